@@ -1,0 +1,33 @@
+# Each part of the tree lists its own files in a module.am.
+
+AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src -DPKGDATADIR='"$(pkgdatadir)"' \
+	-DSYSCONFDIR='"$(sysconfdir)"' \
+	$(ELFUTILS_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(XXHASH_CFLAGS)
+AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
+	-Wmissing-prototypes $(WERROR_CFLAGS)
+LDADD = libpoorperf.a $(ELFUTILS_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
+
+# All but the command layer is a library, which the unit tests link too.
+bin_PROGRAMS = poor-perf
+noinst_LIBRARIES = libpoorperf.a
+poor_perf_SOURCES = src/main.c src/cli/command.h src/cli/options.c src/cli/options.h
+libpoorperf_a_SOURCES =
+
+check_PROGRAMS =
+EXTRA_PROGRAMS =
+dist_man_MANS =
+TESTS =
+BENCHES =
+EXTRA_DIST =
+CLEANFILES = $(EXTRA_PROGRAMS)
+
+include src/sys/module.am
+include src/profile/module.am
+include src/watch/module.am
+include src/report/module.am
+include src/visual/module.am
+include src/run/module.am
+include src/stat/module.am
+include src/ask/module.am
+include share/module.am
+include t/module.am

@@ -1,0 +1,67 @@
+AC_PREREQ([2.69])
+AC_INIT([poor-perf], [1.0.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects std-options tar-ustar -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_AWK
+AC_PROG_SED
+PKG_PROG_PKG_CONFIG
+
+AC_ARG_ENABLE([werror],
+	[AS_HELP_STRING([--enable-werror], [make every compiler warning an error])])
+AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
+AC_SUBST([WERROR_CFLAGS])
+
+AC_ARG_ENABLE([minimal],
+	[AS_HELP_STRING([--enable-minimal],
+		[build only the watchdog and the text reports, on libc and libpopt])])
+AS_IF([test "$enable_minimal" = yes],
+	[AC_DEFINE([MINIMAL_BUILD], [1], [Define to leave out all but the watchdog and text reports.])])
+AM_CONDITIONAL([FULL], [test "$enable_minimal" != yes])
+
+AC_SEARCH_LIBS([pthread_create], [pthread])
+AC_CHECK_HEADER([popt.h], [AC_SEARCH_LIBS([poptGetContext], [popt], [have_popt=yes])])
+AS_IF([test "$have_popt" != yes],
+	[AC_MSG_ERROR([libpopt is missing; install libpopt-dev or popt-devel, or run ./bootstrap])])
+
+# OPTIONAL_LIBRARY(name, VARIABLE, pkg-config modules, what it is for)
+AC_DEFUN([OPTIONAL_LIBRARY], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--without-$1], [build without $4])], [],
+		[AS_IF([test "$enable_minimal" = yes], [with_$1=no], [with_$1=check])])
+	AS_IF([test "$with_$1" != no],
+		[PKG_CHECK_MODULES([$2], [$3],
+			[with_$1=yes
+			 AC_DEFINE([HAVE_$2], [1], [Define if $1 is used.])],
+			[AS_IF([test "$with_$1" = yes], [AC_MSG_ERROR([$1 was asked for, and is missing])])
+			 with_$1=no])])
+	AM_CONDITIONAL([HAVE_$2], [test "$with_$1" = yes])
+])
+OPTIONAL_LIBRARY([elfutils], [ELFUTILS], [libdw libelf], [symbols and source lines in reports])
+OPTIONAL_LIBRARY([jansson], [JANSSON], [jansson], [JSON, the HTML page and --exec])
+OPTIONAL_LIBRARY([zlib], [ZLIB], [zlib], [gzip input and pprof output])
+OPTIONAL_LIBRARY([xxhash], [XXHASH], [libxxhash], [the faster hash function])
+OPTIONAL_LIBRARY([cmocka], [CMOCKA], [cmocka], [the unit tests])
+
+# libiberty has no pkg-config file, and its header's place differs between distros.
+AC_ARG_WITH([libiberty], [AS_HELP_STRING([--without-libiberty], [build without demangling])], [],
+	[with_libiberty=$with_elfutils])
+AS_IF([test "$with_libiberty" != no], [
+	with_libiberty=no
+	AC_CHECK_HEADERS([libiberty/demangle.h demangle.h],
+		[AC_SEARCH_LIBS([cplus_demangle], [iberty], [with_libiberty=yes])
+		 break])])
+AS_IF([test "$with_libiberty" = yes], [AC_DEFINE([HAVE_LIBIBERTY], [1], [Define if libiberty is used.])])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AC_MSG_NOTICE([elfutils $with_elfutils, libiberty $with_libiberty, jansson $with_jansson, zlib $with_zlib, xxhash $with_xxhash])

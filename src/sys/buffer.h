@@ -1,0 +1,47 @@
+/*
+ * Bytes that grow as they are appended. A zeroed buffer is empty; its holder frees it.
+ */
+#pragma once
+
+#include "sys/error.h"
+#include "sys/memory.h"
+#include "sys/text.h"
+
+struct buffer {
+	char *bytes;
+	size_t length;
+	size_t capacity;
+};
+
+/* Room for count more bytes. The caller writes there, then adds to length. */
+static inline char *buffer_reserve(struct buffer *buffer, size_t count)
+{
+	if (buffer->length + count >= buffer->capacity)
+		buffer->bytes = memory_reserve(buffer->bytes, &buffer->capacity,
+					       buffer->length + count + 1, 1);
+	return buffer->bytes + buffer->length;
+}
+
+static inline void buffer_append(struct buffer *buffer, struct text text)
+{
+	if (text.length)
+		memcpy(buffer_reserve(buffer, text.length), text.bytes, text.length);
+	buffer->length += text.length;
+}
+
+static inline void buffer_append_byte(struct buffer *buffer, char byte)
+{
+	*buffer_reserve(buffer, 1) = byte;
+	buffer->length++;
+}
+
+/* The contents, valid until the next append: as they are, or terminated. */
+static inline struct text buffer_text(const struct buffer *buffer)
+{
+	return (struct text){ buffer->bytes, buffer->length };
+}
+
+const char *buffer_string(struct buffer *buffer);
+
+void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2);
+void buffer_free(struct buffer *buffer);

@@ -1,0 +1,34 @@
+/*
+ * Sets of CPUs, in the kernel's list notation ("0,2-3"), and this machine's own sets.
+ */
+#pragma once
+
+#include <sched.h>
+
+#include "sys/error.h"
+#include "sys/text.h"
+
+#define CPUS_MAX CPU_SETSIZE
+
+/* Room for the longest list: every other CPU. */
+struct cpus_label {
+	char string[CPUS_MAX * 4];
+};
+
+#define FOR_EACH_CPU(cpu, set)                                                                     \
+	for (int cpu = cpus_next(set, -1); (cpu) >= 0; (cpu) = cpus_next(set, cpu))
+
+/* The first CPU of set above cpu, or -1. */
+int cpus_next(const cpu_set_t *set, int cpu);
+bool cpus_has(const cpu_set_t *set, int cpu);
+void cpus_add(cpu_set_t *set, int cpu);
+cpu_set_t cpus_only(int cpu);
+cpu_set_t cpus_without(const cpu_set_t *set, const cpu_set_t *unwanted);
+
+int cpus_parse(struct text list, cpu_set_t *set, struct error *error);
+struct cpus_label cpus_format(const cpu_set_t *set);
+
+int cpus_online(cpu_set_t *set, struct error *error);
+
+/* Parses a list, or "all", of this machine's CPUs, and refuses an absent or offline one. */
+int cpus_select(const char *list, cpu_set_t *set, struct error *error);

@@ -1,0 +1,48 @@
+/*
+ * Reading and writing files as a program that runs as root must: whole, private, and never
+ * through a link or into a file that another user planted.
+ */
+#pragma once
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+#include "sys/buffer.h"
+
+#define FILE_PRIVATE 0600
+
+/* Closes *fd unless it is -1, and makes it -1. */
+void file_close(int *fd);
+
+/* Returns 0, or -1 with errno. */
+int file_write_all(int fd, struct text data);
+
+/*
+ * The start of a small file such as those in /proc, terminated, in array. Allocates nothing.
+ * On failure its bytes are NULL and errno says why.
+ */
+struct text file_peek(char *array, size_t size, const char *path_format, ...) PRINTF_LIKE(3);
+
+/* A file that holds one number, such as a sysctl. */
+bool file_read_int(const char *path, int64_t *value);
+
+/* Appends a whole file to contents; refuses one larger than limit_bytes. */
+int file_load(const char *path, size_t limit_bytes, struct buffer *contents, struct error *error);
+
+/* Whether an existing path belongs to someone other than us and root. */
+bool file_is_foreign(const struct stat *status);
+
+/*
+ * Opens path for writing and returns the descriptor. flags add O_APPEND, O_TRUNC, O_EXCL or
+ * O_NONBLOCK, and O_RDWR to read as well.
+ */
+int file_open_output(const char *path, int flags, mode_t mode, struct error *error);
+
+/* A stream that replaces the private file at path; standard output for NULL or "-". */
+FILE *file_create(const char *path, struct error *error);
+
+/* Closes a stream of file_create(), and reports any write to it that failed. */
+int file_finish(FILE *stream, const char *path, struct error *error);
+
+/* Copies the rest of from_fd to to_fd. Returns 0, or -1 with errno. */
+int file_copy(int from_fd, int to_fd);

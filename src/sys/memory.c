@@ -1,0 +1,49 @@
+#include "sys/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "sys/log.h"
+
+void memory_exhausted(void)
+{
+	log_error("out of memory; free some, or give less input at a time");
+	exit(EXIT_FAILURE);
+}
+
+void *memory_alloc(size_t count, size_t size)
+{
+	void *block = calloc(count ? count : 1, size);
+
+	if (!block)
+		memory_exhausted();
+	return block;
+}
+
+void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)
+{
+	size_t grown = *capacity ? *capacity * 2 : 8;
+
+	if (array && needed <= *capacity)
+		return array;
+	*capacity = grown > needed ? grown : needed;
+	array = reallocarray(array, *capacity, size);
+	if (!array)
+		memory_exhausted();
+	return array;
+}
+
+char *memory_format(const char *format, ...)
+{
+	va_list arguments;
+	char *string;
+	int length;
+
+	va_start(arguments, format);
+	length = vasprintf(&string, format, arguments);
+	va_end(arguments);
+	if (length < 0)
+		memory_exhausted();
+	return string;
+}

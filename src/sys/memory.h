@@ -1,0 +1,25 @@
+/*
+ * Allocation for code that cannot go on without it: these end the process with a message instead
+ * of returning NULL. The supervisor, which must go on, allocates only while it starts.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Zeroed room for count elements. */
+void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
+
+/* Grows array, by doubling, until it holds needed elements. New elements are not initialised. */
+void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)
+	__attribute__((returns_nonnull));
+
+/* Appends a zeroed element to a growing array, and gives its address. */
+#define MEMORY_PUSH(array, count, capacity)                                                        \
+	((array) = memory_reserve(array, &(capacity), (count) + 1, sizeof(*(array))),              \
+	 (__typeof__(array))__builtin_memset(&(array)[(count)++], 0, sizeof(*(array))))
+
+char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+
+_Noreturn void memory_exhausted(void);

@@ -1,0 +1,84 @@
+/*
+ * A borrowed run of bytes, of any value and not terminated. Whoever handed it over owns the bytes.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+struct text {
+	const char *bytes;
+	size_t length;
+};
+
+#define TEXT(literal) ((struct text){ "" literal, sizeof(literal) - 1 })
+
+/* The two arguments of printf's "%.*s". */
+#define TEXT_ARGS(text) (int)(text).length, (text).length ? (text).bytes : ""
+
+/* NULL is the empty text. */
+static inline struct text text_of(const char *string)
+{
+	return string ? (struct text){ string, strlen(string) } : TEXT("");
+}
+
+static inline struct text text_between(const char *start, const char *end)
+{
+	return (struct text){ start, (size_t)(end - start) };
+}
+
+static inline bool text_equal(struct text a, struct text b)
+{
+	return a.length == b.length && (!a.length || !memcmp(a.bytes, b.bytes, a.length));
+}
+
+static inline bool text_is(struct text text, const char *string)
+{
+	return text_equal(text, text_of(string));
+}
+
+static inline bool text_starts_with(struct text text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return text.length >= length && text_is((struct text){ text.bytes, length }, prefix);
+}
+
+static inline bool text_ends_with(struct text text, const char *suffix)
+{
+	size_t length = strlen(suffix);
+
+	return text.length >= length && !memcmp(text.bytes + text.length - length, suffix, length);
+}
+
+/* Drops prefix from the front of text, if it is there. */
+static inline bool text_skip(struct text *text, const char *prefix)
+{
+	if (!text_starts_with(*text, prefix))
+		return false;
+	*text = text_between(text->bytes + strlen(prefix), text->bytes + text->length);
+	return true;
+}
+
+/* Orders by bytes, as LC_ALL=C sort does. */
+int text_compare(struct text a, struct text b);
+
+bool text_contains(struct text text, const char *needle);
+struct text text_trim(struct text text);
+struct text text_basename(struct text path);
+
+/* Takes from rest what stands before the first separator, or all of it; drops the separator. */
+struct text text_cut(struct text *rest, char separator);
+
+/* Takes the next run of non-blank bytes from rest; empty when there is none. */
+struct text text_word(struct text *rest);
+
+/* The whole text as a number; false on anything else, or on overflow. No "0x" before hex. */
+bool text_to_int64(struct text text, int64_t *value);
+bool text_to_int(struct text text, int *value);
+bool text_to_hex(struct text text, uint64_t *value);
+
+/* A terminated copy: on the heap, or cut to fit an array. */
+char *text_duplicate(struct text text);
+void text_copy(struct text text, char *array, size_t size);

@@ -1,0 +1,72 @@
+# Loaded by every bats file: where things are, skipping, waiting, and cleaning up.
+
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+BUILD=${BUILD:-$TOP/build}
+export FIXTURES=$TOP/t/fixtures HELPERS=$BUILD/t/helpers PATH=$BUILD:$PATH
+
+# Each test works in a directory of its own, with a TMPDIR of its own.
+common_setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	mkdir tmp
+	export TMPDIR=$BATS_TEST_TMPDIR/tmp
+	STARTED=()
+}
+
+common_teardown() {
+	local pid
+	for pid in "${STARTED[@]}"; do
+		kill -KILL "$pid" 2>/dev/null || continue
+		wait "$pid" 2>/dev/null || true
+	done
+}
+
+setup() { common_setup; }
+teardown() { common_teardown; }
+
+# In CI only absent hardware is a reason to skip: use skip itself for that.
+missing() {
+	if [[ ${CI:-} ]]; then fail "cannot skip in CI: $1"; else skip "$1"; fi
+}
+
+need_program() {
+	command -v "$1" >/dev/null || missing "$1 is not installed"
+}
+
+need_root() {
+	((EUID == 0)) || missing "needs root"
+}
+
+need_perf() {
+	need_root
+	need_program perf
+}
+
+# Held until the test ends, so that no two tests on this machine starve a CPU at once.
+take_starvation_lock() {
+	exec {STARVATION_LOCK}>>/run/lock/poor-perf-tests.lock
+	flock "$STARVATION_LOCK"
+}
+
+# start COMMAND...: runs it in the background, sets $PID, and kills it when the test ends.
+start() {
+	if [[ ${STARVATION_LOCK:-} ]]; then
+		"$@" 3>&- {STARVATION_LOCK}>&- &
+	else
+		"$@" 3>&- &
+	fi
+	PID=$!
+	STARTED+=("$PID")
+}
+
+# eventually COMMAND...: waits until it succeeds, for at most $PATIENCE seconds.
+eventually() {
+	local deadline=$((SECONDS + ${PATIENCE:-30}))
+	until "$@" >/dev/null 2>&1; do
+		((SECONDS < deadline)) || fail "never came true: $*" || return
+		sleep 0.02
+	done
+}
