@@ -1,0 +1,182 @@
+#include "perf/perf.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "sys/clock.h"
+#include "sys/files.h"
+
+#define VERSION_TIMEOUT_NS (5 * SECOND_NS)
+#define OUTPUT_LIMIT_BYTES ((size_t)64 << 20)
+#define CHUNK_BYTES 4096
+#define INSTALL_PERF                                                                               \
+	"install perf (Debian: linux-perf, Ubuntu: linux-tools-$(uname -r), Fedora: perf), "       \
+	"or name it with --perf"
+
+static const char *const environment[] = {
+	"LC_ALL=C",
+	"PERF_CONFIG=/dev/null",
+	"PERF_CONFIG_NOSYSTEM=1",
+	"PERF_CONFIG_NOGLOBAL=1",
+	"PERF_PAGER=cat",
+	"DEBUGINFOD_URLS=",
+	NULL,
+};
+
+static const char *const call_graph_names[] = {
+	[CALL_GRAPH_FP] = "fp",
+	[CALL_GRAPH_DWARF] = "dwarf",
+	[CALL_GRAPH_LBR] = "lbr",
+};
+
+/* What perf says, and what to do about it. The first match wins. */
+static const struct {
+	const char *words;
+	const char *advice;
+} remedies[] = {
+	{ "not found for kernel", "this perf is only a wrapper; " INSTALL_PERF },
+	{ "is not installed", "this perf is only a wrapper; " INSTALL_PERF },
+	{ "event syntax error", "`perf list` shows this machine's events" },
+	{ "is not supported", "`perf list` shows this machine's events" },
+	{ "branch stack", "this CPU has no LBR; use --call-graph=fp or dwarf" },
+	{ "perf_event_mlock_kb", "raise kernel.perf_event_mlock_kb, or grant CAP_IPC_LOCK" },
+	{ "No space left", "free some space, or set TMPDIR" },
+};
+
+void perf_args(struct args *args, const char *perf, const char *subcommand)
+{
+	args_add(args, perf ? perf : "perf", subcommand);
+}
+
+void perf_record_args(struct args *args, const char *perf, enum call_graph call_graph)
+{
+	perf_args(args, perf, "record");
+	/* Without the last three, perf spends a second at exit on build ids and a BPF thread. */
+	args_add(args, "-k", "mono", "--sample-cpu", "--no-bpf-event", "-B", "-N");
+	if (call_graph != CALL_GRAPH_NONE)
+		args_add(args, "--call-graph", call_graph_names[call_graph]);
+}
+
+int perf_start(struct child *child, const struct args *args, const struct child_plan *plan,
+	       struct error *error)
+{
+	struct child_plan complete = plan ? *plan : (struct child_plan){ 0 };
+
+	complete.argv = args->argv;
+	complete.environment = environment;
+	if (child_start(child, &complete, error) == 0)
+		return 0;
+	if (error->number == ENOENT || error->number == EACCES)
+		error_advise(error, INSTALL_PERF);
+	return -1;
+}
+
+static int explain_refusal(const char *name, struct error *error)
+{
+	int64_t paranoid;
+
+	if (geteuid() == 0)
+		error_set(
+			error, "%s has no permission, even as root; %s", name,
+			"grant CAP_PERFMON, and let a container or seccomp allow perf_event_open");
+	else if (file_read_int("/proc/sys/kernel/perf_event_paranoid", &paranoid))
+		error_set(error,
+			  "%s has no permission: kernel.perf_event_paranoid is %" PRId64
+			  "; run as root or grant CAP_PERFMON",
+			  name, paranoid);
+	else
+		error_set(error, "%s has no permission; run as root or grant CAP_PERFMON", name);
+	error->number = EACCES;
+	return -1;
+}
+
+int perf_result(struct child *child, const char *name, struct error *error)
+{
+	struct text words = text_of(child->last_words);
+
+	if (child_result(child, name, error) == 0)
+		return 0;
+	/* perf's essay on permissions can outgrow last_words, so its end counts too. */
+	if (text_contains(words, "perf_event_paranoid") || text_contains(words, "No permission"))
+		return explain_refusal(name, error);
+	for (size_t i = 0; i < COUNT_OF(remedies); i++)
+		if (text_contains(words, remedies[i].words))
+			return error_advise(error, "%s", remedies[i].advice);
+	return -1;
+}
+
+static void collect_output(struct child *child, int64_t deadline_ns, struct buffer *output)
+{
+	while (child->out_fd >= 0 && clock_now_ns() < deadline_ns &&
+	       output->length < OUTPUT_LIMIT_BYTES) {
+		struct pollfd fds[] = { { .fd = child->out_fd, .events = POLLIN },
+					{ .fd = child->err_fd, .events = POLLIN } };
+		ssize_t got;
+
+		poll(fds, COUNT_OF(fds), clock_timeout_ms(deadline_ns));
+		child_poll(child);
+		if (!fds[0].revents)
+			continue;
+		got = read(child->out_fd, buffer_reserve(output, CHUNK_BYTES), CHUNK_BYTES);
+		if (got > 0)
+			output->length += (size_t)got;
+		else
+			file_close(&child->out_fd);
+	}
+}
+
+int perf_run(const struct args *args, int64_t timeout_ns, struct buffer *output,
+	     struct error *error)
+{
+	const struct child_plan plan = { .out.kind = output ? CHILD_PIPE : CHILD_DEFAULT };
+	int64_t deadline_ns = clock_now_ns() + timeout_ns;
+	struct child child;
+	char name[256];
+
+	if (perf_start(&child, args, &plan, error) < 0)
+		return -1;
+	if (output)
+		collect_output(&child, deadline_ns, output);
+	if (!child_wait(&child, deadline_ns))
+		child_abandon(&child);
+	child_release(&child);
+	snprintf(name, sizeof(name), "%s %s", args->argv[0], args->argv[1]);
+	return perf_result(&child, name, error);
+}
+
+int perf_check(const char *perf, struct buffer *version, struct error *error)
+{
+	struct args args = { 0 };
+	int result;
+
+	perf_args(&args, perf, "--version");
+	result = perf_run(&args, VERSION_TIMEOUT_NS, version, error);
+	args_free(&args);
+	return result;
+}
+
+const char *perf_default_event(void)
+{
+	/* A core PMU, under the names that x86 and ARM give it, that knows how to count cycles. */
+	static const char *const signs[] = {
+		"/sys/bus/event_source/devices/cpu/events/cpu-cycles",
+		"/sys/bus/event_source/devices/cpu_core/events/cpu-cycles",
+		"/sys/bus/event_source/devices/armv8_pmuv3_0/events/cpu_cycles",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(signs); i++)
+		if (access(signs[i], F_OK) == 0)
+			return "cycles";
+	return "cpu-clock";
+}
+
+int perf_parse_call_graph(const char *string, enum call_graph *call_graph, struct error *error)
+{
+	for (*call_graph = CALL_GRAPH_FP; *call_graph < COUNT_OF(call_graph_names); ++*call_graph)
+		if (!string || !strcmp(string, call_graph_names[*call_graph]))
+			return 0;
+	return error_usage(error, "'%s' is no kind of call graph; use fp, dwarf or lbr", string);
+}

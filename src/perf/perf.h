@@ -1,0 +1,38 @@
+/*
+ * The system's perf as a child process: how to start it so that nothing of the user's set-up
+ * changes what it prints, and what its failures mean.
+ */
+#pragma once
+
+#include "sys/args.h"
+#include "sys/child.h"
+
+#define PERF_DEFAULT_FREQUENCY_HZ 997
+
+enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_LBR };
+
+/* Starts a command line with "PERF SUBCOMMAND". perf is the value of --perf, or NULL. */
+void perf_args(struct args *args, const char *perf, const char *subcommand);
+
+/* Starts "PERF record" with what all our recordings need: our clock, the CPU, a quick exit. */
+void perf_record_args(struct args *args, const char *perf, enum call_graph call_graph);
+
+/* As child_start(), with args as argv and perf's own environment. plan may be NULL. */
+int perf_start(struct child *child, const struct args *args, const struct child_plan *plan,
+	       struct error *error);
+
+/* As child_result(), but a known failure is told as its cause and its fix. */
+int perf_result(struct child *child, const char *name, struct error *error);
+
+/* Runs a short perf command to its end. Its standard output is appended to output, if given. */
+int perf_run(const struct args *args, int64_t timeout_ns, struct buffer *output,
+	     struct error *error);
+
+/* Checks that perf is there and starts, and appends its version to version, if given. */
+int perf_check(const char *perf, struct buffer *version, struct error *error);
+
+/* "cycles" where the CPU has counters, "cpu-clock" where it has none. */
+const char *perf_default_event(void);
+
+/* NULL is "fp". */
+int perf_parse_call_graph(const char *string, enum call_graph *call_graph, struct error *error);

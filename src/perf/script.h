@@ -1,0 +1,25 @@
+/*
+ * Reads a perf.data file by running perf script on it, and hands its samples to a sink.
+ */
+#pragma once
+
+#include "profile/sample.h"
+#include "profile/session.h"
+#include "sys/args.h"
+
+struct script_plan {
+	const char *perf; /* the value of --perf, or NULL */
+	const char *data_path;
+	bool stacks;
+	bool inlined;
+};
+
+/* The command that script_read() runs, for --dry-run. */
+void script_args(const struct script_plan *plan, struct args *args);
+
+/*
+ * Adds to the samples and lost_samples of session, which each sample points to. A recording
+ * without samples is no failure here; a perf that fails or falls silent is.
+ */
+int script_read(const struct script_plan *plan, struct session *session, const struct sink *sink,
+		struct error *error);

@@ -1,0 +1,54 @@
+/*
+ * The "# DATE: ..." lines of a profile. Those that carry facts read "PREFIX: key=value ...", and
+ * one table of fields both writes such a message from a struct and reads it back.
+ */
+#pragma once
+
+#include <stddef.h>
+
+#include "sys/buffer.h"
+
+/* A negative number and an empty string are unknown, and are left out of the message. */
+enum field_type {
+	FIELD_INT,
+	FIELD_INT64,
+	FIELD_CHARS,  /* an array */
+	FIELD_STRING, /* a char * on the heap, or NULL */
+	FIELD_NAMED,  /* an enum, written as one of names */
+};
+
+struct field {
+	const char *key;
+	enum field_type type;
+	size_t offset;
+	size_t size;
+	const char *const *names; /* ends with NULL; the first stands for unknown */
+};
+
+#define FIELD(key_, type_, owner, member)                                                          \
+	.key = (key_), .type = (type_), .offset = offsetof(owner, member),                         \
+	.size = sizeof(((owner *)0)->member)
+
+struct message_form {
+	const char *prefix;
+	const struct field *fields; /* ends with a zeroed one */
+};
+
+/* Appends a whole line whose body is plain words; control bytes in them are escaped. */
+void message_say(struct buffer *out, int64_t wall_ns, const char *format, ...) PRINTF_LIKE(3);
+
+/* Appends a whole line that describes object. */
+void message_write(struct buffer *out, int64_t wall_ns, const struct message_form *form,
+		   const void *object);
+
+/* Takes a line apart. False if it is not a message. */
+bool message_split(struct text line, struct text *date, struct text *body);
+
+/*
+ * If body has the form's prefix, sets every field of object: to unknown where its key is missing
+ * or its value unreadable. Keys of later releases are passed over. Earlier strings are freed.
+ */
+bool message_read(struct text body, const struct message_form *form, void *object);
+
+/* Makes every field of object unknown, and frees its strings. */
+void message_clear(const struct message_form *form, void *object);

@@ -1,0 +1,74 @@
+/*
+ * The waist of the program: sources produce samples, a sink consumes them, and neither knows the
+ * other. Everything in a sample is borrowed, and valid only during the call that delivers it.
+ *
+ * Texts are raw bytes, unescaped and untrusted. An empty text and a negative number are unknown.
+ */
+#pragma once
+
+#include "sys/error.h"
+#include "sys/text.h"
+
+struct session;
+
+enum frame_kind { FRAME_USER, FRAME_KERNEL, FRAME_MODULE };
+
+struct frame {
+	struct text path; /* as the input spelled it */
+	struct text name; /* demangled, without an offset */
+	uint64_t address; /* absolute in the kernel; in user space, the offset in the file */
+	enum frame_kind kind;
+	bool inlined;
+};
+
+enum sample_state { SAMPLE_RUNNING, SAMPLE_PREEMPTED, SAMPLE_BLOCKED };
+
+struct sample {
+	const struct session *session;
+	int64_t time_ns; /* for a wait, its start */
+	int cpu;
+	int pid;
+	int tid;
+	struct text comm;   /* of the process */
+	struct text thread; /* the thread's own name */
+	struct text event;
+	struct text detail; /* a tracepoint's payload */
+	uint64_t weight; /* the event's period, a wait's nanoseconds; 1 where the input has none */
+	enum sample_state state;
+	const struct frame *frames; /* the leaf first */
+	size_t depth;		    /* at least 1 */
+	bool has_stack;		    /* frames are a call chain, not only the sampled address */
+};
+
+enum task_event_kind {
+	TASK_FORK,
+	TASK_RENAME,
+	TASK_EXEC,
+	TASK_EXIT,
+	TASK_SWITCH_IN,
+	TASK_SWITCH_BLOCKED,
+	TASK_SWITCH_PREEMPTED,
+};
+
+/* What perf records about a thread besides its samples. */
+struct task_event {
+	enum task_event_kind kind;
+	int64_t time_ns; /* 0 for a thread that was there before the recording */
+	int cpu;
+	int pid;
+	int tid;
+	int parent_pid; /* of a fork */
+	int parent_tid;
+	struct text name;
+};
+
+/* Each call returns 0, or -1 to end the reading. Any of them may be NULL. */
+struct sink {
+	int (*sample)(void *state, const struct sample *sample, struct error *error);
+	int (*task)(void *state, const struct task_event *event, struct error *error);
+
+	/* A profile's message within a session, without its date, still escaped. */
+	int (*message)(void *state, const struct session *session, struct text body,
+		       struct error *error);
+	void *state;
+};

@@ -1,0 +1,233 @@
+#include "profile/session.h"
+
+#include <stdlib.h>
+#include <sys/utsname.h>
+
+#include "profile/escape.h"
+
+#define PROFILING_CPU "profiling cpu: "
+#define WATCHDOG_STARTED "watchdog mode started"
+#define FAILED "failed: "
+#define DONE "done"
+
+/* A stall's end is written when it comes, which may be many sessions later; but not this many. */
+#define SESSIONS_SEARCHED_FOR_STALL 4096
+
+static const struct {
+	const char *name;
+	const char *message;
+} triggers[] = {
+	[TRIGGER_NONE] = { "", NULL },
+	[TRIGGER_WATCHDOG] = { "watchdog", "woke up by watchdog" },
+	[TRIGGER_CONTROL] = { "control", "woke up by control fifo" },
+	[TRIGGER_ONESHOT] = { "oneshot", "oneshot profiling" },
+	[TRIGGER_RUN] = { "run", "run profiling" },
+	[TRIGGER_ASK] = { "ask", "ask profiling" },
+};
+
+static const struct field facts_fields[] = {
+	{ FIELD("host", FIELD_STRING, struct session, host) },
+	{ FIELD("kernel", FIELD_STRING, struct session, kernel) },
+	{ FIELD("recorder", FIELD_STRING, struct session, recorder) },
+	{ FIELD("event", FIELD_STRING, struct session, event) },
+	{ FIELD("frequency_hz", FIELD_INT, struct session, frequency_hz) },
+	{ FIELD("wall_ns", FIELD_INT64, struct session, wall_ns) },
+	{ FIELD("clock_ns", FIELD_INT64, struct session, clock_ns) },
+	{ FIELD("command", FIELD_STRING, struct session, command) },
+	{ 0 },
+};
+
+static const struct field lost_fields[] = {
+	{ FIELD("samples", FIELD_INT64, struct session, lost_samples) },
+	{ 0 },
+};
+
+static const struct message_form facts_form = { "session", facts_fields };
+static const struct message_form lost_form = { "lost", lost_fields };
+
+const char *session_trigger_name(enum trigger trigger)
+{
+	return triggers[trigger].name;
+}
+
+static void session_init(struct session *session, enum trigger trigger)
+{
+	*session = (struct session){ .trigger = trigger };
+	message_clear(&facts_form, session);
+}
+
+void session_init_here(struct session *session, enum trigger trigger)
+{
+	struct utsname machine;
+
+	session_init(session, trigger);
+	session->wall_ns = clock_wall_ns();
+	session->clock_ns = clock_now_ns();
+	session->date = clock_date(session->wall_ns);
+	if (uname(&machine) == 0) {
+		session->host = text_duplicate(text_of(machine.nodename));
+		session->kernel = text_duplicate(text_of(machine.release));
+	}
+}
+
+void session_free(struct session *session)
+{
+	for (size_t i = 0; i < session->incident_count; i++)
+		incident_free(&session->incidents[i]);
+	free(session->incidents);
+	free(session->failure);
+	message_clear(&facts_form, session);
+}
+
+struct incident *session_add_incident(struct session *session, const struct stall *stall)
+{
+	struct incident *incident = MEMORY_PUSH(session->incidents, session->incident_count,
+						session->incident_capacity);
+
+	incident_init(incident, stall);
+	return incident;
+}
+
+void session_write_head(const struct session *session, struct buffer *out)
+{
+	if (session->trigger != TRIGGER_NONE)
+		message_say(out, session->wall_ns, "%s", triggers[session->trigger].message);
+	FOR_EACH_CPU (cpu, &session->cpus)
+		message_say(out, session->wall_ns, PROFILING_CPU "%d", cpu);
+	message_write(out, session->wall_ns, &facts_form, session);
+	for (size_t i = 0; i < session->incident_count; i++)
+		incident_write(&session->incidents[i], session->wall_ns, out);
+}
+
+void session_write_tail(const struct session *session, struct buffer *out)
+{
+	int64_t wall_ns = clock_wall_ns();
+
+	if (session->lost_samples > 0)
+		message_write(out, wall_ns, &lost_form, session);
+	if (session->failure)
+		message_say(out, wall_ns, FAILED "%s", session->failure);
+	message_say(out, wall_ns, DONE);
+}
+
+int64_t session_wall_ns(const struct session *session, int64_t time_ns)
+{
+	struct tm local = { .tm_isdst = -1 };
+	int64_t wall_ns;
+
+	if (session->wall_ns >= 0 && session->clock_ns >= 0 && time_ns >= 0 &&
+	    !__builtin_add_overflow(session->wall_ns, time_ns - session->clock_ns, &wall_ns))
+		return wall_ns;
+	if (!strptime(session->date.string, "%Y-%m-%d %H:%M:%S", &local) ||
+	    __builtin_mul_overflow(mktime(&local), SECOND_NS, &wall_ns))
+		return -1;
+	return wall_ns;
+}
+
+bool session_in_stall(const struct session *session, int cpu, int64_t time_ns)
+{
+	for (size_t i = 0; i < session->incident_count; i++)
+		if (stall_contains(&session->incidents[i].stall, cpu, time_ns))
+			return true;
+
+	/* The original wrote no times for a stall, and profiled only once there was one. */
+	return !session->incident_count && session->trigger == TRIGGER_WATCHDOG;
+}
+
+void session_list_next_input(struct session_list *list, const char *input)
+{
+	list->open = NULL;
+	list->input = input;
+}
+
+static struct session *open_session(struct session_list *list, enum trigger trigger,
+				    struct text date)
+{
+	struct session *session = memory_alloc(1, sizeof(*session));
+
+	session_init(session, trigger);
+	list->sessions = memory_reserve(list->sessions, &list->capacity, list->count + 1,
+					sizeof(struct session *));
+	list->sessions[list->count++] = session;
+	session->number = (int)list->count;
+	session->input = list->input;
+	session->cut_short = date.length > 0;
+	text_copy(date, session->date.string, sizeof(session->date.string));
+	return list->open = session;
+}
+
+struct session *session_list_current(struct session_list *list)
+{
+	return list->open ? list->open : open_session(list, TRIGGER_NONE, TEXT(""));
+}
+
+static void complete_stall(struct session_list *list, const struct stall *whole)
+{
+	for (size_t back = 1; back <= list->count && back <= SESSIONS_SEARCHED_FOR_STALL; back++) {
+		struct session *session = list->sessions[list->count - back];
+
+		for (size_t i = 0; i < session->incident_count; i++) {
+			struct stall *stall = &session->incidents[i].stall;
+
+			if (stall->cpu == whole->cpu && stall->start_ns == whole->start_ns)
+				*stall = *whole;
+		}
+	}
+}
+
+static void read_fact(struct session *session, struct text body)
+{
+	struct stall stall;
+
+	if (message_read(body, &stall_form, &stall)) {
+		session_add_incident(session, &stall);
+	} else if (text_skip(&body, FAILED)) {
+		struct buffer reason = { 0 };
+
+		escape_undo(&reason, body);
+		free(session->failure);
+		session->failure = (char *)buffer_string(&reason);
+	} else if (!message_read(body, &facts_form, session) &&
+		   !message_read(body, &lost_form, session) && session->incident_count) {
+		incident_read(&session->incidents[session->incident_count - 1], body);
+	}
+}
+
+struct session *session_list_message(struct session_list *list, struct text date, struct text body)
+{
+	struct session *session = list->open;
+	struct stall stall;
+	int cpu;
+
+	body = text_trim(body);
+	for (enum trigger trigger = TRIGGER_WATCHDOG; trigger < COUNT_OF(triggers); trigger++)
+		if (text_is(body, triggers[trigger].message))
+			return open_session(list, trigger, date);
+
+	if (text_skip(&body, PROFILING_CPU)) {
+		if (!session || session->samples)
+			session = open_session(list, TRIGGER_NONE, date);
+		if (text_to_int(body, &cpu) && cpu >= 0 && cpu < CPUS_MAX)
+			cpus_add(&session->cpus, cpu);
+	} else if (message_read(body, &stall_end_form, &stall)) {
+		complete_stall(list, &stall);
+	} else if (text_starts_with(body, WATCHDOG_STARTED)) {
+		session = list->open = NULL;
+	} else if (session && text_is(body, DONE)) {
+		session->cut_short = false;
+		list->open = NULL;
+	} else if (session) {
+		read_fact(session, body);
+	}
+	return session;
+}
+
+void session_list_free(struct session_list *list)
+{
+	for (size_t i = 0; i < list->count; i++) {
+		session_free(list->sessions[i]);
+		free(list->sessions[i]);
+	}
+	free(list->sessions);
+	*list = (struct session_list){ 0 };
+}

@@ -1,0 +1,83 @@
+/*
+ * A session is one recording, with the facts that its messages tell. A session list gathers them
+ * while input is read, and owns them. Input that is not a profile is one session without facts.
+ */
+#pragma once
+
+#include "profile/incident.h"
+#include "sys/clock.h"
+#include "sys/cpus.h"
+
+enum trigger {
+	TRIGGER_NONE,
+	TRIGGER_WATCHDOG,
+	TRIGGER_CONTROL,
+	TRIGGER_ONESHOT,
+	TRIGGER_RUN,
+	TRIGGER_ASK,
+};
+
+struct session {
+	int number;	   /* from 1, across all the input of a command */
+	const char *input; /* the name of the file it was read from */
+	struct label date; /* of its first message */
+	enum trigger trigger;
+	cpu_set_t cpus;
+	bool cut_short; /* it began with a message, and has no "done" */
+
+	char *host;
+	char *kernel;
+	char *recorder;
+	char *event;
+	char *command;
+	int frequency_hz;
+	int64_t wall_ns;  /* since the epoch, at the moment when */
+	int64_t clock_ns; /* the samples' clock read this */
+
+	int64_t samples;
+	int64_t lost_samples;
+	char *failure; /* why there is no profile, or only part of one */
+
+	/* In a file they come before the rows, so a sink finds them filled in. */
+	struct incident *incidents;
+	size_t incident_count;
+	size_t incident_capacity;
+};
+
+struct session_list {
+	struct session **sessions;
+	size_t count;
+	size_t capacity;
+	const char *input;
+	struct session *open;
+};
+
+/* "watchdog", "control", "oneshot"...; "" for none. */
+const char *session_trigger_name(enum trigger trigger);
+
+/* A session that begins now, on this machine. */
+void session_init_here(struct session *session, enum trigger trigger);
+void session_free(struct session *session);
+struct incident *session_add_incident(struct session *session, const struct stall *stall);
+
+/* Append the messages that stand before, and after, the session's "$" line and rows. */
+void session_write_head(const struct session *session, struct buffer *out);
+void session_write_tail(const struct session *session, struct buffer *out);
+
+/* Nanoseconds since the epoch for a time on the samples' clock; the session's date, failing that.
+ */
+int64_t session_wall_ns(const struct session *session, int64_t time_ns);
+
+/* Whether a sample was taken inside one of the session's stalls. */
+bool session_in_stall(const struct session *session, int cpu, int64_t time_ns);
+
+/* Ends the open session. input names what is read next, and must outlive the list. */
+void session_list_next_input(struct session_list *list, const char *input);
+
+/* The session that a sample read now belongs to; one is opened if none is. */
+struct session *session_list_current(struct session_list *list);
+
+/* Takes in a message. Returns the session that it stands in, or NULL between sessions. */
+struct session *session_list_message(struct session_list *list, struct text date, struct text body);
+
+void session_list_free(struct session_list *list);
