@@ -35,3 +35,9 @@ struct view {
  */
 int report_read(const struct report *report, const struct sink *sink, struct session_list *sessions,
 		struct error *error);
+
+extern const struct view view_top, view_sessions, view_why, view_folded, view_flame, view_html,
+	view_diff, view_speedscope, view_pprof;
+
+/* The views of this build. Ends with NULL. */
+extern const struct view *const views[];

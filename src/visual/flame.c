@@ -1,0 +1,3 @@
+#include "report/view.h"
+
+const struct view view_flame = { .name = "flame", .summary = "not written yet" };

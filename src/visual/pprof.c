@@ -1,0 +1,3 @@
+#include "report/view.h"
+
+const struct view view_pprof = { .name = "pprof", .summary = "not written yet" };

@@ -1,0 +1,3 @@
+#include "report/view.h"
+
+const struct view view_speedscope = { .name = "speedscope", .summary = "not written yet" };
