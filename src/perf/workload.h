@@ -1,0 +1,39 @@
+/*
+ * The command of a "-- CMD" form, which must behave as it would alone. It is our child and not
+ * perf's: held before its exec while perf attaches with -p, then released. Zeroed, there is none.
+ */
+#pragma once
+
+#include "sys/child.h"
+
+struct workload {
+	struct child child;
+	const char *name;
+	int gate_fds[2];
+	int signal_fd; /* readable when workload_poll() has something to do */
+};
+
+/*
+ * workload_find() and workload_release() return 0, or with an error the status that a shell gives
+ * a command that cannot be run: 127 if it is not there, 126 otherwise.
+ */
+int workload_find(const char *name, struct error *error);
+
+/*
+ * Forks, and from now on takes in the signals that would end us. outputs are the command's standard
+ * output and error, or NULL for ours. argv must outlive the workload.
+ */
+int workload_hold(struct workload *workload, const char *const *argv,
+		  const struct child_stream outputs[2], struct error *error);
+
+/* Lets the command go, and returns once it has made its exec. */
+int workload_release(struct workload *workload, struct error *error);
+
+/* Never blocks: passes on the signals that only we were sent. True while the command runs. */
+bool workload_poll(struct workload *workload);
+
+/* Kills the command if it is still held or running. Its status stays. */
+void workload_close(struct workload *workload);
+
+/* The command's exit status. If a signal killed it, the same signal kills us here: call it last. */
+int workload_pass_on(const struct workload *workload);
