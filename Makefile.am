@@ -16,9 +16,10 @@ libpoorperf_a_SOURCES =
 check_PROGRAMS =
 EXTRA_PROGRAMS =
 dist_man_MANS =
+dist_pkgdata_DATA =
 TESTS =
 BENCHES =
-EXTRA_DIST =
+EXTRA_DIST = bootstrap
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/sys/module.am

@@ -10,6 +10,9 @@ AM_SILENT_RULES([yes])
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
+AS_IF([test "$ac_cv_sys_file_offset_bits" = 64],
+	[AC_DEFINE([_TIME_BITS], [64], [Has a 32-bit glibc count time past 2038.])])
+AC_SUBST([ARFLAGS], [${ARFLAGS-cr}])
 AM_PROG_AR
 AC_PROG_RANLIB
 AC_PROG_AWK
@@ -60,6 +63,16 @@ AS_IF([test "$with_libiberty" != no], [
 		[AC_SEARCH_LIBS([cplus_demangle], [iberty], [with_libiberty=yes])
 		 break])])
 AS_IF([test "$with_libiberty" = yes], [AC_DEFINE([HAVE_LIBIBERTY], [1], [Define if libiberty is used.])])
+
+# INSTALL_DIRECTORY(name, default, what goes there). Defaults stay under the prefix, for distcheck.
+AC_DEFUN([INSTALL_DIRECTORY], [
+	AC_ARG_WITH([$1], [AS_HELP_STRING([--with-$1=DIR], [where to install $3])])
+	AS_CASE([$with_$1], [''|yes], [$1='$2'], [no], [$1=], [$1=$with_$1])
+	AC_SUBST([$1])
+])
+INSTALL_DIRECTORY([systemdsystemunitdir], [${prefix}/lib/systemd/system], [the unit])
+INSTALL_DIRECTORY([bashcompletiondir], [${datadir}/bash-completion/completions], [bash completion])
+INSTALL_DIRECTORY([zshcompletiondir], [${datadir}/zsh/site-functions], [zsh completion])
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
