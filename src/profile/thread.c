@@ -1,0 +1,28 @@
+#include "profile/thread.h"
+
+static const struct field thread_fields[] = {
+	{ FIELD("pid", FIELD_INT, struct thread, pid) },
+	{ FIELD("tid", FIELD_INT, struct thread, tid) },
+	{ FIELD("parent_pid", FIELD_INT, struct thread, parent_pid) },
+	{ FIELD("parent_tid", FIELD_INT, struct thread, parent_tid) },
+	{ FIELD("name", FIELD_CHARS, struct thread, name) },
+	{ FIELD("start_ns", FIELD_INT64, struct thread, start_ns) },
+	{ FIELD("end_ns", FIELD_INT64, struct thread, end_ns) },
+	{ FIELD("exited", FIELD_INT, struct thread, exited) },
+	{ FIELD("running_ns", FIELD_INT64, struct thread, running_ns) },
+	{ FIELD("preempted_ns", FIELD_INT64, struct thread, preempted_ns) },
+	{ FIELD("blocked_ns", FIELD_INT64, struct thread, blocked_ns) },
+	{ FIELD("created_by", FIELD_STRING, struct thread, created_by) },
+	{ 0 },
+};
+
+static const struct field exec_fields[] = {
+	{ FIELD("pid", FIELD_INT, struct thread_exec, pid) },
+	{ FIELD("tid", FIELD_INT, struct thread_exec, tid) },
+	{ FIELD("time_ns", FIELD_INT64, struct thread_exec, time_ns) },
+	{ FIELD("name", FIELD_CHARS, struct thread_exec, name) },
+	{ 0 },
+};
+
+const struct message_form thread_form = { "thread", thread_fields };
+const struct message_form thread_exec_form = { "exec", exec_fields };
