@@ -1,0 +1,138 @@
+#include "sys/cgroup.h"
+
+#include <ctype.h>
+#include <glob.h>
+#include <mntent.h>
+#include <stdlib.h>
+
+#include "sys/files.h"
+
+#define ID_DIGITS 64
+#define SHORT_ID_DIGITS 12
+#define RUNTIME_FILE_LIMIT_BYTES ((size_t)16 << 20)
+
+static bool is_id(struct text text)
+{
+	for (size_t i = 0; i < text.length; i++)
+		if (!isxdigit((unsigned char)text.bytes[i]))
+			return false;
+	return text.length == ID_DIGITS;
+}
+
+/* "ID", "RUNTIME-ID.scope", "SLICE:RUNTIME:ID", "lxc.payload.NAME" or "machine-NAME.scope" */
+static struct text id_of_component(struct text component)
+{
+	bool scope = text_ends_with(component, ".scope");
+	const char *end;
+
+	if (scope)
+		component.length -= strlen(".scope");
+	if (text_skip(&component, "lxc.payload.") || (scope && text_skip(&component, "machine-")))
+		return component;
+	/* conmon watches a container from outside it. */
+	if (component.length < ID_DIGITS || text_contains(component, "conmon-"))
+		return TEXT("");
+	end = component.bytes + component.length;
+	component = text_between(end - ID_DIGITS, end);
+	return is_id(component) ? component : TEXT("");
+}
+
+struct text cgroup_container_id(struct text path)
+{
+	struct text id = TEXT("");
+
+	/* The outermost one: what lies below it was named by the container itself. */
+	while (path.length && !id.length)
+		id = id_of_component(text_cut(&path, '/'));
+	return id;
+}
+
+/* Both runtimes write compact JSON, and allow no quote or backslash in a name. */
+static bool append_json_value(const char *path, const char *anchor, const char *key,
+			      struct buffer *name)
+{
+	struct buffer contents = { 0 };
+	const char *found = NULL;
+	struct error ignored;
+
+	if (file_load(path, RUNTIME_FILE_LIMIT_BYTES, &contents, &ignored) == 0)
+		found = strstr(buffer_string(&contents), anchor);
+	found = found ? strstr(found, key) : NULL;
+	if (found) {
+		found += strlen(key);
+		buffer_append(name, text_between(found, strchrnul(found, '"')));
+	}
+	buffer_free(&contents);
+	return found;
+}
+
+static bool name_from_docker(const char *root, const char *id, struct buffer *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/var/lib/docker/containers/%s/config.v2.json", root, id);
+	return append_json_value(path, id, "\"Name\":\"/", name);
+}
+
+static bool name_from_podman(const char *root, const char *id, struct buffer *name)
+{
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path),
+		 "%s/var/lib/containers/storage/overlay-containers/containers.json", root);
+	return append_json_value(path, id, "\"names\":[\"", name);
+}
+
+/* Whatever the runtime, the kubelet links each log as POD_NAMESPACE_CONTAINER-ID.log. */
+static bool name_from_kubelet(const char *root, const char *id, struct buffer *name)
+{
+	char pattern[PATH_MAX];
+	struct text link;
+	glob_t links;
+
+	snprintf(pattern, sizeof(pattern), "%s/var/log/containers/*-%s.log", root, id);
+	if (glob(pattern, 0, NULL, &links) != 0)
+		return false;
+	link = text_basename(text_of(links.gl_pathv[0]));
+	link.length -= strlen("-.log") + ID_DIGITS;
+	buffer_append(name, link);
+	globfree(&links);
+	return true;
+}
+
+void cgroup_container_name(struct text path, const char *root, struct buffer *name)
+{
+	struct text id = cgroup_container_id(path);
+	char digits[ID_DIGITS + 1];
+
+	text_copy(id, digits, sizeof(digits));
+	if (!is_id(id))
+		buffer_append(name, id);
+	else if (!name_from_docker(root, digits, name) && !name_from_kubelet(root, digits, name) &&
+		 !name_from_podman(root, digits, name))
+		buffer_append(name, (struct text){ digits, SHORT_ID_DIGITS });
+}
+
+int cgroup_mount_point(char path[PATH_MAX], struct error *error)
+{
+	FILE *mounts = setmntent("/proc/mounts", "re");
+
+	if (!mounts)
+		return error_errno(error, "cannot read /proc/mounts");
+	*path = '\0';
+	/* The controller belongs to version 2 unless version 1 has taken it. */
+	for (const struct mntent *mount; (mount = getmntent(mounts));)
+		if ((!strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event")) ||
+		    (!strcmp(mount->mnt_type, "cgroup2") && !*path))
+			text_copy(text_of(mount->mnt_dir), path, PATH_MAX);
+	endmntent(mounts);
+	if (!*path)
+		return error_set(error, "no cgroup hierarchy with perf_event is mounted; %s",
+				 "mount -t cgroup2 none /sys/fs/cgroup");
+	return 0;
+}
+
+bool cgroup_suits_perf(const char *name)
+{
+	return !strpbrk(name, ",;\n{}[]()|*+?^$");
+}
