@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# The drill with each recorder, and what needs a kernel with kprobes.
+
+load common
+
+@test "check finds nothing in the way" {
+	run -0 poor-perf check
+}
+
+@test "the drill passes with a perf started at the stall" {
+	run -0 poor-perf drill
+}
+
+@test "the drill passes with an armed perf" {
+	run -0 poor-perf drill --armed
+}
+
+@test "the drill passes with history" {
+	run -0 poor-perf drill --history 1s
+}
+
+@test "a hog at priority 99 is caught from another CPU" {
+	need_cpus
+	watch --cpu "$LAST_CPU"
+	"$HELPERS/hog" -c "$LAST_CPU" -t 8000 -P 99
+	eventually names_hog
+}
+
+@test "ask calls counts a kernel function, and leaves no probe" {
+	run -0 --separate-stderr poor-perf ask calls do_mkdirat -- mkdir {1..37}
+	assert_output --regexp '(^|[^0-9])37 .*mkdir'
+	run -0 cat /sys/kernel/tracing/kprobe_events
+	assert_output ""
+}
