@@ -1,0 +1,109 @@
+#include "cli/scope.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "sys/cgroup.h"
+#include "sys/clock.h"
+
+#define SHORTEST_DURATION_NS (10 * MILLISECOND_NS)
+
+static struct {
+	char *cpus;
+	char *pids;
+	char *cgroup;
+	int user;
+	int kernel;
+	char *duration;
+} given;
+
+const struct poptOption scope_option_table[] = {
+	{ "cpu", 0, POPT_ARG_STRING, &given.cpus, 0, "only these CPUs: 1, or 0,2-3", "LIST" },
+	{ "pid", 0, POPT_ARG_STRING, &given.pids, 0, "only these processes: 12,34", "LIST" },
+	{ "cgroup", 0, POPT_ARG_STRING, &given.cgroup, 0, "only this cgroup, and those below it",
+	  "NAME" },
+	{ "user", 0, POPT_ARG_NONE, &given.user, 0, "only user mode", NULL },
+	{ "kernel", 0, POPT_ARG_NONE, &given.kernel, 0, "only kernel mode", NULL },
+	{ "duration", 0, POPT_ARG_STRING, &given.duration, 0, "stop after this long", "TIME" },
+	POPT_TABLEEND,
+};
+
+static int check_pids(const char *list, struct error *error)
+{
+	struct text rest = text_of(list);
+	int pid;
+
+	do {
+		if (!text_to_int(text_cut(&rest, ','), &pid) || pid < 1)
+			return error_usage(error, "--pid: '%s' is not a list such as 12,34", list);
+		if (kill(pid, 0) < 0 && errno == ESRCH)
+			return error_set(error, "--pid: there is no process %d", pid);
+	} while (rest.length);
+	return 0;
+}
+
+/* Takes the name as /proc/PID/cgroup spells it, or as the whole path of its directory. */
+static int find_cgroup(const char *name, struct scope *scope, struct error *error)
+{
+	char mount_point[PATH_MAX];
+	char procs[2 * PATH_MAX];
+
+	if (!*name)
+		return error_usage(error, "--cgroup needs a name, such as system.slice");
+	if (cgroup_mount_point(mount_point, error) < 0)
+		return -1;
+	if (text_starts_with(text_of(name), mount_point))
+		name += strlen(mount_point);
+	name += strspn(name, "/");
+	if (!cgroup_suits_perf(name))
+		return error_usage(error, "--cgroup: perf cannot be given '%s'; %s", name,
+				   "name one cgroup, without commas or wildcards");
+	snprintf(procs, sizeof(procs), "%s/%s/cgroup.procs", mount_point, name);
+	if (access(procs, F_OK) < 0)
+		return error_set(error, "--cgroup: there is no cgroup '%s' in %s; %s", name,
+				 mount_point, "/proc/PID/cgroup names that of a process");
+	/* The root holds everything, and perf would count the idle task as part of it. */
+	scope->cgroup = *name ? name : NULL;
+	return 0;
+}
+
+static int check_combination(const struct scope *scope, struct error *error)
+{
+	if (scope->command && !*scope->command)
+		return error_usage(error, "no command follows --");
+	if (given.user && given.kernel)
+		return error_usage(error, "--user and --kernel exclude each other; %s",
+				   "give neither for both");
+	if ((given.pids != NULL) + (scope->command != NULL) + (given.cpus || given.cgroup) > 1)
+		return error_usage(error, "choose one scope: %s",
+				   "--cpu or --cgroup (or both), --pid, or a command");
+	return 0;
+}
+
+int scope_parse(const struct usage *usage, int argc, const char **argv, const char ***operands,
+		struct scope *scope, struct error *error)
+{
+	int ours = 0;
+	int result;
+
+	while (ours < argc && strcmp(argv[ours], "--") != 0)
+		ours++;
+	result = options_parse(usage, ours, argv, operands, error);
+	if (result)
+		return result;
+	*scope = (struct scope){ .command = ours < argc ? argv + ours + 1 : NULL,
+				 .pids = given.pids };
+	if (given.user || given.kernel)
+		scope->mode = given.user ? SCOPE_USER : SCOPE_KERNEL;
+	if (check_combination(scope, error) < 0 ||
+	    options_time("--duration", given.duration, SHORTEST_DURATION_NS, &scope->duration_ns,
+			 error) < 0)
+		return -1;
+	if (given.cpus && cpus_select(given.cpus, &scope->cpus, error) < 0)
+		return error_prefix(error, "--cpu");
+	if (given.pids)
+		return check_pids(given.pids, error);
+	return given.cgroup ? find_cgroup(given.cgroup, scope, error) : 0;
+}

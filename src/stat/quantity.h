@@ -1,0 +1,96 @@
+/*
+ * The quantities behind every figure: which of perf's events measures each, and how the rest follow
+ * from those. One that is not known is NAN, and so is all that depends on it.
+ */
+#pragma once
+
+#include "sys/text.h"
+
+enum quantity {
+	NO_QUANTITY,
+	SECONDS,
+
+	/* From the kernel's own accounts */
+	BUSY_MS,
+	CAPACITY_MS,
+	PRESSURE_MS,
+
+	/* From perf */
+	TASK_MS,
+	SWITCHES,
+	MIGRATIONS,
+	FAULTS,
+	WAKEUPS,
+	INTERRUPTS,
+	SOFTIRQS,
+	CYCLES,
+	INSTRUCTIONS,
+	BRANCHES,
+	BRANCH_MISSES,
+	CACHE_REFERENCES,
+	CACHE_MISSES,
+	L1_LOADS,
+	L1_MISSES,
+	LLC_LOADS,
+	LLC_MISSES,
+	READ_BYTES,
+	WRITE_BYTES,
+	ALL_SLOTS,
+	ISSUED_SLOTS,
+	RECOVERY_SLOTS,
+	RETIRING_SLOTS,
+	BAD_SPECULATION_SLOTS,
+	FRONTEND_SLOTS,
+	BACKEND_SLOTS,
+	HEAVY_SLOTS,
+	MISPREDICT_SLOTS,
+	FETCH_LATENCY_SLOTS,
+	MEMORY_SLOTS,
+
+	/* Percentages of the slots: perf's metrics, or derived. Each level 1 has two parts. */
+	RETIRING,
+	HEAVY_OPERATIONS,
+	LIGHT_OPERATIONS,
+	BAD_SPECULATION,
+	BRANCH_MISPREDICTS,
+	MACHINE_CLEARS,
+	FRONTEND_BOUND,
+	FETCH_LATENCY,
+	FETCH_BANDWIDTH,
+	BACKEND_BOUND,
+	MEMORY_BOUND,
+	CORE_BOUND,
+
+	/* Derived */
+	BOTTLENECK, /* one of the twelve above */
+	UTILISATION_PERCENT,
+	PRESSURE_PERCENT,
+	IPC,
+	BRANCH_MISS_PERCENT,
+	L1_HIT_PERCENT,
+	LLC_HIT_PERCENT,
+	MISSES_PER_THOUSAND,
+	READ_MB_PER_SECOND,
+	WRITE_MB_PER_SECOND,
+	TOTAL_MB_PER_SECOND,
+
+	QUANTITY_COUNT
+};
+
+/* name is an event or a metric, without its PMU and its modifiers. */
+enum quantity quantity_of(struct text name);
+
+/* Whether several events add up to it, as the controllers' do, or are spellings of one. */
+bool quantity_is_sum(enum quantity quantity);
+
+/* What turns a count that perf gives in unit into the quantity; NAN for a unit of another kind. */
+double quantity_scale(enum quantity quantity, struct text unit);
+
+/* Fills in whatever follows from the values that are known. */
+void quantity_derive(double values[QUANTITY_COUNT]);
+
+/* "backend_bound", for a value of BOTTLENECK. */
+struct text quantity_bottleneck_name(double bottleneck);
+
+/* Whether result is source, or is derived from it. */
+bool quantity_feeds(enum quantity source, enum quantity result);

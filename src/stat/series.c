@@ -1,0 +1,185 @@
+#include "stat/series.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <math.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "sys/clock.h"
+#include "sys/files.h"
+
+#define LINE_LIMIT_BYTES 65536
+#define CHUNK_BYTES 16384
+
+/* perf writes an interval in one go, and does not mark its end. */
+#define FIRST_PATIENCE_NS (25 * MILLISECOND_NS)
+#define SHORT_INTERVAL_PATIENCE_NS SECOND_NS
+
+void series_init(struct series *series)
+{
+	*series = (struct series){ .time_ns = READING_UNTIMED };
+	tally_init(&series->tally);
+}
+
+void series_free(struct series *series)
+{
+	tally_free(&series->tally);
+	buffer_free(&series->partial_line);
+}
+
+static double interval_seconds(const struct series *series)
+{
+	int64_t ns = series->duration_ns ? series->duration_ns : series->untimed_ns;
+
+	if (series->time_ns != READING_UNTIMED)
+		return (double)(series->time_ns - series->start_ns) / (double)SECOND_NS;
+	return ns ? (double)ns / (double)SECOND_NS : NAN;
+}
+
+void series_close_interval(struct series *series)
+{
+	if (!series->readings)
+		return;
+	tally_close(&series->tally, interval_seconds(series), &series->listener);
+	series->start_ns = series->time_ns;
+	series->previous_readings = series->readings;
+	series->readings = 0;
+	series->duration_ns = 0;
+}
+
+int64_t series_patience_ns(const struct series *series)
+{
+	if (!series->readings || series->partial_line.length || series->time_ns == READING_UNTIMED)
+		return -1;
+	if (!series->previous_readings)
+		return FIRST_PATIENCE_NS;
+	return series->readings >= series->previous_readings ? 0 : SHORT_INTERVAL_PATIENCE_NS;
+}
+
+/* Without intervals, the length is duration_time; or what perf divided its clock by. */
+static void note_duration(struct series *series, const struct reading *reading)
+{
+	double ns = NAN;
+
+	if (text_starts_with(reading->event, "duration_time"))
+		ns = reading->value;
+	else if (!series->duration_ns && !series->untimed_ns && text_is(reading->unit, "msec") &&
+		 reading->metric_value >= 0.1 && text_starts_with(reading->metric, "CPUs"))
+		ns = reading->value * (double)MILLISECOND_NS / reading->metric_value;
+	if (ns > 0 && ns < (double)INT64_MAX)
+		series->duration_ns = (int64_t)ns;
+}
+
+static int take_reading(struct series *series, const struct reading *reading, struct error *error)
+{
+	if (!reading->event.length && !reading->metric.length)
+		return 0;
+	/* The lines of --summary repeat what we add up ourselves. */
+	if (reading->time_ns == READING_UNTIMED && series->time_ns != READING_UNTIMED)
+		return 0;
+	if (reading->time_ns != series->time_ns) {
+		series_close_interval(series);
+		/* A time that goes back is the start of another run. */
+		series->start_ns = reading->time_ns > series->time_ns && series->time_ns > 0 ?
+					   series->time_ns :
+					   0;
+		series->time_ns = reading->time_ns;
+	}
+	note_duration(series, reading);
+	series->readings++;
+	return tally_add(&series->tally, reading, error);
+}
+
+static int take_line(struct series *series, struct text line, struct error *error)
+{
+	struct reading reading;
+
+	series->lines++;
+	if (text_starts_with(line, "# started on")) {
+		series_close_interval(series);
+		series->time_ns = READING_UNTIMED;
+	} else if (reading_parse(line, &series->separator, &reading)) {
+		if (take_reading(series, &reading, error) < 0)
+			return error_prefix(error, "line %" PRId64, series->lines);
+	} else if (text_trim(line).length && *line.bytes != '#' && !series->strays++) {
+		series->first_stray = series->lines;
+	}
+	return 0;
+}
+
+int series_feed(struct series *series, struct text bytes, struct error *error)
+{
+	struct buffer *partial = &series->partial_line;
+
+	while (bytes.length) {
+		bool whole = memchr(bytes.bytes, '\n', bytes.length);
+
+		buffer_append(partial, text_cut(&bytes, '\n'));
+		if (partial->length > LINE_LIMIT_BYTES)
+			return error_set(error, "line %" PRId64 " is longer than %d bytes; %s",
+					 series->lines + 1, LINE_LIMIT_BYTES,
+					 "this is not the output of perf stat -x");
+		if (!whole)
+			break;
+		if (take_line(series, buffer_text(partial), error) < 0)
+			return -1;
+		partial->length = 0;
+	}
+	return 0;
+}
+
+int series_end(struct series *series, struct error *error)
+{
+	struct text last = buffer_text(&series->partial_line);
+	struct reading reading;
+
+	/* A line without its newline may have been cut anywhere; its share shows that it is whole.
+	 */
+	if (reading_parse(last, &series->separator, &reading) && !isnan(reading.counted_percent)) {
+		if (take_line(series, last, error) < 0)
+			return -1;
+	} else if (last.length && !series->strays++) {
+		series->first_stray = series->lines + 1;
+	}
+	series_close_interval(series);
+	if (!series->tally.interval)
+		return error_set(error, "it holds no counts; save them with %s",
+				 "`perf stat -x, -o FILE`, without --metric-only or --json");
+	return 0;
+}
+
+/* A pipe from a running perf is shown as it comes. */
+static int feed_from(struct series *series, int fd, struct error *error)
+{
+	char chunk[CHUNK_BYTES];
+	ssize_t got;
+
+	while ((got = read(fd, chunk, sizeof(chunk))) > 0) {
+		int64_t patience_ns;
+
+		if (series_feed(series, (struct text){ chunk, (size_t)got }, error) < 0)
+			return -1;
+		patience_ns = series_patience_ns(series);
+		if (patience_ns >= 0 && !poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1,
+					      (int)(patience_ns / MILLISECOND_NS)))
+			series_close_interval(series);
+		fflush(NULL);
+	}
+	return got < 0 ? error_errno(error, "cannot read it") : series_end(series, error);
+}
+
+int series_read(struct series *series, const char *path, struct error *error)
+{
+	bool standard = !strcmp(path, "-");
+	int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
+	int result;
+
+	if (fd < 0)
+		return error_errno(error, "cannot open %s", path);
+	result = feed_from(series, fd, error);
+	if (!standard)
+		file_close(&fd);
+	return result < 0 ? error_prefix(error, "%s", standard ? "standard input" : path) : 0;
+}

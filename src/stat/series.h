@@ -1,0 +1,40 @@
+/*
+ * The output of `perf stat -x`, in pieces of any size, cut into lines and into intervals.
+ */
+#pragma once
+
+#include "stat/tally.h"
+#include "sys/buffer.h"
+
+struct series {
+	struct tally tally;
+	struct tally_listener listener;
+	int64_t untimed_ns; /* the length of a run without intervals, if the user knows it */
+
+	int64_t time_ns; /* the end of the latest interval, or READING_UNTIMED */
+	int64_t lines;
+	int64_t strays; /* lines that are not perf stat's */
+	int64_t first_stray;
+
+	struct buffer partial_line;
+	char separator;
+	int64_t start_ns;
+	int64_t duration_ns;
+	size_t readings;
+	size_t previous_readings;
+};
+
+void series_init(struct series *series);
+void series_free(struct series *series);
+
+int series_feed(struct series *series, struct text bytes, struct error *error);
+
+/* How long a silence shows that the current interval is whole; -1 if none would. */
+int64_t series_patience_ns(const struct series *series);
+void series_close_interval(struct series *series);
+
+/* Takes in the last line and closes the last interval. Fails if there was none. */
+int series_end(struct series *series, struct error *error);
+
+/* Feeds a whole file, or standard input for "-", and ends the series. */
+int series_read(struct series *series, const char *path, struct error *error);

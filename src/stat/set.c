@@ -1,0 +1,285 @@
+#include "stat/set.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "perf/perf.h"
+#include "perf/tracefs.h"
+#include "stat/series.h"
+#include "sys/clock.h"
+#include "sys/log.h"
+
+#define TRIAL_TIMEOUT_NS (20 * SECOND_NS)
+
+/* The kernel takes these only in a group that slots leads. */
+#define TOPDOWN_1(pmu, end)                                                                        \
+	pmu "slots" end "," pmu "topdown-retiring" end "," pmu "topdown-bad-spec" end "," pmu      \
+	    "topdown-fe-bound" end "," pmu "topdown-be-bound" end
+#define TOPDOWN_2(pmu, end)                                                                        \
+	TOPDOWN_1(pmu, end)                                                                        \
+	"," pmu "topdown-heavy-ops" end "," pmu "topdown-br-mispredict" end "," pmu                \
+	"topdown-fetch-lat" end "," pmu "topdown-mem-bound" end
+
+static const struct figure cpu_figures[] = {
+	{ "utilisation_percent", "busy%", UTILISATION_PERCENT, 1 },
+	{ "cpu_ms", "cpu-ms", BUSY_MS, 2 },
+	{ "context_switches", "switches", SWITCHES, 0 },
+	{ "migrations", "migrations", MIGRATIONS, 0 },
+	{ "page_faults", "faults", FAULTS, 0 },
+	{ "cycles", "cycles", CYCLES, 0 },
+	{ "instructions", "instructions", INSTRUCTIONS, 0 },
+	{ "ipc", "IPC", IPC, 2 },
+	{ "branch_misses", "branch-misses", BRANCH_MISSES, 0 },
+	{ "branch_miss_percent", "missed%", BRANCH_MISS_PERCENT, 2 },
+	{ 0 },
+};
+
+static const struct recipe cpu_recipes[] = {
+	{ "-e", "context-switches,cpu-migrations,page-faults,"
+		"cycles,instructions,branches,branch-misses" },
+	{ 0 },
+};
+
+static const struct figure cache_figures[] = {
+	{ "cache_references", "references", CACHE_REFERENCES, 0 },
+	{ "cache_misses", "misses", CACHE_MISSES, 0 },
+	{ "l1_hit_percent", "L1-hit%", L1_HIT_PERCENT, 2 },
+	{ "llc_hit_percent", "LLC-hit%", LLC_HIT_PERCENT, 2 },
+	{ "instructions", "instructions", INSTRUCTIONS, 0 },
+	{ "misses_per_1000_instructions", "MPKI", MISSES_PER_THOUSAND, 2 },
+	{ 0 },
+};
+
+static const struct recipe cache_recipes[] = {
+	{ "-e", "cache-references,cache-misses,instructions,"
+		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses" },
+	{ "-e", "cache-references,cache-misses,instructions" },
+	{ 0 },
+};
+
+static const struct figure memory_figures[] = {
+	{ "read_mb_per_second", "read-MB/s", READ_MB_PER_SECOND, 1 },
+	{ "write_mb_per_second", "write-MB/s", WRITE_MB_PER_SECOND, 1 },
+	{ "total_mb_per_second", "total-MB/s", TOTAL_MB_PER_SECOND, 1 },
+	{ "read_bytes", "read-bytes", READ_BYTES, 0 },
+	{ "write_bytes", "write-bytes", WRITE_BYTES, 0 },
+	{ 0 },
+};
+
+static const struct recipe memory_recipes[] = {
+	/* Xeon; Xeon 6, with two sub-channels; Core to the 10th generation; later Core; Zen 4 on */
+	{ "-e", "uncore_imc/cas_count_read/,uncore_imc/cas_count_write/" },
+	{ "-e", "uncore_imc/cas_count_read_sch0/,uncore_imc/cas_count_read_sch1/,"
+		"uncore_imc/cas_count_write_sch0/,uncore_imc/cas_count_write_sch1/" },
+	{ "-e", "uncore_imc/data_reads/,uncore_imc/data_writes/" },
+	{ "-e", "uncore_imc_free_running/data_read/,uncore_imc_free_running/data_write/" },
+	{ "-e", "umc_cas_cmd.rd,umc_cas_cmd.wr" },
+	{ 0 },
+};
+
+static const struct figure topdown_figures[] = {
+	{ "retiring_percent", "retiring%", RETIRING, 1 },
+	{ "bad_speculation_percent", "bad-spec%", BAD_SPECULATION, 1 },
+	{ "frontend_bound_percent", "frontend%", FRONTEND_BOUND, 1 },
+	{ "backend_bound_percent", "backend%", BACKEND_BOUND, 1 },
+	{ "heavy_operations_percent", "heavy%", HEAVY_OPERATIONS, 1 },
+	{ "light_operations_percent", "light%", LIGHT_OPERATIONS, 1 },
+	{ "branch_mispredicts_percent", "mispred%", BRANCH_MISPREDICTS, 1 },
+	{ "machine_clears_percent", "clears%", MACHINE_CLEARS, 1 },
+	{ "fetch_latency_percent", "latency%", FETCH_LATENCY, 1 },
+	{ "fetch_bandwidth_percent", "bandwidth%", FETCH_BANDWIDTH, 1 },
+	{ "memory_bound_percent", "memory%", MEMORY_BOUND, 1 },
+	{ "core_bound_percent", "core%", CORE_BOUND, 1 },
+	{ "bottleneck", "bottleneck", BOTTLENECK, 0 },
+	{ 0 },
+};
+
+static const struct recipe topdown_recipes[] = {
+	/* Intel's hybrid CPUs, Sapphire Rapids and Ice Lake; AMD and ARM; Intel before Ice Lake */
+	{ "-e", "{" TOPDOWN_2("cpu_core/", "/") "}" },
+	{ "-e", "{" TOPDOWN_2("", "") "}" },
+	{ "-e", "{" TOPDOWN_1("", "") "}" },
+	{ "-M", "PipelineL1,PipelineL2" },
+	{ "-M", "TopdownL1,TopdownL2" },
+	{ "-M", "TopdownL1" },
+	{ "-e", "{topdown-total-slots,topdown-slots-retired,topdown-recovery-bubbles,"
+		"topdown-fetch-bubbles,topdown-slots-issued}" },
+	{ 0 },
+};
+
+static const struct figure sched_figures[] = {
+	{ "context_switches", "switches", SWITCHES, 0 },
+	{ "wakeups", "wake-ups", WAKEUPS, 0 },
+	{ "migrations", "migrations", MIGRATIONS, 0 },
+	{ "interrupts", "interrupts", INTERRUPTS, 0 },
+	{ "softirqs", "softirqs", SOFTIRQS, 0 },
+	{ "pressure_percent", "pressure%", PRESSURE_PERCENT, 1 },
+	{ 0 },
+};
+
+static const struct recipe sched_recipes[] = { { "-e", "context-switches,cpu-migrations" }, { 0 } };
+
+/* x86 handles its timer and the CPUs' calls to each other outside irq_handler_entry. */
+static const char *const sched_tracepoints[] = {
+	"sched:sched_wakeup",
+	"irq:softirq_entry",
+	"irq:irq_handler_entry",
+	"irq_vectors:local_timer_entry",
+	"irq_vectors:reschedule_entry",
+	"irq_vectors:call_function_entry",
+	"irq_vectors:call_function_single_entry",
+	NULL,
+};
+
+const struct set sets[] = {
+	{ .name = "cpu",
+	  .summary = "utilisation, switches, migrations, faults, IPC and branch misses",
+	  .figures = cpu_figures,
+	  .recipes = cpu_recipes },
+	{ .name = "cache",
+	  .summary = "references, misses, hit rates, misses per thousand instructions",
+	  .figures = cache_figures,
+	  .recipes = cache_recipes,
+	  .proof = CACHE_MISSES,
+	  .needs = "hardware counters for the caches",
+	  .instead = "`poor-perf stat cpu` counts page faults, and `poor-perf ask cpu` shows "
+		     "where the time goes" },
+	{ .name = "memory",
+	  .summary = "read and write bandwidth of each socket's memory controllers",
+	  .figures = memory_figures,
+	  .recipes = memory_recipes,
+	  .proof = READ_BYTES,
+	  .needs = "hardware counters in the memory controllers (uncore_imc or amd_umc)",
+	  .instead = "`poor-perf stat cpu` counts page faults, and `poor-perf ask allocations` "
+		     "shows who takes memory",
+	  .per_socket = true },
+	{ .name = "topdown",
+	  .summary = "retiring, bad speculation, front-end or back-end bound",
+	  .figures = topdown_figures,
+	  .recipes = topdown_recipes,
+	  .proof = BOTTLENECK,
+	  .needs = "hardware counters for pipeline slots",
+	  .instead = "`poor-perf stat cpu` shows utilisation, and `poor-perf ask cpu` where the "
+		     "time goes" },
+	{ .name = "sched",
+	  .summary = "switches, wake-ups, migrations, interrupts, softirqs, CPU pressure",
+	  .figures = sched_figures,
+	  .recipes = sched_recipes,
+	  .tracepoints = sched_tracepoints,
+	  .kernel_only = true },
+	{ 0 },
+};
+
+const struct set *set_find(const char *name, struct error *error)
+{
+	for (const struct set *set = sets; set->name; set++)
+		if (!strcmp(set->name, name))
+			return set;
+	error_usage(error, "there is no set '%s'; choose %s", name, sets->name);
+	for (const struct set *set = sets + 1; set->name; set++) {
+		size_t used = strlen(error->message);
+
+		snprintf(error->message + used, sizeof(error->message) - used, "%s %s",
+			 set[1].name ? "," : " or", set->name);
+	}
+	return NULL;
+}
+
+bool set_uses(const struct set *set, enum quantity quantity)
+{
+	for (const struct figure *figure = set->figures; quantity && figure->key; figure++)
+		if (quantity_feeds(quantity, figure->quantity))
+			return true;
+	return false;
+}
+
+const struct set *set_guess(const struct tally *tally)
+{
+	double possible[QUANTITY_COUNT];
+	const struct set *best = NULL;
+	int most = 0;
+
+	tally_possible(tally, possible);
+	for (const struct set *set = sets; set->name; set++) {
+		int shown = 0;
+
+		for (const struct figure *figure = set->figures; figure->key; figure++)
+			shown += !isnan(possible[figure->quantity]);
+		if (shown > most) {
+			most = shown;
+			best = set;
+		}
+	}
+	return best;
+}
+
+/*
+ * 1 if the recipe works, 0 if not, -1 if perf cannot tell. Its status proves nothing: it succeeds
+ * on "<not supported>", and perf 6.1 counts its default events in place of an unknown metric.
+ */
+static int try_recipe(const struct set *set, const struct recipe *recipe, const char *perf,
+		      struct error *error)
+{
+	double possible[QUANTITY_COUNT];
+	struct buffer output = { 0 };
+	struct args args = { 0 };
+	struct series series;
+	int result;
+
+	perf_args(&args, perf, "stat");
+	args_add(&args, "-x;", "--log-fd", "1", recipe->option, recipe->list);
+	if (set->per_socket || geteuid() == 0)
+		args_add(&args, "-a");
+	args_add(&args, "--", "true");
+	series_init(&series);
+	if (perf_run(&args, TRIAL_TIMEOUT_NS, &output, error) < 0) {
+		result = error->number == EACCES || error->number == ENOENT ? -1 : 0;
+	} else {
+		result = series_feed(&series, buffer_text(&output), error);
+		tally_possible(&series.tally, possible);
+		result = result < 0 ? -1 : !isnan(possible[set->proof]);
+	}
+	series_free(&series);
+	buffer_free(&output);
+	args_free(&args);
+	return result;
+}
+
+static void add_tracepoints(const struct set *set, struct args *args)
+{
+	struct buffer list = { 0 };
+	struct error error;
+
+	if (!tracefs_find(&error)) {
+		log_warning("some figures will be missing: %s", error.message);
+		return;
+	}
+	for (const char *const *name = set->tracepoints; *name; name++)
+		if (tracefs_has_event(*name))
+			buffer_printf(&list, "%s%s", list.length ? "," : "", *name);
+	if (list.length)
+		args_add(args, "-e", buffer_string(&list));
+	buffer_free(&list);
+}
+
+int set_add_events(const struct set *set, const char *perf, struct args *args, struct error *error)
+{
+	for (const struct recipe *recipe = set->recipes; recipe->list; recipe++) {
+		int works = set->proof ? try_recipe(set, recipe, perf, error) : 1;
+
+		if (works < 0)
+			return -1;
+		if (!works)
+			continue;
+		args_add(args, recipe->option, recipe->list);
+		if (set->tracepoints)
+			add_tracepoints(set, args);
+		return 0;
+	}
+	if (perf_check(perf, NULL, error) < 0)
+		return -1;
+	return error_set(error, "the set '%s' needs %s, and perf finds none here (%s); %s",
+			 set->name, set->needs, "virtual machines seldom have them", set->instead);
+}

@@ -1,0 +1,48 @@
+/*
+ * The counter sets: what each asks of perf on which hardware, and the figures that it shows.
+ * A new set is a row in set.c.
+ */
+#pragma once
+
+#include "stat/tally.h"
+#include "sys/args.h"
+
+struct figure {
+	const char *key; /* in CSV, JSON and a profile's messages */
+	const char *heading;
+	enum quantity quantity;
+	int decimals;
+};
+
+/* One way to count a set. */
+struct recipe {
+	const char *option; /* "-e" or "-M" */
+	const char *list;
+};
+
+struct set {
+	const char *name;
+	const char *summary;
+	const struct figure *figures;	/* ends with a zeroed one */
+	const struct recipe *recipes;	/* the best first; ends with a zeroed one */
+	const char *const *tracepoints; /* added where the kernel has them; ends with NULL */
+	enum quantity proof; /* a recipe works if it gives this; none for one that always does */
+	const char *needs;   /* the hardware behind the proof */
+	const char *instead; /* what comes nearest without it */
+	bool per_socket;     /* counted outside the cores, where there is no process and no mode */
+	bool kernel_only;
+};
+
+/* Ends with a zeroed one. */
+extern const struct set sets[];
+
+const struct set *set_find(const char *name, struct error *error);
+
+/* The set that shows the most of what the tally holds, or NULL if none shows anything. */
+const struct set *set_guess(const struct tally *tally);
+
+/* Whether a figure of the set shows the quantity, or is derived from it. */
+bool set_uses(const struct set *set, enum quantity quantity);
+
+/* Asks perf which recipe works here, and adds its events to args. */
+int set_add_events(const struct set *set, const char *perf, struct args *args, struct error *error);

@@ -1,0 +1,36 @@
+/*
+ * Prints a series as it grows: as a table, as CSV or as lines of JSON. The columns are settled by
+ * the first interval, because nothing that has been printed can be laid out again.
+ */
+#pragma once
+
+#include <stdio.h>
+
+#include "stat/series.h"
+#include "stat/set.h"
+
+enum sheet_format { SHEET_TABLE, SHEET_CSV, SHEET_JSON };
+
+struct sheet {
+	FILE *out;
+	enum sheet_format format;
+	const struct series *series;
+	const struct set *set; /* or NULL */
+	bool guesses_set;
+	bool shows_other_events; /* than those behind the set's figures */
+	bool is_this_machine;
+
+	struct column *columns;
+	size_t column_count;
+	size_t column_capacity;
+	struct table containers; /* by cgroup */
+	size_t rows_since_heading;
+};
+
+void sheet_add_interval(struct sheet *sheet, const struct result *result);
+void sheet_add_totals(struct sheet *sheet);
+void sheet_free(struct sheet *sheet);
+
+/* Appends a figure of the result as CSV has it; nothing if it is not known. */
+void sheet_format_figure(const struct figure *figure, const struct result *result,
+			 struct buffer *out);

@@ -1,0 +1,289 @@
+#include "stat/stat.h"
+
+#include <dirent.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "perf/measure.h"
+#include "perf/perf.h"
+#include "stat/accounts.h"
+#include "sys/clock.h"
+#include "sys/files.h"
+#include "sys/log.h"
+
+#define CGROUP_DEPTH_MAX 32
+
+struct counting {
+	const struct stat_plan *plan;
+	struct series series;
+	struct sheet sheet;
+	struct accounts accounts;
+	int64_t accounted_interval;
+};
+
+static int is_cgroup(const struct dirent *entry)
+{
+	return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") != 0 &&
+	       strcmp(entry->d_name, "..") != 0;
+}
+
+/* Those that hold a process. A cgroup's counts include those below it, as a container's should. */
+static void find_cgroups(const char *root, const char *name, int depth, struct args *cgroups)
+{
+	char *path = memory_format("%s/%s", root, name);
+	bool container = cgroup_container_id(text_of(name)).length;
+	struct dirent **entries = NULL;
+	char pid[16];
+	int count = 0;
+
+	if (!cgroup_suits_perf(name))
+		log_warning("cgroup %s is left out: perf cannot be given its name", name);
+	else if (*name &&
+		 (container || file_peek(pid, sizeof(pid), "%s/cgroup.procs", path).length))
+		args_add(cgroups, name);
+	if (cgroup_suits_perf(name) && !container && depth < CGROUP_DEPTH_MAX &&
+	    cgroups->count <= STAT_CGROUPS_MAX)
+		count = scandir(path, &entries, is_cgroup, alphasort);
+	for (int i = 0; i < count; i++) {
+		char *child = memory_format("%s%s%s", name, *name ? "/" : "", entries[i]->d_name);
+
+		find_cgroups(root, child, depth + 1, cgroups);
+		free(child);
+		free(entries[i]);
+	}
+	free(entries);
+	free(path);
+}
+
+static int choose_cgroups(const struct stat_plan *plan, struct args *cgroups, struct error *error)
+{
+	const char *top = plan->scope.cgroup;
+	char root[PATH_MAX];
+
+	if (!plan->per_cgroup) {
+		args_add(cgroups, top);
+		return 0;
+	}
+	if (cgroup_mount_point(root, error) < 0)
+		return -1;
+	find_cgroups(root, top ? top : "", 0, cgroups);
+	if (!cgroups->count)
+		return error_set(error, "no cgroup below %s/%s holds a process; %s", root,
+				 top ? top : "", "leave out --per-cgroup");
+	if (cgroups->count > STAT_CGROUPS_MAX)
+		return error_set(error, "there are more than %d cgroups; %s", STAT_CGROUPS_MAX,
+				 "choose a part of the tree with --cgroup");
+	return 0;
+}
+
+static int add_events(const struct stat_plan *plan, const struct args *cgroups, struct args *args,
+		      struct error *error)
+{
+	struct buffer list = { 0 };
+
+	/* On a CPU the clock runs while it idles, so there the kernel's accounts tell instead. */
+	if (plan->set && set_uses(plan->set, TASK_MS) &&
+	    (cgroups->count || scope_follows_threads(&plan->scope)))
+		args_add(args, "-e", "task-clock");
+	if (plan->set && set_add_events(plan->set, plan->perf, args, error) < 0)
+		return -1;
+	for (const char *const *event = plan->events; event && *event; event++)
+		args_add(args, "-e", *event);
+	for (size_t i = 0; i < cgroups->count; i++)
+		buffer_printf(&list, "%s%s", i ? "," : "", cgroups->argv[i]);
+	if (list.length)
+		args_add(args, "--for-each-cgroup", buffer_string(&list));
+	buffer_free(&list);
+	return 0;
+}
+
+static int build_args(const struct stat_plan *plan, const struct args *cgroups,
+		      struct measure *measure, struct error *error)
+{
+	int64_t duration_ns = plan->scope.duration_ns;
+	int64_t interval_ns =
+		duration_ns && duration_ns < plan->interval_ns ? duration_ns : plan->interval_ns;
+	struct args *args = &measure->args;
+
+	perf_args(args, plan->perf, "stat");
+	args_add(args, "-x;", "--log-fd", "1", "-I");
+	args_printf(args, "%" PRId64, interval_ns / MILLISECOND_NS);
+
+	/* Left to perf, the end falls on an interval's, with no sliver of another after it. */
+	measure->ends_by_itself = duration_ns && duration_ns % interval_ns == 0 &&
+				  duration_ns / interval_ns <= INT_MAX;
+	if (measure->ends_by_itself) {
+		args_add(args, "--interval-count");
+		args_printf(args, "%" PRId64, duration_ns / interval_ns);
+	}
+	if (add_events(plan, cgroups, args, error) < 0)
+		return -1;
+	if (plan->per_cpu || (plan->set && plan->set->per_socket))
+		args_add(args, plan->per_cpu ? "-A" : "--per-socket");
+	scope_args(&plan->scope, args);
+	return 0;
+}
+
+static void complete_row(void *state, struct result *result)
+{
+	struct counting *counting = state;
+
+	if (counting->accounted_interval <= counting->series.tally.interval)
+		accounts_advance(&counting->accounts);
+	counting->accounted_interval = counting->series.tally.interval + 1;
+	accounts_fill(&counting->accounts, result);
+}
+
+static void show_row(void *state, const struct result *result)
+{
+	sheet_add_interval(&((struct counting *)state)->sheet, result);
+}
+
+static int flush_sheet(struct counting *counting, struct error *error)
+{
+	return fflush(counting->sheet.out) ? error_errno(error, "cannot write the counts") : 0;
+}
+
+static int take_output(void *state, struct text bytes, struct error *error)
+{
+	struct counting *counting = state;
+
+	if (series_feed(&counting->series, bytes, error) < 0)
+		return error_prefix(error, "the output of perf stat");
+	return flush_sheet(counting, error);
+}
+
+static int take_silence(void *state, struct error *error)
+{
+	struct counting *counting = state;
+
+	series_close_interval(&counting->series);
+	return flush_sheet(counting, error);
+}
+
+static int64_t patience_ns(void *state)
+{
+	return series_patience_ns(&((struct counting *)state)->series);
+}
+
+static void open_accounts(void *state)
+{
+	accounts_advance(&((struct counting *)state)->accounts);
+}
+
+static struct counting *begin(const struct stat_plan *plan, struct error *error)
+{
+	FILE *out = file_create(plan->output, error);
+	struct counting *counting;
+
+	if (!out)
+		return NULL;
+	counting = memory_alloc(1, sizeof(*counting));
+	counting->plan = plan;
+	series_init(&counting->series);
+	counting->series.listener = (struct tally_listener){ .show = show_row, .state = counting };
+	counting->sheet = (struct sheet){ .out = out,
+					  .format = plan->format,
+					  .series = &counting->series,
+					  .set = plan->set,
+					  .shows_other_events = plan->events || !plan->set };
+	return counting;
+}
+
+/* Even after a failure, the totals of what was counted are worth having. */
+static int finish(struct counting *counting, int result, struct error *error)
+{
+	const struct series *series = &counting->series;
+	struct error later;
+
+	if (series->tally.counters.count <= TALLY_COUNTERS_MAX)
+		sheet_add_totals(&counting->sheet);
+	if (series->strays && result == 0)
+		log_warning("passed over %" PRId64 " line(s) that are not counts, the first being "
+			    "line %" PRId64,
+			    series->strays, series->first_stray);
+	if (file_finish(counting->sheet.out, counting->plan->output, result < 0 ? &later : error) <
+	    0)
+		result = -1;
+	sheet_free(&counting->sheet);
+	series_free(&counting->series);
+	accounts_free(&counting->accounts);
+	free(counting);
+	return result;
+}
+
+static int count_live(const struct stat_plan *plan, const struct args *cgroups,
+		      struct measure *measure, struct error *error)
+{
+	struct counting *counting = begin(plan, error);
+	const struct measure_listener listener = { take_output, take_silence, patience_ns,
+						   open_accounts, counting };
+	int result;
+
+	if (!counting)
+		return -1;
+	accounts_init(&counting->accounts, &plan->scope, cgroups);
+	counting->series.listener.complete = complete_row;
+	counting->series.tally.watches_cpus = !scope_follows_threads(&plan->scope);
+	counting->sheet.is_this_machine = true;
+	measure->listener = &listener;
+	result = measure_run(measure, error);
+	measure->listener = NULL;
+	if (result == 0 && series_end(&counting->series, error) < 0)
+		result = error_set(error, "perf stat printed no counts; see `poor-perf check`");
+	return finish(counting, result, error);
+}
+
+int stat_count(const struct stat_plan *plan, struct error *error)
+{
+	struct measure measure = { .scope = &plan->scope };
+	struct args cgroups = { 0 };
+	int result = choose_cgroups(plan, &cgroups, error);
+
+	if (result == 0)
+		result = build_args(plan, &cgroups, &measure, error);
+	if (result == 0 && plan->dry_run)
+		measure_print(&measure);
+	else if (result == 0)
+		result = count_live(plan, &cgroups, &measure, error);
+	args_free(&cgroups);
+	return measure_finish(&measure, result, error);
+}
+
+/* Saved output may simply be of other events than the set's. */
+static int check_fit(const struct counting *counting, const char *path, struct error *error)
+{
+	const struct tally *tally = &counting->series.tally;
+	const struct set *set = counting->sheet.set;
+	bool fits = !set;
+
+	for (size_t i = 0; !fits && i < tally->counters.count; i++)
+		fits = set_uses(set,
+				((struct counter *)table_value(&tally->counters, i))->quantity);
+	if (!fits)
+		return error_set(error, "%s has none of the events of the set '%s'; %s", path,
+				 set->name, "name no set, and all of its events are shown");
+	if (tally->repeats)
+		log_warning("%" PRId64
+			    " count(s) repeat an event within an interval, and are left out",
+			    tally->repeats);
+	if (isnan(tally->total_seconds))
+		log_info("%s does not say how long it took; for rates, give --duration", path);
+	return 0;
+}
+
+int stat_replay(const struct stat_plan *plan, const char *path, struct error *error)
+{
+	struct counting *counting = begin(plan, error);
+	int result;
+
+	if (!counting)
+		return -1;
+	counting->series.untimed_ns = plan->scope.duration_ns;
+	counting->sheet.guesses_set = !plan->set;
+	result = series_read(&counting->series, path, error);
+	if (result == 0)
+		result = check_fit(counting, path, error);
+	return finish(counting, result, error);
+}

@@ -1,0 +1,26 @@
+/*
+ * poor-perf stat: counts with perf stat, or reads what it saved, and prints the figures.
+ */
+#pragma once
+
+#include "perf/scope.h"
+#include "stat/sheet.h"
+
+#define STAT_CGROUPS_MAX 256
+
+struct stat_plan {
+	const struct set *set;	   /* NULL for only the events; of saved output, for a guess */
+	const char *const *events; /* ends with NULL; or NULL */
+	struct scope scope;
+	int64_t interval_ns;
+	bool per_cpu;
+	bool per_cgroup;
+	enum sheet_format format;
+	const char *output;
+	const char *perf;
+	bool dry_run;
+};
+
+/* Each returns an exit status, or -1. */
+int stat_count(const struct stat_plan *plan, struct error *error);
+int stat_replay(const struct stat_plan *plan, const char *path, struct error *error);
