@@ -1,0 +1,201 @@
+// Unpacks the profile that src/visual/columns.c packed into the page: the call tree, in depth-first
+// order, and the samples, each as columns of numbers.
+
+/**
+ * @typedef {object} Frame
+ * @property {string} name
+ * @property {string} file
+ * @property {"process" | "file" | "user" | "kernel"} kind
+ * @property {boolean} resolved
+ *
+ * @typedef {object} Context What many samples have in common. -1 and "" are unknown.
+ * @property {number} pid
+ * @property {number} tid
+ * @property {number} cpu
+ * @property {string} comm
+ * @property {string} thread
+ * @property {"running" | "preempted" | "blocked"} state
+ * @property {string} event
+ * @property {string} unit of the samples' amounts: "samples", "ns", or the event's name
+ *
+ * @typedef {object} Tree Node 0 is the root. The subtree of n is the nodes from n up to end[n].
+ * @property {Int32Array} frame
+ * @property {Int32Array} parent
+ * @property {Int32Array} end
+ * @property {Uint8Array} recursive whether the node's frame is among its callers too
+ *
+ * @typedef {object} Samples
+ * @property {Float64Array} timeNs negative where the input has no times
+ * @property {Float64Array} amount
+ * @property {Int32Array} context
+ * @property {Int32Array} node
+ *
+ * @typedef {object} Incident
+ * @property {number} cpu
+ * @property {number | null} start_ns
+ * @property {number | null} trigger_ns
+ * @property {number | null} end_ns
+ * @property {boolean} ongoing
+ * @property {string | null} culprit
+ * @property {string} sentence
+ * @property {[string, string][]} details each a label and its text
+ *
+ * @typedef {object} Session
+ * @property {number} number
+ * @property {string | null} input
+ * @property {string | null} date
+ * @property {string | null} trigger
+ * @property {string | null} cpus
+ * @property {string | null} host
+ * @property {string | null} kernel
+ * @property {string | null} command
+ * @property {string | null} event
+ * @property {string | null} failure
+ * @property {number | null} frequency_hz
+ * @property {number | null} lost_samples
+ * @property {boolean} cut_short
+ * @property {boolean} has_stacks
+ * @property {number} samples how many its rows stand for: a folded stack is one row for many
+ * @property {number} first_row
+ * @property {number} row_count
+ * @property {Incident[]} incidents
+ * @property {Record<string, any>} panels what each struct panel had to say, by its name
+ *
+ * @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile
+ */
+
+const FRAME_KINDS = /** @type {const} */ (["process", "file", "user", "kernel"]);
+const STATES = /** @type {const} */ (["running", "preempted", "blocked"]);
+
+class Unpacker {
+	offset = 0;
+
+	/** @param {Uint8Array} bytes */
+	constructor(bytes) {
+		this.bytes = bytes;
+	}
+
+	/** A varint. It may pass 32 bits, so no shifts. */
+	number() {
+		let value = 0;
+		for (let scale = 1; ; scale *= 128) {
+			const byte = this.bytes[this.offset++];
+			value += (byte & 127) * scale;
+			if (!(byte & 128)) return value;
+		}
+	}
+
+	/** @param {number} count */
+	column(count) {
+		const values = new Float64Array(count);
+		for (let i = 0; i < count; i++) values[i] = this.number();
+		return values;
+	}
+
+	strings() {
+		const length = this.number();
+		const bytes = this.bytes.subarray(this.offset, (this.offset += length));
+		return new TextDecoder("utf-8", { ignoreBOM: true }).decode(bytes).split("\0");
+	}
+}
+
+/**
+ * @param {string} base64
+ * @param {boolean} deflated
+ */
+async function decodeBytes(base64, deflated) {
+	const binary = atob(base64);
+	const bytes = new Uint8Array(binary.length);
+	for (let i = 0; i < bytes.length; i++) bytes[i] = binary.charCodeAt(i);
+	if (!deflated) return bytes;
+	const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+	return new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+/**
+ * @param {Unpacker} packed
+ * @param {number} frameCount
+ * @returns {Tree}
+ */
+function unpackTree(packed, frameCount) {
+	const count = packed.number();
+	const returns = packed.column(count);
+	const frame = new Int32Array(packed.column(count));
+	const parent = new Int32Array(count);
+	const end = new Int32Array(count).fill(count);
+	const recursive = new Uint8Array(count);
+	const onPath = new Int32Array(frameCount);
+
+	for (let node = 1; node < count; node++) {
+		let caller = node - 1;
+		for (let left = returns[node]; left; left--) {
+			end[caller] = node;
+			onPath[frame[caller]]--;
+			caller = parent[caller];
+		}
+		parent[node] = caller;
+		recursive[node] = onPath[frame[node]]++ ? 1 : 0;
+	}
+	return { frame, parent, end, recursive };
+}
+
+/**
+ * @param {Unpacker} packed
+ * @returns {Samples}
+ */
+function unpackSamples(packed) {
+	const count = packed.number();
+	const tickNs = packed.number();
+	const timeNs = packed.column(count);
+	const backwards = packed.column(count);
+	// A time is stored as ticks + 1, so that 0 can stand for none, and as a step from the last.
+	for (let i = 0, ticks = 0; i < count; i++) {
+		ticks += backwards[i] ? -timeNs[i] : timeNs[i];
+		timeNs[i] = (ticks - 1) * tickNs;
+	}
+	return {
+		timeNs,
+		amount: packed.column(count),
+		context: new Int32Array(packed.column(count)),
+		node: new Int32Array(packed.column(count)),
+	};
+}
+
+/** @param {string} id */
+function embedded(id) {
+	return document.getElementById(id)?.textContent ?? "";
+}
+
+export async function loadProfile() {
+	/** @type {{sessions: Session[], deflated: boolean}} */
+	const { sessions, deflated } = JSON.parse(embedded("facts"));
+	const packed = new Unpacker(await decodeBytes(embedded("columns"), deflated));
+	const strings = packed.strings();
+
+	/** @type {Frame[]} */
+	const frames = Array.from({ length: packed.number() }, () => ({
+		name: strings[packed.number()],
+		file: strings[packed.number()],
+		kind: FRAME_KINDS[packed.number()],
+		resolved: packed.number() === 1,
+	}));
+	const tree = unpackTree(packed, frames.length);
+
+	/** @type {Context[]} */
+	const contexts = Array.from({ length: packed.number() }, () => ({
+		pid: packed.number() - 1,
+		tid: packed.number() - 1,
+		cpu: packed.number() - 1,
+		state: STATES[packed.number()],
+		comm: strings[packed.number()],
+		thread: strings[packed.number()],
+		event: strings[packed.number()],
+		unit: strings[packed.number()],
+	}));
+	return { sessions, frames, tree, contexts, samples: unpackSamples(packed) };
+}
+
+/** @param {Frame} frame */
+export function isFunction(frame) {
+	return frame.kind === "user" || frame.kind === "kernel";
+}

@@ -1,0 +1,168 @@
+// The three ways to stack the selected samples into a flame graph. A box works out its children
+// only when asked, so that the cost follows what is visible and not the size of the profile.
+
+import { isFunction } from "./profile.js";
+
+/** @import { Tally } from "./tally.js" */
+
+/**
+ * @typedef {object} Box
+ * @property {number} frame
+ * @property {number} offset its start within its parent
+ * @property {number} amount
+ * @property {number} blocked
+ * @property {number} preempted
+ * @property {(least: number) => Box[]} children those of at least that amount, left to right
+ */
+
+/**
+ * Callers first, with equal stacks merged.
+ * @param {Tally} tally
+ * @returns {Box}
+ */
+export function mergedShape(tally, node = 0, offset = 0) {
+	const { frame, end } = tally.profile.tree;
+	return {
+		frame: frame[node],
+		offset,
+		amount: tally.total[node],
+		blocked: tally.blocked[node] ?? 0,
+		preempted: tally.preempted[node] ?? 0,
+		children(least) {
+			const boxes = [];
+			for (let child = node + 1, at = 0; child < end[node]; child = end[child]) {
+				if (tally.total[child] >= least) boxes.push(mergedShape(tally, child, at));
+				at += tally.total[child];
+			}
+			return boxes;
+		},
+	};
+}
+
+/**
+ * The running function first, then its callers.
+ * @param {Tally} tally
+ * @returns {Box}
+ */
+export function reversedShape(tally) {
+	const { frames, tree } = tally.profile;
+
+	/**
+	 * @param {Box} box
+	 * @param {number[]} cursors pairs of a leaf and the next node on its way to the root
+	 * @returns {Box}
+	 */
+	const withCallers = (box, cursors) => ({
+		...box,
+		children(least) {
+			/** @type {Map<number, Box & {cursors: number[]}>} */
+			const groups = new Map();
+			for (let i = 0; i < cursors.length; i += 2) {
+				const leaf = cursors[i];
+				const node = cursors[i + 1];
+				if (!node) continue;
+				const frame = tree.frame[node];
+				let group = groups.get(frame);
+				if (!group) {
+					group = { ...box, frame, amount: 0, blocked: 0, preempted: 0, cursors: [] };
+					groups.set(frame, group);
+				}
+				group.amount += tally.self[leaf];
+				group.blocked += ownPart(tally, tally.blocked, leaf);
+				group.preempted += ownPart(tally, tally.preempted, leaf);
+				group.cursors.push(leaf, tree.parent[node]);
+			}
+			const wide = [...groups.values()].filter(({ amount }) => amount >= least);
+			let at = 0;
+			return wide
+				.sort((a, b) => b.amount - a.amount)
+				.map((group) => {
+					group.offset = at;
+					at += group.amount;
+					return withCallers(group, group.cursors);
+				});
+		},
+	});
+
+	const leaves = [];
+	for (let node = 1; node < tree.frame.length; node++) {
+		if (tally.self[node] && isFunction(frames[tree.frame[node]])) leaves.push(node, node);
+	}
+	return withCallers(mergedShape(tally), leaves);
+}
+
+/**
+ * What is left of a node's amount without its callees'.
+ * @param {Tally} tally
+ * @param {Float64Array} amounts
+ * @param {number} node
+ */
+function ownPart(tally, amounts, node) {
+	if (!amounts.length) return 0;
+	const { end } = tally.profile.tree;
+	let own = amounts[node];
+	for (let child = node + 1; child < end[node]; child = end[child]) own -= amounts[child];
+	return own;
+}
+
+/**
+ * The selected samples, thread by thread and then by time.
+ * @param {Tally} tally
+ */
+function inTimeOrder({ profile, samples, counted }) {
+	/** @type {Map<number, number[]>} */
+	const threads = new Map();
+	for (let i = 0; i < counted.length; i++) {
+		if (!counted[i]) continue;
+		const { pid, tid } = profile.contexts[samples.context[i]];
+		const thread = tid < 0 ? pid : tid;
+		if (!threads.get(thread)?.push(i)) threads.set(thread, [i]);
+	}
+	return [...threads.values()].flatMap((rows) =>
+		rows.sort((a, b) => samples.timeNs[a] - samples.timeNs[b]),
+	);
+}
+
+/**
+ * Callers first, with only successive samples merged.
+ * @param {Tally} tally
+ * @returns {Box}
+ */
+export function timedShape(tally) {
+	const { tree, contexts } = tally.profile;
+	const rows = inTimeOrder(tally);
+	const leaves = Int32Array.from(rows, (row) => tally.samples.node[row]);
+	/** @param {string} [state] */
+	const runningSum = (state) => {
+		const sums = new Float64Array(rows.length + 1);
+		rows.forEach((row, i) => {
+			const counts = !state || contexts[tally.samples.context[row]].state === state;
+			sums[i + 1] = sums[i] + (counts ? tally.counted[row] : 0);
+		});
+		return sums;
+	};
+	const [all, blocked, preempted] = [undefined, "blocked", "preempted"].map(runningSum);
+
+	/** @type {(node: number, first: number, end: number, offset: number) => Box} */
+	const run = (node, first, end, offset) => ({
+		frame: tree.frame[node],
+		offset,
+		amount: all[end] - all[first],
+		blocked: blocked[end] - blocked[first],
+		preempted: preempted[end] - preempted[first],
+		children(least) {
+			const boxes = [];
+			for (let from = first, to; from < end; from = to) {
+				let child = leaves[from];
+				to = from + 1;
+				if (child === node) continue;
+				while (tree.parent[child] !== node) child = tree.parent[child];
+				while (to < end && leaves[to] >= child && leaves[to] < tree.end[child]) to++;
+				if (all[to] - all[from] >= least)
+					boxes.push(run(child, from, to, all[from] - all[first]));
+			}
+			return boxes;
+		},
+	});
+	return run(0, 0, rows.length, 0);
+}

@@ -1,0 +1,10 @@
+// Light or dark, following the system. It runs before the first paint, so that nothing flashes.
+
+{
+	const dark = matchMedia("(prefers-color-scheme: dark)");
+	const follow = () => {
+		document.documentElement.dataset.theme = dark.matches ? "dark" : "light";
+	};
+	dark.addEventListener("change", follow);
+	follow();
+}
