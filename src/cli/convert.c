@@ -1,7 +1,76 @@
+/*
+ * poor-perf convert: perf.data or the text of perf script, as rows of the profile format.
+ */
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "cli/command.h"
+#include "cli/options.h"
+#include "cli/show.h"
+#include "profile/writer.h"
+
+static const struct poptOption options[] = {
+	OPTIONS_INCLUDE(stack_option_table, NULL),
+	OPTIONS_INCLUDE(show_option_table, NULL),
+	POPT_TABLEEND,
+};
+
+static int add_row(void *writer, const struct sample *sample, struct error *error)
+{
+	return writer_add(writer, sample, error);
+}
+
+static void write_losses(const struct session_list *sessions, FILE *out)
+{
+	struct buffer message = { 0 };
+	int64_t lost = 0;
+
+	for (size_t i = 0; i < sessions->count; i++)
+		if (__builtin_add_overflow(lost, sessions->sessions[i]->lost_samples, &lost))
+			lost = INT64_MAX;
+	if (!lost)
+		return;
+	message_say(&message, clock_wall_ns(), "lost: samples=%" PRId64, lost);
+	fputs(buffer_string(&message), out);
+	buffer_free(&message);
+}
+
+static int write_rows(const struct report *report, struct error *error)
+{
+	struct session_list sessions = { 0 };
+	struct writer writer;
+	struct error later;
+	int result;
+
+	writer_init(&writer, report->out, report->leaves_only ? 0 : COLUMNS_STACK);
+	result = report_read(report, &(struct sink){ .sample = add_row, .state = &writer },
+			     &sessions, error);
+	if (writer_finish(&writer, result < 0 ? &later : error) < 0)
+		result = -1;
+	if (!result)
+		write_losses(&sessions, report->out);
+	session_list_free(&sessions);
+	return result;
+}
 
 int command_convert(int argc, const char **argv, struct error *error)
 {
-	(void)argc;
-	return error_set(error, "%s is not written yet", argv[0]);
+	static const struct usage usage = { .operands = "[OPTION...] [FILE...]",
+					    .options = options,
+					    .takes_operands = true };
+	static const struct view rows = { .name = "convert", .show = write_rows };
+	enum call_graph call_graph = CALL_GRAPH_NONE;
+	struct report report = { .perf_only = true };
+	const char **operands;
+	int result = options_parse(&usage, argc, argv, &operands, error);
+
+	if (result)
+		return result < 0 ? -1 : EXIT_SUCCESS;
+	if (options_stacks(&call_graph, &report.inlined, error) < 0)
+		return -1;
+
+	/* Seven columns cannot tell one event from another, so they get only one. */
+	report.leaves_only = call_graph == CALL_GRAPH_NONE;
+	report.all_events = !report.leaves_only;
+	return show_view(&rows, &report, operands, error);
 }

@@ -1,7 +1,163 @@
+/*
+ * poor-perf report VIEW: the options that all views share, and the dispatch to one of them.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "cli/command.h"
+#include "cli/options.h"
+#include "cli/show.h"
+#include "profile/symbols.h"
+#include "sys/files.h"
+
+static struct {
+	char *session, *cpu, *pid, *comm, *since, *until;
+	int stall_only;
+	char *sysroot;
+	int inlined;
+} given;
+
+static const struct poptOption filter_table[] = {
+	{ "session", 0, POPT_ARG_STRING, &given.session, 0, "only these sessions, counted from 1",
+	  "LIST" },
+	{ "cpu", 0, POPT_ARG_STRING, &given.cpu, 0, "only these CPUs", "LIST" },
+	{ "pid", 0, POPT_ARG_STRING, &given.pid, 0, "only these processes", "LIST" },
+	{ "comm", 0, POPT_ARG_STRING, &given.comm, 0,
+	  "only processes and threads of this name or pattern", "NAME" },
+	{ "since", 0, POPT_ARG_STRING, &given.since, 0,
+	  "only from then on: '2026-03-02 08:15', 08:15, 2h", "TIME" },
+	{ "until", 0, POPT_ARG_STRING, &given.until, 0, "only up to then", "TIME" },
+	{ "stall-only", 0, POPT_ARG_NONE, &given.stall_only, 0, "only what is inside a stall",
+	  NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption input_table[] = {
+	{ "sysroot", 0, POPT_ARG_STRING, &given.sysroot, 0,
+	  "look for a profile's programs and libraries under DIR", "DIR" },
+	{ "inline", 0, POPT_ARG_NONE, &given.inlined, 0,
+	  "add inlined frames to the stacks of perf.data (slow)", NULL },
+	OPTIONS_INCLUDE(show_option_table, NULL),
+	POPT_TABLEEND,
+};
+
+static void print_views(void)
+{
+	puts("\nViews, each with its own --help:");
+	for (const struct view *const *view = views; *view; view++)
+		printf("  %-11s %s\n", (*view)->name, (*view)->summary);
+}
+
+static int read_list(const char *option, const char *list, struct ranges *ranges,
+		     struct error *error)
+{
+	return list && ranges_parse(list, ranges, error) < 0 ? error_prefix(error, "%s", option) :
+							       0;
+}
+
+static int read_moment(const char *option, const char *string, struct moment *moment,
+		       struct error *error)
+{
+	return string && moment_parse(string, moment, error) < 0 ?
+		       error_prefix(error, "%s", option) :
+		       0;
+}
+
+static int read_filter(struct filter *filter, struct error *error)
+{
+	const char *cpus = text_is(text_of(given.cpu), "all") ? NULL : given.cpu;
+
+	filter->comm = given.comm;
+	filter->stall_only = given.stall_only;
+	if (read_list("--session", given.session, &filter->sessions, error) < 0 ||
+	    read_list("--cpu", cpus, &filter->cpus, error) < 0 ||
+	    read_list("--pid", given.pid, &filter->pids, error) < 0 ||
+	    read_moment("--since", given.since, &filter->since, error) < 0 ||
+	    read_moment("--until", given.until, &filter->until, error) < 0)
+		return -1;
+	if (given.since && given.until && filter->since.wall_ns > filter->until.wall_ns)
+		return error_usage(error, "--since %s is later than --until %s",
+				   filter->since.date.string, filter->until.date.string);
+	return 0;
+}
+
+static int check_sysroot(struct error *error)
+{
+	struct stat status;
+
+	if (!given.sysroot)
+		return 0;
+	errno = ENOTDIR;
+	if (stat(given.sysroot, &status) < 0 || !S_ISDIR(status.st_mode))
+		return error_errno(error, "--sysroot: cannot use %s", given.sysroot);
+	return symbols_require("--sysroot", error);
+}
+
+/* Takes the view's name out of the arguments. It may follow options that all views share. */
+static const struct view *take_view(int *argc, const char **argv)
+{
+	for (int i = 1; i < *argc && (i == 1 || argv[1][0] == '-'); i++) {
+		for (const struct view *const *view = views; *view; view++) {
+			if (strcmp(argv[i], (*view)->name) != 0)
+				continue;
+			memmove(&argv[i], &argv[i + 1], (size_t)(*argc - i) * sizeof(*argv));
+			--*argc;
+			return *view;
+		}
+	}
+	return NULL;
+}
+
+static int refuse_view(const char *name, struct error *error)
+{
+	struct buffer names = { 0 };
+
+	for (const struct view *const *view = views; *view; view++)
+		buffer_printf(&names, "%s%s", names.length ? ", " : "", (*view)->name);
+	if (name)
+		error_usage(error, "there is no view '%s'; this build has %s", name,
+			    buffer_string(&names));
+	else
+		error_usage(error, "report needs a view: %s", buffer_string(&names));
+	buffer_free(&names);
+	return -1;
+}
 
 int command_report(int argc, const char **argv, struct error *error)
 {
-	(void)argc;
-	return error_set(error, "%s is not written yet", argv[0]);
+	static const struct poptOption none[] = { POPT_TABLEEND };
+	static char name[64];
+	const struct view *view = take_view(&argc, argv);
+	const struct poptOption table[] = {
+		OPTIONS_INCLUDE(view && view->options ? view->options : none, NULL),
+		OPTIONS_INCLUDE(filter_table, "Filters:"),
+		OPTIONS_INCLUDE(input_table, "Input and output:"),
+		POPT_TABLEEND,
+	};
+	const struct usage usage = { .operands = view ? "[OPTION...] [FILE...]" :
+							"VIEW [OPTION...] [FILE...]",
+				     .options = table,
+				     .more_help = view ? NULL : print_views,
+				     .takes_operands = true };
+	struct report report = { 0 };
+	const char **operands;
+	int result;
+
+	if (!view && argc > 1 && argv[1][0] != '-')
+		return refuse_view(argv[1], error);
+	if (view) {
+		snprintf(name, sizeof(name), "%s %s", argv[0], view->name);
+		argv[0] = name;
+	}
+	result = options_parse(&usage, argc, argv, &operands, error);
+	if (result)
+		return result < 0 ? -1 : EXIT_SUCCESS;
+	if (!view)
+		return refuse_view(operands[0], error);
+	if (read_filter(&report.filter, error) < 0 || check_sysroot(error) < 0)
+		return -1;
+	report.sysroot = given.sysroot;
+	report.inlined = given.inlined;
+	return show_view(view, &report, operands, error);
 }

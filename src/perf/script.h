@@ -12,6 +12,10 @@ struct script_plan {
 	const char *data_path;
 	bool stacks;
 	bool inlined;
+	bool strict;	     /* a line that cannot be read is an error, not a warning */
+	bool shows_progress; /* on a terminal */
+	bool switches;	     /* script_read() sets this if the sink takes task events */
+	const char *name;    /* for messages, if not data_path */
 };
 
 /* The command that script_read() runs, for --dry-run. */

@@ -9,6 +9,12 @@
 #include "sys/error.h"
 #include "sys/text.h"
 
+/* Frames beyond this many are dropped from the root's end, and reported. */
+#define SAMPLE_DEPTH_LIMIT 8192
+
+/* The comm of pid 0. */
+#define IDLE_COMM "<swapper>"
+
 struct session;
 
 enum frame_kind { FRAME_USER, FRAME_KERNEL, FRAME_MODULE };
@@ -38,7 +44,14 @@ struct sample {
 	const struct frame *frames; /* the leaf first */
 	size_t depth;		    /* at least 1 */
 	bool has_stack;		    /* frames are a call chain, not only the sampled address */
+	bool folded;		    /* a line of folded stacks: it stands for weight samples */
 };
+
+/* How many samples this one counts as. */
+static inline uint64_t sample_count(const struct sample *sample)
+{
+	return sample->folded ? sample->weight : 1;
+}
 
 enum task_event_kind {
 	TASK_FORK,

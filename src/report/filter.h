@@ -1,14 +1,42 @@
 /*
- * The selection that every view takes. Zeroed, a filter keeps everything.
+ * The selection that every view takes. Zeroed, a filter keeps everything; it owns nothing, and may
+ * be copied.
  */
 #pragma once
 
 #include "profile/sample.h"
 #include "profile/session.h"
 
+#define RANGES_LIMIT 256
+
+/* Without a range, it holds every number. */
+struct ranges {
+	size_t count;
+	struct {
+		int first, last;
+	} ranges[RANGES_LIMIT];
+};
+
+/* Unset while its date is empty. */
+struct moment {
+	int64_t wall_ns;
+	struct label date;
+};
+
 struct filter {
+	struct ranges sessions, cpus, pids;
+	const char *comm; /* of the process or the thread; a name, or a shell pattern */
+	struct moment since, until;
 	bool stall_only;
 };
+
+/* "3", "1,4-6" */
+int ranges_parse(const char *list, struct ranges *ranges, struct error *error);
+
+/* A local date or time, "@SECONDS" since the epoch, or a duration before now. */
+int moment_parse(const char *string, struct moment *moment, struct error *error);
+
+bool filter_is_empty(const struct filter *filter);
 
 bool filter_keeps_sample(const struct filter *filter, const struct sample *sample);
 

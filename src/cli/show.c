@@ -1,0 +1,106 @@
+#include "cli/show.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "cli/options.h"
+#include "sys/files.h"
+
+static struct {
+	char *output;
+	char *event;
+	int strict;
+} given;
+
+const struct poptOption show_option_table[] = {
+	{ "output", 'o', POPT_ARG_STRING, &given.output, 0, "write to FILE, not standard output",
+	  "FILE" },
+	{ "event", 0, POPT_ARG_STRING, &given.event, 0, "the event to take (the first)", "EVENT" },
+	{ "strict", 0, POPT_ARG_NONE, &given.strict, 0,
+	  "fail on the first line that cannot be read", NULL },
+	OPTIONS_INCLUDE(perf_option_table, NULL),
+	POPT_TABLEEND,
+};
+
+static bool is_same_file(const struct stat *a, const struct stat *b)
+{
+	return S_ISREG(a->st_mode) && a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static int refuse_input_as_output(const char *const *inputs, struct error *error)
+{
+	struct stat output, input;
+
+	if (stat(given.output, &output) < 0)
+		return 0;
+	for (; *inputs; inputs++) {
+		int fd = strcmp(*inputs, "-") ? open(*inputs, O_PATH | O_CLOEXEC) :
+						dup(STDIN_FILENO);
+		bool same = (fstat(fd, &input) == 0 && is_same_file(&input, &output)) ||
+			    (fstatat(fd, "profile.txt", &input, 0) == 0 &&
+			     is_same_file(&input, &output));
+
+		file_close(&fd);
+		if (same)
+			return error_usage(error,
+					   "--output: %s is also an input; choose another file",
+					   given.output);
+	}
+	return 0;
+}
+
+/*
+ * The file is written over and only then cut to length, so that a mistyped input or filter does
+ * not cost what was in it.
+ */
+static int show_in_file(const struct view *view, struct report *report, struct error *error)
+{
+	bool existed = access(given.output, F_OK) == 0;
+	int fd = file_open_output(given.output, 0, FILE_PRIVATE, error);
+	struct error later;
+	struct stat status;
+	off_t length;
+	int result;
+
+	if (fd < 0)
+		return -1;
+	report->out = fdopen(fd, "w");
+	if (!report->out)
+		memory_exhausted();
+	result = view->show(report, error);
+	fflush(report->out);
+	length = lseek(fd, 0, SEEK_CUR);
+	if (result < 0 && length == 0) {
+		if (!existed)
+			unlink(given.output);
+	} else if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+		   ftruncate(fd, length) < 0 && result >= 0) {
+		result = error_errno(error, "cannot write %s", given.output);
+	}
+	return file_finish(report->out, given.output, result < 0 ? &later : error) < 0 ? -1 :
+											 result;
+}
+
+int show_view(const struct view *view, struct report *report, const char *const *operands,
+	      struct error *error)
+{
+	static const char *const standard_input[] = { "-", NULL };
+
+	report->inputs = operands[0] ? operands : standard_input;
+	report->event = given.event;
+	report->strict = given.strict;
+	report->perf = perf_options.perf;
+	report->allows_no_samples = view->shows_empty_sessions;
+	report->leaves_only = report->leaves_only || view->leaves_only;
+	report->out = stdout;
+	if (perf_options.dry_run)
+		return report_dry_run(report, error);
+	if (given.output && strcmp(given.output, "-") != 0)
+		return refuse_input_as_output(report->inputs, error) < 0 ?
+			       -1 :
+			       show_in_file(view, report, error);
+	if (view->binary && isatty(STDOUT_FILENO))
+		return error_usage(error, "%s is binary, and will not be written to a terminal; %s",
+				   view->name, "use --output FILE, or a pipe");
+	return view->show(report, error);
+}

@@ -1,0 +1,12 @@
+/*
+ * Files as people have them: compressed with gzip, or saved as UTF-16 by a Windows terminal.
+ */
+#pragma once
+
+#include "profile/input.h"
+
+/*
+ * Looks at the start of a new input, and makes it give plain bytes from here on. Returns the
+ * number of layers that it took off, or -1 for a packing that it knows and cannot undo.
+ */
+int decode_input(struct input *input, struct error *error);

@@ -1,0 +1,29 @@
+/*
+ * Unlike events must never be added up. A picker keeps one: the one asked for, or else the first.
+ * Modifiers (cycles:u), terms (cycles/freq=99/) and a hybrid CPU's prefixes make no difference.
+ */
+#pragma once
+
+#include "sys/buffer.h"
+#include "sys/table.h"
+
+/* Zeroed, it takes the first event. */
+struct event_picker {
+	const char *wanted; /* the value of --event, or NULL */
+	struct buffer name; /* of the event that is kept, as the input first spelled it */
+	struct table others;
+};
+
+/* "cpu_core/cycles/P" is "cycles". */
+struct text event_plain_name(struct text event);
+
+/* Whether samples of event count. Those of an unknown event do, unless one is wanted. */
+bool event_picker_keeps(struct event_picker *picker, struct text event);
+
+/* Lists the events that were left out, with their numbers of samples. */
+void event_picker_list_others(const struct event_picker *picker, struct buffer *out);
+
+/* Says on standard error what was left out, if the user did not choose. */
+void event_picker_warn(const struct event_picker *picker);
+
+void event_picker_free(struct event_picker *picker);

@@ -1,0 +1,36 @@
+/*
+ * What the path of a frame means, in all the ways that perf and old profiles spell it.
+ */
+#pragma once
+
+#include "profile/sample.h"
+
+#define KERNEL_PATHNAME "<kernelmain>"
+
+/* Room for a module's name, in brackets. */
+struct pathname_room {
+	char bytes[80];
+};
+
+/* By its path; by its address where the path is unknown. */
+enum frame_kind frame_kind_of(struct text path, uint64_t address);
+
+/*
+ * The profile format's pathname: the mapped file, "<kernelmain>" or "[module]"; empty if unknown.
+ * The result may point into room.
+ */
+struct text frame_pathname(const struct frame *frame, struct pathname_room *room);
+
+/* The same for the sampled frame, which for pid 0 has none. */
+struct text sample_pathname(const struct sample *sample, struct pathname_room *room);
+
+/* Whether it is code that a runtime compiled, and told perf about. */
+bool frame_is_jit(const struct frame *frame);
+
+/* Whether the input gave the sample no address at all. */
+static inline bool sample_is_frameless(const struct sample *sample)
+{
+	const struct frame *leaf = sample->frames;
+
+	return !sample->has_stack && !leaf->address && !leaf->name.length && !leaf->path.length;
+}

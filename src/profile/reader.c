@@ -1,0 +1,90 @@
+#include "profile/reader.h"
+
+#include "profile/row.h"
+
+struct reader {
+	struct input *input;
+	struct session_list *sessions;
+	const struct sink *sink;
+	struct row_parser rows;
+	bool rows_since_heading;
+	bool understood;
+};
+
+bool reader_recognises(struct text line)
+{
+	struct row_parser rows = { 0 };
+	struct sample sample;
+	struct text date, body;
+	bool recognised;
+
+	row_expect_plain(&rows);
+	recognised = message_split(line, &date, &body) || row_expect(&rows, line) ||
+		     !row_parse(&rows, line, &sample);
+	row_parser_free(&rows);
+	return recognised;
+}
+
+static int read_message(struct reader *reader, struct text line, struct error *error)
+{
+	const struct session *session;
+	struct text date, body;
+
+	/* Anything else after a '#' is somebody's comment. */
+	if (!message_split(line, &date, &body))
+		return 0;
+	reader->understood = true;
+	session = session_list_message(reader->sessions, date, body);
+
+	/* The next session may be an old one, without a "$" line. */
+	if (reader->rows_since_heading && (!reader->sessions->open || !session->samples))
+		row_expect_plain(&reader->rows);
+	if (!session || !reader->sink->message)
+		return 0;
+	return reader->sink->message(reader->sink->state, session, body, error);
+}
+
+static int read_row(struct reader *reader, struct text line, struct sample *sample,
+		    struct error *error)
+{
+	const char *fault = row_parse(&reader->rows, line, sample);
+	struct session *session;
+
+	if (fault)
+		return input_reject(reader->input, line, fault, error);
+	if (reader->input->unterminated)
+		input_doubt_last_line(reader->input);
+	reader->understood = reader->rows_since_heading = true;
+	sample->session = session = session_list_current(reader->sessions);
+	session->samples++;
+	if (!sample->event.length && session->event)
+		sample->event = text_of(session->event);
+	return reader->sink->sample ? reader->sink->sample(reader->sink->state, sample, error) : 0;
+}
+
+int reader_read(struct input *input, struct symbols *symbols, struct session_list *sessions,
+		const struct sink *sink, struct error *error)
+{
+	struct reader reader = { input, sessions, sink, .rows.symbols = symbols };
+	struct sample sample = { 0 };
+	struct text line;
+	int result;
+
+	row_expect_plain(&reader.rows);
+	while ((result = input_line(input, &line, error)) > 0) {
+		if (line.length && (unsigned char)line.bytes[0] <= ' ')
+			line = text_trim(line);
+		if (!line.length)
+			continue;
+		if (line.bytes[0] == '#')
+			result = read_message(&reader, line, error);
+		else if (line.bytes[0] == '$' && row_expect(&reader.rows, line))
+			reader.rows_since_heading = false;
+		else
+			result = read_row(&reader, line, &sample, error);
+		if (result < 0)
+			break;
+	}
+	row_parser_free(&reader.rows);
+	return result < 0 ? -1 : reader.understood;
+}

@@ -1,0 +1,254 @@
+#include "profile/row.h"
+
+#include <stdlib.h>
+
+#include "profile/escape.h"
+#include "profile/frame.h"
+
+#define KERNEL_COMM_BYTES 15
+
+void row_expect_plain(struct row_parser *parser)
+{
+	for (uint8_t column = 0; column < COLUMN_COUNT; column++)
+		parser->positions[column] = column < COLUMN_PLAIN_COUNT ? column : ROW_FIELD_LIMIT;
+	parser->field_count = COLUMN_PLAIN_COUNT;
+	parser->plain = true;
+}
+
+/* Returns the number of fields; ROW_FIELD_LIMIT + 1 if there are more than that. */
+static size_t split(struct text line, struct text fields[ROW_FIELD_LIMIT])
+{
+	const char *at = line.bytes, *end = at + line.length;
+
+	for (size_t count = 0; count < ROW_FIELD_LIMIT; count++) {
+		const char *next = memchr(at, ';', (size_t)(end - at));
+
+		fields[count] = text_between(at, next ? next : end);
+		if (!next)
+			return count + 1;
+		at = next + 1;
+	}
+	return ROW_FIELD_LIMIT + 1;
+}
+
+bool row_expect(struct row_parser *parser, struct text line)
+{
+	struct text names[ROW_FIELD_LIMIT];
+	uint8_t positions[COLUMN_COUNT];
+	size_t count, known = 0, in_place = 0;
+
+	if (!text_skip(&line, "$ ") || (count = split(line, names)) > ROW_FIELD_LIMIT)
+		return false;
+	for (enum column column = 0; column < COLUMN_COUNT; column++) {
+		uint8_t at = 0;
+
+		while (at < count && !text_is(text_trim(names[at]), column_names[column]))
+			at++;
+		positions[column] = at < count ? at : ROW_FIELD_LIMIT;
+		known += at < count;
+		in_place += column < COLUMN_PLAIN_COUNT && positions[column] == column;
+	}
+	/* "$ " is also a shell's prompt, and "time" a command. */
+	if (known < 2)
+		return false;
+	memcpy(parser->positions, positions, sizeof(positions));
+	parser->field_count = count;
+	parser->plain = count == COLUMN_PLAIN_COUNT && in_place == count;
+	return true;
+}
+
+static bool read_number(struct text field, int64_t *number)
+{
+	*number = -1;
+	return text_to_int64(field, number) || column_is_unknown(field);
+}
+
+static bool read_id(struct text field, int *id)
+{
+	*id = -1;
+	return text_to_int(field, id) || column_is_unknown(field);
+}
+
+static bool read_address(struct text field, uint64_t *address)
+{
+	*address = 0;
+	return text_skip(&field, "0x") ? text_to_hex(field, address) : column_is_unknown(field);
+}
+
+static bool read_weight(struct text field, uint64_t *weight)
+{
+	*weight = column_is_unknown(field);
+	if (*weight)
+		return true;
+	for (size_t i = 0; i < field.length; i++) {
+		unsigned digit = (unsigned char)field.bytes[i] - (unsigned)'0';
+
+		if (digit > 9 || __builtin_mul_overflow(*weight, 10, weight) ||
+		    __builtin_add_overflow(*weight, digit, weight))
+			return false;
+	}
+	return true;
+}
+
+static struct text read_text(struct row_parser *parser, struct text field)
+{
+	struct buffer *out = &parser->unescaped;
+	size_t start = out->length;
+
+	if (column_is_unknown(field))
+		return TEXT("");
+	if (!parser->escaped || !memchr(field.bytes, '\\', field.length))
+		return field;
+	escape_undo(out, field);
+	return (struct text){ out->bytes + start, out->length - start };
+}
+
+static enum sample_state read_state(struct text field)
+{
+	for (enum sample_state state = 0; field.length && state_names[state]; state++)
+		if (text_is(field, state_names[state]))
+			return state;
+	return SAMPLE_RUNNING;
+}
+
+static bool read_frame(struct row_parser *parser, struct text pathname, struct text address,
+		       struct text name, struct frame *frame)
+{
+	if (!read_address(address, &frame->address))
+		return false;
+	frame->path = read_text(parser, pathname);
+	frame->name = read_text(parser, name);
+	frame->kind = frame_kind_of(frame->path, frame->address);
+	frame->inlined = false;
+	if (!frame->name.length && frame->kind == FRAME_USER && parser->symbols)
+		frame->name = symbols_function(parser->symbols, frame->path, frame->address);
+	return true;
+}
+
+/* Takes from rest what stands after the last separator, or all of it; drops the separator. */
+static struct text cut_last(struct text *rest, char separator)
+{
+	const char *found = memrchr(rest->bytes, separator, rest->length);
+	struct text last =
+		text_between(found ? found + 1 : rest->bytes, rest->bytes + rest->length);
+
+	rest->length -= last.length + (found ? 1 : 0);
+	return last;
+}
+
+static const char *read_stack(struct row_parser *parser, struct text stack, struct sample *sample)
+{
+	for (sample->depth = 0; stack.length; sample->depth++) {
+		struct text rest = cut_last(&stack, FRAME_SEPARATOR), address, pathname;
+		bool inlined = text_ends_with(rest, FRAME_INLINED);
+
+		if (sample->depth == SAMPLE_DEPTH_LIMIT)
+			return "has a stack deeper than the limit of 8192 frames";
+		if (sample->depth == parser->frame_capacity)
+			parser->frames = memory_reserve(parser->frames, &parser->frame_capacity,
+							sample->depth + 1, sizeof(struct frame));
+		rest.length -= inlined ? strlen(FRAME_INLINED) : 0;
+		address = cut_last(&rest, '+');
+		pathname = cut_last(&rest, '@');
+		if (!rest.length ||
+		    !read_frame(parser, pathname, address, rest, &parser->frames[sample->depth]))
+			return "has a stack that cannot be read";
+		parser->frames[sample->depth].inlined = inlined;
+	}
+	return NULL;
+}
+
+static struct text join(const struct text *first, const struct text *last)
+{
+	return text_between(first->bytes, last->bytes + last->length);
+}
+
+/* Only a file's path can hold a ';'. */
+static bool could_be_pathname(const struct text *first, const struct text *last)
+{
+	if (text_starts_with(*first, "/"))
+		return true;
+	return first == last && first->length &&
+	       (column_is_unknown(*first) || text_is(*first, KERNEL_PATHNAME) ||
+		(text_starts_with(*first, "[") && text_ends_with(*first, "]")));
+}
+
+/* The original escaped nothing. Makes seven fields of more, if there is just one way to. */
+static bool recover(struct text *fields, size_t count)
+{
+	size_t readings = 0, path_at = 0, address_at = 0;
+	uint64_t unused;
+
+	for (size_t address = COLUMN_ADDR; address + 1 < count; address++) {
+		if (!text_starts_with(fields[address], "0x") ||
+		    !read_address(fields[address], &unused))
+			continue;
+		for (size_t path = COLUMN_PATHNAME; path < address; path++) {
+			if (join(&fields[COLUMN_COMM], &fields[path - 1]).length >
+				    KERNEL_COMM_BYTES ||
+			    !could_be_pathname(&fields[path], &fields[address - 1]))
+				continue;
+			readings++;
+			path_at = path;
+			address_at = address;
+		}
+	}
+	if (readings != 1)
+		return false;
+	fields[COLUMN_COMM] = join(&fields[COLUMN_COMM], &fields[path_at - 1]);
+	fields[COLUMN_PATHNAME] = join(&fields[path_at], &fields[address_at - 1]);
+	fields[COLUMN_ADDR] = fields[address_at];
+	fields[COLUMN_NAME] = join(&fields[address_at + 1], &fields[count - 1]);
+	return true;
+}
+
+const char *row_parse(struct row_parser *parser, struct text line, struct sample *sample)
+{
+	struct text fields[ROW_FIELD_LIMIT + 1];
+	size_t count = split(line, fields);
+	const char *fault = NULL;
+
+#define FIELD_OF(column) fields[parser->positions[COLUMN_##column]]
+	if (count < parser->field_count)
+		return count == 1 ? "is not part of a profile" : "has too few fields";
+	if (count > parser->field_count &&
+	    !(parser->plain && count <= ROW_FIELD_LIMIT && recover(fields, count)))
+		return "has too many fields";
+	fields[ROW_FIELD_LIMIT] = TEXT("");
+
+	/* With room for all of them, the texts of this row do not move. */
+	parser->escaped = memchr(line.bytes, '\\', line.length);
+	parser->unescaped.length = 0;
+	if (parser->escaped)
+		buffer_reserve(&parser->unescaped, line.length + 1);
+
+	if (!read_number(FIELD_OF(TIME), &sample->time_ns) ||
+	    !read_id(FIELD_OF(CPU), &sample->cpu) || !read_id(FIELD_OF(PID), &sample->pid) ||
+	    !read_id(FIELD_OF(TID), &sample->tid) ||
+	    !read_weight(FIELD_OF(WEIGHT), &sample->weight))
+		return "has a field that should be a number";
+	sample->comm = read_text(parser, FIELD_OF(COMM));
+	sample->thread = read_text(parser, FIELD_OF(THREAD));
+	sample->event = read_text(parser, FIELD_OF(EVENT));
+	sample->detail = read_text(parser, FIELD_OF(DETAIL));
+	sample->state = read_state(FIELD_OF(STATE));
+	sample->has_stack = !column_is_unknown(FIELD_OF(STACK));
+	sample->depth = 1;
+	if (!parser->frames)
+		parser->frames =
+			memory_reserve(NULL, &parser->frame_capacity, 1, sizeof(struct frame));
+	if (sample->has_stack)
+		fault = read_stack(parser, FIELD_OF(STACK), sample);
+	else if (!read_frame(parser, FIELD_OF(PATHNAME), FIELD_OF(ADDR), FIELD_OF(NAME),
+			     parser->frames))
+		fault = "has an address that is not 0x and hex digits";
+#undef FIELD_OF
+	sample->frames = parser->frames;
+	return fault;
+}
+
+void row_parser_free(struct row_parser *parser)
+{
+	buffer_free(&parser->unescaped);
+	free(parser->frames);
+}
