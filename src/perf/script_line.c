@@ -321,6 +321,7 @@ static void read_place(struct text text, struct script_frame *parsed)
 		else
 			parsed->has_offset = false;
 	}
+	frame->blank = text_is(text, " ");
 	text = text_between(skip_blanks(text.bytes, end_of(text)), end_of(text));
 	drop_offset(&text, &digits);
 	frame->name = text_is(text, "[unknown]") ? TEXT("") : text;

@@ -248,12 +248,16 @@ static int read_frame_or_headless(struct parser *parser, struct text line, struc
 static bool is_frame_without_tab(const struct parser *parser, struct text line)
 {
 	struct script_frame parsed;
+	struct script_head head;
 
 	if (!script_line_frame(line, &parsed))
 		return false;
 	if (parser->seen_time)
 		return parsed.has_file || (!parser->seen_file && parsed.frame.name.length);
-	return parser->kind != NO_RECORD && !parser->head.rest.length && line.bytes[0] == ' ';
+	if (parser->kind == NO_RECORD || (parser->head.rest.length && !parser->head.event.length))
+		return false;
+	script_line_untimed_head(line, &head);
+	return !(head.has_ids && head.event.length) && (parsed.has_file || line.bytes[0] == ' ');
 }
 
 static int read_other(struct parser *parser, struct text line, struct error *error)

@@ -279,14 +279,18 @@ void tasks_complete(struct tasks *tasks, struct sample *sample, struct frame *fr
 		    bool translate)
 {
 	bool leads = sample->pid > 0 && sample->pid == sample->tid;
-	struct task *task;
+	struct task *task, *thread;
 
+	make_room(tasks);
 	if (sample->pid < 0) {
 		task = find(tasks, sample->tid);
 		sample->pid = task ? task->pid : sample->tid;
 	}
-	make_room(tasks);
 	task = leads ? find_or_add(tasks, sample->pid) : find(tasks, sample->pid);
+
+	/* Newer perfs forget a thread at its exit, a moment before its last sample. */
+	if (!is_named(sample->thread) && (thread = find(tasks, sample->tid)) && thread->name[0])
+		sample->thread = text_of(thread->name);
 
 	/* A sample's line loses the blanks around a name; a record of the name does not. */
 	if (task && sample->pid == sample->tid && is_named(sample->thread) &&

@@ -4,6 +4,7 @@
 #include "profile/frame.h"
 
 #define UNKNOWN "[unknown]"
+#define RUST_HASH_BYTES (sizeof("::h0123456789abcdef") - 1)
 #define ANONYMOUS "(anonymous namespace)"
 
 static void append_replacing(struct buffer *out, struct text text, char space)
@@ -100,8 +101,63 @@ static const char *find_arrow(struct text name)
 	return NULL;
 }
 
+static bool has_rust_hash(struct text name)
+{
+	uint64_t unused;
+
+	return name.length > RUST_HASH_BYTES &&
+	       !memcmp(name.bytes + name.length - RUST_HASH_BYTES, "::h", 3) &&
+	       text_to_hex((struct text){ name.bytes + name.length - 16, 16 }, &unused);
+}
+
+/* "$LT$" or "$u7b$" at the start of rest; 0 if there is none. */
+static char take_rust_escape(struct text *rest)
+{
+	static const char *const escapes[] = { "@$SP$", "*$BP$", "&$RF$", "<$LT$",
+					       ">$GT$", "($LP$", ")$RP$", ",$C$" };
+	uint64_t code;
+
+	for (size_t i = 0; i < COUNT_OF(escapes); i++)
+		if (text_skip(rest, escapes[i] + 1))
+			return escapes[i][0];
+	if (rest->length < 5 || !text_starts_with(*rest, "$u") || rest->bytes[4] != '$' ||
+	    !text_to_hex((struct text){ rest->bytes + 2, 2 }, &code) || code < ' ' || code > '~')
+		return 0;
+	*rest = (struct text){ rest->bytes + 5, rest->length - 5 };
+	return (char)code;
+}
+
+/* perf took a Rust symbol for C++, and left Rust's own escapes and the hash in it. */
+static void append_rust(struct buffer *out, struct text name)
+{
+	size_t start = out->length;
+
+	name.length -= RUST_HASH_BYTES;
+	if (text_starts_with(name, "_$"))
+		text_skip(&name, "_");
+	while (name.length) {
+		char byte;
+
+		if (text_skip(&name, "..")) {
+			buffer_append(out, TEXT("::"));
+			continue;
+		}
+		if (name.bytes[0] != '$' || !(byte = take_rust_escape(&name))) {
+			byte = name.bytes[0];
+			name = (struct text){ name.bytes + 1, name.length - 1 };
+		}
+		buffer_append_byte(out, (char)(byte == ';' ? ':' : byte));
+	}
+	out->length = start + length_without_parameters(
+				      (struct text){ out->bytes + start, out->length - start });
+}
+
 static void append_method(struct buffer *out, struct text name, bool java)
 {
+	if (has_rust_hash(name)) {
+		append_rust(out, name);
+		return;
+	}
 	if (memchr(name.bytes, '(', name.length))
 		name.length = length_without_parameters(name);
 	if (java && memchr(name.bytes, '/', name.length))
@@ -152,13 +208,15 @@ ALWAYS_INLINE void append_frame(struct buffer *out, const struct sample *sample,
 	struct text name = frame->name;
 
 	if (name.length && !sample->folded &&
-	    (name.bytes[0] == 'L' || bytes_hold(name, might_need_tidying))) {
+	    (name.bytes[0] == 'L' || bytes_hold(name, might_need_tidying) || has_rust_hash(name))) {
 		append_tidied(out, sample, frame, options);
 		return;
 	}
 	buffer_append_byte(out, ';');
 	if (name.length)
 		buffer_append(out, name);
+	else if (frame->blank)
+		buffer_append_byte(out, ' ');
 	else
 		append_file(out, frame->path);
 	append_mark(out, frame, options);

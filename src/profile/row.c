@@ -119,7 +119,7 @@ static bool read_frame(struct row_parser *parser, struct text pathname, struct t
 	frame->path = read_text(parser, pathname);
 	frame->name = read_text(parser, name);
 	frame->kind = frame_kind_of(frame->path, frame->address);
-	frame->inlined = false;
+	frame->inlined = frame->blank = false;
 	if (!frame->name.length && frame->kind == FRAME_USER && parser->symbols)
 		frame->name = symbols_function(parser->symbols, frame->path, frame->address);
 	return true;

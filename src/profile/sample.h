@@ -25,6 +25,7 @@ struct frame {
 	uint64_t address; /* absolute in the kernel; in user space, the offset in the file */
 	enum frame_kind kind;
 	bool inlined;
+	bool blank; /* perf printed an empty name, rather than "[unknown]" */
 };
 
 enum sample_state { SAMPLE_RUNNING, SAMPLE_PREEMPTED, SAMPLE_BLOCKED };

@@ -14,7 +14,6 @@ struct symbols {
 	struct table places;
 	struct table answers;
 	struct buffer scratch;
-	size_t open_files;
 	size_t unreadable_files;
 	char first_unreadable[512];
 };

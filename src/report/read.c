@@ -139,6 +139,7 @@ int report_read(const struct report *report, const struct sink *sink, struct ses
 	if (result >= 0) {
 		warn_of_gaps(report, sessions, first_session);
 		event_picker_warn(&reading.picker);
+		symbols_warn(&symbols);
 		if (!reading.kept && !(report->allows_no_samples && any_profile))
 			result = explain_nothing(&reading, error);
 	}

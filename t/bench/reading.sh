@@ -1,0 +1,76 @@
+#!/bin/bash
+# How fast perf's text and profiles are read, beside md5sum, perf's own collapser and sort.
+# shellcheck source=t/bench/common.bash
+source "$(dirname "$0")/common.bash"
+
+TEXT_BYTES=300000000
+ROWS=10000000
+
+one_cpu() { taskset -c 0 "$@"; }
+peak_mib() {
+	/usr/bin/time -f %M -o peak "$@" >/dev/null
+	calc "$(<peak) / 1024"
+}
+compare() { figure "$1" "$RATIO" "$2" "$OURS_S s against $PEER_S s"; }
+
+record() {
+	perf record -q -g -e cpu-clock -c 50000 --no-bpf-event -B -N -o "$1" -- "$HELPERS/maze" "$2"
+}
+
+: >script.txt
+while (($(stat -c %s script.txt) < TEXT_BYTES)); do
+	record long.data 3
+	perf script -i long.data >>script.txt
+done
+record short.data 1
+
+checksum() { one_cpu md5sum script.txt; }
+folded() { one_cpu poor-perf report folded script.txt; }
+convert() { one_cpu poor-perf convert script.txt; }
+convert_stacks() { one_cpu poor-perf convert -g script.txt; }
+data_folded() { poor-perf report folded short.data; }
+data_collapsed() { perf script -i short.data -s "$COLLAPSER"; }
+
+heading "$(($(stat -c %s script.txt) / 1000000)) MB of perf script text," \
+	"$(folded | wc -l) distinct stacks; time as a multiple of md5sum's"
+paired 5 folded checksum
+compare "report folded" "<= 1"
+paired 5 convert checksum
+compare "convert" "<= 1"
+paired 5 convert_stacks checksum
+compare "convert -g" "<= 1"
+figure "convert -g, peak memory (MiB)" "$(peak_mib poor-perf convert -g script.txt)" "<= 16"
+
+# This is the script that `perf script report stackcollapse` runs.
+COLLAPSER=$(perf --exec-path)/scripts/python/stackcollapse.py
+heading "perf.data to folded stacks; time as a multiple of perf's stackcollapse"
+if data_collapsed >/dev/null 2>&1; then
+	paired 3 data_folded data_collapsed
+	compare "report folded" ""
+else
+	echo "not measured: this perf cannot run its Python scripts"
+fi
+
+# The real rows, again and again.
+poor-perf convert script.txt | tail -n +2 >rows.txt
+rm script.txt
+repeat_rows() {
+	local copies=$(($1 / $(wc -l <rows.txt) + 1))
+	while ((copies--)); do cat rows.txt; done >repeated.txt
+	head -n "$1" repeated.txt
+	rm repeated.txt
+}
+repeat_rows $ROWS >many.txt
+repeat_rows $((ROWS / 10)) >few.txt
+
+top_many() { poor-perf report top many.txt; }
+top_few() { poor-perf report top few.txt; }
+pipeline() { cut -d';' -f4-7 many.txt | sort | uniq -c | sort -rn; }
+
+heading "report top on $ROWS rows, $(top_many | wc -l) distinct"
+paired 3 pipeline top_many
+compare "times as fast as cut | sort | uniq -c | sort -rn" ">= 10"
+paired 5 top_many top_few
+compare "time, as a multiple of that for a tenth of the rows" "<= 11"
+figure "peak memory (MiB)" "$(peak_mib poor-perf report top many.txt)" "" \
+	"$(peak_mib poor-perf report top few.txt) for a tenth of the rows"
