@@ -1,7 +1,107 @@
+/*
+ * poor-perf ask: its options, and the question with its operand.
+ */
+#include <limits.h>
+#include <stdio.h>
+
+#include "ask/ask.h"
+#include "ask/catalogue.h"
 #include "cli/command.h"
+#include "cli/scope.h"
+#include "sys/clock.h"
+
+#define DEFAULT_DURATION_NS (5 * SECOND_NS)
+#define DEFAULT_LIMIT 10
+#define DEFAULT_DEPTH 6
+#define DEPTH_MAX 1024
+#define FREQUENCY_MAX_HZ 100000
+
+static struct {
+	char *filter;
+	char *output;
+	char *limit;
+	char *depth;
+	char *frequency;
+} given;
+
+static const struct poptOption options[] = {
+	{ "filter", 0, POPT_ARG_STRING, &given.filter, 0,
+	  "only tracepoint hits that match: 'dport == 443'", "EXPRESSION" },
+	{ "output", 0, POPT_ARG_STRING, &given.output, 0, "also save a profile, for report",
+	  "FILE" },
+	{ "limit", 0, POPT_ARG_STRING, &given.limit, 0, "rows in each ranking; 0 is all (10)",
+	  "N" },
+	{ "depth", 0, POPT_ARG_STRING, &given.depth, 0,
+	  "kernel frames, and user frames, in a path (6)", "N" },
+	{ "frequency", 0, POPT_ARG_STRING, &given.frequency, 0,
+	  "samples a second, where events are sampled (997)", "HZ" },
+	OPTIONS_INCLUDE(scope_option_table, "Scope (the whole machine, for 5 s):"),
+	OPTIONS_INCLUDE(stack_option_table, "Stacks (always recorded):"),
+	OPTIONS_INCLUDE(perf_option_table, "Running perf:"),
+	POPT_TABLEEND,
+};
+
+static void print_questions(void)
+{
+	puts("\nQuestions (with none, says which this machine can answer):");
+	for (const struct question *question = questions; question->name; question++)
+		printf("  %-14s %s\n", question->name, question->summary);
+}
+
+static int read_question(const char **operands, struct request *request, struct error *error)
+{
+	request->question = question_find(*operands++, error);
+	if (!request->question)
+		return -1;
+	if (request->question->operand && !(request->operand = *operands++))
+		return error_usage(error, "'%s' needs a %s: %s", request->question->name,
+				   request->question->operand,
+				   "a kernel function, BINARY:FUNCTION, or a tracepoint");
+	if (*operands)
+		return error_usage(error, "unexpected argument '%s'; a command goes after --",
+				   *operands);
+	return 0;
+}
+
+static int read_options(struct request *request, struct error *error)
+{
+	request->filter = given.filter;
+	request->output = given.output;
+	request->perf = perf_options.perf;
+	request->dry_run = perf_options.dry_run;
+	if (!request->scope.duration_ns && !request->scope.command)
+		request->scope.duration_ns = DEFAULT_DURATION_NS;
+	if (options_int("--limit", given.limit, 0, INT_MAX, &request->limit, error) < 0 ||
+	    options_int("--depth", given.depth, 1, DEPTH_MAX, &request->depth, error) < 0 ||
+	    options_int("--frequency", given.frequency, 1, FREQUENCY_MAX_HZ, &request->frequency_hz,
+			error) < 0)
+		return -1;
+	return options_stacks(&request->call_graph, &request->inlined, error);
+}
 
 int command_ask(int argc, const char **argv, struct error *error)
 {
-	(void)argc;
-	return error_set(error, "%s is not written yet", argv[0]);
+	static const struct usage usage = {
+		.operands = "[QUESTION [FUNCTION]] [OPTION...] [-- COMMAND...]",
+		.options = options,
+		.more_help = print_questions,
+		.takes_operands = true
+	};
+	struct request request = { .limit = DEFAULT_LIMIT,
+				   .depth = DEFAULT_DEPTH,
+				   .frequency_hz = PERF_DEFAULT_FREQUENCY_HZ };
+	const char **operands;
+	int parsed = scope_parse(&usage, argc, argv, &operands, &request.scope, error);
+
+	if (parsed)
+		return parsed < 0 ? -1 : 0;
+	if (!*operands && request.scope.command)
+		return error_usage(error, "no question is asked; `%s` lists them", argv[0]);
+	if (!*operands) {
+		catalogue_print(perf_options.perf);
+		return 0;
+	}
+	if (read_question(operands, &request, error) < 0 || read_options(&request, error) < 0)
+		return -1;
+	return ask_answer(&request, error);
 }

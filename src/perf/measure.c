@@ -109,11 +109,19 @@ static int begin_measuring(struct run *run, struct error *error)
 	return measure->failure_status ? -1 : 0;
 }
 
+static void note_end(struct run *run)
+{
+	if (run->phase != MEASURING)
+		return;
+	run->measure->end_ns = clock_now_ns();
+	run->measure->elapsed_ns = run->measure->end_ns - run->start_ns;
+}
+
 static void begin_stopping(struct run *run)
 {
 	if (run->phase >= DISABLING)
 		return;
-	run->measure->elapsed_ns = run->phase == MEASURING ? clock_now_ns() - run->start_ns : 0;
+	note_end(run);
 	run->phase = DISABLING;
 	run->deadline_ns = clock_now_ns() + DISABLE_TIMEOUT_NS;
 	control_send(&run->control, "disable");
@@ -225,8 +233,7 @@ static int judge_perf(struct run *run, struct error *error)
 		return -1;
 	if (run->phase == STARTING)
 		return error_set(error, "%s ended before it had measured anything", run->name);
-	if (run->phase == MEASURING)
-		run->measure->elapsed_ns = clock_now_ns() - run->start_ns;
+	note_end(run);
 	return 0;
 }
 
@@ -265,6 +272,7 @@ int measure_run(struct measure *measure, struct error *error)
 	result = start(&run, error);
 	while (result == 0 && (child_poll(&run.perf) || run.perf.out_fd >= 0))
 		result = step(&run, error);
+	measure->perf_pid = run.perf.pid;
 	child_release(&run.perf);
 	control_close(&run.control);
 	if (result == 0)

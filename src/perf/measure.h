@@ -25,7 +25,9 @@ struct measure {
 	const struct measure_listener *listener; /* or NULL */
 	bool ends_by_itself;			 /* args already hold the scope's duration */
 
-	int64_t elapsed_ns;
+	int64_t elapsed_ns; /* 0 if a signal came before perf was ready */
+	int64_t end_ns;
+	pid_t perf_pid;
 	struct workload workload;
 	int failure_status;   /* of a command that could not be run */
 	bool command_was_cut; /* it outlasted the duration, and we ended it */

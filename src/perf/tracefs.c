@@ -4,12 +4,13 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <sys/mount.h>
 #include <unistd.h>
 
-#include "sys/memory.h"
-#include "sys/text.h"
+#include "sys/files.h"
+
+#define FORMAT_LIMIT_BYTES ((size_t)1 << 20)
 
 static const char *const mount_points[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
 
@@ -34,7 +35,8 @@ const char *tracefs_find(struct error *error)
 	return NULL;
 }
 
-bool tracefs_has_event(const char *event)
+/* The path of the format file of the first tracepoint that matches, or NULL. */
+static char *find_format(const char *event)
 {
 	struct text name = text_of(event);
 	struct text group = text_cut(&name, ':');
@@ -42,13 +44,49 @@ bool tracefs_has_event(const char *event)
 	struct error ignored;
 	const char *root = tracefs_find(&ignored);
 	glob_t found;
+	char *path;
 
 	if (!root || !group.length || !name.length || strchr(event, '/'))
-		return false;
-	snprintf(pattern, sizeof(pattern), "%s/events/%.*s/%.*s/id", root, TEXT_ARGS(group),
+		return NULL;
+	snprintf(pattern, sizeof(pattern), "%s/events/%.*s/%.*s/format", root, TEXT_ARGS(group),
 		 TEXT_ARGS(name));
-	if (glob(pattern, GLOB_NOSORT, NULL, &found) != 0)
-		return false;
+	if (glob(pattern, 0, NULL, &found) != 0)
+		return NULL;
+	path = text_duplicate(text_of(found.gl_pathv[0]));
 	globfree(&found);
-	return true;
+	return path;
+}
+
+bool tracefs_has_event(const char *event)
+{
+	char *path = find_format(event);
+	bool found = path;
+
+	free(path);
+	return found;
+}
+
+/* "field:char comm[16];	offset:8;	size:16;	signed:0;" */
+void tracefs_fields(const char *event, struct buffer *names)
+{
+	char *path = find_format(event);
+	struct buffer format = { 0 };
+	struct error ignored;
+
+	if (path)
+		file_load(path, FORMAT_LIMIT_BYTES, &format, &ignored);
+	for (struct text rest = buffer_text(&format); rest.length;) {
+		struct text line = text_trim(text_cut(&rest, '\n'));
+		struct text declaration = text_cut(&line, ';');
+		struct text name = TEXT("");
+
+		if (!text_skip(&declaration, "field:"))
+			continue;
+		while (declaration.length)
+			name = text_word(&declaration);
+		buffer_append(names, text_cut(&name, '['));
+		buffer_append_byte(names, ' ');
+	}
+	buffer_free(&format);
+	free(path);
 }

@@ -3,10 +3,13 @@
  */
 #pragma once
 
-#include "sys/error.h"
+#include "sys/buffer.h"
 
 /* Its mount point. As perf does, this mounts it where nobody has yet. NULL on failure. */
 const char *tracefs_find(struct error *error);
 
 /* Whether "GROUP:NAME" is a tracepoint here; the name may hold wildcards. */
 bool tracefs_has_event(const char *event);
+
+/* Appends the names that a filter on the tracepoint may use, each followed by a space. */
+void tracefs_fields(const char *event, struct buffer *names);

@@ -1,17 +1,13 @@
 #include "stat/set.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #include "perf/perf.h"
 #include "perf/tracefs.h"
+#include "perf/trial.h"
 #include "stat/series.h"
-#include "sys/clock.h"
 #include "sys/log.h"
-
-#define TRIAL_TIMEOUT_NS (20 * SECOND_NS)
 
 /* The kernel takes these only in a group that slots leads. */
 #define TOPDOWN_1(pmu, end)                                                                        \
@@ -224,27 +220,16 @@ static int try_recipe(const struct set *set, const struct recipe *recipe, const 
 {
 	double possible[QUANTITY_COUNT];
 	struct buffer output = { 0 };
-	struct args args = { 0 };
+	int result = trial_run(perf, recipe->option, recipe->list, set->per_socket, &output, error);
 	struct series series;
-	int result;
 
-	perf_args(&args, perf, "stat");
-	args_add(&args, "-x;", "--log-fd", "1", recipe->option, recipe->list);
-	if (set->per_socket || geteuid() == 0)
-		args_add(&args, "-a");
-	args_add(&args, "--", "true");
 	series_init(&series);
-	if (perf_run(&args, TRIAL_TIMEOUT_NS, &output, error) < 0) {
-		result = error->number == EACCES || error->number == ENOENT ? -1 : 0;
-	} else {
-		result = series_feed(&series, buffer_text(&output), error);
-		tally_possible(&series.tally, possible);
-		result = result < 0 ? -1 : !isnan(possible[set->proof]);
-	}
+	if (result > 0)
+		result = series_feed(&series, buffer_text(&output), error) < 0 ? -1 : 1;
+	tally_possible(&series.tally, possible);
 	series_free(&series);
 	buffer_free(&output);
-	args_free(&args);
-	return result;
+	return result > 0 ? !isnan(possible[set->proof]) : result;
 }
 
 static void add_tracepoints(const struct set *set, struct args *args)

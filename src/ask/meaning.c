@@ -1,0 +1,200 @@
+#include "ask/meaning.h"
+
+#include <unistd.h>
+
+#define PAGE_ORDER_MAX 30
+
+/* A kernel function, by the start of its name, and what it shows when it is on the stack. */
+struct clue {
+	const char *function;
+	const char *meaning;
+};
+
+/* The tracing machinery and the ways into the kernel, which every path has. */
+static const char *const plumbing[] = {
+	"perf_trace_",	  "__traceiter_",     "trace_",	       "__schedule", "entry_SYSCALL",
+	"do_syscall_",	  "x64_sys_call",     "asm_",	       "el0",	     "do_el0_svc",
+	"invoke_syscall", "ret_fast_syscall", "ret_from_fork",
+};
+
+/* The first that is anywhere on the stack wins. */
+static const struct clue retransmit_clues[] = {
+	{ "tcp_send_loss_probe", "tail loss probe: the last segments were not acknowledged" },
+	{ "tcp_retransmit_timer", "timeout: no acknowledgement came at all" },
+	{ "tcp_write_timer", "timeout: no acknowledgement came at all" },
+	{ "tcp_simple_retransmit", "the path's MTU shrank" },
+	{ "tcp_xmit_retransmit_queue", "fast retransmit: later segments were acknowledged" },
+	{ "tcp_ack", "fast retransmit: later segments were acknowledged" },
+	{ 0 },
+};
+
+static const struct clue wait_clues[] = {
+	{ "io_schedule", "blocked on disk I/O" },
+	{ "handle_mm_fault", "blocked in a page fault" },
+	{ "__mutex_lock", "blocked on a kernel lock" },
+	{ "rwsem_down", "blocked on a kernel lock" },
+	{ "futex_", "blocked on a lock or condition (futex)" },
+	{ "rt_mutex_", "blocked on a kernel lock" },
+	{ "do_nanosleep", "blocked in a sleep" },
+	{ "hrtimer_nanosleep", "blocked in a sleep" },
+	{ "do_epoll_wait", "blocked in poll, select or epoll" },
+	{ "ep_poll", "blocked in poll, select or epoll" },
+	{ "do_sys_poll", "blocked in poll, select or epoll" },
+	{ "do_select", "blocked in poll, select or epoll" },
+	{ "pipe_", "blocked on a pipe" },
+	{ "anon_pipe_", "blocked on a pipe" },
+	{ "sock_", "blocked on a socket" },
+	{ "sk_", "blocked on a socket" },
+	{ "inet_", "blocked on a socket" },
+	{ "unix_", "blocked on a socket" },
+	{ "n_tty_", "blocked on a terminal" },
+	{ "do_wait", "blocked until a child ends" },
+	{ "kernel_clone", "blocked until a child starts" },
+	{ "do_signal_stop", "stopped by a signal" },
+	{ "kthread", "blocked: a kernel thread without work" },
+	{ 0 },
+};
+
+static const char *find_clue(const struct clue *clues, const struct sample *sample,
+			     const char *otherwise)
+{
+	for (; clues->function; clues++)
+		for (size_t i = 0; i < sample->depth && sample->frames[i].kind != FRAME_USER; i++)
+			if (text_starts_with(sample->frames[i].name, clues->function))
+				return clues->meaning;
+	return otherwise;
+}
+
+static bool is_plumbing(const struct frame *frame)
+{
+	for (size_t i = 0; frame->kind != FRAME_USER && i < COUNT_OF(plumbing); i++)
+		if (text_starts_with(frame->name, plumbing[i]))
+			return true;
+	return false;
+}
+
+static void append_frame(const struct frame *frame, struct buffer *name)
+{
+	struct text file = text_basename(frame->path);
+
+	if (frame->name.length)
+		buffer_append(name, frame->name);
+	else if (text_starts_with(file, "["))
+		buffer_append(name, file);
+	else
+		buffer_printf(name, "[%.*s]", TEXT_ARGS(file.length ? file : TEXT("unknown")));
+}
+
+void meaning_path(const struct sample *sample, size_t depth, bool kernel_only, struct buffer *name)
+{
+	size_t shown[2] = { 0, kernel_only ? depth + 1 : 0 };
+	size_t start = name->length;
+
+	for (size_t i = 0; i < sample->depth; i++) {
+		const struct frame *frame = &sample->frames[i];
+		size_t *count = &shown[frame->kind == FRAME_USER];
+
+		if (*count > depth || (is_plumbing(frame) && sample->depth > 1))
+			continue;
+		if (name->length > start)
+			buffer_append(name, TEXT(" < "));
+		if ((*count)++ == depth)
+			buffer_append(name, TEXT("..."));
+		else
+			append_frame(frame, name);
+	}
+}
+
+void meaning_function(const struct sample *sample, struct buffer *name)
+{
+	append_frame(sample->frames, name);
+	if (sample->frames->kind != FRAME_USER && sample->frames->name.length)
+		buffer_append(name, TEXT(" [kernel]"));
+}
+
+/* The frame after the function that holds the probe or the tracepoint. */
+void meaning_caller(const struct sample *sample, struct buffer *name)
+{
+	size_t seen = 0;
+
+	for (size_t i = 0; i < sample->depth; i++)
+		if (!is_plumbing(&sample->frames[i]) && seen++) {
+			append_frame(&sample->frames[i], name);
+			return;
+		}
+	buffer_append(name, TEXT("[unknown]"));
+}
+
+void meaning_wait_reason(const struct sample *sample, struct buffer *name)
+{
+	buffer_append(name,
+		      text_of(sample->state == SAMPLE_PREEMPTED ?
+				      "preempted: ready to run, and waiting for a CPU" :
+				      find_clue(wait_clues, sample, "blocked on something else")));
+}
+
+/* The value of "key=value" in a tracepoint's payload; key holds the "=". */
+static struct text payload_field(const struct sample *sample, const char *key)
+{
+	struct text rest = sample->detail;
+
+	for (struct text word; (word = text_word(&rest)).length;)
+		if (text_skip(&word, key))
+			return word;
+	return TEXT("");
+}
+
+void meaning_retransmit_cause(const struct sample *sample, struct buffer *name)
+{
+	const char *cause = find_clue(retransmit_clues, sample, "other: see the code paths");
+
+	if (text_contains(sample->event, "synack"))
+		cause = "handshake: our SYN-ACK was not answered";
+	else if (text_is(payload_field(sample, "state="), "TCP_SYN_SENT"))
+		cause = "handshake: our SYN was not answered";
+	buffer_append(name, text_of(cause));
+}
+
+/* Every kernel gives both forms of an address; an IPv4 one is mapped in the other. */
+static void append_end(const struct sample *sample, const char *address_key, const char *port_key,
+		       struct buffer *name)
+{
+	struct text address = payload_field(sample, address_key);
+	struct text port = payload_field(sample, port_key);
+
+	if (!address.length)
+		buffer_append(name, TEXT("[unknown]"));
+	else if (text_contains(address, ".") && text_skip(&address, "::ffff:"))
+		buffer_printf(name, "%.*s:%.*s", TEXT_ARGS(address), TEXT_ARGS(port));
+	else
+		buffer_printf(name, "[%.*s]:%.*s", TEXT_ARGS(address), TEXT_ARGS(port));
+}
+
+void meaning_connection(const struct sample *sample, struct buffer *name)
+{
+	append_end(sample, "saddrv6=", "sport=", name);
+	buffer_append(name, TEXT(" -> "));
+	append_end(sample, "daddrv6=", "dport=", name);
+}
+
+uint64_t meaning_object_bytes(const struct sample *sample)
+{
+	int64_t bytes;
+
+	if (!text_to_int64(payload_field(sample, "bytes_alloc="), &bytes) || bytes < 0)
+		return MEANING_UNREADABLE;
+	return (uint64_t)bytes;
+}
+
+uint64_t meaning_page_bytes(const struct sample *sample)
+{
+	int order;
+
+	if (!text_to_int(payload_field(sample, "order="), &order) || order < 0 ||
+	    order > PAGE_ORDER_MAX)
+		return MEANING_UNREADABLE;
+	/* The tracepoint also fires for an allocation that failed. */
+	if (text_is(payload_field(sample, "pfn="), "0x0"))
+		return 0;
+	return (uint64_t)sysconf(_SC_PAGESIZE) << order;
+}

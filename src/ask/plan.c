@@ -1,0 +1,314 @@
+#include "ask/plan.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "perf/tracefs.h"
+#include "perf/trial.h"
+#include "perf/waits.h"
+
+/* A traced burst must fit a CPU's ring until perf wakes up. */
+#define RING_MB_MAX 32
+#define ALL_RINGS_MB 256
+
+/* Enough stack to unwind the nearest callers, at a quarter of perf's default. */
+#define PROBE_CALL_GRAPH "dwarf,2048"
+
+#define FOR_EACH_PART(part, question)                                                              \
+	for (const struct part *part = (question)->parts;                                          \
+	     (part) < (question)->parts + QUESTION_PARTS_MAX && (part)->title; (part)++)
+
+static size_t index_of(const struct plan *plan, const struct part *part)
+{
+	return (size_t)(part - plan->request->question->parts);
+}
+
+static void omit(struct plan *plan, const char *what, const char *why)
+{
+	buffer_printf(&plan->omissions, "%s%s: %s", plan->omissions.length ? "; " : "", what, why);
+}
+
+/* By the first field that the filter names. The kernel judges the rest. */
+static bool filter_suits(const char *filter, const char *tracepoint, struct error *error)
+{
+	struct buffer fields = { 0 };
+	bool found = false;
+	struct text field;
+
+	filter += strspn(filter, " (!");
+	for (field = (struct text){ filter, 0 };
+	     isalnum((unsigned char)filter[field.length]) || filter[field.length] == '_';)
+		field.length++;
+	tracefs_fields(tracepoint, &fields);
+	buffer_append(&fields, TEXT("comm cpu"));
+	for (struct text rest = buffer_text(&fields); rest.length;)
+		found |= text_equal(text_word(&rest), field);
+	if (!found)
+		error_usage(error, "--filter: %s has no field '%.*s'; it has %s", tracepoint,
+			    TEXT_ARGS(field), buffer_string(&fields));
+	buffer_free(&fields);
+	return found;
+}
+
+/* error is set to the reason, if the part comes to have no events. */
+static void choose_tracepoints(struct plan *plan, const struct part *part, struct error *error)
+{
+	const char *filter = plan->request->filter;
+
+	if (!tracefs_find(error))
+		return;
+	error_set(error, "this kernel has no tracepoint %s", part->events[0]);
+	for (const char *const *event = part->events; *event; event++)
+		if (tracefs_has_event(*event) && (!filter || filter_suits(filter, *event, error)))
+			args_add(&plan->events[index_of(plan, part)], *event);
+}
+
+static int choose_hardware(struct plan *plan, const struct part *part, struct error *error)
+{
+	for (const char *const *event = part->events; *event; event++) {
+		int found = trial_event(plan->request->perf, *event, error);
+
+		if (found > 0)
+			args_add(&plan->events[index_of(plan, part)], *event);
+		if (found)
+			return found;
+	}
+	error_set(error, "perf finds no such counter here");
+	return 0;
+}
+
+/* As a shell would find a program; but a file in this directory comes first. */
+static char *find_binary(struct text name)
+{
+	char *path = text_duplicate(name);
+	struct text directories = text_of(strchr(path, '/') ? NULL : getenv("PATH"));
+	char *found;
+
+	while (!(found = realpath(path, NULL)) && directories.length) {
+		struct text directory = text_cut(&directories, ':');
+
+		free(path);
+		path = memory_format("%.*s/%.*s", TEXT_ARGS(directory), TEXT_ARGS(name));
+	}
+	free(path);
+	return found;
+}
+
+static int prepare_probe(struct plan *plan, const char *binary, const char *function,
+			 struct error *error)
+{
+	const struct request *request = plan->request;
+
+	if (request->scope.mode == (binary ? SCOPE_KERNEL : SCOPE_USER))
+		return error_usage(error, "%s never runs in that mode; leave out %s",
+				   request->operand, binary ? "--kernel" : "--user");
+	if (probe_prepare(&plan->probe, request->perf, binary, function, error) == 0)
+		return 0;
+	error_prefix(error, "cannot probe %s", request->operand);
+	if (!binary && !error->usage)
+		error_advise(error, "ask about a tracepoint near it (`perf list tracepoint`), or "
+				    "about a program's function as BINARY:FUNCTION");
+	return -1;
+}
+
+static int choose_operand(struct plan *plan, struct args *events, struct error *error)
+{
+	const char *operand = plan->request->operand;
+	const char *colon = strchr(operand, ':');
+	char *binary = NULL;
+	int result;
+
+	if (!tracefs_find(error))
+		return -1;
+	if (tracefs_has_event(operand)) {
+		args_add(events, operand);
+		return plan->request->filter &&
+				       !filter_suits(plan->request->filter, operand, error) ?
+			       -1 :
+			       0;
+	}
+	if (colon && !(binary = find_binary(text_between(operand, colon))))
+		return error_set(error, "%s is no tracepoint, and %.*s is no file; %s", operand,
+				 (int)(colon - operand), operand,
+				 "see `perf list tracepoint`, or give the binary's whole path");
+	result = prepare_probe(plan, binary, colon ? colon + 1 : operand, error);
+	if (result == 0)
+		args_printf(events, "%s:call*", plan->probe.group);
+	free(binary);
+	return result;
+}
+
+/* -1 ends the planning. A part that merely has no events leaves the reason in error. */
+static int choose_events(struct plan *plan, const struct part *part, struct error *error)
+{
+	struct args *events = &plan->events[index_of(plan, part)];
+
+	if (part->source == FROM_OPERAND)
+		return choose_operand(plan, events, error);
+	if (part->source == FROM_TRACEPOINTS)
+		choose_tracepoints(plan, part, error);
+	else if (plan->request->filter)
+		error_usage(error, "--filter is for tracepoints, and this is none");
+	else if (part->source == FROM_HARDWARE)
+		return choose_hardware(plan, part, error);
+	else if (part->source == FROM_SOFTWARE)
+		args_add(events, part->events[0]);
+	else
+		args_add(events, part->source == FROM_SWITCHES ? "off-cpu" : perf_default_event());
+	return 0;
+}
+
+static int choose_scope(struct plan *plan, struct error *error)
+{
+	const struct part *part = plan->request->question->parts;
+
+	plan->scope = plan->request->scope;
+
+	/* The parts have been chosen by mode. A fault on user memory may be taken in either. */
+	if (part->mode)
+		plan->scope.mode = SCOPE_BOTH_MODES;
+
+	/* A thread that leaves one CPU may come back on any. */
+	if (part->source == FROM_SWITCHES)
+		CPU_ZERO(&plan->scope.cpus);
+	if (!part->in_interrupts)
+		return 0;
+	return scope_widen(&plan->scope,
+			   "these happen in interrupts, outside any process; to pick some, "
+			   "use a --filter such as 'dport == 443'",
+			   error);
+}
+
+int plan_make(struct plan *plan, const struct request *request, struct error *error)
+{
+	const struct question *question = request->question;
+	enum scope_mode mode = request->scope.mode;
+	bool answerable = false;
+	bool tried = false;
+	struct error why;
+
+	*plan = (struct plan){ .request = request };
+	if (choose_scope(plan, error) < 0)
+		return -1;
+	FOR_EACH_PART(part, question)
+	{
+		if (mode && part->mode && part->mode != mode)
+			continue;
+		if (choose_events(plan, part, &why) < 0) {
+			*error = why;
+			return -1;
+		}
+		if (plan->events[index_of(plan, part)].count)
+			answerable |= !part->is_baseline;
+		else
+			omit(plan, part->title, why.message);
+		if (!tried && plan->omissions.length)
+			*error = why;
+		tried = true;
+	}
+	if (!tried)
+		return error_usage(error, "'%s' is about the kernel; leave out --user",
+				   question->name);
+	if (answerable)
+		return 0;
+	if (error->usage)
+		return -1;
+	error_prefix(error, "'%s' needs %s", question->name, question->needs);
+	return error_advise(error, "%s", question->instead);
+}
+
+void plan_free(struct plan *plan)
+{
+	probe_remove(&plan->probe);
+	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++)
+		args_free(&plan->events[part]);
+	buffer_free(&plan->omissions);
+}
+
+bool plan_has_source(const struct plan *plan, enum source source)
+{
+	FOR_EACH_PART(part, plan->request->question)
+	if (part->source == source && plan->events[index_of(plan, part)].count)
+		return true;
+	return false;
+}
+
+/* The name may come back as "cpu_core/NAME/", "NAME:u", or for a wildcard as anything. */
+int plan_part_of(const struct plan *plan, struct text event)
+{
+	int only = -1;
+	int parts = 0;
+
+	for (int part = 0; part < QUESTION_PARTS_MAX; part++) {
+		const struct args *events = &plan->events[part];
+
+		for (size_t i = 0; i < events->count; i++)
+			if (text_contains(event, events->argv[i]))
+				return part;
+		only = events->count && !parts++ ? part : only;
+	}
+	return parts == 1 ? only : -1;
+}
+
+static void add_event(const struct plan *plan, const struct part *part, const char *event,
+		      struct args *args)
+{
+	if (part->source == FROM_SWITCHES) {
+		waits_record_args(args, true);
+		return;
+	}
+	args_add(args, "-e", event);
+	if (part->source != FROM_TRACEPOINTS && part->source != FROM_OPERAND)
+		return;
+	if (plan->request->filter)
+		args_add(args, "--filter", plan->request->filter);
+
+	/* Writing a sample allocates and makes system calls, which would be the next samples. */
+	if (!scope_follows_threads(&plan->scope) && !part->in_interrupts)
+		args_add(args, "--exclude-perf");
+}
+
+static void add_ring_size(struct args *args)
+{
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	int megabytes = RING_MB_MAX;
+
+	while (megabytes > 1 && megabytes * cpus > ALL_RINGS_MB)
+		megabytes /= 2;
+	args_add(args, "-m");
+	args_printf(args, "%dM", megabytes);
+}
+
+void plan_record_args(const struct plan *plan, const char *data_path, struct args *args)
+{
+	const struct request *request = plan->request;
+	bool sampled =
+		plan_has_source(plan, FROM_DEFAULT_EVENT) || plan_has_source(plan, FROM_HARDWARE);
+
+	perf_record_args(args, request->perf, request->call_graph);
+
+	/* At a function's first instruction, the frame pointer still skips its caller. */
+	if (!request->call_graph)
+		args_add(args, "--call-graph",
+			 plan->probe.kind == PROBE_USER ? PROBE_CALL_GRAPH : "fp");
+	args_add(args, sampled ? "-F" : "-c");
+	args_printf(args, "%d", sampled ? request->frequency_hz : 1);
+
+	/* Others may lock only kernel.perf_event_mlock_kb, which is perf's default. */
+	if (!sampled && geteuid() == 0)
+		add_ring_size(args);
+	args_printf(args, "--max-size=%" PRId64 "G", PLAN_DATA_LIMIT_BYTES >> 30);
+	FOR_EACH_PART(part, request->question)
+	{
+		const struct args *events = &plan->events[index_of(plan, part)];
+
+		for (size_t i = 0; i < events->count; i++)
+			add_event(plan, part, events->argv[i], args);
+	}
+	if (plan->scope.cgroup)
+		args_add(args, "-G", plan->scope.cgroup);
+	args_add(args, "-o", data_path);
+	scope_args(&plan->scope, args);
+}

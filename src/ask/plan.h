@@ -1,0 +1,48 @@
+/*
+ * From a question to a perf record command: which of its events this machine has, and a probe for
+ * the function that `calls` names.
+ */
+#pragma once
+
+#include "ask/question.h"
+#include "perf/perf.h"
+#include "perf/probe.h"
+
+#define PLAN_DATA_LIMIT_BYTES (INT64_C(1) << 30)
+
+/* What the user asked. Its strings are borrowed. */
+struct request {
+	const struct question *question;
+	const char *operand;
+	struct scope scope;
+	const char *filter;
+	enum call_graph call_graph; /* none for the question's own choice */
+	bool inlined;
+	int frequency_hz;
+	int limit;
+	int depth;
+	const char *output;
+	const char *perf;
+	bool dry_run;
+};
+
+struct plan {
+	const struct request *request;
+	struct scope scope; /* what perf records, which can be more than was asked about */
+	struct args events[QUESTION_PARTS_MAX]; /* none for a part that is left out */
+	struct probe probe;
+	struct buffer omissions; /* what is left out and why, in a sentence */
+};
+
+/* May run perf, and changes nothing. The plan is to be freed even after a failure. */
+int plan_make(struct plan *plan, const struct request *request, struct error *error);
+
+/* Also removes the probe. */
+void plan_free(struct plan *plan);
+
+void plan_record_args(const struct plan *plan, const char *data_path, struct args *args);
+
+/* The part that a sample of this event belongs to, or -1. */
+int plan_part_of(const struct plan *plan, struct text event);
+
+bool plan_has_source(const struct plan *plan, enum source source);

@@ -1,0 +1,173 @@
+#include "ask/question.h"
+
+#include <inttypes.h>
+
+#include "ask/answer.h"
+#include "ask/meaning.h"
+
+#define ASK_CPU_INSTEAD "`poor-perf ask cpu` shows where the time goes, waiting for memory included"
+
+/* Intel's top-down method takes a fifth as the point from which memory is worth looking into. */
+#define MEMORY_BOUND_PERCENT 20
+
+static void conclude_cpu(const struct answer *answer, struct buffer *sentence)
+{
+	const struct section *busy = &answer->sections[0];
+
+	if (busy->total.samples)
+		buffer_printf(sentence,
+			      "Of the busy time, %.1f%% was in user code and %.1f%% in the kernel.",
+			      100 - answer_percent(busy->kernel_weight, busy->total.weight),
+			      answer_percent(busy->kernel_weight, busy->total.weight));
+	else
+		buffer_printf(sentence, "Nothing was found on the CPU.");
+}
+
+static void conclude_stalls(const struct answer *answer, struct buffer *sentence)
+{
+	const struct section *cycles = &answer->sections[1];
+	double percent = answer_percent(answer->sections[0].total.weight, cycles->total.weight);
+
+	if (cycles->total.samples)
+		buffer_printf(sentence, "%s: the CPU stalled on memory in %.1f%% of its cycles.",
+			      percent >= MEMORY_BOUND_PERCENT ? "Yes" : "Not much", percent);
+}
+
+static void conclude_calls(const struct answer *answer, struct buffer *sentence)
+{
+	int64_t calls = answer->sections[0].total.samples;
+
+	if (!calls && !answer->lost_samples)
+		buffer_printf(sentence, "No: %s was not called.", answer->operand);
+	else
+		buffer_printf(sentence, "Yes: %s was called %s%" PRId64 " time%s.", answer->operand,
+			      answer->lost_samples ? "at least " : "", calls,
+			      calls == 1 ? "" : "s");
+}
+
+const struct question questions[] = {
+	{
+		.name = "cpu",
+		.summary = "which code paths, user or kernel, are on the CPU",
+		.parts = { { .title = "On the CPU",
+			     .noun = "samples",
+			     .source = FROM_DEFAULT_EVENT,
+			     .groupings = { { "function", meaning_function } } } },
+		.conclude = conclude_cpu,
+	},
+	{
+		.name = "cache-misses",
+		.summary = "which paths miss the cache, by level",
+		.parts = { { .title = "Level 1 misses",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     .events = { "L1-dcache-load-misses" },
+			     .unit = UNIT_EVENTS },
+			   { .title = "Level 2 misses",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     /* Intel, AMD, ARM */
+			     .events = { "l2_rqsts.demand_data_rd_miss",
+					 "l2_cache_req_stat.ls_rd_blk_c", "l2d_cache_refill" },
+			     .unit = UNIT_EVENTS },
+			   { .title = "Last-level misses",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     .events = { "LLC-load-misses", "cache-misses" },
+			     .unit = UNIT_EVENTS } },
+		.needs = "hardware counters for the caches",
+		.instead = ASK_CPU_INSTEAD,
+	},
+	{
+		.name = "memory-stalls",
+		.summary = "whether, and where, the CPU stalls on memory",
+		.parts = { { .title = "Cycles stalled on memory",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     /* Intel from Golden Cove, Broadwell and Ivy Bridge on; AMD; ARM */
+			     .events = { "exe_activity.bound_on_loads",
+					 "cycle_activity.stalls_mem_any",
+					 "cycle_activity.stalls_ldm_pending",
+					 "ex_no_retire.load_not_complete", "stall_backend_mem" },
+			     .unit = UNIT_EVENTS },
+			   { .title = "All cycles",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     .events = { "cycles" },
+			     .unit = UNIT_EVENTS,
+			     .is_baseline = true } },
+		.needs = "a hardware counter for memory stalls",
+		.instead = ASK_CPU_INSTEAD,
+		.conclude = conclude_stalls,
+	},
+	{
+		.name = "allocations",
+		.summary = "which paths allocate: kernel bytes, and user page faults",
+		.parts = { { .title = "Kernel objects",
+			     .noun = "allocations",
+			     .source = FROM_TRACEPOINTS,
+			     .events = { "kmem:kmalloc", "kmem:kmem_cache_alloc",
+					 "kmem:kmalloc_node", "kmem:kmem_cache_alloc_node" },
+			     .mode = SCOPE_KERNEL,
+			     .unit = UNIT_BYTES,
+			     .weigh = meaning_object_bytes },
+			   { .title = "Kernel pages",
+			     .noun = "allocations",
+			     .source = FROM_TRACEPOINTS,
+			     .events = { "kmem:mm_page_alloc" },
+			     .mode = SCOPE_KERNEL,
+			     .unit = UNIT_BYTES,
+			     .weigh = meaning_page_bytes },
+			   { .title = "User memory",
+			     .noun = "faults",
+			     .source = FROM_SOFTWARE,
+			     .events = { "page-faults" },
+			     .mode = SCOPE_USER } },
+		.needs = "the kmem tracepoints",
+		.instead = "--user needs only page faults",
+	},
+	{
+		.name = "retransmits",
+		.summary = "what causes TCP retransmits, and for which connections",
+		.parts = { { .title = "TCP",
+			     .noun = "retransmits",
+			     .source = FROM_TRACEPOINTS,
+			     .events = { "tcp:tcp_retransmit_skb", "tcp:tcp_retransmit_synack" },
+			     .mode = SCOPE_KERNEL,
+			     .groupings = { { "cause", meaning_retransmit_cause },
+					    { "connection", meaning_connection } },
+			     .in_interrupts = true } },
+		.needs = "the tcp tracepoints of Linux 4.15",
+		.instead = "`ss -ti` counts each connection's retransmits",
+	},
+	{
+		.name = "calls",
+		.operand = "FUNCTION",
+		.summary = "whether a function or tracepoint is hit, how often, and by whom",
+		.parts = { { .title = "Calls",
+			     .noun = "calls",
+			     .source = FROM_OPERAND,
+			     .groupings = { { "caller", meaning_caller } } } },
+		.conclude = conclude_calls,
+	},
+	{
+		.name = "off-cpu",
+		.summary = "why threads leave the CPU, and for how long",
+		.parts = { { .title = "Off the CPU",
+			     .noun = "waits",
+			     .source = FROM_SWITCHES,
+			     .mode = SCOPE_KERNEL,
+			     .unit = UNIT_NANOSECONDS,
+			     .groupings = { { "reason", meaning_wait_reason } } } },
+	},
+	{ 0 },
+};
+
+const struct question *question_find(const char *name, struct error *error)
+{
+	for (const struct question *question = questions; question->name; question++)
+		if (!strcmp(question->name, name))
+			return question;
+	error_usage(error, "there is no question '%s'; `poor-perf ask` lists them", name);
+	return NULL;
+}

@@ -1,0 +1,58 @@
+/*
+ * The questions. Each has parts; a part is the events to record, what one of their samples weighs,
+ * and the ways in which samples are grouped and ranked. A new question is a row in question.c.
+ */
+#pragma once
+
+#include "perf/scope.h"
+#include "profile/sample.h"
+
+#define QUESTION_PARTS_MAX 4
+#define PART_EVENTS_MAX 8
+#define PART_GROUPINGS_MAX 2
+
+enum source {
+	FROM_DEFAULT_EVENT, /* sampled at a frequency */
+	FROM_HARDWARE,	    /* likewise: the first of the events that the CPU has */
+	FROM_SOFTWARE,	    /* every occurrence */
+	FROM_TRACEPOINTS,   /* every occurrence of each that the kernel has */
+	FROM_OPERAND,	    /* every occurrence of what the user named */
+	FROM_SWITCHES,
+};
+
+enum unit { UNIT_SAMPLES, UNIT_EVENTS, UNIT_BYTES, UNIT_NANOSECONDS };
+
+struct grouping {
+	const char *heading;
+	void (*name)(const struct sample *sample, struct buffer *name);
+};
+
+struct part {
+	const char *title;
+	const char *noun; /* what one sample is, in the plural */
+	enum source source;
+	const char *events[PART_EVENTS_MAX];
+	enum scope_mode mode; /* the only one that it happens in */
+	enum unit unit;
+	uint64_t (*weigh)(const struct sample *sample); /* or NULL for the sample's own weight */
+	struct grouping groupings[PART_GROUPINGS_MAX];	/* besides the code path */
+	bool in_interrupts; /* whichever process was running has nothing to do with it */
+	bool is_baseline;   /* only there to compare the others with */
+};
+
+struct answer;
+
+struct question {
+	const char *name;
+	const char *operand; /* or NULL */
+	const char *summary;
+	struct part parts[QUESTION_PARTS_MAX];
+	const char *needs;   /* without which there is no part */
+	const char *instead; /* what comes nearest then */
+	void (*conclude)(const struct answer *answer, struct buffer *sentence); /* or NULL */
+};
+
+/* Ends with a zeroed one. */
+extern const struct question questions[];
+
+const struct question *question_find(const char *name, struct error *error);

@@ -1,0 +1,43 @@
+#include "perf/trial.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+#include "perf/perf.h"
+#include "perf/reading.h"
+#include "sys/clock.h"
+
+#define TRIAL_TIMEOUT_NS (20 * SECOND_NS)
+
+int trial_run(const char *perf, const char *option, const char *list, bool needs_cpus,
+	      struct buffer *output, struct error *error)
+{
+	struct args args = { 0 };
+	int result;
+
+	perf_args(&args, perf, "stat");
+	args_add(&args, "-x;", "--log-fd", "1", option, list);
+	if (needs_cpus || geteuid() == 0)
+		args_add(&args, "-a");
+	args_add(&args, "--", "true");
+	result = perf_run(&args, TRIAL_TIMEOUT_NS, output, error);
+	args_free(&args);
+	if (result == 0)
+		return 1;
+	return error->number == EACCES || error->number == ENOENT ? -1 : 0;
+}
+
+int trial_event(const char *perf, const char *event, struct error *error)
+{
+	struct buffer output = { 0 };
+	int result = trial_run(perf, "-e", event, false, &output, error);
+	bool supported = false;
+	struct reading reading;
+	char separator = ';';
+
+	for (struct text rest = buffer_text(&output); rest.length;)
+		if (reading_parse(text_cut(&rest, '\n'), &separator, &reading))
+			supported |= reading.event.length && !reading.unsupported;
+	buffer_free(&output);
+	return result > 0 ? supported : result;
+}
