@@ -58,12 +58,7 @@ static struct text drop_last_word(struct text *text)
 
 static bool read_decimal(struct text word, uint64_t *value)
 {
-	*value = 0;
-	for (size_t i = 0; i < word.length; i++)
-		if (!is_digit(word.bytes[i]) || __builtin_mul_overflow(*value, 10, value) ||
-		    __builtin_add_overflow(*value, (unsigned)(word.bytes[i] - '0'), value))
-			return false;
-	return word.length;
+	return bytes_to_decimal(word, value);
 }
 
 static bool read_id(struct text word, int *id)
@@ -212,11 +207,10 @@ bool script_line_timed_head(struct text line, struct script_head *head)
 
 static bool is_address(const char *line_start, struct text word)
 {
-	const char *field = end_of(word) - ADDRESS_WIDTH;
 	uint64_t unused;
 
-	return end_of(word) - line_start >= ADDRESS_WIDTH && *field == ' ' &&
-	       word.length < ADDRESS_WIDTH && bytes_to_padded_hex(field + 1, &unused);
+	return end_of(word) - line_start >= ADDRESS_WIDTH && end_of(word)[-ADDRESS_WIDTH] == ' ' &&
+	       bytes_to_padded_hex(end_of(word) - ADDRESS_WIDTH + 1, &unused);
 }
 
 void script_line_untimed_head(struct text line, struct script_head *head)
@@ -294,58 +288,63 @@ static struct text without_trailing_fields(struct text text)
 	return text;
 }
 
-/* " SYMBOL+0xOFFSET (FILE)" */
-static void read_place(struct text text, struct script_frame *parsed)
+ALWAYS_INLINE unsigned read_file(struct text path, struct frame *frame)
 {
-	struct frame *frame = &parsed->frame;
+	struct text digits;
+	bool has_offset = drop_offset(&path, &digits) && text_starts_with(path, "/") &&
+			  frame->address >> 63 == 0 && text_to_hex(digits, &frame->address);
+
+	frame->inlined = text_is(path, "inlined");
+	frame->path = frame->inlined || text_is(path, "[unknown]") ? TEXT("") : path;
+	return FRAME_HAS_FILE | (has_offset ? FRAME_HAS_OFFSET : 0);
+}
+
+/* " SYMBOL+0xOFFSET (FILE)" */
+ALWAYS_INLINE unsigned read_place(struct text text, struct frame *frame)
+{
+	unsigned traits = FRAME_FOUND;
 	struct text digits;
 	const char *open;
 
 	if (text.length > 2 && !text_ends_with(text, ")"))
 		text = without_trailing_fields(text);
 	open = text_ends_with(text, ")") ? find_file(text) : NULL;
-	parsed->has_file = open;
-	parsed->has_offset = frame->inlined = false;
-	frame->path = TEXT("");
 	if (open) {
-		struct text path = text_between(open + 1, end_of(text) - 1);
-
+		traits |= read_file(text_between(open + 1, end_of(text) - 1), frame);
 		text = text_between(text.bytes, open - 1);
-		parsed->has_offset = drop_offset(&path, &digits) && !text_is(path, "[unknown]");
-		frame->inlined = text_is(path, "inlined");
-		if (!frame->inlined && !text_is(path, "[unknown]"))
-			frame->path = path;
-		if (parsed->has_offset && path.length && path.bytes[0] == '/' &&
-		    frame->address >> 63 == 0)
-			text_to_hex(digits, &frame->address);
-		else
-			parsed->has_offset = false;
+	} else {
+		frame->inlined = false;
+		frame->path = TEXT("");
 	}
 	frame->blank = text_is(text, " ");
 	text = text_between(skip_blanks(text.bytes, end_of(text)), end_of(text));
 	drop_offset(&text, &digits);
 	frame->name = text_is(text, "[unknown]") ? TEXT("") : text;
+	return traits;
 }
 
-bool script_line_frame(struct text line, struct script_frame *parsed)
+unsigned script_line_frame(struct text line, struct frame *frame)
 {
-	const char *end = end_of(line), *at = line.bytes + ADDRESS_WIDTH;
+	const char *end = end_of(line), *at;
 
-	if (line.length <= ADDRESS_WIDTH || *at != ' ' || line.bytes[0] > ' ' ||
-	    !bytes_to_padded_hex(line.bytes + 1, &parsed->frame.address)) {
+	if (line.length > ADDRESS_WIDTH && line.bytes[ADDRESS_WIDTH] == ' ' &&
+	    (unsigned char)line.bytes[0] <= ' ' &&
+	    bytes_to_padded_hex(line.bytes + 1, &frame->address)) {
+		at = line.bytes + ADDRESS_WIDTH;
+	} else {
 		struct text word = next_word(line.bytes, end);
 
+		if (!text_to_hex(word, &frame->address))
+			return 0;
 		at = end_of(word);
-		if (!text_to_hex(word, &parsed->frame.address))
-			return false;
 	}
-	read_place(text_between(at, end), parsed);
-	return true;
+	return read_place(text_between(at, end), frame);
 }
 
-bool script_line_last_frame(struct text *rest, struct script_frame *parsed)
+unsigned script_line_last_frame(struct text *rest, struct frame *frame)
 {
 	const char *end = end_of(*rest), *at = end, *blank;
+	unsigned traits;
 
 	/* A payload, or the data's address, may come first: ours is the last address in line. */
 	while ((blank = memrchr(rest->bytes, ' ', (size_t)(at - rest->bytes))) &&
@@ -353,13 +352,14 @@ bool script_line_last_frame(struct text *rest, struct script_frame *parsed)
 		at = blank;
 	if (blank) {
 		rest->length = (size_t)(at - ADDRESS_WIDTH - rest->bytes);
-		return script_line_frame(text_between(end_of(*rest), end), parsed);
+		return script_line_frame(text_between(end_of(*rest), end), frame);
 	}
 	/* Text that was pasted somewhere may have lost its padding. */
-	if (!script_line_frame(*rest, parsed) || !parsed->has_file)
-		return false;
+	traits = script_line_frame(*rest, frame);
+	if (!(traits & FRAME_HAS_FILE))
+		return 0;
 	rest->length = 0;
-	return true;
+	return traits;
 }
 
 bool script_line_is_source(struct text line)

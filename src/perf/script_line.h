@@ -20,10 +20,11 @@ struct script_head {
 	struct text rest; /* a payload, a frame, both, or "PERF_RECORD_..."; with its padding */
 };
 
-struct script_frame {
-	struct frame frame;
-	bool has_file;	 /* "(...)" was printed, even if it says unknown */
-	bool has_offset; /* the address is from "(FILE+0x...)" */
+/* What the frame functions return; 0 if there is no frame. */
+enum {
+	FRAME_FOUND = 1,
+	FRAME_HAS_FILE = 2,   /* "(...)" was printed, even if it says unknown */
+	FRAME_HAS_OFFSET = 4, /* the address is from "(FILE+0x...)" */
 };
 
 /* A head with a time in it, which little else can be mistaken for. */
@@ -33,10 +34,10 @@ bool script_line_timed_head(struct text line, struct script_head *head);
 void script_line_untimed_head(struct text line, struct script_head *head);
 
 /* "ADDRESS [SYMBOL[+0xOFFSET]] [(FILE)]", after any indentation. Leaves the kind unset. */
-bool script_line_frame(struct text line, struct script_frame *parsed);
+unsigned script_line_frame(struct text line, struct frame *frame);
 
 /* Finds the frame that ends the rest of a head, and leaves in rest what stands before it. */
-bool script_line_last_frame(struct text *rest, struct script_frame *parsed);
+unsigned script_line_last_frame(struct text *rest, struct frame *frame);
 
 /* What -F +srcline and +srccode print under a frame. */
 bool script_line_is_source(struct text line);

@@ -4,10 +4,12 @@
 
 #include "perf/deferred.h"
 #include "perf/script_record.h"
+#include "profile/bytes.h"
 #include "profile/frame.h"
 
 #define RECORD_LIMIT_BYTES INPUT_LINE_LIMIT_BYTES
 #define PADDED_COMM_BYTES 16
+#define QUOTED_BYTES 256
 #define DEFERRED "DEFERRED CALLCHAIN"
 
 enum record_kind {
@@ -41,24 +43,51 @@ struct parser {
 	uint64_t cookie;
 	struct frame *frames;
 	size_t depth;
-	char *lines; /* copies of the record's lines, which all its texts point into */
-	size_t lines_length;
+	size_t record_bytes;
+
+	/* The record's texts lie in the input, and are copied here only when that is to move. */
+	struct buffer copies;
+	bool head_copied;
+	size_t frames_copied;
 };
 
-/* Copies line to where the record's next line goes; it stays if lines_length is then raised. */
-static struct text stage(struct parser *parser, struct text line)
+static void copy_text(struct parser *parser, struct text *text)
 {
-	return (struct text){ memcpy(parser->lines + parser->lines_length, line.bytes, line.length),
-			      line.length };
+	struct buffer *copies = &parser->copies;
+
+	if (text->length)
+		text->bytes = memcpy(copies->bytes + copies->length, text->bytes, text->length);
+	else
+		*text = TEXT("");
+	copies->length += text->length;
 }
 
-static void add_frame(struct parser *parser, const struct script_frame *parsed)
+static void copy_record(struct parser *parser)
 {
-	struct frame *frame = &parser->frames[parser->depth++];
+	if (parser->kind == NO_RECORD)
+		return;
+	if (!parser->head_copied) {
+		parser->head_line.length = parser->head_line.length < QUOTED_BYTES ?
+						   parser->head_line.length :
+						   QUOTED_BYTES;
+		copy_text(parser, &parser->head_line);
+		copy_text(parser, &parser->head.comm);
+		copy_text(parser, &parser->head.event);
+		copy_text(parser, &parser->head.rest);
+	}
+	parser->head_copied = true;
+	for (; parser->frames_copied < parser->depth; parser->frames_copied++) {
+		copy_text(parser, &parser->frames[parser->frames_copied].path);
+		copy_text(parser, &parser->frames[parser->frames_copied].name);
+	}
+}
 
-	*frame = parsed->frame;
-	parser->has_offsets |= parsed->has_offset;
-	parser->seen_file |= parsed->has_file;
+/* Takes in the frame that has been parsed into the next free place. */
+static void add_frame(struct parser *parser, unsigned traits)
+{
+	parser->depth++;
+	parser->has_offsets |= (traits & FRAME_HAS_OFFSET) != 0;
+	parser->seen_file |= (traits & FRAME_HAS_FILE) != 0;
 }
 
 /* An inlined frame has no file of its own: it lies in the frame that follows, at its address. */
@@ -95,15 +124,16 @@ static int end_record(struct parser *parser, struct error *error)
 	const struct script_head *head = &parser->head;
 	enum record_kind kind = parser->kind;
 	struct text detail = head->rest;
-	struct script_frame parsed;
 	struct sample sample;
+	unsigned traits;
 	bool has_stack = parser->depth;
 
 	if (kind == NO_RECORD)
 		return 0;
 	parser->kind = NO_RECORD;
-	if (!has_stack && detail.length && script_line_last_frame(&detail, &parsed))
-		add_frame(parser, &parsed);
+	if (!has_stack && detail.length &&
+	    (traits = script_line_last_frame(&detail, parser->frames)))
+		add_frame(parser, traits);
 	if (kind == DOUBTFUL_SAMPLE && !parser->depth)
 		return input_reject_at(parser->input, parser->head_line_number, parser->head_line,
 				       "is not from perf script", error);
@@ -127,12 +157,6 @@ static int end_record(struct parser *parser, struct error *error)
 	return deliver(parser, kind, &sample, error);
 }
 
-static struct text moved(struct text text, struct text from, struct text to)
-{
-	return text.length ? (struct text){ to.bytes + (text.bytes - from.bytes), text.length } :
-			     TEXT("");
-}
-
 /* "DEFERRED CALLCHAIN [cookie: HEX]" */
 static bool read_cookie(struct text rest, uint64_t *cookie)
 {
@@ -147,20 +171,17 @@ static bool read_cookie(struct text rest, uint64_t *cookie)
 static void begin_record(struct parser *parser, enum record_kind kind, struct text line,
 			 const struct script_head *head)
 {
-	parser->lines_length = parser->depth = 0;
-	parser->has_offsets = parser->has_cookie = false;
-	parser->head_line = stage(parser, line);
+	parser->depth = parser->frames_copied = parser->copies.length = 0;
+	parser->has_offsets = parser->has_cookie = parser->head_copied = false;
+	parser->record_bytes = line.length;
+	parser->head_line = line;
 	parser->head_line_number = parser->input->line_number;
-	parser->lines_length = line.length;
 	parser->head = *head;
-	parser->head.comm = moved(head->comm, line, parser->head_line);
-	parser->head.event = moved(head->event, line, parser->head_line);
-	parser->head.rest = moved(head->rest, line, parser->head_line);
 	parser->kind =
 		!head->event.length && read_cookie(head->rest, &parser->cookie) ? USER_HALF : kind;
 }
 
-static bool is_cut_off(const struct parser *parser, struct text line)
+ALWAYS_INLINE bool is_cut_off(const struct parser *parser, struct text line)
 {
 	return parser->input->unterminated && parser->seen_file && !text_ends_with(line, ")");
 }
@@ -203,30 +224,31 @@ static int read_head(struct parser *parser, struct text line, const struct scrip
 }
 
 /* Returns 1 if line is a frame, 0 if it is not, or -1. */
-static int read_frame(struct parser *parser, struct text line, struct error *error)
+ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct error *error)
 {
-	bool fits = parser->lines_length + line.length <= RECORD_LIMIT_BYTES;
-	struct script_frame parsed;
+	struct frame *frame = &parser->frames[parser->depth];
+	unsigned traits = script_line_frame(line, frame);
 	const char *fault = NULL;
 
-	if (!script_line_frame(fits ? stage(parser, line) : line, &parsed))
+	if (!traits)
 		return 0;
 	if (parser->kind == NO_RECORD)
 		fault = "is a frame that belongs to no sample";
-	else if (!fits || parser->depth == SAMPLE_DEPTH_LIMIT)
+	else if (parser->depth == SAMPLE_DEPTH_LIMIT ||
+		 parser->record_bytes + line.length > RECORD_LIMIT_BYTES)
 		fault = "is past a stack's limit of 8192 frames and 4 MiB";
 	else if (is_cut_off(parser, line))
 		fault = "is cut off";
 	if (fault)
 		return input_reject(parser->input, line, fault, error) < 0 ? -1 : 1;
 
-	if (text_is(parsed.frame.name, "(cookie)") || text_is(parsed.frame.path, "cookie")) {
+	if (text_is(frame->name, "(cookie)") || text_is(frame->path, "cookie")) {
 		parser->has_cookie = true;
-		parser->cookie = parsed.frame.address;
+		parser->cookie = frame->address;
 		return 1;
 	}
-	parser->lines_length += line.length;
-	add_frame(parser, &parsed);
+	parser->record_bytes += line.length;
+	add_frame(parser, traits);
 	return 1;
 }
 
@@ -247,17 +269,19 @@ static int read_frame_or_headless(struct parser *parser, struct text line, struc
 /* A frame whose tab became blanks, and not the padded name of a thread such as "dd". */
 static bool is_frame_without_tab(const struct parser *parser, struct text line)
 {
-	struct script_frame parsed;
 	struct script_head head;
+	struct frame frame;
+	unsigned traits = script_line_frame(line, &frame);
 
-	if (!script_line_frame(line, &parsed))
+	if (!traits)
 		return false;
 	if (parser->seen_time)
-		return parsed.has_file || (!parser->seen_file && parsed.frame.name.length);
+		return traits & FRAME_HAS_FILE || (!parser->seen_file && frame.name.length);
 	if (parser->kind == NO_RECORD || (parser->head.rest.length && !parser->head.event.length))
 		return false;
 	script_line_untimed_head(line, &head);
-	return !(head.has_ids && head.event.length) && (parsed.has_file || line.bytes[0] == ' ');
+	return !(head.has_ids && head.event.length) &&
+	       (traits & FRAME_HAS_FILE || line.bytes[0] == ' ');
 }
 
 static int read_other(struct parser *parser, struct text line, struct error *error)
@@ -321,6 +345,7 @@ static int mend_broken(struct parser *parser, struct text line, struct error *er
 		hold_broken(parser, buffer_text(&whole));
 	else
 		result = read_head(parser, buffer_text(&whole), &head, SAMPLE, error);
+	copy_record(parser);
 	buffer_free(&whole);
 	return result < 0 ? -1 : 1;
 }
@@ -343,15 +368,24 @@ static int read_line(struct parser *parser, struct text line, struct error *erro
 	return read_head(parser, line, &head, SAMPLE, error);
 }
 
+static int next_line(struct parser *parser, struct text *line, struct error *error)
+{
+	if (input_line_at_hand(parser->input, line))
+		return 1;
+	copy_record(parser);
+	return input_fetch_line(parser->input, line, error);
+}
+
 bool script_text_recognises(struct text line)
 {
-	struct script_frame parsed;
 	struct script_head head;
+	struct frame frame;
 
 	if (!line.length || line.bytes[0] == '#')
 		return false;
 	return script_line_timed_head(line, &head) ||
-	       (script_line_frame(line, &parsed) && (line.bytes[0] == '\t' || parsed.has_file));
+	       script_line_frame(line, &frame) &
+		       (line.bytes[0] == '\t' ? FRAME_FOUND : FRAME_HAS_FILE);
 }
 
 int script_text_read(struct input *input, struct session *session, const struct sink *sink,
@@ -362,9 +396,9 @@ int script_text_read(struct input *input, struct session *session, const struct 
 	int result;
 
 	/* Only the pages that get used take memory. */
-	parser.frames = memory_alloc(SAMPLE_DEPTH_LIMIT, sizeof(*parser.frames));
-	parser.lines = memory_alloc(RECORD_LIMIT_BYTES, 1);
-	while ((result = input_line(input, &line, error)) > 0) {
+	parser.frames = memory_alloc(SAMPLE_DEPTH_LIMIT + 1, sizeof(*parser.frames));
+	buffer_reserve(&parser.copies, RECORD_LIMIT_BYTES + QUOTED_BYTES + INPUT_CHUNK_BYTES);
+	while ((result = next_line(&parser, &line, error)) > 0) {
 		if (line.length && (result = read_line(&parser, line, error)) < 0)
 			break;
 		parser.after_blank = !line.length;
@@ -378,6 +412,6 @@ int script_text_read(struct input *input, struct session *session, const struct 
 	tasks_free(&parser.tasks);
 	buffer_free(&parser.broken);
 	free(parser.frames);
-	free(parser.lines);
+	buffer_free(&parser.copies);
 	return result;
 }

@@ -86,3 +86,37 @@ ALWAYS_INLINE bool bytes_to_padded_hex(const char *bytes, uint64_t *value)
 	*value = bytes_hex8(((halves16)field)[0]) << 32 | bytes_hex8(((halves16)field)[1]);
 	return true;
 }
+
+/* Reads up to 19 decimal digits, which cannot overflow. Returns where it stopped. */
+ALWAYS_INLINE const char *bytes_read_decimal(const char *at, const char *end, uint64_t *value)
+{
+	const char *limit = end - at > 19 ? at + 19 : end;
+	uint64_t sum = 0, eight;
+
+	while (limit - at >= (long)sizeof(eight)) {
+		memcpy(&eight, at, sizeof(eight));
+		eight = le64toh(eight) ^ 0x3030303030303030;
+		if ((eight | (eight + 0x7676767676767676)) & 0x8080808080808080)
+			break;
+		eight = (eight * 10 + (eight >> 8)) & 0x00ff00ff00ff00ff;
+		eight = (eight * 100 + (eight >> 16)) & 0x0000ffff0000ffff;
+		sum = sum * 100000000 + ((eight * 10000 + (eight >> 32)) & 0xffffffff);
+		at += sizeof(eight);
+	}
+	for (; at < limit && (unsigned)(*at - '0') <= 9; at++)
+		sum = sum * 10 + (unsigned)(*at - '0');
+	*value = sum;
+	return at;
+}
+
+/* The whole text as a decimal number. */
+ALWAYS_INLINE bool bytes_to_decimal(struct text text, uint64_t *value)
+{
+	const char *end = text.bytes + text.length,
+		   *at = bytes_read_decimal(text.bytes, end, value);
+
+	if (at + 1 == end && (unsigned)(*at - '0') <= 9)
+		return !__builtin_mul_overflow(*value, 10, value) &&
+		       !__builtin_add_overflow(*value, (unsigned)(*at - '0'), value);
+	return at == end && text.length;
+}

@@ -7,8 +7,6 @@
 #include "sys/display.h"
 #include "sys/log.h"
 
-/* Small enough to stay in the CPU's cache between the kernel's copy and our reading. */
-#define CHUNK_BYTES ((size_t)128 * 1024)
 #define SHOWN_BYTES 100
 #define PROGRESS_AFTER_NS (500 * MILLISECOND_NS)
 #define PROGRESS_EVERY_NS (200 * MILLISECOND_NS)
@@ -19,7 +17,7 @@ void input_init(struct input *input, const char *name, struct stream stream)
 	*input = (struct input){ .name = name,
 				 .stream = stream,
 				 .next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS };
-	buffer_reserve(&input->window, CHUNK_BYTES);
+	buffer_reserve(&input->window, INPUT_CHUNK_BYTES);
 }
 
 void input_free(struct input *input)
@@ -55,8 +53,8 @@ static int read_more(struct input *input, struct error *error)
 		memmove(window->bytes, window->bytes + input->taken, window->length);
 		input->taken = 0;
 	}
-	got = input->stream.read(input->stream.context, buffer_reserve(window, CHUNK_BYTES),
-				 CHUNK_BYTES, error);
+	got = input->stream.read(input->stream.context, buffer_reserve(window, INPUT_CHUNK_BYTES),
+				 INPUT_CHUNK_BYTES, error);
 	if (got < 0)
 		return -1;
 	window->length += (size_t)got;
@@ -114,7 +112,7 @@ static int pass_over_line(struct input *input, struct error *error)
 	return 0;
 }
 
-int input_line_slowly(struct input *input, struct text *line, struct error *error)
+int input_fetch_line(struct input *input, struct text *line, struct error *error)
 {
 	size_t length;
 	int terminated;

@@ -10,6 +10,9 @@
 
 #define INPUT_LINE_LIMIT_BYTES ((size_t)4 << 20)
 
+/* Small enough to stay in the CPU's cache between the kernel's copy and our reading. */
+#define INPUT_CHUNK_BYTES ((size_t)128 * 1024)
+
 /* Where the bytes come from. read() returns their number, 0 at the end, or -1 with an error. */
 struct stream {
 	ssize_t (*read)(void *context, char *bytes, size_t size, struct error *error);
@@ -52,26 +55,35 @@ static inline struct text input_unread(const struct input *input)
 /* Reads until so many bytes are unread, or the stream ends. */
 int input_want(struct input *input, size_t count, struct error *error);
 
-/* For input_line() alone. */
-int input_line_slowly(struct input *input, struct text *line, struct error *error);
-
 /*
- * Takes the next line, without its line end or trailing blanks; it is valid until the next call.
- * Returns 1, 0 at the end, or -1. A line over the limit is rejected and passed over.
+ * Takes the next line if it has been read already, which leaves earlier lines valid. It has no
+ * line end, and no blanks before that.
  */
-static inline int input_line(struct input *input, struct text *line, struct error *error)
+static inline bool input_line_at_hand(struct input *input, struct text *line)
 {
 	struct text unread = input_unread(input);
 	const char *end = memchr(unread.bytes, '\n', unread.length);
 
 	if (!end || (signed char)unread.bytes[0] <= 0)
-		return input_line_slowly(input, line, error);
+		return false;
 	input->taken += (size_t)(end - unread.bytes) + 1;
 	input->line_number++;
-	while (end > unread.bytes && (end[-1] == ' ' || end[-1] == '\r' || end[-1] == '\t'))
+	while (end > unread.bytes && (unsigned char)end[-1] <= ' ' &&
+	       (end[-1] == ' ' || end[-1] == '\r' || end[-1] == '\t'))
 		end--;
 	*line = text_between(unread.bytes, end);
-	return 1;
+	return true;
+}
+
+/*
+ * The same, but it reads as needed, after which earlier lines are gone. Returns 1, 0 at the end,
+ * or -1. A line over the limit is rejected and passed over.
+ */
+int input_fetch_line(struct input *input, struct text *line, struct error *error);
+
+static inline int input_line(struct input *input, struct text *line, struct error *error)
+{
+	return input_line_at_hand(input, line) ? 1 : input_fetch_line(input, line, error);
 }
 
 /* Counts a line as unreadable. Returns 0, or -1 if the input is strict. */

@@ -1,12 +1,10 @@
 #include "profile/reader.h"
 
-#include "profile/row.h"
-
 struct reader {
 	struct input *input;
 	struct session_list *sessions;
 	const struct sink *sink;
-	struct row_parser rows;
+	struct row_parser *rows;
 	bool rows_since_heading;
 	bool understood;
 };
@@ -38,7 +36,7 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 
 	/* The next session may be an old one, without a "$" line. */
 	if (reader->rows_since_heading && (!reader->sessions->open || !session->samples))
-		row_expect_plain(&reader->rows);
+		row_expect_plain(reader->rows);
 	if (!session || !reader->sink->message)
 		return 0;
 	return reader->sink->message(reader->sink->state, session, body, error);
@@ -47,7 +45,7 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 static int read_row(struct reader *reader, struct text line, struct sample *sample,
 		    struct error *error)
 {
-	const char *fault = row_parse(&reader->rows, line, sample);
+	const char *fault = row_parse(reader->rows, line, sample);
 	struct session *session;
 
 	if (fault)
@@ -62,15 +60,15 @@ static int read_row(struct reader *reader, struct text line, struct sample *samp
 	return reader->sink->sample ? reader->sink->sample(reader->sink->state, sample, error) : 0;
 }
 
-int reader_read(struct input *input, struct symbols *symbols, struct session_list *sessions,
+int reader_read(struct input *input, struct row_parser *rows, struct session_list *sessions,
 		const struct sink *sink, struct error *error)
 {
-	struct reader reader = { input, sessions, sink, .rows.symbols = symbols };
+	struct reader reader = { input, sessions, sink, .rows = rows };
 	struct sample sample = { 0 };
 	struct text line;
 	int result;
 
-	row_expect_plain(&reader.rows);
+	row_expect_plain(rows);
 	while ((result = input_line(input, &line, error)) > 0) {
 		if (line.length && (unsigned char)line.bytes[0] <= ' ')
 			line = text_trim(line);
@@ -78,13 +76,12 @@ int reader_read(struct input *input, struct symbols *symbols, struct session_lis
 			continue;
 		if (line.bytes[0] == '#')
 			result = read_message(&reader, line, error);
-		else if (line.bytes[0] == '$' && row_expect(&reader.rows, line))
+		else if (line.bytes[0] == '$' && row_expect(rows, line))
 			reader.rows_since_heading = false;
 		else
 			result = read_row(&reader, line, &sample, error);
 		if (result < 0)
 			break;
 	}
-	row_parser_free(&reader.rows);
 	return result < 0 ? -1 : reader.understood;
 }

@@ -4,16 +4,15 @@
 #pragma once
 
 #include "profile/input.h"
-#include "profile/sample.h"
+#include "profile/row.h"
 #include "profile/session.h"
-#include "profile/symbols.h"
 
 /* Whether a line can only come from a profile. */
 bool reader_recognises(struct text line);
 
 /*
- * symbols names the user frames that the file does not, and may be NULL. Returns 1 if the input
- * had a message or a row, 0 if it had neither, or -1.
+ * One row parser serves all the inputs of a report. Returns 1 if the input had a message or a row,
+ * 0 if it had neither, or -1.
  */
-int reader_read(struct input *input, struct symbols *symbols, struct session_list *sessions,
+int reader_read(struct input *input, struct row_parser *rows, struct session_list *sessions,
 		const struct sink *sink, struct error *error);

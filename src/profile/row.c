@@ -2,10 +2,18 @@
 
 #include <stdlib.h>
 
+#include "profile/bytes.h"
 #include "profile/escape.h"
 #include "profile/frame.h"
 
 #define KERNEL_COMM_BYTES 15
+#define SITES_LIMIT_BYTES ((size_t)128 << 20)
+
+/* Its texts lie in its key, or belong to the symbols. */
+struct site {
+	struct text comm;
+	struct frame leaf;
+};
 
 void row_expect_plain(struct row_parser *parser)
 {
@@ -77,17 +85,8 @@ static bool read_address(struct text field, uint64_t *address)
 
 static bool read_weight(struct text field, uint64_t *weight)
 {
-	*weight = column_is_unknown(field);
-	if (*weight)
-		return true;
-	for (size_t i = 0; i < field.length; i++) {
-		unsigned digit = (unsigned char)field.bytes[i] - (unsigned)'0';
-
-		if (digit > 9 || __builtin_mul_overflow(*weight, 10, weight) ||
-		    __builtin_add_overflow(*weight, digit, weight))
-			return false;
-	}
-	return true;
+	*weight = 1;
+	return column_is_unknown(field) || bytes_to_decimal(field, weight);
 }
 
 static struct text read_text(struct row_parser *parser, struct text field)
@@ -202,13 +201,37 @@ static bool recover(struct text *fields, size_t count)
 	return true;
 }
 
-const char *row_parse(struct row_parser *parser, struct text line, struct sample *sample)
+static const char *read_fields(struct row_parser *parser, const struct text *fields,
+			       struct sample *sample)
+{
+#define FIELD_OF(column) fields[parser->positions[COLUMN_##column]]
+	if (!read_number(FIELD_OF(TIME), &sample->time_ns) ||
+	    !read_id(FIELD_OF(CPU), &sample->cpu) || !read_id(FIELD_OF(PID), &sample->pid) ||
+	    !read_id(FIELD_OF(TID), &sample->tid) ||
+	    !read_weight(FIELD_OF(WEIGHT), &sample->weight))
+		return "has a field that should be a number";
+	sample->comm = read_text(parser, FIELD_OF(COMM));
+	sample->thread = read_text(parser, FIELD_OF(THREAD));
+	sample->event = read_text(parser, FIELD_OF(EVENT));
+	sample->detail = read_text(parser, FIELD_OF(DETAIL));
+	sample->state = read_state(FIELD_OF(STATE));
+	sample->has_stack = !column_is_unknown(FIELD_OF(STACK)) &&
+			    !(parser->leaves_only && FIELD_OF(ADDR).length);
+	if (sample->has_stack)
+		return read_stack(parser, FIELD_OF(STACK), sample);
+	sample->depth = 1;
+	if (!read_frame(parser, FIELD_OF(PATHNAME), FIELD_OF(ADDR), FIELD_OF(NAME), parser->frames))
+		return "has an address that is not 0x and hex digits";
+	return NULL;
+#undef FIELD_OF
+}
+
+static const char *read_row(struct row_parser *parser, struct text line, struct sample *sample)
 {
 	struct text fields[ROW_FIELD_LIMIT + 1];
 	size_t count = split(line, fields);
-	const char *fault = NULL;
+	const char *fault;
 
-#define FIELD_OF(column) fields[parser->positions[COLUMN_##column]]
 	if (count < parser->field_count)
 		return count == 1 ? "is not part of a profile" : "has too few fields";
 	if (count > parser->field_count &&
@@ -221,34 +244,92 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	parser->unescaped.length = 0;
 	if (parser->escaped)
 		buffer_reserve(&parser->unescaped, line.length + 1);
-
-	if (!read_number(FIELD_OF(TIME), &sample->time_ns) ||
-	    !read_id(FIELD_OF(CPU), &sample->cpu) || !read_id(FIELD_OF(PID), &sample->pid) ||
-	    !read_id(FIELD_OF(TID), &sample->tid) ||
-	    !read_weight(FIELD_OF(WEIGHT), &sample->weight))
-		return "has a field that should be a number";
-	sample->comm = read_text(parser, FIELD_OF(COMM));
-	sample->thread = read_text(parser, FIELD_OF(THREAD));
-	sample->event = read_text(parser, FIELD_OF(EVENT));
-	sample->detail = read_text(parser, FIELD_OF(DETAIL));
-	sample->state = read_state(FIELD_OF(STATE));
-	sample->has_stack = !column_is_unknown(FIELD_OF(STACK));
-	sample->depth = 1;
 	if (!parser->frames)
 		parser->frames =
 			memory_reserve(NULL, &parser->frame_capacity, 1, sizeof(struct frame));
-	if (sample->has_stack)
-		fault = read_stack(parser, FIELD_OF(STACK), sample);
-	else if (!read_frame(parser, FIELD_OF(PATHNAME), FIELD_OF(ADDR), FIELD_OF(NAME),
-			     parser->frames))
-		fault = "has an address that is not 0x and hex digits";
-#undef FIELD_OF
+	fault = read_fields(parser, fields, sample);
 	sample->frames = parser->frames;
+	sample->site = 0;
 	return fault;
+}
+
+/* Takes "NUMBER;" or "-;" from the front of rest. */
+ALWAYS_INLINE bool take_number(struct text *rest, uint64_t most, int64_t *number)
+{
+	const char *end = rest->bytes + rest->length;
+	uint64_t value;
+	const char *at = bytes_read_decimal(rest->bytes, end, &value);
+
+	*number = -1;
+	if (at == rest->bytes)
+		return text_skip(rest, "-;");
+	if (at == end || *at != ';' || value > most)
+		return false;
+	*number = (int64_t)value;
+	*rest = text_between(at + 1, end);
+	return true;
+}
+
+static struct text kept(struct text text, struct text from, struct text to)
+{
+	size_t offset = (uintptr_t)text.bytes - (uintptr_t)from.bytes;
+
+	return offset < from.length ? (struct text){ to.bytes + offset, text.length } : text;
+}
+
+static void remember_site(struct row_parser *parser, struct text key, struct sample *sample)
+{
+	struct text copy;
+	struct site *site;
+	uint32_t id;
+
+	parser->sites.value_size = sizeof(*site);
+	parser->site_bytes += key.length + 2 * sizeof(*site);
+	id = table_add(&parser->sites, key);
+	copy = table_key(&parser->sites, id);
+	site = table_value(&parser->sites, id);
+	*site = (struct site){ kept(sample->comm, key, copy), sample->frames[0] };
+	site->leaf.path = kept(site->leaf.path, key, copy);
+	site->leaf.name = kept(site->leaf.name, key, copy);
+	sample->site = id + 1;
+}
+
+/* After their three numbers, seven-column rows repeat: each distinct rest is read only once. */
+const char *row_parse(struct row_parser *parser, struct text line, struct sample *sample)
+{
+	struct text rest = line;
+	const struct site *site;
+	int64_t cpu, pid;
+	uint32_t id;
+
+	if (!parser->plain || !take_number(&rest, INT64_MAX, &sample->time_ns) ||
+	    !take_number(&rest, INT32_MAX, &cpu) || !take_number(&rest, INT32_MAX, &pid))
+		return read_row(parser, line, sample);
+	id = table_find(&parser->sites, rest);
+	if (id == TABLE_ABSENT) {
+		const char *fault = read_row(parser, line, sample);
+
+		if (!fault && !parser->escaped && parser->site_bytes < SITES_LIMIT_BYTES)
+			remember_site(parser, rest, sample);
+		return fault;
+	}
+	site = table_value(&parser->sites, id);
+	sample->cpu = (int)cpu;
+	sample->pid = (int)pid;
+	sample->tid = -1;
+	sample->comm = site->comm;
+	sample->thread = sample->event = sample->detail = TEXT("");
+	sample->weight = sample->depth = 1;
+	sample->state = SAMPLE_RUNNING;
+	sample->frames = &site->leaf;
+	sample->has_stack = false;
+	sample->site = id + 1;
+	return NULL;
 }
 
 void row_parser_free(struct row_parser *parser)
 {
 	buffer_free(&parser->unescaped);
 	free(parser->frames);
+	table_free(&parser->sites);
 }

@@ -11,7 +11,8 @@
 #define ROW_FIELD_LIMIT 64
 
 struct row_parser {
-	struct symbols *symbols; /* or NULL */
+	struct symbols *symbols; /* names the user frames that the row does not; or NULL */
+	bool leaves_only;	 /* pass over stacks */
 	size_t field_count;
 	uint8_t positions[COLUMN_COUNT]; /* ROW_FIELD_LIMIT for a column that is absent */
 	bool plain;			 /* just the seven columns, in their order */
@@ -19,6 +20,8 @@ struct row_parser {
 	struct buffer unescaped;
 	struct frame *frames;
 	size_t frame_capacity;
+	struct table sites; /* what each "comm;pathname;addr;name" seen so far came to */
+	size_t site_bytes;
 };
 
 /* Expects the seven columns from here on. A zeroed parser needs this first. */

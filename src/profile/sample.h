@@ -46,6 +46,13 @@ struct sample {
 	size_t depth;		    /* at least 1 */
 	bool has_stack;		    /* frames are a call chain, not only the sampled address */
 	bool folded;		    /* a line of folded stacks: it stands for weight samples */
+
+	/*
+	 * A short cut for sinks that group samples; 0 if there is none. Within one report, samples
+	 * with the same number have the same comm and the same frames. Numbers are handed out
+	 * from 1.
+	 */
+	uint32_t site;
 };
 
 /* How many samples this one counts as. */

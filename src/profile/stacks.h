@@ -3,6 +3,8 @@
  */
 #pragma once
 
+#include <stdio.h>
+
 #include "profile/fold.h"
 #include "sys/table.h"
 
@@ -30,15 +32,23 @@ static inline struct stack_totals *stacks_totals(const struct stacks *stacks, si
 }
 
 /* Totals stop at the largest number instead of wrapping. */
+static inline void stack_totals_merge(struct stack_totals *totals, struct stack_totals more)
+{
+	if (__builtin_add_overflow(totals->samples, more.samples, &totals->samples))
+		totals->samples = UINT64_MAX;
+	if (__builtin_add_overflow(totals->weight, more.weight, &totals->weight))
+		totals->weight = UINT64_MAX;
+}
+
 static inline void stack_totals_add(struct stack_totals *totals, const struct sample *sample)
 {
-	if (__builtin_add_overflow(totals->samples, sample_count(sample), &totals->samples))
-		totals->samples = UINT64_MAX;
-	if (__builtin_add_overflow(totals->weight, sample->weight, &totals->weight))
-		totals->weight = UINT64_MAX;
+	stack_totals_merge(totals, (struct stack_totals){ sample_count(sample), sample->weight });
 }
 
 /* The numbers of all the stacks, in the order of their bytes. The caller frees the array. */
 uint32_t *stacks_sorted(const struct stacks *stacks);
+
+/* A line for each, in that order and safe to show: the stack, and its weight or its samples. */
+void stacks_print(const struct stacks *stacks, bool by_samples, FILE *out);
 
 void stacks_free(struct stacks *stacks);

@@ -1,15 +1,8 @@
 /*
  * The view "folded": one line for each distinct stack, as flame graph tools take them.
  */
-#include <inttypes.h>
-#include <stdlib.h>
-
-#include "profile/bytes.h"
 #include "profile/stacks.h"
 #include "report/view.h"
-#include "sys/display.h"
-
-#define FLUSH_BYTES ((size_t)64 * 1024)
 
 static int fold_options, by_samples;
 
@@ -35,35 +28,6 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	return 0;
 }
 
-ALWAYS_INLINE bytes16 is_not_plain_ascii(bytes16 bytes)
-{
-	return (bytes < ' ') | (bytes == 0x7f);
-}
-
-static void print_stacks(const struct stacks *stacks, FILE *out)
-{
-	uint32_t *ids = stacks_sorted(stacks);
-	struct buffer lines = { 0 };
-
-	for (size_t i = 0; i < stacks->table.count; i++) {
-		const struct stack_totals *totals = stacks_totals(stacks, ids[i]);
-		struct text stack = table_key(&stacks->table, ids[i]);
-
-		if (bytes_hold(stack, is_not_plain_ascii))
-			display_append(&lines, stack);
-		else
-			buffer_append(&lines, stack);
-		buffer_printf(&lines, " %" PRIu64 "\n",
-			      by_samples ? totals->samples : totals->weight);
-		if (lines.length >= FLUSH_BYTES || i + 1 == stacks->table.count) {
-			fwrite(lines.bytes, 1, lines.length, out);
-			lines.length = 0;
-		}
-	}
-	buffer_free(&lines);
-	free(ids);
-}
-
 static int show(const struct report *report, struct error *error)
 {
 	struct session_list sessions = { 0 };
@@ -72,7 +36,7 @@ static int show(const struct report *report, struct error *error)
 				 &sessions, error);
 
 	if (!result)
-		print_stacks(&stacks, report->out);
+		stacks_print(&stacks, by_samples, report->out);
 	stacks_free(&stacks);
 	session_list_free(&sessions);
 	return result;

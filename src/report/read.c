@@ -25,7 +25,8 @@ static int take_sample(void *state, const struct sample *sample, struct error *e
 
 	reading->offered++;
 	if ((reading->filters && !filter_keeps_sample(&reading->report->filter, sample)) ||
-	    (reading->picks && !event_picker_keeps(&reading->picker, sample->event)))
+	    (reading->picks && (sample->event.length || reading->picker.wanted) &&
+	     !event_picker_keeps(&reading->picker, sample->event)))
 		return 0;
 	reading->kept++;
 	return sink->sample ? sink->sample(sink->state, sample, error) : 0;
@@ -124,6 +125,7 @@ int report_read(const struct report *report, const struct sink *sink, struct ses
 	const struct sink filtering = { take_sample, sink->task ? take_task : NULL,
 					sink->message ? take_message : NULL, &reading };
 	struct symbols symbols = { .sysroot = report->sysroot };
+	struct row_parser rows = { .symbols = &symbols, .leaves_only = report->leaves_only };
 	size_t first_session = sessions->count;
 	bool any_profile = false;
 	int result = 0;
@@ -131,7 +133,7 @@ int report_read(const struct report *report, const struct sink *sink, struct ses
 	for (const char *const *path = report->inputs; *path && result >= 0; path++) {
 		int64_t offered_before = reading.offered;
 
-		result = source_read(report, *path, &symbols, sessions, &filtering, error);
+		result = source_read(report, *path, &rows, sessions, &filtering, error);
 		any_profile = any_profile || result > 0;
 		if (!result && reading.offered == offered_before && report->inputs[1])
 			log_warning("no samples in %s", source_name(*path));
@@ -143,6 +145,7 @@ int report_read(const struct report *report, const struct sink *sink, struct ses
 		if (!reading.kept && !(report->allows_no_samples && any_profile))
 			result = explain_nothing(&reading, error);
 	}
+	row_parser_free(&rows);
 	symbols_free(&symbols);
 	event_picker_free(&reading.picker);
 	return result < 0 ? -1 : 0;

@@ -217,7 +217,7 @@ static int read_perf_data(const struct report *report, struct source *source,
 	return result;
 }
 
-static int read_source(const struct report *report, struct source *source, struct symbols *symbols,
+static int read_source(const struct report *report, struct source *source, struct row_parser *rows,
 		       struct session_list *sessions, const struct sink *sink, struct error *error)
 {
 	struct input *input = &source->input;
@@ -235,7 +235,7 @@ static int read_source(const struct report *report, struct source *source, struc
 		session = session_list_current(sessions);
 
 	if (source->kind == KIND_PROFILE)
-		result = reader_read(input, symbols, sessions, sink, error);
+		result = reader_read(input, rows, sessions, sink, error);
 	else if (source->kind == KIND_PERF_DATA)
 		result = read_perf_data(report, source, session, sink, error);
 	else if (source->kind == KIND_FOLDED)
@@ -252,7 +252,7 @@ static int read_source(const struct report *report, struct source *source, struc
 	return result;
 }
 
-int source_read(const struct report *report, const char *path, struct symbols *symbols,
+int source_read(const struct report *report, const char *path, struct row_parser *rows,
 		struct session_list *sessions, const struct sink *sink, struct error *error)
 {
 	struct source source;
@@ -261,7 +261,7 @@ int source_read(const struct report *report, const char *path, struct symbols *s
 	if (open_source(&source, report, path, error) < 0)
 		return -1;
 	session_list_next_input(sessions, source.name);
-	result = read_source(report, &source, symbols, sessions, sink, error);
+	result = read_source(report, &source, rows, sessions, sink, error);
 	close_source(&source);
 	return result;
 }

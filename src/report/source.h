@@ -3,14 +3,14 @@
  */
 #pragma once
 
-#include "profile/symbols.h"
+#include "profile/row.h"
 #include "report/view.h"
 
 /*
  * Gives sink all its samples, unfiltered. Returns 1 if it is a profile, 0 if it is of another
  * kind or empty, and -1 on failure, which includes having lines of which none can be read.
  */
-int source_read(const struct report *report, const char *path, struct symbols *symbols,
+int source_read(const struct report *report, const char *path, struct row_parser *rows,
 		struct session_list *sessions, const struct sink *sink, struct error *error);
 
 /* Prints the perf command that source_read() would run, if any. */

@@ -57,12 +57,22 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
+/* The samples of one site, which have not yet been added to its group. */
+struct tally {
+	struct stack_totals totals;
+	uint32_t group;
+	int pid;
+};
+
 struct top {
 	const struct grouping *grouping;
 	struct table groups; /* from each part's length and bytes to struct stack_totals */
 	struct stack_totals all;
 	struct symbols symbols;
 	struct buffer key;
+	struct tally *tallies; /* by site */
+	size_t tally_count;
+	size_t tally_capacity;
 };
 
 struct entry {
@@ -118,13 +128,33 @@ static uint32_t find_group(struct top *top, const struct sample *sample)
 	return table_add(&top->groups, buffer_text(&top->key));
 }
 
+static void settle(struct top *top, struct tally *tally)
+{
+	if (!tally->totals.samples)
+		return;
+	stack_totals_merge(table_value(&top->groups, tally->group), tally->totals);
+	stack_totals_merge(&top->all, tally->totals);
+	tally->totals = (struct stack_totals){ 0 };
+}
+
 static int add_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct top *top = state;
 
+	/* A site says nothing of the pid, which matters as a part, or if it is the idle task's. */
+	int pid = top->grouping->parts[0] == PART_PID ? sample->pid : !sample->pid;
+	struct tally *tally;
+
 	(void)error;
-	stack_totals_add(table_value(&top->groups, find_group(top, sample)), sample);
-	stack_totals_add(&top->all, sample);
+	while (top->tally_count <= sample->site)
+		MEMORY_PUSH(top->tallies, top->tally_count, top->tally_capacity);
+	tally = &top->tallies[sample->site];
+	if (!sample->site || !tally->totals.samples || tally->pid != pid) {
+		settle(top, tally);
+		tally->group = find_group(top, sample);
+		tally->pid = pid;
+	}
+	stack_totals_add(&tally->totals, sample);
 	return 0;
 }
 
@@ -311,8 +341,13 @@ static int show(const struct report *report, struct error *error)
 	if (!result)
 		result = report_read(report, &(struct sink){ .sample = add_sample, .state = &top },
 				     &sessions, error);
-	if (!result)
+	for (size_t site = 0; site < top.tally_count; site++)
+		settle(&top, &top.tallies[site]);
+	if (!result) {
+		symbols_warn(&top.symbols);
 		print(&top, (size_t)limit, report->out);
+	}
+	free(top.tallies);
 	session_list_free(&sessions);
 	symbols_free(&top.symbols);
 	table_free(&top.groups);
