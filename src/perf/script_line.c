@@ -213,24 +213,29 @@ static bool is_address(const char *line_start, struct text word)
 	       bytes_to_padded_hex(end_of(word) - ADDRESS_WIDTH + 1, &unused);
 }
 
+/* A name can end with a colon too, but then an id follows it. */
+static bool is_event(struct text line, struct text word)
+{
+	struct text next = next_word(end_of(word), end_of(line));
+	struct script_head unused;
+
+	return text_ends_with(word, ":") &&
+	       (is_address(line.bytes, next) ||
+		!(read_ids(next, &unused) || read_cpu(next, &unused.cpu)));
+}
+
 void script_line_untimed_head(struct text line, struct script_head *head)
 {
 	const char *end = end_of(line), *start = skip_blanks(line.bytes, end), *at = line.bytes;
-	bool after_number = false;
+	uint64_t unused;
 
 	/* Who ends where the period, the event or the address begins. */
-	for (struct text word; (word = next_word(at, end)).length; at = end_of(word)) {
-		bool past_name = after_number || end_of(word) - start > KERNEL_COMM_BYTES ||
-				 end_of(word) == end;
-		uint64_t unused;
-
+	for (struct text word; (word = next_word(at, end)).length; at = end_of(word))
 		if (is_address(line.bytes, word) || text_starts_with(word, "PERF_RECORD_") ||
-		    (past_name && text_ends_with(word, ":")) ||
+		    is_event(line, word) ||
 		    (at > start && end_of(word) - at >= PERIOD_WIDTH &&
 		     read_decimal(word, &unused)))
 			break;
-		after_number = at > start && (read_ids(word, head) || read_cpu(word, &head->cpu));
-	}
 	read_who(text_between(start, at > start ? at : start), head);
 	read_what(at, end, head);
 	head->time_ns = -1;

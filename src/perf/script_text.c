@@ -266,22 +266,27 @@ static int read_frame_or_headless(struct parser *parser, struct text line, struc
 	return read_frame(parser, line, error);
 }
 
-/* A frame whose tab became blanks, and not the padded name of a thread such as "dd". */
+/* A frame whose tab became blanks or got lost; not a head that begins with "dd" or an id. */
 static bool is_frame_without_tab(const struct parser *parser, struct text line)
 {
+	struct text rest = line;
 	struct script_head head;
 	struct frame frame;
 	unsigned traits = script_line_frame(line, &frame);
+	size_t first_width;
 
 	if (!traits)
 		return false;
 	if (parser->seen_time)
 		return traits & FRAME_HAS_FILE || (!parser->seen_file && frame.name.length);
-	if (parser->kind == NO_RECORD || (parser->head.rest.length && !parser->head.event.length))
+	text_word(&rest);
+	first_width = line.length - rest.length;
+	if (parser->kind == NO_RECORD || (parser->head.rest.length && !parser->head.event.length) ||
+	    (line.bytes[0] == ' ' && first_width == PADDED_COMM_BYTES))
 		return false;
 	script_line_untimed_head(line, &head);
 	return !(head.has_ids && head.event.length) &&
-	       (traits & FRAME_HAS_FILE || line.bytes[0] == ' ');
+	       (traits & FRAME_HAS_FILE || first_width > PADDED_COMM_BYTES);
 }
 
 static int read_other(struct parser *parser, struct text line, struct error *error)

@@ -90,22 +90,30 @@ ALWAYS_INLINE bool bytes_to_padded_hex(const char *bytes, uint64_t *value)
 /* Reads up to 19 decimal digits, which cannot overflow. Returns where it stopped. */
 ALWAYS_INLINE const char *bytes_read_decimal(const char *at, const char *end, uint64_t *value)
 {
+	static const uint32_t powers[] = { 1,	   10,	    100,      1000,	10000,
+					   100000, 1000000, 10000000, 100000000 };
 	const char *limit = end - at > 19 ? at + 19 : end;
-	uint64_t sum = 0, eight;
 
-	while (limit - at >= (long)sizeof(eight)) {
+	for (*value = 0; limit - at >= (long)sizeof(uint64_t);) {
+		uint64_t eight, others;
+		unsigned count;
+
 		memcpy(&eight, at, sizeof(eight));
 		eight = le64toh(eight) ^ 0x3030303030303030;
-		if ((eight | (eight + 0x7676767676767676)) & 0x8080808080808080)
-			break;
+		others = (eight | (eight + 0x7676767676767676)) & 0x8080808080808080;
+		count = others ? (unsigned)__builtin_ctzll(others) / 8 : 8;
+		if (!count)
+			return at;
+		eight <<= 64 - 8 * count;
 		eight = (eight * 10 + (eight >> 8)) & 0x00ff00ff00ff00ff;
 		eight = (eight * 100 + (eight >> 16)) & 0x0000ffff0000ffff;
-		sum = sum * 100000000 + ((eight * 10000 + (eight >> 32)) & 0xffffffff);
-		at += sizeof(eight);
+		*value = *value * powers[count] + ((eight * 10000 + (eight >> 32)) & 0xffffffff);
+		at += count;
+		if (others)
+			return at;
 	}
 	for (; at < limit && (unsigned)(*at - '0') <= 9; at++)
-		sum = sum * 10 + (unsigned)(*at - '0');
-	*value = sum;
+		*value = *value * 10 + (unsigned)(*at - '0');
 	return at;
 }
 

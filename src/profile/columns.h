@@ -24,7 +24,10 @@ enum column {
 	COLUMN_PLAIN_COUNT = COLUMN_TID,
 };
 
-/* A stack is NAME@PATHNAME+0xADDR for each frame, the root first, with '|' between them. */
+/*
+ * A stack is NAME@PATHNAME+0xADDR for each frame, the root first, with '|' between them. PATHNAME
+ * is left out where it is that of the frame before.
+ */
 #define FRAME_SEPARATOR '|'
 #define FRAME_INLINED " (inlined)"
 

@@ -110,12 +110,12 @@ static enum sample_state read_state(struct text field)
 	return SAMPLE_RUNNING;
 }
 
-static bool read_frame(struct row_parser *parser, struct text pathname, struct text address,
-		       struct text name, struct frame *frame)
+/* All but its path, which is set. */
+static bool read_frame(struct row_parser *parser, struct text address, struct text name,
+		       struct frame *frame)
 {
 	if (!read_address(address, &frame->address))
 		return false;
-	frame->path = read_text(parser, pathname);
 	frame->name = read_text(parser, name);
 	frame->kind = frame_kind_of(frame->path, frame->address);
 	frame->inlined = frame->blank = false;
@@ -135,25 +135,33 @@ static struct text cut_last(struct text *rest, char separator)
 	return last;
 }
 
+/* The frames are filled from their end, since a sample has the leaf first. */
 static const char *read_stack(struct row_parser *parser, struct text stack, struct sample *sample)
 {
-	for (sample->depth = 0; stack.length; sample->depth++) {
-		struct text rest = cut_last(&stack, FRAME_SEPARATOR), address, pathname;
-		bool inlined = text_ends_with(rest, FRAME_INLINED);
+	struct text path = TEXT("");
+	struct frame *end, *frame;
 
-		if (sample->depth == SAMPLE_DEPTH_LIMIT)
+	if (!parser->frames)
+		parser->frames = memory_alloc(SAMPLE_DEPTH_LIMIT, sizeof(*frame));
+	frame = end = parser->frames + SAMPLE_DEPTH_LIMIT;
+
+	while (stack.length) {
+		struct text name = text_cut(&stack, FRAME_SEPARATOR), address, pathname;
+		bool inlined = text_ends_with(name, FRAME_INLINED);
+
+		if (frame == parser->frames)
 			return "has a stack deeper than the limit of 8192 frames";
-		if (sample->depth == parser->frame_capacity)
-			parser->frames = memory_reserve(parser->frames, &parser->frame_capacity,
-							sample->depth + 1, sizeof(struct frame));
-		rest.length -= inlined ? strlen(FRAME_INLINED) : 0;
-		address = cut_last(&rest, '+');
-		pathname = cut_last(&rest, '@');
-		if (!rest.length ||
-		    !read_frame(parser, pathname, address, rest, &parser->frames[sample->depth]))
+		frame--;
+		name.length -= inlined ? strlen(FRAME_INLINED) : 0;
+		address = cut_last(&name, '+');
+		pathname = cut_last(&name, '@');
+		frame->path = path = pathname.length ? read_text(parser, pathname) : path;
+		if (!name.length || !read_frame(parser, address, name, frame))
 			return "has a stack that cannot be read";
-		parser->frames[sample->depth].inlined = inlined;
+		frame->inlined = inlined;
 	}
+	sample->frames = frame;
+	sample->depth = (size_t)(end - frame);
 	return NULL;
 }
 
@@ -219,8 +227,10 @@ static const char *read_fields(struct row_parser *parser, const struct text *fie
 			    !(parser->leaves_only && FIELD_OF(ADDR).length);
 	if (sample->has_stack)
 		return read_stack(parser, FIELD_OF(STACK), sample);
+	sample->frames = &parser->leaf;
 	sample->depth = 1;
-	if (!read_frame(parser, FIELD_OF(PATHNAME), FIELD_OF(ADDR), FIELD_OF(NAME), parser->frames))
+	parser->leaf.path = read_text(parser, FIELD_OF(PATHNAME));
+	if (!read_frame(parser, FIELD_OF(ADDR), FIELD_OF(NAME), &parser->leaf))
 		return "has an address that is not 0x and hex digits";
 	return NULL;
 #undef FIELD_OF
@@ -230,7 +240,6 @@ static const char *read_row(struct row_parser *parser, struct text line, struct 
 {
 	struct text fields[ROW_FIELD_LIMIT + 1];
 	size_t count = split(line, fields);
-	const char *fault;
 
 	if (count < parser->field_count)
 		return count == 1 ? "is not part of a profile" : "has too few fields";
@@ -244,13 +253,8 @@ static const char *read_row(struct row_parser *parser, struct text line, struct 
 	parser->unescaped.length = 0;
 	if (parser->escaped)
 		buffer_reserve(&parser->unescaped, line.length + 1);
-	if (!parser->frames)
-		parser->frames =
-			memory_reserve(NULL, &parser->frame_capacity, 1, sizeof(struct frame));
-	fault = read_fields(parser, fields, sample);
-	sample->frames = parser->frames;
 	sample->site = 0;
-	return fault;
+	return read_fields(parser, fields, sample);
 }
 
 /* Takes "NUMBER;" or "-;" from the front of rest. */

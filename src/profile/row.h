@@ -19,7 +19,7 @@ struct row_parser {
 	bool escaped;			 /* the present row holds a backslash */
 	struct buffer unescaped;
 	struct frame *frames;
-	size_t frame_capacity;
+	struct frame leaf;
 	struct table sites; /* what each "comm;pathname;addr;name" seen so far came to */
 	size_t site_bytes;
 };

@@ -109,16 +109,21 @@ ALWAYS_INLINE void put_address(struct buffer *out, uint64_t address, char next)
 
 static void put_stack(struct buffer *out, const struct sample *sample)
 {
+	const struct frame *caller = NULL;
+
 	if (!sample->has_stack) {
 		buffer_append(out, TEXT("-;"));
 		return;
 	}
-	for (const struct frame *frame = sample->frames + sample->depth;
-	     frame-- > sample->frames;) {
+	for (const struct frame *frame = sample->frames + sample->depth; frame-- > sample->frames;
+	     caller = frame) {
 		struct pathname_room room;
 
 		put_text(out, frame->name, "|", '@');
-		put_text(out, frame_pathname(frame, &room), "|@", '+');
+		if (caller && frame->kind == caller->kind && text_equal(frame->path, caller->path))
+			buffer_append_byte(out, '+');
+		else
+			put_text(out, frame_pathname(frame, &room), "|@", '+');
 		put_address(out, frame->address, FRAME_SEPARATOR);
 		if (frame->inlined) {
 			out->length--;
