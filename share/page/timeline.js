@@ -25,7 +25,7 @@ import { paintLane } from "./lanes.js";
  * @typedef {object} Plan
  * @property {string} title
  * @property {Lane[]} lanes
- * @property {(context: Context) => number} laneOf an index of lanes, or -1 for none
+ * @property {(context: Context, timeNs: number) => number} laneOf an index of lanes, or -1
  * @property {(Series & {filter?: Filter})[]} series
  * @property {(context: Context) => number} seriesOf an index of series
  */
@@ -100,17 +100,16 @@ class Timeline {
 
 	sortIntoLanes() {
 		const { profile, samples, event } = this.view;
-		const present = new Set(this.view.contexts.filter((context) => context.event === event));
-		const laneOf = profile.contexts.map((each) =>
-			present.has(each) ? this.plan.laneOf(each) : -1,
-		);
+		const present = new Set(this.view.contexts);
 
-		this.seriesOf = profile.contexts.map((each, id) =>
-			laneOf[id] < 0 ? 0 : this.plan.seriesOf(each),
+		this.seriesOf = profile.contexts.map((each) =>
+			present.has(each) ? this.plan.seriesOf(each) : 0,
 		);
 		this.rows = this.lanes.map(() => []);
 		for (let row = 0; row < samples.context.length; row++) {
-			const lane = laneOf[samples.context[row]];
+			const context = profile.contexts[samples.context[row]];
+			const lane =
+				context.event === event ? this.plan.laneOf(context, samples.timeNs[row]) : -1;
 			if (lane >= 0) this.rows[lane].push(row);
 		}
 	}

@@ -16,7 +16,7 @@ function chip(label, remove) {
 /** @param {View} view */
 function chipsOf(view) {
 	const { filter, range, span, window } = view;
-	const nouns = { cpu: "cpu", pid: "pid", tid: "thread", comm: "process" };
+	const nouns = { cpu: "cpu", pid: "pid", tid: "thread", comm: "process", state: "only" };
 	const chips = Object.entries(filter).map(([key, value]) =>
 		chip(`${nouns[/** @type {keyof typeof nouns} */ (key)]} ${value}`, () => view.select({})),
 	);

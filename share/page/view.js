@@ -6,7 +6,7 @@ import { Tally } from "./tally.js";
 
 /** @import { Context, Profile, Samples, Session } from "./profile.js" */
 /** @import { Span } from "./tally.js" */
-/** @typedef {Partial<Pick<Context, "cpu" | "pid" | "tid" | "comm">>} Filter */
+/** @typedef {Partial<Pick<Context, "cpu" | "pid" | "tid" | "comm" | "state">>} Filter */
 /** @typedef {"event" | "selection" | "window" | "search" | "function" | "theme"} Topic */
 
 export class View {
@@ -42,8 +42,8 @@ export class View {
 		for (let i = 0; i < session.row_count; i++) counts[this.samples.context[i]]++;
 		/** Those that occur in this session. */
 		this.contexts = profile.contexts.filter((_, id) => counts[id]);
-		this.events = rankEvents(profile.contexts, counts);
-		this.event = this.events[0];
+		this.events = [...new Set(this.contexts.map(({ event }) => event))];
+		this.event = this.events.includes("wall-clock") ? "wall-clock" : this.events[0];
 		/** The whole session; null if it has no times. */
 		this.span = spanOf(this);
 		/** The part of it that timelines show. */
@@ -130,21 +130,6 @@ export class View {
 		this.chosen = frame;
 		this.tell("function");
 	}
-}
-
-/**
- * Wall-clock time comes first, then the events with the most samples.
- * @param {Context[]} contexts
- * @param {Int32Array} counts
- */
-function rankEvents(contexts, counts) {
-	/** @type {Map<string, number>} */
-	const ranks = new Map();
-	contexts.forEach(({ event, unit }, id) => {
-		const start = unit === "ns" ? 2 ** 32 : 0;
-		if (counts[id]) ranks.set(event, (ranks.get(event) ?? start) + counts[id]);
-	});
-	return [...ranks].sort((a, b) => b[1] - a[1]).map(([event]) => event);
 }
 
 /**

@@ -2,10 +2,8 @@
 
 #include <stdlib.h>
 
-struct node_key {
-	uint32_t parent;
-	uint32_t label;
-};
+#include "profile/fold.h"
+#include "profile/frame.h"
 
 /* A label's key is this, then its name, then its file. */
 struct label_head {
@@ -14,18 +12,18 @@ struct label_head {
 	uint16_t resolved;
 };
 
-static uint32_t child_of(struct calltree *tree, uint32_t parent, struct call_label label)
+static uint32_t add_node(struct calltree *tree, uint32_t parent, struct call_label label)
 {
 	struct label_head head = { (uint32_t)label.name.length, (uint16_t)label.kind,
 				   label.resolved };
 	struct node_key key = { .parent = parent };
 
-	tree->scratch.length = 0;
-	buffer_append(&tree->scratch, TABLE_KEY(head));
-	buffer_append(&tree->scratch, label.name);
+	tree->key.length = 0;
+	buffer_append(&tree->key, TABLE_KEY(head));
+	buffer_append(&tree->key, label.name);
 	if (tree->keeps_files)
-		buffer_append(&tree->scratch, label.file);
-	key.label = table_add(&tree->labels, buffer_text(&tree->scratch));
+		buffer_append(&tree->key, label.file);
+	key.label = table_add(&tree->labels, buffer_text(&tree->key));
 	return table_add(&tree->nodes, TABLE_KEY(key));
 }
 
@@ -34,44 +32,59 @@ static void plant(struct calltree *tree)
 	if (tree->nodes.count)
 		return;
 	tree->nodes = TABLE_OF(uint64_t[CALLTREE_PARTS]);
-	child_of(tree, TABLE_ABSENT, (struct call_label){ .name = TEXT("all"), .resolved = true });
+	add_node(tree, TABLE_ABSENT, (struct call_label){ .name = TEXT("all"), .resolved = true });
 }
 
-static struct text or_unknown(struct text name)
+uint32_t calltree_child(struct calltree *tree, uint32_t parent, struct call_label label)
 {
-	return name.length ? name : TEXT("[unknown]");
+	plant(tree);
+	return add_node(tree, parent, label);
 }
 
-/* Level 0 is the process; the last level is the running function. */
-static struct call_label label_at(const struct sample *sample, size_t level, size_t levels)
+struct text call_name(const struct sample *sample, const struct frame *frame, struct buffer *room)
 {
-	const struct frame *frame;
-
-	if (!level)
-		return (struct call_label){ .name = or_unknown(sample->comm), .resolved = true };
-	if (!sample->has_stack && level == 1)
-		return (struct call_label){ or_unknown(text_basename(sample->frames->path)),
-					    sample->frames->path, LABEL_FILE, true };
-	frame = &sample->frames[levels - 1 - level];
-	return (struct call_label){ or_unknown(frame->name), frame->path,
-				    frame->kind == FRAME_USER ? LABEL_USER : LABEL_KERNEL,
-				    frame->name.length > 0 };
+	if (frame->name.length)
+		return frame->name;
+	room->length = 0;
+	fold_frame(room, sample, frame, 0);
+	return text_between(room->bytes + strlen(";"), room->bytes + room->length);
 }
 
 uint32_t calltree_locate(struct calltree *tree, const struct sample *sample)
 {
-	size_t levels = sample->has_stack ? sample->depth + 1 : 3;
-	uint32_t node = CALLTREE_ROOT;
+	struct text process = sample->comm.length ? sample->comm : TEXT("[unknown]");
+	uint32_t node = calltree_child(tree, CALLTREE_ROOT,
+				       (struct call_label){ .name = process, .resolved = true });
 
-	plant(tree);
-	for (size_t i = 0; i < levels; i++)
-		node = child_of(tree, node,
-				label_at(sample, tree->reversed ? levels - 1 - i : i, levels));
+	for (size_t i = sample->depth; i--;) {
+		const struct frame *frame = &sample->frames[i];
+		struct pathname_room room;
+		struct text file = frame_pathname(frame, &room);
+
+		if (!sample->has_stack && file.length)
+			node = add_node(
+				tree, node,
+				(struct call_label){ text_basename(file), file, LABEL_FILE, true });
+		node = add_node(
+			tree, node,
+			(struct call_label){ call_name(sample, frame, &tree->name), file,
+					     frame->kind == FRAME_USER ? LABEL_USER : LABEL_KERNEL,
+					     frame->name.length > 0 });
+	}
 	return node;
 }
 
-uint64_t *calltree_self(const struct calltree *tree, uint32_t node)
+struct node_key calltree_node(const struct calltree *tree, uint32_t node)
 {
+	struct node_key key;
+
+	memcpy(&key, table_key(&tree->nodes, node).bytes, sizeof(key));
+	return key;
+}
+
+uint64_t *calltree_self(struct calltree *tree, uint32_t node)
+{
+	plant(tree);
 	return table_value(&tree->nodes, node);
 }
 
@@ -146,7 +159,7 @@ static struct placing *place_nodes(const struct calltree *tree)
 	for (size_t node = tree->nodes.count; node--;) {
 		struct placing *place = &places[node];
 
-		memcpy(&place->key, table_key(&tree->nodes, node).bytes, sizeof(place->key));
+		place->key = calltree_node(tree, (uint32_t)node);
 		place->size++;
 		if (node != CALLTREE_ROOT)
 			places[place->key.parent].size += place->size;
@@ -186,5 +199,6 @@ void calltree_free(struct calltree *tree)
 {
 	table_free(&tree->labels);
 	table_free(&tree->nodes);
-	buffer_free(&tree->scratch);
+	buffer_free(&tree->key);
+	buffer_free(&tree->name);
 }

@@ -26,11 +26,16 @@ struct call_label {
 
 struct calltree {
 	bool keeps_files; /* functions of one name in different files stay apart */
-	bool reversed;	  /* the running function comes first, and the process last */
 
 	struct table labels;
 	struct table nodes;
-	struct buffer scratch;
+	struct buffer key;
+	struct buffer name;
+};
+
+struct node_key {
+	uint32_t parent;
+	uint32_t label;
 };
 
 /* A node with the sums of its subtree, which is the calls from its own index up to end. */
@@ -42,15 +47,22 @@ struct call {
 	uint64_t total[CALLTREE_PARTS];
 };
 
+/* A frame's symbol. For one without, its file in brackets, which is written into room. */
+struct text call_name(const struct sample *sample, const struct frame *frame, struct buffer *room);
+
+/* Parent's child with that label, which is added if it is new. */
+uint32_t calltree_child(struct calltree *tree, uint32_t parent, struct call_label label);
+
 /* The node at which the sample's stack ends. */
 uint32_t calltree_locate(struct calltree *tree, const struct sample *sample);
 
 /* The parts of the amount that ends at node. Valid until the tree grows. */
-uint64_t *calltree_self(const struct calltree *tree, uint32_t node);
+uint64_t *calltree_self(struct calltree *tree, uint32_t node);
 
 /* Both of those, by the sample's state. */
 void calltree_add(struct calltree *tree, const struct sample *sample, uint64_t amount);
 
+struct node_key calltree_node(const struct calltree *tree, uint32_t node);
 struct call_label calltree_label(const struct calltree *tree, uint32_t label);
 
 /* All tree->nodes.count nodes, depth first from the root, with callees by name. Caller frees. */

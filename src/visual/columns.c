@@ -29,7 +29,7 @@ static uint32_t after_unknown(int number)
 }
 
 void columns_add(struct columns *columns, const struct sample *sample, uint64_t amount,
-		 struct text unit)
+		 const struct meter *meter)
 {
 	uint32_t context[CONTEXT_FIELDS] = {
 		[PID] = after_unknown(sample->pid),
@@ -38,8 +38,8 @@ void columns_add(struct columns *columns, const struct sample *sample, uint64_t 
 		[STATE] = sample->state,
 		[COMM] = table_add(&columns->strings, sample->comm),
 		[THREAD] = table_add(&columns->strings, sample->thread),
-		[EVENT] = table_add(&columns->strings, sample->event),
-		[UNIT] = table_add(&columns->strings, unit),
+		[EVENT] = table_add(&columns->strings, text_of(meter->event)),
+		[UNIT] = table_add(&columns->strings, text_of(meter->unit)),
 	};
 
 	columns->tree.keeps_files = true;

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "visual/calltree.h"
+#include "visual/meter.h"
 
 struct columns {
 	struct calltree tree;
@@ -16,7 +17,7 @@ struct columns {
 };
 
 void columns_add(struct columns *columns, const struct sample *sample, uint64_t amount,
-		 struct text unit);
+		 const struct meter *meter);
 
 /* Appends them in base64. Returns whether they are deflated too, which takes zlib. */
 bool columns_pack(struct columns *columns, struct buffer *out);

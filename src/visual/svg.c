@@ -16,9 +16,6 @@
 #define HEAD_PX 78
 #define FOOT_PX 30
 
-/* A tenth of a pixel. Narrower frames would make most of the file, and nothing of the picture. */
-#define NARROWEST_SHARE (0.1 / WIDTH_PX)
-
 enum colour {
 	COLOUR_GROUP,
 	COLOUR_USER,
@@ -80,13 +77,13 @@ static double width_of(const struct drawing *drawing, const struct call *call)
 	return ratio(call_amount(call), call_amount(drawing->calls));
 }
 
-static void measure(struct drawing *drawing)
+static void survey(struct drawing *drawing)
 {
 	for (uint32_t i = 0; i < drawing->calls->end;) {
 		const struct call *call = &drawing->calls[i];
 		double change = __builtin_fabs(change_of(drawing, call));
 
-		if (width_of(drawing, call) < NARROWEST_SHARE) {
+		if (width_of(drawing, call) < SVG_NARROWEST_SHARE) {
 			i = call->end;
 			continue;
 		}
@@ -157,7 +154,7 @@ static void append_amount(struct drawing *drawing, uint64_t amount)
 		buffer_printf(&drawing->out, "%s", clock_duration((int64_t)amount).string);
 	else
 		buffer_printf(&drawing->out, "%" PRIu64 " %s", amount,
-			      amount == 1 && !strcmp(unit, "samples") ? "sample" : unit);
+			      amount == 1 && !strcmp(unit, UNIT_SAMPLES) ? "sample" : unit);
 }
 
 static void describe_states(struct drawing *drawing, const struct call *call)
@@ -203,11 +200,10 @@ static void draw_name(struct drawing *drawing, double x, unsigned y, double widt
 	buffer_append(&drawing->out, TEXT("</text>"));
 }
 
-/* Flames rise from their callers; a reversed graph hangs from the running functions. */
 static void draw_frame(struct drawing *drawing, const struct call *call, double x, double width)
 {
 	struct call_label label = calltree_label(drawing->tree, call->label);
-	unsigned row = drawing->tree->reversed ? call->depth : drawing->deepest - call->depth;
+	unsigned row = drawing->options->hanging ? call->depth : drawing->deepest - call->depth;
 
 	drawing->name.length = 0;
 	display_append(&drawing->name, label.name);
@@ -234,7 +230,7 @@ static void draw_frames(struct drawing *drawing)
 		double x = next_x[call->depth], width = width_of(drawing, call);
 
 		next_x[call->depth] += width;
-		if (width < NARROWEST_SHARE) {
+		if (width < SVG_NARROWEST_SHARE) {
 			i = call->end;
 			continue;
 		}
@@ -288,7 +284,7 @@ void svg_write(struct calltree *tree, const struct svg_options *options, FILE *o
 	unsigned height_px;
 
 	markup_append(&drawing.unit, text_of(options->unit));
-	measure(&drawing);
+	survey(&drawing);
 	draw_frames(&drawing);
 	height_px = HEAD_PX + (drawing.deepest + 1) * ROW_PX + FOOT_PX;
 

@@ -7,9 +7,10 @@
 #include <stdio.h>
 
 #include "visual/calltree.h"
+#include "visual/meter.h"
 
-/* The unit that is shown as a duration. */
-#define UNIT_NS "ns"
+/* A tenth of a pixel. Narrower frames would make most of the file, and nothing of the picture. */
+#define SVG_NARROWEST_SHARE (0.1 / 1200)
 
 /* The parts of a tree that compares two profiles. */
 enum side { SIDE_BEFORE, SIDE_AFTER };
@@ -19,6 +20,7 @@ struct svg_options {
 	const char *title;
 	const char *subtitle; /* or NULL */
 	const char *unit;     /* of the amounts: "samples", UNIT_NS, or an event's name */
+	bool hanging;	      /* the root is at the top */
 	bool differential;    /* the tree's parts are sides, and not states */
 };
 

@@ -1,0 +1,40 @@
+/*
+ * What a sample counts for in a picture or an export, and the words that say so. Zeroed, a meter
+ * counts samples, except that wall-clock time always goes by its weight.
+ */
+#pragma once
+
+#include "report/view.h"
+#include "sys/buffer.h"
+
+#define UNIT_SAMPLES "samples"
+#define UNIT_NS "ns"
+
+#define WEIGHT_OPTION(flag)                                                                        \
+	{                                                                                          \
+		"weight", 0, POPT_ARG_NONE, flag, 0,                                               \
+			"add up the samples' weights, not their number", NULL                      \
+	}
+
+struct meter {
+	bool by_weight;
+
+	/* Those of the latest sample. */
+	bool weighs;
+	char event[96]; /* its plain name; empty if unknown */
+	char unit[96];	/* UNIT_SAMPLES, UNIT_NS, or the event */
+
+	uint64_t total;
+	char spelling[96]; /* of the event in the input, to tell when it changes */
+};
+
+/* Gives the sample's amount and adds it to the total, which must stay within 63 bits. */
+int meter_take(struct meter *meter, const struct sample *sample, uint64_t *amount,
+	       struct error *error);
+
+/* Appends where the samples come from, and how many were lost: "web1, 2026-03-02 08:15:40". */
+void meter_origin(const struct report *report, const struct session_list *sessions,
+		  struct buffer *out);
+
+/* Appends "samples of cycles", or "weight of cycles". */
+void meter_describe(const struct meter *meter, struct buffer *out);

@@ -1,0 +1,84 @@
+// Runs one scenario against one file in Chromium: node NAME.js SCENARIO FILE [ARGUMENT...]
+// Any console error, dialog or request for anything but the files under test fails it.
+
+import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+import path from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+/** @typedef {import("playwright-core").Page} Page */
+/** @typedef {Record<string, (page: Page, ...args: string[]) => Promise<unknown>>} Scenarios */
+
+export const NODE_MODULES =
+	process.env.POOR_PERF_NODE_MODULES ?? fileURLToPath(new URL("node_modules", import.meta.url));
+
+/** @type {typeof import("playwright-core")} */
+const { chromium } = createRequire(import.meta.url)(path.join(NODE_MODULES, "playwright-core"));
+
+export const LAPTOP = { width: 1366, height: 768 };
+
+function launch() {
+	return chromium.launch({
+		executablePath: process.env.CHROMIUM,
+		chromiumSandbox: process.getuid?.() !== 0,
+		args: ["--disable-gpu", "--disable-quic", "--disable-background-networking"],
+	});
+}
+
+/**
+ * Waits until what was asked of the page has been painted.
+ * @param {Page} page
+ */
+export function painted(page) {
+	return page.evaluate(
+		() => new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done))),
+	);
+}
+
+/**
+ * Drags across target, between two fractions of its width.
+ * @param {import("playwright-core").Locator} target
+ * @param {number} from
+ * @param {number} to
+ */
+export async function drag(target, from, to) {
+	const { mouse } = target.page();
+	const box = await target.boundingBox();
+	assert(box);
+	await mouse.move(box.x + from * box.width, box.y + box.height / 2);
+	await mouse.down();
+	await mouse.move(box.x + to * box.width, box.y + box.height / 2, { steps: 3 });
+	await mouse.up();
+}
+
+/**
+ * @param {Scenarios} scenarios
+ * @param {RegExp} [alsoLoads] addresses that the file may ask for
+ */
+export async function runScenario(scenarios, alsoLoads) {
+	const [name, file, ...args] = process.argv.slice(2);
+	const address = pathToFileURL(file).href;
+	const browser = await launch();
+	/** @type {string[]} */
+	const faults = [];
+
+	try {
+		const page = await browser.newPage({ viewport: LAPTOP, offline: true });
+		page.on("pageerror", (error) => faults.push(`exception: ${error.stack}`));
+		page.on("console", (line) => line.type() === "error" && faults.push(line.text()));
+		page.on(
+			"dialog",
+			(dialog) => faults.push(`dialog: ${dialog.message()}`) && dialog.dismiss(),
+		);
+		page.on("request", (request) => {
+			const url = request.url();
+			if (url !== address && !alsoLoads?.test(url)) faults.push(`request: ${url}`);
+		});
+		await page.goto(address);
+		await scenarios[name](page, ...args);
+	} finally {
+		await browser.close();
+		if (faults.length) console.error(faults.join("\n"));
+	}
+	assert.deepEqual(faults, []);
+}

@@ -1,0 +1,142 @@
+# Profiles with known answers for the graphical views, written here to poor-perf(5), and the browser.
+
+export NODE_MODULES=${POOR_PERF_NODE_MODULES:-$TOP/t/browser/node_modules}
+STACK_HEADING='$ time;cpu;pid;comm;pathname;addr;name;tid;thread;event;weight;stack'
+
+need_view() {
+	poor-perf report "$1" -o /dev/null <<<'a;b 1' 2>&1 | grep -q 'this build' || return 0
+	skip "this build has no report $1"
+}
+
+need_browser() {
+	CHROMIUM=${CHROMIUM:-$(command -v chromium || command -v chromium-browser)} ||
+		missing "chromium is not installed"
+	export CHROMIUM
+	need_program node
+	[[ -d $NODE_MODULES/playwright-core ]] || missing "needs npm ci --prefix t/browser"
+}
+
+# browse SCRIPT SCENARIO FILE [ARGUMENT...]: runs a scenario of t/browser/SCRIPT.js.
+browse() {
+	# Chromium puts a socket in TMPDIR, and a test's own is too long a path for one.
+	env -u TMPDIR node "$TOP/t/browser/$1.js" "${@:2}"
+}
+
+say() {
+	printf '# 2026-03-02 08:15:40: %s\n' "$@"
+}
+
+# rows FIRST_MS LAST_MS CPU PID COMM FILE FUNCTION...: a sample each millisecond; the root first.
+rows() {
+	local stack
+	stack=$(printf "%s@$6+0x10|" "${@:7}")
+	seq "$1" "$2" | REST="$3;$4;$5;$6;0x10;${*: -1};$4;$5;cpu-clock;1000000;${stack%|}" \
+		awk '{ printf "%d000000;%s\n", 1000000 + $1, ENVIRON["REST"] }'
+}
+
+# One second of two CPUs. On cpu 1, hog starves app from 400 to 800 ms; cpu 0 is idle.
+stall_session() {
+	say 'woke up by watchdog' 'profiling cpu: 0' 'profiling cpu: 1' \
+		'session: host=web1 event=cpu-clock frequency_hz=1000' \
+		'stall: cpu=1 start_ns=1000400000000 trigger_ns=1000500000000 end_ns=1000799500000' \
+		'runnable: pid=30 tid=30 comm=hog policy=SCHED_FIFO priority=50' \
+		'runnable: pid=20 tid=20 comm=app policy=SCHED_OTHER priority=0'
+	echo "$STACK_HEADING"
+	rows 0 999 0 0 '<swapper>' '<kernelmain>' do_idle default_idle
+	rows 0 99 1 20 app /opt/app main render walk walk
+	rows 100 399 1 20 app /opt/app main parse lex
+	rows 400 799 1 30 hog /opt/hog main spin
+	rows 800 999 1 20 app /opt/app main render walk walk
+	say 'done'
+}
+
+# Seven columns, with a quarter of the samples unresolved, some lost, and no end.
+damaged_session() {
+	say 'oneshot profiling' 'profiling cpu: 1'
+	echo '$ time;cpu;pid;comm;pathname;addr;name'
+	{
+		rows 0 49 1 20 app /opt/app lex
+		rows 50 74 1 20 app '<kernelmain>' clear_page
+		rows 75 99 1 20 app /opt/libdsp.so -
+	} | cut -d';' -f1-7
+	say 'lost: samples=7'
+}
+
+# A thread that runs for 200 ms and then sleeps for 600 ms, and three page faults.
+waiting_session() {
+	local row='%s;1;20;app;/opt/app;0x10;%s;20;app;%s;%s;main@/opt/app+0x1|%s@/opt/app+0x10;%s\n'
+	echo "$STACK_HEADING;state"
+	# shellcheck disable=SC2059
+	printf "$row" \
+		1000000000 compute wall-clock 200000000 compute running \
+		1100000000 compute page-faults 3 compute running \
+		1200000000 nap wall-clock 600000000 nap blocked
+}
+
+# Markup, the ends of a CDATA section and a comment, a terminal escape, and a byte that is no UTF-8.
+export HOSTILE='</script><img/src=x/onerror=alert`1`>]]><!--&"\x1b[31m\xff'
+
+hostile_session() {
+	local name=${HOSTILE/\\xff/$'\xff'}
+	say 'woke up by watchdog' 'profiling cpu: 1' "session: host=$name command=$name" \
+		'stall: cpu=1 start_ns=1000000000000 trigger_ns=1000005000000 end_ns=1000009000000'
+	echo "$STACK_HEADING"
+	printf "10000%02d000000;1;20;%s;/%s;0x10;%s;20;%s;%s;1;%s@/%s+0x10\n" \
+		0 "$name"{,,,,,,} 9 "$name"{,,,,,,}
+	say 'done'
+}
+
+# refute_raw_bytes FILE: it is UTF-8, without an escape character.
+refute_raw_bytes() {
+	iconv -f UTF-8 -t UTF-8 "$1" >/dev/null
+	refute grep -q $'\e' "$1"
+}
+
+# random_stacks SEED: folded stacks whose names are each other's prefixes, which upsets sorting.
+random_stacks() {
+	awk -v seed="$1" 'BEGIN {
+		srand(seed)
+		count = split("f f1 f10 f.part f_ g<T> main", names)
+		for (line = 0; line < 200; line++) {
+			stack = "p" int(rand() * 2)
+			for (depth = int(rand() * 5); depth >= 0; depth--)
+				stack = stack ";" names[1 + int(rand() * count)]
+			print stack, 1 + int(rand() * 40)
+		}
+	}'
+}
+
+# frames_of: each frame of the SVG on standard input, as "ROOT;...;NAME FIGURES".
+frames_of() {
+	awk '
+	/^<g><title>/ { name = substr($0, 11); figures = ""; reading = 1; next }
+	!reading { next }
+	!/<\/title>/ { figures = figures $0 " / "; next }
+	{
+		split($0, quoted, "\"")
+		if (!frames++)
+			root = quoted[4]
+		depth = (root > quoted[4] ? root - quoted[4] : quoted[4] - root) / 17
+		gsub(/&lt;/, "<", name)
+		gsub(/&gt;/, ">", name)
+		path[depth] = (depth > 1 ? path[depth - 1] ";" : "") name
+		print path[depth], figures substr($0, 1, index($0, "</title>") - 1)
+		reading = 0
+	}'
+}
+
+# fill_of NAME: the colour of the first frame of that name in the SVG on standard input.
+fill_of() {
+	sed -n "/<title>$1\$/,/<rect/s/.* fill=\"#\\(..\\)\\(..\\)\\(..\\)\".*/0x\\1 0x\\2 0x\\3/p" | {
+		read -r red green blue
+		if ((red > green && red > blue)); then
+			echo warm
+		elif ((green > blue)); then
+			echo green
+		elif ((blue > red + 32)); then
+			echo blue
+		else
+			echo grey
+		fi
+	}
+}
