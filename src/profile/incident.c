@@ -34,6 +34,7 @@ static const struct field stall_fields[] = {
 static const struct field load_fields[] = {
 	{ FIELD("runnable", FIELD_INT, struct cpu_load, runnable) },
 	{ FIELD("window_ns", FIELD_INT64, struct cpu_load, window_ns) },
+	{ FIELD("idle_ns", FIELD_INT64, struct cpu_load, idle_ns) },
 	{ FIELD("irq_ns", FIELD_INT64, struct cpu_load, irq_ns) },
 	{ FIELD("softirq_ns", FIELD_INT64, struct cpu_load, softirq_ns) },
 	{ FIELD("steal_ns", FIELD_INT64, struct cpu_load, steal_ns) },
@@ -48,6 +49,7 @@ static const struct field suspect_fields[] = {
 	{ FIELD("policy", FIELD_NAMED, struct suspect, policy), .names = policy_names },
 	{ FIELD("priority", FIELD_INT, struct suspect, priority) },
 	{ FIELD("cgroup", FIELD_CHARS, struct suspect, cgroup) },
+	{ FIELD("container", FIELD_CHARS, struct suspect, container) },
 	{ 0 },
 };
 
@@ -60,6 +62,7 @@ static const struct field verdict_fields[] = {
 	{ FIELD("policy", FIELD_NAMED, struct verdict, culprit.policy), .names = policy_names },
 	{ FIELD("priority", FIELD_INT, struct verdict, culprit.priority) },
 	{ FIELD("cgroup", FIELD_CHARS, struct verdict, culprit.cgroup) },
+	{ FIELD("container", FIELD_CHARS, struct verdict, culprit.container) },
 	{ FIELD("samples", FIELD_INT64, struct verdict, samples) },
 	{ FIELD("culprit_samples", FIELD_INT64, struct verdict, culprit_samples) },
 	{ FIELD("function", FIELD_STRING, struct verdict, function) },
@@ -72,7 +75,7 @@ const struct message_form stall_form = { "stall", stall_fields };
 const struct message_form stall_end_form = { "stall ended", stall_fields };
 static const struct message_form load_form = { "load", load_fields };
 static const struct message_form suspect_form = { "runnable", suspect_fields };
-static const struct message_form verdict_form = { "verdict", verdict_fields };
+const struct message_form verdict_form = { "verdict", verdict_fields };
 
 void incident_init(struct incident *incident, const struct stall *stall)
 {

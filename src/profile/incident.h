@@ -7,7 +7,7 @@
 #include "profile/message.h"
 
 #define TASK_NAME_BYTES 64
-#define CGROUP_BYTES 160
+#define CGROUP_BYTES 256
 
 struct stall {
 	int cpu;
@@ -38,12 +38,14 @@ struct suspect {
 	enum policy policy;
 	int priority;
 	char cgroup[CGROUP_BYTES];
+	char container[TASK_NAME_BYTES];
 };
 
 /* Where the CPU's time went in a window that ends at the trigger. */
 struct cpu_load {
 	int runnable;
 	int64_t window_ns;
+	int64_t idle_ns;
 	int64_t irq_ns;
 	int64_t softirq_ns;
 	int64_t steal_ns;
@@ -57,6 +59,7 @@ enum cause {
 	CAUSE_KERNEL,
 	CAUSE_STEAL,
 	CAUSE_SELF,
+	CAUSE_COUNT,
 };
 
 struct verdict {
@@ -82,7 +85,7 @@ struct incident {
 
 extern const char *const policy_names[];
 extern const char *const cause_names[];
-extern const struct message_form stall_form, stall_end_form;
+extern const struct message_form stall_form, stall_end_form, verdict_form;
 
 /* Starts with everything unknown. */
 void incident_init(struct incident *incident, const struct stall *stall);

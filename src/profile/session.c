@@ -23,6 +23,7 @@ static const struct {
 	[TRIGGER_ONESHOT] = { "oneshot", "oneshot profiling" },
 	[TRIGGER_RUN] = { "run", "run profiling" },
 	[TRIGGER_ASK] = { "ask", "ask profiling" },
+	[TRIGGER_UNPROFILED] = { "unprofiled", "stall not profiled" },
 };
 
 static const struct field facts_fields[] = {
@@ -54,6 +55,7 @@ static void session_init(struct session *session, enum trigger trigger)
 {
 	*session = (struct session){ .trigger = trigger };
 	message_clear(&facts_form, session);
+	message_clear(&verdict_form, &session->busiest);
 }
 
 void session_init_here(struct session *session, enum trigger trigger)
@@ -77,6 +79,7 @@ void session_free(struct session *session)
 	free(session->incidents);
 	free(session->failure);
 	message_clear(&facts_form, session);
+	message_clear(&verdict_form, &session->busiest);
 }
 
 struct incident *session_add_incident(struct session *session, const struct stall *stall)
@@ -86,6 +89,19 @@ struct incident *session_add_incident(struct session *session, const struct stal
 
 	incident_init(incident, stall);
 	return incident;
+}
+
+bool session_update_stall(struct session *session, const struct stall *newer)
+{
+	for (size_t i = 0; i < session->incident_count; i++) {
+		struct stall *stall = &session->incidents[i].stall;
+
+		if (stall->cpu == newer->cpu && stall->start_ns == newer->start_ns) {
+			*stall = *newer;
+			return true;
+		}
+	}
+	return false;
 }
 
 void session_write_head(const struct session *session, struct buffer *out)
@@ -107,7 +123,8 @@ void session_write_tail(const struct session *session, struct buffer *out)
 		message_write(out, wall_ns, &lost_form, session);
 	if (session->failure)
 		message_say(out, wall_ns, FAILED "%s", session->failure);
-	message_say(out, wall_ns, DONE);
+	if (session->trigger != TRIGGER_UNPROFILED)
+		message_say(out, wall_ns, DONE);
 }
 
 int64_t session_wall_ns(const struct session *session, int64_t time_ns)
@@ -118,10 +135,27 @@ int64_t session_wall_ns(const struct session *session, int64_t time_ns)
 	if (session->wall_ns >= 0 && session->clock_ns >= 0 && time_ns >= 0 &&
 	    !__builtin_add_overflow(session->wall_ns, time_ns - session->clock_ns, &wall_ns))
 		return wall_ns;
-	if (!strptime(session->date.string, "%Y-%m-%d %H:%M:%S", &local) ||
+	if (!strptime(session->date.string, DATE_FORMAT, &local) ||
 	    __builtin_mul_overflow(mktime(&local), SECOND_NS, &wall_ns))
 		return -1;
 	return wall_ns;
+}
+
+struct label session_date(const struct session *session, int64_t time_ns)
+{
+	int64_t wall_ns = session_wall_ns(session, time_ns);
+	struct label date = session->date;
+	struct tm calendar = { 0 };
+	time_t seconds;
+
+	if (session->wall_ns < 0 || wall_ns < 0 || !strptime(date.string, DATE_FORMAT, &calendar))
+		return date;
+
+	/* Counting on from the session's own date needs no knowledge of its time zone. */
+	seconds = timegm(&calendar) + (time_t)(wall_ns / SECOND_NS - session->wall_ns / SECOND_NS);
+	if (gmtime_r(&seconds, &calendar))
+		strftime(date.string, sizeof(date.string), DATE_FORMAT, &calendar);
+	return date;
 }
 
 bool session_in_stall(const struct session *session, int cpu, int64_t time_ns)
@@ -149,30 +183,25 @@ static struct session *open_session(struct session_list *list, enum trigger trig
 	list->sessions = memory_reserve(list->sessions, &list->capacity, list->count + 1,
 					sizeof(struct session *));
 	list->sessions[list->count++] = session;
-	session->number = (int)list->count;
+	session->number = trigger == TRIGGER_UNPROFILED ? 0 : ++list->numbered;
 	session->input = list->input;
-	session->cut_short = date.length > 0;
+	session->cut_short = session->number && date.length;
 	text_copy(date, session->date.string, sizeof(session->date.string));
 	return list->open = session;
 }
 
 struct session *session_list_current(struct session_list *list)
 {
-	return list->open ? list->open : open_session(list, TRIGGER_NONE, TEXT(""));
+	if (list->open && list->open->number)
+		return list->open;
+	return open_session(list, TRIGGER_NONE, TEXT(""));
 }
 
 static void complete_stall(struct session_list *list, const struct stall *whole)
 {
-	for (size_t back = 1; back <= list->count && back <= SESSIONS_SEARCHED_FOR_STALL; back++) {
-		struct session *session = list->sessions[list->count - back];
-
-		for (size_t i = 0; i < session->incident_count; i++) {
-			struct stall *stall = &session->incidents[i].stall;
-
-			if (stall->cpu == whole->cpu && stall->start_ns == whole->start_ns)
-				*stall = *whole;
-		}
-	}
+	for (size_t back = 1; back <= list->count && back <= SESSIONS_SEARCHED_FOR_STALL; back++)
+		if (session_update_stall(list->sessions[list->count - back], whole))
+			return;
 }
 
 static void read_fact(struct session *session, struct text body)
@@ -205,7 +234,7 @@ struct session *session_list_message(struct session_list *list, struct text date
 			return open_session(list, trigger, date);
 
 	if (text_skip(&body, PROFILING_CPU)) {
-		if (!session || session->samples)
+		if (!session || session->samples || !session->number)
 			session = open_session(list, TRIGGER_NONE, date);
 		if (text_to_int(body, &cpu) && cpu >= 0 && cpu < CPUS_MAX)
 			cpus_add(&session->cpus, cpu);

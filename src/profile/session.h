@@ -15,6 +15,8 @@ enum trigger {
 	TRIGGER_ONESHOT,
 	TRIGGER_RUN,
 	TRIGGER_ASK,
+	TRIGGER_UNPROFILED, /* no session, only an incident: it has no rows and the number 0 */
+	TRIGGER_COUNT,
 };
 
 struct session {
@@ -42,12 +44,14 @@ struct session {
 	struct incident *incidents;
 	size_t incident_count;
 	size_t incident_capacity;
+	struct verdict busiest; /* of a session without a stall, once it is judged */
 };
 
 struct session_list {
 	struct session **sessions;
 	size_t count;
 	size_t capacity;
+	int numbered;
 	const char *input;
 	struct session *open;
 };
@@ -60,6 +64,9 @@ void session_init_here(struct session *session, enum trigger trigger);
 void session_free(struct session *session);
 struct incident *session_add_incident(struct session *session, const struct stall *stall);
 
+/* Replaces the session's copy of the same stall. False if it has none. */
+bool session_update_stall(struct session *session, const struct stall *newer);
+
 /* Append the messages that stand before, and after, the session's "$" line and rows. */
 void session_write_head(const struct session *session, struct buffer *out);
 void session_write_tail(const struct session *session, struct buffer *out);
@@ -67,6 +74,9 @@ void session_write_tail(const struct session *session, struct buffer *out);
 /* Nanoseconds since the epoch for a time on the samples' clock; the session's date, failing that.
  */
 int64_t session_wall_ns(const struct session *session, int64_t time_ns);
+
+/* The same moment in the local time of the machine that wrote the session; "" if unknown. */
+struct label session_date(const struct session *session, int64_t time_ns);
 
 /* Whether a sample was taken inside one of the session's stalls. */
 bool session_in_stall(const struct session *session, int cpu, int64_t time_ns);

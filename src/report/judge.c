@@ -1,0 +1,292 @@
+#include "report/judge.h"
+
+#include <stdlib.h>
+
+#include "profile/frame.h"
+#include "report/cause.h"
+#include "sys/table.h"
+
+/* A verdict's stack is cut to its innermost frames, which keeps its message short. */
+#define STACK_FRAMES 64
+
+/* Each table counts samples under a key that starts with the int that owns it. */
+enum tally {
+	TALLY_PROCESS,	/* nobody's: pid */
+	TALLY_KERNEL,	/* of a pid */
+	TALLY_COMM,	/* of a pid: comm */
+	TALLY_THREAD,	/* of a pid: tid */
+	TALLY_NAME,	/* of a tid: the thread's name */
+	TALLY_FUNCTION, /* of a pid: name, NUL, file */
+	TALLY_STACK,	/* of a function's number: the stack */
+	TALLY_COUNT,
+};
+
+struct hearing {
+	int64_t samples;
+	struct sample_counts counts;
+	struct table tallies[TALLY_COUNT];
+};
+
+struct winner {
+	uint32_t id;
+	int64_t samples;
+	struct text key; /* after the owner */
+};
+
+static const struct stall untimed = { -1, -1, -1, -1, -1, 0 };
+
+void judge_init(struct judge *judge, struct session *session)
+{
+	/* The original wrote nothing about its stall but that there was one. */
+	if (session->trigger == TRIGGER_WATCHDOG && !session->incident_count)
+		session_add_incident(session, &untimed)->stall.cpu = cpus_next(&session->cpus, -1);
+
+	*judge = (struct judge){ .session = session, .hearing_count = session->incident_count };
+	judge->hearing_count += !session->incident_count;
+	judge->hearings = memory_alloc(judge->hearing_count, sizeof(*judge->hearings));
+	for (size_t i = 0; i < judge->hearing_count; i++)
+		for (int tally = 0; tally < TALLY_COUNT; tally++)
+			judge->hearings[i].tallies[tally] = TABLE_OF(int64_t);
+}
+
+static struct buffer *start_key(struct judge *judge, int owner, struct text rest)
+{
+	judge->key.length = 0;
+	buffer_append(&judge->key, BYTES_OF(owner));
+	buffer_append(&judge->key, rest);
+	return &judge->key;
+}
+
+static int count(struct hearing *hearing, enum tally tally, const struct buffer *key)
+{
+	uint32_t id = table_add(&hearing->tallies[tally], buffer_text(key));
+
+	++*(int64_t *)table_value(&hearing->tallies[tally], id);
+	return (int)id;
+}
+
+static bool in_interrupt(const struct sample *sample)
+{
+	static const char *const entries[] = {
+		"__do_softirq",	    "handle_softirqs",	"do_softirq", "net_rx_action",
+		"handle_irq_event", "common_interrupt", "do_IRQ",     "gic_handle_irq",
+	};
+
+	if (sample->frames[0].kind == FRAME_USER)
+		return false;
+	if (text_starts_with(sample->comm, "ksoftirqd/") || text_starts_with(sample->comm, "irq/"))
+		return true;
+	for (size_t i = 0; i < sample->depth && sample->frames[i].kind != FRAME_USER; i++)
+		for (size_t entry = 0; entry < COUNT_OF(entries); entry++)
+			if (text_is(sample->frames[i].name, entries[entry]))
+				return true;
+	return false;
+}
+
+static void count_stack(struct judge *judge, struct hearing *hearing, int function,
+			const struct sample *sample)
+{
+	struct buffer *key = start_key(judge, function, TEXT(""));
+
+	if (sample->depth > STACK_FRAMES)
+		buffer_append(key, TEXT("... > "));
+	for (size_t i = sample->depth < STACK_FRAMES ? sample->depth : STACK_FRAMES; i--;) {
+		buffer_append(key,
+			      sample->frames[i].name.length ? sample->frames[i].name : TEXT("-"));
+		buffer_append(key, i ? TEXT(" > ") : TEXT(""));
+	}
+	count(hearing, TALLY_STACK, key);
+}
+
+static void hear(struct judge *judge, struct hearing *hearing, const struct sample *sample)
+{
+	const struct frame *leaf = &sample->frames[0];
+	struct pathname_room room;
+	struct buffer *key;
+	int function;
+
+	hearing->samples++;
+	hearing->counts.in_interrupts += in_interrupt(sample);
+
+	/* Interrupts that arrive on an idle CPU are sampled as pid 0, which is nobody. */
+	if (sample->pid == 0)
+		return;
+	count(hearing, TALLY_PROCESS, start_key(judge, 0, BYTES_OF(sample->pid)));
+	count(hearing, TALLY_COMM, start_key(judge, sample->pid, sample->comm));
+	count(hearing, TALLY_THREAD, start_key(judge, sample->pid, BYTES_OF(sample->tid)));
+	count(hearing, TALLY_NAME, start_key(judge, sample->tid, sample->thread));
+	if (leaf->kind != FRAME_USER)
+		count(hearing, TALLY_KERNEL, start_key(judge, sample->pid, TEXT("")));
+
+	key = start_key(judge, sample->pid, leaf->name);
+	buffer_append_byte(key, '\0');
+	buffer_append(key, frame_pathname(leaf, &room));
+	function = count(hearing, TALLY_FUNCTION, key);
+	if (sample->has_stack)
+		count_stack(judge, hearing, function, sample);
+}
+
+void judge_add(struct judge *judge, const struct sample *sample)
+{
+	const struct session *session = judge->session;
+
+	/* A stall's edges are estimates, and an idle CPU is starving nobody. */
+	if (sample->state != SAMPLE_RUNNING || (sample->pid == 0 && !in_interrupt(sample)))
+		return;
+	if (!session->incident_count)
+		hear(judge, &judge->hearings[0], sample);
+	for (size_t i = 0; i < session->incident_count && i < judge->hearing_count; i++)
+		if (!session->incidents[i].judged &&
+		    stall_contains(&session->incidents[i].stall, sample->cpu, sample->time_ns))
+			hear(judge, &judge->hearings[i], sample);
+}
+
+static struct winner find_winner(const struct hearing *hearing, enum tally tally, int owner)
+{
+	const struct table *table = &hearing->tallies[tally];
+	struct winner winner = { TABLE_ABSENT, 0, TEXT("") };
+
+	for (uint32_t id = 0; id < table->count; id++) {
+		struct text key = table_key(table, id);
+		int64_t samples = *(int64_t *)table_value(table, id);
+
+		if (samples > winner.samples && !memcmp(key.bytes, &owner, sizeof(owner)))
+			winner = (struct winner){ id,
+						  samples,
+						  { key.bytes + sizeof(owner),
+						    key.length - sizeof(owner) } };
+	}
+	return winner;
+}
+
+static int winning_id(struct winner winner)
+{
+	int id = -1;
+
+	if (winner.key.length == sizeof(id))
+		memcpy(&id, winner.key.bytes, sizeof(id));
+	return id;
+}
+
+static char *known(struct text text)
+{
+	return text.length ? text_duplicate(text) : NULL;
+}
+
+static void name_busiest(struct hearing *hearing, struct verdict *verdict)
+{
+	struct winner process = find_winner(hearing, TALLY_PROCESS, 0);
+	struct suspect *culprit = &verdict->culprit;
+	struct winner function;
+
+	verdict->samples = hearing->samples;
+	if (!process.samples)
+		return;
+	verdict->culprit_samples = process.samples;
+	culprit->pid = winning_id(process);
+	culprit->tid = winning_id(find_winner(hearing, TALLY_THREAD, culprit->pid));
+	text_copy(find_winner(hearing, TALLY_COMM, culprit->pid).key, culprit->comm,
+		  sizeof(culprit->comm));
+	text_copy(find_winner(hearing, TALLY_NAME, culprit->tid).key, culprit->thread,
+		  sizeof(culprit->thread));
+	hearing->counts.in_kernel = find_winner(hearing, TALLY_KERNEL, culprit->pid).samples;
+
+	function = find_winner(hearing, TALLY_FUNCTION, culprit->pid);
+	verdict->function = known(text_cut(&function.key, '\0'));
+	verdict->file = known(function.key);
+	verdict->stack = known(find_winner(hearing, TALLY_STACK, (int)function.id).key);
+}
+
+static void count_realtime(struct hearing *hearing, const struct incident *incident)
+{
+	for (size_t i = 0; i < incident->suspect_count; i++)
+		if (policy_is_realtime(incident->suspects[i].policy))
+			hearing->counts.in_realtime +=
+				find_winner(hearing, TALLY_NAME, incident->suspects[i].tid).samples;
+}
+
+void judge_finish(struct judge *judge)
+{
+	struct session *session = judge->session;
+
+	for (size_t i = 0; i < judge->hearing_count; i++) {
+		struct hearing *hearing = &judge->hearings[i];
+
+		if (!session->incident_count) {
+			name_busiest(hearing, &session->busiest);
+		} else if (!session->incidents[i].judged) {
+			name_busiest(hearing, &session->incidents[i].verdict);
+			count_realtime(hearing, &session->incidents[i]);
+			cause_decide(&session->incidents[i], &hearing->counts);
+		}
+		for (int tally = 0; tally < TALLY_COUNT; tally++)
+			table_free(&hearing->tallies[tally]);
+	}
+	free(judge->hearings);
+	buffer_free(&judge->key);
+	*judge = (struct judge){ 0 };
+}
+
+bool judge_keeps_calm_session(const struct filter *filter, const struct session *session)
+{
+	const struct incident busiest = { .stall = untimed, .verdict = session->busiest };
+
+	return !session->incident_count && filter_keeps_incident(filter, session, &busiest);
+}
+
+struct reading {
+	const struct filter *filter;
+	const struct sink *sink;
+	struct session_list *sessions;
+	size_t next_session;
+	struct judge judge;
+};
+
+/* Judges every session before the one given, which gets the judge next. NULL is past the last. */
+static void move_to(struct reading *reading, const struct session *session)
+{
+	while (!session || reading->judge.session != session) {
+		if (reading->judge.session)
+			judge_finish(&reading->judge);
+		if (reading->next_session == reading->sessions->count)
+			return;
+		judge_init(&reading->judge, reading->sessions->sessions[reading->next_session++]);
+	}
+}
+
+static int read_sample(void *state, const struct sample *sample, struct error *error)
+{
+	struct reading *reading = state;
+
+	move_to(reading, sample->session);
+	if (reading->judge.session)
+		judge_add(&reading->judge, sample);
+	if (!reading->sink->sample || !filter_keeps_sample(reading->filter, sample))
+		return 0;
+	return reading->sink->sample(reading->sink->state, sample, error);
+}
+
+static int read_message(void *state, const struct session *session, struct text body,
+			struct error *error)
+{
+	const struct sink *sink = ((struct reading *)state)->sink;
+
+	return sink->message ? sink->message(sink->state, session, body, error) : 0;
+}
+
+int judge_read(const struct report *report, const struct sink *sink, struct session_list *sessions,
+	       struct error *error)
+{
+	static const struct sink nobody;
+	struct reading reading = { &report->filter, sink ? sink : &nobody, sessions, 0, { 0 } };
+	const struct sink ours = { .sample = read_sample,
+				   .message = read_message,
+				   .state = &reading };
+	struct report unfiltered = *report;
+	int result;
+
+	unfiltered.filter = (struct filter){ 0 };
+	result = report_read(&unfiltered, &ours, sessions, error);
+	move_to(&reading, NULL);
+	return result;
+}
