@@ -85,8 +85,8 @@ static int explain_refusal(const char *name, struct error *error)
 	else if (file_read_int("/proc/sys/kernel/perf_event_paranoid", &paranoid))
 		error_set(error,
 			  "%s has no permission: kernel.perf_event_paranoid is %" PRId64
-			  "; run as root or grant CAP_PERFMON",
-			  name, paranoid);
+			  "; run as root or grant %s",
+			  name, paranoid, paranoid > 2 ? "CAP_SYS_ADMIN" : "CAP_PERFMON");
 	else
 		error_set(error, "%s has no permission; run as root or grant CAP_PERFMON", name);
 	error->number = EACCES;

@@ -68,6 +68,26 @@ static int set_up_child(const struct child_plan *plan, struct channel *channels,
 	return 0;
 }
 
+static void close_between(unsigned first, unsigned last)
+{
+#ifdef SYS_close_range
+	if (first > last || syscall(SYS_close_range, first, last, 0) == 0)
+		return;
+#endif
+	for (; first <= last && first < FD_SETSIZE; first++)
+		close((int)first);
+}
+
+static void close_others(const int keep_fds[2])
+{
+	unsigned low = (unsigned)MAX(MIN(keep_fds[0], keep_fds[1]), STDERR_FILENO);
+	unsigned high = (unsigned)MAX(MAX(keep_fds[0], keep_fds[1]), STDERR_FILENO);
+
+	close_between(STDERR_FILENO + 1, low - 1);
+	close_between(low + 1, high - 1);
+	close_between(high + 1, ~0U);
+}
+
 static _Noreturn void become_child(const struct child_plan *plan, struct channel *channels,
 				   pid_t parent)
 {
@@ -75,6 +95,8 @@ static _Noreturn void become_child(const struct child_plan *plan, struct channel
 
 	if (!failure && !plan->argv) {
 		file_close(&channels[EXEC].theirs);
+		if (plan->close_others)
+			close_others(plan->keep_fds);
 		_exit(plan->in_child(plan->context));
 	}
 	if (!failure && plan->in_child)

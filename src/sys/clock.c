@@ -95,6 +95,6 @@ struct label clock_date(int64_t wall_ns)
 	struct tm local;
 
 	if (localtime_r(&seconds, &local))
-		strftime(label.string, sizeof(label.string), "%Y-%m-%d %H:%M:%S", &local);
+		strftime(label.string, sizeof(label.string), DATE_FORMAT, &local);
 	return label;
 }

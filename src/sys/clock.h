@@ -4,6 +4,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <sys/param.h> /* MIN and MAX, for comparing times */
 #include <time.h>
 
 #include "sys/error.h"
@@ -13,6 +14,8 @@
 #define SECOND_NS INT64_C(1000000000)
 #define MINUTE_NS (60 * SECOND_NS)
 #define HOUR_NS (60 * MINUTE_NS)
+
+#define DATE_FORMAT "%Y-%m-%d %H:%M:%S"
 
 /* A deadline that does not come. */
 #define NEVER_NS INT64_MAX

@@ -85,8 +85,7 @@ bool file_is_foreign(const struct stat *status)
 	return status->st_uid != geteuid() && status->st_uid != 0;
 }
 
-/* Whether someone else could have made the directory entry for path. */
-static bool in_shared_directory(const char *path)
+bool file_in_shared_directory(const char *path)
 {
 	struct text name = text_basename(text_of(path));
 	char directory[PATH_MAX];
@@ -111,10 +110,10 @@ static int refuse_planted(int fd, const char *path, struct error *error)
 
 	if (fstat(fd, &status) < 0)
 		return error_errno(error, "cannot examine %s", path);
-	if (S_ISREG(status.st_mode) && status.st_nlink > 1 && in_shared_directory(path))
+	if (S_ISREG(status.st_mode) && status.st_nlink > 1 && file_in_shared_directory(path))
 		return error_set(error, "will not write %s: it is a hard link to another file",
 				 path);
-	if (file_is_foreign(&status) && in_shared_directory(path))
+	if (file_is_foreign(&status) && file_in_shared_directory(path))
 		return error_set(error, "will not write %s: it belongs to user %u", path,
 				 status.st_uid);
 	return 0;

@@ -32,6 +32,9 @@ int file_load(const char *path, size_t limit_bytes, struct buffer *contents, str
 /* Whether an existing path belongs to someone other than us and root. */
 bool file_is_foreign(const struct stat *status);
 
+/* Whether anyone could have made the directory entry for path. */
+bool file_in_shared_directory(const char *path);
+
 /*
  * Opens path for writing and returns the descriptor. flags add O_APPEND, O_TRUNC, O_EXCL or
  * O_NONBLOCK, and O_RDWR to read as well.

@@ -23,7 +23,7 @@ struct table {
 #define TABLE_OF(type) ((struct table){ .value_size = sizeof(type) })
 
 /* Any object without padding as a key. */
-#define TABLE_KEY(object) ((struct text){ (const char *)&(object), sizeof(object) })
+#define TABLE_KEY(object) BYTES_OF(object)
 
 /* The number of key, which is added with a zeroed value if it is new. */
 uint32_t table_add(struct table *table, struct text key);

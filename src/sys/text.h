@@ -14,6 +14,9 @@ struct text {
 
 #define TEXT(literal) ((struct text){ "" literal, sizeof(literal) - 1 })
 
+/* The bytes of any object. */
+#define BYTES_OF(object) ((struct text){ (const char *)&(object), sizeof(object) })
+
 /* The two arguments of printf's "%.*s". */
 #define TEXT_ARGS(text) (int)(text).length, (text).length ? (text).bytes : ""
 

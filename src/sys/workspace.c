@@ -90,11 +90,21 @@ int workspace_create(struct workspace *workspace, struct error *error)
 	return error_advise(error, "set TMPDIR to a writable directory");
 }
 
+bool workspace_is_gone(const struct workspace *workspace)
+{
+	struct stat status;
+
+	return !workspace->path[0] || (fstat(workspace->fd, &status) == 0 && !status.st_nlink);
+}
+
 void workspace_remove(struct workspace *workspace)
 {
 	if (!workspace->path[0])
 		return;
-	remove_tree(workspace->path);
+
+	/* If it is gone, whatever now has its name is someone else's. */
+	if (!workspace_is_gone(workspace))
+		remove_tree(workspace->path);
 	file_close(&workspace->fd);
 	workspace->path[0] = '\0';
 }

@@ -17,5 +17,8 @@ int workspace_create(struct workspace *workspace, struct error *error);
 /* Removes it with all that it holds. Does nothing to a zeroed one. */
 void workspace_remove(struct workspace *workspace);
 
+/* Whether someone else has removed it. */
+bool workspace_is_gone(const struct workspace *workspace);
+
 /* $TMPDIR, or /tmp. */
 const char *workspace_parent(void);

@@ -67,6 +67,6 @@ eventually() {
 	local deadline=$((SECONDS + ${PATIENCE:-30}))
 	until "$@" >/dev/null 2>&1; do
 		((SECONDS < deadline)) || fail "never came true: $*" || return
-		sleep 0.02
+		sleep "${POLL_SECONDS:-0.02}"
 	done
 }

@@ -1,0 +1,52 @@
+/*
+ * A perf.data file, mapped for reading: as much of its layout as it takes to copy records from
+ * one file to another. The layout is the kernel's ABI and perf's perf.data-file-format.txt.
+ */
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include "sys/buffer.h"
+
+/* Records of perf's own making are numbered from here. */
+#define RECORD_FIRST_OF_PERF 64
+#define RECORD_FINISHED_ROUND 68
+
+struct section {
+	uint64_t offset;
+	uint64_t size;
+};
+
+struct datafile_header {
+	char magic[8];
+	uint64_t size;
+	uint64_t attr_size;
+	struct section attrs;
+	struct section data; /* a section for each feature follows it */
+	struct section unused;
+	uint64_t features[4];
+};
+
+struct datafile {
+	struct text bytes;
+	struct datafile_header header;
+	uint64_t sample_type; /* of the first event, which perf takes to hold for all */
+};
+
+struct record {
+	struct perf_event_header header;
+	struct text body; /* without the header, and without the trailer of a non-sample */
+	struct text whole;
+	uint64_t task;	 /* pid and tid */
+	int64_t time_ns; /* 0 for what perf made up from /proc */
+	int cpu;
+};
+
+int datafile_open(struct datafile *file, const char *path, struct error *error);
+void datafile_close(struct datafile *file);
+
+/* Steps through the records. *offset starts at 0. */
+bool datafile_next(const struct datafile *file, size_t *offset, struct record *record);
+
+/* Appends a non-sample record with the trailer that sample_type calls for. */
+void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out);

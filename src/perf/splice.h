@@ -1,0 +1,35 @@
+/*
+ * Makes one perf.data from the samples of one perf and the task records of another.
+ *
+ * `perf record -C 1` of perf 6.1 hears nothing of a fork, exec or mmap on another CPU, and no
+ * perf keeps those records in a ring. So a second perf, which samples nothing, tracks them on
+ * every CPU. With the two spliced, perf script resolves and unwinds as if one had seen it all.
+ */
+#pragma once
+
+#include "sys/args.h"
+#include "sys/cpus.h"
+
+/* A process as /proc showed it, for one that is gone before the tracking perf has started. */
+struct glimpse {
+	int pid;
+	const char *comm;
+	struct text maps;
+};
+
+struct splice {
+	const struct args *samples; /* paths: one perf's successive files, at least one */
+	const struct args *tasks;   /* the same of the tracker; without any, samples' own serve */
+	const struct glimpse *glimpses;
+	size_t glimpse_count;
+
+	/* The samples to keep. */
+	cpu_set_t cpus;
+	int64_t from_ns;
+	int64_t until_ns;
+
+	/* Set by splice_write(): some processes may lack names. */
+	bool tasks_lost;
+};
+
+int splice_write(struct splice *splice, const char *path, struct error *error);

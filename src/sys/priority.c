@@ -1,0 +1,85 @@
+#include "sys/priority.h"
+
+#include <errno.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sys/memory.h"
+
+#if defined(__x86_64__)
+#define OUR_ARCHITECTURE AUDIT_ARCH_X86_64
+#elif defined(__i386__)
+#define OUR_ARCHITECTURE AUDIT_ARCH_I386
+#elif defined(__aarch64__)
+#define OUR_ARCHITECTURE AUDIT_ARCH_AARCH64
+#elif defined(__ARMEL__)
+#define OUR_ARCHITECTURE AUDIT_ARCH_ARM
+#elif defined(__riscv) && __riscv_xlen == 64
+#define OUR_ARCHITECTURE AUDIT_ARCH_RISCV64
+#elif defined(__powerpc64__) && defined(__LITTLE_ENDIAN__)
+#define OUR_ARCHITECTURE AUDIT_ARCH_PPC64LE
+#elif defined(__s390x__)
+#define OUR_ARCHITECTURE AUDIT_ARCH_S390X
+#else
+#define OUR_ARCHITECTURE 0 /* matches nothing, so the filter lets every call through */
+#endif
+
+int priority_set_realtime(pid_t pid, int priority)
+{
+	return sched_setscheduler(pid, SCHED_FIFO, &(struct sched_param){ priority });
+}
+
+int priority_raise(void)
+{
+	int highest = sched_get_priority_max(SCHED_FIFO);
+	struct rlimit limit;
+
+	if (priority_set_realtime(0, highest) == 0)
+		return highest;
+	if (getrlimit(RLIMIT_RTPRIO, &limit) == 0 && limit.rlim_cur < (rlim_t)highest &&
+	    priority_set_realtime(0, (int)limit.rlim_cur) == 0)
+		return (int)limit.rlim_cur;
+	return 0;
+}
+
+int priority_set_normal(pid_t pid, int nice)
+{
+	setpriority(PRIO_PROCESS, (id_t)pid, nice);
+	return sched_setscheduler(pid, SCHED_OTHER, &(struct sched_param){ 0 });
+}
+
+int priority_forbid_moving(bool may_drop_privileges)
+{
+	struct sock_filter steps[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OUR_ARCHITECTURE, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setaffinity, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO), /* with errno 0: success */
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+	const struct sock_fprog filter = { COUNT_OF(steps), steps };
+
+	if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0)
+		return 0;
+
+	/* Without CAP_SYS_ADMIN a filter needs no_new_privs, which cancels file capabilities. */
+	if (errno != EACCES || !may_drop_privileges || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
+		return -1;
+	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+bool priority_has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3, 0 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+
+	return syscall(SYS_capget, &header, sets) == 0 &&
+	       sets[CAP_TO_INDEX(capability)].effective & (unsigned)CAP_TO_MASK(capability);
+}

@@ -1,0 +1,27 @@
+/*
+ * A process's scheduling, and the privileges that it takes. Functions return 0, or -1 with errno;
+ * pid 0 is the calling thread.
+ */
+#pragma once
+
+#include <linux/capability.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Takes the highest SCHED_FIFO priority that is allowed, and returns it; 0 if none is. */
+int priority_raise(void);
+
+int priority_set_realtime(pid_t pid, int priority);
+
+/* A nice value below 0 that is not allowed is passed over. */
+int priority_set_normal(pid_t pid, int nice);
+
+/* Makes sched_setaffinity() succeed without effect, in this process and all that it runs. */
+int priority_forbid_moving(bool may_drop_privileges);
+
+bool priority_has_capability(int capability);
+
+/* Headers older than Linux 5.8 lack it. */
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38
+#endif
