@@ -1,7 +1,63 @@
+/*
+ * poor-perf check: runs each check, and prints what it found and how to mend it.
+ */
+#include <stdio.h>
+#include <unistd.h>
+
 #include "cli/command.h"
+#include "cli/options.h"
+#include "sys/display.h"
+#include "sys/terminal.h"
+#include "watch/checks.h"
+
+static const struct usage usage = {
+	.operands =
+		"[OPTION...]\n\nSays what works on this machine, and how to fix what does not.\n",
+	.options = perf_option_table,
+};
+
+static const struct {
+	const char *word;
+	enum style style;
+} grades[] = {
+	[GRADE_OK] = { "ok", STYLE_GREEN },
+	[GRADE_NOTE] = { "note", STYLE_DIM },
+	[GRADE_WARNING] = { "warning", STYLE_YELLOW },
+	[GRADE_FAILURE] = { "FAILED", STYLE_RED },
+};
+
+static enum grade run_check(const struct check *check, struct machine *machine)
+{
+	struct buffer found = { 0 };
+	struct buffer safe = { 0 };
+	const char *fix = NULL;
+	enum grade grade = check->run(machine, &found, &fix);
+
+	display_append(&safe, buffer_text(&found));
+	printf("%s%-8s%s %-19s %s\n", terminal_style(STDOUT_FILENO, grades[grade].style),
+	       grades[grade].word, terminal_style(STDOUT_FILENO, STYLE_PLAIN), check->name,
+	       buffer_string(&safe));
+	if (fix)
+		printf("%28s fix: %s\n", "", fix);
+	buffer_free(&found);
+	buffer_free(&safe);
+	return grade;
+}
 
 int command_check(int argc, const char **argv, struct error *error)
 {
-	(void)argc;
-	return error_set(error, "%s is not written yet", argv[0]);
+	int parsed = options_parse(&usage, argc, argv, NULL, error);
+	struct machine machine = { .perf = perf_options.perf };
+	bool failed = false;
+
+	if (parsed != 0)
+		return parsed < 0 ? -1 : 0;
+	if (perf_options.dry_run) {
+		checks_describe(&machine);
+		return 0;
+	}
+	for (const struct check *check = checks; check->name; check++)
+		failed |= run_check(check, &machine) == GRADE_FAILURE;
+	fflush(stdout);
+	return failed ? error_set(error, "the watchdog cannot work here until that is fixed") : 0;
 }

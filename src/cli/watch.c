@@ -1,7 +1,29 @@
+/*
+ * poor-perf [OPTION...]: the main job.
+ */
 #include "cli/command.h"
+#include "cli/watch_options.h"
+#include "watch/supervisor.h"
+
+static const struct usage usage = {
+	.operands = "[OPTION...]\n"
+		    "   or: " PACKAGE_NAME " COMMAND [OPTION...]\n\n"
+		    "Notices when a CPU is starved, profiles it, and names the culprit.\n",
+	.options = watch_option_table,
+	.more_help = commands_print,
+};
 
 int command_watch(int argc, const char **argv, struct error *error)
 {
-	(void)argc;
-	return error_set(error, "%s is not written yet", argv[0]);
+	/* Static, like the threads that read it. */
+	static struct settings settings;
+	int parsed;
+
+	settings = watch_options_defaults();
+	parsed = watch_options_parse(&usage, argc, argv, &settings, error);
+	if (parsed != 0)
+		return parsed < 0 ? -1 : 0;
+	if (perf_options.dry_run)
+		return supervisor_describe(&settings, error);
+	return supervisor_run(&settings, error);
 }

@@ -1,0 +1,226 @@
+#include "cli/watch_options.h"
+
+#include <limits.h>
+#include <stdlib.h>
+
+#include "sys/clock.h"
+#include "sys/files.h"
+
+#define LEAST_THRESHOLD_NS (2 * MILLISECOND_NS)
+#define HIGHEST_FREQUENCY_HZ 100000
+#define DEFAULT_OUTPUT_BYTES ((int64_t)256 << 20)
+#define LARGEST_CONFIG_BYTES ((size_t)64 * 1024)
+
+static struct {
+	char *mode, *cpu, *duration, *output, *threshold, *count, *control, *config;
+	char *frequency, *event, *history, *keep, *stat;
+	char *cooldown, *max_sessions, *max_size, *keep_size;
+	char *metrics, *exec, *exec_timeout;
+	int armed, syslog;
+} given;
+
+#define STRING(name, member, help, value)                                                          \
+	{                                                                                          \
+		name, 0, POPT_ARG_STRING, &given.member, 0, help, value                            \
+	}
+#define FLAG(name, member, help)                                                                   \
+	{                                                                                          \
+		name, 0, POPT_ARG_NONE, &given.member, 0, help, NULL                               \
+	}
+
+static const struct poptOption recording_table[] = {
+	STRING("frequency", frequency, "samples a second (997)", "HZ"),
+	STRING("event", event, "what to sample (cycles, or else cpu-clock)", "EVENT"),
+	FLAG("armed", armed, "keep a perf waiting, with sampling off"),
+	STRING("history", history, "keep sampling, and include this much before a stall", "TIME"),
+	STRING("keep", keep, "keep each session's perf.data here", "DIR"),
+	STRING("stat", stat, "add counters to each session", "cpu|cache|memory|topdown|sched"),
+	OPTIONS_INCLUDE(stack_option_table, NULL),
+	OPTIONS_INCLUDE(perf_option_table, NULL),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption budget_table[] = {
+	STRING("cooldown", cooldown, "least time between two sessions (0)", "TIME"),
+	STRING("max-sessions", max_sessions, "most sessions in an hour (360)", "N"),
+	STRING("max-size", max_size, "rotate the output to FILE.1 at this size (256M)", "SIZE"),
+	STRING("keep-size", keep_size, "drop the oldest kept perf.data at this size (512M)",
+	       "SIZE"),
+	POPT_TABLEEND,
+};
+
+static const struct poptOption service_table[] = {
+	STRING("config", config, "read options from a file", "FILE"),
+	STRING("metrics", metrics, "keep Prometheus metrics in a file", "FILE"),
+	STRING("exec", exec, "run after each session, with its verdict as JSON", "PATH"),
+	STRING("exec-timeout", exec_timeout, "kill that program after this long (30s)", "TIME"),
+	FLAG("syslog", syslog, "log to syslog as well"),
+	POPT_TABLEEND,
+};
+
+const struct poptOption watch_option_table[] = {
+	STRING("mode", mode, "wait for starvation, or profile now", "watchdog|oneshot"),
+	STRING("cpu", cpu, "1, 0,2-3 or all (0)", "LIST"),
+	STRING("duration", duration, "length of a profile: 250ms, 1.5s, 2m (5)", "TIME"),
+	STRING("output", output, "append the profiles here (standard output)", "FILE"),
+	STRING("threshold", threshold, "how late a heartbeat may be (500ms)", "TIME"),
+	STRING("count", count, "exit after so many sessions", "N"),
+	STRING("control", control,
+	       "a write to this FIFO starts a session (" DEFAULT_CONTROL_FIFO ")", "PATH"),
+	OPTIONS_INCLUDE(recording_table, "Recording:"),
+	OPTIONS_INCLUDE(budget_table, "Budgets, where 0 is no limit:"),
+	OPTIONS_INCLUDE(service_table, "As a service:"),
+	POPT_TABLEEND,
+};
+
+struct settings watch_options_defaults(void)
+{
+	return (struct settings){
+		.cpus = cpus_only(0),
+		.duration_ns = 5 * SECOND_NS,
+		.threshold_ns = 500 * MILLISECOND_NS,
+		.sampling = { .event = perf_default_event(),
+			      .frequency_hz = PERF_DEFAULT_FREQUENCY_HZ },
+		.output = "-",
+		.exec_timeout_ns = 30 * SECOND_NS,
+		.control = DEFAULT_CONTROL_FIFO,
+		.control_optional = true,
+		.sessions_an_hour = 360,
+		.output_bytes = DEFAULT_OUTPUT_BYTES,
+		.keep_bytes = 2 * DEFAULT_OUTPUT_BYTES,
+	};
+}
+
+static struct text unquoted(struct text value)
+{
+	if (value.length >= 2 && (value.bytes[0] == '"' || value.bytes[0] == '\'') &&
+	    value.bytes[value.length - 1] == value.bytes[0])
+		return (struct text){ value.bytes + 1, value.length - 2 };
+	return value;
+}
+
+/* "name = value" or "name", parsed as the option that it stands for. */
+static int read_setting(const struct usage *usage, const char *command, struct text line,
+			struct error *error)
+{
+	bool has_value = text_contains(line, "=");
+	struct text name = text_trim(text_cut(&line, '='));
+	char *option;
+	int result;
+
+	text_skip(&name, "--");
+	if (text_is(name, "config") || text_is(name, "help") || text_is(name, "version"))
+		return error_usage(error, "%.*s cannot be set in a file", TEXT_ARGS(name));
+	option = memory_format("--%.*s%s%.*s", TEXT_ARGS(name), has_value ? "=" : "",
+			       TEXT_ARGS(unquoted(text_trim(line))));
+	result = options_parse(usage, 2, (const char *[]){ command, option, NULL }, NULL, error);
+	free(option);
+	return result;
+}
+
+static int read_config(const struct usage *usage, const char *command, struct error *error)
+{
+	struct buffer contents = { 0 };
+	int result = file_load(given.config, LARGEST_CONFIG_BYTES, &contents, error);
+	struct text rest = buffer_text(&contents);
+
+	text_skip(&rest, "\xef\xbb\xbf");
+	for (int number = 1; result == 0 && rest.length; number++) {
+		struct text line = text_trim(text_cut(&rest, '\n'));
+
+		if (line.length && line.bytes[0] != '#' &&
+		    read_setting(usage, command, line, error) < 0)
+			result = error_prefix(error, "%s:%d", given.config, number);
+	}
+	buffer_free(&contents);
+	return result;
+}
+
+static int convert_numbers(struct settings *to, struct error *error)
+{
+	if (options_time("--duration", given.duration, 0, &to->duration_ns, error) < 0 ||
+	    options_time("--threshold", given.threshold, LEAST_THRESHOLD_NS, &to->threshold_ns,
+			 error) < 0 ||
+	    options_time("--history", given.history, MILLISECOND_NS, &to->history_ns, error) < 0 ||
+	    options_time("--cooldown", given.cooldown, 0, &to->cooldown_ns, error) < 0 ||
+	    options_time("--exec-timeout", given.exec_timeout, MILLISECOND_NS, &to->exec_timeout_ns,
+			 error) < 0 ||
+	    options_int("--count", given.count, 1, INT_MAX, &to->count, error) < 0 ||
+	    options_int("--frequency", given.frequency, 1, HIGHEST_FREQUENCY_HZ,
+			&to->sampling.frequency_hz, error) < 0 ||
+	    options_int("--max-sessions", given.max_sessions, 0, INT_MAX, &to->sessions_an_hour,
+			error) < 0 ||
+	    options_size("--max-size", given.max_size, &to->output_bytes, error) < 0 ||
+	    options_size("--keep-size", given.keep_size, &to->keep_bytes, error) < 0)
+		return -1;
+	return options_stacks(&to->sampling.call_graph, &to->inlined, error);
+}
+
+static int take_string(const char *option, const char *string, const char **value,
+		       struct error *error)
+{
+	if (string && !*string)
+		return error_usage(error, "%s is empty; give it a value, or leave it out", option);
+	*value = string ?: *value;
+	return 0;
+}
+
+static int convert_strings(struct settings *to, struct error *error)
+{
+	if (take_string("--output", given.output, &to->output, error) < 0 ||
+	    take_string("--control", given.control, &to->control, error) < 0 ||
+	    take_string("--event", given.event, &to->sampling.event, error) < 0 ||
+	    take_string("--perf", perf_options.perf, &to->sampling.perf, error) < 0 ||
+	    take_string("--keep", given.keep, &to->keep, error) < 0 ||
+	    take_string("--stat", given.stat, &to->stat_set, error) < 0 ||
+	    take_string("--metrics", given.metrics, &to->metrics, error) < 0 ||
+	    take_string("--exec", given.exec, &to->exec, error) < 0)
+		return -1;
+	to->control_optional = !given.control;
+	to->armed = given.armed;
+	to->syslog = given.syslog;
+	return 0;
+}
+
+static int settle_mode(struct settings *to, struct error *error)
+{
+	to->oneshot = text_is(text_of(given.mode), "oneshot");
+	if (given.mode && !to->oneshot && strcmp(given.mode, "watchdog") != 0)
+		return error_usage(error, "--mode: '%s' is no mode; use watchdog or oneshot",
+				   given.mode);
+	if (!to->duration_ns && (to->oneshot || !to->history_ns))
+		return error_usage(error, "--duration: 0 would record nothing; it needs --history");
+	if (!to->oneshot)
+		return 0;
+	if (to->armed || to->history_ns)
+		return error_usage(error,
+				   "--%s waits for a stall; leave it out with --mode oneshot",
+				   to->armed ? "armed" : "history");
+	to->count = 1;
+	to->control = NULL;
+
+	/* Someone who profiles by hand does not expect their file to be rotated. */
+	if (!given.max_size)
+		to->output_bytes = 0;
+	return 0;
+}
+
+int watch_options_parse(const struct usage *usage, int argc, const char **argv,
+			struct settings *settings, struct error *error)
+{
+	int result = options_parse(usage, argc, argv, NULL, error);
+
+	/* The command line is read again afterwards, so that it wins. */
+	if (result == 0 && given.config)
+		result = read_config(usage, argv[0], error) ?:
+				 options_parse(usage, argc, argv, NULL, error);
+	if (result != 0)
+		return result;
+	if (convert_numbers(settings, error) < 0 || convert_strings(settings, error) < 0 ||
+	    settle_mode(settings, error) < 0)
+		return -1;
+	if (cpus_select(given.cpu ?: cpus_format(&settings->cpus).string, &settings->cpus, error) <
+	    0)
+		return error_prefix(error, "--cpu");
+	return 0;
+}

@@ -1,0 +1,96 @@
+#include "watch/detector.h"
+
+#include "sys/clock.h"
+
+#define BEATS_IN_THRESHOLD 5
+#define HURRIED_PERIOD_NS (5 * MILLISECOND_NS)
+#define RELAPSE_NS (20 * MILLISECOND_NS)
+#define FAIR_SERVER_GAP_NS (50 * MILLISECOND_NS)
+#define SETTLE_MARGIN_NS (50 * MILLISECOND_NS)
+
+struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns)
+{
+	int64_t period_ns = threshold_ns / BEATS_IN_THRESHOLD;
+
+	return (struct rhythm){
+		.threshold_ns = threshold_ns,
+		.period_ns = period_ns,
+		.settle_ns = MAX(gap_ns, FAIR_SERVER_GAP_NS) + SETTLE_MARGIN_NS,
+		.hurried_period_ns = MIN(period_ns, HURRIED_PERIOD_NS),
+		.relapse_ns = MIN(threshold_ns, RELAPSE_NS),
+	};
+}
+
+void detector_init(struct detector *detector, const struct rhythm *rhythm, int cpu)
+{
+	*detector = (struct detector){ .rhythm = rhythm, .stall.cpu = cpu };
+}
+
+static void begin(struct detector *detector, int64_t due_ns, int64_t now_ns)
+{
+	/* It began at some time between the last beat and this one's being due. */
+	int64_t start_ns = MAX(due_ns - detector->rhythm->period_ns / 2, detector->stall.end_ns);
+
+	detector->stall = (struct stall){ .cpu = detector->stall.cpu,
+					  .start_ns = start_ns,
+					  .trigger_ns = now_ns,
+					  .end_ns = due_ns,
+					  .starved_ns = due_ns - start_ns,
+					  .ongoing = true };
+}
+
+static void extend(struct detector *detector, int64_t due_ns, int64_t seen_ns)
+{
+	struct stall *stall = &detector->stall;
+
+	if (seen_ns <= stall->end_ns)
+		return;
+	stall->starved_ns += seen_ns - MAX(due_ns, stall->end_ns);
+	stall->end_ns = seen_ns;
+
+	/* A lesser lateness does not renew the wait, or a busy CPU's stall would never end. */
+	if (seen_ns - due_ns > detector->rhythm->threshold_ns)
+		detector->settles_ns = seen_ns + detector->rhythm->settle_ns;
+}
+
+enum finding detector_step(struct detector *detector, const struct beat *beat, int64_t now_ns)
+{
+	int64_t due_ns = MAX(beat->due_ns, detector->excused_ns);
+	int64_t late_ns = beat->seen_ns - due_ns;
+	enum finding finding = FOUND_NOTHING;
+
+	if (detector->stall.ongoing && due_ns > detector->settles_ns) {
+		detector->stall.ongoing = false;
+		return FOUND_END;
+	}
+	if (beat->due_ns <= detector->finished_due_ns)
+		return FOUND_NOTHING;
+	if (beat->ran)
+		detector->finished_due_ns = beat->due_ns;
+	if (!detector->stall.ongoing && late_ns > detector->rhythm->threshold_ns) {
+		begin(detector, due_ns, now_ns);
+		finding = FOUND_BEGINNING;
+	}
+	if (detector->stall.ongoing && late_ns > detector->rhythm->relapse_ns)
+		extend(detector, due_ns, beat->seen_ns);
+	return finding;
+}
+
+void detector_excuse(struct detector *detector, int64_t now_ns)
+{
+	detector->stall.ongoing = false;
+	detector->excused_ns = now_ns;
+}
+
+int64_t detector_deadline(const struct detector *detector, int64_t due_ns, int64_t now_ns)
+{
+	if (detector->stall.ongoing)
+		return now_ns + detector->rhythm->settle_ns / 4;
+	if (due_ns == NEVER_NS)
+		return NEVER_NS;
+
+	/* The beat has run, and its thread was preempted before it could set the next one. */
+	if (due_ns <= detector->finished_due_ns)
+		return now_ns + detector->rhythm->period_ns;
+	return MAX(due_ns, detector->excused_ns) + detector->rhythm->threshold_ns + 1;
+}

@@ -1,0 +1,52 @@
+/*
+ * The incident logic for one CPU: a pure state machine from what its heartbeat did, and when, to
+ * the beginnings and ends of stalls. It reads no clock.
+ *
+ * The kernel lets normal tasks run for some 50 ms of each second, so one long starvation is a
+ * train of late beats. A stall ends only when the heartbeat has been punctual for settle_ns.
+ */
+#pragma once
+
+#include "profile/incident.h"
+
+struct rhythm {
+	int64_t threshold_ns;
+	int64_t period_ns;
+	int64_t settle_ns;
+
+	/* While a stall settles, beats are quicker and a smaller lateness counts: its last piece.
+	 */
+	int64_t hurried_period_ns;
+	int64_t relapse_ns;
+};
+
+/* A beat that was due, and either ran at seen_ns or had not yet run then. */
+struct beat {
+	int64_t due_ns;
+	int64_t seen_ns;
+	bool ran;
+};
+
+enum finding { FOUND_NOTHING, FOUND_BEGINNING, FOUND_END };
+
+struct detector {
+	const struct rhythm *rhythm;
+	struct stall stall;
+	int64_t settles_ns;	 /* a beat due after this is no part of the stall */
+	int64_t finished_due_ns; /* the latest beat known to have run */
+	int64_t excused_ns;	 /* lateness before this does not count */
+};
+
+/* gap_ns is how long the kernel holds real-time tasks back in each of its periods. */
+struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns);
+
+void detector_init(struct detector *detector, const struct rhythm *rhythm, int cpu);
+
+/* One beat can end a stall and begin the next: call again until nothing is found. */
+enum finding detector_step(struct detector *detector, const struct beat *beat, int64_t now_ns);
+
+/* Drops the stall that just began, because it was our own doing, and starts afresh from now. */
+void detector_excuse(struct detector *detector, int64_t now_ns);
+
+/* When to look again at a beat that is due then. */
+int64_t detector_deadline(const struct detector *detector, int64_t due_ns, int64_t now_ns);

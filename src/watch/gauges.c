@@ -1,0 +1,157 @@
+#include "watch/gauges.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sys/clock.h"
+#include "sys/files.h"
+
+#define READING_INTERVAL_NS (250 * MILLISECOND_NS)
+#define LINE_BYTES 200
+
+/* Columns of a "cpuN" line in /proc/stat. */
+enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
+
+/* Version 1's cpu controller if there is one, or else version 2; and only if it can throttle. */
+static void find_cgroup_stat(struct gauges *gauges)
+{
+	char lines[2048];
+	struct text rest = file_peek(lines, sizeof(lines), "/proc/self/cgroup");
+
+	while (rest.length) {
+		struct text path = text_cut(&rest, '\n');
+		struct text controllers = (text_cut(&path, ':'), text_cut(&path, ':'));
+		bool version_1 =
+			text_is(controllers, "cpu") || text_starts_with(controllers, "cpu,");
+
+		if (!version_1 && controllers.length)
+			continue;
+		if (path.length > 1 || !version_1)
+			snprintf(gauges->cgroup_stat_path, sizeof(gauges->cgroup_stat_path),
+				 "/sys/fs/cgroup/%.*s%.*s/cpu.stat", TEXT_ARGS(controllers),
+				 TEXT_ARGS(path));
+		if (version_1)
+			return;
+	}
+}
+
+static int64_t read_throttles(const struct gauges *gauges)
+{
+	char lines[1024];
+	struct text rest = TEXT("");
+	int64_t throttles;
+
+	if (gauges->cgroup_stat_path[0])
+		rest = file_peek(lines, sizeof(lines), "%s", gauges->cgroup_stat_path);
+	while (rest.length)
+		if (text_is(text_word(&rest), "nr_throttled") &&
+		    text_to_int64(text_word(&rest), &throttles))
+			return throttles;
+	return -1;
+}
+
+static int64_t read_queued_ns(void)
+{
+	char line[96];
+	struct text rest = file_peek(line, sizeof(line), "/proc/self/schedstat");
+	int64_t queued_ns;
+
+	text_word(&rest);
+	return text_to_int64(text_word(&rest), &queued_ns) ? queued_ns : -1;
+}
+
+static void read_cpus(struct gauges *gauges, struct reading *reading)
+{
+	struct text rest = file_peek(gauges->text, gauges->text_bytes, "/proc/stat");
+	int64_t tick_ns = SECOND_NS / sysconf(_SC_CLK_TCK);
+
+	for (int cpu = 0; cpu < gauges->cpu_count; cpu++)
+		reading->cpus[cpu].window_ns = -1;
+	while (text_skip(&rest, "cpu")) {
+		struct text line = text_cut(&rest, '\n');
+		int64_t ticks[COLUMNS] = { 0 };
+		int cpu;
+
+		if (!text_to_int(text_cut(&line, ' '), &cpu) || cpu < 0 || cpu >= gauges->cpu_count)
+			continue;
+		for (int column = 0; column < COLUMNS; column++)
+			text_to_int64(text_word(&line), &ticks[column]);
+		reading->cpus[cpu] = (struct cpu_load){
+			.window_ns = reading->time_ns,
+			.idle_ns = (ticks[IDLE] + ticks[IOWAIT]) * tick_ns,
+			.irq_ns = ticks[IRQ] * tick_ns,
+			.softirq_ns = ticks[SOFTIRQ] * tick_ns,
+			.steal_ns = ticks[STEAL] * tick_ns,
+		};
+	}
+}
+
+/* The slot after the latest is scratch, until gauges_tend() makes it the latest. */
+static const struct reading *read_next(struct gauges *gauges)
+{
+	struct reading *reading = &gauges->readings[(gauges->latest + 1) % GAUGES_READINGS];
+
+	reading->time_ns = clock_now_ns();
+	reading->queued_ns = read_queued_ns();
+	reading->throttles = read_throttles(gauges);
+	read_cpus(gauges, reading);
+	return reading;
+}
+
+void gauges_init(struct gauges *gauges, const cpu_set_t *cpus)
+{
+	*gauges = (struct gauges){ 0 };
+	FOR_EACH_CPU (cpu, cpus)
+		gauges->cpu_count = cpu + 1;
+	gauges->text_bytes = (size_t)(gauges->cpu_count + 1) * LINE_BYTES;
+	gauges->text = memory_alloc(gauges->text_bytes, 1);
+	for (size_t i = 0; i < GAUGES_READINGS; i++)
+		gauges->readings[i].cpus =
+			memory_alloc((size_t)gauges->cpu_count, sizeof(struct cpu_load));
+	find_cgroup_stat(gauges);
+	gauges_tend(gauges, NEVER_NS);
+}
+
+void gauges_free(struct gauges *gauges)
+{
+	free(gauges->text);
+	for (size_t i = 0; i < GAUGES_READINGS; i++)
+		free(gauges->readings[i].cpus);
+}
+
+void gauges_tend(struct gauges *gauges, int64_t now_ns)
+{
+	if (now_ns - gauges->readings[gauges->latest].time_ns >= READING_INTERVAL_NS)
+		gauges->latest = (size_t)(read_next(gauges) - gauges->readings);
+}
+
+static int64_t grown(int64_t before, int64_t after)
+{
+	return before < 0 || after < 0 ? -1 : MAX(after - before, 0);
+}
+
+struct growth gauges_since(struct gauges *gauges, int cpu, int64_t since_ns)
+{
+	const struct reading *now = read_next(gauges);
+	const struct reading *then = &gauges->readings[gauges->latest];
+	struct growth growth = { .load = { -1, -1, -1, -1, -1, -1 } };
+
+	for (size_t back = 1; back < GAUGES_READINGS - 1 && then->time_ns > since_ns; back++) {
+		const struct reading *older =
+			&gauges->readings[(gauges->latest + GAUGES_READINGS - back) %
+					  GAUGES_READINGS];
+
+		then = older->time_ns ? older : then;
+	}
+	growth.queued_ns = grown(then->queued_ns, now->queued_ns);
+	growth.throttles = grown(then->throttles, now->throttles);
+	growth.load.window_ns = grown(then->cpus[cpu].window_ns, now->cpus[cpu].window_ns);
+	if (growth.load.window_ns >= 0) {
+		growth.load.idle_ns = grown(then->cpus[cpu].idle_ns, now->cpus[cpu].idle_ns);
+		growth.load.irq_ns = grown(then->cpus[cpu].irq_ns, now->cpus[cpu].irq_ns);
+		growth.load.softirq_ns =
+			grown(then->cpus[cpu].softirq_ns, now->cpus[cpu].softirq_ns);
+		growth.load.steal_ns = grown(then->cpus[cpu].steal_ns, now->cpus[cpu].steal_ns);
+	}
+	return growth;
+}

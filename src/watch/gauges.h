@@ -1,0 +1,40 @@
+/*
+ * The kernel's running totals, read now and then so that a stall can be compared with the time
+ * just before it: where each CPU's time went, and how we ourselves have been treated.
+ */
+#pragma once
+
+#include "profile/incident.h"
+#include "sys/cpus.h"
+
+#define GAUGES_READINGS 4
+
+struct gauges {
+	int cpu_count; /* up to the highest that is watched */
+	char *text;
+	size_t text_bytes;
+	char cgroup_stat_path[512];
+	struct reading {
+		int64_t time_ns;
+		int64_t queued_ns;
+		int64_t throttles;
+		struct cpu_load *cpus;
+	} readings[GAUGES_READINGS];
+	size_t latest;
+};
+
+/* How much each total grew. Negative is unknown. */
+struct growth {
+	struct cpu_load load;
+	int64_t queued_ns; /* that the supervisor was runnable and not running */
+	int64_t throttles; /* of our cgroup, by its CPU quota */
+};
+
+void gauges_init(struct gauges *gauges, const cpu_set_t *cpus);
+void gauges_free(struct gauges *gauges);
+
+/* Takes a reading if the last is old enough. */
+void gauges_tend(struct gauges *gauges, int64_t now_ns);
+
+/* From the last reading before since_ns, until now. */
+struct growth gauges_since(struct gauges *gauges, int cpu, int64_t since_ns);

@@ -1,0 +1,227 @@
+#include "watch/lookout.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sys/files.h"
+#include "sys/log.h"
+#include "watch/chores.h"
+
+#define ABSENT_POLL_NS (250 * MILLISECOND_NS)
+
+struct post {
+	struct heartbeat heartbeat;
+	struct detector detector;
+	struct cpu_metrics *metrics;
+	int64_t due_ns;	    /* as read at the start of this turn */
+	int64_t counted_ns; /* of the current stall */
+	bool fresh;	    /* a stall has begun, and is not yet filed */
+	bool filed;
+	struct growth growth;
+};
+
+/* The part of each period in which the kernel lets no real-time task run. */
+static int64_t throttling_gap_ns(void)
+{
+	int64_t period_us;
+	int64_t runtime_us;
+
+	if (!file_read_int("/proc/sys/kernel/sched_rt_period_us", &period_us) ||
+	    !file_read_int("/proc/sys/kernel/sched_rt_runtime_us", &runtime_us) || runtime_us < 0)
+		return 0;
+	return (period_us - runtime_us) * MICROSECOND_NS;
+}
+
+int lookout_start(struct lookout *lookout, struct metrics *metrics, struct error *error)
+{
+	const struct settings *settings = lookout->desk->studio->settings;
+
+	if (pipe2(lookout->news_fds, O_CLOEXEC | O_NONBLOCK) < 0)
+		return error_errno(error, "cannot make a pipe for the heartbeats");
+	lookout->rhythm = rhythm_for(settings->threshold_ns, throttling_gap_ns());
+	lookout->present = settings->cpus;
+	lookout->posts = memory_alloc(metrics->cpu_count, sizeof(*lookout->posts));
+	gauges_init(&lookout->gauges, &settings->cpus);
+	for (; lookout->post_count < metrics->cpu_count; lookout->post_count++) {
+		struct post *post = &lookout->posts[lookout->post_count];
+
+		post->metrics = &metrics->cpus[lookout->post_count];
+		post->heartbeat = (struct heartbeat){ .cpu = post->metrics->cpu,
+						      .rhythm = &lookout->rhythm,
+						      .news_fd = lookout->news_fds[1],
+						      .lateness = &post->metrics->lateness };
+		detector_init(&post->detector, &lookout->rhythm, post->metrics->cpu);
+		if (heartbeat_start(&post->heartbeat, error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static void note_starved_cpus(struct lookout *lookout)
+{
+	cpu_set_t starved;
+
+	CPU_ZERO(&starved);
+	for (struct post *post = lookout->posts; post < lookout->posts + lookout->post_count;
+	     post++) {
+		post->metrics->starved = post->detector.stall.ongoing;
+		if (post->metrics->starved)
+			cpus_add(&starved, post->metrics->cpu);
+	}
+	if (CPU_EQUAL(&starved, &lookout->placement->starved))
+		return;
+	lookout->placement->starved = starved;
+	studio_move(lookout->desk->studio, false);
+	chores_write_metrics();
+}
+
+/* Without a snapshot, the stall was our own absence. */
+static void file_stall(struct lookout *lookout, struct post *post, const struct snapshot *snapshot)
+{
+	const struct stall *stall = &post->detector.stall;
+	bool ours = !snapshot || alibi_held_ourselves_up(stall, snapshot, &post->growth);
+	struct incident incident;
+
+	if (ours)
+		detector_excuse(&post->detector, clock_now_ns());
+	incident_init(&incident, stall);
+	if (ours) {
+		incident.verdict.cause = CAUSE_SELF;
+		incident.judged = true;
+		incident.stall.starved_ns = -1;
+	} else {
+		incident.load = post->growth.load;
+		incident.load.runnable = snapshot->runnable;
+		for (size_t i = 0; i < snapshot->count; i++)
+			*MEMORY_PUSH(incident.suspects, incident.suspect_count,
+				     incident.suspect_capacity) = snapshot->suspects[i];
+	}
+	post->fresh = false;
+	post->counted_ns = 0;
+	post->filed = desk_file_incident(lookout->desk, &incident);
+}
+
+/* Stalls that began together share one pass over /proc, and one session. */
+static void file_fresh_stalls(struct lookout *lookout)
+{
+	struct post *end = lookout->posts + lookout->post_count;
+	struct studio *studio = lookout->desk->studio;
+	struct snapshot *snapshots = NULL;
+	size_t capacity = 0;
+	size_t count = 0;
+
+	for (struct post *post = lookout->posts; post < end; post++) {
+		const struct stall *stall = &post->detector.stall;
+
+		if (!post->fresh)
+			continue;
+		post->growth = gauges_since(&lookout->gauges, stall->cpu, stall->start_ns);
+		if (alibi_was_absent(stall, &lookout->absence, &post->growth))
+			file_stall(lookout, post, NULL);
+		else
+			MEMORY_PUSH(snapshots, count, capacity)->cpu = stall->cpu;
+	}
+	if (!count)
+		return;
+	note_starved_cpus(lookout);
+	studio_alert(studio);
+	snapshot_take(snapshots, count, studio->backlog->worker.pid);
+	count = 0;
+	for (struct post *post = lookout->posts; post < end; post++)
+		if (post->fresh)
+			file_stall(lookout, post, &snapshots[count++]);
+	free(snapshots);
+}
+
+static void follow_stall(struct lookout *lookout, struct post *post)
+{
+	const struct stall *stall = &post->detector.stall;
+
+	post->metrics->starved_ns += stall->starved_ns - post->counted_ns;
+	post->counted_ns = stall->starved_ns;
+	if (post->filed)
+		desk_follow_stall(lookout->desk, stall);
+}
+
+static void step(struct lookout *lookout, struct post *post, const struct beat *beat,
+		 int64_t now_ns)
+{
+	for (;;) {
+		enum finding finding;
+
+		/* After we were kept from looking, news can end a stall that is not yet filed. */
+		if (post->fresh && beat->due_ns > post->detector.settles_ns)
+			file_fresh_stalls(lookout);
+		finding = detector_step(&post->detector, beat, now_ns);
+		if (finding == FOUND_NOTHING)
+			return;
+		if (finding == FOUND_BEGINNING)
+			post->fresh = true;
+		else
+			follow_stall(lookout, post);
+	}
+}
+
+static void hear_news(struct lookout *lookout)
+{
+	struct heartbeat_news news;
+
+	while (read(lookout->news_fds[0], &news, sizeof(news)) == sizeof(news))
+		for (size_t i = 0; i < lookout->post_count; i++)
+			if (lookout->posts[i].heartbeat.cpu == news.cpu)
+				step(lookout, &lookout->posts[i], &news.beat, clock_now_ns());
+}
+
+static void note_presence(struct lookout *lookout, const struct post *post)
+{
+	bool present = post->due_ns != NEVER_NS;
+	int cpu = post->heartbeat.cpu;
+	struct error ignored;
+	cpu_set_t online;
+
+	if (present == cpus_has(&lookout->present, cpu))
+		return;
+	if (present) {
+		cpus_add(&lookout->present, cpu);
+		log_info("cpu %d is back, and watched again", cpu);
+		studio_move(lookout->desk->studio, true);
+		return;
+	}
+	CPU_CLR((size_t)cpu, &lookout->present);
+	log_warning("cpu %d %s; it will be watched when it returns", cpu,
+		    cpus_online(&online, &ignored) == 0 && cpus_has(&online, cpu) ?
+			    "is no longer in our cpuset" :
+			    "has gone offline");
+}
+
+void lookout_tend(struct lookout *lookout, struct wakeups *wakeups)
+{
+	int64_t now_ns = clock_now_ns();
+	struct post *end;
+
+	if (!lookout->posts)
+		return;
+	end = lookout->posts + lookout->post_count;
+
+	/* In this order: a beat still due after now_ns is truly late, and its news comes before. */
+	for (struct post *post = lookout->posts; post < end; post++)
+		post->due_ns = post->heartbeat.due_ns;
+	hear_news(lookout);
+	for (struct post *post = lookout->posts; post < end; post++)
+		step(lookout, post, &(struct beat){ post->due_ns, now_ns, false }, now_ns);
+	file_fresh_stalls(lookout);
+	note_starved_cpus(lookout);
+
+	for (struct post *post = lookout->posts; post < end; post++) {
+		if (post->detector.stall.ongoing)
+			follow_stall(lookout, post);
+		note_presence(lookout, post);
+		wakeups_at(wakeups,
+			   post->due_ns == NEVER_NS ?
+				   now_ns + ABSENT_POLL_NS :
+				   detector_deadline(&post->detector, post->due_ns, now_ns));
+	}
+	wakeups_on(wakeups, lookout->news_fds[0]);
+	gauges_tend(&lookout->gauges, now_ns);
+}

@@ -1,0 +1,35 @@
+/*
+ * Where our processes run, and at what priority: off the watched CPUs if there are others, else
+ * off the starved ones. Only with every CPU starved does a perf run at real-time priority.
+ */
+#pragma once
+
+#include <sys/types.h>
+
+#include "sys/cpus.h"
+
+struct placement {
+	cpu_set_t allowed; /* our affinity at the start */
+	cpu_set_t watched;
+	cpu_set_t starved;
+	int priority; /* the supervisor's; 0 if it may not be real-time */
+	bool perf_needs_no_file_capabilities;
+};
+
+enum role {
+	ROLE_WORKER,
+	ROLE_TRACKER,
+	ROLE_SAMPLER,
+	ROLE_URGENT, /* a waiting perf, for the microseconds that it takes to enable sampling */
+};
+
+/* Raises the calling thread to real-time priority, and moves it off the watched CPUs. */
+void placement_init(struct placement *placement, const cpu_set_t *watched);
+
+/* The CPUs that are neither watched nor, failing that, starved; all of ours as the last resort. */
+cpu_set_t placement_cpus(const struct placement *placement);
+
+void placement_apply(const struct placement *placement, pid_t pid, enum role role);
+
+/* For a child about to become perf, which would otherwise visit the starved CPU and starve. */
+void placement_settle_perf(const struct placement *placement, enum role role);

@@ -1,0 +1,146 @@
+/*
+ * The default recorder: nothing runs until the trigger, and each recording has perfs of its own.
+ */
+#include <stdio.h>
+
+#include "sys/clock.h"
+#include "sys/log.h"
+#include "watch/chores.h"
+#include "watch/recorder.h"
+
+static void build_commands(const struct settings *settings, const struct recording *recording,
+			   struct args *sampler, struct args *tracker)
+{
+	sampling_args(&settings->sampling, &recording->cpus, sampler);
+	sampling_buffer_args(&settings->sampling, sampler);
+	args_add(sampler, "-o");
+	args_printf(sampler, "%ssamples.data", recording->prefix);
+	tether_args(sampler);
+
+	sampling_tracker_args(&settings->sampling, tracker);
+	args_add(tracker, "-o");
+	args_printf(tracker, "%stasks.data", recording->prefix);
+	tether_args(tracker);
+}
+
+static void describe(const struct recorder *recorder)
+{
+	const struct recording recording = { .cpus = recorder->settings->cpus };
+	struct args sampler = { 0 };
+	struct args tracker = { 0 };
+
+	build_commands(recorder->settings, &recording, &sampler, &tracker);
+	args_print(&sampler);
+	args_print(&tracker);
+	args_free(&sampler);
+	args_free(&tracker);
+}
+
+static int begin(struct recorder *recorder, struct recording *recording, struct error *error)
+{
+	struct args sampler = { 0 };
+	struct args tracker = { 0 };
+	struct error ignored;
+	int result;
+
+	build_commands(recorder->settings, recording, &sampler, &tracker);
+	result = recorder_start_perf(recorder, &recording->sampler, &sampler,
+				     (struct child_plan){ 0 }, ROLE_SAMPLER, NULL, error);
+
+	/* The sampler names most processes by itself, so it is worth having alone. */
+	if (result == 0)
+		recorder_start_perf(recorder, &recording->tracker, &tracker,
+				    (struct child_plan){ 0 }, ROLE_TRACKER, recording, &ignored);
+	recording->perf_pids[0] = recording->sampler.child.pid;
+	recording->perf_pids[1] = recording->tracker.child.pid;
+	args_free(&sampler);
+	args_free(&tracker);
+	return result;
+}
+
+static void conclude(struct recording *recording)
+{
+	struct error error;
+
+	recording->failed = tether_result(&recording->sampler, &recording->failure) < 0;
+	if (!recording->failed) {
+		args_printf(&recording->sample_files, "%ssamples.data", recording->prefix);
+		if (tether_result(&recording->tracker, &error) == 0)
+			args_printf(&recording->task_files, "%stasks.data", recording->prefix);
+		else
+			log_warning("some processes may lack names: %s", error.message);
+	}
+	tether_release(&recording->sampler);
+	tether_release(&recording->tracker);
+	recording->state = RECORDING_OVER;
+}
+
+static void tend_one(struct recording *recording, struct wakeups *wakeups)
+{
+	bool sampling;
+	bool tracking;
+	struct error ignored;
+
+	if (clock_now_ns() >= recording->until_ns) {
+		recording->state = RECORDING_CLOSING;
+		tether_end(&recording->sampler);
+		tether_end(&recording->tracker);
+	}
+	sampling = tether_tend(&recording->sampler, wakeups);
+	recording->sampling_ns = recording->sampler.ready_ns;
+	if (!sampling) {
+		recording->state = RECORDING_CLOSING;
+		tether_end(&recording->tracker);
+		if (tether_result(&recording->sampler, &ignored) < 0)
+			child_abandon(&recording->tracker.child);
+	}
+	tracking = tether_tend(&recording->tracker, wakeups);
+	if (!sampling && !tracking)
+		conclude(recording);
+}
+
+static void tend(struct recorder *recorder, struct wakeups *wakeups)
+{
+	for (struct recording *each = recorder->recordings; each; each = each->next)
+		if (each->state != RECORDING_OVER)
+			tend_one(each, wakeups);
+}
+
+static void move(struct recorder *recorder, bool cpu_returned)
+{
+	(void)cpu_returned;
+	for (const struct recording *each = recorder->recordings; each; each = each->next) {
+		recorder_move_perf(recorder, &each->sampler, ROLE_SAMPLER);
+		recorder_move_perf(recorder, &each->tracker, ROLE_TRACKER);
+	}
+}
+
+/* A recording of no length: a refusal is then known now, and not at the first stall. */
+static int rehearse(struct recorder *recorder, struct error *error)
+{
+	struct recording trial = { .cpus = recorder->settings->cpus };
+	struct wakeups wakeups;
+
+	snprintf(trial.prefix, sizeof(trial.prefix), "%s/trial.", recorder->workspace->path);
+	trial.failed = begin(recorder, &trial, &trial.failure) < 0;
+	while (!trial.failed && trial.state != RECORDING_OVER) {
+		wakeups_clear(&wakeups);
+		wakeups_at(&wakeups, clock_now_ns() + RECORDER_OPEN_POLL_NS);
+		tend_one(&trial, &wakeups);
+		if (trial.state != RECORDING_OVER)
+			wakeups_wait(&wakeups);
+	}
+	chores_discard(trial.prefix);
+	recorder_forget(&trial);
+	*error = trial.failure;
+	return trial.failed ? -1 : 0;
+}
+
+const struct recorder_kind recorder_cold = {
+	.name = "cold",
+	.describe = describe,
+	.open = rehearse,
+	.begin = begin,
+	.tend = tend,
+	.move = move,
+};

@@ -1,0 +1,23 @@
+/*
+ * Who is runnable on a CPU at this moment, from /proc, in bounded time. It names a suspect when
+ * perf is refused or comes too late, and it tells the scheduling policy, which samples do not.
+ */
+#pragma once
+
+#include "profile/incident.h"
+
+#define SNAPSHOT_SUSPECTS 32
+
+struct snapshot {
+	int cpu;
+	struct suspect suspects[SNAPSHOT_SUSPECTS]; /* real-time ones first */
+	size_t count;
+	int runnable; /* not counting ours; negative if /proc cannot be read */
+	bool heartbeat_waiting;
+	bool ours_running; /* a perf of ours, or the worker */
+};
+
+/* Fills in snapshots that are zeroed but for cpu. worker, whose children are ours too, may be 0. */
+void snapshot_take(struct snapshot *snapshots, size_t count, int worker);
+
+bool snapshot_has_realtime(const struct snapshot *snapshot);

@@ -1,0 +1,15 @@
+/*
+ * The main job: one poll loop at real-time priority, which does only short and bounded work.
+ */
+#pragma once
+
+#include "watch/settings.h"
+
+/*
+ * Runs until the sessions are done or a signal says to stop, once in a process's life. Returns 0,
+ * 1 if the last session failed, which has been said, or -1 if it could not start.
+ */
+int supervisor_run(const struct settings *settings, struct error *error);
+
+/* Prints the perf commands that it would run. */
+int supervisor_describe(const struct settings *settings, struct error *error);
