@@ -17,7 +17,7 @@
 
 struct rank {
 	struct text key;
-	struct amount amount;
+	struct stack_totals amount;
 };
 
 /* One ranking on its way into a grid. */
@@ -40,9 +40,9 @@ void answer_init(struct answer *answer, const struct question *question, const c
 {
 	*answer = (struct answer){ .question = question, .operand = operand, .depth = depth };
 	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++) {
-		answer->sections[part].paths = TABLE_OF(struct amount);
+		answer->sections[part].paths = TABLE_OF(struct stack_totals);
 		for (size_t i = 0; i < PART_GROUPINGS_MAX; i++)
-			answer->sections[part].groups[i] = TABLE_OF(struct amount);
+			answer->sections[part].groups[i] = TABLE_OF(struct stack_totals);
 	}
 }
 
@@ -61,12 +61,6 @@ double answer_percent(uint64_t part, uint64_t whole)
 	return whole ? 100 * (double)part / (double)whole : 0;
 }
 
-static void amount_add(struct amount *amount, const struct sample *sample)
-{
-	amount->weight += sample->weight;
-	amount->samples++;
-}
-
 void answer_add(struct answer *answer, size_t index, const struct sample *sample)
 {
 	const struct part *part = &answer->question->parts[index];
@@ -74,13 +68,13 @@ void answer_add(struct answer *answer, size_t index, const struct sample *sample
 	struct text process = part->in_interrupts ? TEXT("") : sample->comm;
 	struct buffer *key = &answer->key;
 
-	amount_add(&section->total, sample);
+	stack_totals_add(&section->total, sample);
 	if (sample->frames->kind != FRAME_USER)
 		section->kernel_weight += sample->weight;
 	for (size_t i = 0; i < PART_GROUPINGS_MAX && part->groupings[i].name; i++) {
 		key->length = 0;
 		part->groupings[i].name(sample, key);
-		amount_add(table_entry(&section->groups[i], buffer_text(key)), sample);
+		stack_totals_add(table_entry(&section->groups[i], buffer_text(key)), sample);
 	}
 	if (process.length > PROCESS_NAME_BYTES)
 		process.length = PROCESS_NAME_BYTES;
@@ -88,7 +82,7 @@ void answer_add(struct answer *answer, size_t index, const struct sample *sample
 	buffer_append_byte(key, (char)process.length);
 	buffer_append(key, process);
 	meaning_path(sample, answer->depth, part->in_interrupts, key);
-	amount_add(table_entry(&section->paths, buffer_text(key)), sample);
+	stack_totals_add(table_entry(&section->paths, buffer_text(key)), sample);
 }
 
 static struct label format_weight(enum unit unit, uint64_t weight)
@@ -128,7 +122,7 @@ static struct text take_frames(struct text *path, size_t width)
 	return line;
 }
 
-static void add_row(struct ranking *ranking, struct amount amount, struct text process,
+static void add_row(struct ranking *ranking, struct stack_totals amount, struct text process,
 		    struct text name)
 {
 	struct grid *grid = &ranking->grid;
@@ -136,7 +130,7 @@ static void add_row(struct ranking *ranking, struct amount amount, struct text p
 	grid_printf(grid, "%.1f%%", answer_percent(amount.weight, ranking->whole));
 	if (ranking->part->unit != UNIT_SAMPLES)
 		grid_printf(grid, "%s", format_weight(ranking->part->unit, amount.weight).string);
-	grid_printf(grid, "%" PRId64, amount.samples);
+	grid_printf(grid, "%" PRIu64, amount.samples);
 	if (ranking->of_paths && !ranking->part->in_interrupts)
 		grid_add(grid, process);
 	grid_add(grid, take_frames(&name, ranking->path_width));
@@ -150,12 +144,12 @@ static void add_row(struct ranking *ranking, struct amount amount, struct text p
 static void add_rows(struct ranking *ranking, const struct table *table, size_t limit)
 {
 	struct rank *ranks = memory_alloc(table->count, sizeof(*ranks));
-	struct amount rest = { 0 };
+	struct stack_totals rest = { 0 };
 	char label[64];
 
 	for (size_t i = 0; i < table->count; i++)
 		ranks[i] = (struct rank){ table_key(table, i),
-					  *(struct amount *)table_value(table, i) };
+					  *(struct stack_totals *)table_value(table, i) };
 	qsort(ranks, table->count, sizeof(*ranks), by_weight);
 	for (size_t i = 0; i < table->count; i++) {
 		struct text name = ranks[i].key;
@@ -216,7 +210,7 @@ static void print_section(const struct answer *answer, size_t index, size_t limi
 			format_weight(part->unit, section->total.weight).string,
 			part->unit == UNIT_NANOSECONDS ? "" : " ",
 			part->unit == UNIT_NANOSECONDS ? "" : unit_headings[part->unit]);
-	fprintf(out, "%" PRId64 " %s in %s\n", section->total.samples, part->noun,
+	fprintf(out, "%" PRIu64 " %s in %s\n", section->total.samples, part->noun,
 		clock_duration(answer->elapsed_ns).string);
 	if (!section->total.samples || part->is_baseline)
 		return;

@@ -7,16 +7,11 @@
 #include <stdio.h>
 
 #include "ask/question.h"
-#include "sys/table.h"
-
-struct amount {
-	uint64_t weight;
-	int64_t samples;
-};
+#include "profile/stacks.h"
 
 struct section {
 	bool recorded;
-	struct amount total;
+	struct stack_totals total;
 	uint64_t kernel_weight;
 	struct table groups[PART_GROUPINGS_MAX];
 	struct table paths; /* by the length of the process's name, that name, and the path */

@@ -32,22 +32,26 @@ struct inquiry {
 	int64_t unreadable;
 };
 
-/* Our own waiting, the idle task, and the command's process for as long as it is still a copy of
- * us. */
+/* What the recording itself caused, the idle task, and the command until it has made its exec. */
 static bool is_beside_the_point(const struct inquiry *inquiry, const struct part *part,
 				const struct sample *sample)
 {
 	const cpu_set_t *cpus = &inquiry->request->scope.cpus;
 
+	/* While perf starts, some CPUs and events are recorded and others are not yet. */
+	if (sample->time_ns < inquiry->measure.start_ns)
+		return true;
 	if (part->in_interrupts)
 		return false;
 	if (sample->pid == inquiry->measure.workload.child.pid && !inquiry->command_started &&
 	    text_is(sample->thread, inquiry->own_name))
 		return true;
-	if (part->source == FROM_SWITCHES)
-		return sample->pid == getpid() || sample->pid == inquiry->measure.perf_pid ||
-		       (CPU_COUNT(cpus) && !cpus_has(cpus, sample->cpu));
-	return part->source == FROM_DEFAULT_EVENT && sample->pid == 0;
+	if (part->source == FROM_DEFAULT_EVENT || part->source == FROM_HARDWARE)
+		return sample->pid == 0 && part->source == FROM_DEFAULT_EVENT;
+	if (part->weigh && meaning_is_perf_at_work(sample))
+		return true;
+	return sample->pid == getpid() || sample->pid == inquiry->measure.perf_pid ||
+	       (CPU_COUNT(cpus) && !cpus_has(cpus, sample->cpu));
 }
 
 static int take_sample(void *state, const struct sample *recorded, struct error *error)
@@ -95,12 +99,12 @@ static int read_samples(struct inquiry *inquiry, struct error *error)
 	int result;
 
 	waits_init(&waits, &inquiry->session, "off-cpu", &sink);
-	waits.end_ns = inquiry->measure.end_ns;
+	waits.end_ns = inquiry->measure.start_ns + inquiry->measure.elapsed_ns;
 	if (plan_has_source(&inquiry->plan, FROM_SWITCHES))
 		sink = waits_sink(&waits);
 	result = script_read(&inquiry->script, &inquiry->session, &sink, error);
 	if (result == 0)
-		result = waits_finish(&waits, inquiry->measure.end_ns, error);
+		result = waits_finish(&waits, waits.end_ns, error);
 	waits_free(&waits);
 	return result;
 }
@@ -143,8 +147,11 @@ static int read_and_save(struct inquiry *inquiry, struct error *error)
 	struct error later;
 	int result;
 
-	if (!inquiry->profile)
+	if (!request->output)
 		return read_samples(inquiry, error);
+	inquiry->profile = file_create(request->output, error);
+	if (!inquiry->profile)
+		return -1;
 	session_write_head(&inquiry->session, &messages);
 	message_say(&messages, inquiry->session.wall_ns, "question: %s%s%s",
 		    request->question->name, request->operand ? " " : "",
@@ -160,7 +167,9 @@ static int read_and_save(struct inquiry *inquiry, struct error *error)
 	inquiry->session.samples = inquiry->writer.rows;
 	session_write_tail(&inquiry->session, &messages);
 	put_messages(&messages, inquiry->profile);
-	return result;
+	return file_finish(inquiry->profile, request->output, result < 0 ? &later : error) < 0 ?
+		       -1 :
+		       result;
 }
 
 /* No signal may end us while there is a probe to remove. */
@@ -208,11 +217,14 @@ static void warn_of_gaps(const struct inquiry *inquiry)
 
 static int inquire(struct inquiry *inquiry, struct error *error)
 {
-	const struct request *request = inquiry->request;
-	struct error later;
+	const char *output = inquiry->request->output;
+	int output_fd = -1;
 	int result;
 
-	if (request->output && !(inquiry->profile = file_create(request->output, error)))
+	/* A bad path shows before the recording; an earlier profile there is replaced only after
+	 * it. */
+	if (output && strcmp(output, "-") != 0 &&
+	    (output_fd = file_open_output(output, 0, FILE_PRIVATE, error)) < 0)
 		return -1;
 	describe_session(inquiry);
 	result = record(inquiry, error);
@@ -220,9 +232,7 @@ static int inquire(struct inquiry *inquiry, struct error *error)
 		result = read_and_save(inquiry, error);
 	if (result == 0)
 		warn_of_gaps(inquiry);
-	if (inquiry->profile &&
-	    file_finish(inquiry->profile, request->output, result < 0 ? &later : error) < 0)
-		result = -1;
+	file_close(&output_fd);
 	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++)
 		inquiry->answer.sections[part].recorded = inquiry->plan.events[part].count;
 	inquiry->answer.elapsed_ns = inquiry->measure.elapsed_ns;
@@ -264,6 +274,9 @@ static int carry_out(struct inquiry *inquiry, struct error *error)
 	inquiry->script = (struct script_plan){ .perf = request->perf,
 						.data_path = data_path,
 						.stacks = true,
+						.shows_progress = true,
+						.switches = true,
+						.name = "the recording",
 						.inlined = request->inlined };
 	plan_record_args(&inquiry->plan, data_path, &inquiry->measure.args);
 	if (request->dry_run)

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "profile/fold.h"
+
 #define PAGE_ORDER_MAX 30
 
 /* A kernel function, by the start of its name, and what it shows when it is on the stack. */
@@ -65,6 +67,13 @@ static const char *find_clue(const struct clue *clues, const struct sample *samp
 	return otherwise;
 }
 
+bool meaning_is_perf_at_work(const struct sample *sample)
+{
+	static const struct clue clues[] = { { "perf_event_", "perf" }, { 0 } };
+
+	return find_clue(clues, sample, NULL);
+}
+
 static bool is_plumbing(const struct frame *frame)
 {
 	for (size_t i = 0; frame->kind != FRAME_USER && i < COUNT_OF(plumbing); i++)
@@ -73,16 +82,15 @@ static bool is_plumbing(const struct frame *frame)
 	return false;
 }
 
-static void append_frame(const struct frame *frame, struct buffer *name)
+/* As every view names it. That name comes after a ';'. */
+static void append_frame(const struct sample *sample, size_t index, struct buffer *name)
 {
-	struct text file = text_basename(frame->path);
+	size_t start = name->length;
 
-	if (frame->name.length)
-		buffer_append(name, frame->name);
-	else if (text_starts_with(file, "["))
-		buffer_append(name, file);
-	else
-		buffer_printf(name, "[%.*s]", TEXT_ARGS(file.length ? file : TEXT("unknown")));
+	fold_frame(name, sample, &sample->frames[index], 0);
+	if (name->length == start)
+		buffer_append(name, TEXT(";[unknown]"));
+	memmove(name->bytes + start, name->bytes + start + 1, --name->length - start);
 }
 
 void meaning_path(const struct sample *sample, size_t depth, bool kernel_only, struct buffer *name)
@@ -101,13 +109,13 @@ void meaning_path(const struct sample *sample, size_t depth, bool kernel_only, s
 		if ((*count)++ == depth)
 			buffer_append(name, TEXT("..."));
 		else
-			append_frame(frame, name);
+			append_frame(sample, i, name);
 	}
 }
 
 void meaning_function(const struct sample *sample, struct buffer *name)
 {
-	append_frame(sample->frames, name);
+	append_frame(sample, 0, name);
 	if (sample->frames->kind != FRAME_USER && sample->frames->name.length)
 		buffer_append(name, TEXT(" [kernel]"));
 }
@@ -119,7 +127,7 @@ void meaning_caller(const struct sample *sample, struct buffer *name)
 
 	for (size_t i = 0; i < sample->depth; i++)
 		if (!is_plumbing(&sample->frames[i]) && seen++) {
-			append_frame(&sample->frames[i], name);
+			append_frame(sample, i, name);
 			return;
 		}
 	buffer_append(name, TEXT("[unknown]"));

@@ -35,12 +35,12 @@ static void conclude_stalls(const struct answer *answer, struct buffer *sentence
 
 static void conclude_calls(const struct answer *answer, struct buffer *sentence)
 {
-	int64_t calls = answer->sections[0].total.samples;
+	uint64_t calls = answer->sections[0].total.samples;
 
 	if (!calls && !answer->lost_samples)
 		buffer_printf(sentence, "No: %s was not called.", answer->operand);
 	else
-		buffer_printf(sentence, "Yes: %s was called %s%" PRId64 " time%s.", answer->operand,
+		buffer_printf(sentence, "Yes: %s was called %s%" PRIu64 " time%s.", answer->operand,
 			      answer->lost_samples ? "at least " : "", calls,
 			      calls == 1 ? "" : "s");
 }

@@ -27,7 +27,7 @@ static struct {
 static const struct poptOption options[] = {
 	{ "filter", 0, POPT_ARG_STRING, &given.filter, 0,
 	  "only tracepoint hits that match: 'dport == 443'", "EXPRESSION" },
-	{ "output", 0, POPT_ARG_STRING, &given.output, 0, "also save a profile, for report",
+	{ "output", 'o', POPT_ARG_STRING, &given.output, 0, "also save a profile, for report",
 	  "FILE" },
 	{ "limit", 0, POPT_ARG_STRING, &given.limit, 0, "rows in each ranking; 0 is all (10)",
 	  "N" },

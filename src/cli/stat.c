@@ -34,7 +34,7 @@ static const struct poptOption options[] = {
 	{ "json", 0, POPT_ARG_NONE, &given.json, 0, "print a JSON object on each line", NULL },
 	{ "input", 0, POPT_ARG_STRING, &given.input, 0, "read saved output of perf stat -x",
 	  "FILE" },
-	{ "output", 0, POPT_ARG_STRING, &given.output, 0, "write there, not to standard output",
+	{ "output", 'o', POPT_ARG_STRING, &given.output, 0, "write there, not to standard output",
 	  "FILE" },
 	OPTIONS_INCLUDE(scope_option_table, "Scope (the whole machine, until Ctrl-C):"),
 	OPTIONS_INCLUDE(perf_option_table, "Running perf:"),

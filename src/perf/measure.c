@@ -27,7 +27,6 @@ struct run {
 	struct control control;
 	int signal_fd;
 	enum phase phase;
-	int64_t start_ns;
 	int64_t deadline_ns; /* of the phase */
 	int64_t silence_ns;
 	bool heard;
@@ -97,8 +96,8 @@ static int begin_measuring(struct run *run, struct error *error)
 	int64_t duration_ns = measure->ends_by_itself ? 0 : measure->scope->duration_ns;
 
 	run->phase = MEASURING;
-	run->start_ns = clock_now_ns();
-	run->deadline_ns = duration_ns ? run->start_ns + duration_ns : NEVER_NS;
+	measure->start_ns = clock_now_ns();
+	run->deadline_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
 	if (measure->listener)
 		measure->listener->ready(measure->listener->state);
 	else if (duration_ns)
@@ -111,10 +110,8 @@ static int begin_measuring(struct run *run, struct error *error)
 
 static void note_end(struct run *run)
 {
-	if (run->phase != MEASURING)
-		return;
-	run->measure->end_ns = clock_now_ns();
-	run->measure->elapsed_ns = run->measure->end_ns - run->start_ns;
+	if (run->phase == MEASURING)
+		run->measure->elapsed_ns = clock_now_ns() - run->measure->start_ns;
 }
 
 static void begin_stopping(struct run *run)
@@ -279,7 +276,7 @@ int measure_run(struct measure *measure, struct error *error)
 		result = judge_perf(&run, error);
 
 	/* A command that is under way does not pay for our failure. */
-	if (command && run.start_ns)
+	if (command && measure->start_ns)
 		end_command(&run);
 	if (command)
 		workload_close(&measure->workload);

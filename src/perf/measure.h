@@ -26,7 +26,7 @@ struct measure {
 	bool ends_by_itself;			 /* args already hold the scope's duration */
 
 	int64_t elapsed_ns; /* 0 if a signal came before perf was ready */
-	int64_t end_ns;
+	int64_t start_ns;
 	pid_t perf_pid;
 	struct workload workload;
 	int failure_status;   /* of a command that could not be run */

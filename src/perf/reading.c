@@ -234,7 +234,7 @@ bool reading_parse(struct text line, char *separator, struct reading *reading)
 {
 	if (text_ends_with(line, "\r"))
 		line.length--;
-	if (!line.length)
+	if (!line.length || memchr(line.bytes, '\0', line.length))
 		return false;
 	if (*separator && parse_with(line, *separator, reading))
 		return true;

@@ -80,6 +80,11 @@ enum quantity {
 /* name is an event or a metric, without its PMU and its modifiers. */
 enum quantity quantity_of(struct text name);
 
+static inline bool quantity_is_topdown(enum quantity quantity)
+{
+	return quantity >= RETIRING && quantity <= CORE_BOUND;
+}
+
 /* Whether several events add up to it, as the controllers' do, or are spellings of one. */
 bool quantity_is_sum(enum quantity quantity);
 

@@ -27,6 +27,7 @@ void series_free(struct series *series)
 {
 	tally_free(&series->tally);
 	buffer_free(&series->partial_line);
+	metric_only_free(&series->metric_only);
 }
 
 static double interval_seconds(const struct series *series)
@@ -92,21 +93,53 @@ static int take_reading(struct series *series, const struct reading *reading, st
 	return tally_add(&series->tally, reading, error);
 }
 
-static int take_line(struct series *series, struct text line, struct error *error)
+static void note_stray(struct series *series)
+{
+	if (!series->strays++)
+		series->first_stray = series->lines;
+}
+
+static int take_usual_line(struct series *series, struct text line, struct error *error)
 {
 	struct reading reading;
+
+	if (!reading_parse(line, &series->separator, &reading))
+		note_stray(series);
+	else if (take_reading(series, &reading, error) < 0)
+		return error_prefix(error, "line %" PRId64, series->lines);
+	return 0;
+}
+
+static int take_metric_only_line(struct series *series, struct text line, struct error *error)
+{
+	struct buffer lines = { 0 };
+	int result = 0;
+
+	series->separator = series->metric_only.separator;
+	if (!metric_only_expand(&series->metric_only, line, &lines))
+		note_stray(series);
+	for (struct text rest = buffer_text(&lines); result == 0 && rest.length;)
+		result = take_usual_line(series, text_cut(&rest, '\n'), error);
+	buffer_free(&lines);
+	return result;
+}
+
+static int take_line(struct series *series, struct text line, struct error *error)
+{
+	bool may_be_heading = !series->readings || series->metric_only.separator;
 
 	series->lines++;
 	if (text_starts_with(line, "# started on")) {
 		series_close_interval(series);
 		series->time_ns = READING_UNTIMED;
-	} else if (reading_parse(line, &series->separator, &reading)) {
-		if (take_reading(series, &reading, error) < 0)
-			return error_prefix(error, "line %" PRId64, series->lines);
-	} else if (text_trim(line).length && *line.bytes != '#' && !series->strays++) {
-		series->first_stray = series->lines;
+		metric_only_free(&series->metric_only);
 	}
-	return 0;
+	if (!text_trim(line).length || *line.bytes == '#' ||
+	    (may_be_heading && metric_only_heading(&series->metric_only, line)))
+		return 0;
+	if (series->metric_only.separator)
+		return take_metric_only_line(series, line, error);
+	return take_usual_line(series, line, error);
 }
 
 int series_feed(struct series *series, struct text bytes, struct error *error)
@@ -140,13 +173,14 @@ int series_end(struct series *series, struct error *error)
 	if (reading_parse(last, &series->separator, &reading) && !isnan(reading.counted_percent)) {
 		if (take_line(series, last, error) < 0)
 			return -1;
-	} else if (last.length && !series->strays++) {
-		series->first_stray = series->lines + 1;
+	} else if (last.length) {
+		series->lines++;
+		note_stray(series);
 	}
 	series_close_interval(series);
 	if (!series->tally.interval)
 		return error_set(error, "it holds no counts; save them with %s",
-				 "`perf stat -x, -o FILE`, without --metric-only or --json");
+				 "`perf stat -x, -o FILE`, not as a table or as JSON");
 	return 0;
 }
 

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "stat/metric_only.h"
 #include "stat/tally.h"
 #include "sys/buffer.h"
 
@@ -18,6 +19,7 @@ struct series {
 
 	struct buffer partial_line;
 	char separator;
+	struct metric_only metric_only;
 	int64_t start_ns;
 	int64_t duration_ns;
 	size_t readings;

@@ -8,7 +8,8 @@ int session_counters_prepare(struct session_counters *counters, const char *set_
 			     const char *perf, struct error *error)
 {
 	*counters = (struct session_counters){ .set = set_find(set_name, error), .perf = perf };
-	if (!counters->set || set_add_events(counters->set, perf, &counters->events, error) < 0)
+	if (!counters->set ||
+	    set_add_events(counters->set, perf, false, &counters->events, error) < 0)
 		return error_prefix(error, "--stat");
 	return 0;
 }

@@ -33,8 +33,7 @@ static const struct figure cpu_figures[] = {
 };
 
 static const struct recipe cpu_recipes[] = {
-	{ "-e", "context-switches,cpu-migrations,page-faults,"
-		"cycles,instructions,branches,branch-misses" },
+	{ "-e", "page-faults,cycles,instructions,branches,branch-misses" },
 	{ 0 },
 };
 
@@ -133,7 +132,8 @@ const struct set sets[] = {
 	{ .name = "cpu",
 	  .summary = "utilisation, switches, migrations, faults, IPC and branch misses",
 	  .figures = cpu_figures,
-	  .recipes = cpu_recipes },
+	  .recipes = cpu_recipes,
+	  .kernel_events = "context-switches,cpu-migrations" },
 	{ .name = "cache",
 	  .summary = "references, misses, hit rates, misses per thousand instructions",
 	  .figures = cache_figures,
@@ -249,8 +249,11 @@ static void add_tracepoints(const struct set *set, struct args *args)
 	buffer_free(&list);
 }
 
-int set_add_events(const struct set *set, const char *perf, struct args *args, struct error *error)
+int set_add_events(const struct set *set, const char *perf, bool user_only, struct args *args,
+		   struct error *error)
 {
+	if (set->kernel_events && !user_only)
+		args_add(args, "-e", set->kernel_events);
 	for (const struct recipe *recipe = set->recipes; recipe->list; recipe++) {
 		int works = set->proof ? try_recipe(set, recipe, perf, error) : 1;
 

@@ -25,6 +25,7 @@ struct set {
 	const char *summary;
 	const struct figure *figures;	/* ends with a zeroed one */
 	const struct recipe *recipes;	/* the best first; ends with a zeroed one */
+	const char *kernel_events;	/* added unless only user mode is counted; or NULL */
 	const char *const *tracepoints; /* added where the kernel has them; ends with NULL */
 	enum quantity proof; /* a recipe works if it gives this; none for one that always does */
 	const char *needs;   /* the hardware behind the proof */
@@ -45,4 +46,5 @@ const struct set *set_guess(const struct tally *tally);
 bool set_uses(const struct set *set, enum quantity quantity);
 
 /* Asks perf which recipe works here, and adds its events to args. */
-int set_add_events(const struct set *set, const char *perf, struct args *args, struct error *error);
+int set_add_events(const struct set *set, const char *perf, bool user_only, struct args *args,
+		   struct error *error);

@@ -179,6 +179,7 @@ static void add_events(struct sheet *sheet)
 static void choose_columns(struct sheet *sheet, const struct result *first)
 {
 	sheet->containers = TABLE_OF(struct buffer);
+	sheet->counter_count = sheet->series->tally.counters.count;
 	if (sheet->guesses_set)
 		sheet->set = set_guess(&sheet->series->tally);
 	add_column(sheet, TIME, (struct figure){ "time", "time", NO_QUANTITY, 3 });
@@ -374,6 +375,10 @@ void sheet_add_totals(struct sheet *sheet)
 	const struct tally *tally = &sheet->series->tally;
 	struct result result;
 
+	if (sheet->column_count && sheet->shows_other_events && sheet->format != SHEET_JSON &&
+	    tally->counters.count > sheet->counter_count)
+		log_warning(
+			"events that the first interval lacks have no column; --json has them all");
 	for (size_t row = 0; sheet->column_count && row < tally->rows.count; row++) {
 		tally_total(tally, row, &result);
 		print_line(sheet, (struct line){ &result, true });

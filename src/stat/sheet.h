@@ -23,6 +23,7 @@ struct sheet {
 	struct column *columns;
 	size_t column_count;
 	size_t column_capacity;
+	size_t counter_count;	 /* when the columns were settled */
 	struct table containers; /* by cgroup */
 	size_t rows_since_heading;
 };

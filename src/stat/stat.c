@@ -86,7 +86,8 @@ static int add_events(const struct stat_plan *plan, const struct args *cgroups, 
 	if (plan->set && set_uses(plan->set, TASK_MS) &&
 	    (cgroups->count || scope_follows_threads(&plan->scope)))
 		args_add(args, "-e", "task-clock");
-	if (plan->set && set_add_events(plan->set, plan->perf, args, error) < 0)
+	if (plan->set &&
+	    set_add_events(plan->set, plan->perf, plan->scope.mode == SCOPE_USER, args, error) < 0)
 		return -1;
 	for (const char *const *event = plan->events; event && *event; event++)
 		args_add(args, "-e", *event);

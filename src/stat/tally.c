@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sys/buffer.h"
+#include "profile/event.h"
 
 #define SOURCES_MAX 500000
 #define NAME_BYTES 512
@@ -106,16 +106,13 @@ static void name_counter(struct text event, struct buffer *name)
 /* Looks past the PMU, as in "uncore_imc_0/data_read/" or "data_read [uncore_imc_0]". */
 static enum quantity quantity_of_event(struct text name)
 {
-	struct text rest = text_word(&name);
-	const char *colon;
+	struct text event = text_word(&name);
+	enum quantity quantity = quantity_of(text_basename(event_plain_name(event)));
 
-	name = text_cut(&rest, '/');
-	if (rest.length)
-		name = text_cut(&rest, '/');
-	colon = name.length ? memrchr(name.bytes, ':', name.length) : NULL;
-	if (colon && !quantity_of(name))
-		name = text_between(name.bytes, colon);
-	return quantity_of(name);
+	/* These happen only in the kernel, so the 0 of user mode is no measurement. */
+	if ((quantity == SWITCHES || quantity == MIGRATIONS) && text_ends_with(event, ":u"))
+		return NO_QUANTITY;
+	return quantity;
 }
 
 static struct counter *counter_at(const struct tally *tally, size_t id)
@@ -227,7 +224,7 @@ static int add_reading(struct tally *tally, const struct reading *reading, bool 
 	return 0;
 }
 
-/* "%  tma_retiring" and "percent of slots  retiring" are percentages; a bare name is a fraction. */
+/* "%  tma_retiring" and "percent of slots  retiring" are percentages; a bare name may not be. */
 static int add_metric(struct tally *tally, const struct reading *reading, struct error *error)
 {
 	struct reading metric = *reading;
@@ -237,8 +234,7 @@ static int add_metric(struct tally *tally, const struct reading *reading, struct
 	while (rest.length)
 		metric.event = text_word(&rest);
 	quantity = quantity_of(metric.event);
-	if (quantity < RETIRING || quantity > CORE_BOUND ||
-	    metric.event.length == reading->metric.length)
+	if (!quantity_is_topdown(quantity) || metric.event.length == reading->metric.length)
 		return 0;
 	metric.unit = TEXT("%");
 	metric.value = reading->metric_value;

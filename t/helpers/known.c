@@ -1,7 +1,8 @@
 /*
  * Workloads whose answer is known, each in a function that the tests look for by name.
- * Usage: known calls|pages|syscalls|spin|sleeps|pipes COUNT
+ * Usage: known calls|pages|syscalls|spin|sleeps|pipes COUNT, or known talk PORT
  */
+#include <netinet/in.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,7 +11,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#define APART __attribute__((noinline))
+/* Neither inlined, cloned nor merged with its like, so that each is on the stack by its name. */
+#ifdef __clang__
+#define APART __attribute__((noinline, disable_tail_calls))
+#else
+#define APART __attribute__((noipa, optimize("no-optimize-sibling-calls", "no-omit-frame-pointer")))
+#endif
 
 static volatile long sink;
 
@@ -86,15 +92,37 @@ APART static void make_pipes(long count)
 	}
 }
 
+/* Sends itself one byte over loopback, and waits for it for at most 20 s. */
+APART static void talk(long port)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_port = htons((uint16_t)port),
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int listener = socket(AF_INET, SOCK_STREAM, 0);
+	int client = socket(AF_INET, SOCK_STREAM, 0);
+	char byte;
+
+	alarm(20);
+	if (bind(listener, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    listen(listener, 1) < 0 ||
+	    connect(client, (struct sockaddr *)&address, sizeof(address)) < 0 ||
+	    write(client, "!", 1) != 1 || read(accept(listener, NULL, NULL), &byte, 1) != 1)
+		exit(1);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(long count);
 	} workloads[] = {
-		{ "calls", make_calls },       { "pages", touch_pages },
-		{ "syscalls", make_syscalls }, { "spin", spin_in_user_code },
-		{ "sleeps", take_naps },       { "pipes", make_pipes },
+		{ "calls", make_calls },
+		{ "pages", touch_pages },
+		{ "syscalls", make_syscalls },
+		{ "spin", spin_in_user_code },
+		{ "sleeps", take_naps },
+		{ "pipes", make_pipes },
+		{ "talk", talk },
 	};
 
 	for (size_t i = 0; argc == 3 && i < sizeof(workloads) / sizeof(*workloads); i++)
@@ -102,6 +130,7 @@ int main(int argc, char **argv)
 			workloads[i].run(strtol(argv[2], NULL, 10));
 			return 0;
 		}
-	fputs("usage: known calls|pages|syscalls|spin|sleeps|pipes COUNT\n", stderr);
+	fputs("usage: known calls|pages|syscalls|spin|sleeps|pipes COUNT, or known talk PORT\n",
+	      stderr);
 	return 2;
 }
