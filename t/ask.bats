@@ -111,7 +111,7 @@ has_no_probe() {
 
 @test "the next run removes the probe of a killed run, and nobody else's" {
 	need_uprobes
-	THEIR_PROBE=poor_perf_test$$/call
+	THEIR_PROBE=poor_perf_test$$/call_test$$
 	perf probe -q -x "$KNOWN" --add "${THEIR_PROBE/\//:}=never_called"
 	start_asking
 	local living=$PID
@@ -261,7 +261,7 @@ has_no_probe() {
 @test "--dry-run prints the perf commands, and adds no probe" {
 	need_uprobes
 	ask calls "$KNOWN:counted_function" --dry-run -- touch ran
-	assert_line --index 0 --regexp '^perf probe -x .* --add poor_perf_([0-9]+):call=counted_function$'
+	assert_line --index 0 --regexp '^perf probe -x .* --add poor_perf_([0-9]+):call_[0-9]+=counted_function$'
 	assert_line --index 1 --regexp '^perf record .* -- touch ran$'
 	[[ $output =~ poor_perf_([0-9]+) ]]
 	has_no_probe "${BASH_REMATCH[1]}"

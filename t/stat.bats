@@ -162,7 +162,7 @@ count() {
 
 @test "--dry-run prints a command that works as it stands" {
 	need_perf
-	run -0 poor-perf stat --dry-run --event $GETPGID -- "$HELPERS/known" syscalls 77
+	run -0 poor-perf stat --dry-run --event $GETPGID -- sh -c "$HELPERS/known syscalls 77; sleep 1"
 	eval "$output" >saved
 	count --input saved
 	assert_cell $GETPGID 77

@@ -10,7 +10,8 @@
 #include "perf/waits.h"
 
 /* A traced burst must fit a CPU's ring until perf wakes up. */
-#define RING_MB_MAX 32
+#define RING_MB 8
+#define DWARF_RING_MB 32
 #define ALL_RINGS_MB 256
 
 /* Enough stack to unwind the nearest callers, at a quarter of perf's default. */
@@ -270,10 +271,9 @@ static void add_event(const struct plan *plan, const struct part *part, const ch
 		args_add(args, "--exclude-perf");
 }
 
-static void add_ring_size(struct args *args)
+static void add_ring_size(int megabytes, struct args *args)
 {
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-	int megabytes = RING_MB_MAX;
 
 	while (megabytes > 1 && megabytes * cpus > ALL_RINGS_MB)
 		megabytes /= 2;
@@ -286,19 +286,20 @@ void plan_record_args(const struct plan *plan, const char *data_path, struct arg
 	const struct request *request = plan->request;
 	bool sampled =
 		plan_has_source(plan, FROM_DEFAULT_EVENT) || plan_has_source(plan, FROM_HARDWARE);
+	bool copies_stacks = request->call_graph ? request->call_graph == CALL_GRAPH_DWARF :
+						   plan->probe.kind == PROBE_USER;
 
 	perf_record_args(args, request->perf, request->call_graph);
 
 	/* At a function's first instruction, the frame pointer still skips its caller. */
 	if (!request->call_graph)
-		args_add(args, "--call-graph",
-			 plan->probe.kind == PROBE_USER ? PROBE_CALL_GRAPH : "fp");
+		args_add(args, "--call-graph", copies_stacks ? PROBE_CALL_GRAPH : "fp");
 	args_add(args, sampled ? "-F" : "-c");
 	args_printf(args, "%d", sampled ? request->frequency_hz : 1);
 
 	/* Others may lock only kernel.perf_event_mlock_kb, which is perf's default. */
 	if (!sampled && geteuid() == 0)
-		add_ring_size(args);
+		add_ring_size(copies_stacks ? DWARF_RING_MB : RING_MB, args);
 	args_printf(args, "--max-size=%" PRId64 "G", PLAN_DATA_LIMIT_BYTES >> 30);
 	FOR_EACH_PART(part, request->question)
 	{

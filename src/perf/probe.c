@@ -56,7 +56,7 @@ static bool lock_group(int fd, int number)
 	return fcntl(fd, F_OFD_SETLK, &lock) == 0;
 }
 
-/* The number in "poor_perf_123/call", or -1 for someone else's probe. */
+/* The number in "poor_perf_123/call_123", or -1 for someone else's probe. */
 static int group_number(struct text event)
 {
 	struct text group = text_cut(&event, '/');
@@ -154,7 +154,10 @@ int probe_prepare(struct probe *probe, const char *perf, const char *binary, con
 		args_add(&probe->add_args, "-x", binary);
 	if (text_starts_with(text_of(function), "_Z"))
 		args_add(&probe->add_args, "--no-demangle");
-	buffer_printf(&definition, "%s:call=", probe->group);
+
+	/* perf refuses a name that is taken, even in another group. */
+	buffer_printf(&definition, "%s:call_%s=", probe->group,
+		      probe->group + strlen(GROUP_PREFIX));
 	for (; *function; function++) {
 		if (strchr(":;@+%=", *function))
 			buffer_append_byte(&definition, '\\');

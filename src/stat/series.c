@@ -14,7 +14,7 @@
 #define CHUNK_BYTES 16384
 
 /* perf writes an interval in one go, and does not mark its end. */
-#define FIRST_PATIENCE_NS (25 * MILLISECOND_NS)
+#define FIRST_PATIENCE_NS (10 * MILLISECOND_NS)
 #define SHORT_INTERVAL_PATIENCE_NS SECOND_NS
 
 void series_init(struct series *series)

@@ -72,8 +72,8 @@ static struct written write_line(struct buffer *line, char separator, char point
 		buffer_printf(line, "%c%s", separator, written.cgroup);
 	if (!below(4))
 		buffer_printf(line, "%c4%c85%%", separator, point);
-	buffer_printf(line, "%c%zu%c", separator, below(2) ? 0 : 1000 + below(1000000), separator);
-	number = below(2) ? 10000 : below(10000);
+	buffer_printf(line, "%c%zu%c", separator, kind ? 1000 + below(1000000) : 0, separator);
+	number = below(2) ? 10000 : below(kind ? 10000 : 1);
 	put_hundredths(line, number, point);
 	written.percent = (double)number / 100;
 	buffer_printf(line, below(2) ? "%c%c" : "%c2%cGHz", separator, separator);
