@@ -193,8 +193,8 @@ has_no_probe() {
 	assert_line --regexp 'main;touch_pages 1234$'
 	local view
 	for view in top flame html speedscope pprof; do
-		poor-perf report $view profile >view
-		gzip -dcf view | grep -q touch_pages
+		poor-perf report $view profile >shown
+		gzip -dcf shown | grep -q touch_pages
 	done
 	run -0 poor-perf report sessions profile
 	assert_output --partial ask
