@@ -224,17 +224,24 @@ static bool is_event(struct text line, struct text word)
 		!(read_ids(next, &unused) || read_cpu(next, &unused.cpu)));
 }
 
+/* Only its width tells it from an id. field is where the blanks before it begin. */
+static bool is_period(struct text line, const char *field, struct text word)
+{
+	uint64_t unused;
+
+	return (field > line.bytes ? end_of(word) - field >= PERIOD_WIDTH :
+				     end_of(word) - field == PERIOD_WIDTH - 1) &&
+	       read_decimal(word, &unused);
+}
+
 void script_line_untimed_head(struct text line, struct script_head *head)
 {
 	const char *end = end_of(line), *start = skip_blanks(line.bytes, end), *at = line.bytes;
-	uint64_t unused;
 
 	/* Who ends where the period, the event or the address begins. */
 	for (struct text word; (word = next_word(at, end)).length; at = end_of(word))
 		if (is_address(line.bytes, word) || text_starts_with(word, "PERF_RECORD_") ||
-		    is_event(line, word) ||
-		    (at > start && end_of(word) - at >= PERIOD_WIDTH &&
-		     read_decimal(word, &unused)))
+		    is_event(line, word) || is_period(line, at, word))
 			break;
 	read_who(text_between(start, at > start ? at : start), head);
 	read_what(at, end, head);

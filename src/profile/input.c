@@ -10,7 +10,6 @@
 #define SHOWN_BYTES 100
 #define PROGRESS_AFTER_NS (500 * MILLISECOND_NS)
 #define PROGRESS_EVERY_NS (200 * MILLISECOND_NS)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 void input_init(struct input *input, const char *name, struct stream stream)
 {

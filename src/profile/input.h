@@ -9,6 +9,7 @@
 #include "sys/buffer.h"
 
 #define INPUT_LINE_LIMIT_BYTES ((size_t)4 << 20)
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* Small enough to stay in the CPU's cache between the kernel's copy and our reading. */
 #define INPUT_CHUNK_BYTES ((size_t)128 * 1024)

@@ -16,7 +16,11 @@
 #include "sys/workspace.h"
 
 /* More than the longest header that perf script prints. */
-#define LOOK_AHEAD_BYTES ((size_t)512 * 1024)
+#define LOOK_AHEAD_LINES 8192
+#define LOOK_AHEAD_BYTES (INPUT_LINE_LIMIT_BYTES * 3 / 2)
+
+/* One line with a ';' and a number at its end could be a shell's. */
+#define CONVINCING_FOLDED_LINES 16
 
 enum kind { KIND_UNDECIDED, KIND_PERF_DATA, KIND_SCRIPT, KIND_PROFILE, KIND_FOLDED };
 
@@ -89,34 +93,48 @@ static int open_file(struct source *source, const char *path, struct error *erro
 	return 0;
 }
 
-/* By the first line that can be only one thing. What stands above it is prompts and warnings. */
-static enum kind kind_of_text(struct text start, bool whole)
+static struct text without_zeros(struct text text)
 {
-	enum kind guess = KIND_SCRIPT;
+	while (text.length && !text.bytes[0])
+		text = (struct text){ text.bytes + 1, text.length - 1 };
+	return text;
+}
+
+static bool could_be_folded(struct text line)
+{
 	struct text stack;
 	uint64_t unused;
 
-	text_skip(&start, "\xef\xbb\xbf");
-	while (start.length && (whole || memchr(start.bytes, '\n', start.length))) {
-		struct text line = text_cut(&start, '\n'), trimmed = text_trim(line);
+	return line.bytes[0] != '#' && unfold_split(line, &stack, &unused) &&
+	       (text_contains(stack, ";") ||
+		(!text_contains(stack, " ") && stack.bytes == line.bytes));
+}
 
-		while (trimmed.length && !trimmed.bytes[0])
-			trimmed = (struct text){ trimmed.bytes + 1, trimmed.length - 1 };
+/* By the first line that can be only one thing. What stands above it is prompts and warnings. */
+static enum kind kind_of_text(struct text start, bool whole)
+{
+	size_t lines = 0, folded = 0;
+
+	text_skip(&start, BYTE_ORDER_MARK);
+	while (start.length && (whole || memchr(start.bytes, '\n', start.length))) {
+		struct text line = without_zeros(text_cut(&start, '\n')), trimmed = text_trim(line);
+
 		if (!trimmed.length)
 			continue;
+		line = text_between(line.bytes, trimmed.bytes + trimmed.length);
 		if (reader_recognises(trimmed))
 			return KIND_PROFILE;
-		if (script_text_recognises(
-			    text_between(line.bytes, trimmed.bytes + trimmed.length)))
+		if (script_text_recognises(line))
 			return KIND_SCRIPT;
-		if (trimmed.bytes[0] == '#' || !unfold_split(trimmed, &stack, &unused))
-			continue;
-		if (text_contains(stack, ";"))
-			return KIND_FOLDED;
-		if (!text_contains(stack, " ") && trimmed.bytes == line.bytes)
-			guess = KIND_FOLDED;
+		folded += could_be_folded(line);
+		if (folded == CONVINCING_FOLDED_LINES || ++lines == LOOK_AHEAD_LINES) {
+			whole = true;
+			break;
+		}
 	}
-	return whole ? guess : KIND_UNDECIDED;
+	if (!whole)
+		return KIND_UNDECIDED;
+	return folded ? KIND_FOLDED : KIND_SCRIPT;
 }
 
 static int tell_kind(struct source *source, struct error *error)
@@ -127,10 +145,11 @@ static int tell_kind(struct source *source, struct error *error)
 	source->kind = KIND_UNDECIDED;
 	if (text_starts_with(start, "PERFILE2") || text_starts_with(start, "2ELIFREP"))
 		source->kind = KIND_PERF_DATA;
-	for (size_t wanted = 1; source->kind == KIND_UNDECIDED; wanted = start.length * 2) {
+	for (size_t wanted = 1; source->kind == KIND_UNDECIDED; wanted = start.length * 3 / 2 + 1) {
 		if (input_want(input, wanted, error) < 0)
 			return -1;
-		start = input_unread(input);
+		start = without_zeros(input_unread(input));
+		input->taken = input->window.length - start.length;
 		source->kind =
 			kind_of_text(start, input->ended || start.length >= LOOK_AHEAD_BYTES);
 	}
