@@ -6,6 +6,7 @@ import { flamePanel } from "./flame.js";
 import { functionPanel } from "./functions.js";
 import { gapPanel } from "./gaps.js";
 import { faultBadges, verdictCard } from "./overview.js";
+import { threadPanel } from "./threads.js";
 import { toolbar } from "./toolbar.js";
 
 /** @import { Incident, Session } from "./profile.js" */
@@ -15,7 +16,7 @@ import { toolbar } from "./toolbar.js";
  * From top to bottom. A panel with nothing to show for a session returns null.
  * @type {((view: View) => HTMLElement | null)[]}
  */
-const PANELS = [toolbar, cpuPanel, flamePanel, functionPanel, gapPanel];
+const PANELS = [toolbar, threadPanel, cpuPanel, flamePanel, functionPanel, gapPanel];
 
 /** @param {Session} session */
 function sessionHeading(session) {

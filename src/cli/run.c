@@ -1,7 +1,124 @@
+/*
+ * poor-perf run: its options, made into a plan.
+ */
+#include <limits.h>
+#include <sched.h>
+#include <stdlib.h>
+
 #include "cli/command.h"
+#include "cli/options.h"
+#include "run/run.h"
+
+#define DEFAULT_DURATION_NS (5 * SECOND_NS)
+/* Half the usual rate: in a virtual machine, a sample with a stack costs the command 35 us. */
+#define DEFAULT_FREQUENCY_HZ 499
+#define MOST_FREQUENCY_HZ 100000
+#define MOST_JOBS 256
+#define USUAL_JOBS 8
+
+static struct {
+	char *output, *pids, *duration, *frequency, *min_wait, *jobs;
+	char **events;
+	int no_log;
+} given;
+
+static const struct poptOption options[] = {
+	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
+	  "a new directory for the results (results/DATE_HOST_COMMAND)", "DIR" },
+	{ "pid", 'p', POPT_ARG_STRING, &given.pids, 0,
+	  "attach to running processes instead of starting a command", "LIST" },
+	{ "duration", 0, POPT_ARG_STRING, &given.duration, 0, "how long to stay attached (5s)",
+	  "TIME" },
+	{ "frequency", 0, POPT_ARG_STRING, &given.frequency, 0,
+	  "samples a second of a running thread (499)", "HZ" },
+	{ "event", 0, POPT_ARG_ARGV, &given.events, 0,
+	  "one more event, with a flame graph of its own; may be repeated", "EVENT" },
+	{ "min-wait", 0, POPT_ARG_STRING, &given.min_wait, 0,
+	  "count shorter waits together, without their stacks (0)", "TIME" },
+	{ "jobs", 'j', POPT_ARG_STRING, &given.jobs, 0,
+	  "flame graphs to draw at once (one a CPU, up to 8)", "N" },
+	{ "no-log", 0, POPT_ARG_NONE, &given.no_log, 0,
+	  "leave the command's output alone, and do not log it", NULL },
+	OPTIONS_INCLUDE(stack_option_table, NULL),
+	OPTIONS_INCLUDE(perf_option_table, NULL),
+	POPT_TABLEEND,
+};
+
+static const struct usage usage = {
+	.operands = "[OPTION...] {-- COMMAND [ARGUMENT...] | --pid LIST}",
+	.options = options,
+	.takes_operands = true,
+	.ends_at_operand = true,
+};
+
+static int usual_jobs(void)
+{
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
+		return USUAL_JOBS;
+	return CPU_COUNT(&allowed) < USUAL_JOBS ? CPU_COUNT(&allowed) : USUAL_JOBS;
+}
+
+static int plan_pids(struct run_plan *plan, struct error *error)
+{
+	struct text rest = text_of(given.pids);
+
+	do {
+		size_t known = 0;
+		int pid;
+
+		if (!text_to_int(text_cut(&rest, ','), &pid) || pid <= 0)
+			return error_usage(error, "--pid: '%s' is not a list of process ids, %s",
+					   given.pids, "such as 812 or 812,815");
+		while (known < plan->pid_count && plan->pids[known] != pid)
+			known++;
+		if (known == RUN_MAX_PIDS)
+			return error_usage(error, "--pid takes at most %d processes", RUN_MAX_PIDS);
+		if (known == plan->pid_count)
+			plan->pids[plan->pid_count++] = pid;
+	} while (rest.length);
+	return 0;
+}
+
+static int plan_target(struct run_plan *plan, const char **operands, struct error *error)
+{
+	if (*operands && given.pids)
+		return error_usage(error, "give either a command or --pid, not both");
+	if (given.pids)
+		return plan_pids(plan, error);
+	if (!*operands)
+		return error_usage(error, "nothing to profile; give -- COMMAND, or --pid");
+	if (given.duration)
+		return error_usage(error, "--duration goes with --pid; %s",
+				   "to cut a command short, run it under timeout(1)");
+	plan->command = operands;
+	return 0;
+}
 
 int command_run(int argc, const char **argv, struct error *error)
 {
-	(void)argc;
-	return error_set(error, "%s is not written yet", argv[0]);
+	static const char *const no_events[] = { NULL };
+	struct run_plan plan = { .duration_ns = DEFAULT_DURATION_NS,
+				 .frequency_hz = DEFAULT_FREQUENCY_HZ,
+				 .call_graph = CALL_GRAPH_FP,
+				 .jobs = usual_jobs() };
+	const char **operands;
+	int parsed = options_parse(&usage, argc, argv, &operands, error);
+
+	if (parsed)
+		return parsed == OPTIONS_ANSWERED ? 0 : -1;
+	if (plan_target(&plan, operands, error) < 0 ||
+	    options_time("--duration", given.duration, MILLISECOND_NS, &plan.duration_ns, error) ||
+	    options_time("--min-wait", given.min_wait, 0, &plan.min_wait_ns, error) ||
+	    options_int("--frequency", given.frequency, 1, MOST_FREQUENCY_HZ, &plan.frequency_hz,
+			error) ||
+	    options_int("--jobs", given.jobs, 1, MOST_JOBS, &plan.jobs, error) ||
+	    options_stacks(&plan.call_graph, &plan.inlined, error))
+		return -1;
+	plan.output = given.output;
+	plan.logs_output = !given.no_log;
+	plan.perf = perf_options.perf;
+	plan.events = given.events ? (const char *const *)given.events : no_events;
+	return perf_options.dry_run ? run_print_commands(&plan, error) : run_profile(&plan, error);
 }

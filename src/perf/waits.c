@@ -4,25 +4,23 @@
 
 #include "sys/clock.h"
 
-/* A name of our own, so that a user's --event context-switches stays another event. */
-#define SWITCH_EVENT "leaving_cpu"
-
 struct waiter {
 	bool waiting;
+	bool assumed;
 	struct sample sample; /* its texts lie in strings; depth is 0 while it has no stack */
 	struct frame *frames;
 	size_t frame_capacity;
 	struct buffer strings;
 };
 
-static const struct frame no_stack = { .name = { "[no stack]", sizeof("[no stack]") - 1 } };
+static const struct frame no_stack = PSEUDO_FRAME("no stack");
 
 void waits_record_args(struct args *args, bool kernel_access)
 {
 	/* Without the k, a perf that may not see the kernel would quietly record no switch at all.
 	 */
 	if (kernel_access)
-		args_add(args, "-e", "context-switches/period=1,name=" SWITCH_EVENT "/k");
+		args_add(args, "-e", "context-switches/period=1,name=" WAITS_SWITCH_EVENT "/k");
 	args_add(args, "--switch-events");
 }
 
@@ -75,7 +73,7 @@ static int end_wait(const struct waits *waits, struct waiter *waiter, int64_t en
 
 	if (!waiter->waiting)
 		return 0;
-	waiter->waiting = false;
+	waiter->waiting = waiter->assumed = false;
 	waiter->sample.depth = 0;
 
 	if (wait.time_ns < waits->begin_ns)
@@ -95,15 +93,22 @@ static int end_wait(const struct waits *waits, struct waiter *waiter, int64_t en
 	return waits->next.sample(waits->next.state, &wait, error);
 }
 
+/* The thread was seen on a CPU without having come back to one. */
+static int seen_running(const struct waits *waits, struct waiter *waiter, int64_t time_ns,
+			struct error *error)
+{
+	/* Either it never was waiting, or the record of its return is lost. */
+	return end_wait(waits, waiter, waiter->assumed ? 0 : time_ns, error);
+}
+
 static int take_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct waits *waits = state;
 	struct waiter *waiter = table_entry(&waits->threads, TABLE_KEY(sample->tid));
 
-	/* A thread that is sampled is running, even if the record of its return was lost. */
-	if (end_wait(waits, waiter, sample->time_ns, error) < 0)
+	if (seen_running(waits, waiter, sample->time_ns, error) < 0)
 		return -1;
-	if (text_starts_with(sample->event, SWITCH_EVENT)) {
+	if (text_starts_with(sample->event, WAITS_SWITCH_EVENT)) {
 		keep_sample(waiter, sample);
 		return 0;
 	}
@@ -129,7 +134,8 @@ static int take_task(void *state, const struct task_event *event, struct error *
 	if (event->tid > 0 && event->time_ns && event->kind != TASK_RENAME) {
 		struct waiter *waiter = table_entry(&waits->threads, TABLE_KEY(event->tid));
 
-		if (end_wait(waits, waiter, event->time_ns, error) < 0)
+		if ((event->kind == TASK_SWITCH_IN ? end_wait : seen_running)(
+			    waits, waiter, event->time_ns, error) < 0)
 			return -1;
 		if (event->kind == TASK_SWITCH_BLOCKED || event->kind == TASK_SWITCH_PREEMPTED)
 			begin_wait(waiter, event);
@@ -147,7 +153,7 @@ void waits_assume(struct waits *waits, const struct sample *sample)
 	struct waiter *waiter = table_entry(&waits->threads, TABLE_KEY(sample->tid));
 
 	keep_sample(waiter, sample);
-	waiter->waiting = true;
+	waiter->waiting = waiter->assumed = true;
 }
 
 int waits_finish(struct waits *waits, int64_t end_ns, struct error *error)

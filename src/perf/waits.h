@@ -8,6 +8,15 @@
 #include "sys/args.h"
 #include "sys/table.h"
 
+/* A name of our own, so that a user's --event context-switches stays another event. */
+#define WAITS_SWITCH_EVENT "leaving_cpu"
+
+/* Stands where there is time to account for, and no code to name. */
+#define PSEUDO_FRAME(words)                                                                        \
+	{                                                                                          \
+		.name = { "[" words "]", sizeof("[" words "]") - 1 }                               \
+	}
+
 struct waits {
 	struct sink next;
 	const struct session *session;

@@ -24,5 +24,18 @@ static const struct field exec_fields[] = {
 	{ 0 },
 };
 
+static const struct field totals_fields[] = {
+	{ FIELD("wall_ns", FIELD_INT64, struct run_totals, wall_ns) },
+	{ FIELD("running_ns", FIELD_INT64, struct run_totals, running_ns) },
+	{ FIELD("preempted_ns", FIELD_INT64, struct run_totals, preempted_ns) },
+	{ FIELD("blocked_ns", FIELD_INT64, struct run_totals, blocked_ns) },
+	{ FIELD("threads", FIELD_INT64, struct run_totals, threads) },
+	{ FIELD("processes", FIELD_INT64, struct run_totals, processes) },
+	{ FIELD("exit_status", FIELD_INT, struct run_totals, exit_status) },
+	{ FIELD("signal", FIELD_INT, struct run_totals, signal) },
+	{ 0 },
+};
+
 const struct message_form thread_form = { "thread", thread_fields };
 const struct message_form thread_exec_form = { "exec", exec_fields };
+const struct message_form run_totals_form = { "totals", totals_fields };

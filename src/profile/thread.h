@@ -1,5 +1,5 @@
 /*
- * The life of one thread, as the "thread:" and "exec:" messages of a run tell it. Times are on the
+ * The messages of a run: the life of each thread, its execs, and the totals. Times are on the
  * samples' clock. A negative number and an empty string are unknown.
  */
 #pragma once
@@ -32,4 +32,19 @@ struct thread_exec {
 	char name[TASK_NAME_BYTES];
 };
 
-extern const struct message_form thread_form, thread_exec_form;
+/* The sums over all the threads of a run, and how its command ended. Written last. */
+struct run_totals {
+	int64_t wall_ns;
+	int64_t running_ns;
+	int64_t preempted_ns;
+	int64_t blocked_ns;
+	int64_t threads;
+	int64_t processes;
+	int exit_status;
+	int signal;
+};
+
+/* Starts a message that says in plain words what the run could not see. */
+#define RUN_WARNING "warning: "
+
+extern const struct message_form thread_form, thread_exec_form, run_totals_form;

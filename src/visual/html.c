@@ -11,6 +11,8 @@
 #include "visual/markup.h"
 #include "visual/meter.h"
 #include "visual/panel.h"
+#include "visual/runs.h"
+#include "visual/threads.h"
 
 /* About 150 MB of page. Browsers stop at strings of 512 MB, and are slow long before. */
 #define ROW_LIMIT 20000000
@@ -21,7 +23,7 @@ static const struct poptOption options[] = { WEIGHT_OPTION(&by_weight), POPT_TAB
 
 #ifdef HAVE_JANSSON
 
-static const struct panel *const panels[] = { NULL };
+static const struct panel *const panels[] = { &threads_panel, NULL };
 
 /* A session's part of the columns. */
 struct extent {
@@ -184,7 +186,7 @@ static int write_shown(struct html *html, const struct report *report,
 	return result;
 }
 
-static int show(const struct report *report, struct error *error)
+static int show_sessions(const struct report *report, struct error *error)
 {
 	struct html *html = html_begin(error);
 	struct sink sink = html_sink(html);
@@ -226,13 +228,20 @@ void html_free(struct html *html)
 	(void)html;
 }
 
-static int show(const struct report *report, struct error *error)
+static int show_sessions(const struct report *report, struct error *error)
 {
 	(void)report;
 	return json_require("report html", error);
 }
 
 #endif
+
+static int show(const struct report *report, struct error *error)
+{
+	if (report->inputs[0] && !report->inputs[1] && runs_are_in(report->inputs[0]))
+		return runs_write_index(report->inputs[0], report->out, error);
+	return show_sessions(report, error);
+}
 
 const struct view view_html = {
 	.name = "html",

@@ -1,0 +1,25 @@
+/*
+ * From a recording to the rest of the results, in one pass over it: the profile, the flame graphs,
+ * the page and the summary.
+ */
+#pragma once
+
+#include "perf/script.h"
+#include "run/census.h"
+#include "run/recorder.h"
+#include "run/results.h"
+
+struct recording {
+	struct results results;
+	struct session session;
+	enum reach reach;
+	struct census census;
+	int64_t begin_ns; /* NEVER_NS: at the command's exec */
+	int64_t end_ns;
+	int command_status; /* of waitpid() */
+};
+
+/* The perf script that reads data_path. */
+struct script_plan digest_script(const struct run_plan *plan, const char *data_path);
+
+int digest(const struct run_plan *plan, struct recording *recording, struct error *error);

@@ -1,0 +1,214 @@
+#include "run/graphs.h"
+
+#include <stdlib.h>
+
+#include "profile/event.h"
+#include "profile/stacks.h"
+#include "sys/clock.h"
+#include "sys/files.h"
+#include "visual/svg.h"
+
+struct graph {
+	struct stacks stacks;
+	struct calltree tree;
+	char *stem; /* its files' path within the results, without a suffix */
+	char *title, *subtitle, *unit;
+	struct graph *next;
+};
+
+struct slot {
+	struct graph *graph;
+	int uses; /* thread ids come round again in a long build */
+};
+
+static void graph_free(struct graph *graph)
+{
+	stacks_free(&graph->stacks);
+	calltree_free(&graph->tree);
+	free(graph->stem);
+	free(graph->title);
+	free(graph->subtitle);
+	free(graph->unit);
+	free(graph);
+}
+
+static int draw(const struct results *results, struct graph *graph, struct error *error)
+{
+	const struct svg_options options = { .title = graph->title,
+					     .subtitle = graph->subtitle,
+					     .unit = graph->unit };
+	struct path path = results_path(results, "%s.folded", graph->stem);
+	FILE *out = file_create(path.string, error);
+
+	if (!out)
+		return -1;
+	stacks_print(&graph->stacks, false, out);
+	if (file_finish(out, path.string, error) < 0)
+		return -1;
+
+	path = results_path(results, "%s.svg", graph->stem);
+	out = file_create(path.string, error);
+	if (!out)
+		return -1;
+	svg_write(&graph->tree, &options, out);
+	return file_finish(out, path.string, error);
+}
+
+static void *work(void *context)
+{
+	struct graphs *graphs = context;
+
+	pthread_mutex_lock(&graphs->lock);
+	while (graphs->queue || !graphs->closing) {
+		struct graph *graph = graphs->queue;
+		struct error error;
+		int result;
+
+		if (!graph) {
+			pthread_cond_wait(&graphs->changed, &graphs->lock);
+			continue;
+		}
+		graphs->queue = graph->next;
+		pthread_mutex_unlock(&graphs->lock);
+		result = draw(graphs->results, graph, &error);
+		graph_free(graph);
+		pthread_mutex_lock(&graphs->lock);
+		if (result < 0) {
+			graphs->failed = true;
+			graphs->failure = error;
+		}
+	}
+	pthread_mutex_unlock(&graphs->lock);
+	return NULL;
+}
+
+static void hand_over(struct graphs *graphs, struct slot *slot)
+{
+	pthread_mutex_lock(&graphs->lock);
+	slot->graph->next = graphs->queue;
+	graphs->queue = slot->graph;
+	pthread_cond_signal(&graphs->changed);
+	pthread_mutex_unlock(&graphs->lock);
+	slot->graph = NULL;
+
+	if (graphs->worker_count < graphs->most_workers &&
+	    pthread_create(&graphs->workers[graphs->worker_count], NULL, work, graphs) == 0)
+		graphs->worker_count++;
+}
+
+int graphs_init(struct graphs *graphs, const struct results *results, int jobs, struct error *error)
+{
+	*graphs = (struct graphs){ .results = results,
+				   .threads = TABLE_OF(struct slot),
+				   .events = TABLE_OF(struct slot),
+				   .workers = memory_alloc((size_t)jobs, sizeof(pthread_t)),
+				   .most_workers = jobs,
+				   .lock = PTHREAD_MUTEX_INITIALIZER,
+				   .changed = PTHREAD_COND_INITIALIZER };
+	return results_make_directory(results, RESULTS_THREADS, error);
+}
+
+static struct slot *slot_of_thread(struct graphs *graphs, int pid, int tid)
+{
+	const int ids[] = { pid, tid };
+
+	return table_entry(&graphs->threads, TABLE_KEY(ids));
+}
+
+/* The two halves of an event on a hybrid CPU are one; but cycles:u is not cycles:k. */
+static struct text event_key(struct text event)
+{
+	return text_contains(event, "/") ? event_plain_name(event) : event;
+}
+
+/* Events that differ only where a file's name cannot are numbered, like threads. */
+static char *event_stem(struct graphs *graphs, struct text event)
+{
+	struct path name = results_plain_name(event);
+	int namesakes = 0;
+
+	for (size_t id = 0; id < graphs->events.count; id++)
+		namesakes += !strcmp(results_plain_name(table_key(&graphs->events, id)).string,
+				     name.string);
+	if (namesakes > 1)
+		return memory_format(RESULTS_EVENTS "/%s_%d", name.string, namesakes);
+	return memory_format(RESULTS_EVENTS "/%s", name.string);
+}
+
+void graphs_add(struct graphs *graphs, const struct sample *row)
+{
+	bool timed = text_is(row->event, WALL_CLOCK_EVENT);
+	struct slot *slot = timed ? slot_of_thread(graphs, row->pid, row->tid) :
+				    table_entry(&graphs->events, event_key(row->event));
+
+	if (!slot->graph) {
+		slot->graph = memory_alloc(1, sizeof(*slot->graph));
+		slot->uses++;
+		if (!timed) {
+			slot->graph->stem = event_stem(graphs, event_key(row->event));
+			slot->graph->title = text_duplicate(row->event);
+			slot->graph->unit = text_duplicate(event_plain_name(row->event));
+		}
+	}
+	stacks_add(&slot->graph->stacks, row);
+	calltree_add(&slot->graph->tree, row, row->weight);
+}
+
+void graphs_end_thread(struct graphs *graphs, const struct thread *thread)
+{
+	struct slot *slot = slot_of_thread(graphs, thread->pid, thread->tid);
+	struct graph *graph = slot->graph;
+
+	if (!graph)
+		return;
+	if (slot->uses > 1)
+		graph->stem = memory_format(RESULTS_THREADS "/%d_%d_%d", thread->pid, thread->tid,
+					    slot->uses);
+	else
+		graph->stem = memory_format(RESULTS_THREADS "/%d_%d", thread->pid, thread->tid);
+	graph->title = memory_format("%s (pid %d, tid %d)", thread->name, thread->pid, thread->tid);
+	graph->subtitle = memory_format("%s running, %s preempted, %s blocked",
+					clock_duration(thread->running_ns).string,
+					clock_duration(thread->preempted_ns).string,
+					clock_duration(thread->blocked_ns).string);
+	graph->unit = text_duplicate(TEXT(UNIT_NS));
+	hand_over(graphs, slot);
+}
+
+static void drop_unfinished(struct table *slots)
+{
+	for (size_t id = 0; id < slots->count; id++) {
+		const struct slot *slot = table_value(slots, id);
+
+		if (slot->graph)
+			graph_free(slot->graph);
+	}
+	table_free(slots);
+}
+
+int graphs_finish(struct graphs *graphs, struct error *error)
+{
+	int result = graphs->events.count ?
+			     results_make_directory(graphs->results, RESULTS_EVENTS, error) :
+			     0;
+
+	for (size_t id = 0; !result && id < graphs->events.count; id++)
+		hand_over(graphs, table_value(&graphs->events, id));
+	drop_unfinished(&graphs->events);
+	drop_unfinished(&graphs->threads);
+
+	pthread_mutex_lock(&graphs->lock);
+	graphs->closing = true;
+	pthread_cond_broadcast(&graphs->changed);
+	pthread_mutex_unlock(&graphs->lock);
+	if (!graphs->worker_count)
+		work(graphs);
+	while (graphs->worker_count)
+		pthread_join(graphs->workers[--graphs->worker_count], NULL);
+	free(graphs->workers);
+
+	if (!graphs->failed)
+		return result;
+	*error = graphs->failure;
+	return -1;
+}

@@ -1,0 +1,32 @@
+/*
+ * What poor-perf run was asked to do, validated. It borrows its strings.
+ */
+#pragma once
+
+#include "perf/perf.h"
+#include "sys/clock.h"
+
+#define RUN_MAX_PIDS 64
+
+struct run_plan {
+	const char *const *command; /* NULL when attaching */
+	int pids[RUN_MAX_PIDS];
+	size_t pid_count;
+	int64_t duration_ns; /* when attaching */
+
+	const char *output; /* NULL for a new directory under results/ */
+	bool logs_output;
+	int jobs;
+
+	const char *perf;
+	int frequency_hz;
+	enum call_graph call_graph;
+	bool inlined;
+	const char *const *events; /* further ones; ends with NULL */
+	int64_t min_wait_ns;
+};
+
+static inline int64_t run_period_ns(const struct run_plan *plan)
+{
+	return SECOND_NS / plan->frequency_hz;
+}

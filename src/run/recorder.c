@@ -1,0 +1,121 @@
+#include "run/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "perf/waits.h"
+
+#define START_TIMEOUT_NS (30 * SECOND_NS)
+#define STOP_TIMEOUT_NS (2 * MINUTE_NS)
+
+/* perf has a ring for each CPU. Its own size loses events when threads switch fast. */
+#define RING_LEAST_KIB 512
+#define RING_MOST_KIB 4096
+#define RINGS_BUDGET_KIB (128L * 1024)
+#define DWARF_RING_FACTOR 4
+
+bool run_asks_for_event(const struct run_plan *plan, const char *event)
+{
+	for (const char *const *asked = plan->events; *asked; asked++)
+		if (!strcmp(*asked, event))
+			return true;
+	return false;
+}
+
+static long ring_kib(const struct run_plan *plan)
+{
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	long kib = RING_MOST_KIB;
+
+	if (plan->call_graph == CALL_GRAPH_DWARF)
+		kib *= DWARF_RING_FACTOR;
+	while (kib > RING_LEAST_KIB && kib * cpus > RINGS_BUDGET_KIB)
+		kib /= 2;
+	return kib;
+}
+
+void recorder_args(const struct run_plan *plan, enum reach reach, const char *pids,
+		   const char *data_path, struct args *args)
+{
+	perf_record_args(args, plan->perf, plan->call_graph);
+
+	/* A clock, not cycles: samples must be evenly spaced in time, whatever the CPU's speed. */
+	args_add(args, "-e");
+	args_printf(args, "cpu-clock/period=%" PRId64 ",name=" RUNNING_EVENT "/%s",
+		    run_period_ns(plan), reach == REACH_USER_ONLY ? "u" : "");
+	waits_record_args(args, reach != REACH_USER_ONLY);
+	if (reach == REACH_ALL && !run_asks_for_event(plan, FORK_EVENT))
+		args_add(args, "-e", FORK_EVENT);
+	for (const char *const *event = plan->events; *event; event++)
+		args_add(args, "-e", *event);
+
+	/* Others may not lock that much memory. */
+	if (geteuid() == 0 && reach != REACH_USER_ONLY) {
+		args_add(args, "-m");
+		args_printf(args, "%ldK", ring_kib(plan));
+	}
+	args_add(args, "-p", pids, "-o", data_path);
+}
+
+static void release(struct recorder *recorder)
+{
+	child_release(&recorder->perf);
+	control_close(&recorder->control);
+}
+
+static int try_start(struct recorder *recorder, const struct run_plan *plan, const char *pids,
+		     const char *data_path, struct error *error)
+{
+	struct child_plan child_plan = { 0 };
+	struct args args = { 0 };
+	int result;
+
+	if (control_open(&recorder->control, error) < 0)
+		return -1;
+	recorder_args(plan, recorder->reach, pids, data_path, &args);
+	control_attach(&recorder->control, &args, &child_plan);
+	result = perf_start(&recorder->perf, &args, &child_plan, error);
+	args_free(&args);
+
+	/* perf answers only from its main loop, when its events are open and counting. */
+	if (result == 0)
+		result = control_ask(&recorder->control, &recorder->perf, "enable",
+				     START_TIMEOUT_NS, error);
+	if (result < 0) {
+		release(recorder);
+		unlink(data_path);
+	}
+	return result;
+}
+
+int recorder_start(struct recorder *recorder, const struct run_plan *plan, const char *pids,
+		   const char *data_path, struct error *error)
+{
+	for (recorder->reach = REACH_ALL; try_start(recorder, plan, pids, data_path, error) < 0;
+	     recorder->reach++) {
+		/* perf has many ways to say that a tracepoint is out of reach, so just try without.
+		 */
+		bool less_may_do = recorder->reach == REACH_ALL || error->number == EACCES;
+
+		if (!recorder->perf.pid || recorder->perf.timed_out || !less_may_do ||
+		    recorder->reach == REACH_USER_ONLY)
+			return -1;
+	}
+	return 0;
+}
+
+int recorder_stop(struct recorder *recorder, struct error *error)
+{
+	struct child *perf = &recorder->perf;
+
+	child_stop(perf, SIGINT, STOP_TIMEOUT_NS);
+	release(recorder);
+
+	/* Having finished its file, perf raises the signal that stopped it. */
+	if (WIFSIGNALED(perf->status) && WTERMSIG(perf->status) == SIGINT)
+		return 0;
+	return perf_result(perf, "perf record", error);
+}

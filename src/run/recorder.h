@@ -1,0 +1,37 @@
+/*
+ * The perf record of a run. It asks for all that a wall-clock profile can use, and then for less,
+ * until perf agrees. Zeroed, it is not started.
+ */
+#pragma once
+
+#include "perf/control.h"
+#include "run/plan.h"
+
+/* The names of the events, besides the waits', in the recording. */
+#define RUNNING_EVENT "on_cpu"
+#define FORK_EVENT "sched:sched_process_fork"
+
+enum reach {
+	REACH_ALL,
+	REACH_NO_TRACEPOINTS, /* so no stack for the creation of a thread */
+	REACH_USER_ONLY,      /* nor for waits, nor for time in the kernel */
+};
+
+struct recorder {
+	struct child perf;
+	struct control control;
+	enum reach reach;
+};
+
+/* pids is a list as perf takes it. */
+void recorder_args(const struct run_plan *plan, enum reach reach, const char *pids,
+		   const char *data_path, struct args *args);
+
+/* Returns once perf is recording. */
+int recorder_start(struct recorder *recorder, const struct run_plan *plan, const char *pids,
+		   const char *data_path, struct error *error);
+
+/* Returns once the file is complete. Fails if perf did, at any time since its start. */
+int recorder_stop(struct recorder *recorder, struct error *error);
+
+bool run_asks_for_event(const struct run_plan *plan, const char *event);

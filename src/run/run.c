@@ -1,0 +1,216 @@
+#include "run/run.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "perf/workload.h"
+#include "profile/thread.h"
+#include "run/digest.h"
+#include "run/relay.h"
+#include "sys/files.h"
+#include "sys/log.h"
+#include "sys/signals.h"
+
+struct run {
+	const struct run_plan *plan;
+	struct recording recording;
+	struct recorder recorder;
+	struct workload workload;
+	struct relay relay;
+	struct buffer pids;
+};
+
+static void list_pids(const struct run_plan *plan, struct buffer *list)
+{
+	for (size_t i = 0; i < plan->pid_count; i++)
+		buffer_printf(list, "%s%d", i ? "," : "", plan->pids[i]);
+}
+
+/* Checks that there is something to profile, and names the session and its directory after it. */
+static int prepare(struct run *run, struct error *error)
+{
+	const struct run_plan *plan = run->plan;
+	struct session *session = &run->recording.session;
+	char name[TASK_NAME_BYTES] = "";
+	struct buffer command = { 0 };
+
+	for (size_t i = plan->pid_count; i--;)
+		if (census_check_process(plan->pids[i], name, error) < 0)
+			return -1;
+	list_pids(plan, &run->pids);
+	if (plan->command) {
+		struct args words = { 0 };
+
+		args_add_all(&words, plan->command);
+		args_quote(&words, &command);
+		args_free(&words);
+	} else {
+		buffer_printf(&command, "%s (pid %s)", name, buffer_string(&run->pids));
+	}
+	session_init_here(session, TRIGGER_RUN);
+	session->command = (char *)buffer_string(&command);
+	session->event = text_duplicate(TEXT(WALL_CLOCK_EVENT));
+	session->frequency_hz = plan->frequency_hz;
+	return results_name(&run->recording.results, plan->output,
+			    text_of(plan->command ? plan->command[0] : name), error);
+}
+
+static int start_recorder(struct run *run, struct error *error)
+{
+	return recorder_start(&run->recorder, run->plan, buffer_string(&run->pids),
+			      results_path(&run->recording.results, RESULTS_DATA).string, error);
+}
+
+/* Sleeps until fd is readable, perf has something to say or ends, or the deadline comes. */
+static void doze(struct run *run, int fd, int64_t deadline_ns)
+{
+	struct pollfd fds[] = { { .fd = fd, .events = POLLIN },
+				{ .fd = run->recorder.perf.err_fd, .events = POLLIN } };
+
+	poll(fds, COUNT_OF(fds), clock_timeout_ms(deadline_ns));
+	child_poll(&run->recorder.perf);
+}
+
+/* Returns 0 once the command has run; otherwise -1, or the status for one that cannot be run. */
+static int record_command(struct run *run, struct error *error)
+{
+	const struct run_plan *plan = run->plan;
+	int status;
+
+	if (plan->logs_output && relay_start(&run->relay, &run->recording.results, error) < 0)
+		return -1;
+	if (workload_hold(&run->workload, plan->command,
+			  plan->logs_output ? run->relay.inlets : NULL, error) < 0)
+		return -1;
+	relay_close_inlets(&run->relay);
+	buffer_printf(&run->pids, "%d", run->workload.child.pid);
+	if (start_recorder(run, error) < 0)
+		return -1;
+
+	run->recording.begin_ns = NEVER_NS;
+	status = workload_release(&run->workload, error);
+
+	/* The command is not ours to disturb: it runs to its end even if perf fails meanwhile. */
+	while (!status && workload_poll(&run->workload))
+		doze(run, run->workload.signal_fd, NEVER_NS);
+	return status;
+}
+
+static int record_processes(struct run *run, struct error *error)
+{
+	const struct run_plan *plan = run->plan;
+	int signal_fd = signals_open(error, SIGCHLD, SIGHUP, SIGINT, SIGTERM);
+	int64_t deadline_ns;
+	int number = 0;
+
+	if (signal_fd < 0 || start_recorder(run, error) < 0) {
+		file_close(&signal_fd);
+		return -1;
+	}
+	/* Whatever changes while we count is in the recording, and so is put right. */
+	for (size_t i = 0; i < plan->pid_count; i++)
+		census_take(&run->recording.census, plan->pids[i]);
+	run->recording.begin_ns = clock_now_ns();
+	if (__builtin_add_overflow(run->recording.begin_ns, plan->duration_ns, &deadline_ns))
+		deadline_ns = NEVER_NS;
+	log_info("profiling %s for %s", run->recording.session.command,
+		 clock_duration(plan->duration_ns).string);
+
+	/* perf ends by itself when the last of the threads does. */
+	while ((!number || number == SIGCHLD) && child_poll(&run->recorder.perf) &&
+	       clock_now_ns() < deadline_ns) {
+		doze(run, signal_fd, deadline_ns);
+		number = signals_next(signal_fd);
+	}
+	file_close(&signal_fd);
+	return 0;
+}
+
+/* Ctrl-C was the command's, and may have been pressed twice. From now on it ends the digest. */
+static void become_interruptible(void)
+{
+	struct error ignored;
+	int fd = signals_open(&ignored, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2);
+
+	while (signals_next(fd))
+		;
+	file_close(&fd);
+	signals_restore();
+	signals_survive_failed_writes();
+}
+
+/* Returns 0 if there is a recording, though it may be cut short. Otherwise as record_command(). */
+static int record(struct run *run, struct error *error)
+{
+	struct recording *recording = &run->recording;
+	struct error trouble;
+	int status;
+
+	if (results_create(&recording->results, error) < 0)
+		return -1;
+	status = run->plan->command ? record_command(run, error) : record_processes(run, error);
+	recording->end_ns = clock_now_ns();
+	recording->reach = run->recorder.reach;
+	workload_close(&run->workload);
+	recording->command_status = run->workload.child.status;
+	if (recorder_stop(&run->recorder, &trouble) < 0)
+		recording->session.failure = text_duplicate(text_of(trouble.message));
+	become_interruptible();
+	if (relay_finish(&run->relay, &trouble) < 0)
+		log_warning("%s", trouble.message);
+	if (status)
+		results_discard(&recording->results);
+	return status;
+}
+
+static void run_free(struct run *run)
+{
+	session_free(&run->recording.session);
+	census_free(&run->recording.census);
+	buffer_free(&run->pids);
+}
+
+int run_profile(const struct run_plan *plan, struct error *error)
+{
+	struct run run = { .plan = plan };
+	int status = plan->command ? workload_find(plan->command[0], error) : 0;
+	bool command_failed = false;
+
+	if (!status)
+		status = prepare(&run, error);
+	if (!status)
+		status = record(&run, error);
+	if (!status) {
+		status = digest(plan, &run.recording, error);
+		command_failed = run.workload.child.status != 0;
+	}
+	run_free(&run);
+
+	/* That the command failed matters more to whoever started us than that its profile did. */
+	if (status > 0 || (status < 0 && command_failed))
+		log_error("%s", error->message);
+	return command_failed ? workload_pass_on(&run.workload) : status;
+}
+
+int run_print_commands(const struct run_plan *plan, struct error *error)
+{
+	struct run run = { .plan = plan };
+	int result = prepare(&run, error);
+
+	if (result == 0) {
+		struct path data = results_path(&run.recording.results, RESULTS_DATA);
+		struct script_plan script = digest_script(plan, data.string);
+		struct args args = { 0 };
+
+		recorder_args(plan, REACH_ALL, plan->command ? "PID" : buffer_string(&run.pids),
+			      data.string, &args);
+		args_print(&args);
+		args_free(&args);
+		script_args(&script, &args);
+		args_print(&args);
+		args_free(&args);
+	}
+	run_free(&run);
+	return result;
+}

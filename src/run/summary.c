@@ -1,0 +1,248 @@
+#include "run/summary.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "run/ledger.h"
+#include "sys/files.h"
+#include "sys/grid.h"
+
+#define ROWS_SHOWN 5
+#define USUAL_STACK_LIMIT 127
+
+/* Some broken stacks are normal: the C library and the loader have no frame pointers. */
+#define BROKEN_PERCENT_TO_HINT 30
+#define SAMPLES_TO_HINT 20
+
+/* How near its root a whole stack has _start, start_thread or the like. */
+#define FRAMES_TO_ROOT 4
+
+static const char *const state_names[] = {
+	[SAMPLE_PREEMPTED] = "preempted",
+	[SAMPLE_BLOCKED] = "blocked",
+};
+
+void summary_init(struct summary *summary, enum call_graph call_graph)
+{
+	int64_t limit;
+
+	if (!file_read_int("/proc/sys/kernel/perf_event_max_stack", &limit))
+		limit = USUAL_STACK_LIMIT;
+	*summary = (struct summary){ .call_graph = call_graph,
+				     .stack_limit = (size_t)limit,
+				     .functions = TABLE_OF(int64_t),
+				     .waits = TABLE_OF(int64_t),
+				     .totals = { .exit_status = -1, .signal = -1 },
+				     .first_ns = NEVER_NS };
+}
+
+static size_t first_user_frame(const struct sample *row)
+{
+	size_t i = 0;
+
+	while (i < row->depth && row->frames[i].kind != FRAME_USER)
+		i++;
+	return i;
+}
+
+static bool reaches_root(const struct sample *row)
+{
+	for (size_t back = 1; back <= FRAMES_TO_ROOT && back <= row->depth; back++) {
+		struct text name = row->frames[row->depth - back].name;
+
+		if (text_contains(name, "start") || text_contains(name, "clone") ||
+		    text_contains(name, "goexit"))
+			return true;
+	}
+	return false;
+}
+
+static void judge_stack(struct summary *summary, const struct sample *row)
+{
+	size_t user_depth = row->depth - first_user_frame(row);
+	const struct frame *root = &row->frames[row->depth - 1];
+
+	if (!root->address && row->depth == 1)
+		return;
+	summary->stacks++;
+	if (summary->call_graph == CALL_GRAPH_DWARF)
+		summary->cut_stacks += user_depth && !reaches_root(row);
+	else
+		summary->cut_stacks += row->depth >= summary->stack_limit;
+
+	/* In a system call, only the C library's share of the stack is on show. */
+	if (row->state == SAMPLE_RUNNING && user_depth == row->depth) {
+		summary->user_samples++;
+		summary->broken_samples += user_depth == 1 || frame_is_stray(root);
+	}
+}
+
+/* The kernel function that chose to wait, rather than the scheduler that it called. */
+static struct text kernel_reason(const struct sample *row)
+{
+	for (size_t i = 0; row->state == SAMPLE_BLOCKED && i < first_user_frame(row); i++)
+		if (!text_contains(row->frames[i].name, "schedule"))
+			return row->frames[i].name;
+	return TEXT("");
+}
+
+/* The innermost function that is the program's own, rather than the C library's. */
+static struct text user_caller(const struct sample *row)
+{
+	size_t first = first_user_frame(row);
+
+	for (size_t i = first; i < row->depth; i++) {
+		struct text file = text_basename(row->frames[i].path);
+
+		if (row->frames[i].name.length && !text_starts_with(file, "libc.") &&
+		    !text_starts_with(file, "libc-") && !text_starts_with(file, "libpthread"))
+			return row->frames[i].name;
+		if (!row->frames[i].name.length)
+			break;
+	}
+	return first < row->depth ? row->frames[first].name : TEXT("");
+}
+
+/* A key is the cells of a line of the table, each ended by a NUL. */
+static void charge(struct summary *summary, struct table *table, const struct text *cells,
+		   size_t count, const struct sample *row)
+{
+	summary->key.length = 0;
+	for (size_t i = 0; i < count; i++) {
+		buffer_append(&summary->key, cells[i]);
+		buffer_append_byte(&summary->key, '\0');
+	}
+	*(int64_t *)table_entry(table, buffer_text(&summary->key)) += (int64_t)row->weight;
+}
+
+void summary_add_row(struct summary *summary, const struct sample *row)
+{
+	judge_stack(summary, row);
+	if (row->state == SAMPLE_RUNNING) {
+		const struct frame *leaf = &row->frames[0];
+		const struct text cells[] = {
+			row->comm,
+			leaf->kind == FRAME_KERNEL ? TEXT("kernel") : text_basename(leaf->path),
+			leaf->name.length ? leaf->name : TEXT("[unknown]"),
+		};
+
+		charge(summary, &summary->functions, cells, COUNT_OF(cells), row);
+	} else {
+		const struct text cells[] = { row->thread, text_of(state_names[row->state]),
+					      kernel_reason(row), user_caller(row) };
+
+		charge(summary, &summary->waits, cells, COUNT_OF(cells), row);
+	}
+}
+
+void summary_add_thread(struct summary *summary, const struct thread *thread)
+{
+	struct run_totals *totals = &summary->totals;
+
+	totals->running_ns += thread->running_ns;
+	totals->preempted_ns += thread->preempted_ns;
+	totals->blocked_ns += thread->blocked_ns;
+	totals->threads++;
+	totals->processes += thread->pid == thread->tid;
+	if (thread->start_ns < summary->first_ns)
+		summary->first_ns = thread->start_ns;
+	if (thread->end_ns > summary->last_ns)
+		summary->last_ns = thread->end_ns;
+	totals->wall_ns = summary->last_ns - summary->first_ns;
+}
+
+void summary_judge_stacks(const struct summary *summary, struct buffer *warnings)
+{
+	bool dwarf = summary->call_graph == CALL_GRAPH_DWARF;
+
+	if (summary->cut_stacks)
+		buffer_printf(warnings, "%" PRId64 " of %" PRId64 " stacks were cut off",
+			      summary->cut_stacks, summary->stacks);
+	if (summary->cut_stacks && dwarf)
+		buffer_printf(warnings, ": perf unwinds only the top 8 KiB of a stack, %s\n",
+			      "and only code with unwind tables");
+	if (summary->cut_stacks && !dwarf)
+		buffer_printf(warnings, " at %zu frames; raise kernel.perf_event_max_stack\n",
+			      summary->stack_limit);
+	if (!dwarf && summary->user_samples >= SAMPLES_TO_HINT &&
+	    100 * summary->broken_samples >= BROKEN_PERCENT_TO_HINT * summary->user_samples)
+		buffer_printf(warnings,
+			      "%" PRId64 "%% of the stacks in user space look broken; %s\n",
+			      100 * summary->broken_samples / summary->user_samples,
+			      "use --call-graph=dwarf, or build with -fno-omit-frame-pointer");
+}
+
+static int64_t time_of(const struct table *table, size_t id)
+{
+	return *(const int64_t *)table_value(table, id);
+}
+
+static int longest_first(const void *a, const void *b, void *table)
+{
+	int64_t a_ns = time_of(table, *(const size_t *)a);
+	int64_t b_ns = time_of(table, *(const size_t *)b);
+
+	return (a_ns < b_ns) - (a_ns > b_ns);
+}
+
+static void print_top(const struct table *table, const struct grid_column *columns,
+		      size_t column_count, int64_t total_ns, FILE *out)
+{
+	size_t *order;
+	struct grid grid;
+
+	if (!table->count)
+		return;
+	order = memory_alloc(table->count, sizeof(*order));
+	for (size_t id = 0; id < table->count; id++)
+		order[id] = id;
+	qsort_r(order, table->count, sizeof(*order), longest_first, (void *)table);
+
+	grid_init(&grid, columns, column_count);
+	for (size_t i = 0; i < table->count && i < ROWS_SHOWN; i++) {
+		int64_t ns = time_of(table, order[i]);
+
+		grid_printf(&grid, "%s", clock_duration(ns).string);
+		grid_printf(&grid, "%.1f%%", 100.0 * (double)ns / (double)total_ns);
+		for (struct text cells = table_key(table, order[i]); cells.length;)
+			grid_add(&grid, text_cut(&cells, '\0'));
+	}
+	fputc('\n', out);
+	grid_finish(&grid, out);
+	free(order);
+}
+
+void summary_print(const struct summary *summary, FILE *out)
+{
+	static const struct grid_column functions[] = {
+		{ "ON-CPU", .right = true },	 { "SHARE", .right = true },
+		{ .heading = "PROCESS" },	 { "FILE", .elastic = true },
+		{ "FUNCTION", .elastic = true },
+	};
+	static const struct grid_column waits[] = {
+		{ "WAITING", .right = true }, { "SHARE", .right = true },
+		{ .heading = "THREAD" },      { .heading = "STATE" },
+		{ "IN", .elastic = true },    { "FUNCTION", .elastic = true },
+	};
+	const struct run_totals *totals = &summary->totals;
+
+	fprintf(out, "\nwall %s, on-CPU %s, blocked %s, preempted %s",
+		clock_duration(totals->wall_ns).string, clock_duration(totals->running_ns).string,
+		clock_duration(totals->blocked_ns).string,
+		clock_duration(totals->preempted_ns).string);
+	if (totals->threads > 1)
+		fprintf(out, " (%" PRId64 " threads in %" PRId64 " process%s)", totals->threads,
+			totals->processes, totals->processes == 1 ? "" : "es");
+	fputc('\n', out);
+	print_top(&summary->functions, functions, COUNT_OF(functions), totals->running_ns, out);
+	print_top(&summary->waits, waits, COUNT_OF(waits),
+		  totals->blocked_ns + totals->preempted_ns, out);
+	fputc('\n', out);
+}
+
+void summary_free(struct summary *summary)
+{
+	table_free(&summary->functions);
+	table_free(&summary->waits);
+	buffer_free(&summary->key);
+}
