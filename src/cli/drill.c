@@ -122,9 +122,6 @@ static int start_watchdog(struct drill *drill, struct error *error)
 
 static int starve(struct drill *drill, struct error *error)
 {
-	log_info("drill: starving cpu %d for up to %s with a SCHED_FIFO %d loop; %s",
-		 drill->hog.cpu, clock_duration(drill->hog.length_ns).string, drill->hog.priority,
-		 "whatever ranks lower there will wait");
 	drill->hog_start_ns = clock_now_ns();
 	if (drill_hog_start(&drill->hog, error) < 0)
 		return -1;
@@ -175,19 +172,28 @@ static void print_catch(const struct drill *drill, const struct incident *incide
 	buffer_free(&words);
 }
 
-static int grade(const struct drill *drill, const struct session_list *list, struct error *error)
+/* The first stall that is blamed on the hog; failing that, any on its CPU. */
+static const struct incident *find_catch(const struct drill *drill, const struct session_list *list)
 {
-	const struct incident *caught = NULL;
+	const struct incident *other = NULL;
 
 	for (size_t i = 0; i < list->count; i++) {
 		for (size_t j = 0; j < list->sessions[i]->incident_count; j++) {
 			const struct incident *incident = &list->sessions[i]->incidents[j];
 
-			if (!caught || caught->verdict.culprit.pid != drill->hog.child.pid ||
-			    incident->verdict.culprit_samples > caught->verdict.culprit_samples)
-				caught = incident->stall.cpu == drill->hog.cpu ? incident : caught;
+			if (incident->verdict.culprit.pid == drill->hog.child.pid)
+				return incident;
+			if (incident->stall.cpu == drill->hog.cpu)
+				other = incident;
 		}
 	}
+	return other;
+}
+
+static int grade(const struct drill *drill, const struct session_list *list, struct error *error)
+{
+	const struct incident *caught = find_catch(drill, list);
+
 	if (!caught)
 		return error_set(
 			error, "drill failed: the watchdog saw no stall; %s",
@@ -247,6 +253,9 @@ static int conduct(struct drill *drill, struct error *error)
 		return -1;
 	drill->settings.output = drill->profile =
 		memory_format("%s/profile", drill->workspace.path);
+	log_info("drill: about to starve cpu %d for up to %s with a SCHED_FIFO %d loop; %s",
+		 drill->hog.cpu, clock_duration(drill->hog.length_ns).string, drill->hog.priority,
+		 "whatever ranks lower there will wait");
 	if (start_watchdog(drill, error) < 0)
 		return -1;
 

@@ -101,6 +101,26 @@ bool policy_is_realtime(enum policy policy)
 	return policy >= POLICY_FIFO;
 }
 
+static bool outranks(const struct suspect *a, const struct suspect *b)
+{
+	if ((a->policy == POLICY_DEADLINE) != (b->policy == POLICY_DEADLINE))
+		return a->policy == POLICY_DEADLINE;
+	return a->priority > b->priority;
+}
+
+const struct suspect *incident_highest_realtime(const struct incident *incident)
+{
+	const struct suspect *highest = NULL;
+
+	for (size_t i = 0; i < incident->suspect_count; i++) {
+		const struct suspect *suspect = &incident->suspects[i];
+
+		if (policy_is_realtime(suspect->policy) && (!highest || outranks(suspect, highest)))
+			highest = suspect;
+	}
+	return highest;
+}
+
 void incident_write(const struct incident *incident, int64_t wall_ns, struct buffer *out)
 {
 	message_write(out, wall_ns, &stall_form, &incident->stall);

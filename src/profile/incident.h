@@ -94,6 +94,9 @@ void incident_free(struct incident *incident);
 bool stall_contains(const struct stall *stall, int cpu, int64_t time_ns);
 bool policy_is_realtime(enum policy policy);
 
+/* The real-time suspect that the scheduler would have been running; or NULL. */
+const struct suspect *incident_highest_realtime(const struct incident *incident);
+
 /* Appends the messages that describe the incident. */
 void incident_write(const struct incident *incident, int64_t wall_ns, struct buffer *out);
 

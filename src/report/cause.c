@@ -20,31 +20,10 @@ static bool at_least(int64_t part, int64_t whole, int percent)
 	return whole > 0 && (double)part * 100 >= (double)whole * percent;
 }
 
-static bool outranks(const struct suspect *a, const struct suspect *b)
-{
-	if ((a->policy == POLICY_DEADLINE) != (b->policy == POLICY_DEADLINE))
-		return a->policy == POLICY_DEADLINE;
-	return a->priority > b->priority;
-}
-
-/* The one that the scheduler would have been running. */
-static const struct suspect *highest_realtime(const struct incident *incident)
-{
-	const struct suspect *highest = NULL;
-
-	for (size_t i = 0; i < incident->suspect_count; i++) {
-		const struct suspect *suspect = &incident->suspects[i];
-
-		if (policy_is_realtime(suspect->policy) && (!highest || outranks(suspect, highest)))
-			highest = suspect;
-	}
-	return highest;
-}
-
 static void identify_culprit(struct incident *incident)
 {
 	struct suspect *culprit = &incident->verdict.culprit;
-	const struct suspect *realtime = highest_realtime(incident);
+	const struct suspect *realtime = incident_highest_realtime(incident);
 
 	if (culprit->pid < 0 && realtime)
 		*culprit = *realtime;

@@ -76,6 +76,12 @@ enum finding detector_step(struct detector *detector, const struct beat *beat, i
 	return finding;
 }
 
+void detector_hog_stays(struct detector *detector, int64_t now_ns)
+{
+	extend(detector, detector->stall.end_ns, now_ns);
+	detector->settles_ns = now_ns + detector->rhythm->settle_ns;
+}
+
 void detector_excuse(struct detector *detector, int64_t now_ns)
 {
 	detector->stall.ongoing = false;

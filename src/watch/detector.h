@@ -4,6 +4,8 @@
  *
  * The kernel lets normal tasks run for some 50 ms of each second, so one long starvation is a
  * train of late beats. A stall ends only when the heartbeat has been punctual for settle_ns.
+ * The fair server can even spread those 50 ms over most of a second, in which a heartbeat that
+ * needs microseconds notices nothing; so the stall also lasts while its hog is seen to stay.
  */
 #pragma once
 
@@ -44,6 +46,9 @@ void detector_init(struct detector *detector, const struct rhythm *rhythm, int c
 
 /* One beat can end a stall and begin the next: call again until nothing is found. */
 enum finding detector_step(struct detector *detector, const struct beat *beat, int64_t now_ns);
+
+/* The real-time task that was there at the trigger has been runnable at every look since. */
+void detector_hog_stays(struct detector *detector, int64_t now_ns);
 
 /* Drops the stall that just began, because it was our own doing, and starts afresh from now. */
 void detector_excuse(struct detector *detector, int64_t now_ns);

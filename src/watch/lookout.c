@@ -19,6 +19,8 @@ struct post {
 	bool fresh;	    /* a stall has begun, and is not yet filed */
 	bool filed;
 	struct growth growth;
+	int hog_pid; /* until it is first seen not to be runnable; or 0 */
+	int hog_tid;
 };
 
 /* The part of each period in which the kernel lets no real-time task run. */
@@ -81,6 +83,7 @@ static void file_stall(struct lookout *lookout, struct post *post, const struct 
 {
 	const struct stall *stall = &post->detector.stall;
 	bool ours = !snapshot || alibi_held_ourselves_up(stall, snapshot, &post->growth);
+	const struct suspect *hog;
 	struct incident incident;
 
 	if (ours)
@@ -97,6 +100,9 @@ static void file_stall(struct lookout *lookout, struct post *post, const struct 
 			*MEMORY_PUSH(incident.suspects, incident.suspect_count,
 				     incident.suspect_capacity) = snapshot->suspects[i];
 	}
+	hog = incident_highest_realtime(&incident);
+	post->hog_pid = hog ? hog->pid : 0;
+	post->hog_tid = hog ? hog->tid : 0;
 	post->fresh = false;
 	post->counted_ns = 0;
 	post->filed = desk_file_incident(lookout->desk, &incident);
@@ -173,6 +179,15 @@ static void hear_news(struct lookout *lookout)
 				step(lookout, &lookout->posts[i], &news.beat, clock_now_ns());
 }
 
+static void look_at_hog(struct post *post, int64_t now_ns)
+{
+	if (post->detector.stall.ongoing && post->hog_pid &&
+	    snapshot_still_hogs(post->hog_pid, post->hog_tid, post->heartbeat.cpu))
+		detector_hog_stays(&post->detector, now_ns);
+	else
+		post->hog_pid = 0;
+}
+
 static void note_presence(struct lookout *lookout, const struct post *post)
 {
 	bool present = post->due_ns != NEVER_NS;
@@ -205,8 +220,10 @@ void lookout_tend(struct lookout *lookout, struct wakeups *wakeups)
 	end = lookout->posts + lookout->post_count;
 
 	/* In this order: a beat still due after now_ns is truly late, and its news comes before. */
-	for (struct post *post = lookout->posts; post < end; post++)
+	for (struct post *post = lookout->posts; post < end; post++) {
 		post->due_ns = post->heartbeat.due_ns;
+		look_at_hog(post, now_ns);
+	}
 	hear_news(lookout);
 	for (struct post *post = lookout->posts; post < end; post++)
 		step(lookout, post, &(struct beat){ post->due_ns, now_ns, false }, now_ns);

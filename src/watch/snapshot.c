@@ -177,3 +177,11 @@ bool snapshot_has_realtime(const struct snapshot *snapshot)
 {
 	return snapshot->count && policy_is_realtime(snapshot->suspects[0].policy);
 }
+
+bool snapshot_still_hogs(int pid, int tid, int cpu)
+{
+	struct task task;
+
+	return read_task(&task, pid, tid) && task.runnable && task.fields[PROCESSOR] == cpu &&
+	       policy_is_realtime(policy_of(&task));
+}

@@ -21,3 +21,6 @@ struct snapshot {
 void snapshot_take(struct snapshot *snapshots, size_t count, int worker);
 
 bool snapshot_has_realtime(const struct snapshot *snapshot);
+
+/* Whether that thread is runnable on cpu now, with a real-time policy. */
+bool snapshot_still_hogs(int pid, int tid, int cpu);
