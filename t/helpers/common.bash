@@ -4,6 +4,9 @@ bats_require_minimum_version 1.5.0
 bats_load_library bats-support
 bats_load_library bats-assert
 
+# A test that hangs must not keep the starvation lock for ever.
+export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
+
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$TOP/build}
 export FIXTURES=$TOP/t/fixtures HELPERS=$BUILD/t/helpers PATH=$BUILD:$PATH

@@ -1,0 +1,100 @@
+# For tests of the watchdog: starting it, starving a CPU, and reading what it wrote.
+
+load helpers/common
+
+# The CPU that tests starve, while poor-perf has another.
+export CPU=1
+
+setup() {
+	common_setup
+	need_perf
+	(($(nproc) >= 2)) || skip "needs two CPUs"
+	take_starvation_lock
+}
+
+# watch_with COMMAND...: starts a watchdog, sets $WATCHDOG, and waits until it is watching.
+watch_with() {
+	start "$@" 2>log
+	WATCHDOG=$PID
+	logged 'watching cpu'
+}
+
+# watch OPTION...: on $CPU, into profile.txt.
+watch() {
+	watch_with poor-perf --cpu "$CPU" --output profile.txt --control control "$@"
+}
+
+logged() {
+	eventually grep -Eq -- "$1" log || fail "the log is: $(cat log)"
+}
+
+# starve MILLISECONDS [HOG OPTION...]: sets $HOG_PID, $HOG_START and $HOG_END.
+starve() {
+	taskset -c 0 "$HELPERS/hog" -c "$CPU" -t "$@" >truth
+	read -r HOG_PID HOG_START HOG_END <truth
+	export HOG_PID HOG_START HOG_END
+}
+
+# finish [STATUS]: waits for the watchdog to exit by itself.
+finish() {
+	local status=0
+	eventually has_ended "$WATCHDOG" || fail "the log is: $(cat log)"
+	wait "$WATCHDOG" || status=$?
+	((status == ${1:-0})) || fail "exit status $status; the log is: $(cat log)"
+}
+
+stop() {
+	kill -TERM "$WATCHDOG"
+	finish "$@"
+}
+
+has_ended() {
+	[[ ! -e /proc/$1 ]] || grep -q '^State:.*zombie' "/proc/$1/status"
+}
+
+sessions_done() {
+	[[ $(grep -c ': done$' "${2:-profile.txt}") -ge $1 ]]
+}
+
+# request [FILE]: asks for one more session, and waits until it is written.
+request() {
+	local before
+	before=$(grep -c ': done$' "${1:-profile.txt}" 2>/dev/null || true)
+	kill -USR1 "$WATCHDOG"
+	eventually sessions_done $((${before:-0} + 1)) "$@" || fail "the log is: $(cat log)"
+}
+
+# why FILTER: applies a jq filter to the incidents.
+why() {
+	poor-perf report why --json profile.txt | jq -r ".incidents | $1"
+}
+
+# blamed FILTER: the same for the first incident that is blamed on the last hog.
+blamed() {
+	why "map(select(.culprit.pid == $HOG_PID))[0] | $1"
+}
+
+# child_named PATTERN: the pid of the watchdog's child whose command line matches.
+child_named() {
+	pgrep -P "$WATCHDOG" -f -- "$1"
+}
+
+is_sampling() {
+	pgrep -x cat -P "$(child_named 'record.* -C ')"
+}
+
+assert_nothing_left() {
+	assert_equal "$(ls -A "$TMPDIR")" ""
+	refute pgrep -f "perf .*$TMPDIR"
+}
+
+# fake_perf: makes ./perf from the script on standard input, ending in the real perf.
+fake_perf() {
+	{
+		echo '#!/bin/bash'
+		cat
+		echo "exec $(command -v perf) \"\$@\""
+	} >perf.new
+	chmod +x perf.new
+	mv perf.new perf
+}
