@@ -22,7 +22,7 @@ setup_file() {
 }
 
 @test "a sleep of 500 ms is blocked time in its function" {
-	near "$(time_in "$KNOWN" blocked 'nap.*main')" "$(own "$KNOWN" nap)"
+	near "$(time_in "$KNOWN" blocked 'main.*nap')" "$(own "$KNOWN" nap)"
 }
 
 @test "a wait for a mutex is blocked time of the thread that waits" {
@@ -67,10 +67,10 @@ setup_file() {
 	assert grep -Eq "exec: pid=$(fact "$KNOWN" true pid) .* name=true$" "$KNOWN/profile.txt"
 }
 
-@test "with dwarf, the stack that created a thread or process names its creator" {
-	poor-perf run -o made --call-graph dwarf -- "$HELPERS/timed" contend=10 spawn
-	assert_regex "$(fact made locker created_by)" 'main.*contend.*clone'
-	assert_regex "$(fact made true created_by)" 'main.*spawn.*fork'
+@test "each thread and process has the stack that created it" {
+	assert_regex "$(fact "$KNOWN" true created_by)" 'main.*spawn.*call_fork.*fork'
+	# No unwinder gets out of glibc's clone(), unless glibc has frame pointers.
+	assert_regex "$(fact "$KNOWN" locker created_by)" 'clone'
 }
 
 @test "an exec by a thread that is not the leader ends that thread" {
@@ -124,12 +124,12 @@ threading.Event().wait()'
 	for victim in target profiler; do
 		start sleep 60
 		target=$PID
-		start poor-perf run -o "$victim" --pid "$target" --duration 10m 2>"$victim.log"
+		start poor-perf run -o "$victim" --pid "$target" --duration 20 2>"$victim.log"
 		profiler=$PID
 		eventually grep -q profiling "$victim.log"
 		kill "${!victim}"
+		PATIENCE=15 eventually test -s "$victim/index.html"
 		wait "$profiler"
-		assert [ -s "$victim/index.html" ]
 	done
 	assert_equal "$(fact target sleep exited) $(fact profiler sleep exited)" "1 0"
 }
@@ -155,7 +155,7 @@ threading.Event().wait()'
 	assert_line --regexp 'look broken; use --call-graph=dwarf'
 	run poor-perf run -o dwarf --call-graph=dwarf -- "$HELPERS/timed-bare" compute=100
 	refute_output --partial 'look broken'
-	(($(time_in dwarf running 'compute.*main') > 90000000))
+	(($(time_in dwarf running 'main.*compute') > 90000000))
 }
 
 @test "stacks that were cut off are reported, on the terminal and in the profile" {

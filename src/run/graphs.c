@@ -3,14 +3,13 @@
 #include <stdlib.h>
 
 #include "profile/event.h"
-#include "profile/stacks.h"
 #include "sys/clock.h"
 #include "sys/files.h"
-#include "visual/svg.h"
+#include "visual/pile.h"
 
 struct graph {
 	struct stacks stacks;
-	struct calltree tree;
+	struct pile pile;
 	char *stem; /* its files' path within the results, without a suffix */
 	char *title, *subtitle, *unit;
 	struct graph *next;
@@ -24,7 +23,7 @@ struct slot {
 static void graph_free(struct graph *graph)
 {
 	stacks_free(&graph->stacks);
-	calltree_free(&graph->tree);
+	pile_free(&graph->pile);
 	free(graph->stem);
 	free(graph->title);
 	free(graph->subtitle);
@@ -50,7 +49,7 @@ static int draw(const struct results *results, struct graph *graph, struct error
 	out = file_create(path.string, error);
 	if (!out)
 		return -1;
-	svg_write(&graph->tree, &options, out);
+	pile_draw(&graph->pile, options, out);
 	return file_finish(out, path.string, error);
 }
 
@@ -151,7 +150,7 @@ void graphs_add(struct graphs *graphs, const struct sample *row)
 		}
 	}
 	stacks_add(&slot->graph->stacks, row);
-	calltree_add(&slot->graph->tree, row, row->weight);
+	pile_add(&slot->graph->pile, row, row->state, row->weight);
 }
 
 void graphs_end_thread(struct graphs *graphs, const struct thread *thread)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "profile/event.h"
 #include "profile/fold.h"
 #include "run/recorder.h"
 
@@ -215,7 +216,7 @@ static int take_sample(void *state, const struct sample *sample, struct error *e
 		return take_wait(ledger, account, &row, error);
 	if (text_starts_with(row.event, RUNNING_EVENT))
 		return take_running(ledger, account, &row, error);
-	if (text_is(row.event, FORK_EVENT)) {
+	if (text_is(event_plain_name(row.event), FORK_EVENT)) {
 		note_creator(ledger, account, &row);
 		if (!ledger->rules.keeps_fork_rows)
 			return 0;

@@ -42,15 +42,21 @@ void recorder_args(const struct run_plan *plan, enum reach reach, const char *pi
 {
 	perf_record_args(args, plan->perf, plan->call_graph);
 
+	/*
+	 * Forks are few, and made deep in a C library that seldom has frame pointers. perf records
+	 * the mappings that its unwinder needs only if this event is the first.
+	 */
+	if (reach == REACH_ALL)
+		args_add(args, "-e", FORK_EVENT "/call-graph=dwarf/");
+
 	/* A clock, not cycles: samples must be evenly spaced in time, whatever the CPU's speed. */
 	args_add(args, "-e");
 	args_printf(args, "cpu-clock/period=%" PRId64 ",name=" RUNNING_EVENT "/%s",
 		    run_period_ns(plan), reach == REACH_USER_ONLY ? "u" : "");
 	waits_record_args(args, reach != REACH_USER_ONLY);
-	if (reach == REACH_ALL && !run_asks_for_event(plan, FORK_EVENT))
-		args_add(args, "-e", FORK_EVENT);
 	for (const char *const *event = plan->events; *event; event++)
-		args_add(args, "-e", *event);
+		if (strcmp(*event, FORK_EVENT) != 0 || reach != REACH_ALL)
+			args_add(args, "-e", *event);
 
 	/* Others may not lock that much memory. */
 	if (geteuid() == 0 && reach != REACH_USER_ONLY) {

@@ -15,7 +15,7 @@ const panel = (page) => page.getByRole("region", { name: "Threads", exact: true 
  */
 async function printTree(page) {
 	await panel(page).waitFor();
-	const lanes = await page.locator(".lane > button").evaluateAll((labels) =>
+	const lanes = await panel(page).locator(".lane > button").evaluateAll((labels) =>
 		labels.map((label) => ({ text: label.textContent, inset: parseFloat(label.style.paddingLeft) })),
 	);
 	const insets = [...new Set(lanes.map(({ inset }) => inset))].sort((a, b) => a - b);
@@ -61,8 +61,7 @@ async function printFlame(page, name, shape) {
 	await panel(page).getByRole("button", { name }).click();
 	await flame.getByRole("button", { name: shape, exact: true }).click();
 	await flame.locator("canvas").focus();
-	await page.keyboard.press("ArrowDown");
-	await page.keyboard.press("ArrowDown");
+	for (const key of ["Down", "Down", "Left", "Left"]) await page.keyboard.press(`Arrow${key}`);
 	for (let last = "", now; (now = await flame.getByRole("status").innerText()) !== last; ) {
 		console.log((last = now));
 		await page.keyboard.press("ArrowRight");
