@@ -60,27 +60,44 @@ as_user() {
 	run -0 as_user "$SAMPLE",+sys_nice drill
 }
 
-@test "without either of those two, the watchdog says at the start which it lacks" {
+@test "without CAP_PERFMON the watchdog refuses to start, and names it" {
 	setup_user
-	run -1 as_user "$SAMPLE" --cpu $CPU
-	assert_output --partial CAP_SYS_NICE
-
-	(($(</proc/sys/kernel/perf_event_paranoid) > 0)) || return 0
-	run -1 as_user +sys_nice --cpu $CPU
-	assert_output --partial CAP_PERFMON
+	(($(</proc/sys/kernel/perf_event_paranoid) > 0)) || skip "this machine lets anyone sample"
+	start as_user +sys_nice --cpu $CPU 2>log
+	eventually grep -qE "CAP_PERFMON|watching cpu" log
+	run -0 cat log
+	refute_output --partial "watching cpu"
 }
 
-@test "the manual's other capabilities name the functions of root's program and of the kernel" {
-	setup_user
-	start as_user "$SAMPLE",+sys_nice,+sys_ptrace,+dac_read_search,+syslog \
-		--cpu $CPU --duration 0.3 --count 1 --call-graph --output profile.txt 2>log
-	eventually grep -q "watching cpu" log
+# catch CAPABILITIES HOG-OPTION...: as nobody, profiles a hog of root's that only root can read.
+catch() {
 	install -m 700 "$HELPERS/hog" "$BATS_TEST_TMPDIR/hog"
-	"$BATS_TEST_TMPDIR/hog" -c $CPU -t 2000 -w syscall
-	wait "$PID"
+	start as_user "$1" --cpu "$CPU" --duration 0.3 --count 1 --output profile.txt 2>log
+	eventually grep -q "watching cpu" log
+	"$BATS_TEST_TMPDIR/hog" -c "$CPU" -t 1800 "${@:2}"
+	eventually grep -q ': done$' profile.txt
+}
 
-	run -0 poor-perf report top --by function profile.txt
-	assert_output --regexp 'chacha|random'
-	run -0 poor-perf report top --by file profile.txt
-	assert_output --partial "<kernelmain>"
+@test "CAP_PERFMON alone catches a hog from another CPU, and warns of what it lacks" {
+	setup_user
+	catch "$SAMPLE"
+	run -0 poor-perf report why profile.txt
+	assert_output --regexp 'culprit +hog .*SCHED_FIFO'
+	refute_output --partial hog_spin
+	run -0 cat log
+	assert_output --partial CAP_SYS_NICE
+}
+
+@test "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH add the functions of another user's program" {
+	setup_user
+	catch "$SAMPLE,+sys_ptrace,+dac_read_search"
+	run -0 --separate-stderr poor-perf report top profile.txt
+	assert_line --index 0 --partial hog_spin
+}
+
+@test "CAP_SYSLOG adds the functions of the kernel" {
+	setup_user
+	catch "$SAMPLE,+syslog" -w syscall
+	run -0 --separate-stderr poor-perf report top profile.txt
+	assert_line --index 0 --regexp '<kernelmain> 0x[0-9a-f]+ [a-z_]'
 }

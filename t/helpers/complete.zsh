@@ -7,7 +7,7 @@ fpath=(${(q)1} \$fpath)
 autoload -U compinit && compinit -uD
 insert_all() { _main_complete; compstate[insert]=all; compstate[list]= }
 zle -C insert-all complete-word insert_all
-report() { zle insert-all; print -r -- \$BUFFER >>completed; BUFFER= }
+report() { zle insert-all; print -r -- \${BUFFER% } >>completed; BUFFER= }
 zle -N report
 bindkey '^I' report
 print ready\$((1 + 1))

@@ -16,7 +16,8 @@ need_cpus() {
 # watch OPTION...: a watchdog that writes to profile.txt and log; sets $PID.
 watch() {
 	start poor-perf --duration 1 --cooldown 0 --output profile.txt "$@" 2>log
-	eventually grep -q "watching cpu" log || fail "$(cat log)"
+	eventually grep -qE "watching cpu|cannot" log
+	grep -q "watching cpu" log || fail "$(cat log)"
 }
 
 starve() {
