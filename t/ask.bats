@@ -64,6 +64,14 @@ has_no_probe() {
 	assert_equal "$(ls tmp)" ''
 }
 
+@test "calls finds the callers of a function in a shared library" {
+	need_uprobes
+	local libc
+	libc=$(ldd "$KNOWN" | grep -o '/.*libc\.so[.0-9]*') || missing "there is no shared libc"
+	ask calls "$libc:pipe" -- "$KNOWN" pipes 100
+	assert_line --regexp '^100\.0% +100  known +_*pipe < make_pipes < main'
+}
+
 @test "calls says so when a function is not called, or is not there" {
 	need_uprobes
 	PATH=$HELPERS:$PATH ask calls known:never_called -- "$KNOWN" calls 10
@@ -112,7 +120,7 @@ has_no_probe() {
 @test "the next run removes the probe of a killed run, and nobody else's" {
 	need_uprobes
 	THEIR_PROBE=poor_perf_test$$/call_test$$
-	perf probe -q -x "$KNOWN" --add "${THEIR_PROBE/\//:}=never_called"
+	perf --buildid-dir /dev/null probe -q -x "$KNOWN" --add "${THEIR_PROBE/\//:}=never_called"
 	start_asking
 	local living=$PID
 	rm log
@@ -192,10 +200,12 @@ has_no_probe() {
 	run -0 poor-perf report folded profile
 	assert_line --regexp 'main;touch_pages 1234$'
 	local view
-	for view in top flame html speedscope pprof; do
+	for view in top why flame speedscope pprof; do
 		poor-perf report $view profile >shown
 		gzip -dcf shown | grep -q touch_pages
 	done
+	poor-perf report html profile >page
+	poor-perf report diff profile profile >difference
 	run -0 poor-perf report sessions profile
 	assert_output --partial ask
 }
@@ -207,6 +217,17 @@ has_no_probe() {
 	assert_equal "$(<profile)" precious
 	run -1 poor-perf ask cpu --output absent/profile -- touch ran
 	assert [ ! -e ran ]
+}
+
+@test "a recording that cannot be read is kept" {
+	need_perf
+	fake_perf <<-'EOF'
+		[[ $1 != script ]] && exec perf "$@"
+	EOF
+	run -1 poor-perf ask allocations --user --perf ./perf -- "$KNOWN" pages 100
+	[[ $output =~ kept\ in\ (.*)$ ]]
+	run -0 poor-perf report top "${BASH_REMATCH[1]}"
+	assert_output --partial touch_pages
 }
 
 @test "the hardware questions are answered where there is hardware, or name what does work" {
@@ -261,7 +282,7 @@ has_no_probe() {
 @test "--dry-run prints the perf commands, and adds no probe" {
 	need_uprobes
 	ask calls "$KNOWN:counted_function" --dry-run -- touch ran
-	assert_line --index 0 --regexp '^perf probe -x .* --add poor_perf_([0-9]+):call_[0-9]+=counted_function$'
+	assert_line --index 0 --regexp '^perf .*probe -x .* --add poor_perf_([0-9]+):call_[0-9]+=counted_function$'
 	assert_line --index 1 --regexp '^perf record .* -- touch ran$'
 	[[ $output =~ poor_perf_([0-9]+) ]]
 	has_no_probe "${BASH_REMATCH[1]}"

@@ -70,13 +70,13 @@ static int take_sample(void *state, const struct sample *recorded, struct error 
 		inquiry->unreadable++;
 		return 0;
 	}
-	/* A probe's group is new in each run, which would keep two profiles from being compared. */
-	if (inquiry->plan.probe.group[0])
-		sample.event = TEXT("calls");
+	if (part->saved_as)
+		sample.event = text_of(part->saved_as);
 	if (inquiry->profile && writer_add(&inquiry->writer, &sample, error) < 0)
 		return -1;
 	if (part->unit == UNIT_SAMPLES)
 		sample.weight = 1;
+	sample.event = recorded->event;
 	answer_add(&inquiry->answer, (size_t)index, &sample);
 	return 0;
 }
@@ -215,6 +215,21 @@ static void warn_of_gaps(const struct inquiry *inquiry)
 			    PLAN_DATA_LIMIT_BYTES >> 30);
 }
 
+/* What was recorded may never happen again. Returns -1, with the place added to the error. */
+static int keep_recording(const struct inquiry *inquiry, struct error *error)
+{
+	char *path = memory_format("%s/" PACKAGE_NAME "-ask-XXXXXX", workspace_parent());
+	int fd = mkstemp(path);
+
+	if (fd >= 0 && rename(inquiry->script.data_path, path) == 0)
+		error_advise(error, "the recording is kept in %s", path);
+	else if (fd >= 0)
+		unlink(path);
+	file_close(&fd);
+	free(path);
+	return -1;
+}
+
 static int inquire(struct inquiry *inquiry, struct error *error)
 {
 	const char *output = inquiry->request->output;
@@ -228,8 +243,8 @@ static int inquire(struct inquiry *inquiry, struct error *error)
 		return -1;
 	describe_session(inquiry);
 	result = record(inquiry, error);
-	if (result == 0)
-		result = read_and_save(inquiry, error);
+	if (result == 0 && read_and_save(inquiry, error) < 0)
+		result = keep_recording(inquiry, error);
 	if (result == 0)
 		warn_of_gaps(inquiry);
 	file_close(&output_fd);

@@ -17,10 +17,6 @@
 /* Enough stack to unwind the nearest callers, at a quarter of perf's default. */
 #define PROBE_CALL_GRAPH "dwarf,2048"
 
-#define FOR_EACH_PART(part, question)                                                              \
-	for (const struct part *part = (question)->parts;                                          \
-	     (part) < (question)->parts + QUESTION_PARTS_MAX && (part)->title; (part)++)
-
 static size_t index_of(const struct plan *plan, const struct part *part)
 {
 	return (size_t)(part - plan->request->question->parts);
@@ -193,8 +189,7 @@ int plan_make(struct plan *plan, const struct request *request, struct error *er
 	*plan = (struct plan){ .request = request };
 	if (choose_scope(plan, error) < 0)
 		return -1;
-	FOR_EACH_PART(part, question)
-	{
+	for (const struct part *part = question->parts; part->title; part++) {
 		if (mode && part->mode && part->mode != mode)
 			continue;
 		if (choose_events(plan, part, &why) < 0) {
@@ -230,9 +225,9 @@ void plan_free(struct plan *plan)
 
 bool plan_has_source(const struct plan *plan, enum source source)
 {
-	FOR_EACH_PART(part, plan->request->question)
-	if (part->source == source && plan->events[index_of(plan, part)].count)
-		return true;
+	for (const struct part *part = plan->request->question->parts; part->title; part++)
+		if (part->source == source && plan->events[index_of(plan, part)].count)
+			return true;
 	return false;
 }
 
@@ -294,6 +289,11 @@ void plan_record_args(const struct plan *plan, const char *data_path, struct arg
 	/* At a function's first instruction, the frame pointer still skips its caller. */
 	if (!request->call_graph)
 		args_add(args, "--call-graph", copies_stacks ? PROBE_CALL_GRAPH : "fp");
+
+	/* perf keeps a held command's maps after its exec, and then unwinds by the wrong libc's. */
+	if (copies_stacks && plan->scope.command && scope_follows_threads(&plan->scope) &&
+	    trial_record_option(request->perf, "--synth=task"))
+		args_add(args, "--synth=task");
 	args_add(args, sampled ? "-F" : "-c");
 	args_printf(args, "%d", sampled ? request->frequency_hz : 1);
 
@@ -301,8 +301,7 @@ void plan_record_args(const struct plan *plan, const char *data_path, struct arg
 	if (!sampled && geteuid() == 0)
 		add_ring_size(copies_stacks ? DWARF_RING_MB : RING_MB, args);
 	args_printf(args, "--max-size=%" PRId64 "G", PLAN_DATA_LIMIT_BYTES >> 30);
-	FOR_EACH_PART(part, request->question)
-	{
+	for (const struct part *part = request->question->parts; part->title; part++) {
 		const struct args *events = &plan->events[index_of(plan, part)];
 
 		for (size_t i = 0; i < events->count; i++)

@@ -7,7 +7,7 @@
 #include "perf/scope.h"
 #include "profile/sample.h"
 
-#define QUESTION_PARTS_MAX 4
+#define QUESTION_PARTS_MAX 3
 #define PART_EVENTS_MAX 8
 #define PART_GROUPINGS_MAX 2
 
@@ -32,6 +32,8 @@ struct part {
 	const char *noun; /* what one sample is, in the plural */
 	enum source source;
 	const char *events[PART_EVENTS_MAX];
+	const char
+		*saved_as; /* one event for all of them in a profile, so that views add them up */
 	enum scope_mode mode; /* the only one that it happens in */
 	enum unit unit;
 	uint64_t (*weigh)(const struct sample *sample); /* or NULL for the sample's own weight */
@@ -46,9 +48,9 @@ struct question {
 	const char *name;
 	const char *operand; /* or NULL */
 	const char *summary;
-	struct part parts[QUESTION_PARTS_MAX];
-	const char *needs;   /* without which there is no part */
-	const char *instead; /* what comes nearest then */
+	struct part parts[QUESTION_PARTS_MAX + 1]; /* ends with a zeroed one */
+	const char *needs;			   /* without which there is no part */
+	const char *instead;			   /* what comes nearest then */
 	void (*conclude)(const struct answer *answer, struct buffer *sentence); /* or NULL */
 };
 

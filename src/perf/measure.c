@@ -234,22 +234,24 @@ static int judge_perf(struct run *run, struct error *error)
 	return 0;
 }
 
-/* perf record leaves as soon as the command lets go of its events, a moment before it is gone. */
-static void end_command(struct run *run)
+/* The command may outlive perf: by a moment as it exits, or for long if perf has failed. */
+static void end_command(struct run *run, bool failed)
 {
 	struct measure *measure = run->measure;
-	struct child *command = &measure->workload.child;
+	struct workload *workload = &measure->workload;
 	int64_t duration_ns = measure->scope->duration_ns;
-	bool time_is_up =
-		duration_ns && (measure->ends_by_itself || measure->elapsed_ns >= duration_ns);
+	int64_t deadline_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
 
-	if (time_is_up && child_poll(command)) {
-		log_info("the time is up; ending %s", measure->workload.name);
-		measure->command_was_cut = true;
-		child_stop(command, SIGTERM, COMMAND_GRACE_NS);
-	}
-	while (workload_poll(&measure->workload))
-		poll(&(struct pollfd){ .fd = run->signal_fd, .events = POLLIN }, 1, -1);
+	if (failed && !measure->failure_status && workload_poll(workload))
+		log_warning("measuring has failed; waiting for %s to end", workload->name);
+	while (workload_poll(workload) && clock_now_ns() < deadline_ns)
+		poll(&(struct pollfd){ .fd = run->signal_fd, .events = POLLIN }, 1,
+		     clock_timeout_ms(deadline_ns));
+	if (!workload->child.running)
+		return;
+	log_info("the time is up; ending %s", workload->name);
+	measure->command_was_cut = true;
+	child_stop(&workload->child, SIGTERM, COMMAND_GRACE_NS);
 }
 
 int measure_run(struct measure *measure, struct error *error)
@@ -277,7 +279,7 @@ int measure_run(struct measure *measure, struct error *error)
 
 	/* A command that is under way does not pay for our failure. */
 	if (command && measure->start_ns)
-		end_command(&run);
+		end_command(&run, result < 0);
 	if (command)
 		workload_close(&measure->workload);
 	else

@@ -146,10 +146,15 @@ int probe_prepare(struct probe *probe, const char *perf, const char *binary, con
 	*probe = (struct probe){ .kind = binary ? PROBE_USER : PROBE_KERNEL };
 	if (!*function || strpbrk(function, " \t\n*?[\\\"'"))
 		return error_usage(error, "'%s' is not the name of one function", function);
+	if (binary && strpbrk(binary, " \t\n"))
+		return error_set(error, "the kernel takes no path with a space; %s",
+				 "name a hard link to the file instead");
 	if (claim_group(probe, error) < 0)
 		return -1;
 
-	perf_args(&probe->add_args, perf, "probe");
+	/* Or perf would keep a copy of the binary in ~/.debug. */
+	perf_args(&probe->add_args, perf, "--buildid-dir");
+	args_add(&probe->add_args, "/dev/null", "probe");
 	if (binary)
 		args_add(&probe->add_args, "-x", binary);
 	if (text_starts_with(text_of(function), "_Z"))
