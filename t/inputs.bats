@@ -18,8 +18,9 @@ same_through() {
 	done
 }
 
-@test "CRLF, blank lines, trailing blanks and tabs turned to blanks change nothing" {
+@test "CRLF, CR, blank lines, trailing blanks and tabs turned to blanks change nothing" {
 	same_through sed 's/$/\r/'
+	same_through tr '\n' '\r'
 	same_through sed G
 	same_through sed 's/$/  /'
 	same_through expand
@@ -64,6 +65,12 @@ same_through() {
 	assert_line --index 1 --regexp '^ +7 .* 812 +mixer'
 	run poor-perf report folded --strict < <(cat "$TEXT" "$TEXT")
 	assert_line 'node;JS:*tick /srv/a b.js:3:9 1014'
+}
+
+@test "rows with stacks that grep has parted from their heading are still read" {
+	grep -h mixer "$FIXTURES/profiles/stall.txt" | cut -d';' -f1-8,10- | cat - <(grep -m1 mixer "$OLD") >rows
+	run poor-perf report folded --strict rows
+	assert_output $'audio;main;mix 50\nmixer;hrtimer_wakeup 1\nmixer;main;sys_write 400'
 }
 
 @test "a last line that is cut off is reported, and so is its session" {

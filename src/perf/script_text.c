@@ -9,7 +9,7 @@
 
 #define RECORD_LIMIT_BYTES INPUT_LINE_LIMIT_BYTES
 #define PADDED_COMM_BYTES 16
-#define QUOTED_BYTES 256
+
 #define DEFERRED "DEFERRED CALLCHAIN"
 
 enum record_kind {
@@ -41,8 +41,9 @@ struct parser {
 	bool has_offsets;
 	bool has_cookie;
 	uint64_t cookie;
-	struct frame *frames;
+	struct frame *frames; /* with a free place after the last */
 	size_t depth;
+	size_t frame_capacity;
 	size_t record_bytes;
 
 	/* The record's texts lie in the input, and are copied here only when that is to move. */
@@ -64,12 +65,20 @@ static void copy_text(struct parser *parser, struct text *text)
 
 static void copy_record(struct parser *parser)
 {
+	/* The head is copied both whole and in parts. */
+	const size_t needed = parser->record_bytes + parser->head_line.length;
+	struct buffer outgrown = { 0 };
+
 	if (parser->kind == NO_RECORD)
 		return;
+	if (needed >= parser->copies.capacity) {
+		outgrown = parser->copies;
+		parser->copies = (struct buffer){ 0 };
+		buffer_reserve(&parser->copies, needed);
+		parser->head_copied = false;
+		parser->frames_copied = 0;
+	}
 	if (!parser->head_copied) {
-		parser->head_line.length = parser->head_line.length < QUOTED_BYTES ?
-						   parser->head_line.length :
-						   QUOTED_BYTES;
 		copy_text(parser, &parser->head_line);
 		copy_text(parser, &parser->head.comm);
 		copy_text(parser, &parser->head.event);
@@ -80,12 +89,15 @@ static void copy_record(struct parser *parser)
 		copy_text(parser, &parser->frames[parser->frames_copied].path);
 		copy_text(parser, &parser->frames[parser->frames_copied].name);
 	}
+	buffer_free(&outgrown);
 }
 
 /* Takes in the frame that has been parsed into the next free place. */
 static void add_frame(struct parser *parser, unsigned traits)
 {
-	parser->depth++;
+	if (++parser->depth == parser->frame_capacity)
+		parser->frames = memory_reserve(parser->frames, &parser->frame_capacity,
+						parser->depth + 1, sizeof(struct frame));
 	parser->has_offsets |= (traits & FRAME_HAS_OFFSET) != 0;
 	parser->seen_file |= (traits & FRAME_HAS_FILE) != 0;
 }
@@ -400,9 +412,7 @@ int script_text_read(struct input *input, struct session *session, const struct 
 	struct text line;
 	int result;
 
-	/* Only the pages that get used take memory. */
-	parser.frames = memory_alloc(SAMPLE_DEPTH_LIMIT + 1, sizeof(*parser.frames));
-	buffer_reserve(&parser.copies, RECORD_LIMIT_BYTES + QUOTED_BYTES + INPUT_CHUNK_BYTES);
+	parser.frames = memory_reserve(NULL, &parser.frame_capacity, 2, sizeof(struct frame));
 	while ((result = next_line(&parser, &line, error)) > 0) {
 		if (line.length && (result = read_line(&parser, line, error)) < 0)
 			break;

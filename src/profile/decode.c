@@ -12,6 +12,7 @@
 #include "sys/log.h"
 
 #define MAGIC_BYTES 8
+#define FIRST_LINE_BYTES 16384
 #define LAYER_LIMIT 3
 #define REPLACEMENT_CHARACTER "\xef\xbf\xbd"
 
@@ -31,6 +32,12 @@ static void take_over(struct input *input, struct decoder *decoder, struct strea
 	stream.context = decoder;
 	input_init(input, decoder->packed.name, stream);
 	input->strict = decoder->packed.strict;
+}
+
+static void close_decoder(void *context)
+{
+	input_free(&((struct decoder *)context)->packed);
+	free(context);
 }
 
 static ssize_t end_early(struct input *packed, const char *what, struct error *error)
@@ -79,8 +86,7 @@ static void close_gzip(void *context)
 	struct decoder *decoder = context;
 
 	inflateEnd(&decoder->inflater);
-	input_free(&decoder->packed);
-	free(decoder);
+	close_decoder(decoder);
 }
 
 static int open_gzip(struct input *input, const char *format, struct error *error)
@@ -129,8 +135,7 @@ static void close_utf16(void *context)
 	struct decoder *decoder = context;
 
 	iconv_close(decoder->converter);
-	input_free(&decoder->packed);
-	free(decoder);
+	close_decoder(decoder);
 }
 
 static int open_utf16(struct input *input, const char *format, struct error *error)
@@ -144,6 +149,40 @@ static int open_utf16(struct input *input, const char *format, struct error *err
 	decoder = memory_alloc(1, sizeof(*decoder));
 	decoder->converter = converter;
 	take_over(input, decoder, (struct stream){ .read = read_utf16, .close = close_utf16 });
+	return 0;
+}
+
+static ssize_t read_returns(void *context, char *bytes, size_t size, struct error *error)
+{
+	struct input *packed = &((struct decoder *)context)->packed;
+	struct text unread;
+
+	if (input_want(packed, 1, error) < 0)
+		return -1;
+	unread = input_unread(packed);
+	size = unread.length < size ? unread.length : size;
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = (char)(unread.bytes[i] == '\r' ? '\n' : unread.bytes[i]);
+	packed->taken += size;
+	return (ssize_t)size;
+}
+
+/* Serial consoles' logs can end their lines with a carriage return alone. */
+static int open_returns_if_needed(struct input *input, struct error *error)
+{
+	struct text start = input_unread(input);
+
+	while (!text_contains(start, "\n") && start.length < FIRST_LINE_BYTES && !input->ended) {
+		if (input_want(input, start.length + 1, error) < 0)
+			return -1;
+		start = input_unread(input);
+	}
+	start.length = start.length < FIRST_LINE_BYTES ? start.length : FIRST_LINE_BYTES;
+	if (text_contains(start, "\n") || !text_contains(text_trim(start), "\r") ||
+	    memchr(start.bytes, '\0', start.length))
+		return 0;
+	take_over(input, memory_alloc(1, sizeof(struct decoder)),
+		  (struct stream){ .read = read_returns, .close = close_decoder });
 	return 0;
 }
 
@@ -194,7 +233,7 @@ int decode_input(struct input *input, struct error *error)
 		while (i < COUNT_OF(packings) && !has_magic(input_unread(input), &packings[i]))
 			i++;
 		if (i == COUNT_OF(packings))
-			return layers;
+			return open_returns_if_needed(input, error) < 0 ? -1 : layers;
 		if (packings[i].open(input, packings[i].format, error) < 0)
 			return -1;
 	}

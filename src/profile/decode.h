@@ -1,5 +1,6 @@
 /*
- * Files as people have them: compressed with gzip, or saved as UTF-16 by a Windows terminal.
+ * Files as people have them: compressed with gzip, saved as UTF-16 by a Windows terminal, or with
+ * carriage returns for line ends.
  */
 #pragma once
 

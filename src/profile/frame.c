@@ -13,6 +13,13 @@ static const char *const user_areas[] = {
 
 static const char *const module_suffixes[] = { ".ko", ".ko.xz", ".ko.zst", ".ko.gz", ".ko.debug" };
 
+struct frame *frame_room_end(struct frame_room *room, size_t count)
+{
+	count = count < SAMPLE_DEPTH_LIMIT ? count : SAMPLE_DEPTH_LIMIT;
+	room->frames = memory_reserve(room->frames, &room->capacity, count, sizeof(struct frame));
+	return room->frames + count;
+}
+
 /* The length of the suffix that makes path a module's file, or 0. */
 static size_t module_suffix_length(struct text path)
 {

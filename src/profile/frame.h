@@ -12,6 +12,15 @@ struct pathname_room {
 	char bytes[80];
 };
 
+/* Where a reader puts frames. Zeroed, it is empty; its holder frees frames. */
+struct frame_room {
+	struct frame *frames;
+	size_t capacity;
+};
+
+/* Makes room for so many frames, or the limit on depth, and returns the end of it. */
+struct frame *frame_room_end(struct frame_room *room, size_t count);
+
 /* By its path; by its address where the path is unknown. */
 enum frame_kind frame_kind_of(struct text path, uint64_t address);
 

@@ -65,12 +65,12 @@ static inline bool input_line_at_hand(struct input *input, struct text *line)
 	struct text unread = input_unread(input);
 	const char *end = memchr(unread.bytes, '\n', unread.length);
 
-	if (!end || (signed char)unread.bytes[0] <= 0)
+	if (!end || (signed char)unread.bytes[0] <= 0 ||
+	    (size_t)(end - unread.bytes) > INPUT_LINE_LIMIT_BYTES)
 		return false;
 	input->taken += (size_t)(end - unread.bytes) + 1;
 	input->line_number++;
-	while (end > unread.bytes && (unsigned char)end[-1] <= ' ' &&
-	       (end[-1] == ' ' || end[-1] == '\r' || end[-1] == '\t'))
+	while (end > unread.bytes && (end[-1] == ' ' || end[-1] == '\r' || end[-1] == '\t'))
 		end--;
 	*line = text_between(unread.bytes, end);
 	return true;

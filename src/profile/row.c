@@ -21,6 +21,7 @@ void row_expect_plain(struct row_parser *parser)
 		parser->positions[column] = column < COLUMN_PLAIN_COUNT ? column : ROW_FIELD_LIMIT;
 	parser->field_count = COLUMN_PLAIN_COUNT;
 	parser->plain = true;
+	parser->guessed = false;
 }
 
 /* Returns the number of fields; ROW_FIELD_LIMIT + 1 if there are more than that. */
@@ -61,6 +62,7 @@ bool row_expect(struct row_parser *parser, struct text line)
 		return false;
 	memcpy(parser->positions, positions, sizeof(positions));
 	parser->field_count = count;
+	parser->guessed = false;
 	parser->plain = count == COLUMN_PLAIN_COUNT && in_place == count;
 	return true;
 }
@@ -139,17 +141,13 @@ static struct text cut_last(struct text *rest, char separator)
 static const char *read_stack(struct row_parser *parser, struct text stack, struct sample *sample)
 {
 	struct text path = TEXT("");
-	struct frame *end, *frame;
-
-	if (!parser->frames)
-		parser->frames = memory_alloc(SAMPLE_DEPTH_LIMIT, sizeof(*frame));
-	frame = end = parser->frames + SAMPLE_DEPTH_LIMIT;
+	struct frame *end = frame_room_end(&parser->stack, stack.length), *frame = end;
 
 	while (stack.length) {
 		struct text name = text_cut(&stack, FRAME_SEPARATOR), address, pathname;
 		bool inlined = text_ends_with(name, FRAME_INLINED);
 
-		if (frame == parser->frames)
+		if (end - frame == SAMPLE_DEPTH_LIMIT)
 			return "has a stack deeper than the limit of 8192 frames";
 		frame--;
 		name.length -= inlined ? strlen(FRAME_INLINED) : 0;
@@ -218,6 +216,9 @@ static const char *read_fields(struct row_parser *parser, const struct text *fie
 	    !read_id(FIELD_OF(TID), &sample->tid) ||
 	    !read_weight(FIELD_OF(WEIGHT), &sample->weight))
 		return "has a field that should be a number";
+	if (column_is_unknown(FIELD_OF(ADDR)) && column_is_unknown(FIELD_OF(NAME)) &&
+	    column_is_unknown(FIELD_OF(STACK)) && sample->time_ns < 0 && sample->pid < 0)
+		return "is a row with nothing in it";
 	sample->comm = read_text(parser, FIELD_OF(COMM));
 	sample->thread = read_text(parser, FIELD_OF(THREAD));
 	sample->event = read_text(parser, FIELD_OF(EVENT));
@@ -236,11 +237,33 @@ static const char *read_fields(struct row_parser *parser, const struct text *fie
 #undef FIELD_OF
 }
 
+/* grep and tail leave our own wider rows without their "$" line. */
+static void guess_columns(struct row_parser *parser, const struct text *fields, size_t count)
+{
+	uint64_t number;
+	int id;
+
+	if (!parser->plain && !parser->guessed)
+		return;
+	row_expect_plain(parser);
+	if (count <= COLUMN_STACK || count > COLUMN_COUNT ||
+	    !read_address(fields[COLUMN_ADDR], &number) || !read_id(fields[COLUMN_TID], &id) ||
+	    !bytes_to_decimal(fields[COLUMN_WEIGHT], &number))
+		return;
+	for (uint8_t column = 0; column < (uint8_t)count; column++)
+		parser->positions[column] = column;
+	parser->field_count = count;
+	parser->plain = false;
+	parser->guessed = true;
+}
+
 static const char *read_row(struct row_parser *parser, struct text line, struct sample *sample)
 {
 	struct text fields[ROW_FIELD_LIMIT + 1];
 	size_t count = split(line, fields);
 
+	if (count != parser->field_count)
+		guess_columns(parser, fields, count);
 	if (count < parser->field_count)
 		return count == 1 ? "is not part of a profile" : "has too few fields";
 	if (count > parser->field_count &&
@@ -313,7 +336,8 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	if (id == TABLE_ABSENT) {
 		const char *fault = read_row(parser, line, sample);
 
-		if (!fault && !parser->escaped && parser->site_bytes < SITES_LIMIT_BYTES)
+		if (!fault && parser->plain && !parser->escaped &&
+		    parser->site_bytes < SITES_LIMIT_BYTES)
 			remember_site(parser, rest, sample);
 		return fault;
 	}
@@ -334,6 +358,6 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 void row_parser_free(struct row_parser *parser)
 {
 	buffer_free(&parser->unescaped);
-	free(parser->frames);
+	free(parser->stack.frames);
 	table_free(&parser->sites);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "profile/columns.h"
-#include "profile/sample.h"
+#include "profile/frame.h"
 #include "profile/symbols.h"
 #include "sys/buffer.h"
 
@@ -16,9 +16,10 @@ struct row_parser {
 	size_t field_count;
 	uint8_t positions[COLUMN_COUNT]; /* ROW_FIELD_LIMIT for a column that is absent */
 	bool plain;			 /* just the seven columns, in their order */
+	bool guessed;			 /* from a row, for want of a "$" line */
 	bool escaped;			 /* the present row holds a backslash */
 	struct buffer unescaped;
-	struct frame *frames;
+	struct frame_room stack;
 	struct frame leaf;
 	struct table sites; /* what each "comm;pathname;addr;name" seen so far came to */
 	size_t site_bytes;

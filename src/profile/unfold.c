@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "profile/fold.h"
+#include "profile/frame.h"
 
 bool unfold_split(struct text line, struct text *stack, uint64_t *count)
 {
@@ -19,27 +20,31 @@ bool unfold_split(struct text line, struct text *stack, uint64_t *count)
 		return false;
 	*count = (uint64_t)number + (fraction.length && fraction.bytes[0] >= '5');
 	*stack = text_trim((struct text){ line.bytes, start });
-	return stack->length;
+	/* That is a shell's prompt. */
+	return stack->length && !text_starts_with(*stack, "$ ");
 }
 
-/* frames is filled from its end, since a sample has the leaf first. */
-static bool read_stack(struct text stack, struct frame *frames, struct sample *sample)
+/* The frames are filled from their end, since a sample has the leaf first. */
+static bool read_stack(struct text stack, struct frame_room *room, struct sample *sample)
 {
-	struct frame *frame = frames + SAMPLE_DEPTH_LIMIT;
+	struct frame *end = frame_room_end(room, stack.length), *frame = end;
 
 	sample->comm = sample->thread = text_cut(&stack, ';');
 	sample->has_stack = stack.length;
 	do {
 		bool kernel;
 
-		if (frame == frames)
+		if (end - frame == SAMPLE_DEPTH_LIMIT)
 			return false;
 		frame--;
 		frame->name = fold_next(&stack, &kernel);
+		frame->path = TEXT("");
+		frame->address = 0;
 		frame->kind = kernel ? FRAME_KERNEL : FRAME_USER;
+		frame->inlined = frame->blank = false;
 	} while (stack.length);
 	sample->frames = frame;
-	sample->depth = (size_t)(frames + SAMPLE_DEPTH_LIMIT - frame);
+	sample->depth = (size_t)(end - frame);
 	return true;
 }
 
@@ -49,7 +54,7 @@ int unfold_read(struct input *input, struct session *session, const struct sink 
 	struct sample sample = {
 		.session = session, .time_ns = -1, .cpu = -1, .pid = -1, .tid = -1, .folded = true
 	};
-	struct frame *frames = memory_alloc(SAMPLE_DEPTH_LIMIT, sizeof(*frames));
+	struct frame_room room = { 0 };
 	struct text line, stack;
 	int result;
 
@@ -58,7 +63,7 @@ int unfold_read(struct input *input, struct session *session, const struct sink 
 			continue;
 		if (!unfold_split(line, &stack, &sample.weight)) {
 			result = input_reject(input, line, "is not a folded stack", error);
-		} else if (!read_stack(stack, frames, &sample)) {
+		} else if (!read_stack(stack, &room, &sample)) {
 			result = input_reject(input, line,
 					      "is deeper than the limit of 8192 frames", error);
 		} else {
@@ -71,6 +76,6 @@ int unfold_read(struct input *input, struct session *session, const struct sink 
 		if (result < 0)
 			break;
 	}
-	free(frames);
+	free(room.frames);
 	return result;
 }

@@ -264,7 +264,9 @@ static int read_source(const struct report *report, struct source *source, struc
 	if (!result && input->rejected && !(session && session->samples))
 		return error_set(
 			error, "no samples in %s: %s; %s", source->name,
-			"it is not a profile, perf.data, perf script text or folded stacks",
+			source->kind == KIND_PROFILE ?
+				"none of its rows can be read" :
+				"it is not a profile, perf.data, perf script text or folded stacks",
 			input->first_rejected);
 	if (result >= 0)
 		input_warn(input);
