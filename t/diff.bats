@@ -24,7 +24,7 @@ changes() {
 		-20.00  50.00%  30.00%  lex
 		 +0.00  20.00%  20.00%  same
 	EOF
-	assert_stderr --partial 'before: before, 100 samples; after: after, 2000 samples'
+	assert_equal "$stderr" 'poor-perf: before: before, 100 samples; after: after, 2000 samples'
 }
 
 @test "--by caller counts callees in, and recursion once; --by process counts processes" {

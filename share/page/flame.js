@@ -236,7 +236,7 @@ class Flame {
  * @param {number} frame
  */
 function shadeOf(frame) {
-	return 1 - ((frame * 7) % 5) * 0.055;
+	return 1 - ((frame * 7) % 5) * 0.04;
 }
 
 /** @param {View} view */

@@ -45,8 +45,7 @@ function unresolved({ profile, tally, unit }) {
 
 /** @param {Session} session */
 function lost({ lost_samples }) {
-	if (lost_samples === null) return "The input does not say whether samples were lost.";
-	if (!lost_samples) return "No samples were lost.";
+	if (!lost_samples) return "The input tells of no lost samples.";
 	return `perf lost ${formatCount(lost_samples)} more than are shown. A lower --frequency helps.`;
 }
 

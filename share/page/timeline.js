@@ -256,7 +256,8 @@ class Timeline {
 		const stepNs = power * ([1, 2, 5].find((times) => times * power >= roughNs) ?? 10);
 		const decimals = Math.max(0, Math.min(9, Math.ceil(-Math.log10(stepNs / 1e9) - 1e-9)));
 		const first = Math.ceil((window.fromNs - originNs) / stepNs);
-		const count = Math.floor((window.toNs - originNs) / stepNs) - first + 1;
+		// The last label needs room to its right.
+		const count = Math.floor((window.toNs - roughNs / 2 - originNs) / stepNs) - first + 1;
 
 		const ticks = Array.from({ length: count }, (_, i) => {
 			const sinceNs = (first + i) * stepNs;

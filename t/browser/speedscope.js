@@ -8,7 +8,7 @@ await runScenario(
 			await page.locator("#file").setInputFiles(profile);
 			await page.getByText("Sandwich").click();
 			await page.getByText("Symbol Name").waitFor();
-			await page.locator("tbody tr").first().waitFor();
+			await page.locator("td").first().waitFor();
 			console.log(await page.locator("body").innerText());
 		},
 	},
