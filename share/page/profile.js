@@ -77,18 +77,22 @@ class Unpacker {
 
 	/** A varint. It may pass 32 bits, so no shifts. */
 	number() {
-		let value = 0;
-		for (let scale = 1; ; scale *= 128) {
+		let value = this.bytes[this.offset++];
+		if (!(value & 128)) return value;
+		value &= 127;
+		for (let scale = 128; ; scale *= 128) {
 			const byte = this.bytes[this.offset++];
 			value += (byte & 127) * scale;
 			if (!(byte & 128)) return value;
 		}
 	}
 
-	/** @param {number} count */
-	column(count) {
-		const values = new Float64Array(count);
-		for (let i = 0; i < count; i++) values[i] = this.number();
+	/**
+	 * @template {Int32Array | Float64Array} Column
+	 * @param {Column} values to fill
+	 */
+	column(values) {
+		for (let i = 0; i < values.length; i++) values[i] = this.number();
 		return values;
 	}
 
@@ -119,8 +123,8 @@ async function decodeBytes(base64, deflated) {
  */
 function unpackTree(packed, frameCount) {
 	const count = packed.number();
-	const returns = packed.column(count);
-	const frame = new Int32Array(packed.column(count));
+	const returns = packed.column(new Int32Array(count));
+	const frame = packed.column(new Int32Array(count));
 	const parent = new Int32Array(count);
 	const end = new Int32Array(count).fill(count);
 	const recursive = new Uint8Array(count);
@@ -146,8 +150,8 @@ function unpackTree(packed, frameCount) {
 function unpackSamples(packed) {
 	const count = packed.number();
 	const tickNs = packed.number();
-	const timeNs = packed.column(count);
-	const backwards = packed.column(count);
+	const timeNs = packed.column(new Float64Array(count));
+	const backwards = packed.column(new Int32Array(count));
 	// A time is stored as ticks + 1, so that 0 can stand for none, and as a step from the last.
 	for (let i = 0, ticks = 0; i < count; i++) {
 		ticks += backwards[i] ? -timeNs[i] : timeNs[i];
@@ -155,9 +159,9 @@ function unpackSamples(packed) {
 	}
 	return {
 		timeNs,
-		amount: packed.column(count),
-		context: new Int32Array(packed.column(count)),
-		node: new Int32Array(packed.column(count)),
+		amount: packed.column(new Float64Array(count)),
+		context: packed.column(new Int32Array(count)),
+		node: packed.column(new Int32Array(count)),
 	};
 }
 

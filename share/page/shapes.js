@@ -109,11 +109,12 @@ function ownPart(tally, amounts, node) {
  * The selected samples, thread by thread and then by time.
  * @param {Tally} tally
  */
-function inTimeOrder({ profile, samples, counted }) {
+function inTimeOrder(tally) {
+	const { profile, samples } = tally;
 	/** @type {Map<number, number[]>} */
 	const threads = new Map();
-	for (let i = 0; i < counted.length; i++) {
-		if (!counted[i]) continue;
+	for (let i = 0; i < samples.node.length; i++) {
+		if (!tally.partOf(i)) continue;
 		const { pid, tid } = profile.contexts[samples.context[i]];
 		const thread = tid < 0 ? pid : tid;
 		if (!threads.get(thread)?.push(i)) threads.set(thread, [i]);
@@ -137,7 +138,7 @@ export function timedShape(tally) {
 		const sums = new Float64Array(rows.length + 1);
 		rows.forEach((row, i) => {
 			const counts = !state || contexts[tally.samples.context[row]].state === state;
-			sums[i + 1] = sums[i] + (counts ? tally.counted[row] : 0);
+			sums[i + 1] = sums[i] + (counts ? tally.partOf(row) : 0);
 		});
 		return sums;
 	};

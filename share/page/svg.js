@@ -12,11 +12,13 @@ function part(id) {
 
 /** @param {Element} group */
 function readFrame(group) {
-	const [title, rect] = group.children;
+	const title = /** @type {Element} */ (group.firstChild);
+	const rect = /** @type {Element} */ (title.nextSibling);
 	const [name, ...figures] = (title.textContent ?? "").split("\n");
 	/** @param {string} attribute */
 	const number = (attribute) => parseFloat(rect.getAttribute(attribute) ?? "0");
-	return { group, rect, name, figures, x: number("x"), y: number("y"), width: number("width") };
+	const [x, y, width] = ["x", "y", "width"].map(number);
+	return { group, rect, name, figures, x, y, width, shownX: x, shownWidth: width };
 }
 
 const boxes = [...part("frames").children].map(readFrame);
@@ -47,11 +49,14 @@ function endOf(index) {
  * @param {number} width
  * @param {number} percentPx
  */
-function placeBox({ group, rect, name, y }, x, width, percentPx) {
+function placeBox(box, x, width, percentPx) {
+	const { group, rect, name, y } = box;
 	const letters = Math.floor((width * percentPx - 6) / LETTER_PX);
-	rect.setAttribute("x", `${x}%`);
-	rect.setAttribute("width", `${width}%`);
-	group.children[2]?.remove();
+	if (x !== box.shownX || width !== box.shownWidth) {
+		rect.setAttribute("x", `${(box.shownX = x)}%`);
+		rect.setAttribute("width", `${(box.shownWidth = width)}%`);
+	}
+	rect.nextSibling?.remove();
 	if (letters < 3) return;
 
 	const label = document.createElementNS(group.namespaceURI, "text");

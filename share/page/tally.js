@@ -4,6 +4,9 @@
 /** @import { Profile, Samples } from "./profile.js" */
 /** @typedef {{fromNs: number, toNs: number}} Span */
 
+/** How a sample counts against the range. */
+const [LEFT_OUT, INSTANT, INTERVAL] = [0, 1, 2];
+
 export class Tally {
 	/**
 	 * @param {Profile} profile
@@ -17,8 +20,12 @@ export class Tally {
 
 		this.profile = profile;
 		this.samples = samples;
-		/** For each sample, how much of it is selected. */
-		this.counted = new Float64Array(samples.node.length);
+		this.range = range ?? { fromNs: -Infinity, toNs: Infinity };
+		/** For each context. */
+		this.extents = Uint8Array.from(profile.contexts, ({ unit }, id) => {
+			if (!keeps[id]) return LEFT_OUT;
+			return unit === "ns" ? INTERVAL : INSTANT;
+		});
 		/** For each node. */
 		this.self = new Float64Array(nodeCount);
 		this.blocked = new Float64Array(waits ? nodeCount : 0);
@@ -27,7 +34,13 @@ export class Tally {
 		this.frameSelf = new Float64Array(profile.frames.length);
 		this.frameTotal = new Float64Array(profile.frames.length);
 
-		this.count(keeps, range ?? { fromNs: -Infinity, toNs: Infinity });
+		this.count(this.self, this.extents);
+		for (const state of /** @type {const} */ (waits ? ["blocked", "preempted"] : [])) {
+			const only = this.extents.map((extent, id) =>
+				profile.contexts[id].state === state ? extent : LEFT_OUT,
+			);
+			this.count(this[state], only);
+		}
 		this.total = this.self.slice();
 		for (const amounts of [this.total, this.blocked, this.preempted]) this.carryUp(amounts);
 		this.sumFrames();
@@ -35,29 +48,31 @@ export class Tally {
 	}
 
 	/**
-	 * @param {boolean[]} keeps
-	 * @param {Span} range
+	 * @param {Float64Array} amounts
+	 * @param {Uint8Array} extents
 	 */
-	count(keeps, { fromNs, toNs }) {
+	count(amounts, extents) {
 		const { timeNs, amount, context, node } = this.samples;
-		const waits = this.profile.contexts.map(({ state }) => state !== "running" && this[state]);
-		const lasts = this.profile.contexts.map(({ unit }) => unit === "ns");
-
-		for (let i = 0; i < node.length; i++) {
-			if (!keeps[context[i]]) continue;
-			let part = amount[i];
-			if (lasts[context[i]]) {
-				// Only the part of an interval that lies inside the range counts.
-				part -= Math.max(0, fromNs - timeNs[i]) + Math.max(0, timeNs[i] + part - toNs);
-				if (part <= 0) continue;
-			} else if (timeNs[i] < fromNs || timeNs[i] > toNs) {
-				continue;
-			}
-			const wait = waits[context[i]];
-			if (wait) wait[node[i]] += part;
-			this.self[node[i]] += part;
-			this.counted[i] = part;
+		const { fromNs, toNs } = this.range;
+		for (let row = 0; row < node.length; row++) {
+			amounts[node[row]] += partInside(
+				extents[context[row]],
+				timeNs[row],
+				amount[row],
+				fromNs,
+				toNs,
+			);
 		}
+	}
+
+	/**
+	 * How much of one sample is selected.
+	 * @param {number} row
+	 */
+	partOf(row) {
+		const { timeNs, amount, context } = this.samples;
+		const { fromNs, toNs } = this.range;
+		return partInside(this.extents[context[row]], timeNs[row], amount[row], fromNs, toNs);
 	}
 
 	/** @param {Float64Array} amounts */
@@ -69,10 +84,10 @@ export class Tally {
 
 	sumFrames() {
 		const { frame, recursive } = this.profile.tree;
+		const { self, total, frameSelf, frameTotal } = this;
 		for (let node = 1; node < frame.length; node++) {
-			if (!this.total[node]) continue;
-			this.frameSelf[frame[node]] += this.self[node];
-			if (!recursive[node]) this.frameTotal[frame[node]] += this.total[node];
+			frameSelf[frame[node]] += self[node];
+			if (!recursive[node]) frameTotal[frame[node]] += total[node];
 		}
 	}
 
@@ -106,14 +121,25 @@ export class Tally {
 		};
 		const [callers, callees] = [new Map(), new Map()];
 		const [addCaller, addCallee] = [adder(callers), adder(callees)];
+		const below = [];
 
 		for (let node = 1; node < frame.length; node++) {
-			if (!this.total[node]) continue;
-			if (frame[node] === wanted) addCaller(frame[parent[node]], node);
-			if (frame[parent[node]] === wanted) addCallee(frame[node], node);
+			if (frame[node] !== wanted || !this.total[node]) continue;
+			addCaller(frame[parent[node]], node);
+			for (let child = node + 1; child < end[node]; child = end[child]) {
+				if (this.total[child]) below.push(child);
+			}
 		}
+		for (const node of below.sort((a, b) => a - b)) addCallee(frame[node], node);
 		return { callers: ranked(callers), callees: ranked(callees) };
 	}
+}
+
+/** @type {(extent: number, timeNs: number, amount: number, fromNs: number, toNs: number) => number} */
+function partInside(extent, timeNs, amount, fromNs, toNs) {
+	if (extent === LEFT_OUT || timeNs > toNs) return 0;
+	if (extent === INSTANT) return timeNs < fromNs ? 0 : amount;
+	return Math.max(0, amount - Math.max(0, fromNs - timeNs) - Math.max(0, timeNs + amount - toNs));
 }
 
 /** @param {Map<number, {amount: number}>} calls */

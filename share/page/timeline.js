@@ -121,8 +121,9 @@ class Timeline {
 			(entries) => {
 				for (const { target, isIntersecting } of entries) {
 					const index = indexOf.get(target) ?? 0;
-					if (isIntersecting) this.paintOne(index);
-					else this.inSight.delete(index);
+					if (!isIntersecting) this.inSight.delete(index);
+					else if (this.axis.firstChild) this.paintOne(index);
+					else this.inSight.set(index, () => []); // The first paint() is still to come.
 				}
 			},
 			{ root: this.list, rootMargin: "100px" },
@@ -190,6 +191,7 @@ class Timeline {
 	 * @param {number} index
 	 */
 	hover(event, track, index) {
+		if (event.buttons) return tooltip(event);
 		const sinceNs = this.timeAt(track, event.clientX) - (this.view.span?.fromNs ?? 0);
 		const parts =
 			this.inSight.get(index)?.(event.clientX - track.getBoundingClientRect().left) ?? [];

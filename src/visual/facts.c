@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "sys/buffer.h"
+#include "report/verdict.h"
 
 #ifdef HAVE_JANSSON
 
@@ -27,6 +27,10 @@ static json_t *details_of(const struct incident *incident, struct buffer *words)
 
 	buffer_append(words, text_of(incident->verdict.stack));
 	add_detail(details, "Stack", words);
+	verdict_victims(incident, words);
+	add_detail(details, "Kept waiting", words);
+	buffer_append(words, text_of(verdict_advice(&incident->verdict)));
+	add_detail(details, "What to try", words);
 	return details;
 }
 
@@ -39,9 +43,12 @@ static json_t *facts_of_incident(const struct incident *incident)
 			  "end_ns", json_known(stall->end_ns), "ongoing", stall->ongoing > 0);
 	struct buffer words = { 0 };
 
-	buffer_append(&words, text_of(incident->verdict.culprit.comm));
+	if (verdict_blames_culprit(&incident->verdict))
+		verdict_culprit(&incident->verdict, &words);
+	if (!words.length)
+		buffer_append(&words, text_of(verdict_cause(&incident->verdict)));
 	json_object_set_new(facts, "culprit", take_words(&words));
-	buffer_printf(&words, "cpu %d starved", stall->cpu);
+	verdict_sentence(incident, &words);
 	json_object_set_new(facts, "sentence", take_words(&words));
 	json_object_set_new(facts, "details", details_of(incident, &words));
 	buffer_free(&words);

@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "report/judge.h"
 #include "visual/assets.h"
 #include "visual/columns.h"
 #include "visual/facts.h"
@@ -164,7 +165,7 @@ static bool is_shown(const struct html *html, const struct filter *filter,
 	for (size_t i = 0; i < session->incident_count; i++)
 		if (filter_keeps_incident(filter, session, &session->incidents[i]))
 			return true;
-	return filter_keeps_session(filter, session);
+	return judge_keeps_calm_session(filter, session);
 }
 
 static int write_shown(struct html *html, const struct report *report,
@@ -195,7 +196,7 @@ static int show_sessions(const struct report *report, struct error *error)
 	int result;
 
 	all.all_events = true;
-	result = report_read(&all, &sink, &sessions, error);
+	result = judge_read(&all, &sink, &sessions, error);
 	if (!result)
 		result = write_shown(html, report, &sessions, error);
 	html_free(html);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "profile/columns.h"
 #include "sys/clock.h"
 #include "sys/display.h"
 #include "visual/assets.h"
@@ -15,6 +16,8 @@
 #define ROW_PX 17
 #define HEAD_PX 78
 #define FOOT_PX 30
+
+#define FLUSH_BYTES ((size_t)64 * 1024)
 
 enum colour {
 	COLOUR_GROUP,
@@ -40,6 +43,13 @@ static const struct {
 	[COLOUR_SHRANK] = { "shrank", 0xe8e8ea, 0x5b9cf0 },
 };
 
+/* What all the frames of one label share. A large graph has hundreds of each. */
+struct look {
+	size_t start, end; /* of its name as markup, in the drawing's names; 0 until it is drawn */
+	enum label_kind kind;
+	double shade;
+};
+
 struct drawing {
 	const struct calltree *tree;
 	const struct svg_options *options;
@@ -47,8 +57,10 @@ struct drawing {
 	uint32_t deepest;
 	double largest_change;
 	unsigned colours_used;
+	bool timed;
 	struct buffer unit; /* as markup */
-	struct buffer name; /* of the frame being drawn, safe to show */
+	struct look *looks; /* for each label */
+	struct buffer names;
 	struct buffer out;
 };
 
@@ -130,10 +142,25 @@ static double shade_of(struct text name)
 	return (sum % 8) / 7.0;
 }
 
-static uint32_t fill_of(struct drawing *drawing, const struct call *call, struct call_label label)
+static const struct look *look_of(struct drawing *drawing, const struct call *call)
 {
-	enum colour colour = colour_of(call, label.kind);
-	double depth = shade_of(label.name);
+	struct look *look = &drawing->looks[call->label];
+
+	if (!look->end) {
+		struct call_label label = calltree_label(drawing->tree, call->label);
+
+		*look = (struct look){ drawing->names.length, 0, label.kind, shade_of(label.name) };
+		markup_append(&drawing->names, label.name);
+		buffer_append_byte(&drawing->names, '\n');
+		look->end = drawing->names.length;
+	}
+	return look;
+}
+
+static uint32_t fill_of(struct drawing *drawing, const struct call *call, const struct look *look)
+{
+	enum colour colour = colour_of(call, look->kind);
+	double depth = look->shade;
 
 	if (drawing->options->differential) {
 		double change = change_of(drawing, call);
@@ -146,29 +173,58 @@ static uint32_t fill_of(struct drawing *drawing, const struct call *call, struct
 	return blend(colour, depth);
 }
 
+/* With printf, numbers would take longer than all the rest of a large graph. */
+static inline void append_number(struct buffer *out, uint64_t number, unsigned base,
+				 int least_digits)
+{
+	char digits[20], *end = digits + sizeof(digits), *first = end;
+
+	for (; number || end - first < least_digits; number /= base)
+		*--first = "0123456789abcdef"[number % base];
+	buffer_append(out, text_between(first, end));
+}
+
+static inline void append_percent(struct buffer *out, double share, int decimals)
+{
+	const uint64_t one = decimals == 2 ? 100 : 10000;
+	uint64_t scaled = (uint64_t)(share * (double)(200 * one) + 1) / 2;
+
+	append_number(out, scaled / one, 10, 1);
+	buffer_append_byte(out, '.');
+	append_number(out, scaled % one, 10, decimals);
+	buffer_append_byte(out, '%');
+}
+
 static void append_amount(struct drawing *drawing, uint64_t amount)
 {
-	const char *unit = buffer_string(&drawing->unit);
+	struct text unit = buffer_text(&drawing->unit);
 
-	if (!strcmp(unit, UNIT_NS) && amount <= INT64_MAX)
-		buffer_printf(&drawing->out, "%s", clock_duration((int64_t)amount).string);
-	else
-		buffer_printf(&drawing->out, "%" PRIu64 " %s", amount,
-			      amount == 1 && !strcmp(unit, UNIT_SAMPLES) ? "sample" : unit);
+	if (drawing->timed) {
+		buffer_append(&drawing->out, text_of(clock_duration((int64_t)amount).string));
+		return;
+	}
+	append_number(&drawing->out, amount, 10, 1);
+	buffer_append_byte(&drawing->out, ' ');
+	buffer_append(&drawing->out,
+		      amount == 1 && text_is(unit, UNIT_SAMPLES) ? TEXT("sample") : unit);
+}
+
+static void append_figures(struct drawing *drawing, uint64_t amount, double share)
+{
+	append_amount(drawing, amount);
+	buffer_append(&drawing->out, TEXT(", "));
+	append_percent(&drawing->out, share, 2);
 }
 
 static void describe_states(struct drawing *drawing, const struct call *call)
 {
-	static const char *const states[] = { "running", "preempted", "blocked" };
-
-	append_amount(drawing, call_amount(call));
-	buffer_printf(&drawing->out, ", %.2f%%", 100 * width_of(drawing, call));
+	append_figures(drawing, call_amount(call), width_of(drawing, call));
 	if (call->total[SAMPLE_RUNNING] == call_amount(call))
 		return;
-	for (size_t state = 0; state < COUNT_OF(states); state++) {
+	for (size_t state = 0; state < CALLTREE_PARTS; state++) {
 		if (!call->total[state])
 			continue;
-		buffer_printf(&drawing->out, "\n%s ", states[state]);
+		buffer_printf(&drawing->out, "\n%s ", state_names[state]);
 		append_amount(drawing, call->total[state]);
 	}
 }
@@ -178,49 +234,66 @@ static void describe_sides(struct drawing *drawing, const struct call *call)
 	buffer_printf(&drawing->out, "%+.2f points", 100 * change_of(drawing, call));
 	for (enum side side = SIDE_BEFORE; side <= SIDE_AFTER; side++) {
 		buffer_printf(&drawing->out, "\n%s: ", side == SIDE_BEFORE ? "before" : "after");
-		append_amount(drawing, call->total[side]);
-		buffer_printf(&drawing->out, ", %.2f%%", 100 * side_share(drawing, call, side));
+		append_figures(drawing, call->total[side], side_share(drawing, call, side));
 	}
 }
 
-static void draw_name(struct drawing *drawing, double x, unsigned y, double width)
+static void append_place(struct buffer *out, double x, unsigned y)
 {
-	struct text name = buffer_text(&drawing->name);
-	double letters = (width * FRAMES_PX - 6) / LETTER_PX;
+	buffer_append(out, TEXT(" x=\""));
+	append_percent(out, x, 4);
+	buffer_append(out, TEXT("\" y=\""));
+	append_number(out, y, 10, 1);
+}
 
-	if (letters < 3)
-		return;
-	buffer_printf(&drawing->out, "<text x=\"%.4f%%\" y=\"%u\" dx=\"3\">", 100 * x, y + 12);
-	if (display_width(name) <= (size_t)letters) {
-		markup_append_safe(&drawing->out, name);
-	} else {
-		markup_append_safe(&drawing->out, display_head(name, (size_t)letters - 1));
-		buffer_append(&drawing->out, TEXT("&#8230;"));
-	}
-	buffer_append(&drawing->out, TEXT("</text>"));
+static void draw_name(struct drawing *drawing, const struct call *call, double x, unsigned y,
+		      size_t letters)
+{
+	struct buffer safe = { 0 };
+	struct text name;
+	bool cut;
+
+	display_append(&safe, calltree_label(drawing->tree, call->label).name);
+	name = buffer_text(&safe);
+	cut = display_width(name) > letters;
+	buffer_append(&drawing->out, TEXT("<text"));
+	append_place(&drawing->out, x, y + 12);
+	buffer_append(&drawing->out, TEXT("\" dx=\"3\">"));
+	markup_append_safe(&drawing->out, cut ? display_head(name, letters - 1) : name);
+	buffer_append(&drawing->out, cut ? TEXT("&#8230;</text>") : TEXT("</text>"));
+	buffer_free(&safe);
 }
 
 static void draw_frame(struct drawing *drawing, const struct call *call, double x, double width)
 {
-	struct call_label label = calltree_label(drawing->tree, call->label);
 	unsigned row = drawing->options->hanging ? call->depth : drawing->deepest - call->depth;
+	const struct look *look = look_of(drawing, call);
+	double letters = (width * FRAMES_PX - 6) / LETTER_PX;
+	struct buffer *out = &drawing->out;
 
-	drawing->name.length = 0;
-	display_append(&drawing->name, label.name);
-	buffer_append(&drawing->out, TEXT("<g><title>"));
-	markup_append_safe(&drawing->out, buffer_text(&drawing->name));
-	buffer_append_byte(&drawing->out, '\n');
+	buffer_append(out, TEXT("<g><title>"));
+	buffer_append(out, text_between(drawing->names.bytes + look->start,
+					drawing->names.bytes + look->end));
 	(drawing->options->differential ? describe_sides : describe_states)(drawing, call);
-	buffer_printf(&drawing->out,
-		      "</title><rect x=\"%.4f%%\" y=\"%u\" width=\"%.4f%%\" height=\"%d\" "
-		      "fill=\"#%06" PRIx32 "\"/>",
-		      100 * x, row * ROW_PX, 100 * width, ROW_PX - 1,
-		      fill_of(drawing, call, label));
-	draw_name(drawing, x, row * ROW_PX, width);
-	buffer_append(&drawing->out, TEXT("</g>\n"));
+	buffer_append(out, TEXT("</title><rect"));
+	append_place(out, x, row * ROW_PX);
+	buffer_append(out, TEXT("\" width=\""));
+	append_percent(out, width, 4);
+	buffer_append(out, TEXT("\" height=\"16\" fill=\"#"));
+	append_number(out, fill_of(drawing, call, look), 16, 6);
+	buffer_append(out, TEXT("\"/>"));
+	if (letters >= 3)
+		draw_name(drawing, call, x, row * ROW_PX, (size_t)letters);
+	buffer_append(out, TEXT("</g>\n"));
 }
 
-static void draw_frames(struct drawing *drawing)
+static void flush(struct drawing *drawing, FILE *out)
+{
+	fwrite(drawing->out.bytes, 1, drawing->out.length, out);
+	drawing->out.length = 0;
+}
+
+static void draw_frames(struct drawing *drawing, FILE *out)
 {
 	/* For each depth, where the next frame starts. */
 	double *next_x = memory_alloc(drawing->deepest + 2, sizeof(*next_x));
@@ -236,8 +309,11 @@ static void draw_frames(struct drawing *drawing)
 		}
 		next_x[call->depth + 1] = x;
 		draw_frame(drawing, call, x, width);
+		if (drawing->out.length >= FLUSH_BYTES)
+			flush(drawing, out);
 		i++;
 	}
+	flush(drawing, out);
 	free(next_x);
 }
 
@@ -264,7 +340,6 @@ static void write_head(const struct drawing *drawing, unsigned height_px, FILE *
 	fputs("</text>\n<text class=\"note\" x=\"1%\" y=\"46\">", out);
 	markup_print(out, text_of(drawing->options->subtitle));
 	fputs("</text>\n", out);
-	write_legend(drawing->colours_used, out);
 
 	/* The script shows these, since they are of no use without it. */
 	fputs("<svg id=\"controls\" x=\"99%\" overflow=\"visible\" display=\"none\">\n"
@@ -284,20 +359,24 @@ void svg_write(struct calltree *tree, const struct svg_options *options, FILE *o
 	unsigned height_px;
 
 	markup_append(&drawing.unit, text_of(options->unit));
+	drawing.timed = !strcmp(options->unit, UNIT_NS);
+	drawing.looks = memory_alloc(tree->labels.count, sizeof(*drawing.looks));
 	survey(&drawing);
-	draw_frames(&drawing);
 	height_px = HEAD_PX + (drawing.deepest + 1) * ROW_PX + FOOT_PX;
 
 	write_head(&drawing, height_px, out);
 	fprintf(out, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", HEAD_PX);
-	fwrite(drawing.out.bytes, 1, drawing.out.length, out);
+	draw_frames(&drawing, out);
+	fputs("</svg>\n", out);
+	write_legend(drawing.colours_used, out);
 	fprintf(out,
-		"</svg>\n<text id=\"details\" x=\"1%%\" y=\"%u\"/>\n"
+		"<text id=\"details\" x=\"1%%\" y=\"%u\"/>\n"
 		"<script><![CDATA[\n\"use strict\";\n%s]]></script>\n</svg>\n",
 		height_px - 11, asset_svg_script);
 
 	buffer_free(&drawing.unit);
-	buffer_free(&drawing.name);
+	buffer_free(&drawing.names);
+	free(drawing.looks);
 	buffer_free(&drawing.out);
 	free(calls);
 }
