@@ -24,6 +24,7 @@ changes() {
 		-20.00  50.00%  30.00%  lex
 		 +0.00  20.00%  20.00%  same
 	EOF
+	# shellcheck disable=SC2154
 	assert_equal "$stderr" 'poor-perf: before: before, 100 samples; after: after, 2000 samples'
 }
 

@@ -80,7 +80,7 @@ report_top() {
 	run -0 browse speedscope open "$NODE_MODULES/speedscope/dist/release/index.html" profile.json
 	assert_output --partial 'web1, session 1, cpu 1'
 	assert_output --regexp '400 \(40%\)[[:space:]]+400 \(40%\)[[:space:]]+spin'
-	assert_output --regexp '1,000 \(100%\)|600 \(60%\)[[:space:]]+0 \([^)]*\)[[:space:]]+main'
+	assert_output --regexp '600 \(60%\)[[:space:]]+0 \([^)]*\)[[:space:]]+main'
 }
 
 @test "speedscope gets a profile for each CPU, or each thread, with the samples in order" {

@@ -78,9 +78,11 @@ flame() {
 	grep -q '>A &amp; B<' flame.svg
 }
 
-@test "the deepest stack that can be read is drawn" {
+@test "the deepest stack that can be read is drawn, and opens with its root in sight" {
 	echo "app$(printf ';f%.0s' {1..8192}) 1" | poor-perf report flame >flame.svg
-	assert_equal "$(grep -c '<rect' flame.svg)" 8194
+	assert_equal "$(grep -c '<title>f$' flame.svg)" 8192
+	need_browser
+	browse svg tall flame.svg
 }
 
 @test "counts that would overflow are refused, and nothing is drawn" {
@@ -93,9 +95,9 @@ flame() {
 	need_browser
 	poor-perf report flame small >flame.svg
 	browse svg zoom flame.svg
-	poor-perf report flame --reverse <<<'x;walk;render;main 1' >reversed.svg
-	run -0 browse svg names reversed.svg
-	assert_line render
+	printf '%s\n' 'p;lex;parse;main 30' 'p;parse;main 10' 'p;render;main 60' |
+		poor-perf report flame --reverse >reversed.svg
+	browse svg zoom reversed.svg
 }
 
 @test "in a browser, a frame tells its figures, and a search counts recursion once" {

@@ -215,6 +215,7 @@ class Flame {
 			pen.globalAlpha = faded ? 0.22 : shadeOf(box.frame);
 			pen.fillStyle = colours[this.kindOf(box)];
 			pen.fillRect(x, y, width, ROW_PX - 1);
+			if (!faded) paintStates(pen, box, colours, x, y + ROW_PX - 4, width);
 			pen.globalAlpha = faded ? 0.75 : 1;
 			pen.fillStyle = faded ? text : ink;
 			const letters = Math.floor((width - 8) / letterPx);
@@ -228,6 +229,29 @@ class Flame {
 				pen.strokeRect(x + 0.5, y + 0.5, width - 1, ROW_PX - 2);
 			}
 		}
+	}
+}
+
+/**
+ * Underlines a frame that both ran and waited with the part of each.
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Box} box
+ * @param {Record<string, string>} colours
+ * @param {number} x
+ * @param {number} y
+ * @param {number} width
+ */
+function paintStates(pen, { amount, blocked, preempted }, colours, x, y, width) {
+	if (!blocked && !preempted) return;
+	for (const [kind, part] of Object.entries({
+		user: amount - blocked - preempted,
+		preempted,
+		blocked,
+	})) {
+		if (part === amount) return;
+		pen.fillStyle = colours[kind];
+		pen.fillRect(x, y, (width * part) / amount, 3);
+		x += (width * part) / amount;
 	}
 }
 

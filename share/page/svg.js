@@ -116,6 +116,7 @@ part("frames").addEventListener("mouseover", (event) => {
 });
 part("reset").addEventListener("click", () => zoomTo(boxes[0]));
 searchInput.addEventListener("input", search);
+addEventListener("scroll", () => part("head").setAttribute("transform", `translate(0 ${scrollY})`));
 addEventListener("resize", () => zoomTo(zoomedBox));
 addEventListener("keydown", (event) => {
 	if (event.key === "Escape") {
@@ -131,3 +132,5 @@ addEventListener("keydown", (event) => {
 part("controls").removeAttribute("display");
 document.documentElement.setAttribute("width", "100%");
 zoomTo(zoomedBox);
+// The top of a tall graph is all but empty.
+scrollTo(0, boxes[0].y);

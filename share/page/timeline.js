@@ -82,8 +82,9 @@ class Timeline {
 		const canvas = element("canvas");
 		const overlay = element("div", { class: "overlay" });
 		const range = element("div", { class: "range" });
+		const veil = element("div", { class: "veil" }, range);
 		const life = element("div", { class: "life" });
-		const track = element("div", { class: "track" }, life, canvas, overlay, range);
+		const track = element("div", { class: "track" }, life, canvas, veil, overlay);
 		const row = element(
 			"div",
 			{ class: lane.marks?.length ? "lane marked" : "lane" },

@@ -327,19 +327,18 @@ static void write_legend(unsigned colours_used, FILE *out)
 	fputs("</text>\n", out);
 }
 
-static void write_head(const struct drawing *drawing, unsigned height_px, FILE *out)
+/* It comes last, since the script keeps it in sight, over the frames. */
+static void write_head(const struct drawing *drawing, FILE *out)
 {
 	fprintf(out,
-		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
-		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\">\n"
-		"<style>\n%s</style>\n"
-		"<link xmlns=\"http://www.w3.org/1999/xhtml\" rel=\"icon\" href=\"data:,\"/>\n"
+		"<g id=\"head\"><rect width=\"100%%\" height=\"%d\" fill=\"#fff\"/>\n"
 		"<text id=\"heading\" x=\"1%%\" y=\"26\">",
-		WIDTH_PX, height_px, asset_svg_style);
+		HEAD_PX);
 	markup_print(out, text_of(drawing->options->title));
 	fputs("</text>\n<text class=\"note\" x=\"1%\" y=\"46\">", out);
 	markup_print(out, text_of(drawing->options->subtitle));
 	fputs("</text>\n", out);
+	write_legend(drawing->colours_used, out);
 
 	/* The script shows these, since they are of no use without it. */
 	fputs("<svg id=\"controls\" x=\"99%\" overflow=\"visible\" display=\"none\">\n"
@@ -348,7 +347,7 @@ static void write_head(const struct drawing *drawing, unsigned height_px, FILE *
 	      "<foreignObject x=\"-230\" y=\"50\" width=\"230\" height=\"26\">"
 	      "<input xmlns=\"http://www.w3.org/1999/xhtml\" id=\"search\" type=\"search\" "
 	      "aria-label=\"Search\" placeholder=\"Search: name or /regex/\"/></foreignObject>\n"
-	      "</svg>\n",
+	      "</svg></g>\n",
 	      out);
 }
 
@@ -364,11 +363,16 @@ void svg_write(struct calltree *tree, const struct svg_options *options, FILE *o
 	survey(&drawing);
 	height_px = HEAD_PX + (drawing.deepest + 1) * ROW_PX + FOOT_PX;
 
-	write_head(&drawing, height_px, out);
+	fprintf(out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\">\n"
+		"<style>\n%s</style>\n"
+		"<link xmlns=\"http://www.w3.org/1999/xhtml\" rel=\"icon\" href=\"data:,\"/>\n",
+		WIDTH_PX, height_px, asset_svg_style);
 	fprintf(out, "<svg id=\"frames\" x=\"1%%\" y=\"%d\" width=\"98%%\">\n", HEAD_PX);
 	draw_frames(&drawing, out);
 	fputs("</svg>\n", out);
-	write_legend(drawing.colours_used, out);
+	write_head(&drawing, out);
 	fprintf(out,
 		"<text id=\"details\" x=\"1%%\" y=\"%u\"/>\n"
 		"<script><![CDATA[\n\"use strict\";\n%s]]></script>\n</svg>\n",

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { LAPTOP, runScenario } from "./browser.js";
+import { LAPTOP, painted, runScenario } from "./browser.js";
 
 /** @import { Page } from "./browser.js" */
 
@@ -56,8 +56,16 @@ await runScenario({
 		assert.equal(await page.locator(".found").count(), 0);
 	},
 
+	async tall(page) {
+		await painted(page);
+		for (const part of [frame(page, "all"), page.locator("#heading")]) {
+			const box = await part.boundingBox();
+			assert(box && box.y >= 0 && box.y < LAPTOP.height);
+		}
+	},
+
 	async names(page) {
-		await page.locator("#frames > g").last().click();
+		await frame(page, "all").click({ position: { x: 200, y: 8 } });
 		assert.equal(await page.locator("img").count(), 0);
 		assert.equal(await page.locator("script").count(), 1);
 		console.log((await page.locator("#frames title").allTextContents()).join("\n"));

@@ -4,8 +4,8 @@ export NODE_MODULES=${POOR_PERF_NODE_MODULES:-$TOP/t/browser/node_modules}
 STACK_HEADING='$ time;cpu;pid;comm;pathname;addr;name;tid;thread;event;weight;stack'
 
 need_view() {
-	poor-perf report "$1" -o /dev/null <<<'a;b 1' 2>&1 | grep -q 'this build' || return 0
-	skip "this build has no report $1"
+	[[ $(poor-perf report "$1" -o /dev/null <<<'a;b 1' 2>&1) == *'this build'* ]] || return 0
+	missing "this build has no report $1"
 }
 
 need_browser() {
