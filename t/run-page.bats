@@ -79,6 +79,16 @@ made_up_run() {
 	assert_line --index 0 --partial "$HOSTILE Warning $HOSTILE"
 }
 
+@test "brief threads can be folded away, but not the creator of a long one" {
+	{
+		made_up_run | sed '$d'
+		for tid in {20..39}; do life "$tid" 10 brief 910 911; done
+		life 40 39 lasting 911 1000
+	} | poor-perf report html >page.html
+	run -0 browse threads tree page.html 'Hide the 19 under 10.0 ms'
+	assert_equal "${#lines[@]} ${lines[*]:4}" "6 .brief 39 ..lasting 40"
+}
+
 @test "report html of results/ lists the runs, newest first, and its links survive a move" {
 	need_perf
 	poor-perf run -- "$HELPERS/timed" nap=20 ping_pong=2000

@@ -73,6 +73,14 @@ setup_file() {
 	assert_regex "$(fact "$KNOWN" locker created_by)" 'clone'
 }
 
+@test "dwarf gets through the C library after an exec, wherever the last one lay" {
+	# shellcheck disable=SC2016 # for the inner shell
+	poor-perf run -o execs --call-graph=dwarf -- sh -c 'for _ in $(seq 12); do "$0" nap=1; done' \
+		"$HELPERS/timed"
+	# The kernel may put the process aside just between two records that belong together.
+	(($(grep -l 'main;nap;.*nanosleep' execs/processed/*.folded | wc -l) >= 11))
+}
+
 @test "an exec by a thread that is not the leader ends that thread" {
 	need_program python3
 	poor-perf run -o handed -- python3 -c 'import os, threading

@@ -1,7 +1,7 @@
 // The panel of a run: the tree of threads on a timeline of running, preempted and blocked, and the
 // facts of the selected one. Its data is what src/visual/threads.c describes.
 
-import { element, fill, swatch } from "./dom.js";
+import { button, element, fill, swatch } from "./dom.js";
 import { formatCount, formatDuration } from "./format.js";
 import { timeline } from "./timeline.js";
 
@@ -31,6 +31,9 @@ import { timeline } from "./timeline.js";
  * @typedef {{thread: Thread, parent?: Life, children: Life[], depth: number, lane: number}} Life
  */
 
+const BRIEF_SHARE = 0.01;
+const BRIEF_LANES_TO_OFFER = 10;
+
 const THREAD_STATES = /** @type {const} */ ([
 	{ label: "running", colour: "--flame-user", key: "running_ns" },
 	{ label: "preempted", colour: "--flame-preempted", key: "preempted_ns" },
@@ -50,7 +53,13 @@ function threadTree(threads) {
 		// Who created the threads that were there before --pid is unknown: they go under their process.
 		const above = thread.parent_tid ?? (thread.tid === thread.pid ? -1 : thread.pid);
 		const parent = livesOf.get(above)?.at(-1);
-		const life = { thread, parent, children: [], depth: parent ? parent.depth + 1 : 0, lane: 0 };
+		const life = {
+			thread,
+			parent,
+			children: [],
+			depth: parent ? parent.depth + 1 : 0,
+			lane: 0,
+		};
 		(parent?.children ?? roots).push(life);
 		if (!livesOf.get(thread.tid)?.push(life)) livesOf.set(thread.tid, [life]);
 	}
@@ -58,9 +67,9 @@ function threadTree(threads) {
 	// A chain of forks can be deeper than the call stack, so no recursion.
 	/** @type {Life[]} */
 	const inOrder = [];
-	for (let life, ahead = roots.reverse(); (life = ahead.pop()); ) {
+	for (let life, ahead = roots.reverse(); (life = ahead.pop());) {
 		life.lane = inOrder.push(life) - 1;
-		for (let i = life.children.length; i--; ) ahead.push(life.children[i]);
+		for (let i = life.children.length; i--;) ahead.push(life.children[i]);
 	}
 	return { inOrder, livesOf };
 }
@@ -98,13 +107,18 @@ function factEntry(label, ...contents) {
 /** @param {Totals} totals */
 function runFacts(totals) {
 	const { wall_ns, threads, processes, exit_status, signal } = totals;
-	const ending = signal ? `Killed by signal ${signal}.` : exit_status && `Exit status ${exit_status}.`;
+	const ending = signal
+		? `Killed by signal ${signal}.`
+		: exit_status && `Exit status ${exit_status}.`;
 	const counts =
 		`${formatCount(threads)} ${threads === 1 ? "thread" : "threads"} in ` +
 		`${formatCount(processes)} ${processes === 1 ? "process" : "processes"}.`;
 	return [
 		...factEntry("Time", stateTimes(`${knownDuration(wall_ns)} wall`, totals)),
-		...factEntry("Run", [counts, ending, "Click a thread for its flame graph."].filter(Boolean).join(" ")),
+		...factEntry(
+			"Run",
+			[counts, ending, "Click a thread for its flame graph."].filter(Boolean).join(" "),
+		),
 	];
 }
 
@@ -121,7 +135,8 @@ function threadFacts(run, { thread, parent }, originNs) {
 		.filter((exec) => exec.tid === tid && exec.time_ns >= start_ns && exec.time_ns <= end_ns)
 		.map(({ name, time_ns }) => `exec ${name ?? "[unknown]"} at ${at(time_ns)}`);
 	const end = exited ? `exit at ${at(end_ns)}` : `still alive at ${at(end_ns)}`;
-	const creator = parent_tid !== null && (parent ? threadLabel(parent.thread) : `thread ${parent_tid}`);
+	const creator =
+		parent_tid !== null && (parent ? threadLabel(parent.thread) : `thread ${parent_tid}`);
 	const stack = created_by !== null && run.stacks[created_by].split(";").join(" \u203a ");
 
 	return [
@@ -130,6 +145,36 @@ function threadFacts(run, { thread, parent }, originNs) {
 		...factEntry("Life", [`from ${at(start_ns)}`, ...execs, end].join(", ")),
 		...factEntry("Created by", creator, stack && element("div", { class: "creator" }, stack)),
 	];
+}
+
+/**
+ * A build starts thousands of processes that matter little. This folds away their lanes.
+ * @param {HTMLElement} panel
+ * @param {Life[]} inOrder
+ * @param {number} wallNs
+ */
+function briefLanesSwitch(panel, inOrder, wallNs) {
+	const lanes = /** @type {NodeListOf<HTMLElement>} */ (panel.querySelectorAll(".lane"));
+	const leastNs = wallNs * BRIEF_SHARE;
+	const brief = new Set(inOrder);
+	for (const life of inOrder) {
+		if (life.thread.end_ns - life.thread.start_ns < leastNs) continue;
+		for (let up = /** @type {Life | undefined} */ (life); up && brief.delete(up);)
+			up = up.parent;
+	}
+	if (brief.size < BRIEF_LANES_TO_OFFER) return "";
+
+	const label = `Hide the ${formatCount(brief.size)} under ${formatDuration(leastNs)}`;
+	const made = button(
+		{ "aria-pressed": "false" },
+		() => {
+			const hidden = made.ariaPressed === "false";
+			made.ariaPressed = String(hidden);
+			for (const { lane } of brief) lanes[lane].hidden = hidden;
+		},
+		label,
+	);
+	return made;
 }
 
 /** @param {View} view */
@@ -154,7 +199,7 @@ export function threadPanel(view) {
 			const lives = livesOf.get(tid) ?? [];
 			return (lives.find(({ thread }) => timeNs < thread.end_ns) ?? lives.at(-1))?.lane ?? -1;
 		},
-		series: [...THREAD_STATES],
+		series: THREAD_STATES.map((state) => ({ ...state, filter: { state: state.label } })),
 		seriesOf: ({ state }) => THREAD_STATES.findIndex(({ label }) => label === state),
 	});
 
@@ -164,11 +209,16 @@ export function threadPanel(view) {
 		const entries = lives?.flatMap((life) => threadFacts(run, life, originNs));
 		fill(facts, [
 			...(entries ?? (run.totals ? runFacts(run.totals) : [])),
-			...run.warnings.flatMap((warning) => factEntry("Warning", element("span", { class: "warning" }, warning))),
+			...run.warnings.flatMap((warning) =>
+				factEntry("Warning", element("span", { class: "warning" }, warning)),
+			),
 		]);
 	};
 	view.on(["selection"], show);
 	show();
+	panel
+		.querySelector("header")
+		?.append(briefLanesSwitch(panel, inOrder, view.span.toNs - originNs));
 	panel.append(facts);
 	return panel;
 }

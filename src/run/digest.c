@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "perf/execs.h"
 #include "profile/writer.h"
 #include "run/graphs.h"
 #include "run/ledger.h"
@@ -14,7 +15,7 @@
 
 struct digest {
 	const struct run_plan *plan;
-	struct recording *recording;
+	struct run_recording *recording;
 	struct writer writer;
 	struct graphs graphs;
 	struct summary summary;
@@ -88,7 +89,7 @@ static int take_message(void *state, const struct message_form *form, const void
 static int read_recording(struct digest *digest, struct error *error)
 {
 	const struct run_plan *plan = digest->plan;
-	struct recording *recording = digest->recording;
+	struct run_recording *recording = digest->recording;
 	const struct ledger_rules rules = { .begin_ns = recording->begin_ns,
 					    .end_ns = recording->end_ns,
 					    .period_ns = run_period_ns(plan),
@@ -102,6 +103,8 @@ static int read_recording(struct digest *digest, struct error *error)
 	struct sink sink;
 	int result;
 
+	/* If the file is unfit for this, perf script will say how. */
+	execs_mend(data.string, &(struct error){ 0 });
 	ledger_init(&ledger, &recording->session, &rules,
 		    &(struct ledger_output){ take_row, take_message, digest });
 	for (size_t i = 0; i < recording->census.count; i++)
@@ -119,7 +122,7 @@ static int read_recording(struct digest *digest, struct error *error)
 
 static void gather_warnings(struct digest *digest)
 {
-	const struct recording *recording = digest->recording;
+	const struct run_recording *recording = digest->recording;
 	struct buffer *warnings = &digest->warnings;
 
 	if (recording->reach != REACH_ALL)
@@ -208,7 +211,7 @@ static void tell_user(const struct digest *digest)
 	log_info("open %s", results_path(&digest->recording->results, "%s", start).string);
 }
 
-int digest(const struct run_plan *plan, struct recording *recording, struct error *error)
+int digest(const struct run_plan *plan, struct run_recording *recording, struct error *error)
 {
 	struct digest digest = { .plan = plan, .recording = recording };
 	struct error no_page, later;

@@ -5,11 +5,11 @@
 #pragma once
 
 #include "perf/script.h"
+#include "run/capture.h"
 #include "run/census.h"
-#include "run/recorder.h"
 #include "run/results.h"
 
-struct recording {
+struct run_recording {
 	struct results results;
 	struct session session;
 	enum reach reach;
@@ -22,4 +22,4 @@ struct recording {
 /* The perf script that reads data_path. */
 struct script_plan digest_script(const struct run_plan *plan, const char *data_path);
 
-int digest(const struct run_plan *plan, struct recording *recording, struct error *error);
+int digest(const struct run_plan *plan, struct run_recording *recording, struct error *error);

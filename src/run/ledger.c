@@ -4,7 +4,7 @@
 
 #include "profile/event.h"
 #include "profile/fold.h"
-#include "run/recorder.h"
+#include "run/capture.h"
 
 /* Short waits are gathered into a row of this much, which keeps them near their time. */
 #define SHORT_WAITS_ROW_NS (10 * MILLISECOND_NS)
@@ -189,15 +189,28 @@ static void note_creator(struct ledger *ledger, struct account *parent, const st
 	buffer_free(&stack);
 }
 
-/* Led astray by code without frame pointers, the kernel fills a stack with unmapped addresses. */
-static size_t depth_without_garbage(const struct sample *sample)
+static bool lies_outside_code(const struct frame *frame)
 {
-	size_t depth = sample->depth;
+	return frame_is_stray(frame) || (!frame->name.length && (text_is(frame->path, "[heap]") ||
+								 text_is(frame->path, "[stack]") ||
+								 text_is(frame->path, "//anon")));
+}
 
-	while (depth > 1 && frame_is_stray(&sample->frames[depth - 1]) &&
-	       frame_is_stray(&sample->frames[depth - 2]))
-		depth--;
-	return depth;
+/* Code without frame pointers leads the kernel into data. All from there on is one stray frame. */
+static void drop_garbage(struct ledger *ledger, struct sample *row)
+{
+	size_t depth = 1;
+
+	while (depth < row->depth && !lies_outside_code(&row->frames[depth]))
+		depth++;
+	if (depth == row->depth)
+		return;
+	ledger->frames = memory_reserve(ledger->frames, &ledger->frame_capacity, depth + 1,
+					sizeof(*ledger->frames));
+	memcpy(ledger->frames, row->frames, depth * sizeof(*ledger->frames));
+	ledger->frames[depth] = (struct frame){ 0 };
+	row->frames = ledger->frames;
+	row->depth = depth + 1;
 }
 
 static int take_sample(void *state, const struct sample *sample, struct error *error)
@@ -210,7 +223,7 @@ static int take_sample(void *state, const struct sample *sample, struct error *e
 		return 0;
 	account = account_of(ledger, row.pid, row.tid, row.time_ns);
 	account->cpu = row.cpu;
-	row.depth = depth_without_garbage(sample);
+	drop_garbage(ledger, &row);
 
 	if (row.state != SAMPLE_RUNNING)
 		return take_wait(ledger, account, &row, error);
@@ -373,5 +386,6 @@ void ledger_free(struct ledger *ledger)
 	for (size_t id = 0; id < ledger->accounts.count; id++)
 		free(((struct account *)table_value(&ledger->accounts, id))->thread.created_by);
 	table_free(&ledger->accounts);
+	free(ledger->frames);
 	waits_free(&ledger->waits);
 }

@@ -29,6 +29,8 @@ struct ledger {
 	struct ledger_output output;
 	struct waits waits;
 	struct table accounts; /* by thread id */
+	struct frame *frames;  /* of a stack that was mended */
+	size_t frame_capacity;
 };
 
 /* An address that lies in no mapping: what an unwinder finds once it has lost its way. */

@@ -14,8 +14,8 @@
 
 struct run {
 	const struct run_plan *plan;
-	struct recording recording;
-	struct recorder recorder;
+	struct run_recording recording;
+	struct capture capture;
 	struct workload workload;
 	struct relay relay;
 	struct buffer pids;
@@ -56,20 +56,20 @@ static int prepare(struct run *run, struct error *error)
 			    text_of(plan->command ? plan->command[0] : name), error);
 }
 
-static int start_recorder(struct run *run, struct error *error)
+static int start_capture(struct run *run, struct error *error)
 {
-	return recorder_start(&run->recorder, run->plan, buffer_string(&run->pids),
-			      results_path(&run->recording.results, RESULTS_DATA).string, error);
+	return capture_start(&run->capture, run->plan, buffer_string(&run->pids),
+			     results_path(&run->recording.results, RESULTS_DATA).string, error);
 }
 
 /* Sleeps until fd is readable, perf has something to say or ends, or the deadline comes. */
 static void doze(struct run *run, int fd, int64_t deadline_ns)
 {
 	struct pollfd fds[] = { { .fd = fd, .events = POLLIN },
-				{ .fd = run->recorder.perf.err_fd, .events = POLLIN } };
+				{ .fd = run->capture.perf.err_fd, .events = POLLIN } };
 
 	poll(fds, COUNT_OF(fds), clock_timeout_ms(deadline_ns));
-	child_poll(&run->recorder.perf);
+	child_poll(&run->capture.perf);
 }
 
 /* Returns 0 once the command has run; otherwise -1, or the status for one that cannot be run. */
@@ -85,7 +85,7 @@ static int record_command(struct run *run, struct error *error)
 		return -1;
 	relay_close_inlets(&run->relay);
 	buffer_printf(&run->pids, "%d", run->workload.child.pid);
-	if (start_recorder(run, error) < 0)
+	if (start_capture(run, error) < 0)
 		return -1;
 
 	run->recording.begin_ns = NEVER_NS;
@@ -104,7 +104,7 @@ static int record_processes(struct run *run, struct error *error)
 	int64_t deadline_ns;
 	int number = 0;
 
-	if (signal_fd < 0 || start_recorder(run, error) < 0) {
+	if (signal_fd < 0 || start_capture(run, error) < 0) {
 		file_close(&signal_fd);
 		return -1;
 	}
@@ -118,7 +118,7 @@ static int record_processes(struct run *run, struct error *error)
 		 clock_duration(plan->duration_ns).string);
 
 	/* perf ends by itself when the last of the threads does. */
-	while ((!number || number == SIGCHLD) && child_poll(&run->recorder.perf) &&
+	while ((!number || number == SIGCHLD) && child_poll(&run->capture.perf) &&
 	       clock_now_ns() < deadline_ns) {
 		doze(run, signal_fd, deadline_ns);
 		number = signals_next(signal_fd);
@@ -143,7 +143,7 @@ static void become_interruptible(void)
 /* Returns 0 if there is a recording, though it may be cut short. Otherwise as record_command(). */
 static int record(struct run *run, struct error *error)
 {
-	struct recording *recording = &run->recording;
+	struct run_recording *recording = &run->recording;
 	struct error trouble;
 	int status;
 
@@ -151,10 +151,10 @@ static int record(struct run *run, struct error *error)
 		return -1;
 	status = run->plan->command ? record_command(run, error) : record_processes(run, error);
 	recording->end_ns = clock_now_ns();
-	recording->reach = run->recorder.reach;
+	recording->reach = run->capture.reach;
 	workload_close(&run->workload);
 	recording->command_status = run->workload.child.status;
-	if (recorder_stop(&run->recorder, &trouble) < 0)
+	if (capture_stop(&run->capture, &trouble) < 0)
 		recording->session.failure = text_duplicate(text_of(trouble.message));
 	become_interruptible();
 	if (relay_finish(&run->relay, &trouble) < 0)
@@ -203,8 +203,8 @@ int run_print_commands(const struct run_plan *plan, struct error *error)
 		struct script_plan script = digest_script(plan, data.string);
 		struct args args = { 0 };
 
-		recorder_args(plan, REACH_ALL, plan->command ? "PID" : buffer_string(&run.pids),
-			      data.string, &args);
+		capture_args(plan, REACH_ALL, plan->command ? "PID" : buffer_string(&run.pids),
+			     data.string, &args);
 		args_print(&args);
 		args_free(&args);
 		script_args(&script, &args);

@@ -183,7 +183,7 @@ static void print_faults(FILE *out, const struct listed_run *run)
 	if (session->failure || session->cut_short)
 		fputs(" <span class=\"fault\">incomplete</span>", out);
 	if (run->warnings)
-		fprintf(out, " <span class=\"muted\">%d warning%s</span>", run->warnings,
+		fprintf(out, " <span class=\"muted\">%d&nbsp;warning%s</span>", run->warnings,
 			run->warnings == 1 ? "" : "s");
 }
 

@@ -12,12 +12,19 @@ const panel = (page) => page.getByRole("region", { name: "Threads", exact: true 
 /**
  * Prints each lane's label, after a dot for each level of its depth.
  * @param {Page} page
+ * @param {string} [name] a button to press first
  */
-async function printTree(page) {
+async function printTree(page, name) {
 	await panel(page).waitFor();
-	const lanes = await panel(page).locator(".lane > button").evaluateAll((labels) =>
-		labels.map((label) => ({ text: label.textContent, inset: parseFloat(label.style.paddingLeft) })),
-	);
+	if (name) await panel(page).getByRole("button", { name }).click();
+	const lanes = await panel(page)
+		.locator(".lane > button:visible")
+		.evaluateAll((labels) =>
+			labels.map((label) => ({
+				text: label.textContent,
+				inset: parseFloat(label.style.paddingLeft),
+			})),
+		);
 	const insets = [...new Set(lanes.map(({ inset }) => inset))].sort((a, b) => a - b);
 	for (const { text, inset } of lanes) console.log(".".repeat(insets.indexOf(inset)) + text);
 }
@@ -62,7 +69,7 @@ async function printFlame(page, name, shape) {
 	await flame.getByRole("button", { name: shape, exact: true }).click();
 	await flame.locator("canvas").focus();
 	for (const key of ["Down", "Down", "Left", "Left"]) await page.keyboard.press(`Arrow${key}`);
-	for (let last = "", now; (now = await flame.getByRole("status").innerText()) !== last; ) {
+	for (let last = "", now; (now = await flame.getByRole("status").innerText()) !== last;) {
 		console.log((last = now));
 		await page.keyboard.press("ArrowRight");
 	}
@@ -80,6 +87,12 @@ async function followFirstRun(page) {
 }
 
 await runScenario(
-	{ tree: printTree, states: printStates, facts: printFacts, flame: printFlame, index: followFirstRun },
+	{
+		tree: printTree,
+		states: printStates,
+		facts: printFacts,
+		flame: printFlame,
+		index: followFirstRun,
+	},
 	/^file:.*\/index\.html$/,
 );

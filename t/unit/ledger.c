@@ -9,8 +9,8 @@
 
 #include <cmocka.h>
 
+#include "run/capture.h"
 #include "run/ledger.h"
-#include "run/recorder.h"
 
 #define SEEDS 200
 #define STEPS 2000

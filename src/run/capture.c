@@ -1,4 +1,4 @@
-#include "run/recorder.h"
+#include "run/capture.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -37,8 +37,8 @@ static long ring_kib(const struct run_plan *plan)
 	return kib;
 }
 
-void recorder_args(const struct run_plan *plan, enum reach reach, const char *pids,
-		   const char *data_path, struct args *args)
+void capture_args(const struct run_plan *plan, enum reach reach, const char *pids,
+		  const char *data_path, struct args *args)
 {
 	perf_record_args(args, plan->perf, plan->call_graph);
 
@@ -66,59 +66,67 @@ void recorder_args(const struct run_plan *plan, enum reach reach, const char *pi
 	args_add(args, "-p", pids, "-o", data_path);
 }
 
-static void release(struct recorder *recorder)
+static void release(struct capture *capture)
 {
-	child_release(&recorder->perf);
-	control_close(&recorder->control);
+	child_release(&capture->perf);
+	control_close(&capture->control);
 }
 
-static int try_start(struct recorder *recorder, const struct run_plan *plan, const char *pids,
+static int try_start(struct capture *capture, const struct run_plan *plan, const char *pids,
 		     const char *data_path, struct error *error)
 {
 	struct child_plan child_plan = { 0 };
 	struct args args = { 0 };
 	int result;
 
-	if (control_open(&recorder->control, error) < 0)
+	if (control_open(&capture->control, error) < 0)
 		return -1;
-	recorder_args(plan, recorder->reach, pids, data_path, &args);
-	control_attach(&recorder->control, &args, &child_plan);
-	result = perf_start(&recorder->perf, &args, &child_plan, error);
+	capture_args(plan, capture->reach, pids, data_path, &args);
+	control_attach(&capture->control, &args, &child_plan);
+	result = perf_start(&capture->perf, &args, &child_plan, error);
 	args_free(&args);
 
 	/* perf answers only from its main loop, when its events are open and counting. */
 	if (result == 0)
-		result = control_ask(&recorder->control, &recorder->perf, "enable",
-				     START_TIMEOUT_NS, error);
+		result = control_ask(&capture->control, &capture->perf, "enable", START_TIMEOUT_NS,
+				     error);
 	if (result < 0) {
-		release(recorder);
+		release(capture);
 		unlink(data_path);
 	}
 	return result;
 }
 
-int recorder_start(struct recorder *recorder, const struct run_plan *plan, const char *pids,
-		   const char *data_path, struct error *error)
+/* After a failed start. False if nothing is left to try. */
+static bool ask_for_less(struct capture *capture, const struct error *error)
 {
-	for (recorder->reach = REACH_ALL; try_start(recorder, plan, pids, data_path, error) < 0;
-	     recorder->reach++) {
-		/* perf has many ways to say that a tracepoint is out of reach, so just try without.
-		 */
-		bool less_may_do = recorder->reach == REACH_ALL || error->number == EACCES;
+	if (!capture->perf.pid || capture->perf.timed_out)
+		return false;
+	if (capture->reach == REACH_ALL)
+		/* perf has too many ways to say that a tracepoint is out of reach. */
+		capture->reach = REACH_NO_TRACEPOINTS;
+	else if (capture->reach == REACH_NO_TRACEPOINTS && error->number == EACCES)
+		capture->reach = REACH_USER_ONLY;
+	else
+		return false;
+	return true;
+}
 
-		if (!recorder->perf.pid || recorder->perf.timed_out || !less_may_do ||
-		    recorder->reach == REACH_USER_ONLY)
+int capture_start(struct capture *capture, const struct run_plan *plan, const char *pids,
+		  const char *data_path, struct error *error)
+{
+	while (try_start(capture, plan, pids, data_path, error) < 0)
+		if (!ask_for_less(capture, error))
 			return -1;
-	}
 	return 0;
 }
 
-int recorder_stop(struct recorder *recorder, struct error *error)
+int capture_stop(struct capture *capture, struct error *error)
 {
-	struct child *perf = &recorder->perf;
+	struct child *perf = &capture->perf;
 
 	child_stop(perf, SIGINT, STOP_TIMEOUT_NS);
-	release(recorder);
+	release(capture);
 
 	/* Having finished its file, perf raises the signal that stopped it. */
 	if (WIFSIGNALED(perf->status) && WTERMSIG(perf->status) == SIGINT)

@@ -17,21 +17,21 @@ enum reach {
 	REACH_USER_ONLY,      /* nor for waits, nor for time in the kernel */
 };
 
-struct recorder {
+struct capture {
 	struct child perf;
 	struct control control;
 	enum reach reach;
 };
 
 /* pids is a list as perf takes it. */
-void recorder_args(const struct run_plan *plan, enum reach reach, const char *pids,
-		   const char *data_path, struct args *args);
+void capture_args(const struct run_plan *plan, enum reach reach, const char *pids,
+		  const char *data_path, struct args *args);
 
 /* Returns once perf is recording. */
-int recorder_start(struct recorder *recorder, const struct run_plan *plan, const char *pids,
-		   const char *data_path, struct error *error);
+int capture_start(struct capture *capture, const struct run_plan *plan, const char *pids,
+		  const char *data_path, struct error *error);
 
 /* Returns once the file is complete. Fails if perf did, at any time since its start. */
-int recorder_stop(struct recorder *recorder, struct error *error);
+int capture_stop(struct capture *capture, struct error *error);
 
 bool run_asks_for_event(const struct run_plan *plan, const char *event);
