@@ -7,6 +7,7 @@ AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AM_INIT_AUTOMAKE([1.14 foreign subdir-objects std-options tar-ustar -Wall])
 AM_SILENT_RULES([yes])
 
+own_cflags=${CFLAGS+set}
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
@@ -24,11 +25,26 @@ AC_ARG_ENABLE([werror],
 AS_IF([test "$enable_werror" = yes], [WERROR_CFLAGS=-Werror])
 AC_SUBST([WERROR_CFLAGS])
 
+# IF_IT_LINKS(VARIABLE, flags): adds the flags to the variable, if this toolchain takes them.
+AC_DEFUN([IF_IT_LINKS], [
+	AC_MSG_CHECKING([whether $CC takes $2])
+	saved_flags=$$1 $1="$$1 -Werror -Wl,--fatal-warnings $2"
+	AC_LINK_IFELSE([AC_LANG_SOURCE([int main(void) { return 0; }])],
+		[AC_MSG_RESULT([yes]); $1="$saved_flags $2"],
+		[AC_MSG_RESULT([no]); $1=$saved_flags])
+])
+
 AC_ARG_ENABLE([minimal],
 	[AS_HELP_STRING([--enable-minimal],
 		[build only the watchdog and the text reports, on libc and libpopt])])
 AS_IF([test "$enable_minimal" = yes],
 	[AC_DEFINE([MINIMAL_BUILD], [1], [Define to leave out all but the watchdog and text reports.])])
+AS_IF([test "$enable_minimal" = yes && test "$own_cflags" != set], [
+	CFLAGS="-g -Os -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables"
+	IF_IT_LINKS([CFLAGS], [-Oz])
+	IF_IT_LINKS([CFLAGS], [-flto=auto -ffat-lto-objects])
+	IF_IT_LINKS([LDFLAGS], [-Wl,--gc-sections])
+	IF_IT_LINKS([LDFLAGS], [-Wl,-z,pack-relative-relocs])])
 AM_CONDITIONAL([FULL], [test "$enable_minimal" != yes])
 
 AC_SEARCH_LIBS([pthread_create], [pthread])
