@@ -28,7 +28,7 @@ report_top() {
 	assert_line --index 0 '2 sessions, 1 stall'
 	assert_line --regexp '^cpu 1 starved for .* real-time task: hog .* in spin'
 	assert_line --regexp $'^Session 1\t.*\tweb1\twatchdog\t0-1\t2,000\tcpu 1: hog'
-	assert_line --regexp $'^Session 2\t.*\t100\t *cut short *7 samples lost'
+	assert_line --regexp $'^Session 2\t.*\t100\tnone; busiest: app .*cut short *7 samples lost'
 }
 
 @test "selecting the stall gives the functions of report top --stall-only" {
@@ -121,7 +121,7 @@ report_top() {
 	refute_line CPUs
 }
 
-@test "a session that failed has a page, and input without a session has none" {
+@test "a session that failed has a page, and a filter that leaves no session is an error" {
 	say 'woke up by watchdog' 'profiling cpu: 1' 'failed: perf was refused' 'done' >failed
 	poor-perf report html failed >failed.html
 	run -0 browse page text failed.html
@@ -130,6 +130,18 @@ report_top() {
 	run -1 poor-perf report html --session 9 profile
 	refute_output --partial '<html'
 	run -1 poor-perf report html /dev/null
+}
+
+@test "a stall that was not profiled has a verdict and is no session, and a quiet log has neither" {
+	{ cat profile && say 'stall not profiled' 'stall: cpu=3 start_ns=5 end_ns=2000000005'; } |
+		poor-perf report html >more.html
+	run -0 browse page text more.html
+	assert_line --index 0 '2 sessions, 2 stalls'
+	assert_line --index 1 --regexp '^cpu 3 starved for 2.00 s'
+	assert_line --index 2 --partial 'Not profiled'
+	say 'watchdog mode started on cpu 1' | poor-perf report html >quiet.html
+	run -0 browse page text quiet.html
+	assert_output 'no sessions, no stalls'
 }
 
 @test "hostile names stay text in the page" {

@@ -32,7 +32,7 @@ function navigation(sessions, index) {
 
 /** @param {Profile} profile */
 function start(profile) {
-	const { sessions } = profile;
+	const sessions = profile.sessions.filter(({ number }) => number);
 	const [nav, main] = [element("nav"), element("main", { tabindex: "-1" })];
 	const tip = element("div", { id: "tooltip", hidden: "" });
 	/** @type {View | null} */
@@ -40,11 +40,11 @@ function start(profile) {
 
 	const route = () => {
 		// A list of one is not worth a click.
-		const only = sessions.length === 1 && !location.hash;
+		const only = profile.sessions.length === 1 && sessions.length === 1 && !location.hash;
 		const index = only ? 0 : sessions.findIndex((session) => linkTo(session) === location.hash);
 		view = index < 0 ? null : new View(profile, sessions[index]);
 		fill(nav, navigation(sessions, index));
-		fill(main, view ? sessionPage(view) : overview(sessions));
+		fill(main, view ? sessionPage(view) : overview(profile.sessions));
 		tip.hidden = true;
 		scrollTo(0, 0);
 	};

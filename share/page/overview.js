@@ -34,9 +34,9 @@ export function verdictCard({ sentence, details }, action) {
 
 /** @param {Session} session */
 function sessionRow(session) {
-	const culprits = session.incidents.map(
-		({ cpu, culprit }) => `cpu ${cpu}: ${culprit ?? "no culprit"}`,
-	);
+	const culprits = session.incidents.map(({ cpu, culprit }) => `cpu ${cpu}: ${culprit}`);
+	const calm =
+		session.busiest && element("span", { class: "muted" }, `none; busiest: ${session.busiest}`);
 	const link = element("a", { href: linkTo(session) }, `Session ${session.number}`);
 	const title = session.incidents.map(({ sentence }) => sentence).join("\n");
 	const row = element(
@@ -48,7 +48,13 @@ function sessionRow(session) {
 		element("td", {}, session.trigger ?? "-"),
 		element("td", {}, session.cpus ?? "-"),
 		element("td", { class: "number" }, formatCount(session.samples)),
-		element("td", { class: "wide", title }, culprits.join("; "), " ", ...faultBadges(session)),
+		element(
+			"td",
+			{ class: "wide", title },
+			calm || culprits.join("; "),
+			" ",
+			...faultBadges(session),
+		),
 	);
 	row.addEventListener("click", () => (location.hash = linkTo(session)));
 	return row;
@@ -83,16 +89,21 @@ function counted(count, noun) {
 	return `${count ? formatCount(count) : "no"} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** @param {Session[]} sessions */
-export function overview(sessions) {
-	const verdicts = sessions
+/** @param {Session[]} all */
+export function overview(all) {
+	const sessions = all.filter(({ number }) => number);
+	const verdicts = all
 		.flatMap((session) => session.incidents.map((incident) => ({ session, incident })))
 		.reverse();
 	/** @param {typeof verdicts} some */
 	const cards = (some) =>
 		some.map(({ session, incident }) => {
-			const label = [`Session ${session.number}`, session.date].filter(Boolean).join(", ");
-			return verdictCard(incident, element("a", { href: linkTo(session) }, label));
+			const name = session.number ? `Session ${session.number}` : "Not profiled";
+			const link = session.number ? { href: linkTo(session) } : { class: "muted" };
+			return verdictCard(
+				incident,
+				element("a", link, [name, session.date].filter(Boolean).join(", ")),
+			);
 		});
 	const earlier = verdicts.slice(VERDICTS_SHOWN);
 	const fold = element(
@@ -112,6 +123,6 @@ export function overview(sessions) {
 		),
 		...cards(verdicts.slice(0, VERDICTS_SHOWN)),
 		earlier.length > 0 && fold,
-		sessionTable(sessions),
+		sessions.length > 0 && sessionTable(sessions),
 	];
 }

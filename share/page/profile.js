@@ -36,12 +36,12 @@
  * @property {number | null} trigger_ns
  * @property {number | null} end_ns
  * @property {boolean} ongoing
- * @property {string | null} culprit
+ * @property {string} culprit or the cause, where no task is to blame
  * @property {string} sentence
  * @property {[string, string][]} details each a label and its text
  *
  * @typedef {object} Session
- * @property {number} number
+ * @property {number} number 0 for a stall that was not profiled, which has only its verdict
  * @property {string | null} input
  * @property {string | null} date
  * @property {string | null} trigger
@@ -51,6 +51,7 @@
  * @property {string | null} command
  * @property {string | null} event
  * @property {string | null} failure
+ * @property {string | null} busiest its busiest task, if it has no stall
  * @property {number | null} frequency_hz
  * @property {number | null} lost_samples
  * @property {boolean} cut_short

@@ -55,6 +55,17 @@ static json_t *facts_of_incident(const struct incident *incident)
 	return facts;
 }
 
+static json_t *facts_of_busiest(const struct verdict *busiest)
+{
+	struct buffer words = { 0 };
+	json_t *string;
+
+	verdict_culprit(busiest, &words);
+	string = take_words(&words);
+	buffer_free(&words);
+	return string;
+}
+
 json_t *facts_of_session(const struct session *session)
 {
 	const struct cpus_label cpus = cpus_format(&session->cpus);
@@ -78,6 +89,9 @@ json_t *facts_of_session(const struct session *session)
 				  json_known(session->lost_samples), "cut_short",
 				  session->cut_short, "incidents", incidents);
 
+	json_object_set_new(facts, "busiest",
+			    session->incident_count ? json_null() :
+						      facts_of_busiest(&session->busiest));
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		json_object_set_new(facts, texts[i].key, json_text(texts[i].value));
 	for (size_t i = 0; i < session->incident_count; i++)

@@ -178,7 +178,7 @@ static int write_shown(struct html *html, const struct report *report,
 	for (size_t i = 0; i < sessions->count; i++)
 		if (is_shown(html, &report->filter, sessions->sessions[i]))
 			shown[count++] = sessions->sessions[i];
-	if (count)
+	if (count || !sessions->count)
 		result = html_write(html, shown, count, report->out, error);
 	else
 		result = error_set(error, "no session to show, of %zu that were read; %s",

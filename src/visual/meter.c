@@ -46,7 +46,7 @@ void meter_origin(const struct report *report, const struct session_list *sessio
 	for (size_t i = 0; i < sessions->count; i++) {
 		const struct session *session = sessions->sessions[i];
 
-		if (!filter_keeps_session(&report->filter, session))
+		if (!session->number || !filter_keeps_session(&report->filter, session))
 			continue;
 		first = count++ ? first : session;
 		one_host = one_host && text_equal(text_of(session->host), text_of(first->host));

@@ -21,7 +21,8 @@ function frame(page, name) {
  * @param {string} name
  */
 async function percent(page, name) {
-	if (await frame(page, name).evaluate((rect) => !rect.checkVisibility())) return 0;
+	const group = frame(page, name).locator("..");
+	if (await group.evaluate((it) => getComputedStyle(it).display === "none")) return 0;
 	const box = await frame(page, name).boundingBox();
 	return Math.round((box?.width ?? 0) / (0.0098 * LAPTOP.width));
 }

@@ -74,6 +74,7 @@ waiting_session() {
 }
 
 # Markup, the ends of a CDATA section and a comment, a terminal escape, and a byte that is no UTF-8.
+# shellcheck disable=SC2016
 export HOSTILE='</script><img/src=x/onerror=alert`1`>]]><!--&"\x1b[31m\xff'
 
 hostile_session() {
