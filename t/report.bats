@@ -132,6 +132,7 @@ count() {
 	assert_equal "$(count --since 2019-05-07 "$OLD")" 4
 	assert_equal "$(count --until '2019-05-06 07:08:09' "$OLD")" 4
 	assert_equal "$(count --since '2026-03-02 08:15:40' --until @1772439341 "$STALL")" 2
+	assert_equal "$(TZ=JST-9 count --since '2026-03-02 08:15:41' "$STALL")" 2
 	assert_equal "$(count --until 30d "$OLD")" 8
 }
 

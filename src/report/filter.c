@@ -1,8 +1,10 @@
 #include "report/filter.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
 
 #define DAY_NS (24 * HOUR_NS)
+#define TIME_ZONES_SPAN_NS (27 * HOUR_NS)
 
 int ranges_parse(const char *list, struct ranges *ranges, struct error *error)
 {
@@ -94,15 +96,20 @@ static bool read_age(const char *string, int64_t *wall_ns)
 	return true;
 }
 
-int moment_parse(const char *string, struct moment *moment, struct error *error)
+static bool read_epoch(const char *string, int64_t *wall_ns)
 {
 	struct text epoch = text_of(string);
 	int64_t seconds;
 
-	if (text_skip(&epoch, "@") ?
-		    !text_to_int64(epoch, &seconds) ||
-			    __builtin_mul_overflow(seconds, SECOND_NS, &moment->wall_ns) :
-		    !read_date(string, &moment->wall_ns) && !read_age(string, &moment->wall_ns))
+	return text_skip(&epoch, "@") && text_to_int64(epoch, &seconds) &&
+	       !__builtin_mul_overflow(seconds, SECOND_NS, wall_ns);
+}
+
+int moment_parse(const char *string, struct moment *moment, struct error *error)
+{
+	moment->is_date = read_date(string, &moment->wall_ns);
+	if (!moment->is_date && !read_epoch(string, &moment->wall_ns) &&
+	    !read_age(string, &moment->wall_ns))
 		return error_usage(
 			error, "'%s' is not a time; write it as %s", string,
 			"'2026-03-02 08:15:40', 2026-03-02, 08:15, or 2h for two hours ago");
@@ -122,21 +129,31 @@ bool filter_is_empty(const struct filter *filter)
 	       !filter->stall_only;
 }
 
-/* Times count in whole seconds, as they are shown; so --until includes its own second. */
+/*
+ * Below, at or above 0 as the time is before, in or after the moment's second. A date is held
+ * against the date that reports show, which is in the time zone of the machine that wrote it.
+ */
+static int compare_time(const struct session *session, int64_t time_ns, const struct moment *moment)
+{
+	int64_t seconds;
+
+	if (session->wall_ns < 0 || session->clock_ns < 0 || time_ns < 0)
+		return strcmp(session->date.string, moment->date.string);
+	seconds = session_wall_ns(session, time_ns) / SECOND_NS - moment->wall_ns / SECOND_NS;
+	if (moment->is_date && llabs(seconds) < TIME_ZONES_SPAN_NS / SECOND_NS)
+		return strcmp(session_date(session, time_ns).string, moment->date.string);
+	return (seconds > 0) - (seconds < 0);
+}
+
 static bool keeps_time(const struct filter *filter, const struct session *session, int64_t time_ns)
 {
 	const struct moment *since = &filter->since, *until = &filter->until;
-	const char *date = session->date.string;
-	int64_t second;
 
 	if (!is_set(since) && !is_set(until))
 		return true;
-	if (session->wall_ns < 0 || session->clock_ns < 0 || time_ns < 0)
-		return *date && (!is_set(since) || strcmp(date, since->date.string) >= 0) &&
-		       (!is_set(until) || strcmp(date, until->date.string) <= 0);
-	second = session_wall_ns(session, time_ns) / SECOND_NS;
-	return (!is_set(since) || second >= since->wall_ns / SECOND_NS) &&
-	       (!is_set(until) || second <= until->wall_ns / SECOND_NS);
+	return session->date.string[0] &&
+	       (!is_set(since) || compare_time(session, time_ns, since) >= 0) &&
+	       (!is_set(until) || compare_time(session, time_ns, until) <= 0);
 }
 
 static bool matches(const char *pattern, struct text name)

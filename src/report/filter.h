@@ -21,6 +21,7 @@ struct ranges {
 struct moment {
 	int64_t wall_ns;
 	struct label date;
+	bool is_date; /* it was given as one, and not as an age or in seconds */
 };
 
 struct filter {

@@ -81,7 +81,7 @@ static void warn_of_gaps(const struct report *report, const struct session_list 
 	for (size_t i = from; i < sessions->count; i++) {
 		const struct session *session = sessions->sessions[i];
 
-		if (!filter_keeps_session(&report->filter, session))
+		if (!session->number || !filter_keeps_session(&report->filter, session))
 			continue;
 		tally_add(&cut, session, session->cut_short);
 		tally_add(&failed, session, session->failure && !report->allows_no_samples);

@@ -29,7 +29,7 @@ folded() { one_cpu poor-perf report folded script.txt; }
 convert() { one_cpu poor-perf convert script.txt; }
 convert_stacks() { one_cpu poor-perf convert -g script.txt; }
 data_folded() { poor-perf report folded short.data; }
-data_collapsed() { perf script -i short.data -s "$COLLAPSER"; }
+data_collapsed() { perf script report stackcollapse -i short.data; }
 
 heading "$(($(stat -c %s script.txt) / 1000000)) MB of perf script text," \
 	"$(folded | wc -l) distinct stacks; time as a multiple of md5sum's"
@@ -41,8 +41,6 @@ paired 5 convert_stacks checksum
 compare "convert -g" "<= 1"
 figure "convert -g, peak memory (MiB)" "$(peak_mib poor-perf convert -g script.txt)" "<= 16"
 
-# This is the script that `perf script report stackcollapse` runs.
-COLLAPSER=$(perf --exec-path)/scripts/python/stackcollapse.py
 heading "perf.data to folded stacks; time as a multiple of perf's stackcollapse"
 if data_collapsed >/dev/null 2>&1; then
 	paired 3 data_folded data_collapsed
