@@ -311,11 +311,21 @@ ALWAYS_INLINE unsigned read_file(struct text path, struct frame *frame)
 	return FRAME_HAS_FILE | (has_offset ? FRAME_HAS_OFFSET : 0);
 }
 
+/* " SYMBOL+0xOFFSET" */
+ALWAYS_INLINE void read_name(struct text text, struct frame *frame)
+{
+	struct text digits;
+
+	frame->blank = text_is(text, " ");
+	text = text_between(skip_blanks(text.bytes, end_of(text)), end_of(text));
+	drop_offset(&text, &digits);
+	frame->name = text_is(text, "[unknown]") ? TEXT("") : text;
+}
+
 /* " SYMBOL+0xOFFSET (FILE)" */
-ALWAYS_INLINE unsigned read_place(struct text text, struct frame *frame)
+static unsigned read_place(struct text text, struct frame *frame)
 {
 	unsigned traits = FRAME_FOUND;
-	struct text digits;
 	const char *open;
 
 	if (text.length > 2 && !text_ends_with(text, ")"))
@@ -328,29 +338,47 @@ ALWAYS_INLINE unsigned read_place(struct text text, struct frame *frame)
 		frame->inlined = false;
 		frame->path = TEXT("");
 	}
-	frame->blank = text_is(text, " ");
-	text = text_between(skip_blanks(text.bytes, end_of(text)), end_of(text));
-	drop_offset(&text, &digits);
-	frame->name = text_is(text, "[unknown]") ? TEXT("") : text;
+	read_name(text, frame);
 	return traits;
 }
 
-unsigned script_line_frame(struct text line, struct frame *frame)
+/* Drops " (PATH)" from the end of text, if it is there. */
+ALWAYS_INLINE bool drop_file(struct text *text, struct text path)
 {
-	const char *end = end_of(line), *at;
+	const size_t length = path.length + strlen(" ()");
+	const char *start;
+
+	if (!path.length || text->length < length)
+		return false;
+	start = end_of(*text) - length;
+	if (memcmp(start, " (", 2) != 0 || !text_ends_with(*text, ")") ||
+	    memcmp(start + 2, path.bytes, path.length) != 0)
+		return false;
+	text->length -= length;
+	return true;
+}
+
+unsigned script_line_frame(struct text line, struct text likely_path, struct frame *frame)
+{
+	struct text rest;
 
 	if (line.length > ADDRESS_WIDTH && line.bytes[ADDRESS_WIDTH] == ' ' &&
 	    (unsigned char)line.bytes[0] <= ' ' &&
 	    bytes_to_padded_hex(line.bytes + 1, &frame->address)) {
-		at = line.bytes + ADDRESS_WIDTH;
+		rest = text_between(line.bytes + ADDRESS_WIDTH, end_of(line));
 	} else {
-		struct text word = next_word(line.bytes, end);
+		struct text word = next_word(line.bytes, end_of(line));
 
 		if (!text_to_hex(word, &frame->address))
 			return 0;
-		at = end_of(word);
+		rest = text_between(end_of(word), end_of(line));
 	}
-	return read_place(text_between(at, end), frame);
+	if (!drop_file(&rest, likely_path))
+		return read_place(rest, frame);
+	frame->path = likely_path;
+	frame->inlined = false;
+	read_name(rest, frame);
+	return FRAME_FOUND | FRAME_HAS_FILE;
 }
 
 unsigned script_line_last_frame(struct text *rest, struct frame *frame)
@@ -364,10 +392,10 @@ unsigned script_line_last_frame(struct text *rest, struct frame *frame)
 		at = blank;
 	if (blank) {
 		rest->length = (size_t)(at - ADDRESS_WIDTH - rest->bytes);
-		return script_line_frame(text_between(end_of(*rest), end), frame);
+		return script_line_frame(text_between(end_of(*rest), end), TEXT(""), frame);
 	}
 	/* Text that was pasted somewhere may have lost its padding. */
-	traits = script_line_frame(*rest, frame);
+	traits = script_line_frame(*rest, TEXT(""), frame);
 	if (!(traits & FRAME_HAS_FILE))
 		return 0;
 	rest->length = 0;

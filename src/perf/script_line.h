@@ -33,8 +33,11 @@ bool script_line_timed_head(struct text line, struct script_head *head);
 /* Whatever a line without a time would mean as a head. It takes more to show that it is one. */
 void script_line_untimed_head(struct text line, struct script_head *head);
 
-/* "ADDRESS [SYMBOL[+0xOFFSET]] [(FILE)]", after any indentation. Leaves the kind unset. */
-unsigned script_line_frame(struct text line, struct frame *frame);
+/*
+ * "ADDRESS [SYMBOL[+0xOFFSET]] [(FILE)]", after any indentation. Leaves the kind unset. If the file
+ * is likely_path, which may be empty, the frame gets that very text, and sooner.
+ */
+unsigned script_line_frame(struct text line, struct text likely_path, struct frame *frame);
 
 /* Finds the frame that ends the rest of a head, and leaves in rest what stands before it. */
 unsigned script_line_last_frame(struct text *rest, struct frame *frame);

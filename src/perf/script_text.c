@@ -111,7 +111,7 @@ static void classify_frames(struct frame *frames, size_t depth)
 
 		if (frame->inlined && caller && frame->address == caller->address)
 			frame->path = caller->path;
-		if (caller && frame->path.length && text_equal(frame->path, caller->path))
+		if (caller && frame->path.length && frame_shares_path(frame, caller))
 			frame->kind = caller->kind;
 		else
 			frame->kind = frame_kind_of(frame->path, frame->address);
@@ -239,7 +239,7 @@ static int read_head(struct parser *parser, struct text line, const struct scrip
 ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct error *error)
 {
 	struct frame *frame = &parser->frames[parser->depth];
-	unsigned traits = script_line_frame(line, frame);
+	unsigned traits = script_line_frame(line, parser->depth ? frame[-1].path : TEXT(""), frame);
 	const char *fault = NULL;
 
 	if (!traits)
@@ -284,7 +284,7 @@ static bool is_frame_without_tab(const struct parser *parser, struct text line)
 	struct text rest = line;
 	struct script_head head;
 	struct frame frame;
-	unsigned traits = script_line_frame(line, &frame);
+	unsigned traits = script_line_frame(line, TEXT(""), &frame);
 	size_t first_width;
 
 	if (!traits)
@@ -401,7 +401,7 @@ bool script_text_recognises(struct text line)
 	if (!line.length || line.bytes[0] == '#')
 		return false;
 	return script_line_timed_head(line, &head) ||
-	       script_line_frame(line, &frame) &
+	       script_line_frame(line, TEXT(""), &frame) &
 		       (line.bytes[0] == '\t' ? FRAME_FOUND : FRAME_HAS_FILE);
 }
 

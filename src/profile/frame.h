@@ -33,6 +33,13 @@ struct text frame_pathname(const struct frame *frame, struct pathname_room *room
 /* The same for the sampled frame, which for pid 0 has none. */
 struct text sample_pathname(const struct sample *sample, struct pathname_room *room);
 
+/* Readers give neighbours in one file the same bytes, which spares the comparison. */
+static inline bool frame_shares_path(const struct frame *a, const struct frame *b)
+{
+	return a->path.length == b->path.length &&
+	       (a->path.bytes == b->path.bytes || text_equal(a->path, b->path));
+}
+
 /* Whether it is code that a runtime compiled, and told perf about. */
 bool frame_is_jit(const struct frame *frame);
 

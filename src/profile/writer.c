@@ -120,7 +120,7 @@ static void put_stack(struct buffer *out, const struct sample *sample)
 		struct pathname_room room;
 
 		put_text(out, frame->name, "|", '@');
-		if (caller && frame->kind == caller->kind && text_equal(frame->path, caller->path))
+		if (caller && frame->kind == caller->kind && frame_shares_path(frame, caller))
 			buffer_append_byte(out, '+');
 		else
 			put_text(out, frame_pathname(frame, &room), "|@", '+');
