@@ -149,6 +149,15 @@ count() {
 	assert_cell read_mb_per_second 21.0 '^total.*S1'
 }
 
+@test "--stat adds the counters of the profiled CPU to a session" {
+	need_perf
+	start taskset -c 0 "$HELPERS/known" sleeps 1000
+	poor-perf --mode oneshot --cpu 0 --duration 1 --stat cpu --output profile
+	run -0 grep counters: profile
+	assert_output --regexp 'counters: set=cpu cpu=0 seconds=[0-9.]+ context_switches=[1-9]'
+	run -2 poor-perf --mode oneshot --stat nonsense
+}
+
 @test "a perf that fails is reported, and the command is not run" {
 	need_perf
 	run -1 poor-perf stat --event no-such-event -- touch ran

@@ -8,6 +8,7 @@
 
 #include "ask/answer.h"
 #include "ask/meaning.h"
+#include "perf/execs.h"
 #include "perf/measure.h"
 #include "perf/script.h"
 #include "perf/waits.h"
@@ -98,6 +99,8 @@ static int read_samples(struct inquiry *inquiry, struct error *error)
 	struct waits waits;
 	int result;
 
+	/* If the file is unfit for this, perf script will say how. */
+	execs_mend(inquiry->script.data_path, &(struct error){ 0 });
 	waits_init(&waits, &inquiry->session, "off-cpu", &sink);
 	waits.end_ns = inquiry->measure.start_ns + inquiry->measure.elapsed_ns;
 	if (plan_has_source(&inquiry->plan, FROM_SWITCHES))

@@ -289,11 +289,6 @@ void plan_record_args(const struct plan *plan, const char *data_path, struct arg
 	/* At a function's first instruction, the frame pointer still skips its caller. */
 	if (!request->call_graph)
 		args_add(args, "--call-graph", copies_stacks ? PROBE_CALL_GRAPH : "fp");
-
-	/* perf keeps a held command's maps after its exec, and then unwinds by the wrong libc's. */
-	if (copies_stacks && plan->scope.command && scope_follows_threads(&plan->scope) &&
-	    trial_record_option(request->perf, "--synth=task"))
-		args_add(args, "--synth=task");
 	args_add(args, sampled ? "-F" : "-c");
 	args_printf(args, "%d", sampled ? request->frequency_hz : 1);
 

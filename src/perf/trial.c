@@ -41,16 +41,3 @@ int trial_event(const char *perf, const char *event, struct error *error)
 	buffer_free(&output);
 	return result > 0 ? supported : result;
 }
-
-bool trial_record_option(const char *perf, const char *option)
-{
-	struct args args = { 0 };
-	struct error ignored;
-	bool known;
-
-	perf_args(&args, perf, "record");
-	args_add(&args, option, "-e", "dummy", "--dry-run");
-	known = perf_run(&args, TRIAL_TIMEOUT_NS, NULL, &ignored) == 0;
-	args_free(&args);
-	return known;
-}

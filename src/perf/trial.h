@@ -15,6 +15,3 @@ int trial_run(const char *perf, const char *option, const char *list, bool needs
 
 /* The same three answers, for whether one event is there. */
 int trial_event(const char *perf, const char *event, struct error *error);
-
-/* Whether perf record knows the option. */
-bool trial_record_option(const char *perf, const char *option);
