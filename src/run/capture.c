@@ -10,6 +10,7 @@
 
 #define START_TIMEOUT_NS (30 * SECOND_NS)
 #define STOP_TIMEOUT_NS (2 * MINUTE_NS)
+#define FILE_COMPLETE "Captured and wrote"
 
 /* perf has a ring for each CPU. Its own size loses events when threads switch fast. */
 #define RING_LEAST_KIB 512
@@ -66,7 +67,7 @@ void capture_args(const struct run_plan *plan, enum reach reach, const char *pid
 	args_add(args, "-p", pids, "-o", data_path);
 }
 
-static void release(struct capture *capture)
+void capture_close(struct capture *capture)
 {
 	child_release(&capture->perf);
 	control_close(&capture->control);
@@ -91,7 +92,7 @@ static int try_start(struct capture *capture, const struct run_plan *plan, const
 		result = control_ask(&capture->control, &capture->perf, "enable", START_TIMEOUT_NS,
 				     error);
 	if (result < 0) {
-		release(capture);
+		capture_close(capture);
 		unlink(data_path);
 	}
 	return result;
@@ -123,10 +124,17 @@ int capture_start(struct capture *capture, const struct run_plan *plan, const ch
 
 int capture_stop(struct capture *capture, struct error *error)
 {
+	int64_t deadline_ns = clock_now_ns() + STOP_TIMEOUT_NS;
 	struct child *perf = &capture->perf;
 
-	child_stop(perf, SIGINT, STOP_TIMEOUT_NS);
-	release(capture);
+	/* The kernel takes a while to let go of a tracepoint, and nothing need wait for that. */
+	child_signal(perf, SIGINT);
+	while (!child_wait(perf, clock_now_ns() + MILLISECOND_NS)) {
+		if (text_contains(text_of(perf->last_words), FILE_COMPLETE))
+			return 0;
+		if (clock_now_ns() > deadline_ns)
+			child_abandon(perf);
+	}
 
 	/* Having finished its file, perf raises the signal that stopped it. */
 	if (WIFSIGNALED(perf->status) && WTERMSIG(perf->status) == SIGINT)

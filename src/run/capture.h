@@ -33,5 +33,6 @@ int capture_start(struct capture *capture, const struct run_plan *plan, const ch
 
 /* Returns once the file is complete. Fails if perf did, at any time since its start. */
 int capture_stop(struct capture *capture, struct error *error);
+void capture_close(struct capture *capture);
 
 bool run_asks_for_event(const struct run_plan *plan, const char *event);

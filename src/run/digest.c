@@ -165,7 +165,7 @@ static int write_profile(struct digest *digest, struct error *error)
 {
 	struct session *session = &digest->recording->session;
 	const struct path path = results_path(&digest->recording->results, RESULTS_PROFILE);
-	FILE *out = file_create(path.string, error);
+	FILE *out = results_open(&path, error);
 	struct error later;
 	int result;
 
@@ -188,7 +188,7 @@ static int write_page(struct digest *digest, struct html *html, struct error *er
 {
 	struct session *session = &digest->recording->session;
 	const struct path path = results_path(&digest->recording->results, RESULTS_PAGE);
-	FILE *out = file_create(path.string, error);
+	FILE *out = results_open(&path, error);
 	struct error later;
 	int result;
 

@@ -7,6 +7,9 @@
 #include "sys/files.h"
 #include "visual/pile.h"
 
+/* Most graphs then take one write, and a build makes thousands. */
+#define STREAM_BYTES (32 * 1024)
+
 struct graph {
 	struct stacks stacks;
 	struct pile pile;
@@ -31,26 +34,39 @@ static void graph_free(struct graph *graph)
 	free(graph);
 }
 
-static int draw(const struct results *results, struct graph *graph, struct error *error)
+static void print_folded(const struct graph *graph, FILE *out)
 {
-	const struct svg_options options = { .title = graph->title,
-					     .subtitle = graph->subtitle,
-					     .unit = graph->unit };
-	struct path path = results_path(results, "%s.folded", graph->stem);
-	FILE *out = file_create(path.string, error);
-
-	if (!out)
-		return -1;
 	stacks_print(&graph->stacks, false, out);
-	if (file_finish(out, path.string, error) < 0)
-		return -1;
+}
 
-	path = results_path(results, "%s.svg", graph->stem);
-	out = file_create(path.string, error);
-	if (!out)
-		return -1;
-	pile_draw(&graph->pile, options, out);
-	return file_finish(out, path.string, error);
+static void print_svg(const struct graph *graph, FILE *out)
+{
+	pile_draw(&graph->pile,
+		  (struct svg_options){
+			  .title = graph->title, .subtitle = graph->subtitle, .unit = graph->unit },
+		  out);
+}
+
+static int draw(const struct results *results, const struct graph *graph, struct error *error)
+{
+	static const struct {
+		const char *suffix;
+		void (*print)(const struct graph *graph, FILE *out);
+	} files[] = { { "folded", print_folded }, { "svg", print_svg } };
+	char room[STREAM_BYTES];
+
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		struct path path = results_path(results, "%s.%s", graph->stem, files[i].suffix);
+		FILE *out = results_open(&path, error);
+
+		if (!out)
+			return -1;
+		setvbuf(out, room, _IOFBF, sizeof(room));
+		files[i].print(graph, out);
+		if (file_finish(out, path.string, error) < 0)
+			return -1;
+	}
+	return 0;
 }
 
 static void *work(void *context)

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -141,6 +142,16 @@ int results_make_directory(const struct results *results, const char *name, stru
 	if (mkdir(path.string, DIRECTORY_PRIVATE) < 0)
 		return error_errno(error, "cannot make %s", path.string);
 	return 0;
+}
+
+FILE *results_open(const struct path *path, struct error *error)
+{
+	int fd = file_open_output(path->string, O_EXCL, FILE_PRIVATE, error);
+	FILE *stream = fd < 0 ? NULL : fdopen(fd, "w");
+
+	if (fd >= 0 && !stream)
+		memory_exhausted();
+	return stream;
 }
 
 void results_discard(const struct results *results)

@@ -43,5 +43,8 @@ void results_discard(const struct results *results);
 
 struct path results_path(const struct results *results, const char *format, ...) PRINTF_LIKE(2);
 
+/* A stream on a new private file, for file_finish() to close. */
+FILE *results_open(const struct path *path, struct error *error);
+
 /* Untrusted text as a short part of a file's name: harmless in a path, a shell and a URL. */
 struct path results_plain_name(struct text text);

@@ -166,6 +166,7 @@ static int record(struct run *run, struct error *error)
 
 static void run_free(struct run *run)
 {
+	capture_close(&run->capture);
 	session_free(&run->recording.session);
 	census_free(&run->recording.census);
 	buffer_free(&run->pids);
