@@ -92,10 +92,20 @@ static int read_options(poptContext context, const struct usage *usage, const ch
 	return 0;
 }
 
+/* A command to run is the end of argv itself, with none of our changes to its words. */
+static const char **find_operands(poptContext context, const struct usage *usage, const char **end)
+{
+	const char **operands = poptGetArgs(context);
+	size_t count = 0;
+
+	while (operands && operands[count])
+		count++;
+	return usage->ends_at_operand || !count ? end - count : operands;
+}
+
 int options_parse(const struct usage *usage, int argc, const char **argv, const char ***operands,
 		  struct error *error)
 {
-	static const char *none[] = { NULL };
 	struct poptOption *table;
 	poptContext context;
 	int result;
@@ -110,7 +120,7 @@ int options_parse(const struct usage *usage, int argc, const char **argv, const 
 	poptSetOtherOptionHelp(context, usage->operands);
 	result = read_options(context, usage, argv[0], error);
 	if (operands)
-		*operands = poptPeekArg(context) ? poptGetArgs(context) : none;
+		*operands = find_operands(context, usage, argv + argc);
 	__lsan_enable();
 	return result;
 }

@@ -8,6 +8,7 @@
 
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "sys/priority.h"
 
 #define VERSION_TIMEOUT_NS (5 * SECOND_NS)
 #define OUTPUT_LIMIT_BYTES ((size_t)64 << 20)
@@ -78,10 +79,9 @@ static int explain_refusal(const char *name, struct error *error)
 {
 	int64_t paranoid;
 
-	if (geteuid() == 0)
-		error_set(
-			error, "%s has no permission, even as root; %s", name,
-			"grant CAP_PERFMON, and let a container or seccomp allow perf_event_open");
+	if (priority_has_capability(CAP_SYS_ADMIN))
+		error_set(error, "%s has no permission, even with CAP_SYS_ADMIN; %s", name,
+			  "a container, seccomp or a security module must allow perf_event_open");
 	else if (file_read_int("/proc/sys/kernel/perf_event_paranoid", &paranoid))
 		error_set(error,
 			  "%s has no permission: kernel.perf_event_paranoid is %" PRId64

@@ -43,8 +43,7 @@ static void await_echo(struct tether *tether, struct wakeups *wakeups)
 		return;
 	}
 	tether->ready_ns = clock_now_ns();
-	if (!tether->ending)
-		tether->deadline_ns = NEVER_NS;
+	tether->deadline_ns = tether->ending ? tether->ready_ns + TETHER_PATIENCE_NS : NEVER_NS;
 }
 
 bool tether_tend(struct tether *tether, struct wakeups *wakeups)

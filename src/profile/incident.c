@@ -33,6 +33,7 @@ static const struct field stall_fields[] = {
 
 static const struct field load_fields[] = {
 	{ FIELD("runnable", FIELD_INT, struct cpu_load, runnable) },
+	{ FIELD("partial", FIELD_INT, struct cpu_load, partial) },
 	{ FIELD("window_ns", FIELD_INT64, struct cpu_load, window_ns) },
 	{ FIELD("idle_ns", FIELD_INT64, struct cpu_load, idle_ns) },
 	{ FIELD("irq_ns", FIELD_INT64, struct cpu_load, irq_ns) },
@@ -90,6 +91,12 @@ void incident_free(struct incident *incident)
 	message_clear(&verdict_form, &incident->verdict);
 }
 
+void incident_add_suspect(struct incident *incident, const struct suspect *suspect)
+{
+	*MEMORY_PUSH(incident->suspects, incident->suspect_count, incident->suspect_capacity) =
+		*suspect;
+}
+
 bool stall_contains(const struct stall *stall, int cpu, int64_t time_ns)
 {
 	return (cpu == stall->cpu || cpu < 0 || stall->cpu < 0) && time_ns >= stall->start_ns &&
@@ -137,8 +144,7 @@ bool incident_read(struct incident *incident, struct text body)
 	struct suspect suspect;
 
 	if (message_read(body, &suspect_form, &suspect))
-		*MEMORY_PUSH(incident->suspects, incident->suspect_count,
-			     incident->suspect_capacity) = suspect;
+		incident_add_suspect(incident, &suspect);
 	else if (message_read(body, &verdict_form, &incident->verdict))
 		incident->judged = true;
 	else

@@ -44,6 +44,7 @@ struct suspect {
 /* Where the CPU's time went in a window that ends at the trigger. */
 struct cpu_load {
 	int runnable;
+	int partial; /* the search for runnable threads ran out of time */
 	int64_t window_ns;
 	int64_t idle_ns;
 	int64_t irq_ns;
@@ -90,6 +91,7 @@ extern const struct message_form stall_form, stall_end_form, verdict_form;
 /* Starts with everything unknown. */
 void incident_init(struct incident *incident, const struct stall *stall);
 void incident_free(struct incident *incident);
+void incident_add_suspect(struct incident *incident, const struct suspect *suspect);
 
 bool stall_contains(const struct stall *stall, int cpu, int64_t time_ns);
 bool policy_is_realtime(enum policy policy);

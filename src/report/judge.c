@@ -197,6 +197,17 @@ static void name_busiest(struct hearing *hearing, struct verdict *verdict)
 	verdict->stack = known(find_winner(hearing, TALLY_STACK, (int)function.id).key);
 }
 
+static void add_missed_suspect(const struct judge *judge, struct incident *incident)
+{
+	struct suspect busiest = incident->verdict.culprit;
+
+	for (size_t i = 0; i < incident->suspect_count; i++)
+		if (incident->suspects[i].tid == busiest.tid)
+			return;
+	if (judge->look_up && busiest.tid > 0 && judge->look_up(&busiest))
+		incident_add_suspect(incident, &busiest);
+}
+
 static void count_realtime(struct hearing *hearing, const struct incident *incident)
 {
 	for (size_t i = 0; i < incident->suspect_count; i++)
@@ -216,6 +227,7 @@ void judge_finish(struct judge *judge)
 			name_busiest(hearing, &session->busiest);
 		} else if (!session->incidents[i].judged) {
 			name_busiest(hearing, &session->incidents[i].verdict);
+			add_missed_suspect(judge, &session->incidents[i]);
 			count_realtime(hearing, &session->incidents[i]);
 			cause_decide(&session->incidents[i], &hearing->counts);
 		}

@@ -11,6 +11,9 @@ struct judge {
 	struct hearing *hearings;
 	size_t hearing_count;
 	struct buffer key;
+
+	/* On the machine itself: completes a busiest thread that the snapshot missed. Or NULL. */
+	bool (*look_up)(struct suspect *suspect);
 };
 
 void judge_init(struct judge *judge, struct session *session);

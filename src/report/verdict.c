@@ -230,6 +230,7 @@ static json_t *load_json(const struct cpu_load *load)
 	json_t *object = json_object();
 
 	set_number(object, "runnable", load->runnable);
+	json_object_set_new(object, "partial", json_boolean(load->partial > 0));
 	set_number(object, "window_ns", load->window_ns);
 	set_number(object, "idle_ns", load->idle_ns);
 	set_number(object, "irq_ns", load->irq_ns);

@@ -102,7 +102,8 @@ static void print_troubles(FILE *out, const struct session *session, struct buff
 static void describe_load(const struct cpu_load *load, struct buffer *words)
 {
 	if (load->runnable >= 0)
-		buffer_printf(words, "%d runnable", load->runnable);
+		buffer_printf(words, "%s%d runnable", load->partial > 0 ? "at least " : "",
+			      load->runnable);
 	if (load->window_ns > 0)
 		buffer_printf(words, "; of the %s before the trigger, irq %s, softirq %s, steal %s",
 			      clock_duration(load->window_ns).string,

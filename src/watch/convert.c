@@ -12,6 +12,7 @@
 #include "sys/cgroup.h"
 #include "sys/files.h"
 #include "sys/log.h"
+#include "watch/snapshot.h"
 
 #define LARGEST_MAPS_BYTES ((size_t)16 << 20)
 
@@ -174,6 +175,7 @@ int convert_take(const struct settings *settings, struct take *take, struct conv
 	for (size_t i = 0; i < take->session.incident_count; i++)
 		name_containers(&take->session.incidents[i]);
 	judge_init(&consumers.judge, &take->session);
+	consumers.judge.look_up = snapshot_look_up;
 	if (conversion->data_path[0])
 		result = write_rows(&plan, &take->session, &consumers, &conversion->rows, error);
 	else if (take_is_session(take))

@@ -134,7 +134,7 @@ struct growth gauges_since(struct gauges *gauges, int cpu, int64_t since_ns)
 {
 	const struct reading *now = read_next(gauges);
 	const struct reading *then = &gauges->readings[gauges->latest];
-	struct growth growth = { .load = { -1, -1, -1, -1, -1, -1 } };
+	struct growth growth = { .load = { -1, -1, -1, -1, -1, -1, -1 } };
 
 	for (size_t back = 1; back < GAUGES_READINGS - 1 && then->time_ns > since_ns; back++) {
 		const struct reading *older =

@@ -96,9 +96,9 @@ static void file_stall(struct lookout *lookout, struct post *post, const struct 
 	} else {
 		incident.load = post->growth.load;
 		incident.load.runnable = snapshot->runnable;
+		incident.load.partial = snapshot->partial ? true : -1;
 		for (size_t i = 0; i < snapshot->count; i++)
-			*MEMORY_PUSH(incident.suspects, incident.suspect_count,
-				     incident.suspect_capacity) = snapshot->suspects[i];
+			incident_add_suspect(&incident, &snapshot->suspects[i]);
 	}
 	hog = incident_highest_realtime(&incident);
 	post->hog_pid = hog ? hog->pid : 0;

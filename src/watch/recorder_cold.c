@@ -2,6 +2,7 @@
  * The default recorder: nothing runs until the trigger, and each recording has perfs of its own.
  */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "sys/clock.h"
 #include "sys/log.h"
@@ -130,6 +131,8 @@ static int rehearse(struct recorder *recorder, struct error *error)
 		if (trial.state != RECORDING_OVER)
 			wakeups_wait(&wakeups);
 	}
+	if (!trial.failed && access(trial.sample_files.argv[0], F_OK) < 0)
+		trial.failed = error_set(&trial.failure, "perf left no recording") < 0;
 	chores_discard(trial.prefix);
 	recorder_forget(&trial);
 	*error = trial.failure;

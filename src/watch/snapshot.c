@@ -57,6 +57,13 @@ static enum policy policy_of(const struct task *task)
 	return number < COUNT_OF(policies) ? policies[number] : POLICY_UNKNOWN;
 }
 
+static void describe(struct suspect *suspect, const struct task *task)
+{
+	suspect->policy = policy_of(task);
+	suspect->priority = task->fields[RT_PRIORITY];
+	text_copy(task->name, suspect->thread, sizeof(suspect->thread));
+}
+
 /* When the list is full, a real-time task pushes the last one off it. */
 static struct suspect *make_room(struct snapshot *snapshot, enum policy policy)
 {
@@ -100,10 +107,9 @@ static void consider(const struct search *search, const struct task *leader, int
 	suspect = make_room(snapshot, policy_of(task));
 	if (!suspect)
 		return;
-	*suspect = (struct suspect){ .pid = pid, .tid = tid, .policy = policy_of(task) };
-	suspect->priority = task->fields[RT_PRIORITY];
+	*suspect = (struct suspect){ .pid = pid, .tid = tid };
+	describe(suspect, task);
 	text_copy(leader->name, suspect->comm, sizeof(suspect->comm));
-	text_copy(task->name, suspect->thread, sizeof(suspect->thread));
 }
 
 /* The next entry that is a number; 0 at the end, or when the time is up. */
@@ -166,11 +172,23 @@ void snapshot_take(struct snapshot *snapshots, size_t count, int worker)
 	for (struct snapshot *snapshot = snapshots; snapshot < snapshots + count; snapshot++) {
 		if (!processes)
 			snapshot->runnable = -1;
+		snapshot->partial = clock_now_ns() >= search.deadline_ns;
 		for (size_t i = 0; i < snapshot->count; i++)
 			find_cgroup(&snapshot->suspects[i]);
 	}
 	if (processes)
 		closedir(processes);
+}
+
+bool snapshot_look_up(struct suspect *suspect)
+{
+	struct task task;
+
+	if (!read_task(&task, suspect->pid, suspect->tid))
+		return false;
+	describe(suspect, &task);
+	find_cgroup(suspect);
+	return true;
 }
 
 bool snapshot_has_realtime(const struct snapshot *snapshot)

@@ -13,12 +13,16 @@ struct snapshot {
 	struct suspect suspects[SNAPSHOT_SUSPECTS]; /* real-time ones first */
 	size_t count;
 	int runnable; /* not counting ours; negative if /proc cannot be read */
+	bool partial; /* the time ran out */
 	bool heartbeat_waiting;
 	bool ours_running; /* a perf of ours, or the worker */
 };
 
 /* Fills in snapshots that are zeroed but for cpu. worker, whose children are ours too, may be 0. */
 void snapshot_take(struct snapshot *snapshots, size_t count, int worker);
+
+/* Fills in what /proc says now of the thread with suspect's pid and tid. False if it is gone. */
+bool snapshot_look_up(struct suspect *suspect);
 
 bool snapshot_has_realtime(const struct snapshot *snapshot);
 
