@@ -94,6 +94,7 @@ static void profile(const struct desk *desk, struct take *take, const struct inc
 
 	add_incident(take, incident);
 	add_glimpses(recording, incident);
+	recording->urgent = true;
 	cpus_add(&recording->cpus, stall->cpu);
 	recording->from_ns =
 		MIN(recording->from_ns, stall->start_ns - desk->studio->settings->history_ns -

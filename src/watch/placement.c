@@ -7,6 +7,7 @@
 static const int nice_values[] = {
 	[ROLE_WORKER] = 0,
 	[ROLE_TRACKER] = -5,
+	[ROLE_EARLY_TRACKER] = -5,
 	[ROLE_SAMPLER] = -20,
 	[ROLE_URGENT] = -20,
 };
@@ -18,18 +19,18 @@ static bool is_cornered(const struct placement *placement)
 	return !CPU_COUNT(&healthy);
 }
 
-cpu_set_t placement_cpus(const struct placement *placement)
+cpu_set_t placement_cpus(const struct placement *placement, enum role role)
 {
 	cpu_set_t cpus = cpus_without(&placement->allowed, &placement->watched);
 
-	if (!CPU_COUNT(&cpus))
+	if (!CPU_COUNT(&cpus) || role == ROLE_EARLY_TRACKER)
 		cpus = cpus_without(&placement->allowed, &placement->starved);
 	return CPU_COUNT(&cpus) ? cpus : placement->allowed;
 }
 
-static void move(const struct placement *placement, pid_t pid)
+static void move(const struct placement *placement, pid_t pid, enum role role)
 {
-	cpu_set_t cpus = placement_cpus(placement);
+	cpu_set_t cpus = placement_cpus(placement, role);
 
 	/* The spare CPUs may all have gone offline. */
 	if (sched_setaffinity(pid, sizeof(cpus), &cpus) < 0)
@@ -46,7 +47,7 @@ void placement_init(struct placement *placement, const cpu_set_t *watched)
 	placement->perf_needs_no_file_capabilities =
 		priority_has_capability(CAP_PERFMON) ||
 		(file_read_int("/proc/sys/kernel/perf_event_paranoid", &paranoid) && paranoid <= 0);
-	move(placement, 0);
+	move(placement, 0, ROLE_URGENT);
 }
 
 void placement_apply(const struct placement *placement, pid_t pid, enum role role)
@@ -54,7 +55,7 @@ void placement_apply(const struct placement *placement, pid_t pid, enum role rol
 	bool realtime = role == ROLE_URGENT || (role != ROLE_WORKER && is_cornered(placement));
 
 	/* Move first: a child that dropped our priority on a starved CPU would never get to. */
-	move(placement, pid);
+	move(placement, pid, role);
 	if (!realtime || !placement->priority ||
 	    priority_set_realtime(pid, placement->priority) < 0)
 		priority_set_normal(pid, nice_values[role]);

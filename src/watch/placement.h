@@ -19,6 +19,7 @@ struct placement {
 enum role {
 	ROLE_WORKER,
 	ROLE_TRACKER,
+	ROLE_EARLY_TRACKER, /* of a oneshot, which may use the CPUs that are not yet being profiled */
 	ROLE_SAMPLER,
 	ROLE_URGENT, /* a waiting perf, for the microseconds that it takes to enable sampling */
 };
@@ -27,7 +28,7 @@ enum role {
 void placement_init(struct placement *placement, const cpu_set_t *watched);
 
 /* The CPUs that are neither watched nor, failing that, starved; all of ours as the last resort. */
-cpu_set_t placement_cpus(const struct placement *placement);
+cpu_set_t placement_cpus(const struct placement *placement, enum role role);
 
 void placement_apply(const struct placement *placement, pid_t pid, enum role role);
 

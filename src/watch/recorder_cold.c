@@ -51,7 +51,7 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	/* The sampler names most processes by itself, so it is worth having alone. */
 	if (result == 0)
 		recorder_start_perf(recorder, &recording->tracker, &tracker,
-				    (struct child_plan){ 0 }, ROLE_TRACKER, recording, &ignored);
+				    (struct child_plan){ 0 }, recorder->settings->oneshot ? ROLE_EARLY_TRACKER : ROLE_TRACKER, recording, &ignored);
 	recording->perf_pids[0] = recording->sampler.child.pid;
 	recording->perf_pids[1] = recording->tracker.child.pid;
 	args_free(&sampler);
@@ -76,7 +76,20 @@ static void conclude(struct recording *recording)
 	recording->state = RECORDING_OVER;
 }
 
-static void tend_one(struct recording *recording, struct wakeups *wakeups)
+/* Unless a stall is waiting, a recording begins only when every process in it can be named. */
+static void note_beginning(struct recorder *recorder, struct recording *recording, bool tracking)
+{
+	if (recording->sampling_ns || !recording->sampler.ready_ns)
+		return;
+	if (recording->urgent || !tracking) {
+		recording->sampling_ns = recording->sampler.ready_ns;
+	} else if (recording->tracker.ready_ns) {
+		recorder_move_perf(recorder, &recording->tracker, ROLE_TRACKER);
+		recording->from_ns = recording->sampling_ns = clock_now_ns();
+	}
+}
+
+static void tend_one(struct recorder *recorder, struct recording *recording, struct wakeups *wakeups)
 {
 	bool sampling;
 	bool tracking;
@@ -88,7 +101,6 @@ static void tend_one(struct recording *recording, struct wakeups *wakeups)
 		tether_end(&recording->tracker);
 	}
 	sampling = tether_tend(&recording->sampler, wakeups);
-	recording->sampling_ns = recording->sampler.ready_ns;
 	if (!sampling) {
 		recording->state = RECORDING_CLOSING;
 		tether_end(&recording->tracker);
@@ -96,6 +108,8 @@ static void tend_one(struct recording *recording, struct wakeups *wakeups)
 			child_abandon(&recording->tracker.child);
 	}
 	tracking = tether_tend(&recording->tracker, wakeups);
+	if (recording->state == RECORDING_ON)
+		note_beginning(recorder, recording, tracking);
 	if (!sampling && !tracking)
 		conclude(recording);
 }
@@ -104,7 +118,7 @@ static void tend(struct recorder *recorder, struct wakeups *wakeups)
 {
 	for (struct recording *each = recorder->recordings; each; each = each->next)
 		if (each->state != RECORDING_OVER)
-			tend_one(each, wakeups);
+			tend_one(recorder, each, wakeups);
 }
 
 static void move(struct recorder *recorder, bool cpu_returned)
@@ -127,7 +141,7 @@ static int rehearse(struct recorder *recorder, struct error *error)
 	while (!trial.failed && trial.state != RECORDING_OVER) {
 		wakeups_clear(&wakeups);
 		wakeups_at(&wakeups, clock_now_ns() + RECORDER_OPEN_POLL_NS);
-		tend_one(&trial, &wakeups);
+		tend_one(recorder, &trial, &wakeups);
 		if (trial.state != RECORDING_OVER)
 			wakeups_wait(&wakeups);
 	}

@@ -1,6 +1,7 @@
 #include "watch/supervisor.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "sys/files.h"
@@ -91,15 +92,22 @@ static int open_control(struct supervisor *supervisor, struct error *error)
 	return 0;
 }
 
-/* With one CPU and a hog on it already, even the first perf has to outrank the hog. */
-static void look_for_early_hog(struct placement *placement)
+/*
+ * Before any heartbeat can tell, the first perfs must avoid or outrank a hog that is there already.
+ * This also brings in the pages that the first stall will need.
+ */
+static void look_for_early_hogs(struct placement *placement)
 {
-	struct snapshot snapshot = { .cpu = cpus_next(&placement->allowed, -1) };
+	struct snapshot *snapshots = memory_alloc((size_t)CPU_COUNT(&placement->watched), sizeof(*snapshots));
+	size_t count = 0;
 
-	/* Taken in any case: it brings in the pages that the first stall will need. */
-	snapshot_take(&snapshot, 1, 0);
-	if (CPU_COUNT(&placement->allowed) == 1 && snapshot_has_realtime(&snapshot))
-		placement->starved = placement->allowed;
+	FOR_EACH_CPU (cpu, &placement->watched)
+		snapshots[count++].cpu = cpu;
+	snapshot_take(snapshots, count, 0);
+	while (count--)
+		if (snapshot_has_realtime(&snapshots[count]))
+			cpus_add(&placement->starved, snapshots[count].cpu);
+	free(snapshots);
 }
 
 static void announce_watch(const struct supervisor *supervisor)
@@ -153,8 +161,8 @@ static int start(struct supervisor *supervisor, struct error *error)
 		return -1;
 
 	placement_init(&supervisor->placement, &settings->cpus);
-	look_for_early_hog(&supervisor->placement);
-	spare = placement_cpus(&supervisor->placement);
+	look_for_early_hogs(&supervisor->placement);
+	spare = placement_cpus(&supervisor->placement, ROLE_WORKER);
 	if (chores_start(settings, &supervisor->metrics, &spare, error) < 0 ||
 	    studio_open(&supervisor->studio, error) < 0 || write_greeting(settings, error) < 0)
 		return -1;
