@@ -11,7 +11,6 @@ assert_only_watched_cpu_sampled() {
 	watch --duration 60 --keep kept
 	kill -USR1 "$WATCHDOG"
 	eventually is_sampling
-	eventually pgrep -x cat -P "$(child_named dummy)"
 	starve 100 -p other
 	stop
 	run -0 poor-perf report top --pid "$HOG_PID" profile.txt

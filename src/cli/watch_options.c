@@ -176,6 +176,10 @@ static int convert_strings(struct settings *to, struct error *error)
 	    take_string("--metrics", given.metrics, &to->metrics, error) < 0 ||
 	    take_string("--exec", given.exec, &to->exec, error) < 0)
 		return -1;
+	if (to->stat_set && !settings_want_counters(to))
+		return error_set(
+			error,
+			"--stat is left out of this build; configure without --enable-minimal");
 	to->control_optional = !given.control;
 	to->armed = given.armed;
 	to->syslog = given.syslog;

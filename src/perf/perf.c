@@ -61,6 +61,13 @@ void perf_record_args(struct args *args, const char *perf, enum call_graph call_
 		args_add(args, "--call-graph", call_graph_names[call_graph]);
 }
 
+static int explain_absence(struct error *error)
+{
+	return error->number == ENOENT || error->number == EACCES ?
+		       error_advise(error, INSTALL_PERF) :
+		       -1;
+}
+
 int perf_start(struct child *child, const struct args *args, const struct child_plan *plan,
 	       struct error *error)
 {
@@ -68,11 +75,7 @@ int perf_start(struct child *child, const struct args *args, const struct child_
 
 	complete.argv = args->argv;
 	complete.environment = environment;
-	if (child_start(child, &complete, error) == 0)
-		return 0;
-	if (error->number == ENOENT || error->number == EACCES)
-		error_advise(error, INSTALL_PERF);
-	return -1;
+	return child_start(child, &complete, error) < 0 ? explain_absence(error) : 0;
 }
 
 static int explain_refusal(const char *name, struct error *error)
@@ -99,6 +102,9 @@ int perf_result(struct child *child, const char *name, struct error *error)
 
 	if (child_result(child, name, error) == 0)
 		return 0;
+	if (error->number)
+		return explain_absence(error);
+
 	/* perf's essay on permissions can outgrow last_words, so its end counts too. */
 	if (text_contains(words, "perf_event_paranoid") || text_contains(words, "No permission"))
 		return explain_refusal(name, error);

@@ -91,8 +91,8 @@ static void count_stack(struct judge *judge, struct hearing *hearing, int functi
 	if (sample->depth > STACK_FRAMES)
 		buffer_append(key, TEXT("... > "));
 	for (size_t i = sample->depth < STACK_FRAMES ? sample->depth : STACK_FRAMES; i--;) {
-		buffer_append(key,
-			      sample->frames[i].name.length ? sample->frames[i].name : TEXT("-"));
+		buffer_append(key, sample->frames[i].name.length ? sample->frames[i].name :
+								   TEXT("[unknown]"));
 		buffer_append(key, i ? TEXT(" > ") : TEXT(""));
 	}
 	count(hearing, TALLY_STACK, key);
@@ -243,7 +243,8 @@ bool judge_keeps_calm_session(const struct filter *filter, const struct session 
 {
 	const struct incident busiest = { .stall = untimed, .verdict = session->busiest };
 
-	return !session->incident_count && filter_keeps_incident(filter, session, &busiest);
+	return !session->incident_count && filter_keeps_session(filter, session) &&
+	       filter_keeps_incident(filter, session, &busiest);
 }
 
 struct reading {

@@ -111,16 +111,14 @@ static _Noreturn void become_child(const struct child_plan *plan, struct channel
 }
 
 /* Blocks until the exec, which closes the pipe, or the child's end. */
-static int check_exec(struct child *child, const char *name, struct error *error)
+static int check_exec(struct child *child, struct error *error)
 {
-	int failure = 0;
-
-	while (child->exec_fd >= 0 && read(child->exec_fd, &failure, sizeof(failure)) < 0 &&
+	while (child->exec_fd >= 0 && read(child->exec_fd, &child->exec_errno, sizeof(int)) < 0 &&
 	       errno == EINTR)
 		;
 	file_close(&child->exec_fd);
-	errno = failure;
-	return failure ? error_errno(error, "cannot run %s", name) : 0;
+	errno = child->exec_errno;
+	return errno ? error_errno(error, "cannot run %s", child->program) : 0;
 }
 
 int child_start(struct child *child, const struct child_plan *plan, struct error *error)
@@ -157,10 +155,12 @@ int child_start(struct child *child, const struct child_plan *plan, struct error
 				 .out_fd = channels[OUT].ours,
 				 .err_fd = channels[ERR].ours,
 				 .exec_fd = channels[EXEC].ours };
+	text_copy(text_of(name), child->program, sizeof(child->program));
+
 	/* Both sides do this, so that the group exists whichever of them runs first. */
 	if (child->leads_group)
 		setpgid(pid, pid);
-	if (!plan->without_wait && check_exec(child, name, error) < 0) {
+	if (!plan->without_wait && check_exec(child, error) < 0) {
 		child_release(child);
 		return -1;
 	}
@@ -287,7 +287,7 @@ int child_result(struct child *child, const char *name, struct error *error)
 		return error_set(error, "%s was not started", name);
 	if (child->timed_out)
 		error_set(error, "%s hung and was killed", name);
-	else if (check_exec(child, name, error) < 0)
+	else if (check_exec(child, error) < 0)
 		return -1;
 	else if (WIFSIGNALED(child->status))
 		error_set(error, "%s was killed by signal %d (%s)", name, WTERMSIG(child->status),

@@ -49,6 +49,8 @@ struct child {
 	int status; /* of waitpid(), once it no longer runs */
 	int in_fd, out_fd, err_fd;
 	int exec_fd;
+	int exec_errno;
+	char program[256];
 	char last_words[2048];
 };
 

@@ -121,6 +121,7 @@ static int refuse_planted(int fd, const char *path, struct error *error)
 
 int file_open_output(const char *path, int flags, mode_t mode, struct error *error)
 {
+	struct stat status;
 	bool trusted = is_descriptor_link(path);
 	int access = flags & O_RDWR ? 0 : O_WRONLY;
 	int fd = open(path,
@@ -137,8 +138,9 @@ int file_open_output(const char *path, int flags, mode_t mode, struct error *err
 		file_close(&fd);
 		return error_advise(error, "remove it, or choose another path");
 	}
-	/* Only now that it is known to be ours. EINVAL: a pipe or a device. */
-	if (flags & O_TRUNC && ftruncate(fd, 0) < 0 && errno != EINVAL) {
+	/* Only now that it is known to be ours; and not for nothing, or ext4 flushes it at close.
+	 */
+	if (flags & O_TRUNC && fstat(fd, &status) == 0 && status.st_size && ftruncate(fd, 0) < 0) {
 		file_close(&fd);
 		return error_errno(error, "cannot empty %s", path);
 	}

@@ -98,7 +98,7 @@ static void profile(const struct desk *desk, struct take *take, const struct inc
 	cpus_add(&recording->cpus, stall->cpu);
 	recording->from_ns =
 		MIN(recording->from_ns, stall->start_ns - desk->studio->settings->history_ns -
-						desk->studio->settings->threshold_ns / 10);
+						desk->studio->settings->threshold_ns / 8);
 	take->last_trigger_ns = stall->trigger_ns;
 	log_info("the heartbeat of cpu %d is late; profiling", stall->cpu);
 }

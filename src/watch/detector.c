@@ -2,7 +2,7 @@
 
 #include "sys/clock.h"
 
-#define BEATS_IN_THRESHOLD 5
+#define BEATS_IN_THRESHOLD 4
 #define HURRIED_PERIOD_NS (5 * MILLISECOND_NS)
 #define RELAPSE_NS (20 * MILLISECOND_NS)
 #define FAIR_SERVER_GAP_NS (50 * MILLISECOND_NS)

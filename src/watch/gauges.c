@@ -1,6 +1,7 @@
 #include "watch/gauges.h"
 
-#include <stdlib.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <unistd.h>
 
 #include "sys/clock.h"
@@ -13,8 +14,9 @@
 enum { USER, NICE, SYSTEM, IDLE, IOWAIT, IRQ, SOFTIRQ, STEAL, COLUMNS };
 
 /* Version 1's cpu controller if there is one, or else version 2; and only if it can throttle. */
-static void find_cgroup_stat(struct gauges *gauges)
+static int open_cgroup_stat(void)
 {
+	char stat_path[PATH_MAX] = "";
 	char lines[2048];
 	struct text rest = file_peek(lines, sizeof(lines), "/proc/self/cgroup");
 
@@ -27,22 +29,27 @@ static void find_cgroup_stat(struct gauges *gauges)
 		if (!version_1 && controllers.length)
 			continue;
 		if (path.length > 1 || !version_1)
-			snprintf(gauges->cgroup_stat_path, sizeof(gauges->cgroup_stat_path),
-				 "/sys/fs/cgroup/%.*s%.*s/cpu.stat", TEXT_ARGS(controllers),
-				 TEXT_ARGS(path));
+			snprintf(stat_path, sizeof(stat_path), "/sys/fs/cgroup/%.*s%.*s/cpu.stat",
+				 TEXT_ARGS(controllers), TEXT_ARGS(path));
 		if (version_1)
-			return;
+			break;
 	}
+	return open(stat_path, O_RDONLY | O_CLOEXEC);
+}
+
+static struct text reread(int fd, char *array, size_t size)
+{
+	ssize_t got = fd < 0 ? 0 : pread(fd, array, size, 0);
+
+	return (struct text){ array, got > 0 ? (size_t)got : 0 };
 }
 
 static int64_t read_throttles(const struct gauges *gauges)
 {
 	char lines[1024];
-	struct text rest = TEXT("");
+	struct text rest = reread(gauges->cgroup_fd, lines, sizeof(lines));
 	int64_t throttles;
 
-	if (gauges->cgroup_stat_path[0])
-		rest = file_peek(lines, sizeof(lines), "%s", gauges->cgroup_stat_path);
 	while (rest.length)
 		if (text_is(text_word(&rest), "nr_throttled") &&
 		    text_to_int64(text_word(&rest), &throttles))
@@ -50,10 +57,10 @@ static int64_t read_throttles(const struct gauges *gauges)
 	return -1;
 }
 
-static int64_t read_queued_ns(void)
+static int64_t read_queued_ns(const struct gauges *gauges)
 {
 	char line[96];
-	struct text rest = file_peek(line, sizeof(line), "/proc/self/schedstat");
+	struct text rest = reread(gauges->schedstat_fd, line, sizeof(line));
 	int64_t queued_ns;
 
 	text_word(&rest);
@@ -62,7 +69,7 @@ static int64_t read_queued_ns(void)
 
 static void read_cpus(struct gauges *gauges, struct reading *reading)
 {
-	struct text rest = file_peek(gauges->text, gauges->text_bytes, "/proc/stat");
+	struct text rest = reread(gauges->stat_fd, gauges->text, gauges->text_bytes);
 	int64_t tick_ns = SECOND_NS / sysconf(_SC_CLK_TCK);
 
 	for (int cpu = 0; cpu < gauges->cpu_count; cpu++)
@@ -92,7 +99,7 @@ static const struct reading *read_next(struct gauges *gauges)
 	struct reading *reading = &gauges->readings[(gauges->latest + 1) % GAUGES_READINGS];
 
 	reading->time_ns = clock_now_ns();
-	reading->queued_ns = read_queued_ns();
+	reading->queued_ns = read_queued_ns(gauges);
 	reading->throttles = read_throttles(gauges);
 	read_cpus(gauges, reading);
 	return reading;
@@ -108,15 +115,10 @@ void gauges_init(struct gauges *gauges, const cpu_set_t *cpus)
 	for (size_t i = 0; i < GAUGES_READINGS; i++)
 		gauges->readings[i].cpus =
 			memory_alloc((size_t)gauges->cpu_count, sizeof(struct cpu_load));
-	find_cgroup_stat(gauges);
+	gauges->stat_fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
+	gauges->schedstat_fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
+	gauges->cgroup_fd = open_cgroup_stat();
 	gauges_tend(gauges, NEVER_NS);
-}
-
-void gauges_free(struct gauges *gauges)
-{
-	free(gauges->text);
-	for (size_t i = 0; i < GAUGES_READINGS; i++)
-		free(gauges->readings[i].cpus);
 }
 
 void gauges_tend(struct gauges *gauges, int64_t now_ns)

@@ -13,7 +13,7 @@ struct gauges {
 	int cpu_count; /* up to the highest that is watched */
 	char *text;
 	size_t text_bytes;
-	char cgroup_stat_path[512];
+	int stat_fd, schedstat_fd, cgroup_fd; /* kept open: finding them costs more than reading */
 	struct reading {
 		int64_t time_ns;
 		int64_t queued_ns;
@@ -30,8 +30,8 @@ struct growth {
 	int64_t throttles; /* of our cgroup, by its CPU quota */
 };
 
+/* They last until exit. */
 void gauges_init(struct gauges *gauges, const cpu_set_t *cpus);
-void gauges_free(struct gauges *gauges);
 
 /* Takes a reading if the last is old enough. */
 void gauges_tend(struct gauges *gauges, int64_t now_ns);

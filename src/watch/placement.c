@@ -5,11 +5,8 @@
 
 /* Two perfs starting on one CPU would take twice as long to the first sample. */
 static const int nice_values[] = {
-	[ROLE_WORKER] = 0,
-	[ROLE_TRACKER] = -5,
-	[ROLE_EARLY_TRACKER] = -5,
-	[ROLE_SAMPLER] = -20,
-	[ROLE_URGENT] = -20,
+	[ROLE_WORKER] = 0,    [ROLE_TRACKER] = -5, [ROLE_EARLY_TRACKER] = -5,
+	[ROLE_SAMPLER] = -20, [ROLE_URGENT] = -20,
 };
 
 static bool is_cornered(const struct placement *placement)

@@ -19,7 +19,8 @@ struct placement {
 enum role {
 	ROLE_WORKER,
 	ROLE_TRACKER,
-	ROLE_EARLY_TRACKER, /* of a oneshot, which may use the CPUs that are not yet being profiled */
+	ROLE_EARLY_TRACKER, /* of a oneshot, which may use the CPUs that are not yet being profiled
+			     */
 	ROLE_SAMPLER,
 	ROLE_URGENT, /* a waiting perf, for the microseconds that it takes to enable sampling */
 };

@@ -22,7 +22,7 @@ int64_t recorder_reach_ns(const struct settings *settings)
 {
 	/* The trigger comes a threshold, and part of a heartbeat's period, after the stall began.
 	 */
-	return settings->history_ns + settings->threshold_ns + settings->threshold_ns / 4;
+	return settings->history_ns + settings->threshold_ns * 3 / 2;
 }
 
 int recorder_begin(struct recorder *recorder, struct recording *recording, struct error *error)

@@ -22,7 +22,7 @@ struct recording {
 	cpu_set_t cpus;
 	int64_t from_ns;
 	int64_t until_ns;
-	bool urgent; /* a stall will not wait for the tracker of tasks */
+	bool urgent;			      /* a stall will not wait for the tracker of tasks */
 	int glimpse_pids[RECORDING_GLIMPSES]; /* whose maps to save at once, as PREFIX PID.maps */
 
 	enum recording_state state;

@@ -51,7 +51,9 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	/* The sampler names most processes by itself, so it is worth having alone. */
 	if (result == 0)
 		recorder_start_perf(recorder, &recording->tracker, &tracker,
-				    (struct child_plan){ 0 }, recorder->settings->oneshot ? ROLE_EARLY_TRACKER : ROLE_TRACKER, recording, &ignored);
+				    (struct child_plan){ 0 },
+				    recorder->settings->oneshot ? ROLE_EARLY_TRACKER : ROLE_TRACKER,
+				    recording, &ignored);
 	recording->perf_pids[0] = recording->sampler.child.pid;
 	recording->perf_pids[1] = recording->tracker.child.pid;
 	args_free(&sampler);
@@ -89,7 +91,8 @@ static void note_beginning(struct recorder *recorder, struct recording *recordin
 	}
 }
 
-static void tend_one(struct recorder *recorder, struct recording *recording, struct wakeups *wakeups)
+static void tend_one(struct recorder *recorder, struct recording *recording,
+		     struct wakeups *wakeups)
 {
 	bool sampling;
 	bool tracking;

@@ -37,3 +37,14 @@ struct settings {
 
 	int ready_fd; /* written to once every CPU is watched; or 0 */
 };
+
+/* Whether sessions get counters. As a constant, it keeps them out of a minimal build. */
+static inline bool settings_want_counters(const struct settings *settings)
+{
+#ifdef MINIMAL_BUILD
+	(void)settings;
+	return false;
+#else
+	return settings->stat_set;
+#endif
+}

@@ -34,7 +34,7 @@ int studio_describe(const struct settings *settings, struct error *error)
 	struct session_counters counters = { 0 };
 	struct args args = { 0 };
 
-	if (settings->stat_set) {
+	if (settings_want_counters(settings)) {
 		if (session_counters_prepare(&counters, settings->stat_set, settings->sampling.perf,
 					     error) < 0)
 			return -1;
@@ -86,7 +86,7 @@ int studio_open(struct studio *studio, struct error *error)
 	/* A oneshot finds out in a moment anyway. */
 	if (!settings->oneshot && open_recorders(studio, error) < 0)
 		return -1;
-	if (!settings->stat_set)
+	if (!settings_want_counters(settings))
 		return 0;
 	return session_counters_prepare(&studio->counters, settings->stat_set,
 					settings->sampling.perf, error);
@@ -195,7 +195,7 @@ static void start_recording(struct studio *studio, struct take *take)
 		return;
 	}
 	session->recorder = text_duplicate(text_of(recording->recorder->kind->name));
-	if (studio->counters.set)
+	if (settings_want_counters(studio->settings))
 		start_counters(studio, take);
 }
 

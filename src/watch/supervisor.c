@@ -98,7 +98,8 @@ static int open_control(struct supervisor *supervisor, struct error *error)
  */
 static void look_for_early_hogs(struct placement *placement)
 {
-	struct snapshot *snapshots = memory_alloc((size_t)CPU_COUNT(&placement->watched), sizeof(*snapshots));
+	struct snapshot *snapshots =
+		memory_alloc((size_t)CPU_COUNT(&placement->watched), sizeof(*snapshots));
 	size_t count = 0;
 
 	FOR_EACH_CPU (cpu, &placement->watched)
@@ -147,8 +148,7 @@ static int start(struct supervisor *supervisor, struct error *error)
 	const struct settings *settings = supervisor->settings;
 	const struct job job = { .settings = settings,
 				 .placement = &supervisor->placement,
-				 .counters =
-					 settings->stat_set ? &supervisor->studio.counters : NULL };
+				 .counters = &supervisor->studio.counters };
 	cpu_set_t spare;
 
 	resident_reserve_heap();

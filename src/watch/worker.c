@@ -154,7 +154,7 @@ static bool write_take(struct work *work)
 		message_write(&head, clock_wall_ns(), &stall_end_form, &take->stall_ended);
 	} else {
 		session_write_head(work->session, &head);
-		if (work->job->counters && take_is_session(take))
+		if (settings_want_counters(work->job->settings) && take_is_session(take))
 			add_counters(work, &tail);
 		session_write_tail(work->session, &tail);
 	}

@@ -29,7 +29,7 @@ struct outcome {
 struct job {
 	const struct settings *settings;
 	const struct placement *placement;
-	const struct session_counters *counters; /* or NULL */
+	const struct session_counters *counters;
 	struct take *take;
 	bool salvage; /* only keep the recording: converting it kills workers */
 	struct outcome *outcome;

@@ -17,19 +17,11 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
+#include "now.h"
+
 #define LONGEST_MS 9000
-#define MILLISECOND_NS 1000000LL
-
-static int64_t now_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000 * MILLISECOND_NS + now.tv_nsec;
-}
 
 __attribute__((noinline)) void hog_spin(int64_t end_ns)
 {

@@ -80,7 +80,7 @@ child_named() {
 }
 
 is_sampling() {
-	pgrep -x cat -P "$(child_named 'record.* -C ')"
+	pgrep -x cat -P "$(child_named 'record.* -C ')" && pgrep -x cat -P "$(child_named dummy)"
 }
 
 assert_nothing_left() {
