@@ -178,14 +178,16 @@ has_no_probe() {
 		ip link set lo up
 		nft 'add table ip lossy
 			add chain ip lossy in { type filter hook input priority 0; }
+			add rule ip lossy in tcp dport $port tcp flags == syn quota until 70 bytes drop
 			add rule ip lossy in tcp dport $port tcp flags & psh == psh quota until 170 bytes drop'
 		"$KNOWN" talk $port
 		awk '/^Tcp: [0-9]/ { print \$13 }' /proc/net/snmp >retransmitted
 	EOF
 	ask retransmits --filter "dport == $port" -- unshare --net sh -e lossy
-	assert_between 3 "$(<retransmitted)" 9
+	assert_between 4 "$(<retransmitted)" 9
 	assert_line --regexp "^100\.0% +$(<retransmitted)  127\.0\.0\.1:[0-9]+ -> 127\.0\.0\.1:$port\$"
 	assert_line --regexp '[0-9]  timeout: '
+	assert_line --regexp ' 1  handshake: our SYN was'
 }
 
 @test "off-cpu finds ten sleeps, and how long they took" {

@@ -155,10 +155,12 @@ static struct text payload_field(const struct sample *sample, const char *key)
 void meaning_retransmit_cause(const struct sample *sample, struct buffer *name)
 {
 	const char *cause = find_clue(retransmit_clues, sample, "other: see the code paths");
+	struct text state = payload_field(sample, "state=");
 
+	/* perf prints the number where the kernel has not resolved the states' names. */
 	if (text_contains(sample->event, "synack"))
 		cause = "handshake: our SYN-ACK was not answered";
-	else if (text_is(payload_field(sample, "state="), "TCP_SYN_SENT"))
+	else if (text_is(state, "TCP_SYN_SENT") || text_is(state, "0x2"))
 		cause = "handshake: our SYN was not answered";
 	buffer_append(name, text_of(cause));
 }
