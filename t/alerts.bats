@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The metrics and the alert rules, as Prometheus's own programs see them.
 
-load helpers/common
+load helpers/watch
 
 PATH=$PATH:$TOP/build-tools/usr/bin
 RULES=$TOP/share/poor-perf.rules.yml
@@ -34,21 +34,17 @@ scraped() {
 }
 
 @test "node_exporter serves a real stall, with every metric that the rules and the manual name" {
-	need_perf
 	need_program promtool
 	need_program prometheus-node-exporter
 	need_program curl
-	local cpu=$(($(nproc) - 1)) metric
-	((cpu > 0)) || skip "one CPU"
-	take_starvation_lock
+	local metric
 	mkdir textfile
 	start_exporter textfile
-	start poor-perf --cpu $cpu --duration 0.3 --control control --output profile.txt \
-		--metrics textfile/poor-perf.prom 2>log
-	eventually scraped "poor_perf_starved{cpu=\"$cpu\"} 0"
+	watch --duration 0.3 --metrics textfile/poor-perf.prom
+	eventually scraped "poor_perf_starved{cpu=\"$CPU\"} 0"
 
-	"$HELPERS/hog" -c $cpu -t 1800
-	eventually scraped "poor_perf_stalls_total{cause=\"realtime\",cpu=\"$cpu\"} 1"
+	starve 1800
+	eventually scraped "poor_perf_stalls_total{cause=\"realtime\",cpu=\"$CPU\"} 1"
 	run -0 cat scrape
 	assert_line "node_textfile_scrape_error 0"
 	while read -r metric; do

@@ -2,10 +2,9 @@
 # What the service is made of, without systemd: its settings, log rotation and capabilities.
 # The unit itself runs in make check-vm.
 
-load helpers/common
+load helpers/watch
 
 @test "the shipped settings are valid, and so is each one that is commented out" {
-	need_perf
 	sed -E "s|= /(var\|run)/.*/|= $PWD/|; s|/usr/local/bin/on-stall|/bin/true|" \
 		"$TOP/share/poor-perf.conf" >shipped.conf
 	run -0 poor-perf --config shipped.conf --dry-run
@@ -30,17 +29,13 @@ load helpers/common
 
 # A place that another user can reach, unlike the build and bats's own directories.
 setup_user() {
-	need_perf
 	need_program setpriv
-	CPU=$(($(nproc) - 1))
-	((CPU > 0)) || skip "one CPU"
 	HOME_OF_USER=$(mktemp -d /tmp/poor-perf-user.XXXXXX)
 	cp "$BUILD/poor-perf" "$(command -v perf)" "$HOME_OF_USER"
 	chown nobody "$HOME_OF_USER"
 	cd "$HOME_OF_USER" || return
 	SAMPLE=+perfmon
 	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || SAMPLE=+sys_admin
-	take_starvation_lock
 }
 
 teardown() {
@@ -63,8 +58,8 @@ as_user() {
 @test "without CAP_PERFMON the watchdog refuses to start, and names it" {
 	setup_user
 	(($(</proc/sys/kernel/perf_event_paranoid) > 0)) || skip "this machine lets anyone sample"
-	start as_user +sys_nice --cpu $CPU 2>log
-	eventually grep -qE "CAP_PERFMON|watching cpu" log
+	start as_user +sys_nice --cpu "$CPU" 2>log
+	logged "CAP_PERFMON|watching cpu"
 	run -0 cat log
 	refute_output --partial "watching cpu"
 }
@@ -72,10 +67,9 @@ as_user() {
 # catch CAPABILITIES HOG-OPTION...: as nobody, profiles a hog of root's that only root can read.
 catch() {
 	install -m 700 "$HELPERS/hog" "$BATS_TEST_TMPDIR/hog"
-	start as_user "$1" --cpu "$CPU" --duration 0.3 --count 1 --output profile.txt 2>log
-	eventually grep -q "watching cpu" log
-	"$BATS_TEST_TMPDIR/hog" -c "$CPU" -t 1800 "${@:2}"
-	eventually grep -q ': done$' profile.txt
+	watch_with as_user "$1" --cpu "$CPU" --duration 0.3 --count 1 --output profile.txt
+	HELPERS=$BATS_TEST_TMPDIR starve 1800 "${@:2}"
+	finish
 }
 
 @test "CAP_PERFMON alone catches a hog from another CPU, and warns of what it lacks" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Each way that users get poor-perf ends in a drill that passes, away from any checkout.
 
+export BATS_TEST_TIMEOUT=1800
 load ../helpers/common
 
 # Only what a test installs may answer to the name.

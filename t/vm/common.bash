@@ -1,8 +1,9 @@
-# Loaded by the tests that run in a guest. They change the whole machine, so they run nowhere else.
+# Loaded by the tests that run in a guest. They change the whole machine, so they run nowhere else:
+# only there do they lie in t/, from where this file can be found.
 
-load ../helpers/common
+load helpers/watch
 
-LAST_CPU=$(($(nproc --all) - 1))
+CPU=$(($(nproc --all) - 1))
 
 setup() {
 	[[ ${POOR_PERF_GUEST:-} ]] || fail "these tests are for make check-vm" || return
@@ -10,35 +11,25 @@ setup() {
 }
 
 need_cpus() {
-	((LAST_CPU > 0)) || skip "one CPU"
-}
-
-# watch OPTION...: a watchdog that writes to profile.txt and log; sets $PID.
-watch() {
-	start poor-perf --duration 1 --cooldown 0 --output profile.txt "$@" 2>log
-	eventually grep -qE "watching cpu|cannot" log
-	grep -q "watching cpu" log || fail "$(cat log)"
-}
-
-starve() {
-	"$HELPERS/hog" -c "$1" -t "${2:-6000}" >/dev/null
-}
-
-has_sessions() {
-	(($(grep -c ': done$' "${2:-profile.txt}") >= $1))
+	((CPU > 0)) || skip "one CPU"
 }
 
 names_hog() {
-	poor-perf report why "${1:-profile.txt}" | grep -q hog_spin
+	poor-perf report why "$1" | grep -q hog_spin
 }
 
-# caught CPU [FILE]: starves it, and waits for a verdict on the hog.
+# named [FILE]: waits for a verdict that names the hog's function.
+named() {
+	eventually names_hog "${1:-profile.txt}" || fail "$(poor-perf report why "${1:-profile.txt}")"
+}
+
+# caught [FILE]: starves $CPU, and waits for that verdict.
 caught() {
-	starve "$1"
-	eventually names_hog "${2:-}" || fail "$(cat log; poor-perf report why "${2:-profile.txt}")"
+	starve 4000
+	named "$@"
 }
 
-# Lets a test count on a session having been started by then, if one was going to be.
+# Long enough for a session to have been written, if one was going to be.
 idle() {
-	sleep 3
+	sleep 4
 }

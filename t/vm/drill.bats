@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The drill with each recorder, and what needs a kernel with kprobes.
 
-load common
+load vm/common
 
 @test "check finds nothing in the way" {
 	run -0 poor-perf check
@@ -21,9 +21,9 @@ load common
 
 @test "a hog at priority 99 is caught from another CPU" {
 	need_cpus
-	watch --cpu "$LAST_CPU"
-	"$HELPERS/hog" -c "$LAST_CPU" -t 8000 -P 99
-	eventually names_hog
+	watch --duration 1
+	starve 4000 -P 99
+	named
 }
 
 @test "ask calls counts a kernel function, and leaves no probe" {

@@ -1,12 +1,12 @@
 #!/usr/bin/env bats
 # Faults of the whole machine: watching goes on after each, and none is taken for a stall.
 
-load common
+load vm/common
 
 CGROUP=/sys/fs/cgroup/confined
 
 set_online() {
-	echo "$1" >"/sys/devices/system/cpu/cpu$LAST_CPU/online"
+	echo "$1" >"/sys/devices/system/cpu/cpu$CPU/online"
 }
 
 confine() {
@@ -21,25 +21,25 @@ confined() (
 )
 
 teardown() {
-	cat log 2>/dev/null
+	[[ ! -f log ]] || cat log
 	common_teardown
 	[[ ${POOR_PERF_GUEST:-} ]] || return 0
-	((LAST_CPU == 0)) || set_online 1
+	((CPU == 0)) || set_online 1
 	[[ ! -d $CGROUP ]] || eventually rmdir $CGROUP
 }
 
 survives_hot_plug() {
 	need_cpus
-	watch --cpu all "$@"
+	watch --duration 1 --cpu all "$@"
 	set_online 0
-	eventually grep -q "cpu $LAST_CPU.*offline" log
+	logged "cpu $CPU.*offline"
 	idle
-	run -1 has_sessions 1
+	run -1 sessions_done 1
 
 	set_online 1
-	eventually grep -qE "cpu $LAST_CPU.*(back|again)" log
+	logged "cpu $CPU is back"
 	idle
-	caught "$LAST_CPU"
+	caught
 }
 
 @test "a CPU that goes offline and comes back is watched again" {
@@ -56,54 +56,54 @@ survives_hot_plug() {
 
 @test "the other CPUs are watched while one is offline" {
 	need_cpus
-	watch --cpu all
+	watch --duration 1 --cpu all
 	set_online 0
-	caught 1
+	CPU=1 caught
 }
 
 @test "a CPU that is offline at the start is refused" {
 	need_cpus
 	set_online 0
-	run ! poor-perf --cpu "$LAST_CPU"
+	run ! poor-perf --cpu "$CPU"
 	assert_output --partial offline
 }
 
 @test "a CPU outside our cpuset is refused at the start" {
 	need_cpus
 	confine 0
-	run ! confined timeout 60 poor-perf --cpu "$LAST_CPU"
+	run ! confined timeout 60 poor-perf --cpu "$CPU"
 	assert_output --partial cpuset
 }
 
 @test "a CPU that leaves our cpuset is reported, and watched again when it returns" {
 	need_cpus
-	confine "0-$LAST_CPU"
-	watch --cpu "$LAST_CPU"
-	echo "$PID" >$CGROUP/cgroup.procs
+	confine "0-$CPU"
+	watch --duration 1
+	echo "$WATCHDOG" >$CGROUP/cgroup.procs
 
 	confine 0
-	eventually grep -q cpuset log
-	confine "0-$LAST_CPU"
-	eventually grep -qE "cpu $LAST_CPU.*(back|again)" log
-	caught "$LAST_CPU"
+	logged cpuset
+	confine "0-$CPU"
+	logged "cpu $CPU is back"
+	caught
 }
 
 @test "steps of the wall clock start no session, and do not hide a stall" {
-	watch --cpu "$LAST_CPU"
+	watch --duration 1
 	date --set '+3 days'
 	idle
 	date --set '-4 days'
 	idle
-	run -1 has_sessions 1
-	caught "$LAST_CPU"
+	run -1 sessions_done 1
+	caught
 }
 
 @test "a step of the wall clock neither lengthens a session nor its cooldown" {
-	watch --cpu "$LAST_CPU" --duration 3 --cooldown 1s
-	kill -USR1 "$PID"
-	eventually pgrep -P "$PID"
+	watch --duration 3 --cooldown 1s
+	kill -USR1 "$WATCHDOG"
+	eventually pgrep -P "$WATCHDOG"
 	date --set '-1 day'
-	eventually has_sessions 1
+	eventually sessions_done 1
 	idle
-	caught "$LAST_CPU"
+	caught
 }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # The unit, as installed, under the guest's systemd.
 
-load common
+load vm/common
 
 PROFILE=/var/log/poor-perf/profile.txt
 DROP_IN=/run/systemd/system/poor-perf.service.d
@@ -52,36 +52,36 @@ teardown() {
 
 	install -D -o nobody -m 700 "$HELPERS/hog" /home/private/hog
 	setpriv --reuid nobody --inh-caps +sys_nice --ambient-caps +sys_nice \
-		/home/private/hog -c "$LAST_CPU" -t 8000
-	eventually names_hog $PROFILE
+		/home/private/hog -c "$CPU" -t 4000
+	named $PROFILE
 	eventually journal_has hog_spin
-	eventually grep -qx "poor_perf_stalls_total{cpu=\"$LAST_CPU\",cause=\"realtime\"} 1" $metrics
+	eventually grep -qx "poor_perf_stalls_total{cpu=\"$CPU\",cause=\"realtime\"} 1" $metrics
 }
 
 @test "the service names a function in a program that only a container can see" {
 	service armed
 	# shellcheck disable=SC2016 # for the inner shell
 	start unshare --mount sh -c 'mount -t tmpfs none /mnt && cp "$1" /mnt && shift && /mnt/hog "$@"
-		exec sleep 200' - "$HELPERS/hog" -c "$LAST_CPU" -t 9000
-	eventually names_hog $PROFILE
+		exec sleep 200' - "$HELPERS/hog" -c "$CPU" -t 4000
+	named $PROFILE
 }
 
 @test "the control FIFO starts a session with kernel functions named, and logrotate rotates it" {
 	service "cpu = 0" "history = 1s" "cooldown = 0"
 	echo >/run/poor-perf/control
-	eventually has_sessions 1 $PROFILE
+	eventually sessions_done 1 $PROFILE
 	grep -qE ';0xffff[0-9a-f]+;[a-z_]' $PROFILE
 
 	logrotate --force --state state "$(dirname "$(settings_file)")/logrotate.d/poor-perf"
-	has_sessions 1 $PROFILE-*
+	sessions_done 1 $PROFILE-*
 	systemctl kill --kill-whom main --signal USR1 poor-perf
-	eventually has_sessions 1 $PROFILE
+	eventually sessions_done 1 $PROFILE
 }
 
 @test "stopping the service during a session writes what was recorded" {
-	service "cpu = $LAST_CPU" "duration = 100" armed
+	service "cpu = $CPU" "duration = 100" armed
 	echo >/run/poor-perf/control
-	starve "$LAST_CPU" 2000
+	starve 2000
 	systemctl stop poor-perf
 	assert_equal "$(property Result)" success
 	grep -q hog_spin $PROFILE
@@ -112,5 +112,5 @@ teardown() {
 		"AmbientCapabilities=CAP_SYS_PTRACE CAP_DAC_READ_SEARCH CAP_SYS_ADMIN CAP_SYS_CHROOT"
 	service
 	assert_equal "$(ps -o user= -p "$(property MainPID)")" daemon
-	caught "$LAST_CPU" $PROFILE
+	caught $PROFILE
 }
