@@ -176,7 +176,7 @@ class Flame {
 			if (row.length) rows.push(row);
 		}
 		this.rows = rows;
-		this.sheet.style.height = `${rows.length * ROW_PX}px`;
+		this.sheet.style.height = `${rows.length * ROW_PX + 4}px`;
 		this.canvas.style.height = `${this.scroller.clientHeight}px`;
 		this.resetButton.hidden = !top.depth;
 		this.point(top);
@@ -205,13 +205,22 @@ class Flame {
 		pen.textBaseline = "middle";
 		pen.strokeStyle = text;
 		const letterPx = pen.measureText("m").width;
-		for (const placed of this.rows.slice(first, first + clientHeight / ROW_PX + 2).flat()) {
+		const inSight = this.rows.slice(first, first + clientHeight / ROW_PX + 2).flat();
+
+		// Callees too narrow to draw leave a stub, or they would pass for time in their caller.
+		pen.fillStyle = colours.group;
+		for (const { box, x, width, depth } of inSight) {
+			const part = depth < this.zoomed.length - 1 ? 0 : (box.callees ?? 0) / box.amount;
+			if (width > 3) pen.fillRect(x, (depth + 1) * ROW_PX - scrollTop, (width - 1) * part, 4);
+		}
+		for (const placed of inSight) {
 			const { box, x, depth } = placed;
 			const y = depth * ROW_PX - scrollTop;
 			const width = placed.width > 3 ? placed.width - 1 : placed.width;
 			const faded = found ? !found[box.frame] : depth < this.zoomed.length - 1;
 			const { name } = profile.frames[box.frame];
 
+			pen.clearRect(x, y, placed.width, ROW_PX);
 			pen.globalAlpha = faded ? 0.22 : shadeOf(box.frame);
 			pen.fillStyle = colours[this.kindOf(box)];
 			pen.fillRect(x, y, width, ROW_PX - 1);

@@ -12,6 +12,7 @@ import { isFunction } from "./profile.js";
  * @property {number} amount
  * @property {number} blocked
  * @property {number} preempted
+ * @property {number} [callees] the amount of all its children, if they stand together at its left
  * @property {(least: number) => Box[]} children those of at least that amount, left to right
  */
 
@@ -26,6 +27,7 @@ export function mergedShape(tally, node = 0, offset = 0) {
 		frame: frame[node],
 		offset,
 		amount: tally.total[node],
+		callees: tally.total[node] - tally.self[node],
 		blocked: tally.blocked[node] ?? 0,
 		preempted: tally.preempted[node] ?? 0,
 		children(least) {
@@ -88,7 +90,7 @@ export function reversedShape(tally) {
 	for (let node = 1; node < tree.frame.length; node++) {
 		if (tally.self[node] && isFunction(frames[tree.frame[node]])) leaves.push(node, node);
 	}
-	return withCallers(mergedShape(tally), leaves);
+	return withCallers({ ...mergedShape(tally), callees: 0 }, leaves);
 }
 
 /**
@@ -110,18 +112,31 @@ function ownPart(tally, amounts, node) {
  * @param {Tally} tally
  */
 function inTimeOrder(tally) {
-	const { profile, samples } = tally;
+	const { timeNs, context } = tally.samples;
 	/** @type {Map<number, number[]>} */
 	const threads = new Map();
-	for (let i = 0; i < samples.node.length; i++) {
-		if (!tally.partOf(i)) continue;
-		const { pid, tid } = profile.contexts[samples.context[i]];
-		const thread = tid < 0 ? pid : tid;
-		if (!threads.get(thread)?.push(i)) threads.set(thread, [i]);
+	const rowsOf = tally.profile.contexts.map(({ pid, tid }) => {
+		const rows = threads.get(tid < 0 ? pid : tid) ?? [];
+		threads.set(tid < 0 ? pid : tid, rows);
+		return rows;
+	});
+	let count = 0;
+	for (let row = 0; row < context.length; row++) {
+		if (!tally.partOf(row)) continue;
+		rowsOf[context[row]].push(row);
+		count++;
 	}
-	return [...threads.values()].flatMap((rows) =>
-		rows.sort((a, b) => samples.timeNs[a] - samples.timeNs[b]),
-	);
+
+	const ordered = new Int32Array(count);
+	let at = 0;
+	for (const rows of threads.values()) {
+		ordered.set(
+			rows.sort((a, b) => (timeNs[a] < timeNs[b] ? -1 : Number(timeNs[a] > timeNs[b]))),
+			at,
+		);
+		at += rows.length;
+	}
+	return ordered;
 }
 
 /**
@@ -132,17 +147,17 @@ function inTimeOrder(tally) {
 export function timedShape(tally) {
 	const { tree, contexts } = tally.profile;
 	const rows = inTimeOrder(tally);
-	const leaves = Int32Array.from(rows, (row) => tally.samples.node[row]);
-	/** @param {string} [state] */
-	const runningSum = (state) => {
-		const sums = new Float64Array(rows.length + 1);
-		rows.forEach((row, i) => {
-			const counts = !state || contexts[tally.samples.context[row]].state === state;
-			sums[i + 1] = sums[i] + (counts ? tally.partOf(row) : 0);
-		});
-		return sums;
-	};
-	const [all, blocked, preempted] = [undefined, "blocked", "preempted"].map(runningSum);
+	const leaves = new Int32Array(rows.length);
+	// Running sums, so that any run of samples is added up by a subtraction.
+	const [all, blocked, preempted] = [0, 1, 2].map(() => new Float64Array(rows.length + 1));
+	for (let i = 0; i < rows.length; i++) {
+		const part = tally.partOf(rows[i]);
+		const { state } = contexts[tally.samples.context[rows[i]]];
+		leaves[i] = tally.samples.node[rows[i]];
+		all[i + 1] = all[i] + part;
+		blocked[i + 1] = blocked[i] + (state === "blocked" ? part : 0);
+		preempted[i + 1] = preempted[i] + (state === "preempted" ? part : 0);
+	}
 
 	/** @type {(node: number, first: number, end: number, offset: number) => Box} */
 	const run = (node, first, end, offset) => ({

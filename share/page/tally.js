@@ -7,6 +7,8 @@
 /** How a sample counts against the range. */
 const [LEFT_OUT, INSTANT, INTERVAL] = [0, 1, 2];
 
+const WAITS = /** @type {const} */ (["blocked", "preempted"]);
+
 export class Tally {
 	/**
 	 * @param {Profile} profile
@@ -35,7 +37,7 @@ export class Tally {
 		this.frameTotal = new Float64Array(profile.frames.length);
 
 		this.count(this.self, this.extents);
-		for (const state of /** @type {const} */ (waits ? ["blocked", "preempted"] : [])) {
+		for (const state of waits ? WAITS : []) {
 			const only = this.extents.map((extent, id) =>
 				profile.contexts[id].state === state ? extent : LEFT_OUT,
 			);
