@@ -90,6 +90,7 @@ int scope_parse(const struct usage *usage, int argc, const char **argv, const ch
 
 	while (ours < argc && strcmp(argv[ours], "--") != 0)
 		ours++;
+	argv[ours] = NULL;
 	result = options_parse(usage, ours, argv, operands, error);
 	if (result)
 		return result;
