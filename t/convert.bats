@@ -32,8 +32,8 @@ offsets_of() {
 }
 
 @test "a profile with stacks folds as the text that it was made from does" {
-	poor-perf convert -g "$FIXTURES/script/names.txt" | poor-perf report folded >folded
-	diff folded "$FIXTURES/script/names.folded"
+	poor-perf convert -g "$FIXTURES/script/names.txt" | poor-perf report folded >stacks
+	diff stacks "$FIXTURES/script/names.folded"
 }
 
 @test "call chains give the same rows whether perf prints offsets or addresses in them" {
@@ -67,9 +67,9 @@ offsets_of() {
 	for option in --strict -g; do
 		poor-perf convert "$option" perf.data | awk -F';' '$7 == "maze_centre"' >rows
 		assert_equal "$(cut -d';' -f4,5 rows | sort -u)" "maze;$(realpath "$HELPERS/maze")"
-		for offset in $(cut -d';' -f6 rows | sort -u); do
+		while read -r offset; do
 			assert [ $((offset >= start && offset < end)) = 1 ]
-		done
+		done < <(cut -d';' -f6 rows | sort -u)
 	done
 	assert_equal "$(cut -d';' -f9 rows | sort -u)" 'a helper'
 	assert_equal "$(poor-perf convert perf.data | grep -vc '^\$')" "$(perf script -F tid -G | wc -l)"

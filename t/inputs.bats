@@ -83,6 +83,16 @@ same_through() {
 	assert_output --regexp 'line [0-9]+ is cut off'
 }
 
+@test "frames under a damaged head do not join the stack before" {
+	sed 's/^server 9.*/???/' "$TEXT" >damaged
+	run -0 --separate-stderr poor-perf report folded damaged
+	assert_output "$(grep -v ^server "$FIXTURES/script/names.folded")"
+	assert_regex "$stderr" 'lines could not be read; the first: line 18 '
+	run -0 poor-perf report folded < <(head -c -9 "$TEXT"; sed 1d "$TEXT")
+	assert_output --partial 'is cut off, and runs into another'
+	assert_line --regexp '^my_app;.* 100$'
+}
+
 @test "gzip data that is cut off gives what came before; damaged or other packing is an error" {
 	seq -f '%g;0;5;a;-;0x1;f' 50000 | gzip | head -c 50000 >short.gz
 	run -0 poor-perf report top short.gz

@@ -235,6 +235,15 @@ static int read_head(struct parser *parser, struct text line, const struct scrip
 	return 0;
 }
 
+/* A file that was cut off inside a frame, with another appended to it. */
+static int reject_splice(struct parser *parser, struct text line, struct error *error)
+{
+	if (end_record(parser, error) < 0 ||
+	    input_reject(parser->input, line, "is cut off, and runs into another", error) < 0)
+		return -1;
+	return 1;
+}
+
 /* Returns 1 if line is a frame, 0 if it is not, or -1. */
 ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct error *error)
 {
@@ -251,6 +260,9 @@ ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct err
 		fault = "is past a stack's limit of 8192 frames and 4 MiB";
 	else if (is_cut_off(parser, line))
 		fault = "is cut off";
+	else if (!(traits & FRAME_HAS_FILE) && parser->seen_file &&
+		 script_line_timed_head(line, &(struct script_head){ 0 }))
+		return reject_splice(parser, line, error);
 	if (fault)
 		return input_reject(parser->input, line, fault, error) < 0 ? -1 : 1;
 
@@ -314,6 +326,9 @@ static int read_other(struct parser *parser, struct text line, struct error *err
 			parser->frames[parser->depth - 1].inlined = true;
 		return 0;
 	}
+	/* If this is a head that was damaged, its frames must not join the last stack. */
+	if (parser->after_blank && parser->depth && end_record(parser, error) < 0)
+		return -1;
 	if (parser->seen_time && line.length < PADDED_COMM_BYTES) {
 		hold_broken(parser, line);
 		return 0;
