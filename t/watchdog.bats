@@ -89,8 +89,6 @@ load helpers/watch
 	watch --duration 2 --threshold 50ms --count 1
 	starve 600 -N first
 	eventually is_sampling
-	# A normal task on that CPU for longer than a stall takes to settle.
-	starve 300 -p other
 	starve 300 -N second
 	finish
 	assert_equal "$(why 'map(select(.cause == "realtime") | "\(.session) \(.culprit.comm)") | join(",")')" \

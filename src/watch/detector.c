@@ -82,6 +82,15 @@ void detector_hog_stays(struct detector *detector, int64_t now_ns)
 	detector->settles_ns = now_ns + detector->rhythm->settle_ns;
 }
 
+void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns)
+{
+	if (due_ns > detector->finished_due_ns &&
+	    now_ns - due_ns > 2 * detector->rhythm->relapse_ns)
+		return;
+	detector->settles_ns = 0;
+	detector->excused_ns = detector->stall.end_ns;
+}
+
 void detector_excuse(struct detector *detector, int64_t now_ns)
 {
 	detector->stall.ongoing = false;

@@ -50,6 +50,12 @@ enum finding detector_step(struct detector *detector, const struct beat *beat, i
 /* The real-time task that was there at the trigger has been runnable at every look since. */
 void detector_hog_stays(struct detector *detector, int64_t now_ns);
 
+/*
+ * That task has exited or become a normal one. If the heartbeat has run since, the stall is over
+ * without settling, so that a hog that follows at once is a stall of its own.
+ */
+void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns);
+
 /* Drops the stall that just began, because it was our own doing, and starts afresh from now. */
 void detector_excuse(struct detector *detector, int64_t now_ns);
 

@@ -181,11 +181,16 @@ static void hear_news(struct lookout *lookout)
 
 static void look_at_hog(struct post *post, int64_t now_ns)
 {
-	if (post->detector.stall.ongoing && post->hog_pid &&
-	    snapshot_still_hogs(post->hog_pid, post->hog_tid, post->heartbeat.cpu))
+	enum hog_state state = HOG_RESTING;
+
+	if (post->detector.stall.ongoing && !post->fresh && post->hog_pid)
+		state = snapshot_hog_state(post->hog_pid, post->hog_tid, post->heartbeat.cpu);
+	if (state == HOG_RUNNABLE)
 		detector_hog_stays(&post->detector, now_ns);
 	else
 		post->hog_pid = 0;
+	if (state == HOG_GONE)
+		detector_hog_left(&post->detector, post->due_ns, now_ns);
 }
 
 static void note_presence(struct lookout *lookout, const struct post *post)
@@ -220,13 +225,13 @@ void lookout_tend(struct lookout *lookout, struct wakeups *wakeups)
 	end = lookout->posts + lookout->post_count;
 
 	/* In this order: a beat still due after now_ns is truly late, and its news comes before. */
-	for (struct post *post = lookout->posts; post < end; post++) {
-		post->due_ns = post->heartbeat.due_ns;
-		look_at_hog(post, now_ns);
-	}
-	hear_news(lookout);
 	for (struct post *post = lookout->posts; post < end; post++)
+		post->due_ns = post->heartbeat.due_ns;
+	hear_news(lookout);
+	for (struct post *post = lookout->posts; post < end; post++) {
+		look_at_hog(post, now_ns);
 		step(lookout, post, &(struct beat){ post->due_ns, now_ns, false }, now_ns);
+	}
 	file_fresh_stalls(lookout);
 	note_starved_cpus(lookout);
 

@@ -15,7 +15,7 @@ enum { STATE = 3, PARENT, THREADS = 20, PROCESSOR = 39, RT_PRIORITY, POLICY, FIE
 struct task {
 	char line[1024];
 	struct text name;
-	bool runnable;
+	char state;
 	int fields[FIELDS];
 };
 
@@ -39,7 +39,7 @@ static bool read_task(struct task *task, int pid, int tid)
 		return false;
 	task->name = text_between(open + 1, close);
 	line = text_between(close + 1, line.bytes + line.length);
-	task->runnable = text_is(text_word(&line), "R");
+	task->state = *text_word(&line).bytes;
 	for (int field = STATE + 1; field < FIELDS; field++)
 		if (!text_to_int(text_word(&line), &task->fields[field]))
 			task->fields[field] = -1;
@@ -89,7 +89,7 @@ static void consider(const struct search *search, const struct task *leader, int
 		     const struct task *task, int tid)
 {
 	struct snapshot *snapshot =
-		task->runnable ? snapshot_of(search, task->fields[PROCESSOR]) : NULL;
+		task->state == 'R' ? snapshot_of(search, task->fields[PROCESSOR]) : NULL;
 	int parent = leader->fields[PARENT];
 	struct suspect *suspect;
 
@@ -196,10 +196,12 @@ bool snapshot_has_realtime(const struct snapshot *snapshot)
 	return snapshot->count && policy_is_realtime(snapshot->suspects[0].policy);
 }
 
-bool snapshot_still_hogs(int pid, int tid, int cpu)
+enum hog_state snapshot_hog_state(int pid, int tid, int cpu)
 {
 	struct task task;
 
-	return read_task(&task, pid, tid) && task.runnable && task.fields[PROCESSOR] == cpu &&
-	       policy_is_realtime(policy_of(&task));
+	if (!read_task(&task, pid, tid) || task.state == 'Z' ||
+	    !policy_is_realtime(policy_of(&task)))
+		return HOG_GONE;
+	return task.state == 'R' && task.fields[PROCESSOR] == cpu ? HOG_RUNNABLE : HOG_RESTING;
 }

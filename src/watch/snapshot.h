@@ -26,5 +26,7 @@ bool snapshot_look_up(struct suspect *suspect);
 
 bool snapshot_has_realtime(const struct snapshot *snapshot);
 
-/* Whether that thread is runnable on cpu now, with a real-time policy. */
-bool snapshot_still_hogs(int pid, int tid, int cpu);
+enum hog_state { HOG_RUNNABLE, HOG_RESTING, HOG_GONE };
+
+/* What has become of a real-time thread that was on cpu. One that is now normal is gone. */
+enum hog_state snapshot_hog_state(int pid, int tid, int cpu);
