@@ -36,8 +36,7 @@ load helpers/watch
 }
 
 @test "an interrupted drill ends its loop" {
-	start poor-perf drill --cpu "$CPU" --duration 5 2>log
-	WATCHDOG=$PID
+	start_watchdog poor-perf drill --cpu "$CPU" --duration 5 2>log
 	eventually pgrep -P "$WATCHDOG" -x drill-hog
 	hog=$(pgrep -P "$WATCHDOG" -x drill-hog)
 	kill -TERM "$WATCHDOG"

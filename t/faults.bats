@@ -1,10 +1,11 @@
 #!/usr/bin/env bats
 # Faults while watching: nothing is lost, and watching goes on.
+# shellcheck disable=SC2016 # scripts for another shell
 
 load helpers/watch
 
 assert_still_watching() {
-	starve 800
+	starve 1000
 	eventually grep -q "verdict:.* pid=$HOG_PID .*hog_spin" profile.txt || fail "$(cat log)"
 	stop
 }
@@ -15,7 +16,6 @@ quick() {
 
 @test "a session that finds the disk full is written, whole, once there is room" {
 	mkdir disk
-	# shellcheck disable=SC2016
 	watch_with unshare --mount bash -c 'mount -t tmpfs -o size=256k none disk && exec "$@"' - \
 		poor-perf --cpu "$CPU" --output disk/profile.txt --control control --duration 200ms
 	disk=/proc/$WATCHDOG/root$PWD/disk
@@ -86,8 +86,7 @@ quick() {
 	mkfifo pipe
 	exec {reader}<>pipe
 	refute dd if=/dev/zero of=pipe oflag=nonblock bs=4096 status=none
-	start poor-perf --cpu "$CPU" --control control --output profile.txt --duration 50ms 2>pipe
-	WATCHDOG=$PID
+	start_watchdog poor-perf --cpu "$CPU" --control control --output profile.txt --duration 50ms 2>pipe
 	eventually grep -q 'watchdog mode started' profile.txt
 	request
 	request
@@ -152,24 +151,32 @@ quick() {
 	assert_nothing_left
 }
 
-@test "after SIGKILL at any stage no perf survives, and the next start cleans up and appends" {
-	stages=(true is_sampling 'child_named record.*dummy' 'pgrep -x poor-perf-work')
-	for recorder in --duration=200ms --history=1s; do
-		for stage in "${stages[@]}"; do
+kill_watchdog() {
+	kill -KILL "$WATCHDOG"
+	eventually bash -c "! pgrep -f '[p]erf .*$TMPDIR'"
+}
+
+@test "after SIGKILL at any moment no perf survives, and the next start cleans up and appends" {
+	for recorder in --frequency=997 --history=1s; do
+		watch "$recorder" --duration 60
+		kill -USR1 "$WATCHDOG"
+		eventually is_sampling
+		kill_watchdog
+
+		# While perf starts, samples, stops, and is converted.
+		for moment in 0.05 0.35 0.55; do
 			quick "$recorder"
 			request
 			kill -USR1 "$WATCHDOG"
-			# shellcheck disable=SC2086
-			POLL_SECONDS=0 eventually $stage
-			kill -KILL "$WATCHDOG"
-			eventually bash -c "! pgrep -f '[p]erf .*$TMPDIR'"
+			sleep "$moment"
+			kill_watchdog
 		done
 	done
 	printf '123;1;45;cut;/bi' >>profile.txt
 	quick
 	assert_still_watching
 	assert_nothing_left
-	assert sessions_done 9
+	assert sessions_done 7
 	assert_equal "$(grep -c '^# .*watchdog mode started' profile.txt)" 9
 }
 

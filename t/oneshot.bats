@@ -51,8 +51,7 @@ oneshot() {
 }
 
 @test "SIGINT ends a oneshot early, with what was recorded" {
-	start poor-perf --mode oneshot --cpu "$CPU" --duration 60 --output profile.txt 2>log
-	WATCHDOG=$PID
+	start_watchdog poor-perf --mode oneshot --cpu "$CPU" --duration 60 --output profile.txt 2>log
 	eventually is_sampling
 	starve 100 -p other
 	kill -INT "$WATCHDOG"

@@ -77,6 +77,7 @@ assert_only_watched_cpu_sampled() {
 	starve 4800 -P 10
 	finish
 	# The longest time without a sample, while the hog ran.
+	# shellcheck disable=SC2016
 	run -0 awk -F';' -v from="$HOG_START" -v to="$HOG_END" '
 		/^[0-9]/ && $1 > from + 1e9 && $1 < to { if (last && $1 - last > gap) gap = $1 - last; last = $1; n++ }
 		END { print (n > 5000 && gap < 3e8) }' profile.txt

@@ -5,7 +5,6 @@ load helpers/watch
 
 setup() {
 	common_setup
-	CPU=0
 }
 
 # refused STATUS PATTERN OPTION...

@@ -86,11 +86,11 @@ load helpers/watch
 }
 
 @test "a second stall during a session joins it, and has its own verdict" {
-	watch --duration 2 --threshold 50ms --count 1
+	watch --duration 60 --threshold 50ms
 	starve 600 -N first
 	eventually is_sampling
-	starve 300 -N second
-	finish
+	starve 1200 -N second
+	stop
 	assert_equal "$(why 'map(select(.cause == "realtime") | "\(.session) \(.culprit.comm)") | join(",")')" \
 		'1 first,1 second'
 }

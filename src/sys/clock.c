@@ -63,7 +63,7 @@ int clock_parse_duration(const char *string, int64_t *ns, struct error *error)
 		if (!text_is(text_trim(text_of(end)), units[i].name))
 			continue;
 		number *= (double)units[i].ns;
-		if (number > (double)(LONGEST_DAYS * 24 * HOUR_NS))
+		if (number > (double)(HOUR_NS * 24 * LONGEST_DAYS))
 			return error_usage(error, "'%s' is too long; the limit is %d days", string,
 					   LONGEST_DAYS);
 		*ns = (int64_t)(number + 0.5);

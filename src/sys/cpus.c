@@ -105,8 +105,8 @@ int cpus_online(cpu_set_t *set, struct error *error)
 
 int cpus_select(const char *list, cpu_set_t *set, struct error *error)
 {
-	cpu_set_t online;
-	cpu_set_t present;
+	cpu_set_t online = { 0 };
+	cpu_set_t present = { 0 };
 	cpu_set_t missing;
 	int cpu;
 

@@ -15,8 +15,10 @@ struct cpus_label {
 	char string[CPUS_MAX * 4];
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): cpu is the name of a variable to declare */
 #define FOR_EACH_CPU(cpu, set)                                                                     \
 	for (int cpu = cpus_next(set, -1); (cpu) >= 0; (cpu) = cpus_next(set, cpu))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* The first CPU of set above cpu, or -1. */
 int cpus_next(const cpu_set_t *set, int cpu);

@@ -1,12 +1,15 @@
 #include "watch/placement.h"
 
+#include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/priority.h"
+
+#define LONGEST_RUSH_NS (400 * MILLISECOND_NS)
 
 /* Two perfs starting on one CPU would take twice as long to the first sample. */
 static const int nice_values[] = {
 	[ROLE_WORKER] = 0,    [ROLE_TRACKER] = -5, [ROLE_EARLY_TRACKER] = -5,
-	[ROLE_SAMPLER] = -20, [ROLE_URGENT] = -20,
+	[ROLE_SAMPLER] = -20, [ROLE_STARTING] = -20, [ROLE_URGENT] = -20,
 };
 
 static bool is_cornered(const struct placement *placement)
@@ -47,14 +50,28 @@ void placement_init(struct placement *placement, const cpu_set_t *watched)
 	move(placement, 0, ROLE_URGENT);
 }
 
+int64_t placement_rush_ns(const struct placement *placement, int64_t threshold_ns)
+{
+	cpu_set_t spare = cpus_without(&placement->allowed, &placement->watched);
+
+	return CPU_COUNT(&spare) ? LONGEST_RUSH_NS : MIN(LONGEST_RUSH_NS, threshold_ns / 2);
+}
+
+/* 0 is normal. A nice value counts only within a cgroup or autogroup, so it is no way to hurry. */
+static int realtime_priority(const struct placement *placement, enum role role)
+{
+	if (role == ROLE_URGENT || (role != ROLE_WORKER && is_cornered(placement)))
+		return placement->priority;
+	return role == ROLE_STARTING ? MIN(placement->priority, 1) : 0;
+}
+
 void placement_apply(const struct placement *placement, pid_t pid, enum role role)
 {
-	bool realtime = role == ROLE_URGENT || (role != ROLE_WORKER && is_cornered(placement));
+	int priority = realtime_priority(placement, role);
 
 	/* Move first: a child that dropped our priority on a starved CPU would never get to. */
 	move(placement, pid, role);
-	if (!realtime || !placement->priority ||
-	    priority_set_realtime(pid, placement->priority) < 0)
+	if (!priority || priority_set_realtime(pid, priority) < 0)
 		priority_set_normal(pid, nice_values[role]);
 }
 

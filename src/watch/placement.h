@@ -1,6 +1,6 @@
 /*
  * Where our processes run, and at what priority: off the watched CPUs if there are others, else
- * off the starved ones. Only with every CPU starved does a perf run at real-time priority.
+ * off the starved ones. A perf is real-time only for moments, or with every CPU starved.
  */
 #pragma once
 
@@ -22,6 +22,7 @@ enum role {
 	ROLE_EARLY_TRACKER, /* of a oneshot, which may use the CPUs that are not yet being profiled
 			     */
 	ROLE_SAMPLER,
+	ROLE_STARTING, /* a sampler for which a stall is waiting, for placement_rush_ns() at most */
 	ROLE_URGENT, /* a waiting perf, for the microseconds that it takes to enable sampling */
 };
 
@@ -30,6 +31,9 @@ void placement_init(struct placement *placement, const cpu_set_t *watched);
 
 /* The CPUs that are neither watched nor, failing that, starved; all of ours as the last resort. */
 cpu_set_t placement_cpus(const struct placement *placement, enum role role);
+
+/* How long a process may be real-time without making a heartbeat late. */
+int64_t placement_rush_ns(const struct placement *placement, int64_t threshold_ns);
 
 void placement_apply(const struct placement *placement, pid_t pid, enum role role);
 

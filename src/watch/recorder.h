@@ -36,6 +36,7 @@ struct recording {
 	/* The recorder's own. */
 	struct recorder *recorder;
 	struct recording *next;
+	int64_t rush_until_ns;
 	struct tether sampler;
 	struct tether tracker;
 };

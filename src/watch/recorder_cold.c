@@ -37,6 +37,11 @@ static void describe(const struct recorder *recorder)
 	args_free(&tracker);
 }
 
+static enum role sampler_role(const struct recording *recording)
+{
+	return !recording->sampler.ready_ns && clock_now_ns() < recording->rush_until_ns ? ROLE_STARTING : ROLE_SAMPLER;
+}
+
 static int begin(struct recorder *recorder, struct recording *recording, struct error *error)
 {
 	struct args sampler = { 0 };
@@ -44,9 +49,11 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	struct error ignored;
 	int result;
 
+	if (recording->urgent)
+		recording->rush_until_ns = clock_now_ns() + placement_rush_ns(recorder->placement, recorder->settings->threshold_ns);
 	build_commands(recorder->settings, recording, &sampler, &tracker);
 	result = recorder_start_perf(recorder, &recording->sampler, &sampler,
-				     (struct child_plan){ 0 }, ROLE_SAMPLER, NULL, error);
+				     (struct child_plan){ 0 }, sampler_role(recording), NULL, error);
 
 	/* The sampler names most processes by itself, so it is worth having alone. */
 	if (result == 0)
@@ -91,6 +98,19 @@ static void note_beginning(struct recorder *recorder, struct recording *recordin
 	}
 }
 
+static void end_rush(const struct recorder *recorder, struct recording *recording, struct wakeups *wakeups)
+{
+	if (sampler_role(recording) == ROLE_STARTING) {
+		wakeups_at(wakeups, recording->rush_until_ns);
+	} else if (recording->rush_until_ns) {
+		recorder_move_perf(recorder, &recording->sampler, ROLE_SAMPLER);
+
+		/* Until then, the child may not yet have raised itself. */
+		if (recording->sampler.ready_ns)
+			recording->rush_until_ns = 0;
+	}
+}
+
 static void tend_one(struct recorder *recorder, struct recording *recording,
 		     struct wakeups *wakeups)
 {
@@ -104,6 +124,7 @@ static void tend_one(struct recorder *recorder, struct recording *recording,
 		tether_end(&recording->tracker);
 	}
 	sampling = tether_tend(&recording->sampler, wakeups);
+	end_rush(recorder, recording, wakeups);
 	if (!sampling) {
 		recording->state = RECORDING_CLOSING;
 		tether_end(&recording->tracker);
@@ -128,7 +149,7 @@ static void move(struct recorder *recorder, bool cpu_returned)
 {
 	(void)cpu_returned;
 	for (const struct recording *each = recorder->recordings; each; each = each->next) {
-		recorder_move_perf(recorder, &each->sampler, ROLE_SAMPLER);
+		recorder_move_perf(recorder, &each->sampler, sampler_role(each));
 		recorder_move_perf(recorder, &each->tracker, ROLE_TRACKER);
 	}
 }

@@ -8,34 +8,34 @@
 #define DEFAULT_CONTROL_FIFO "/run/poor-profiler"
 
 struct settings {
-	bool oneshot;
 	cpu_set_t cpus;
 	int64_t duration_ns;
 	int64_t threshold_ns;
-	int count; /* 0 is no limit */
-
-	struct sampling sampling;
-	bool inlined;
-	bool armed;
 	int64_t history_ns;
-	const char *stat_set;
+	int64_t exec_timeout_ns;
+	struct sampling sampling;
 
+	/* NULL where not wanted. */
 	const char *output; /* "-" is standard output */
+	const char *control;
 	const char *keep;
 	const char *metrics;
 	const char *exec;
-	int64_t exec_timeout_ns;
-	bool syslog;
-	const char *control;
-	bool control_optional;
+	const char *stat_set;
 
-	/* Budgets; 0 is no limit. */
+	/* Limits; 0 is none. */
 	int64_t cooldown_ns;
-	int sessions_an_hour;
 	int64_t output_bytes;
 	int64_t keep_bytes;
+	int sessions_an_hour;
+	int count;
 
 	int ready_fd; /* written to once every CPU is watched; or 0 */
+	bool oneshot;
+	bool armed;
+	bool inlined;
+	bool syslog;
+	bool control_optional;
 };
 
 /* Whether sessions get counters. As a constant, it keeps them out of a minimal build. */

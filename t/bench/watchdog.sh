@@ -5,7 +5,7 @@
 source "$(dirname "$0")/watching.bash"
 
 heading "Two-second starvations with default settings, $TRIALS trials"
-watch
+watch --mode watchdog
 for ((trial = 1; trial <= TRIALS; trial++)); do
 	hog 2000
 	for ((tick = 0; tick < 100 && $(grep -c 'wrote a session' log) < trial; tick++)); do sleep 0.1; done
@@ -36,7 +36,7 @@ figure 'seconds added to the duration' "$(calc "$OURS_S - 1")" '<= 0.6'
 heading 'While healthy, for 20 s'
 cpu_ns() { cat /proc/"$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'; }
 resident_mib() { awk '/VmRSS/ { print $2 / 1024 }' "/proc/$1/status"; }
-watch
+watch --mode watchdog
 cyclictest -q --laptop --policy=other -a $CPU -t 1 -i 125000 >/dev/null 2>&1 &
 peer=$!
 sleep 1

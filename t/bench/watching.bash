@@ -17,8 +17,8 @@ watch() {
 }
 
 stop() {
-	kill $WATCHDOG
-	wait $WATCHDOG || cat log >&2
+	kill "$WATCHDOG"
+	wait "$WATCHDOG" || cat log >&2
 }
 
 # hog MILLISECONDS [OPTION...]: prints "PID START_NS END_NS".

@@ -12,10 +12,14 @@ setup() {
 	take_starvation_lock
 }
 
-# watch_with COMMAND...: starts a watchdog, sets $WATCHDOG, and waits until it is watching.
-watch_with() {
-	start "$@" 2>log
+start_watchdog() {
+	start "$@"
 	WATCHDOG=$PID
+}
+
+# watch_with COMMAND...: starts a watchdog, and waits until it is watching.
+watch_with() {
+	start_watchdog "$@" 2>log
 	logged 'watching cpu'
 }
 

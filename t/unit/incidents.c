@@ -14,6 +14,8 @@
 
 #include <cmocka.h>
 
+#define UNUSED_STATE void **state __attribute__((unused))
+
 #define MS MILLISECOND_NS
 
 /* A CPU that is taken from start_ns to end_ns, but for the last 50 ms of each second. */
@@ -73,7 +75,7 @@ static void play(struct simulation *simulation, struct hog hog)
 	}
 }
 
-static void every_starvation_is_one_incident_of_its_true_length(void **state)
+static void every_starvation_is_one_incident_of_its_true_length(UNUSED_STATE)
 {
 	static const int64_t thresholds_ns[] = { 2 * MS, 20 * MS, 500 * MS };
 	unsigned seed = 1;
@@ -101,7 +103,7 @@ static void every_starvation_is_one_incident_of_its_true_length(void **state)
 	}
 }
 
-static void lateness_below_the_threshold_is_no_stall(void **state)
+static void lateness_below_the_threshold_is_no_stall(UNUSED_STATE)
 {
 	struct simulation simulation;
 
@@ -111,7 +113,7 @@ static void lateness_below_the_threshold_is_no_stall(void **state)
 	assert_int_equal(simulation.beginnings, 0);
 }
 
-static void a_busy_cpu_does_not_keep_a_stall_open(void **state)
+static void a_busy_cpu_does_not_keep_a_stall_open(UNUSED_STATE)
 {
 	struct simulation simulation;
 
@@ -123,7 +125,7 @@ static void a_busy_cpu_does_not_keep_a_stall_open(void **state)
 	assert_in_range(simulation.detector.stall.end_ns, 2000 * MS, 2200 * MS);
 }
 
-static void a_hog_that_stays_keeps_it_open_through_punctual_beats(void **state)
+static void a_hog_that_stays_keeps_it_open_through_punctual_beats(UNUSED_STATE)
 {
 	struct simulation simulation;
 
@@ -139,7 +141,7 @@ static void a_hog_that_stays_keeps_it_open_through_punctual_beats(void **state)
 	assert_int_equal(simulation.detector.stall.end_ns, 2700 * MS);
 }
 
-static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(void **state)
+static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(UNUSED_STATE)
 {
 	struct simulation simulation;
 
@@ -154,7 +156,7 @@ static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(void **stat
 	assert_int_equal(simulation.beginnings, 2);
 }
 
-static void stalls_heard_of_late_and_twice_are_each_counted_once(void **state)
+static void stalls_heard_of_late_and_twice_are_each_counted_once(UNUSED_STATE)
 {
 	struct simulation simulation;
 
@@ -168,7 +170,7 @@ static void stalls_heard_of_late_and_twice_are_each_counted_once(void **state)
 	assert_int_equal(simulation.detector.stall.end_ns, 2050 * MS);
 }
 
-static void a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own(void **state)
+static void a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own(UNUSED_STATE)
 {
 	struct simulation simulation;
 
@@ -182,7 +184,7 @@ static void a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own(void **sta
 	assert_int_equal(simulation.detector.stall.start_ns, 5 * SECOND_NS);
 }
 
-static void each_kind_of_evidence_gives_its_cause(void **state)
+static void each_kind_of_evidence_gives_its_cause(UNUSED_STATE)
 {
 	static const struct {
 		enum cause cause;
@@ -228,7 +230,7 @@ static void each_kind_of_evidence_gives_its_cause(void **state)
 	}
 }
 
-static void only_our_own_absence_is_an_alibi(void **state)
+static void only_our_own_absence_is_an_alibi(UNUSED_STATE)
 {
 	const struct stall stall = { .start_ns = 10 * SECOND_NS, .end_ns = 12 * SECOND_NS };
 	const struct absence overslept = { .overslept_ns = SECOND_NS };
@@ -251,7 +253,7 @@ static void only_our_own_absence_is_an_alibi(void **state)
 					    &(struct snapshot){ .ours_running = true }, &calm));
 }
 
-static void a_budget_holds_in_every_hour_of_a_month(void **state)
+static void a_budget_holds_in_every_hour_of_a_month(UNUSED_STATE)
 {
 	enum { LIMIT = 12 };
 	int64_t spent_ns[LIMIT] = { 0 };

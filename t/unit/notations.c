@@ -12,12 +12,15 @@
 
 #include <cmocka.h>
 
+#define UNUSED_STATE void **state __attribute__((unused))
+
 #define ROUNDS 2000
 
 static unsigned seed = 3;
 
 static void scramble(char *array, size_t size)
 {
+	/* NOLINTNEXTLINE(misc-misleading-bidirectional) */
 	static const char awkward[] = " =;\\x41\n\r\t#:\x1b\xc3\xa9\xe2\x80\xae\xff";
 	size_t length = (size_t)rand_r(&seed) % size;
 
@@ -38,7 +41,7 @@ static void read_back(struct text lines, struct session_list *list)
 	}
 }
 
-static void a_session_reads_back_with_any_bytes_in_its_names(void **state)
+static void a_session_reads_back_with_any_bytes_in_its_names(UNUSED_STATE)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		const struct stall stall = { 2, rand_r(&seed), INT64_MAX, -1, 0, 1 };
@@ -61,6 +64,7 @@ static void a_session_reads_back_with_any_bytes_in_its_names(void **state)
 
 		read_back(buffer_text(&lines), &list);
 		assert_int_equal(list.count, 1);
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the assertion does not return */
 		assert_false(list.sessions[0]->cut_short);
 		assert_int_equal(list.sessions[0]->incident_count, 1);
 		incident = list.sessions[0]->incidents;
@@ -75,7 +79,7 @@ static void a_session_reads_back_with_any_bytes_in_its_names(void **state)
 	}
 }
 
-static void any_set_of_cpus_reads_back(void **state)
+static void any_set_of_cpus_reads_back(UNUSED_STATE)
 {
 	for (int round = 0; round < 200; round++) {
 		cpu_set_t set = cpus_only(CPUS_MAX - 1);
@@ -90,7 +94,7 @@ static void any_set_of_cpus_reads_back(void **state)
 	}
 }
 
-static void a_duration_as_shown_reads_back_to_three_digits(void **state)
+static void a_duration_as_shown_reads_back_to_three_digits(UNUSED_STATE)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		int64_t ns = (int64_t)(rand_r(&seed) % 100000) << rand_r(&seed) % 32;
@@ -102,7 +106,7 @@ static void a_duration_as_shown_reads_back_to_three_digits(void **state)
 	}
 }
 
-static void safe_text_has_no_controls_and_is_safe_already(void **state)
+static void safe_text_has_no_controls_and_is_safe_already(UNUSED_STATE)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		char raw[40];
@@ -119,7 +123,7 @@ static void safe_text_has_no_controls_and_is_safe_already(void **state)
 	}
 }
 
-static void a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all(void **state)
+static void a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all(UNUSED_STATE)
 {
 	for (int round = 0; round < ROUNDS; round++) {
 		const struct record record = { { PERF_RECORD_COMM }, TEXT("12345678name\0\0\0\0"),
