@@ -8,7 +8,7 @@
 
 /* Two perfs starting on one CPU would take twice as long to the first sample. */
 static const int nice_values[] = {
-	[ROLE_WORKER] = 0,    [ROLE_TRACKER] = -5, [ROLE_EARLY_TRACKER] = -5,
+	[ROLE_WORKER] = 0,    [ROLE_TRACKER] = -5,   [ROLE_EARLY_TRACKER] = -5,
 	[ROLE_SAMPLER] = -20, [ROLE_STARTING] = -20, [ROLE_URGENT] = -20,
 };
 

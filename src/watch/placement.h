@@ -23,7 +23,7 @@ enum role {
 			     */
 	ROLE_SAMPLER,
 	ROLE_STARTING, /* a sampler for which a stall is waiting, for placement_rush_ns() at most */
-	ROLE_URGENT, /* a waiting perf, for the microseconds that it takes to enable sampling */
+	ROLE_URGENT,   /* a waiting perf, for the microseconds that it takes to enable sampling */
 };
 
 /* Raises the calling thread to real-time priority, and moves it off the watched CPUs. */

@@ -39,7 +39,9 @@ static void describe(const struct recorder *recorder)
 
 static enum role sampler_role(const struct recording *recording)
 {
-	return !recording->sampler.ready_ns && clock_now_ns() < recording->rush_until_ns ? ROLE_STARTING : ROLE_SAMPLER;
+	return !recording->sampler.ready_ns && clock_now_ns() < recording->rush_until_ns ?
+		       ROLE_STARTING :
+		       ROLE_SAMPLER;
 }
 
 static int begin(struct recorder *recorder, struct recording *recording, struct error *error)
@@ -50,10 +52,13 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	int result;
 
 	if (recording->urgent)
-		recording->rush_until_ns = clock_now_ns() + placement_rush_ns(recorder->placement, recorder->settings->threshold_ns);
+		recording->rush_until_ns =
+			clock_now_ns() +
+			placement_rush_ns(recorder->placement, recorder->settings->threshold_ns);
 	build_commands(recorder->settings, recording, &sampler, &tracker);
-	result = recorder_start_perf(recorder, &recording->sampler, &sampler,
-				     (struct child_plan){ 0 }, sampler_role(recording), NULL, error);
+	result =
+		recorder_start_perf(recorder, &recording->sampler, &sampler,
+				    (struct child_plan){ 0 }, sampler_role(recording), NULL, error);
 
 	/* The sampler names most processes by itself, so it is worth having alone. */
 	if (result == 0)
@@ -98,7 +103,8 @@ static void note_beginning(struct recorder *recorder, struct recording *recordin
 	}
 }
 
-static void end_rush(const struct recorder *recorder, struct recording *recording, struct wakeups *wakeups)
+static void end_rush(const struct recorder *recorder, struct recording *recording,
+		     struct wakeups *wakeups)
 {
 	if (sampler_role(recording) == ROLE_STARTING) {
 		wakeups_at(wakeups, recording->rush_until_ns);

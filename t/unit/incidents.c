@@ -32,7 +32,8 @@ struct simulation {
 
 static void start(struct simulation *simulation, int64_t threshold_ns)
 {
-	*simulation = (struct simulation){ .rhythm = rhythm_for(threshold_ns, 0), .due_ns = SECOND_NS };
+	*simulation =
+		(struct simulation){ .rhythm = rhythm_for(threshold_ns, 0), .due_ns = SECOND_NS };
 	detector_init(&simulation->detector, &simulation->rhythm, 3);
 }
 
@@ -40,8 +41,8 @@ static void feed(struct simulation *simulation, int64_t due_ns, int64_t seen_ns,
 {
 	enum finding finding;
 
-	while ((finding = detector_step(&simulation->detector, &(struct beat){ due_ns, seen_ns, ran },
-					seen_ns)))
+	while ((finding = detector_step(&simulation->detector,
+					&(struct beat){ due_ns, seen_ns, ran }, seen_ns)))
 		++*(finding == FOUND_BEGINNING ? &simulation->beginnings : &simulation->ends);
 }
 
@@ -69,9 +70,9 @@ static void play(struct simulation *simulation, struct hog hog)
 		feed(simulation, due_ns, ran_ns, true);
 		if (ran_ns - due_ns > rhythm->threshold_ns)
 			simulation->hurry_until_ns = ran_ns + rhythm->settle_ns;
-		simulation->due_ns = ran_ns + (ran_ns < simulation->hurry_until_ns ?
-						       rhythm->hurried_period_ns :
-						       rhythm->period_ns);
+		simulation->due_ns =
+			ran_ns + (ran_ns < simulation->hurry_until_ns ? rhythm->hurried_period_ns :
+									rhythm->period_ns);
 	}
 }
 
@@ -88,7 +89,8 @@ static void every_starvation_is_one_incident_of_its_true_length(UNUSED_STATE)
 		for (int round = 1; round <= 500; round++) {
 			int64_t length_ns = 2 * thresholds_ns[i] +
 					    rand_r(&seed) % (round % 2 ? 100 : 20000) * MS;
-			int64_t start_ns = simulation.due_ns + rand_r(&seed) % 1000000 * MICROSECOND_NS;
+			int64_t start_ns =
+				simulation.due_ns + rand_r(&seed) % 1000000 * MICROSECOND_NS;
 
 			play(&simulation, (struct hog){ start_ns, start_ns + length_ns });
 			assert_int_equal(simulation.beginnings, round);
@@ -203,7 +205,12 @@ static void each_kind_of_evidence_gives_its_cause(UNUSED_STATE)
 		{ CAUSE_OVERLOAD, POLICY_OTHER, 300, 500, 4 },
 		{ CAUSE_OVERLOAD, POLICY_FIFO, 300, 500, 50, { .in_realtime = 50 } },
 		{ CAUSE_INTERRUPTS, .irq_ms = 450 },
-		{ CAUSE_INTERRUPTS, POLICY_FIFO, 1, 100, 99, { .in_interrupts = 50, .in_kernel = 99 } },
+		{ CAUSE_INTERRUPTS,
+		  POLICY_FIFO,
+		  1,
+		  100,
+		  99,
+		  { .in_interrupts = 50, .in_kernel = 99 } },
 		{ CAUSE_KERNEL, POLICY_OTHER, 1, 100, 100, { .in_kernel = 100 } },
 		{ CAUSE_STEAL, .steal_ms = 480 },
 		{ CAUSE_STEAL, POLICY_OTHER, 8, .steal_ms = 480 },
@@ -219,13 +226,15 @@ static void each_kind_of_evidence_gives_its_cause(UNUSED_STATE)
 						   .irq_ns = cases[i].irq_ms * MS,
 						   .steal_ns = cases[i].steal_ms * MS };
 		if (cases[i].policy)
-			incident_add_suspect(&incident, &(struct suspect){ 7, 7, .policy = cases[i].policy });
+			incident_add_suspect(&incident,
+					     &(struct suspect){ 7, 7, .policy = cases[i].policy });
 		incident.verdict.samples = cases[i].samples;
 		incident.verdict.culprit_samples = cases[i].culprit_samples;
 		if (cases[i].samples)
 			incident.verdict.culprit.pid = incident.verdict.culprit.tid = 7;
 		cause_decide(&incident, &cases[i].counts);
-		assert_string_equal(cause_names[incident.verdict.cause], cause_names[cases[i].cause]);
+		assert_string_equal(cause_names[incident.verdict.cause],
+				    cause_names[cases[i].cause]);
 		incident_free(&incident);
 	}
 }
@@ -237,18 +246,22 @@ static void only_our_own_absence_is_an_alibi(UNUSED_STATE)
 	const struct snapshot hogged = { .suspects[0].policy = POLICY_FIFO, .count = 1 };
 	const struct growth calm = { 0 };
 
-	assert_true(alibi_was_absent(&stall, &(struct absence){ .continued_ns = stall.end_ns }, &calm));
-	assert_false(alibi_was_absent(&stall, &(struct absence){ .continued_ns = SECOND_NS }, &calm));
-	assert_true(alibi_was_absent(&stall, &overslept, &calm));
-	assert_false(alibi_was_absent(&stall, &overslept, &(struct growth){ .queued_ns = SECOND_NS }));
-	assert_false(alibi_was_absent(&stall, &overslept, &(struct growth){ .queued_ns = -1 }));
+	assert_true(
+		alibi_was_absent(&stall, &(struct absence){ .continued_ns = stall.end_ns }, &calm));
 	assert_false(
-		alibi_was_absent(&stall, &overslept, &(struct growth){ .load.steal_ns = 2 * SECOND_NS }));
+		alibi_was_absent(&stall, &(struct absence){ .continued_ns = SECOND_NS }, &calm));
+	assert_true(alibi_was_absent(&stall, &overslept, &calm));
+	assert_false(
+		alibi_was_absent(&stall, &overslept, &(struct growth){ .queued_ns = SECOND_NS }));
+	assert_false(alibi_was_absent(&stall, &overslept, &(struct growth){ .queued_ns = -1 }));
+	assert_false(alibi_was_absent(&stall, &overslept,
+				      &(struct growth){ .load.steal_ns = 2 * SECOND_NS }));
 
 	assert_true(alibi_held_ourselves_up(&stall, &(struct snapshot){ 0 },
 					    &(struct growth){ .throttles = 1 }));
 	assert_false(alibi_held_ourselves_up(&stall, &hogged, &(struct growth){ .throttles = 1 }));
-	assert_false(alibi_held_ourselves_up(&stall, &(struct snapshot){ .ours_running = true }, &calm));
+	assert_false(
+		alibi_held_ourselves_up(&stall, &(struct snapshot){ .ours_running = true }, &calm));
 	assert_true(alibi_held_ourselves_up(&(struct stall){ .end_ns = 3 * MS },
 					    &(struct snapshot){ .ours_running = true }, &calm));
 }
@@ -261,7 +274,8 @@ static void a_budget_holds_in_every_hour_of_a_month(UNUSED_STATE)
 	unsigned seed = 2;
 	int count = 0;
 
-	for (int64_t now_ns = 1; now_ns < HOUR_NS * 24 * 30; now_ns += rand_r(&seed) % 30 * SECOND_NS) {
+	for (int64_t now_ns = 1; now_ns < HOUR_NS * 24 * 30;
+	     now_ns += rand_r(&seed) % 30 * SECOND_NS) {
 		if (!budget_spend(&budget, LIMIT, now_ns))
 			continue;
 		assert_true(count < LIMIT || now_ns - spent_ns[count % LIMIT] >= HOUR_NS);

@@ -25,8 +25,9 @@ static void scramble(char *array, size_t size)
 	size_t length = (size_t)rand_r(&seed) % size;
 
 	for (size_t i = 0; i < length; i++)
-		array[i] = (char)(rand_r(&seed) % 4 ? awkward[rand_r(&seed) % (sizeof(awkward) - 1)] :
-						      1 + rand_r(&seed) % 255);
+		array[i] =
+			(char)(rand_r(&seed) % 4 ? awkward[rand_r(&seed) % (sizeof(awkward) - 1)] :
+						   1 + rand_r(&seed) % 255);
 	array[length] = '\0';
 }
 
@@ -64,11 +65,13 @@ static void a_session_reads_back_with_any_bytes_in_its_names(UNUSED_STATE)
 
 		read_back(buffer_text(&lines), &list);
 		assert_int_equal(list.count, 1);
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the assertion does not return */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the assertion does not
+		 * return */
 		assert_false(list.sessions[0]->cut_short);
 		assert_int_equal(list.sessions[0]->incident_count, 1);
 		incident = list.sessions[0]->incidents;
-		assert_true(incident->stall.start_ns == stall.start_ns && incident->stall.end_ns == -1 &&
+		assert_true(incident->stall.start_ns == stall.start_ns &&
+			    incident->stall.end_ns == -1 &&
 			    incident->stall.trigger_ns == INT64_MAX);
 		assert_string_equal(incident->suspects[0].comm, suspect.comm);
 		assert_int_equal(incident->suspects[0].policy, POLICY_RR);
@@ -101,7 +104,8 @@ static void a_duration_as_shown_reads_back_to_three_digits(UNUSED_STATE)
 		struct error error;
 		int64_t parsed;
 
-		assert_int_equal(clock_parse_duration(clock_duration(ns).string, &parsed, &error), 0);
+		assert_int_equal(clock_parse_duration(clock_duration(ns).string, &parsed, &error),
+				 0);
 		assert_true(llabs(parsed - ns) <= ns / 199);
 	}
 }
@@ -118,7 +122,8 @@ static void safe_text_has_no_controls_and_is_safe_already(UNUSED_STATE)
 		display_copy(text_of(once), twice, sizeof(twice));
 		assert_string_equal(once, twice);
 		assert_null(strpbrk(once, "\n\r\t\x1b\x7f\xff"));
-		assert_null(strstr(once, "\xe2\x80\xae")); /* NOLINT(misc-misleading-bidirectional) */
+		assert_null(
+			strstr(once, "\xe2\x80\xae")); /* NOLINT(misc-misleading-bidirectional) */
 		assert_true(display_width(display_head(text_of(once), 7)) <= 7);
 	}
 }
@@ -126,9 +131,12 @@ static void safe_text_has_no_controls_and_is_safe_already(UNUSED_STATE)
 static void a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all(UNUSED_STATE)
 {
 	for (int round = 0; round < ROUNDS; round++) {
-		const struct record record = { { PERF_RECORD_COMM }, TEXT("12345678name\0\0\0\0"),
-					       .time_ns = rand_r(&seed), .cpu = round };
-		struct datafile file = { .sample_type = (uint64_t)rand_r(&seed) | PERF_SAMPLE_TIME };
+		const struct record record = { { PERF_RECORD_COMM },
+					       TEXT("12345678name\0\0\0\0"),
+					       .time_ns = rand_r(&seed),
+					       .cpu = round };
+		struct datafile file = { .sample_type =
+						 (uint64_t)rand_r(&seed) | PERF_SAMPLE_TIME };
 		struct buffer bytes = { 0 };
 		struct record parsed;
 		size_t offset = 0;
@@ -153,7 +161,8 @@ int main(void)
 		cmocka_unit_test(any_set_of_cpus_reads_back),
 		cmocka_unit_test(a_duration_as_shown_reads_back_to_three_digits),
 		cmocka_unit_test(safe_text_has_no_controls_and_is_safe_already),
-		cmocka_unit_test(a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all),
+		cmocka_unit_test(
+			a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;
