@@ -35,7 +35,8 @@ report_top() {
 
 @test "go tool pprof selects by the host, session and cpu labels, cpu 0 included" {
 	need_pprof
-	{ stall_session && damaged_session; } | poor-perf report pprof >profile.pb.gz
+	{ stall_session && damaged_session; } | poor-perf report pprof >profile.pb.gz 2>stderr
+	grep -q 'only samples are exported' stderr
 	run -0 pprof_top -tagfocus='cpu=^0$' profile.pb.gz
 	assert_output '1000 default_idle'
 	run -0 pprof_top -tagfocus='session=^2$' profile.pb.gz

@@ -85,6 +85,11 @@ flame() {
 	browse svg tall flame.svg
 }
 
+@test "time is not added to samples" {
+	run -1 poor-perf report flame <(waiting_session) small
+	assert_output --partial 'cannot add up ns and samples'
+}
+
 @test "counts that would overflow are refused, and nothing is drawn" {
 	run -1 poor-perf report flame <<<$'a;b 9000000000000000000\na;c 9000000000000000000'
 	assert_output --partial 'add up to 2^63 or more'

@@ -46,7 +46,7 @@ struct html *html_begin(struct error *error)
 	struct html *html = memory_alloc(1, sizeof(*html));
 
 	(void)error;
-	html->meter.by_weight = by_weight;
+	html->meter = (struct meter){ .by_weight = by_weight, .may_mix = true };
 	html->extents = TABLE_OF(struct extent);
 	for (size_t i = 0; panels[i]; i++)
 		html->panel_states[i] = memory_alloc(1, panels[i]->state_size);

@@ -3,30 +3,40 @@
 #include "profile/event.h"
 #include "profile/thread.h"
 
-static void change_event(struct meter *meter, const struct sample *sample)
+static int change_event(struct meter *meter, const struct sample *sample, struct error *error)
 {
-	struct text event = event_plain_name(sample->event);
+	struct text event = event_plain_name(sample->event), unit = event;
 	bool wall_clock = text_is(event, WALL_CLOCK_EVENT);
+	bool cpu_clock = text_is(event, "cpu-clock") || text_is(event, "task-clock");
 
-	/* Text that was printed without periods has a weight of 1, which is no time. */
-	bool cpu_clock =
-		(text_is(event, "cpu-clock") || text_is(event, "task-clock")) && sample->weight > 1;
+	/* Input without periods has weights of 1, which for a clock is no time. */
+	meter->weighs = wall_clock ||
+			(meter->by_weight && event.length && (!cpu_clock || sample->weight > 1));
+	if (!meter->weighs)
+		unit = TEXT(UNIT_SAMPLES);
+	else if (wall_clock || cpu_clock)
+		unit = TEXT(UNIT_NS);
+	unit.length = unit.length < sizeof(meter->unit) ? unit.length : sizeof(meter->unit) - 1;
 
-	meter->weighs = wall_clock || (meter->by_weight && event.length);
+	meter->mixed = meter->mixed || (meter->unit[0] && !text_is(unit, meter->unit));
+	if (meter->mixed && !meter->may_mix)
+		return error_set(error,
+				 "cannot add up %s and %.*s; choose with --event or --session",
+				 meter->unit, TEXT_ARGS(unit));
 	text_copy(sample->event, meter->spelling, sizeof(meter->spelling));
 	text_copy(event, meter->event, sizeof(meter->event));
-	if (!meter->weighs)
-		event = TEXT(UNIT_SAMPLES);
-	else if (wall_clock || cpu_clock)
-		event = TEXT(UNIT_NS);
-	text_copy(event, meter->unit, sizeof(meter->unit));
+	text_copy(unit, meter->unit, sizeof(meter->unit));
+	meter->session = sample->session;
+	return 0;
 }
 
 int meter_take(struct meter *meter, const struct sample *sample, uint64_t *amount,
 	       struct error *error)
 {
-	if (!meter->unit[0] || !text_is(sample->event, meter->spelling))
-		change_event(meter, sample);
+	bool same = meter->session == sample->session && text_is(sample->event, meter->spelling);
+
+	if (!same && change_event(meter, sample, error) < 0)
+		return -1;
 	*amount = meter->weighs ? sample->weight : sample_count(sample);
 	if (*amount > INT64_MAX - meter->total)
 		return error_set(error, "the samples add up to 2^63 or more; %s",

@@ -18,6 +18,8 @@
 
 struct meter {
 	bool by_weight;
+	bool may_mix; /* the caller keeps unlike units apart, so they are no error */
+	bool mixed;
 
 	/* Those of the latest sample. */
 	bool weighs;
@@ -25,7 +27,10 @@ struct meter {
 	char unit[96];	/* UNIT_SAMPLES, UNIT_NS, or the event */
 
 	uint64_t total;
-	char spelling[96]; /* of the event in the input, to tell when it changes */
+
+	/* To tell when all that has to be worked out again. */
+	const struct session *session;
+	char spelling[96];
 };
 
 /* Gives the sample's amount and adds it to the total, which must stay within 63 bits. */

@@ -6,6 +6,7 @@
 #include "profile/frame.h"
 #include "profile/thread.h"
 #include "sys/display.h"
+#include "sys/log.h"
 #include "visual/calltree.h"
 #include "visual/meter.h"
 #include "visual/protobuf.h"
@@ -265,6 +266,10 @@ static void print(struct pprof *pprof, const struct report *report,
 {
 	struct buffer out = { 0 };
 
+	if (pprof->weights.mixed) {
+		log_warning("the sessions' weights are not alike, so only samples are exported");
+		pprof->weights = (struct meter){ .unit = UNIT_SAMPLES };
+	}
 	put_types(pprof, &out);
 	put_samples(pprof, &out);
 	put_code(pprof, &out);
@@ -282,7 +287,8 @@ static void print(struct pprof *pprof, const struct report *report,
 
 static int show(const struct report *report, struct error *error)
 {
-	struct pprof pprof = { .weights.by_weight = true, .samples = TABLE_OF(struct values) };
+	struct pprof pprof = { .weights = { .by_weight = true, .may_mix = true },
+			       .samples = TABLE_OF(struct values) };
 	struct table *tables[] = { &pprof.strings, &pprof.mappings, &pprof.functions,
 				   &pprof.locations, &pprof.samples };
 	struct session_list sessions = { 0 };
