@@ -7,7 +7,7 @@ source "$(dirname "$0")/watching.bash"
 
 each=$(((${SESSIONS:-2000} + 2) / 3))
 WARM_UP=$((each / 10 + 1))
-STALL_EVERY=10
+STALL_EVERY=25
 
 # "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES", once only the waiting perfs are left.
 usage() {
@@ -33,11 +33,12 @@ soak() {
 	watch --threshold 100ms --duration 20ms --max-sessions 0 --max-size 0 --metrics metrics.prom "${@:2}"
 	exec 4< <(tail -f --pid "$WATCHDOG" log)
 	for ((session = 1; session <= each; session++)); do
-		if ((session % STALL_EVERY)); then
-			kill -USR1 "$WATCHDOG"
-		else
-			hog 200 >/dev/null
+		if ((session % STALL_EVERY == 1)) && flock -n 9; then
+			hog 1100 >/dev/null
+			flock -u 9
 			((++stalls))
+		else
+			kill -USR1 "$WATCHDOG"
 		fi
 		await_session
 		((session != WARM_UP)) || read -ra before < <(usage)
@@ -57,6 +58,8 @@ soak() {
 	figure 'files and processes left' $(($(find "$TMPDIR" -mindepth 1 | wc -l) + $(pgrep -cf "perf .*$TMPDIR" || true))) '== 0'
 }
 
+# Nothing here is timed, so the lock is held only while a CPU is starved.
+flock -u 9
 export TMPDIR=$SCRATCH/tmp
 mkdir "$TMPDIR"
 "$HELPERS/churn" 86400 &
