@@ -14,6 +14,8 @@ judge() {
 @test "a SCHED_FIFO hog is a real-time task, on standard error and in report why" {
 	judge -P 42
 	assert grep -Eq "cpu $CPU starved for .* by a real-time task: hog \(pid $HOG_PID, SCHED_FIFO 42, .* in hog_spin" log
+	assert grep -Eq ": why: cpu $CPU starved .* in hog_spin$" profile.txt
+	assert grep -q ': try: .*chrt' profile.txt
 	run -0 poor-perf report why --pid "$HOG_PID" profile.txt
 	assert_line --regexp '^  cause +realtime'
 	assert_line --regexp "^  function +hog_spin in $HELPERS/hog$"

@@ -21,12 +21,12 @@ static const struct {
 			       "find the source in /proc/interrupts and /proc/softirqs, then slow "
 			       "it or move it (smp_affinity, RPS, coalescing)" },
 	[CAUSE_KERNEL] = { "a long stretch in the kernel",
-			   "see with -g which system call it is; make the calls smaller or rarer, "
+			   "see with -g which system call it is, and make the calls smaller or rarer, "
 			   "and if the task is not real-time, use a preemptible kernel" },
 	[CAUSE_STEAL] = { "time stolen by the hypervisor",
 			  "look at the host: pin this guest's CPUs, or put less on it" },
 	[CAUSE_SELF] = { "poor-perf itself was stopped, frozen, throttled or busy",
-			 "nothing starved; keep poor-perf clear of SIGSTOP, the freezer and CPU "
+			 "nothing starved: keep poor-perf clear of SIGSTOP, the freezer and CPU "
 			 "quotas, and leave it a CPU that it does not watch" },
 };
 
@@ -161,8 +161,8 @@ void verdict_sentence(const struct incident *incident, struct buffer *out)
 		buffer_printf(out, " (%d runnable)", incident->load.runnable);
 	if (!has_culprit(verdict))
 		return;
-	buffer_append(out,
-		      verdict_blames_culprit(verdict) ? TEXT(": ") : TEXT("; the busiest was "));
+	buffer_append(out, verdict_blames_culprit(verdict) ? TEXT(": ") :
+							     TEXT(", and the busiest was "));
 	verdict_culprit(verdict, out);
 	if (verdict->function || verdict->file)
 		buffer_printf(out, " in %s", verdict->function ?: verdict->file);

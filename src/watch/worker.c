@@ -143,6 +143,21 @@ static void add_counters(struct work *work, struct buffer *out)
 	free(path);
 }
 
+/* For people who read the file; programs have the verdict's keys. */
+static void add_words(const struct session *session, struct buffer *out)
+{
+	struct buffer sentence = { 0 };
+
+	for (size_t i = 0; i < session->incident_count; i++) {
+		sentence.length = 0;
+		verdict_sentence(&session->incidents[i], &sentence);
+		message_say(out, session->wall_ns, "why: %s", buffer_string(&sentence));
+		message_say(out, session->wall_ns, "try: %s",
+			    verdict_advice(&session->incidents[i].verdict));
+	}
+	buffer_free(&sentence);
+}
+
 static bool write_take(struct work *work)
 {
 	const struct take *take = work->job->take;
@@ -154,6 +169,7 @@ static bool write_take(struct work *work)
 		message_write(&head, clock_wall_ns(), &stall_end_form, &take->stall_ended);
 	} else {
 		session_write_head(work->session, &head);
+		add_words(work->session, &head);
 		if (settings_want_counters(work->job->settings) && take_is_session(take))
 			add_counters(work, &tail);
 		session_write_tail(work->session, &tail);
