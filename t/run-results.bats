@@ -33,6 +33,7 @@ wrap_perf() {
 	assert_equal "$(awk '{ sum += $NF } END { printf "%.0f", sum }' r/processed/*.folded)" \
 		$(($(fact r timed end_ns) - $(fact r timed start_ns)))
 	assert grep -Eq '^timed;.*main;compute [0-9]+$' r/processed/*.folded
+	assert_equal "$(cat r/processed/*.folded)" "$(poor-perf report folded r/profile.txt)"
 	xmllint --noout r/processed/*.svg
 	assert grep -q 'blocked' <(grep -A2 '<title>nap$' r/processed/*.svg)
 }
@@ -66,6 +67,8 @@ wrap_perf() {
 	assert_equal "$(awk '{ sum += $NF } END { print sum }' r/events/sched*.folded)" 3
 	assert_equal "$(fact r true created_by | grep -c clone)" 3
 	assert_equal "$(worst_gap r)" 0
+	run -0 --separate-stderr poor-perf report folded r
+	assert_output --partial do_nanosleep
 }
 
 @test "results are never overwritten" {
@@ -119,6 +122,18 @@ wrap_perf() {
 	assert_line --regexp 'the stacks that created .* tracefs'
 	assert_equal "$(fact r locker created_by)" ""
 	(($(time_in r blocked wait_for_mutex) > 0))
+}
+
+@test "a user with CAP_PERFMON can profile, without being root" {
+	need_program setpriv
+	# The test's own directory is closed to others, so the user gets the program as a descriptor.
+	mkdir -m 777 open
+	cd open
+	run -0 setpriv --reuid=65534 --regid=65534 --clear-groups \
+		--inh-caps=+perfmon --ambient-caps=+perfmon \
+		/proc/self/fd/8 run -o r -- sleep 0.1 8<"$(command -v poor-perf)"
+	(($(fact r sleep blocked_ns) >= 99000000))
+	assert_equal "$(stat -c %u r/profile.txt)" 65534
 }
 
 @test "lost events are reported, and the totals still hold" {

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # poor-perf run on programs whose answers are known. Times are compared with what the program itself
 # measured, so that a busy machine changes both sides alike.
+# shellcheck disable=SC2016 # the quoted scripts are for other shells
 
 load helpers/common
 load helpers/run
@@ -74,7 +75,6 @@ setup_file() {
 }
 
 @test "dwarf gets through the C library after an exec, wherever the last one lay" {
-	# shellcheck disable=SC2016 # for the inner shell
 	poor-perf run -o execs --call-graph=dwarf -- sh -c 'for _ in $(seq 12); do "$0" nap=1; done' \
 		"$HELPERS/timed"
 	# The kernel may put the process aside just between two records that belong together.

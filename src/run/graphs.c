@@ -11,7 +11,6 @@
 #define STREAM_BYTES (32 * 1024)
 
 struct graph {
-	struct stacks stacks;
 	struct pile pile;
 	char *stem; /* its files' path within the results, without a suffix */
 	char *title, *subtitle, *unit;
@@ -25,7 +24,6 @@ struct slot {
 
 static void graph_free(struct graph *graph)
 {
-	stacks_free(&graph->stacks);
 	pile_free(&graph->pile);
 	free(graph->stem);
 	free(graph->title);
@@ -34,9 +32,27 @@ static void graph_free(struct graph *graph)
 	free(graph);
 }
 
+/* As report folded has them: without the pile's states and kernel marks. */
 static void print_folded(const struct graph *graph, FILE *out)
 {
-	stacks_print(&graph->stacks, false, out);
+	struct stacks plain = { 0 };
+
+	for (size_t id = 0; id < graph->pile.stacks.table.count; id++) {
+		struct sample amount = { 0 };
+		unsigned state;
+		bool kernel;
+
+		plain.key.length = 0;
+		for (struct text names = pile_stack(&graph->pile, id, &state, &amount.weight);
+		     names.length;) {
+			buffer_append(&plain.key, fold_next(&names, &kernel));
+			if (names.length)
+				buffer_append_byte(&plain.key, ';');
+		}
+		stacks_add_folded(&plain, buffer_text(&plain.key), &amount);
+	}
+	stacks_print(&plain, false, out);
+	stacks_free(&plain);
 }
 
 static void print_svg(const struct graph *graph, FILE *out)
@@ -165,7 +181,6 @@ void graphs_add(struct graphs *graphs, const struct sample *row)
 			slot->graph->unit = text_duplicate(event_plain_name(row->event));
 		}
 	}
-	stacks_add(&slot->graph->stacks, row);
 	pile_add(&slot->graph->pile, row, row->state, row->weight);
 }
 

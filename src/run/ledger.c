@@ -240,11 +240,12 @@ static int take_sample(void *state, const struct sample *sample, struct error *e
 static int close_account(struct ledger *ledger, struct account *account, int64_t time_ns,
 			 struct error *error)
 {
-	struct thread *thread = &account->thread;
+	struct thread *thread;
 	int result = 0;
 
 	if (!account || !account->open)
 		return 0;
+	thread = &account->thread;
 	ran_until(account, within_run(ledger, time_ns));
 	thread->end_ns = account->accounted_ns;
 	thread->exited = time_ns != NEVER_NS;

@@ -17,7 +17,7 @@
 #define PAGE "index.html"
 
 /* All that the index shows stands in the first and the last messages, however long the profile. */
-#define END_BYTES (64 * 1024)
+#define END_BYTES (64L * 1024)
 #define COMMAND_SHOWN_BYTES 200
 
 struct listed_run {
@@ -241,7 +241,7 @@ int runs_write_index(const char *directory, FILE *out, struct error *error)
 
 	if (result == 0)
 		result = find_way(directory, out, &url, error);
-	if (result == 0 && list.runs) {
+	if (result == 0 && list.count) {
 		qsort(list.runs, list.count, sizeof(*list.runs), newest_first);
 		print_index(out, directory, &url, &list);
 	}

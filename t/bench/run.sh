@@ -7,7 +7,8 @@
 
 # profile DIR ARGUMENT...
 profile() {
-	rm -rf "$1"
+	# Set aside, not removed: ext4 is slow to make files where thousands have just been deleted.
+	[[ ! -e $1 ]] || mv "$1" "$(mktemp -d -p .)"
 	poor-perf run -o "$@" >/dev/null 2>"$1.log" || { cat "$1.log" >&2 && false; }
 }
 

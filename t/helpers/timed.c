@@ -13,8 +13,8 @@
 #include <time.h>
 #include <unistd.h>
 
-/* Each keeps a frame of its own. */
-#define STEP __attribute__((noinline, optimize("no-optimize-sibling-calls"))) static void
+/* Each keeps a frame of its own; the build turns off tail calls. */
+#define STEP __attribute__((noinline)) static void
 
 #define MILLISECOND_NS INT64_C(1000000)
 
@@ -61,7 +61,7 @@ THROUGH_LIBC(call_fork, pid_t *pid, must((*pid = fork()) >= 0, "fork"))
 
 #define SPIN(rounds)                                                                               \
 	for (long round = 0; round < (rounds); round++)                                            \
-	result = result * 6364136223846793005U + 1
+	(result = result * 6364136223846793005U + 1)
 
 STEP compute(long ms)
 {
