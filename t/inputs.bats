@@ -113,6 +113,9 @@ same_through() {
 	run -1 poor-perf report top < <(grep '^#' "$OLD")
 	assert_output --partial 'no samples'
 	run -1 poor-perf report top "$BUILD/poor-perf"
+	assert_output --partial 'it is binary'
+	run -1 poor-perf report top <<<$'Chapter 1\nThen type:\n\tcd somewhere\n\tadd 1 2'
+	assert_output --partial 'it is not a profile'
 	run -1 poor-perf report top absent
 	assert_output --partial 'cannot read absent: No such file'
 }

@@ -325,7 +325,7 @@ ALWAYS_INLINE void read_name(struct text text, struct frame *frame)
 /* " SYMBOL+0xOFFSET (FILE)" */
 static unsigned read_place(struct text text, struct frame *frame)
 {
-	unsigned traits = FRAME_FOUND;
+	unsigned traits = 0;
 	const char *open;
 
 	if (text.length > 2 && !text_ends_with(text, ")"))
@@ -361,6 +361,7 @@ ALWAYS_INLINE bool drop_file(struct text *text, struct text path)
 unsigned script_line_frame(struct text line, struct text likely_path, struct frame *frame)
 {
 	struct text rest;
+	unsigned traits;
 
 	if (line.length > ADDRESS_WIDTH && line.bytes[ADDRESS_WIDTH] == ' ' &&
 	    (unsigned char)line.bytes[0] <= ' ' &&
@@ -373,12 +374,13 @@ unsigned script_line_frame(struct text line, struct text likely_path, struct fra
 			return 0;
 		rest = text_between(end_of(word), end_of(line));
 	}
+	traits = FRAME_FOUND | (line.length - rest.length >= ADDRESS_WIDTH ? FRAME_IS_PADDED : 0);
 	if (!drop_file(&rest, likely_path))
-		return read_place(rest, frame);
+		return traits | read_place(rest, frame);
 	frame->path = likely_path;
 	frame->inlined = false;
 	read_name(rest, frame);
-	return FRAME_FOUND | FRAME_HAS_FILE;
+	return traits | FRAME_HAS_FILE;
 }
 
 unsigned script_line_last_frame(struct text *rest, struct frame *frame)

@@ -24,7 +24,8 @@ struct script_head {
 enum {
 	FRAME_FOUND = 1,
 	FRAME_HAS_FILE = 2,   /* "(...)" was printed, even if it says unknown */
-	FRAME_HAS_OFFSET = 4, /* the address is from "(FILE+0x...)" */
+	FRAME_IS_PADDED = 4,  /* the address has perf's width, so it is no word such as "add" */
+	FRAME_HAS_OFFSET = 8, /* the address is from "(FILE+0x...)" */
 };
 
 /* A head with a time in it, which little else can be mistaken for. */

@@ -251,7 +251,7 @@ ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct err
 	unsigned traits = script_line_frame(line, parser->depth ? frame[-1].path : TEXT(""), frame);
 	const char *fault = NULL;
 
-	if (!traits)
+	if (!(traits & (FRAME_HAS_FILE | FRAME_IS_PADDED)) && !(traits && parser->seen_time))
 		return 0;
 	if (parser->kind == NO_RECORD)
 		fault = "is a frame that belongs to no sample";
@@ -297,20 +297,18 @@ static bool is_frame_without_tab(const struct parser *parser, struct text line)
 	struct script_head head;
 	struct frame frame;
 	unsigned traits = script_line_frame(line, TEXT(""), &frame);
-	size_t first_width;
 
 	if (!traits)
 		return false;
 	if (parser->seen_time)
 		return traits & FRAME_HAS_FILE || (!parser->seen_file && frame.name.length);
 	text_word(&rest);
-	first_width = line.length - rest.length;
+
 	if (parser->kind == NO_RECORD || (parser->head.rest.length && !parser->head.event.length) ||
-	    (line.bytes[0] == ' ' && first_width == PADDED_COMM_BYTES))
+	    (line.bytes[0] == ' ' && line.length - rest.length == PADDED_COMM_BYTES))
 		return false;
 	script_line_untimed_head(line, &head);
-	return !(head.has_ids && head.event.length) &&
-	       (traits & FRAME_HAS_FILE || first_width > PADDED_COMM_BYTES);
+	return !(head.has_ids && head.event.length) && traits & (FRAME_HAS_FILE | FRAME_IS_PADDED);
 }
 
 static int read_other(struct parser *parser, struct text line, struct error *error)
@@ -417,7 +415,7 @@ bool script_text_recognises(struct text line)
 		return false;
 	return script_line_timed_head(line, &head) ||
 	       script_line_frame(line, TEXT(""), &frame) &
-		       (line.bytes[0] == '\t' ? FRAME_FOUND : FRAME_HAS_FILE);
+		       (FRAME_HAS_FILE | (line.bytes[0] == '\t' ? FRAME_IS_PADDED : 0));
 }
 
 int script_text_read(struct input *input, struct session *session, const struct sink *sink,

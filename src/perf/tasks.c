@@ -88,7 +88,7 @@ static struct mapping *renew_mappings(struct tasks *tasks, struct task *task, si
 	struct mapping *old = task->mappings;
 
 	tasks->bytes -= task_bytes(task);
-	task->mappings = count ? memory_alloc(count, sizeof(*old)) : NULL;
+	task->mappings = memory_alloc(count, sizeof(*old));
 	task->mapping_count = count;
 	tasks->bytes += task_bytes(task);
 	return old;
@@ -102,7 +102,7 @@ static void inherit(struct tasks *tasks, struct task *child, const struct task_e
 	if (parent == child)
 		return;
 	free(renew_mappings(tasks, child, parent ? parent->mapping_count : 0));
-	if (parent && child->mappings)
+	if (parent && parent->mappings)
 		memcpy(child->mappings, parent->mappings,
 		       child->mapping_count * sizeof(struct mapping));
 }

@@ -17,8 +17,9 @@ struct site {
 
 void row_expect_plain(struct row_parser *parser)
 {
-	for (uint8_t column = 0; column < COLUMN_COUNT; column++)
-		parser->positions[column] = column < COLUMN_PLAIN_COUNT ? column : ROW_FIELD_LIMIT;
+	for (size_t column = 0; column < COLUMN_COUNT; column++)
+		parser->positions[column] =
+			(uint8_t)(column < COLUMN_PLAIN_COUNT ? column : ROW_FIELD_LIMIT);
 	parser->field_count = COLUMN_PLAIN_COUNT;
 	parser->plain = true;
 	parser->guessed = false;

@@ -22,7 +22,7 @@
 /* One line with a ';' and a number at its end could be a shell's. */
 #define CONVINCING_FOLDED_LINES 16
 
-enum kind { KIND_UNDECIDED, KIND_PERF_DATA, KIND_SCRIPT, KIND_PROFILE, KIND_FOLDED };
+enum kind { KIND_UNDECIDED, KIND_BINARY, KIND_PERF_DATA, KIND_SCRIPT, KIND_PROFILE, KIND_FOLDED };
 
 struct source {
 	const char *name;
@@ -100,20 +100,41 @@ static struct text without_zeros(struct text text)
 	return text;
 }
 
-static bool could_be_folded(struct text line)
+/* Of the lines seen so far. */
+struct census {
+	size_t lines;
+	size_t counted; /* end with a number */
+	size_t stacked; /* and have a ';' before it */
+};
+
+static void census_add(struct census *census, struct text line)
 {
 	struct text stack;
 	uint64_t unused;
 
-	return line.bytes[0] != '#' && unfold_split(line, &stack, &unused) &&
-	       (text_contains(stack, ";") ||
-		(!text_contains(stack, " ") && stack.bytes == line.bytes));
+	if (line.bytes[0] == '#')
+		return;
+	census->lines++;
+	if (!unfold_split(line, &stack, &unused) || stack.bytes != line.bytes)
+		return;
+	census->counted += !text_contains(stack, " ");
+	census->stacked += text_contains(stack, ";");
+}
+
+/* What is not folded stacks may yet be perf script's text, with too few fields to be sure. */
+static enum kind census_verdict(const struct census *census)
+{
+	if (census->stacked ?
+		    census->stacked * 4 >= census->lines || census->counted * 2 > census->lines :
+		    census->lines && census->counted == census->lines)
+		return KIND_FOLDED;
+	return KIND_SCRIPT;
 }
 
 /* By the first line that can be only one thing. What stands above it is prompts and warnings. */
 static enum kind kind_of_text(struct text start, bool whole)
 {
-	size_t lines = 0, folded = 0;
+	struct census census = { 0 };
 
 	text_skip(&start, BYTE_ORDER_MARK);
 	while (start.length && (whole || memchr(start.bytes, '\n', start.length))) {
@@ -121,20 +142,18 @@ static enum kind kind_of_text(struct text start, bool whole)
 
 		if (!trimmed.length)
 			continue;
+		if (memchr(line.bytes, '\0', line.length))
+			return KIND_BINARY;
 		line = text_between(line.bytes, trimmed.bytes + trimmed.length);
 		if (reader_recognises(trimmed))
 			return KIND_PROFILE;
 		if (script_text_recognises(line))
 			return KIND_SCRIPT;
-		folded += could_be_folded(line);
-		if (folded == CONVINCING_FOLDED_LINES || ++lines == LOOK_AHEAD_LINES) {
-			whole = true;
-			break;
-		}
+		census_add(&census, line);
+		if (census.stacked == CONVINCING_FOLDED_LINES || census.lines == LOOK_AHEAD_LINES)
+			return census_verdict(&census);
 	}
-	if (!whole)
-		return KIND_UNDECIDED;
-	return folded ? KIND_FOLDED : KIND_SCRIPT;
+	return whole ? census_verdict(&census) : KIND_UNDECIDED;
 }
 
 static int tell_kind(struct source *source, struct error *error)
@@ -153,6 +172,11 @@ static int tell_kind(struct source *source, struct error *error)
 		source->kind =
 			kind_of_text(start, input->ended || start.length >= LOOK_AHEAD_BYTES);
 	}
+	if (source->kind == KIND_BINARY)
+		return error_set(
+			error, "no samples in %s: it is binary, and not perf.data%s", source->name,
+			text_starts_with(start, "\177ELF") ? "" :
+							     "; if it is an archive, unpack it");
 	return 0;
 }
 
