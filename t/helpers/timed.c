@@ -227,5 +227,7 @@ int main(int argc, char **argv)
 		tell(name, begin_ns);
 	}
 	tell("main", start_ns);
-	return 0;
+
+	/* In a sanitized build, exit() would start the leak checker as one more process. */
+	_exit(EXIT_SUCCESS);
 }
