@@ -16,7 +16,7 @@ teardown() {
 drill_with() {
 	need_perf
 	take_starvation_lock
-	run -0 env -C / "$1" drill
+	env -C / "$1" drill
 }
 
 build_and_install() {
@@ -28,7 +28,7 @@ build_and_install() {
 	need_root
 	need_program lintian
 	! dpkg --status poor-perf || fail "poor-perf is installed here; this test would remove it"
-	make -s -C "$BUILD" deb
+	make -s -C "$BUILD" deb >/dev/null
 	lintian --allow-root --fail-on error "$BUILD"/packages/deb/*.changes >&3
 
 	INSTALLED=yes
@@ -48,7 +48,7 @@ build_and_install() {
 	local flags=
 	# Debian's rpm knows nothing of what dpkg has installed.
 	rpm --quiet -q rpm || flags=--nodeps
-	make -s -C "$BUILD" rpm RPMFLAGS="$flags"
+	make -s -C "$BUILD" rpm RPMFLAGS="--quiet $flags"
 	local package=("$BUILD"/packages/rpm/RPMS/*/poor-perf-[0-9]*.rpm)
 
 	run -0 rpm -qp --queryformat '[%{FILENAMES} %{FILEFLAGS:fflags}\n]' "${package[0]}"
