@@ -59,7 +59,8 @@ enum finding detector_step(struct detector *detector, const struct beat *beat, i
 	int64_t late_ns = beat->seen_ns - due_ns;
 	enum finding finding = FOUND_NOTHING;
 
-	if (detector->stall.ongoing && due_ns > detector->settles_ns) {
+	/* A beat that is yet to come ends nothing before its time: the hog may be seen to stay. */
+	if (detector->stall.ongoing && MIN(due_ns, now_ns) > detector->settles_ns) {
 		detector->stall.ongoing = false;
 		return FOUND_END;
 	}

@@ -16,7 +16,7 @@ struct rhythm {
 	int64_t period_ns;
 	int64_t settle_ns;
 
-	/* While a stall settles, beats are quicker and a smaller lateness counts: its last piece.
+	/* While a stall settles, beats are quicker, and its last piece counts though it is short.
 	 */
 	int64_t hurried_period_ns;
 	int64_t relapse_ns;

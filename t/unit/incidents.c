@@ -135,7 +135,7 @@ static void a_hog_that_stays_keeps_it_open_through_punctual_beats(UNUSED_STATE)
 	feed(&simulation, SECOND_NS, 2 * SECOND_NS, true);
 	for (int64_t now_ns = 2025 * MS; now_ns <= 2700 * MS; now_ns += 25 * MS) {
 		detector_hog_stays(&simulation.detector, now_ns);
-		feed(&simulation, now_ns + 5 * MS, now_ns, false);
+		feed(&simulation, now_ns + simulation.rhythm.period_ns, now_ns, false);
 	}
 	assert_int_equal(simulation.ends, 0);
 	feed(&simulation, 2900 * MS, 2850 * MS, false);
