@@ -6,7 +6,8 @@
 #include "sys/memory.h"
 
 #define LIMIT_BYTES ((size_t)6 << 20)
-#define TABLE_ENTRY_BYTES 64
+/* With its share of the room that the table keeps spare, and of the copy while it is rebuilt. */
+#define TABLE_ENTRY_BYTES 160
 #define MAPPING_LIMIT 16384
 #define MODULE_LIMIT 4096
 #define NAME_BYTES 32
