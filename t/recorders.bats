@@ -30,6 +30,24 @@ assert_only_watched_cpu_sampled() {
 	assert_equal "$(blamed '.culprit | "\(.comm) \(.function)"')" 'hog hog_spin'
 }
 
+@test "a process that forks on the CPU before the tracking perf is there, and execs elsewhere, is named" {
+	fake_perf <<-'END'
+		[[ -e slow && $* == *dummy* ]] && until [[ -e begun ]]; do sleep 0.05; done
+	END
+	watch --perf ./perf --duration 300ms --count 1
+	touch slow
+	kill -USR1 "$WATCHDOG"
+	eventually samples_already
+	# shellcheck disable=SC2016
+	taskset -c "$CPU" bash -c 'taskset -c 0 "$0" -c "$1" -t 4000 -p other >/dev/null 3>&- & echo $! >pid' \
+		"$HELPERS/hog" "$CPU" {STARVATION_LOCK}>&-
+	STARTED+=("$(<pid)")
+	eventually grep -qx hog "/proc/$(<pid)/comm"
+	touch begun
+	finish
+	assert grep -q "^[0-9]*;$CPU;$(<pid);hog;.*;hog_spin$" profile.txt
+}
+
 @test "--armed samples a stall that is over before a new perf could start" {
 	watch --armed --threshold 20ms --duration 200ms --keep kept
 	starve 90

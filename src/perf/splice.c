@@ -6,6 +6,7 @@
 #include "perf/datafile.h"
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "sys/table.h"
 
 struct output {
 	struct splice *splice;
@@ -14,6 +15,7 @@ struct output {
 	uint64_t data_bytes;
 	bool tracked;		 /* a tracker's file has told what was there at its start */
 	int64_t tracked_from_ns; /* of the first thing that it saw happen */
+	struct table described;	 /* pids that were there at that start, or were glimpsed */
 	struct buffer scratch;
 };
 
@@ -23,8 +25,16 @@ static void put(struct output *output, struct text bytes)
 	output->data_bytes += bytes.length;
 }
 
+/* Each record about a task starts with its pid. */
+static struct text pid_of(const struct record *record)
+{
+	return (struct text){ record->body.bytes, MIN(record->body.length, sizeof(int32_t)) };
+}
+
 static void put_encoded(struct output *output, const struct record *record)
 {
+	if (!record->time_ns)
+		table_add(&output->described, pid_of(record));
 	output->scratch.length = 0;
 	datafile_encode(record, output->sample_type, &output->scratch);
 	put(output, buffer_text(&output->scratch));
@@ -112,9 +122,15 @@ static bool is_wanted(const struct output *output, const struct record *record, 
 	/* Without rounds, perf sorts the whole file by time, which interleaves the two sources. */
 	if (record->header.type == RECORD_FINISHED_ROUND)
 		return false;
+
+	/*
+	 * The sampler's own fill in for the time before the tracker's. But its record of a fork
+	 * would wipe out what is known of a process, whose exec on another CPU it has not seen.
+	 */
 	if (is_about_a_task(record))
-		return record->time_ns ? record->time_ns < output->tracked_from_ns :
-					 !output->tracked;
+		return (record->time_ns ? record->time_ns < output->tracked_from_ns :
+					  !output->tracked) &&
+		       table_find(&output->described, pid_of(record)) == TABLE_ABSENT;
 
 	/* The kernel's own maps and the like, which each file repeats. */
 	if (!record->time_ns)
@@ -209,6 +225,7 @@ int splice_write(struct splice *splice, const char *path, struct error *error)
 			result = -1;
 	}
 	buffer_free(&output.scratch);
+	table_free(&output.described);
 	datafile_close(&model);
 	return result;
 }

@@ -83,8 +83,12 @@ child_named() {
 	pgrep -P "$WATCHDOG" -f -- "$1"
 }
 
+samples_already() {
+	pgrep -x cat -P "$(child_named 'record.* -C ')"
+}
+
 is_sampling() {
-	pgrep -x cat -P "$(child_named 'record.* -C ')" && pgrep -x cat -P "$(child_named dummy)"
+	samples_already && pgrep -x cat -P "$(child_named dummy)"
 }
 
 assert_nothing_left() {
