@@ -1,25 +1,32 @@
 #!/bin/bash
-# SESSIONS sessions across the three recorders, on a machine that is forking all the while.
+# SESSIONS sessions across the three recorders, side by side, on a machine that forks all the while.
 # Fails if a session is lost, if memory, descriptors or temporary files grow, or if a process stays.
 
 # shellcheck source=t/bench/watching.bash
 source "$(dirname "$0")/watching.bash"
 
-each=$(((${SESSIONS:-2000} + 2) / 3))
-WARM_UP=$((each / 10 + 1))
-STALL_EVERY=25
+EACH=$(((${SESSIONS:-2000} + 2) / 3))
+WARM_UP=$((EACH / 10 + 1))
+STALL_EVERY=50
 
-# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES", once only the waiting perfs are left.
+anonymous_kib() {
+	for pid; do cat "/proc/$pid/status"; done | awk '/RssAnon/ { sum += $2 } END { print sum + 0 }'
+}
+
+# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES", between sessions, so with no stall.
 usage() {
-	while pgrep -P "$WATCHDOG" -x poor-perf-work >/dev/null; do sleep 0.02; done
-	sleep 0.2
-	anonymous() { for pid; do cat "/proc/$pid/status"; done | awk '/RssAnon/ { sum += $2 } END { print sum + 0 }'; }
+	exec 8>>"$LOCK"
+	flock 8
+	until (($(begun) == $(count 'wrote a session'))); do sleep 0.1; done
+	sleep 0.3
 	# shellcheck disable=SC2046
-	echo "$(anonymous "$WATCHDOG") $(anonymous $(pgrep -P "$WATCHDOG"))" \
+	echo "$(anonymous_kib "$WATCHDOG") $(anonymous_kib $(pgrep -P "$WATCHDOG"))" \
 		"$(find "/proc/$WATCHDOG/fd" -mindepth 1 | wc -l) $(du -sk "$TMPDIR" | cut -f1)"
 }
 
-# Each line of the log that ends a session, or a stall without one.
+count() { grep -c -- "$1" "${2:-log}" || true; }
+begun() { echo $(($(count 'on request') + $(count 'woke up by watchdog' profile.txt))); }
+
 await_session() {
 	while read -r -t 60 line <&4; do
 		[[ $line == *'wrote a session'* ]] && return
@@ -28,28 +35,31 @@ await_session() {
 	exit 1
 }
 
+# A stall is seen by all three, so the first of them stages it.
 soak() {
-	local stalls=0 session
-	watch --threshold 100ms --duration 20ms --max-sessions 0 --max-size 0 --metrics metrics.prom "${@:2}"
+	local session
+	mkdir -p "$1/tmp"
+	cd "$1"
+	export TMPDIR=$PWD/tmp
+	watch --cpu all --threshold 400ms --duration 20ms --max-sessions 0 --max-size 0 \
+		--metrics metrics.prom "${@:2}"
 	exec 4< <(tail -f --pid "$WATCHDOG" log)
-	for ((session = 1; session <= each; session++)); do
-		if ((session % STALL_EVERY == 1)) && flock -n 9; then
-			hog 1100 >/dev/null
-			flock -u 9
-			((++stalls))
-		else
-			kill -USR1 "$WATCHDOG"
-		fi
+	for ((session = 1; session <= EACH; session++)); do
+		[[ $1 != cold ]] || ((session % STALL_EVERY != 2)) || flock "$LOCK" "$HELPERS/hog" -c $CPU -t 900 >/dev/null
+		kill -USR1 "$WATCHDOG"
 		await_session
 		((session != WARM_UP)) || read -ra before < <(usage)
 	done
 	read -ra after < <(usage)
 	stop
 
-	heading "$1: $each sessions, $stalls of them for a stall"
 	poor-perf report sessions --json --strict profile.txt >sessions.json
-	figure 'whole sessions with samples' \
-		"$(jq '[.sessions[] | select(.samples > 0 and .failure == null and (.cut_short | not))] | length' sessions.json)" ">= $each"
+	heading "$1: $(jq '.sessions | length' sessions.json) sessions, $(count 'woke up by watchdog' profile.txt) of them for a stall"
+	figure 'requests that were begun and not written' $(($(count 'on request') - $(count 'by control fifo' profile.txt))) '== 0'
+	figure 'stalls that were begun and not written' $(($(count 'is late; profiling') - $(jq '[.sessions[].incidents[]] | length' sessions.json))) '== 0'
+	figure 'sessions that are empty, failed or cut short' \
+		"$(jq '[.sessions[] | select(.samples == 0 or .failure or .cut_short)] | length' sessions.json)" '== 0'
+	figure 'samples of a process without a name' "$(count '^[0-9]*;[0-9]*;[0-9]*;:[0-9]' profile.txt)" '' "of $(count '^[0-9]' profile.txt)"
 	figure 'failures' "$(awk '$1 == "poor_perf_failures_total" { print $2 }' metrics.prom)" '== 0'
 	figure 'KiB that the supervisor grew' $((after[0] - before[0])) '<= 64' "${before[0]} to ${after[0]}"
 	figure 'KiB that the waiting perfs grew' $((after[1] - before[1])) '<= 1024' "${before[1]} to ${after[1]}"
@@ -59,13 +69,16 @@ soak() {
 }
 
 # Nothing here is timed, so the lock is held only while a CPU is starved.
-flock -u 9
-export TMPDIR=$SCRATCH/tmp
-mkdir "$TMPDIR"
+LOCK=$(readlink /proc/self/fd/9)
+exec 9>&-
+
 "$HELPERS/churn" 86400 &
-{
-	soak cold
-	soak armed --armed
-	soak history --history 100ms
-} | tee figures
-! grep -q MISSED figures
+soaks=()
+soak cold >cold.figures & soaks+=($!)
+soak armed --armed >armed.figures & soaks+=($!)
+soak history --history 100ms >history.figures & soaks+=($!)
+status=0
+for pid in "${soaks[@]}"; do wait "$pid" || status=1; done
+cat ./*.figures
+grep -q MISSED ./*.figures && status=1
+exit "$status"
