@@ -186,3 +186,18 @@ count() {
 	run script -qec "(cat '$OLD'; sleep 1; cat '$OLD') | poor-perf report top" /dev/null
 	assert_output --partial 'reading standard input: '
 }
+
+@test "a run's first event is the wall clock, whichever row comes first" {
+	cat >run.txt <<-'END'
+		# 2026-03-02 08:15:40: run profiling
+		# 2026-03-02 08:15:40: session: event=wall-clock
+		$ time;cpu;pid;comm;pathname;addr;name;tid;thread;event;weight;stack;state
+		1;0;7;a;/a;0x1;touch;7;a;page-faults;1;touch@/a+0x1;running
+		2;1;7;a;/a;0x2;nap;7;a;wall-clock;500;nap@/a+0x2;blocked
+		# 2026-03-02 08:15:41: done
+	END
+	run -0 --separate-stderr poor-perf report folded run.txt
+	assert_output --regexp '^a;nap.* 500$'
+	run -1 poor-perf report folded --cpu 0 run.txt
+	assert_output --partial "no samples of the event 'wall-clock'; the input has page-faults"
+}

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "profile/event.h"
+#include "profile/thread.h"
 #include "report/source.h"
 #include "sys/log.h"
 
@@ -18,6 +19,16 @@ struct reading {
 	int64_t kept;
 };
 
+static bool is_picked(struct event_picker *picker, const struct sample *sample)
+{
+	/* A run's first event is the wall clock, though a further one may happen to occur sooner.
+	 */
+	if (!picker->name.length && !picker->wanted && sample->session &&
+	    text_is(text_of(sample->session->event), WALL_CLOCK_EVENT))
+		event_picker_keeps(picker, TEXT(WALL_CLOCK_EVENT));
+	return event_picker_keeps(picker, sample->event);
+}
+
 static int take_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct reading *reading = state;
@@ -26,7 +37,7 @@ static int take_sample(void *state, const struct sample *sample, struct error *e
 	reading->offered++;
 	if ((reading->filters && !filter_keeps_sample(&reading->report->filter, sample)) ||
 	    (reading->picks && (sample->event.length || reading->picker.wanted) &&
-	     !event_picker_keeps(&reading->picker, sample->event)))
+	     !is_picked(&reading->picker, sample)))
 		return 0;
 	reading->kept++;
 	return sink->sample ? sink->sample(sink->state, sample, error) : 0;
@@ -108,8 +119,8 @@ static int explain_nothing(struct reading *reading, struct error *error)
 			reading->offered,
 			report->event ? "; --event needs input that names its events" : "");
 	event_picker_list_others(&reading->picker, &others);
-	error_set(error, "no samples of the event '%s'; the input has %s", report->event,
-		  buffer_string(&others));
+	error_set(error, "no samples of the event '%s'; the input has %s",
+		  report->event ?: buffer_string(&reading->picker.name), buffer_string(&others));
 	buffer_free(&others);
 	return -1;
 }
