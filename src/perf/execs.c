@@ -29,7 +29,9 @@ static int stretch_stack(int fd, const struct datafile *file, const struct recor
 		return 0;
 	mapping.length += mapping.start;
 	mapping.start = mapping.file_offset = 0;
-	return pwrite(fd, &mapping, sizeof(mapping), record->body.bytes - file->bytes.bytes) < 0 ? -1 : 0;
+	return pwrite(fd, &mapping, sizeof(mapping), record->body.bytes - file->bytes.bytes) < 0 ?
+		       -1 :
+		       0;
 }
 
 int execs_mend(const char *data_path, struct error *error)
@@ -49,7 +51,8 @@ int execs_mend(const char *data_path, struct error *error)
 
 		/* With anything in between, it might be the stack growing, much later. */
 		if (previous.header.type == PERF_RECORD_COMM &&
-		    previous.header.misc & PERF_RECORD_MISC_COMM_EXEC && previous.task == record.task)
+		    previous.header.misc & PERF_RECORD_MISC_COMM_EXEC &&
+		    previous.task == record.task)
 			result = stretch_stack(fd, &file, &record);
 		previous = record;
 	}

@@ -21,9 +21,9 @@ static const struct {
 	struct grid_column column;
 } parts[PART_COUNT] = {
 	[PART_PID] = { "pid", { "PID", .right = true } },
-	[PART_COMM] = { "comm", { "PROCESS" } },
+	[PART_COMM] = { "comm", { .heading = "PROCESS" } },
 	[PART_PATHNAME] = { "pathname", { "FILE", .elastic = true } },
-	[PART_ADDR] = { "addr", { "ADDRESS" } },
+	[PART_ADDR] = { "addr", { .heading = "ADDRESS" } },
 	[PART_NAME] = { "name", { "FUNCTION", .elastic = true } },
 	[PART_LINE] = { "line", { "LINE", .elastic = true } },
 };

@@ -27,9 +27,9 @@ struct set {
 	const struct recipe *recipes;	/* the best first; ends with a zeroed one */
 	const char *kernel_events;	/* added unless only user mode is counted; or NULL */
 	const char *const *tracepoints; /* added where the kernel has them; ends with NULL */
+	const char *needs;		/* the hardware behind the proof */
+	const char *instead;		/* what comes nearest without it */
 	enum quantity proof; /* a recipe works if it gives this; none for one that always does */
-	const char *needs;   /* the hardware behind the proof */
-	const char *instead; /* what comes nearest without it */
 	bool per_socket;     /* counted outside the cores, where there is no process and no mode */
 	bool kernel_only;
 };

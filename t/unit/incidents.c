@@ -14,8 +14,6 @@
 
 #include <cmocka.h>
 
-#define UNUSED_STATE void **state __attribute__((unused))
-
 #define MS MILLISECOND_NS
 
 /* A CPU that is taken from start_ns to end_ns, but for the last 50 ms of each second. */
@@ -76,11 +74,12 @@ static void play(struct simulation *simulation, struct hog hog)
 	}
 }
 
-static void every_starvation_is_one_incident_of_its_true_length(UNUSED_STATE)
+static void every_starvation_is_one_incident_of_its_true_length(void **state)
 {
 	static const int64_t thresholds_ns[] = { 2 * MS, 20 * MS, 500 * MS };
 	unsigned seed = 1;
 
+	(void)state;
 	for (size_t i = 0; i < COUNT_OF(thresholds_ns); i++) {
 		struct simulation simulation;
 		const struct stall *stall = &simulation.detector.stall;
@@ -105,20 +104,22 @@ static void every_starvation_is_one_incident_of_its_true_length(UNUSED_STATE)
 	}
 }
 
-static void lateness_below_the_threshold_is_no_stall(UNUSED_STATE)
+static void lateness_below_the_threshold_is_no_stall(void **state)
 {
 	struct simulation simulation;
 
+	(void)state;
 	start(&simulation, 500 * MS);
 	for (int round = 0; round < 5000; round++)
 		play(&simulation, (struct hog){ simulation.due_ns, simulation.due_ns + 499 * MS });
 	assert_int_equal(simulation.beginnings, 0);
 }
 
-static void a_busy_cpu_does_not_keep_a_stall_open(UNUSED_STATE)
+static void a_busy_cpu_does_not_keep_a_stall_open(void **state)
 {
 	struct simulation simulation;
 
+	(void)state;
 	start(&simulation, 500 * MS);
 	feed(&simulation, SECOND_NS, 2 * SECOND_NS, true);
 	for (int64_t due_ns = 2005 * MS; due_ns < 3 * SECOND_NS; due_ns += 75 * MS)
@@ -127,10 +128,11 @@ static void a_busy_cpu_does_not_keep_a_stall_open(UNUSED_STATE)
 	assert_in_range(simulation.detector.stall.end_ns, 2000 * MS, 2200 * MS);
 }
 
-static void a_hog_that_stays_keeps_it_open_through_punctual_beats(UNUSED_STATE)
+static void a_hog_that_stays_keeps_it_open_through_punctual_beats(void **state)
 {
 	struct simulation simulation;
 
+	(void)state;
 	start(&simulation, 500 * MS);
 	feed(&simulation, SECOND_NS, 2 * SECOND_NS, true);
 	for (int64_t now_ns = 2025 * MS; now_ns <= 2700 * MS; now_ns += 25 * MS) {
@@ -143,10 +145,11 @@ static void a_hog_that_stays_keeps_it_open_through_punctual_beats(UNUSED_STATE)
 	assert_int_equal(simulation.detector.stall.end_ns, 2700 * MS);
 }
 
-static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(UNUSED_STATE)
+static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(void **state)
 {
 	struct simulation simulation;
 
+	(void)state;
 	start(&simulation, 500 * MS);
 	feed(&simulation, SECOND_NS, 1600 * MS, false);
 	detector_hog_left(&simulation.detector, SECOND_NS, 1600 * MS);
@@ -158,10 +161,11 @@ static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(UNUSED_STAT
 	assert_int_equal(simulation.beginnings, 2);
 }
 
-static void stalls_heard_of_late_and_twice_are_each_counted_once(UNUSED_STATE)
+static void stalls_heard_of_late_and_twice_are_each_counted_once(void **state)
 {
 	struct simulation simulation;
 
+	(void)state;
 	start(&simulation, 10 * MS);
 	feed(&simulation, 1000 * MS, 1050 * MS, true);
 	feed(&simulation, 2000 * MS, 2050 * MS, true);
@@ -172,10 +176,11 @@ static void stalls_heard_of_late_and_twice_are_each_counted_once(UNUSED_STATE)
 	assert_int_equal(simulation.detector.stall.end_ns, 2050 * MS);
 }
 
-static void a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own(UNUSED_STATE)
+static void a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own(void **state)
 {
 	struct simulation simulation;
 
+	(void)state;
 	start(&simulation, 500 * MS);
 	feed(&simulation, SECOND_NS, 5 * SECOND_NS, false);
 	detector_excuse(&simulation.detector, 5 * SECOND_NS);
@@ -186,7 +191,7 @@ static void a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own(UNUSED_STA
 	assert_int_equal(simulation.detector.stall.start_ns, 5 * SECOND_NS);
 }
 
-static void each_kind_of_evidence_gives_its_cause(UNUSED_STATE)
+static void each_kind_of_evidence_gives_its_cause(void **state)
 {
 	static const struct {
 		enum cause cause;
@@ -216,6 +221,7 @@ static void each_kind_of_evidence_gives_its_cause(UNUSED_STATE)
 		{ CAUSE_STEAL, POLICY_OTHER, 8, .steal_ms = 480 },
 	};
 
+	(void)state;
 	for (size_t i = 0; i < COUNT_OF(cases); i++) {
 		struct incident incident;
 
@@ -239,13 +245,14 @@ static void each_kind_of_evidence_gives_its_cause(UNUSED_STATE)
 	}
 }
 
-static void only_our_own_absence_is_an_alibi(UNUSED_STATE)
+static void only_our_own_absence_is_an_alibi(void **state)
 {
 	const struct stall stall = { .start_ns = 10 * SECOND_NS, .end_ns = 12 * SECOND_NS };
 	const struct absence overslept = { .overslept_ns = SECOND_NS };
 	const struct snapshot hogged = { .suspects[0].policy = POLICY_FIFO, .count = 1 };
 	const struct growth calm = { 0 };
 
+	(void)state;
 	assert_true(
 		alibi_was_absent(&stall, &(struct absence){ .continued_ns = stall.end_ns }, &calm));
 	assert_false(
@@ -266,7 +273,7 @@ static void only_our_own_absence_is_an_alibi(UNUSED_STATE)
 					    &(struct snapshot){ .ours_running = true }, &calm));
 }
 
-static void a_budget_holds_in_every_hour_of_a_month(UNUSED_STATE)
+static void a_budget_holds_in_every_hour_of_a_month(void **state)
 {
 	enum { LIMIT = 12 };
 	int64_t spent_ns[LIMIT] = { 0 };
@@ -274,6 +281,7 @@ static void a_budget_holds_in_every_hour_of_a_month(UNUSED_STATE)
 	unsigned seed = 2;
 	int count = 0;
 
+	(void)state;
 	for (int64_t now_ns = 1; now_ns < HOUR_NS * 24 * 30;
 	     now_ns += rand_r(&seed) % 30 * SECOND_NS) {
 		if (!budget_spend(&budget, LIMIT, now_ns))

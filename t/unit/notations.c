@@ -12,8 +12,6 @@
 
 #include <cmocka.h>
 
-#define UNUSED_STATE void **state __attribute__((unused))
-
 #define ROUNDS 2000
 
 static unsigned seed = 3;
@@ -42,8 +40,9 @@ static void read_back(struct text lines, struct session_list *list)
 	}
 }
 
-static void a_session_reads_back_with_any_bytes_in_its_names(UNUSED_STATE)
+static void a_session_reads_back_with_any_bytes_in_its_names(void **state)
 {
+	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		const struct stall stall = { 2, rand_r(&seed), INT64_MAX, -1, 0, 1 };
 		struct suspect suspect = { rand_r(&seed), -1, .policy = POLICY_RR };
@@ -65,8 +64,7 @@ static void a_session_reads_back_with_any_bytes_in_its_names(UNUSED_STATE)
 
 		read_back(buffer_text(&lines), &list);
 		assert_int_equal(list.count, 1);
-		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the assertion does not
-		 * return */
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): asserted just above */
 		assert_false(list.sessions[0]->cut_short);
 		assert_int_equal(list.sessions[0]->incident_count, 1);
 		incident = list.sessions[0]->incidents;
@@ -82,8 +80,9 @@ static void a_session_reads_back_with_any_bytes_in_its_names(UNUSED_STATE)
 	}
 }
 
-static void any_set_of_cpus_reads_back(UNUSED_STATE)
+static void any_set_of_cpus_reads_back(void **state)
 {
+	(void)state;
 	for (int round = 0; round < 200; round++) {
 		cpu_set_t set = cpus_only(CPUS_MAX - 1);
 		struct error error;
@@ -97,8 +96,9 @@ static void any_set_of_cpus_reads_back(UNUSED_STATE)
 	}
 }
 
-static void a_duration_as_shown_reads_back_to_three_digits(UNUSED_STATE)
+static void a_duration_as_shown_reads_back_to_three_digits(void **state)
 {
+	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		int64_t ns = (int64_t)(rand_r(&seed) % 100000) << rand_r(&seed) % 32;
 		struct error error;
@@ -110,8 +110,9 @@ static void a_duration_as_shown_reads_back_to_three_digits(UNUSED_STATE)
 	}
 }
 
-static void safe_text_has_no_controls_and_is_safe_already(UNUSED_STATE)
+static void safe_text_has_no_controls_and_is_safe_already(void **state)
 {
+	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		char raw[40];
 		char once[4 * sizeof(raw)];
@@ -128,8 +129,9 @@ static void safe_text_has_no_controls_and_is_safe_already(UNUSED_STATE)
 	}
 }
 
-static void a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all(UNUSED_STATE)
+static void a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all(void **state)
 {
+	(void)state;
 	for (int round = 0; round < ROUNDS; round++) {
 		const struct record record = { { PERF_RECORD_COMM },
 					       TEXT("12345678name\0\0\0\0"),
