@@ -37,7 +37,7 @@ bool alibi_held_ourselves_up(const struct stall *stall, const struct snapshot *s
 
 	/* The count lags by a quota period. Only a quota keeps a runnable task off an idle CPU. */
 	if (snapshot->heartbeat_waiting && length_ns >= SHORTEST_MEASURED_NS &&
-	    load->window_ns >= length_ns / 2 && load->window_ns - load->idle_ns < length_ns / 4)
+	    load->window_ns >= length_ns / 2 && load->window_ns - load->idle_ns < length_ns / 3)
 		return true;
 	return snapshot->ours_running && !snapshot->runnable && length_ns < LONGEST_OWN_WORK_NS;
 }

@@ -134,9 +134,17 @@ static void file_fresh_stalls(struct lookout *lookout)
 	studio_alert(studio);
 	snapshot_take(snapshots, count, studio->backlog->worker.pid);
 	count = 0;
-	for (struct post *post = lookout->posts; post < end; post++)
-		if (post->fresh)
-			file_stall(lookout, post, &snapshots[count++]);
+	for (struct post *post = lookout->posts; post < end; post++) {
+		const struct stall *stall = &post->detector.stall;
+
+		if (!post->fresh)
+			continue;
+
+		/* If a quota cut the snapshot short, the kernel has only now counted that. */
+		if (snapshots[count].partial)
+			post->growth = gauges_since(&lookout->gauges, stall->cpu, stall->start_ns);
+		file_stall(lookout, post, &snapshots[count++]);
+	}
 	free(snapshots);
 }
 

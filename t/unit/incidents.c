@@ -250,7 +250,10 @@ static void only_our_own_absence_is_an_alibi(void **state)
 	const struct stall stall = { .start_ns = 10 * SECOND_NS, .end_ns = 12 * SECOND_NS };
 	const struct absence overslept = { .overslept_ns = SECOND_NS };
 	const struct snapshot hogged = { .suspects[0].policy = POLICY_FIFO, .count = 1 };
+	const struct snapshot waiting = { .heartbeat_waiting = true };
 	const struct growth calm = { 0 };
+	const struct growth idle = { .load = { .window_ns = 2 * SECOND_NS, .idle_ns = 1500 * MS } };
+	const struct growth busy = { .load = { .window_ns = 2 * SECOND_NS, .idle_ns = 200 * MS } };
 
 	(void)state;
 	assert_true(
@@ -267,6 +270,8 @@ static void only_our_own_absence_is_an_alibi(void **state)
 	assert_true(alibi_held_ourselves_up(&stall, &(struct snapshot){ 0 },
 					    &(struct growth){ .throttles = 1 }));
 	assert_false(alibi_held_ourselves_up(&stall, &hogged, &(struct growth){ .throttles = 1 }));
+	assert_true(alibi_held_ourselves_up(&stall, &waiting, &idle));
+	assert_false(alibi_held_ourselves_up(&stall, &waiting, &busy));
 	assert_false(
 		alibi_held_ourselves_up(&stall, &(struct snapshot){ .ours_running = true }, &calm));
 	assert_true(alibi_held_ourselves_up(&(struct stall){ .end_ns = 3 * MS },
