@@ -140,9 +140,8 @@ static void file_fresh_stalls(struct lookout *lookout)
 		if (!post->fresh)
 			continue;
 
-		/* If a quota cut the snapshot short, the kernel has only now counted that. */
-		if (snapshots[count].partial)
-			post->growth = gauges_since(&lookout->gauges, stall->cpu, stall->start_ns);
+		/* If a quota has held us up meanwhile, the kernel has only now counted that. */
+		post->growth = gauges_since(&lookout->gauges, stall->cpu, stall->start_ns);
 		file_stall(lookout, post, &snapshots[count++]);
 	}
 	free(snapshots);
