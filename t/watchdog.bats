@@ -82,7 +82,7 @@ load helpers/watch
 	assert_equal "$(why "map(select(.culprit.pid == $HOG_PID)) | length")" 1
 	assert_equal "$(blamed .ongoing)" false
 	assert_equal "$(blamed "(.end_ns - $HOG_END) | fabs < 320e6")" true
-	assert_equal "$(blamed ".start_ns > $HOG_START - 100e6")" true
+	assert_equal "$(blamed ".start_ns > $HOG_START - 150e6")" true
 }
 
 @test "a second stall during a session joins it, and has its own verdict" {

@@ -2,7 +2,7 @@
 
 #include "sys/clock.h"
 
-#define BEATS_IN_THRESHOLD 4
+#define LONG_THRESHOLD_NS (500 * MILLISECOND_NS)
 #define HURRIED_PERIOD_NS (5 * MILLISECOND_NS)
 #define RELAPSE_NS (20 * MILLISECOND_NS)
 #define FAIR_SERVER_GAP_NS (50 * MILLISECOND_NS)
@@ -10,7 +10,9 @@
 
 struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns)
 {
-	int64_t period_ns = threshold_ns / BEATS_IN_THRESHOLD;
+	/* A short threshold asks for precision; a long one, for few wake-ups. */
+	int64_t period_ns =
+		threshold_ns < LONG_THRESHOLD_NS ? threshold_ns / 4 : threshold_ns / 5 * 2;
 
 	return (struct rhythm){
 		.threshold_ns = threshold_ns,

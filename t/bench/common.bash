@@ -8,7 +8,7 @@ BUILD=${BUILD:-$TOP/build}
 export HELPERS=$BUILD/t/helpers PATH=$BUILD:$PATH
 
 SCRATCH=$(mktemp -d)
-trap 'jobs -p | xargs -r kill 2>/dev/null; rm -rf "$SCRATCH"' EXIT
+trap 'jobs -p | xargs -r kill 2>/dev/null || true; rm -rf "$SCRATCH"' EXIT
 cd "$SCRATCH"
 
 # The tests' lock: nothing starves a CPU while we measure, and we starve one alone.

@@ -20,9 +20,9 @@ try_recorder() {
 	watch --threshold "${threshold_ms}ms" --frequency "$frequency" --max-sessions 0 "${@:2}"
 	trials >truth
 	stop
-	outcomes <truth | awk -v stall="$stall_ms" -v hz="$frequency" -v period="$threshold_ms" '{
+	outcomes <truth | awk -v stall="$stall_ms" -v hz="$frequency" -v period="$period_us" '{
 		error = $4 < 0 ? -$4 : $4
-		print stall, $1, 100 * $2 / ($5 * hz / 1e3), $3, $4 != "-", $4 != "-" && (error <= $5 / 10 || error <= period / 4)
+		print stall, $1, 100 * $2 / ($5 * hz / 1e3), $3, $4 != "-", $4 != "-" && (error <= $5 / 10 || error <= period / 1e3)
 	}' | tee -a "all.$1" >results
 	# shellcheck disable=SC2059
 	printf "$ROW" "$stall_ms ms" "$threshold_ms ms" "$1" "$(sum 5 results)" "$(sum 2 results)" \
@@ -36,7 +36,7 @@ least() { cut -d' ' -f"$1" "$2" | sort -g | awk 'NR == 1 { printf "%.0f\n", $1 }
 try_peers() {
 	local seen=0 named=0 pid cyclictest
 	for ((trial = 0; trial < TRIALS; trial++)); do
-		cyclictest -q --laptop --policy=other -a $CPU --mainaffinity=0 -t 1 -i $((threshold_ms * 250)) >latency 2>/dev/null &
+		cyclictest -q --laptop --policy=other -a $CPU --mainaffinity=0 -t 1 -i "$period_us" >latency 2>/dev/null &
 		cyclictest=$!
 		sleep 0.1
 		hog "$stall_ms" >truth &
@@ -58,6 +58,7 @@ heading "Stalls seen and named, of $TRIALS"
 printf "$ROW" stall threshold recorder seen named 'least samples' 'first sample' 'length ok'
 for case in "${CASES[@]}"; do
 	read -r stall_ms threshold_ms frequency pause <<<"$case"
+	period_us=$((threshold_ms * (threshold_ms < 500 ? 250 : 400)))
 	try_recorder cold --duration 100ms
 	try_recorder armed --armed --duration 100ms
 	try_recorder history --history 100ms --duration 0

@@ -14,17 +14,23 @@ stop
 outcomes <truth >results
 figure 'caught and named' "$(awk '{ named += $1 } END { print named }' results)" "== $TRIALS"
 
-for ((trial = 0; trial < 5; trial++)); do
-	hog 3000 >/dev/null &
-	sleep 0.55
-	trigger_ns=$(now_ns)
-	plain_perf 0.05
-	wait $!
-	perf script --ns -F time -i plain.data | awk -v from="$trigger_ns" 'NR == 1 { print $1 * 1e3 - from / 1e6 }'
-done | median >plain
+# plain_lag_ms SECONDS: of a perf started that far into a stall. It waits for the kernel to let it in.
+plain_lag_ms() {
+	for ((trial = 0; trial < 5; trial++)); do
+		hog 3000 >/dev/null &
+		sleep "$1"
+		trigger_ns=$(now_ns)
+		plain_perf 0.05
+		wait $!
+		perf script --ns -F time -i plain.data | awk -v from="$trigger_ns" 'NR == 1 { print $1 * 1e3 - from / 1e6 }'
+		sleep 1
+	done | median
+}
 ours_ms=$(cut -d' ' -f3 results | median)
-figure 'trigger to first sample, against perf record -C' "$(calc "$ours_ms / $(<plain)")" '<= 0.25' \
-	"$ours_ms ms, $(<plain) ms"
+plain_ms=$(plain_lag_ms 0.02)
+figure 'trigger to first sample, against perf record -C' "$(calc "$ours_ms / $plain_ms")" '<= 0.25' "$ours_ms ms, $plain_ms ms"
+plain_ms=$(plain_lag_ms 0.55)
+figure '  against one started 550 ms into the stall' "$(calc "$ours_ms / $plain_ms")" '' "$plain_ms ms"
 
 heading 'A one-second profile'
 ours() { poor-perf --mode oneshot --cpu $CPU --duration 1; }
@@ -37,7 +43,7 @@ heading 'While healthy, for 20 s'
 cpu_ns() { cat /proc/"$1"/task/*/schedstat | awk '{ sum += $1 } END { printf "%.0f\n", sum }'; }
 resident_mib() { awk '/VmRSS/ { print $2 / 1024 }' "/proc/$1/status"; }
 watch --mode watchdog
-cyclictest -q --laptop --policy=other -a $CPU -t 1 -i 125000 >/dev/null 2>&1 &
+cyclictest -q --laptop --policy=other -a $CPU -t 1 -i 200000 >/dev/null 2>&1 &
 peer=$!
 sleep 1
 before=$(cpu_ns "$WATCHDOG") peer_before=$(cpu_ns $peer)

@@ -97,8 +97,8 @@ static void every_starvation_is_one_incident_of_its_true_length(void **state)
 			assert_true(llabs(stall->end_ns - stall->start_ns - length_ns) <=
 				    MAX(length_ns / 10, simulation.rhythm.period_ns * 5 / 4));
 			assert_in_range(stall->trigger_ns - start_ns, thresholds_ns[i],
-					thresholds_ns[i] * 5 / 4 + MS);
-			assert_in_range(stall->starved_ns, length_ns * 3 / 4,
+					thresholds_ns[i] + simulation.rhythm.period_ns + MS);
+			assert_in_range(stall->starved_ns, length_ns * 2 / 3,
 					stall->end_ns - stall->start_ns);
 		}
 	}
