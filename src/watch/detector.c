@@ -7,6 +7,7 @@
 #define RELAPSE_NS (20 * MILLISECOND_NS)
 #define FAIR_SERVER_GAP_NS (50 * MILLISECOND_NS)
 #define SETTLE_MARGIN_NS (50 * MILLISECOND_NS)
+#define STALLS_IN_A_BURST 50
 
 struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns)
 {
@@ -28,11 +29,23 @@ void detector_init(struct detector *detector, const struct rhythm *rhythm, int c
 	*detector = (struct detector){ .rhythm = rhythm, .stall.cpu = cpu };
 }
 
+/* How long the heartbeat must be punctual for the stall to be over. */
+static int64_t calm_ns(const struct detector *detector)
+{
+	int64_t settle_ns = detector->rhythm->settle_ns;
+
+	return detector->crowded ? settle_ns : MIN(settle_ns, detector->stall.starved_ns);
+}
+
 static void begin(struct detector *detector, int64_t due_ns, int64_t now_ns)
 {
-	/* It began at some time between the last beat and this one's being due. */
-	int64_t start_ns = MAX(due_ns - detector->rhythm->period_ns / 2, detector->stall.end_ns);
+	const struct rhythm *rhythm = detector->rhythm;
 
+	/* It began at some time between the last beat and this one's being due. */
+	int64_t start_ns = MAX(due_ns - rhythm->period_ns / 2, detector->stall.end_ns);
+
+	detector->paid_ns = MAX(detector->paid_ns, now_ns) + rhythm->settle_ns;
+	detector->crowded = detector->paid_ns - now_ns > STALLS_IN_A_BURST * rhythm->settle_ns;
 	detector->stall = (struct stall){ .cpu = detector->stall.cpu,
 					  .start_ns = start_ns,
 					  .trigger_ns = now_ns,
@@ -52,7 +65,7 @@ static void extend(struct detector *detector, int64_t due_ns, int64_t seen_ns)
 
 	/* A lesser lateness does not renew the wait, or a busy CPU's stall would never end. */
 	if (seen_ns - due_ns > detector->rhythm->threshold_ns)
-		detector->settles_ns = seen_ns + detector->rhythm->settle_ns;
+		detector->settles_ns = seen_ns + calm_ns(detector);
 }
 
 enum finding detector_step(struct detector *detector, const struct beat *beat, int64_t now_ns)
@@ -82,7 +95,7 @@ enum finding detector_step(struct detector *detector, const struct beat *beat, i
 void detector_hog_stays(struct detector *detector, int64_t now_ns)
 {
 	extend(detector, detector->stall.end_ns, now_ns);
-	detector->settles_ns = now_ns + detector->rhythm->settle_ns;
+	detector->settles_ns = now_ns + calm_ns(detector);
 }
 
 void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns)
@@ -103,7 +116,7 @@ void detector_excuse(struct detector *detector, int64_t now_ns)
 int64_t detector_deadline(const struct detector *detector, int64_t due_ns, int64_t now_ns)
 {
 	if (detector->stall.ongoing)
-		return now_ns + detector->rhythm->settle_ns / 4;
+		return now_ns + calm_ns(detector) / 4;
 	if (due_ns == NEVER_NS)
 		return NEVER_NS;
 

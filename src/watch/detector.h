@@ -6,6 +6,9 @@
  * train of late beats. A stall ends only when the heartbeat has been punctual for settle_ns.
  * The fair server can even spread those 50 ms over most of a second, in which a heartbeat that
  * needs microseconds notices nothing; so the stall also lasts while its hog is seen to stay.
+ *
+ * A short stall settles in no more than its own length, so that the next is told from it. But each
+ * costs a snapshot and a verdict: after a burst of them, they take the full time and run together.
  */
 #pragma once
 
@@ -16,8 +19,7 @@ struct rhythm {
 	int64_t period_ns;
 	int64_t settle_ns;
 
-	/* While a stall settles, beats are quicker, and its last piece counts though it is short.
-	 */
+	/* While a stall settles, beats are quicker, and even a short last piece counts. */
 	int64_t hurried_period_ns;
 	int64_t relapse_ns;
 };
@@ -37,6 +39,8 @@ struct detector {
 	int64_t settles_ns;	 /* a beat due after this is no part of the stall */
 	int64_t finished_due_ns; /* the latest beat known to have run */
 	int64_t excused_ns;	 /* lateness before this does not count */
+	int64_t paid_ns;	 /* each stall moves this on by settle_ns: a leaky bucket */
+	bool crowded;
 };
 
 /* gap_ns is how long the kernel holds real-time tasks back in each of its periods. */

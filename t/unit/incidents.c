@@ -115,6 +115,25 @@ static void lateness_below_the_threshold_is_no_stall(void **state)
 	assert_int_equal(simulation.beginnings, 0);
 }
 
+static void short_stalls_are_told_apart_until_they_crowd(void **state)
+{
+	struct simulation simulation;
+
+	(void)state;
+	start(&simulation, 2 * MS);
+	for (int round = 1; round <= 3000; round++) {
+		int64_t due_ns = SECOND_NS + round * 20 * MS;
+
+		feed(&simulation, due_ns, due_ns + 5 * MS, true);
+		if (round > 50)
+			continue;
+		assert_int_equal(simulation.beginnings, round);
+		assert_in_range(simulation.detector.stall.starved_ns, 5 * MS, 6 * MS);
+	}
+	assert_in_range(simulation.beginnings, 51, 70);
+	assert_true(simulation.detector.stall.ongoing);
+}
+
 static void a_busy_cpu_does_not_keep_a_stall_open(void **state)
 {
 	struct simulation simulation;
@@ -302,6 +321,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_starvation_is_one_incident_of_its_true_length),
 		cmocka_unit_test(lateness_below_the_threshold_is_no_stall),
+		cmocka_unit_test(short_stalls_are_told_apart_until_they_crowd),
 		cmocka_unit_test(a_busy_cpu_does_not_keep_a_stall_open),
 		cmocka_unit_test(a_hog_that_stays_keeps_it_open_through_punctual_beats),
 		cmocka_unit_test(a_hog_that_follows_another_at_once_is_a_stall_of_its_own),
