@@ -5,7 +5,7 @@
 source "$(dirname "$0")/watching.bash"
 
 # Stall, threshold (both in ms), frequency, and the pause that lets the scheduler forget the hog.
-CASES=('5 2 3989 0.6' '20 5 997 0.6' '100 20 997 0.6' '1000 500 997 1.1' '3000 500 997 1.1')
+CASES=('5 3 3989 0.6' '20 5 997 0.6' '100 20 997 0.6' '1000 500 997 1.1' '3000 500 997 1.1')
 ROW='%-8s %-10s %-10s %6s %6s %14s %16s %10s\n'
 
 trials() {
@@ -22,7 +22,8 @@ try_recorder() {
 	stop
 	outcomes <truth | awk -v stall="$stall_ms" -v hz="$frequency" -v period="$period_us" '{
 		error = $4 < 0 ? -$4 : $4
-		print stall, $1, 100 * $2 / ($5 * hz / 1e3), $3, $4 != "-", $4 != "-" && (error <= $5 / 10 || error <= period / 1e3)
+		print stall, $1, 100 * $2 / ($5 * hz / 1e3), $3, $4 != "-", $4 != "-" && (error <= $5 / 10 || error <= period / 1e3),
+			100 * $2 / ($6 * hz / 1e3)
 	}' | tee -a "all.$1" >results
 	# shellcheck disable=SC2059
 	printf "$ROW" "$stall_ms ms" "$threshold_ms ms" "$1" "$(sum 5 results)" "$(sum 2 results)" \
@@ -70,6 +71,7 @@ awk '$1 >= 20' all.history >long
 awk '$1 == 5' all.history >short
 figure '--history, 20 ms and more: named' "$(sum 2 long)" "== $((4 * TRIALS))"
 figure '--history, 20 ms and more: least percent of the samples' "$(least 3 long)" '>= 90'
+figure '  of those for the time that no hypervisor stole' "$(least 7 long)"
 figure '--history, 5 ms: named' "$(sum 2 short)" ">= $((TRIALS * 9 / 10))"
 awk '$4 != "-" { print $4 }' all.armed | sort -g >lags
 figure '--armed: trigger to first sample, median ms' "$(median <lags)" '<= 5' "the worst: $(tail -1 lags) ms"

@@ -21,7 +21,7 @@ stop() {
 	wait "$WATCHDOG" || cat log >&2
 }
 
-# hog MILLISECONDS [OPTION...]: prints "PID START_NS END_NS".
+# hog MILLISECONDS [OPTION...]: prints "PID START_NS END_NS RAN_NS".
 hog() { taskset -c 0 "$HELPERS/hog" -c $CPU -t "$@"; }
 
 now_ns() { "$HELPERS/hog" -c 0 -t 1 -p other | cut -d' ' -f3; }
@@ -31,14 +31,14 @@ plain_perf() {
 	taskset -c 0 perf record -q -k mono -C $CPU -e cpu-clock -F 997 -o plain.data -- sleep "$1"
 }
 
-# outcomes <TRUTH: for each hog, "NAMED SAMPLES LAG_MS ERROR_MS LENGTH_MS", with - for unknown.
+# outcomes <TRUTH: for each hog, "NAMED SAMPLES LAG_MS ERROR_MS LENGTH_MS RAN_MS", with - for unknown.
 # LAG is from the trigger to the hog's next sample, and ERROR is that of the reported length.
 outcomes() {
 	cat >hogs
 	poor-perf report why --json profile.txt 2>/dev/null |
 		jq -r '.incidents[] | [.culprit.pid // 0, .culprit.function // "-", .start_ns, .trigger_ns, .end_ns] | @tsv' >incidents
 	awk '
-		FILENAME == "hogs" { hogs[++count] = $1; start[$1] = $2; end[$1] = $3 }
+		FILENAME == "hogs" { hogs[++count] = $1; start[$1] = $2; end[$1] = $3; ran[$1] = $4 }
 		FILENAME == "incidents" {
 			for (pid in start) if ($3 < end[pid] && $5 > start[pid] && !named[pid]) {
 				trigger[pid] = $4; reported[pid] = $5 - $3; named[pid] = $1 == pid && $2 == "hog_spin"
@@ -52,7 +52,7 @@ outcomes() {
 			for (i = 1; i <= count; i++) {
 				pid = hogs[i]; true_ns = end[pid] - start[pid]
 				print named[pid] + 0, samples[pid] + 0, (pid in lag ? lag[pid] : "-"),
-					(pid in reported ? (reported[pid] - true_ns) / 1e6 : "-"), true_ns / 1e6
+					(pid in reported ? (reported[pid] - true_ns) / 1e6 : "-"), true_ns / 1e6, ran[pid] / 1e6
 			}
 		}' hogs incidents profile.txt
 }

@@ -1,6 +1,7 @@
 /*
  * Takes one CPU for a bounded time, in one of the ways that starve it, and prints
- * "PID START_NS END_NS" on the monotonic clock: the truth to compare a report with.
+ * "PID START_NS END_NS RAN_NS": the truth to compare a report with. The clock is the monotonic one;
+ * RAN_NS is the hog's CPU time, which leaves out what a hypervisor stole.
  *
  *   hog -c CPU -t MILLISECONDS [-p fifo|rr|deadline|other] [-P PRIORITY]
  *       [-w spin|syscall|softirq] [-n PROCESSES] [-N NAME]
@@ -102,7 +103,7 @@ int main(int argc, char **argv)
 	void (*work)(int64_t) = hog_spin;
 	const char *policy = "fifo";
 	int cpu = -1, priority = 50, processes = 1, length_ms = 0, option;
-	int64_t start_ns, end_ns;
+	int64_t start_ns, end_ns, ran_ns;
 
 	while ((option = getopt(argc, argv, "c:t:p:P:w:n:N:")) != -1) {
 		if (option == 'c')
@@ -133,12 +134,15 @@ int main(int argc, char **argv)
 	}
 	pin(cpu);
 	set_policy(policy, priority);
+	ran_ns = -time_ns(CLOCK_THREAD_CPUTIME_ID);
 	start_ns = now_ns();
 	work(processes > 1 ? end_ns : start_ns + length_ms * MILLISECOND_NS);
 	end_ns = now_ns();
+	ran_ns += time_ns(CLOCK_THREAD_CPUTIME_ID);
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 	while (wait(NULL) > 0)
 		;
-	printf("%d %lld %lld\n", getpid(), (long long)start_ns, (long long)end_ns);
+	printf("%d %lld %lld %lld\n", getpid(), (long long)start_ns, (long long)end_ns,
+	       (long long)ran_ns);
 	return 0;
 }

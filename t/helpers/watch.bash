@@ -35,7 +35,7 @@ logged() {
 # starve MILLISECONDS [HOG OPTION...]: sets $HOG_PID, $HOG_START and $HOG_END.
 starve() {
 	taskset -c 0 "$HELPERS/hog" -c "$CPU" -t "$@" >truth
-	read -r HOG_PID HOG_START HOG_END <truth
+	read -r HOG_PID HOG_START HOG_END _ <truth
 	export HOG_PID HOG_START HOG_END
 }
 
