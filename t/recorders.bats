@@ -103,6 +103,21 @@ assert_only_watched_cpu_sampled() {
 	assert_only_watched_cpu_sampled
 }
 
+@test "stalls that come faster than sessions are written share sessions, and each is profiled" {
+	# shellcheck disable=SC2016
+	fake_perf <<<'[[ $1 != script ]] || sleep 0.3'
+	watch --perf ./perf --history 10ms --threshold 20ms --duration 0
+	for round in {1..30}; do
+		starve 60 -N "hog$round"
+		starve 90 -p other
+	done
+	eventually grep -q 'verdict:.* comm=hog30 ' profile.txt
+	stop
+	refute grep 'too many' log
+	run -0 why 'map(select(.cause == "realtime" and .culprit.function == "hog_spin")) | length'
+	assert [ "$output" -ge 27 ]
+}
+
 @test "-g gives the hog's callers, by frame pointers and by DWARF" {
 	for kind in fp dwarf; do
 		rm -f profile.txt

@@ -8,6 +8,9 @@
 #define SESSIONS_UNWRITTEN 16
 #define TAKES_UNWRITTEN 64
 
+/* About what the shortest session takes to convert. */
+#define CONVERSION_NS (400 * MILLISECOND_NS)
+
 /* Notes must not push the sessions out of a rotated output. */
 #define NOTES_AN_HOUR 600
 
@@ -68,6 +71,16 @@ static const char *refuse_session(struct desk *desk)
 		return "beyond --max-sessions";
 	desk->sessions_begun++;
 	return NULL;
+}
+
+/* When sessions queue up, fewer and longer ones let the worker catch up, and leave no stall out. */
+static struct take *begin_session(struct studio *studio)
+{
+	int queued = MAX(take_census(studio).sessions - 1, 0);
+	struct take *take = studio_add(studio, TRIGGER_WATCHDOG);
+
+	take->linger_ns = queued * CONVERSION_NS;
+	return take;
 }
 
 static void add_incident(struct take *take, const struct incident *incident)
@@ -137,7 +150,7 @@ bool desk_file_incident(struct desk *desk, struct incident *incident)
 	reason = take ? NULL : refuse_session(desk);
 	if (reason)
 		return note(desk, incident, reason);
-	profile(desk, take ?: studio_add(desk->studio, TRIGGER_WATCHDOG), incident);
+	profile(desk, take ?: begin_session(desk->studio), incident);
 	return true;
 }
 

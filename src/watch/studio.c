@@ -144,7 +144,8 @@ struct take *studio_find_room(const struct studio *studio, int cpu)
 		if (!recorder)
 			return take;
 		if ((recorder->kind->sees_all_cpus || cpus_has(&recording->cpus, cpu)) &&
-		    (!recording->sampling_ns || now_ns - recording->sampling_ns <= longest_ns))
+		    (!recording->sampling_ns ||
+		     now_ns - recording->sampling_ns <= MAX(longest_ns, take->linger_ns)))
 			return take;
 	}
 	return NULL;
@@ -212,6 +213,7 @@ static int64_t planned_end_ns(const struct studio *studio, const struct take *ta
 	if (!duration_ns && !sees_the_past)
 		duration_ns = STAND_IN_DURATION_NS;
 	end_ns = MAX(recording->sampling_ns, take->last_trigger_ns) + duration_ns;
+	end_ns = MAX(end_ns, recording->sampling_ns + take->linger_ns);
 	for (size_t i = 0; sees_the_past && i < take->session.incident_count; i++) {
 		const struct stall *stall = &take->session.incidents[i].stall;
 

@@ -16,7 +16,8 @@ struct take {
 	struct recording recording;
 	struct tether counters; /* the perf stat of --stat */
 	int64_t last_trigger_ns;
-	int attempts; /* by workers that died */
+	int64_t linger_ns; /* it records, and takes in stalls, for at least this long */
+	int attempts;	   /* by workers that died */
 };
 
 struct take *take_new(const struct workspace *workspace, enum trigger trigger);
