@@ -130,6 +130,14 @@ figures() {
 	done
 }
 
+@test "a line with a damaged running time is passed over, and makes up no cgroup" {
+	printf '%s\n' 3,,page-faults,1000,100.00,, 4,,page-faults,n/a,100.00,, >saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	assert_cell page_faults 3
+	refute_output --partial cgroup
+	assert_regex "$stderr" 'passed over 1 '
+}
+
 @test "runs appended to one file are added up" {
 	printf '# started on Monday\n\n%s,,page-faults,1000,100.00,,\n' 3 4 >saved
 	run -0 --separate-stderr poor-perf stat --csv --input saved

@@ -208,6 +208,11 @@ static bool parse_fields(struct fields *fields, struct reading *reading)
 	if (!reading->event.length || is_value(reading->event) || is_value(reading->unit))
 		return false;
 	take_cgroup_and_share(fields, reading);
+
+	/* With the share damaged, the rest of the line would pass for a cgroup's name. */
+	if (isnan(reading->counted_percent) && reading->cgroup.length &&
+	    memchr(reading->cgroup.bytes, fields->separator, reading->cgroup.length))
+		return false;
 	take_metric(fields, reading);
 	return true;
 }

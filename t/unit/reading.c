@@ -139,6 +139,16 @@ static int compare_sample(void *state, const struct sample *got, struct error *e
 	return 0;
 }
 
+static void assert_read_back(enum feed_kind kind, struct feed feed, struct expected *expected,
+			     struct digest *digest)
+{
+	const struct sink sink = { .sample = compare_sample, .state = expected };
+
+	assert_int_equal(feed_into(kind, feed, &sink, digest), 0);
+	assert_int_equal(expected->seen, SAMPLES);
+	assert_int_equal(digest->rejected, 0);
+}
+
 static void any_bytes_in_any_field_are_read_back_from_any_chunks(void **state)
 {
 	(void)state;
@@ -157,13 +167,8 @@ static void any_bytes_in_any_field_are_read_back_from_any_chunks(void **state)
 		}
 		assert_int_equal(writer_finish(&digest.writer, &error), 0);
 		fclose(out);
-		assert_int_equal(
-			feed_into(FEED_PROFILE, (struct feed){ digest_rows(&digest), round, round },
-				  &(struct sink){ .sample = compare_sample, .state = &expected },
-				  &digest),
-			0);
-		assert_int_equal(expected.seen, SAMPLES);
-		assert_int_equal(digest.rejected, 0);
+		assert_read_back(FEED_PROFILE, (struct feed){ digest_rows(&digest), round, round },
+				 &expected, &digest);
 		table_free(&expected.store);
 		free(digest.rows);
 	}
@@ -225,13 +230,8 @@ static void what_perf_prints_is_read_back_from_any_chunks(void **state)
 		seed = round;
 		for (size_t i = 0; i < SAMPLES; i++)
 			print_as_perf(&expected, i, &text);
-		assert_int_equal(
-			feed_into(FEED_SCRIPT, (struct feed){ buffer_text(&text), round, round },
-				  &(struct sink){ .sample = compare_sample, .state = &expected },
-				  &digest),
-			0);
-		assert_int_equal(expected.seen, SAMPLES);
-		assert_int_equal(digest.rejected, 0);
+		assert_read_back(FEED_SCRIPT, (struct feed){ buffer_text(&text), round, round },
+				 &expected, &digest);
 		table_free(&expected.store);
 		buffer_free(&text);
 	}
