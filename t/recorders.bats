@@ -103,6 +103,20 @@ assert_only_watched_cpu_sampled() {
 	assert_only_watched_cpu_sampled
 }
 
+@test "--armed counts the duration from when a slow perf begins to sample" {
+	watch --armed --duration 100ms
+	sampler=$(child_named 'record.* -C ')
+	kill -STOP "$sampler"
+	kill -USR1 "$WATCHDOG"
+	logged 'on request'
+	starve 300 -p other
+	start "$HELPERS/hog" -c "$CPU" -t 3000 -p other
+	kill -CONT "$sampler"
+	eventually sessions_done 1
+	stop
+	assert [ "$(grep -c ';hog;' profile.txt)" -ge 50 ]
+}
+
 @test "stalls that come faster than sessions are written share sessions, and each is profiled" {
 	# shellcheck disable=SC2016
 	fake_perf <<<'[[ $1 != script ]] || sleep 0.3'

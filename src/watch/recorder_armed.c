@@ -6,6 +6,9 @@
 #include "sys/clock.h"
 #include "watch/standing.h"
 
+/* A perf that has not answered by then is asked for its file anyway, and so found to be hung. */
+#define ANSWER_PATIENCE_NS (2 * SECOND_NS)
+
 static void sampler_args(const struct settings *settings, struct args *args)
 {
 	args_add(args, "-D", "-1");
@@ -31,13 +34,13 @@ static void alert(struct recorder *recorder)
 	if (standing->enabled || !standing_is_ready(standing))
 		return;
 
-	/* A perf that is writing a file would hold the supervisor up, at the supervisor's priority.
-	 */
+	/* At our priority, a perf that is writing a file would hold us up. */
 	standing->hurrying = !standing->sampler.asked_ns && !standing->sampler.cutting_ns;
 	if (standing->hurrying)
 		recorder_move_perf(recorder, &standing->sampler.perf, ROLE_URGENT);
 	control_send(&standing->control, "enable");
 	standing->enabled = true;
+	standing->enabled_ns = clock_now_ns();
 
 	/* It may share our CPU, and the snapshot comes next. */
 	sched_yield();
@@ -46,7 +49,26 @@ static void alert(struct recorder *recorder)
 static int begin(struct recorder *recorder, struct recording *recording, struct error *error)
 {
 	alert(recorder);
-	return standing_begin(recorder, recording, error);
+	if (standing_begin(recorder, recording, error) < 0)
+		return -1;
+	recording->sampling_ns = 0;
+	return 0;
+}
+
+/* The duration counts from perf's answer, which is late while it finishes the last file. */
+static void note_beginnings(const struct recorder *recorder, bool answered, struct wakeups *wakeups)
+{
+	int64_t limit_ns = recorder->standing->enabled_ns + ANSWER_PATIENCE_NS;
+	int64_t now_ns = clock_now_ns();
+
+	for (struct recording *each = recorder->recordings; each; each = each->next) {
+		if (each->state != RECORDING_ON || each->sampling_ns)
+			continue;
+		if (answered || now_ns >= limit_ns)
+			each->sampling_ns = now_ns;
+		else
+			wakeups_at(wakeups, limit_ns);
+	}
 }
 
 static bool must_sample(const struct recorder *recorder)
@@ -60,12 +82,15 @@ static bool must_sample(const struct recorder *recorder)
 static void tend(struct recorder *recorder, struct wakeups *wakeups)
 {
 	struct standing *standing = recorder->standing;
+	bool answered;
 
 	if (standing->enabled && !must_sample(recorder)) {
 		control_send(&standing->control, "disable");
 		standing->enabled = false;
 	}
-	if (standing->running && !control_settled(&standing->control)) {
+	answered = !standing->running || control_settled(&standing->control);
+	note_beginnings(recorder, answered, wakeups);
+	if (!answered) {
 		wakeups_on(wakeups, standing->control.ack_fds[0]);
 	} else if (standing->hurrying) {
 		standing->hurrying = false;

@@ -24,6 +24,7 @@ struct standing {
 	bool hurrying; /* and runs at real-time priority until it answers */
 	bool outdated; /* to be restarted when no recording needs it */
 	bool announce; /* say when it is ready again */
+	int64_t enabled_ns;
 	int64_t restart_ns;
 	int64_t backoff_ns;
 };

@@ -6,7 +6,8 @@
 source "$(dirname "$0")/watching.bash"
 
 EACH=$(((${SESSIONS:-2000} + 2) / 3))
-WARM_UP=$((EACH / 10 + 1))
+# The heap keeps its high-water mark, which it reaches only once sessions have piled up.
+WARM_UP=$((EACH / 2 + 1))
 STALL_EVERY=50
 
 anonymous_kib() {
