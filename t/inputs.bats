@@ -112,7 +112,7 @@ same_through() {
 	assert_output --regexp 'no samples in standard input: .*line 1 .*Dear reader'
 	run -1 poor-perf report top < <(grep '^#' "$OLD")
 	assert_output --partial 'no samples'
-	run -1 poor-perf report top "$BUILD/poor-perf"
+	run -1 poor-perf report top "$HELPERS/hog"
 	assert_output --partial 'it is binary'
 	run -1 poor-perf report top <<<$'Chapter 1\nThen type:\n\tcd somewhere\n\tadd 1 2'
 	assert_output --partial 'it is not a profile'
