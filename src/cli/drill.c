@@ -25,6 +25,7 @@
 #define HOG_PRIORITY 50
 #define LONGEST_HOG_NS (8 * SECOND_NS)
 #define PERF_START_NS SECOND_NS
+#define RCU_WAITS_NS (3 * SECOND_NS)
 #define SETTLING_NS (300 * MILLISECOND_NS)
 #define GRACE_NS MINUTE_NS
 
@@ -69,10 +70,20 @@ static int plan_hog(struct drill *drill, struct error *error)
 				 "run as root, or grant CAP_SYS_NICE");
 	drill->hog.cpu = last_cpu(&settings->cpus);
 	drill->hog.priority = MIN(HOG_PRIORITY, highest - 1);
-	drill->hog.length_ns = MIN(settings->threshold_ns + settings->threshold_ns / 4 +
-					   settings->duration_ns + PERF_START_NS,
-				   LONGEST_HOG_NS);
 	return 0;
+}
+
+/* The watchdog's start, with its trial recording, shows how slow perf is on this machine. */
+static int64_t hog_length_ns(const struct settings *settings, int64_t start_up_ns)
+{
+	int64_t length_ns = settings->threshold_ns * 3 / 2 + settings->duration_ns;
+
+	if (!settings->armed && !settings->history_ns)
+		length_ns += MAX(PERF_START_NS, start_up_ns) +
+			     (priority_kernel_is_realtime() ? RCU_WAITS_NS : 0);
+	else
+		length_ns += PERF_START_NS;
+	return MIN(length_ns, LONGEST_HOG_NS);
 }
 
 static int be_watchdog(void *context)
@@ -122,6 +133,9 @@ static int start_watchdog(struct drill *drill, struct error *error)
 
 static int starve(struct drill *drill, struct error *error)
 {
+	log_info("drill: about to starve cpu %d for up to %s with a SCHED_FIFO %d loop; %s",
+		 drill->hog.cpu, clock_duration(drill->hog.length_ns).string, drill->hog.priority,
+		 "whatever ranks lower there will wait");
 	drill->hog_start_ns = clock_now_ns();
 	if (drill_hog_start(&drill->hog, error) < 0)
 		return -1;
@@ -247,21 +261,21 @@ static int pass_profile_on(const struct drill *drill, struct error *error)
 
 static int conduct(struct drill *drill, struct error *error)
 {
+	int64_t began_ns = clock_now_ns();
+
 	drill->signal_fd = signals_open(error, SIGINT, SIGTERM, SIGHUP, SIGCHLD);
 	if (drill->signal_fd < 0 || plan_hog(drill, error) < 0 ||
 	    pass_profile_on(drill, error) < 0 || workspace_create(&drill->workspace, error) < 0)
 		return -1;
 	drill->settings.output = drill->profile =
 		memory_format("%s/profile", drill->workspace.path);
-	log_info("drill: about to starve cpu %d for up to %s with a SCHED_FIFO %d loop; %s",
-		 drill->hog.cpu, clock_duration(drill->hog.length_ns).string, drill->hog.priority,
-		 "whatever ranks lower there will wait");
 	if (start_watchdog(drill, error) < 0)
 		return -1;
 
 	/* It has said why it could not start. */
 	if (!drill->watchdog.running)
 		return EXIT_FAILURE;
+	drill->hog.length_ns = hog_length_ns(&drill->settings, clock_now_ns() - began_ns);
 	if (!drill->interrupted && starve(drill, error) < 0)
 		return -1;
 	if (drill->interrupted)

@@ -5,9 +5,11 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <sched.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "sys/memory.h"
@@ -82,4 +84,12 @@ bool priority_has_capability(int capability)
 
 	return syscall(SYS_capget, &header, sets) == 0 &&
 	       sets[CAP_TO_INDEX(capability)].effective & (unsigned)CAP_TO_MASK(capability);
+}
+
+bool priority_kernel_is_realtime(void)
+{
+	struct utsname kernel;
+
+	return uname(&kernel) == 0 &&
+	       (strstr(kernel.version, "PREEMPT_RT") || strstr(kernel.version, "PREEMPT RT"));
 }

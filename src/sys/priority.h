@@ -25,3 +25,6 @@ bool priority_has_capability(int capability);
 #ifndef CAP_PERFMON
 #define CAP_PERFMON 38
 #endif
+
+/* PREEMPT_RT: there a hog also starves the threads that do RCU's work on its CPU. */
+bool priority_kernel_is_realtime(void);

@@ -223,6 +223,19 @@ static enum grade check_throttling(struct machine *machine, struct buffer *found
 	return GRADE_OK;
 }
 
+static enum grade check_preemption(struct machine *machine, struct buffer *found, const char **fix)
+{
+	(void)machine;
+	if (!priority_kernel_is_realtime()) {
+		buffer_append(found, TEXT("not a PREEMPT_RT kernel"));
+		return GRADE_OK;
+	}
+	buffer_append(found,
+		      TEXT("PREEMPT_RT: a hog holds up RCU, and so delays the start of a new "
+			   "perf by seconds"));
+	return problem(GRADE_NOTE, fix, "watch with --armed or --history");
+}
+
 static enum grade check_cpus(struct machine *machine, struct buffer *found, const char **fix)
 {
 	cpu_set_t allowed;
@@ -262,6 +275,7 @@ const struct check checks[] = {
 	{ "real-time priority", check_priority },
 	{ "counters", check_counters },
 	{ "throttling", check_throttling },
+	{ "preemption", check_preemption },
 	{ "cpus", check_cpus },
 	{ "pid namespace", check_namespace },
 	{ 0 },

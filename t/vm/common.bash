@@ -5,6 +5,9 @@ load helpers/watch
 
 CPU=$(($(nproc --all) - 1))
 
+# An emulated perf takes seconds to start, and on PREEMPT_RT it also waits for the starved CPU's RCU.
+STALL_MS=8000
+
 setup() {
 	[[ ${POOR_PERF_GUEST:-} ]] || fail "these tests are for make check-vm" || return
 	common_setup
@@ -25,7 +28,7 @@ named() {
 
 # caught [FILE]: starves $CPU, and waits for that verdict.
 caught() {
-	starve 4000
+	starve "$STALL_MS"
 	named "$@"
 }
 

@@ -5,6 +5,11 @@ load vm/common
 
 @test "check finds nothing in the way" {
 	run -0 poor-perf check
+	if [[ $(uname -v) == *PREEMPT_RT* ]]; then
+		assert_output --partial 'watch with --armed or --history'
+	else
+		assert_output --partial 'not a PREEMPT_RT kernel'
+	fi
 }
 
 @test "the drill passes with a perf started at the stall" {
@@ -22,7 +27,7 @@ load vm/common
 @test "a hog at priority 99 is caught from another CPU" {
 	need_cpus
 	watch --duration 1
-	starve 4000 -P 99
+	starve "$STALL_MS" -P 99
 	named
 }
 

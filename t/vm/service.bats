@@ -52,7 +52,7 @@ teardown() {
 
 	install -D -o nobody -m 700 "$HELPERS/hog" /home/private/hog
 	setpriv --reuid nobody --inh-caps +sys_nice --ambient-caps +sys_nice \
-		/home/private/hog -c "$CPU" -t 4000
+		/home/private/hog -c "$CPU" -t "$STALL_MS"
 	named $PROFILE
 	eventually journal_has hog_spin
 	eventually grep -qx "poor_perf_stalls_total{cpu=\"$CPU\",cause=\"realtime\"} 1" $metrics
@@ -62,7 +62,7 @@ teardown() {
 	service armed
 	# shellcheck disable=SC2016 # for the inner shell
 	start unshare --mount sh -c 'mount -t tmpfs none /mnt && cp "$1" /mnt && shift && /mnt/hog "$@"
-		exec sleep 200' - "$HELPERS/hog" -c "$CPU" -t 4000
+		exec sleep 200' - "$HELPERS/hog" -c "$CPU" -t "$STALL_MS"
 	named $PROFILE
 }
 
