@@ -184,3 +184,12 @@ assert_only_watched_cpu_sampled() {
 	run -2 poor-perf --history 10m --call-graph=dwarf --control control
 	assert_output --regexp 'needs [0-9]+ MiB for each CPU, and the limit is 256'
 }
+
+@test "--cold starts nothing before the trigger, and goes with no other recorder" {
+	watch --cold
+	logged 'cold recorder'
+	refute pgrep -P "$WATCHDOG"
+	stop
+	run -2 poor-perf --cold --history 1s
+	assert_output --partial '--cold and --history are different recorders'
+}

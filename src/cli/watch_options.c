@@ -5,6 +5,7 @@
 
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "sys/priority.h"
 
 #define LEAST_THRESHOLD_NS (2 * MILLISECOND_NS)
 #define HIGHEST_FREQUENCY_HZ 100000
@@ -16,7 +17,7 @@ static struct {
 	char *frequency, *event, *history, *keep, *stat;
 	char *cooldown, *max_sessions, *max_size, *keep_size;
 	char *metrics, *exec, *exec_timeout;
-	int armed, syslog;
+	int cold, armed, syslog;
 } given;
 
 #define STRING(name, member, help, value)                                                          \
@@ -31,6 +32,7 @@ static struct {
 static const struct poptOption recording_table[] = {
 	STRING("frequency", frequency, "samples a second (997)", "HZ"),
 	STRING("event", event, "what to sample (cycles, or else cpu-clock)", "EVENT"),
+	FLAG("cold", cold, "start perf at the trigger, even on PREEMPT_RT"),
 	FLAG("armed", armed, "keep a perf waiting, with sampling off"),
 	STRING("history", history, "keep sampling, and include this much before a stall", "TIME"),
 	STRING("keep", keep, "keep each session's perf.data here", "DIR"),
@@ -194,8 +196,14 @@ static int settle_mode(struct settings *to, struct error *error)
 				   given.mode);
 	if (!to->duration_ns && (to->oneshot || !to->history_ns))
 		return error_usage(error, "--duration: 0 would record nothing; it needs --history");
-	if (!to->oneshot)
+	if (given.cold && (to->armed || to->history_ns))
+		return error_usage(error, "--cold and --%s are different recorders; choose one",
+				   to->armed ? "armed" : "history");
+	if (!to->oneshot) {
+		/* A new perf waits for RCU, and there a hog holds that up: on one CPU, for good. */
+		to->armed = to->armed || (!given.cold && priority_kernel_is_realtime());
 		return 0;
+	}
 	if (to->armed || to->history_ns)
 		return error_usage(error,
 				   "--%s waits for a stall; leave it out with --mode oneshot",

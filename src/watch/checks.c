@@ -230,10 +230,10 @@ static enum grade check_preemption(struct machine *machine, struct buffer *found
 		buffer_append(found, TEXT("not a PREEMPT_RT kernel"));
 		return GRADE_OK;
 	}
-	buffer_append(found,
-		      TEXT("PREEMPT_RT: a hog holds up RCU, and so delays the start of a new "
-			   "perf by seconds"));
-	return problem(GRADE_NOTE, fix, "watch with --armed or --history");
+	buffer_append(
+		found,
+		TEXT("PREEMPT_RT: a hog holds up the start of a new perf, so the default recorder is --armed"));
+	return problem(GRADE_NOTE, fix, "do not rely on --cold or a oneshot during a stall");
 }
 
 static enum grade check_cpus(struct machine *machine, struct buffer *found, const char **fix)

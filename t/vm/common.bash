@@ -5,7 +5,7 @@ load helpers/watch
 
 CPU=$(($(nproc --all) - 1))
 
-# An emulated perf takes seconds to start, and on PREEMPT_RT it also waits for the starved CPU's RCU.
+# An emulated perf takes seconds to start.
 STALL_MS=8000
 
 setup() {
@@ -15,6 +15,10 @@ setup() {
 
 need_cpus() {
 	((CPU > 0)) || skip "one CPU"
+}
+
+is_realtime() {
+	[[ $(uname -v) == *PREEMPT_RT* ]]
 }
 
 names_hog() {

@@ -5,15 +5,30 @@ load vm/common
 
 @test "check finds nothing in the way" {
 	run -0 poor-perf check
-	if [[ $(uname -v) == *PREEMPT_RT* ]]; then
-		assert_output --partial 'watch with --armed or --history'
+	if is_realtime; then
+		assert_output --partial 'the default recorder is --armed'
 	else
 		assert_output --partial 'not a PREEMPT_RT kernel'
 	fi
 }
 
-@test "the drill passes with a perf started at the stall" {
+@test "the drill passes with default settings" {
 	run -0 poor-perf drill
+	if is_realtime; then
+		assert_output --partial 'armed recorder'
+	else
+		assert_output --partial 'cold recorder'
+	fi
+}
+
+@test "the drill passes with a perf started at the stall" {
+	if is_realtime && ((CPU == 0)); then
+		# RCU stands still, and perf with it; the snapshot names the process.
+		run -1 poor-perf drill --cold
+		assert_output --partial 'real-time task: drill-hog'
+	else
+		run -0 poor-perf drill --cold
+	fi
 }
 
 @test "the drill passes with an armed perf" {

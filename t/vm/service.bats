@@ -59,6 +59,8 @@ teardown() {
 }
 
 @test "the service names a function in a program that only a container can see" {
+	# With one CPU, the hog has gone by the time its session is converted.
+	need_cpus
 	service armed
 	# shellcheck disable=SC2016 # for the inner shell
 	start unshare --mount sh -c 'mount -t tmpfs none /mnt && cp "$1" /mnt && shift && /mnt/hog "$@"
