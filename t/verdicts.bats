@@ -50,6 +50,22 @@ original() {
 	assert_line --index 1 --regexp '^ +1 +2026-03-02 08:15:40 +watchdog +1 +at least 600 ms +1 +mixer +mix_block'
 }
 
+# unjudged SAMPLE_NS: a stall from 1 s to 9 s with a real-time suspect, and one sample of another.
+unjudged() {
+	printf '# 2026-03-02 08:15:40: %s\n' 'woke up by watchdog' 'profiling cpu: 1' \
+		'stall: cpu=1 start_ns=1000000000 trigger_ns=1500000000 end_ns=9000000000 ongoing=0' \
+		'load: runnable=1' 'runnable: pid=812 tid=812 comm=mixer policy=SCHED_FIFO priority=80'
+	echo "$1;1;400;cron;/bin/cron;0x10;tick"
+	echo '# 2026-03-02 08:15:49: done'
+}
+
+@test "samples of only the work that queued up behind a hog do not clear the hog" {
+	run -0 poor-perf report why <(unjudged 8900000000)
+	assert_line '  culprit   mixer (pid 812, SCHED_FIFO 80, not sampled)'
+	run -0 poor-perf report why <(unjudged 1600000000)
+	assert_line --regexp '^  busiest +cron '
+}
+
 @test "the original's sessions are judged from their samples, and nothing is made up" {
 	original >profile.txt
 	run -0 --separate-stderr poor-perf report why profile.txt

@@ -23,6 +23,7 @@ enum tally {
 
 struct hearing {
 	int64_t samples;
+	int64_t first_ns;
 	struct sample_counts counts;
 	struct table tallies[TALLY_COUNT];
 };
@@ -105,7 +106,8 @@ static void hear(struct judge *judge, struct hearing *hearing, const struct samp
 	struct buffer *key;
 	int function;
 
-	hearing->samples++;
+	if (!hearing->samples++)
+		hearing->first_ns = sample->time_ns;
 	hearing->counts.in_interrupts += in_interrupt(sample);
 
 	/* Interrupts that arrive on an idle CPU are sampled as pid 0, which is nobody. */
@@ -210,10 +212,41 @@ static void add_missed_suspect(const struct judge *judge, struct incident *incid
 
 static void count_realtime(struct hearing *hearing, const struct incident *incident)
 {
+	hearing->counts.in_realtime = 0;
 	for (size_t i = 0; i < incident->suspect_count; i++)
 		if (policy_is_realtime(incident->suspects[i].policy))
 			hearing->counts.in_realtime +=
 				find_winner(hearing, TALLY_NAME, incident->suspects[i].tid).samples;
+}
+
+/* A late perf can miss the hog, and see only the work that had queued up behind it. */
+static bool heard_only_aftermath(const struct hearing *hearing, const struct incident *incident)
+{
+	const struct stall *stall = &incident->stall;
+	int busiest = winning_id(find_winner(hearing, TALLY_PROCESS, 0));
+
+	if (!incident_highest_realtime(incident) || hearing->counts.in_realtime ||
+	    incident->load.runnable > (int)incident->suspect_count ||
+	    hearing->first_ns < stall->start_ns / 2 + stall->end_ns / 2)
+		return false;
+	for (size_t i = 0; i < incident->suspect_count; i++)
+		if (incident->suspects[i].pid == busiest)
+			return false;
+	return true;
+}
+
+static void decide(const struct judge *judge, struct hearing *hearing, struct incident *incident)
+{
+	count_realtime(hearing, incident);
+	if (heard_only_aftermath(hearing, incident)) {
+		incident->verdict.samples = 0;
+		hearing->counts = (struct sample_counts){ 0 };
+	} else {
+		name_busiest(hearing, &incident->verdict);
+		add_missed_suspect(judge, incident);
+		count_realtime(hearing, incident);
+	}
+	cause_decide(incident, &hearing->counts);
 }
 
 void judge_finish(struct judge *judge)
@@ -223,14 +256,10 @@ void judge_finish(struct judge *judge)
 	for (size_t i = 0; i < judge->hearing_count; i++) {
 		struct hearing *hearing = &judge->hearings[i];
 
-		if (!session->incident_count) {
+		if (!session->incident_count)
 			name_busiest(hearing, &session->busiest);
-		} else if (!session->incidents[i].judged) {
-			name_busiest(hearing, &session->incidents[i].verdict);
-			add_missed_suspect(judge, &session->incidents[i]);
-			count_realtime(hearing, &session->incidents[i]);
-			cause_decide(&session->incidents[i], &hearing->counts);
-		}
+		else if (!session->incidents[i].judged)
+			decide(judge, hearing, &session->incidents[i]);
 		for (int tally = 0; tally < TALLY_COUNT; tally++)
 			table_free(&hearing->tallies[tally]);
 	}
