@@ -25,7 +25,6 @@
 #define HOG_PRIORITY 50
 #define LONGEST_HOG_NS (8 * SECOND_NS)
 #define PERF_START_NS SECOND_NS
-#define RCU_WAITS_NS (3 * SECOND_NS)
 #define SETTLING_NS (300 * MILLISECOND_NS)
 #define GRACE_NS MINUTE_NS
 
@@ -76,14 +75,11 @@ static int plan_hog(struct drill *drill, struct error *error)
 /* The watchdog's start, with its trial recording, shows how slow perf is on this machine. */
 static int64_t hog_length_ns(const struct settings *settings, int64_t start_up_ns)
 {
-	int64_t length_ns = settings->threshold_ns * 3 / 2 + settings->duration_ns;
+	bool cold = !settings->armed && !settings->history_ns;
+	int64_t perf_ns = cold ? MAX(PERF_START_NS, start_up_ns) : PERF_START_NS;
 
-	if (!settings->armed && !settings->history_ns)
-		length_ns += MAX(PERF_START_NS, start_up_ns) +
-			     (priority_kernel_is_realtime() ? RCU_WAITS_NS : 0);
-	else
-		length_ns += PERF_START_NS;
-	return MIN(length_ns, LONGEST_HOG_NS);
+	return MIN(settings->threshold_ns * 3 / 2 + perf_ns + settings->duration_ns,
+		   LONGEST_HOG_NS);
 }
 
 static int be_watchdog(void *context)

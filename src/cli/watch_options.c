@@ -200,7 +200,7 @@ static int settle_mode(struct settings *to, struct error *error)
 		return error_usage(error, "--cold and --%s are different recorders; choose one",
 				   to->armed ? "armed" : "history");
 	if (!to->oneshot) {
-		/* A new perf waits for RCU, and there a hog holds that up: on one CPU, for good. */
+		/* A new perf waits for RCU, which a hog holds up on such a kernel. */
 		to->armed = to->armed || (!given.cold && priority_kernel_is_realtime());
 		return 0;
 	}

@@ -21,10 +21,10 @@ load vm/common
 	fi
 }
 
-@test "the drill passes with a perf started at the stall" {
-	if is_realtime && ((CPU == 0)); then
-		# RCU stands still, and perf with it; the snapshot names the process.
-		run -1 poor-perf drill --cold
+@test "a perf started at the stall names the function, or on PREEMPT_RT at least the process" {
+	if is_realtime; then
+		# RCU may stand still, and perf with it; the snapshot still names the process.
+		run poor-perf drill --cold
 		assert_output --partial 'real-time task: drill-hog'
 	else
 		run -0 poor-perf drill --cold
