@@ -244,6 +244,8 @@ kill_watchdog() {
 	prlimit --pid "$WATCHDOG" --nofile=1024:
 	eventually grep -q 'failed: .*Too many open files' profile.txt
 	assert grep -q ": stall: cpu=$CPU" profile.txt
+	# Without a snapshot nobody saw the hog leave, and one that followed at once would be the same stall.
+	eventually grep -q ': stall.* ongoing=0' profile.txt
 	assert_still_watching
 }
 

@@ -122,7 +122,7 @@ static void short_stalls_are_told_apart_until_they_crowd(void **state)
 	(void)state;
 	start(&simulation, 2 * MS);
 	for (int round = 1; round <= 3000; round++) {
-		int64_t due_ns = SECOND_NS + round * 20 * MS;
+		int64_t due_ns = SECOND_NS + 20 * MS * round;
 
 		feed(&simulation, due_ns, due_ns + 5 * MS, true);
 		if (round > 50)
