@@ -10,8 +10,10 @@ rows() {
 }
 
 # time_in DIR STATE FUNCTION: the nanoseconds in a state, with the function on the stack.
+# The frames' paths are cut off first, since the directory of a build may be named like a function.
 time_in() {
 	rows "$1" '
+		{ gsub(/@[^|]*/, "", row["stack"]) }
 		row["event"] == "wall-clock" && row["state"] ~ state &&
 			row["stack"] ~ "(^|[^[:alnum:]_])" name "($|[^[:alnum:]_])" { sum += row["weight"] }
 		END { printf "%.0f\n", sum }' -v state="$2" -v name="$3"
