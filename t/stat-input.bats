@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # poor-perf stat --input: the figures, from perf output that is written to perf's specification.
+# shellcheck disable=SC2016 # the quoted scripts are for other shells
 
 load helpers/common
 load helpers/counting
@@ -113,17 +114,24 @@ figures() {
 
 @test "whatever this perf saves, with whichever flags, is read back with its count" {
 	need_perf
-	local flags
-	for flags in '-x,' '-x; -I 1000' '-x, -r 2' '-x| -I 1000 --summary' $'-x\t'; do
+	local flags linger
+	for flags in '-x,' '-x; -I 50' '-x, -r 2' '-x| -I 50 --summary' $'-x\t'; do
 		IFS=' ' read -ra words <<<"$flags"
+		# perf may drop the interval in which its command ends, so that waits for two more.
+		linger=
+		[[ $flags != *-I* ]] || linger='n=$(grep -c getpgid saved)
+			until [ "$(grep -c getpgid saved)" -ge $((n + 2)) ]; do sleep 0.01; done'
 		perf stat "${words[@]}" -o saved -e task-clock,syscalls:sys_enter_getpgid \
-			"$HELPERS/known" syscalls 1000
+			sh -c "\"\$0\" syscalls 1000; $linger" "$HELPERS/known"
 		run -0 --separate-stderr poor-perf stat --csv --input saved
 		assert_cell syscalls:sys_enter_getpgid 1000
 		refute_regex "$stderr" 'passed over'
 	done
-	for flags in -A --per-core --per-die --per-socket --per-node --per-thread; do
-		perf stat -x, -o saved -a "$flags" -e page-faults "$HELPERS/known" pages 10
+	# For all threads, perf fails if any one of them exits as it starts.
+	start sh -c 'while :; do :; done'
+	for flags in '-a '{-A,--per-{core,die,socket,node}} "--per-thread -p $PID"; do
+		read -ra words <<<"$flags"
+		perf stat -x, -o saved "${words[@]}" -e page-faults "$HELPERS/known" pages 10
 		run -0 --separate-stderr poor-perf stat --csv --input saved
 		assert_equal "$(cell page_faults | xargs)" \
 			"$(sed -nE 's/.*,([^,]*),,page-faults.*/\1/p' saved | grep -v '<' | xargs)"
@@ -142,6 +150,22 @@ figures() {
 	printf '# started on Monday\n\n%s,,page-faults,1000,100.00,,\n' 3 4 >saved
 	run -0 --separate-stderr poor-perf stat --csv --input saved
 	assert_cell page_faults 7
+}
+
+@test "a file as people save it gives the same figures" {
+	local save
+	grep -v '^#' "$FIXTURES/stat/cpu.csv" >clean
+	poor-perf stat --csv --input clean >expected
+	for save in gzip 'iconv -t UTF-16' 'sed s/$/\r/' 'tr \n \r' 'sed 1s/^/\xef\xbb\xbf/'; do
+		$save <clean >saved
+		run -1 cmp -s clean saved
+		run -0 --separate-stderr poor-perf stat --csv --input saved
+		assert_output "$(<expected)"
+		refute_regex "$stderr" 'passed over'
+	done
+	printf '\3757zXZ\0' >saved
+	run -1 poor-perf stat --input saved
+	assert_output 'poor-perf: saved is packed with xz; unpack it first, or use gzip'
 }
 
 @test "stray lines and a cut last line are reported, and the rest is read" {

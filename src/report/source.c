@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -40,14 +39,9 @@ const char *source_name(const char *path)
 static ssize_t read_file(void *context, char *bytes, size_t size, struct error *error)
 {
 	const struct source *source = context;
-	ssize_t got;
+	ssize_t got = file_read_some(source->fd, bytes, size);
 
-	while ((got = read(source->fd, bytes, size)) < 0) {
-		if (errno != EINTR && errno != EAGAIN)
-			return error_errno(error, "cannot read %s", source->name);
-		poll(&(struct pollfd){ .fd = source->fd, .events = POLLIN }, 1, -1);
-	}
-	return got;
+	return got < 0 ? error_errno(error, "cannot read %s", source->name) : got;
 }
 
 /* A result of poor-perf run, or of perf record --threads. */

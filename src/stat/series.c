@@ -1,17 +1,12 @@
 #include "stat/series.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
-#include <poll.h>
-#include <stdio.h>
-#include <unistd.h>
 
+#include "profile/input.h"
 #include "sys/clock.h"
-#include "sys/files.h"
 
 #define LINE_LIMIT_BYTES 65536
-#define CHUNK_BYTES 16384
 
 /* perf writes an interval in one go, and does not mark its end. */
 #define FIRST_PATIENCE_NS (10 * MILLISECOND_NS)
@@ -129,6 +124,7 @@ static int take_line(struct series *series, struct text line, struct error *erro
 	bool may_be_heading = !series->readings || series->metric_only.separator;
 
 	series->lines++;
+	text_skip(&line, BYTE_ORDER_MARK);
 	if (text_starts_with(line, "# started on")) {
 		series_close_interval(series);
 		series->time_ns = READING_UNTIMED;
@@ -168,8 +164,7 @@ int series_end(struct series *series, struct error *error)
 	struct text last = buffer_text(&series->partial_line);
 	struct reading reading;
 
-	/* A line without its newline may have been cut anywhere; its share shows that it is whole.
-	 */
+	/* A line without its newline may be cut anywhere; its share shows that it is whole. */
 	if (reading_parse(last, &series->separator, &reading) && !isnan(reading.counted_percent)) {
 		if (take_line(series, last, error) < 0)
 			return -1;
@@ -182,38 +177,4 @@ int series_end(struct series *series, struct error *error)
 		return error_set(error, "it holds no counts; save them with %s",
 				 "`perf stat -x, -o FILE`, not as a table or as JSON");
 	return 0;
-}
-
-/* A pipe from a running perf is shown as it comes. */
-static int feed_from(struct series *series, int fd, struct error *error)
-{
-	char chunk[CHUNK_BYTES];
-	ssize_t got;
-
-	while ((got = read(fd, chunk, sizeof(chunk))) > 0) {
-		int64_t patience_ns;
-
-		if (series_feed(series, (struct text){ chunk, (size_t)got }, error) < 0)
-			return -1;
-		patience_ns = series_patience_ns(series);
-		if (patience_ns >= 0 && !poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1,
-					      (int)(patience_ns / MILLISECOND_NS)))
-			series_close_interval(series);
-		fflush(NULL);
-	}
-	return got < 0 ? error_errno(error, "cannot read it") : series_end(series, error);
-}
-
-int series_read(struct series *series, const char *path, struct error *error)
-{
-	bool standard = !strcmp(path, "-");
-	int fd = standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC);
-	int result;
-
-	if (fd < 0)
-		return error_errno(error, "cannot open %s", path);
-	result = feed_from(series, fd, error);
-	if (!standard)
-		file_close(&fd);
-	return result < 0 ? error_prefix(error, "%s", standard ? "standard input" : path) : 0;
 }

@@ -37,6 +37,3 @@ void series_close_interval(struct series *series);
 
 /* Takes in the last line and closes the last interval. Fails if there was none. */
 int series_end(struct series *series, struct error *error);
-
-/* Feeds a whole file, or standard input for "-", and ends the series. */
-int series_read(struct series *series, const char *path, struct error *error);

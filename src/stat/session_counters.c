@@ -2,6 +2,7 @@
 
 #include "perf/perf.h"
 #include "profile/message.h"
+#include "stat/saved.h"
 #include "stat/sheet.h"
 
 int session_counters_prepare(struct session_counters *counters, const char *set_name,
@@ -74,7 +75,7 @@ int session_counters_write(const struct session_counters *counters, const char *
 
 	series_init(&series);
 	series.tally.watches_cpus = true;
-	status = series_read(&series, path, error);
+	status = saved_read(&series, path, error);
 	for (size_t row = 0; status == 0 && row < series.tally.rows.count; row++) {
 		tally_total(&series.tally, row, &result);
 		write_row(counters->set, &result, wall_ns, out);

@@ -8,6 +8,7 @@
 #include "perf/measure.h"
 #include "perf/perf.h"
 #include "stat/accounts.h"
+#include "stat/saved.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/log.h"
@@ -283,7 +284,7 @@ int stat_replay(const struct stat_plan *plan, const char *path, struct error *er
 		return -1;
 	counting->series.untimed_ns = plan->scope.duration_ns;
 	counting->sheet.guesses_set = !plan->set;
-	result = series_read(&counting->series, path, error);
+	result = saved_read(&counting->series, path, error);
 	if (result == 0)
 		result = check_fit(counting, path, error);
 	return finish(counting, result, error);

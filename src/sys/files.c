@@ -19,6 +19,15 @@ void file_close(int *fd)
 	errno = saved;
 }
 
+ssize_t file_read_some(int fd, char *bytes, size_t size)
+{
+	ssize_t got;
+
+	while ((got = read(fd, bytes, size)) < 0 && (errno == EINTR || errno == EAGAIN))
+		poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, -1);
+	return got;
+}
+
 int file_write_all(int fd, struct text data)
 {
 	while (data.length) {
@@ -138,8 +147,7 @@ int file_open_output(const char *path, int flags, mode_t mode, struct error *err
 		file_close(&fd);
 		return error_advise(error, "remove it, or choose another path");
 	}
-	/* Only now that it is known to be ours; and not for nothing, or ext4 flushes it at close.
-	 */
+	/* Only now that it is known to be ours; and not needlessly, or ext4 flushes at close. */
 	if (flags & O_TRUNC && fstat(fd, &status) == 0 && status.st_size && ftruncate(fd, 0) < 0) {
 		file_close(&fd);
 		return error_errno(error, "cannot empty %s", path);

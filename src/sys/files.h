@@ -14,6 +14,9 @@
 /* Closes *fd unless it is -1, and makes it -1. */
 void file_close(int *fd);
 
+/* As read(), but it waits out signals, and a descriptor that was left non-blocking. */
+ssize_t file_read_some(int fd, char *bytes, size_t size);
+
 /* Returns 0, or -1 with errno. */
 int file_write_all(int fd, struct text data);
 

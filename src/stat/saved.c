@@ -1,0 +1,63 @@
+#include "stat/saved.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "profile/decode.h"
+#include "sys/clock.h"
+#include "sys/files.h"
+
+struct saved {
+	struct series *series;
+	const char *name;
+	int fd;
+};
+
+/* A pipe from a running perf is shown as it comes. */
+static ssize_t read_more(void *context, char *bytes, size_t size, struct error *error)
+{
+	const struct saved *saved = context;
+	int64_t patience_ns = series_patience_ns(saved->series);
+	ssize_t got;
+
+	if (patience_ns >= 0 && !poll(&(struct pollfd){ .fd = saved->fd, .events = POLLIN }, 1,
+				      (int)(patience_ns / MILLISECOND_NS)))
+		series_close_interval(saved->series);
+	fflush(NULL);
+	got = file_read_some(saved->fd, bytes, size);
+	return got < 0 ? error_errno(error, "cannot read %s", saved->name) : got;
+}
+
+static int feed(struct series *series, struct input *input, struct error *error)
+{
+	if (decode_input(input, error) < 0 || input_want(input, 1, error) < 0)
+		return -1;
+	while (input_unread(input).length) {
+		if (series_feed(series, input_unread(input), error) < 0)
+			return error_prefix(error, "%s", input->name);
+		input->taken = input->window.length;
+		if (input_want(input, 1, error) < 0)
+			return -1;
+	}
+	return series_end(series, error) < 0 ? error_prefix(error, "%s", input->name) : 0;
+}
+
+int saved_read(struct series *series, const char *path, struct error *error)
+{
+	bool standard = !strcmp(path, "-");
+	struct saved saved = { series, standard ? "standard input" : path,
+			       standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC) };
+	struct input input;
+	int result;
+
+	if (saved.fd < 0)
+		return error_errno(error, "cannot open %s", path);
+	input_init(&input, saved.name, (struct stream){ .read = read_more, .context = &saved });
+	result = feed(series, &input, error);
+	input_free(&input);
+	if (!standard)
+		file_close(&saved.fd);
+	return result;
+}
