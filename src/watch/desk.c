@@ -2,6 +2,7 @@
 
 #include "report/cause.h"
 #include "sys/log.h"
+#include "watch/detector.h"
 
 /* These bound the perfs, the memory and the temporary files, however slow the output is. */
 #define RECORDINGS_AT_ONCE 4
@@ -102,16 +103,16 @@ static void add_glimpses(struct recording *recording, const struct incident *inc
 
 static void profile(const struct desk *desk, struct take *take, const struct incident *incident)
 {
+	const struct settings *settings = desk->studio->settings;
 	const struct stall *stall = &incident->stall;
 	struct recording *recording = &take->recording;
+	int64_t earliest_start_ns = stall->start_ns - rhythm_period_ns(settings->threshold_ns) / 2;
 
 	add_incident(take, incident);
 	add_glimpses(recording, incident);
 	recording->urgent = true;
 	cpus_add(&recording->cpus, stall->cpu);
-	recording->from_ns =
-		MIN(recording->from_ns, stall->start_ns - desk->studio->settings->history_ns -
-						desk->studio->settings->threshold_ns / 8);
+	recording->from_ns = MIN(recording->from_ns, earliest_start_ns - settings->history_ns);
 	take->last_trigger_ns = stall->trigger_ns;
 	log_info("the heartbeat of cpu %d is late; profiling", stall->cpu);
 }

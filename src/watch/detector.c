@@ -9,11 +9,15 @@
 #define SETTLE_MARGIN_NS (50 * MILLISECOND_NS)
 #define STALLS_IN_A_BURST 50
 
+/* A short threshold asks for precision; a long one, for few wake-ups. */
+int64_t rhythm_period_ns(int64_t threshold_ns)
+{
+	return threshold_ns < LONG_THRESHOLD_NS ? threshold_ns / 4 : threshold_ns / 5 * 2;
+}
+
 struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns)
 {
-	/* A short threshold asks for precision; a long one, for few wake-ups. */
-	int64_t period_ns =
-		threshold_ns < LONG_THRESHOLD_NS ? threshold_ns / 4 : threshold_ns / 5 * 2;
+	int64_t period_ns = rhythm_period_ns(threshold_ns);
 
 	return (struct rhythm){
 		.threshold_ns = threshold_ns,

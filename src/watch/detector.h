@@ -43,6 +43,8 @@ struct detector {
 	bool crowded;
 };
 
+int64_t rhythm_period_ns(int64_t threshold_ns);
+
 /* gap_ns is how long the kernel holds real-time tasks back in each of its periods. */
 struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns);
 
