@@ -20,6 +20,7 @@
 #include "sys/workspace.h"
 #include "watch/drill_hog.h"
 #include "watch/output.h"
+#include "watch/recorder.h"
 #include "watch/supervisor.h"
 
 #define HOG_PRIORITY 50
@@ -75,7 +76,7 @@ static int plan_hog(struct drill *drill, struct error *error)
 /* The watchdog's start, with its trial recording, shows how slow perf is on this machine. */
 static int64_t hog_length_ns(const struct settings *settings, int64_t start_up_ns)
 {
-	bool cold = !settings->armed && !settings->history_ns;
+	bool cold = recorder_kind_for(settings) == &recorder_cold;
 	int64_t perf_ns = cold ? MAX(PERF_START_NS, start_up_ns) : PERF_START_NS;
 
 	return MIN(settings->threshold_ns * 3 / 2 + perf_ns + settings->duration_ns,

@@ -24,8 +24,7 @@ void sampling_tracker_args(const struct sampling *sampling, struct args *args)
 {
 	perf_record_args(args, sampling->perf, CALL_GRAPH_NONE);
 
-	/* An event with a frequency, perf's default, would keep the tick going on nohz_full CPUs.
-	 */
+	/* An event with a frequency, perf's default, keeps the tick going on nohz_full CPUs. */
 	args_add(args, "-a", "-e", "dummy", "-c", "1", "-T");
 
 	/* Unwinding a copied stack needs the unwind tables, which are in mappings without code. */

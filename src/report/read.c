@@ -21,8 +21,7 @@ struct reading {
 
 static bool is_picked(struct event_picker *picker, const struct sample *sample)
 {
-	/* A run's first event is the wall clock, though a further one may happen to occur sooner.
-	 */
+	/* A run's first event is the wall clock, though a further one may occur sooner. */
 	if (!picker->name.length && !picker->wanted && sample->session &&
 	    text_is(text_of(sample->session->event), WALL_CLOCK_EVENT))
 		event_picker_keeps(picker, TEXT(WALL_CLOCK_EVENT));

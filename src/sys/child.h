@@ -29,8 +29,7 @@ struct child_plan {
 	int keep_fds[2];   /* further descriptors to inherit; 0 is none */
 	bool close_others; /* without argv: closes what an exec would have closed, and more */
 	bool same_group;   /* stays in our process group, and so hears the terminal's Ctrl-C */
-	bool without_wait; /* child_start() returns at once; a failed exec shows as a failed child
-			    */
+	bool without_wait; /* child_start() returns at once; a failed exec is a failed child */
 
 	/*
 	 * Runs in the child, just before the exec. Its result is 0 or an errno.

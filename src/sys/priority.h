@@ -8,6 +8,11 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
+/* Headers older than Linux 5.8 lack it. */
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38
+#endif
+
 /* Takes the highest SCHED_FIFO priority that is allowed, and returns it; 0 if none is. */
 int priority_raise(void);
 
@@ -20,11 +25,6 @@ int priority_set_normal(pid_t pid, int nice);
 int priority_forbid_moving(bool may_drop_privileges);
 
 bool priority_has_capability(int capability);
-
-/* Headers older than Linux 5.8 lack it. */
-#ifndef CAP_PERFMON
-#define CAP_PERFMON 38
-#endif
 
 /* PREEMPT_RT: there a hog also starves the threads that do RCU's work on its CPU. */
 bool priority_kernel_is_realtime(void);

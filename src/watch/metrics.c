@@ -106,8 +106,7 @@ int metrics_write(const struct metrics *metrics, const char *path, struct error 
 	FILE *out;
 	int fd;
 
-	/* The collector reads only *.prom. A fixed name, so that a kill leaves one draft at most.
-	 */
+	/* The collector reads only *.prom. With a fixed name, a kill leaves one draft at most. */
 	snprintf(draft, sizeof(draft), "%s.new", path);
 	unlink(draft);
 	fd = file_open_output(draft, O_EXCL, METRICS_MODE, error);

@@ -11,8 +11,7 @@ struct output {
 	const char *path; /* "-" is standard output */
 	int64_t limit_bytes;
 
-	/* Asked again and again while the output is blocked or locked, with how long it has been.
-	 */
+	/* Asked repeatedly while the output is blocked or locked, with how long it has been. */
 	bool (*keep_waiting)(void *context, int64_t waited_ns);
 	void *context;
 };

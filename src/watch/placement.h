@@ -19,8 +19,7 @@ struct placement {
 enum role {
 	ROLE_WORKER,
 	ROLE_TRACKER,
-	ROLE_EARLY_TRACKER, /* of a oneshot, which may use the CPUs that are not yet being profiled
-			     */
+	ROLE_EARLY_TRACKER, /* of a oneshot; may use the CPUs that are not yet profiled */
 	ROLE_SAMPLER,
 	ROLE_STARTING, /* a sampler for which a stall is waiting, for placement_rush_ns() at most */
 	ROLE_URGENT,   /* a waiting perf, for the microseconds that it takes to enable sampling */

@@ -20,8 +20,7 @@ const struct recorder_kind *recorder_kind_for(const struct settings *settings)
 
 int64_t recorder_reach_ns(const struct settings *settings)
 {
-	/* The trigger comes a threshold, and part of a heartbeat's period, after the stall began.
-	 */
+	/* A stall begins a threshold, and part of a heartbeat's period, before its trigger. */
 	return settings->history_ns + settings->threshold_ns * 3 / 2;
 }
 

@@ -70,8 +70,7 @@ struct recorder_kind {
 	/* Moves its recordings on, ending each at its until_ns. Never blocks. */
 	void (*tend)(struct recorder *recorder, struct wakeups *wakeups);
 
-	/* The set of starved CPUs has changed; or a CPU has come back, on which no event is open.
-	 */
+	/* The starved CPUs have changed; or a CPU has come back, on which no event is open. */
 	void (*move)(struct recorder *recorder, bool cpu_returned);
 
 	void (*close)(struct recorder *recorder);

@@ -29,8 +29,7 @@ struct reel {
 	int64_t cutting_ns; /* what cut_ns will be after the cut that perf is making; or 0 */
 	int64_t remind_ns;
 	int64_t measure_ns;
-	int64_t first_bytes; /* perf starts each file with all of /proc, which may be large itself
-			      */
+	int64_t first_bytes; /* perf starts each file with all of /proc, which may be large */
 };
 
 /* Ends perf's command line. */

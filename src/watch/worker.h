@@ -9,8 +9,7 @@
 
 enum patience {
 	PATIENCE_ENDLESS,    /* the watch goes on: retry a failed write until it works */
-	PATIENCE_NO_RETRIES, /* this is the last: a blocked output is waited for, a broken one not
-			      */
+	PATIENCE_NO_RETRIES, /* the last: a blocked output is waited for, a broken one not */
 	PATIENCE_NONE,	     /* we were asked to stop */
 };
 
