@@ -57,7 +57,7 @@ cost() {
 # From the command's last act to our exit, against the very perf script that we run.
 digest() {
 	local run script ours peer
-	for run in 1 2 3; do
+	for run in {1..9}; do
 		# shellcheck disable=SC2016 # for the inner shell
 		profile digest -- bash -c '"$@"; echo "ended $EPOCHREALTIME"' - "${@:2}"
 		ours=$(calc "$EPOCHREALTIME - $(own digest ended)")
@@ -65,7 +65,7 @@ digest() {
 		peer=$(seconds eval "$script 2>/dev/null")
 		echo "$ours $peer $(calc "$ours / $peer")"
 	done >pairs
-	read -r _ ours peer < <(awk '{ print $3, $1, $2 }' pairs | sort -g | sed -n 2p)
+	read -r _ ours peer < <(awk '{ print $3, $1, $2 }' pairs | sort -g | sed -n 5p)
 	figure "$1, ratio" "$(calc "$ours / $peer")" "<= 1.3" "$ours s against $peer s"
 }
 
