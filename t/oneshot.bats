@@ -23,7 +23,7 @@ oneshot() {
 
 @test "a user row's address is the offset in the file" {
 	start "$HELPERS/hog" -c "$CPU" -t 3000 -p other
-	oneshot --duration 200ms --output profile.txt
+	oneshot --duration 200ms -o profile.txt
 	read -r start size < <(nm -S "$HELPERS/hog" | awk '$4 == "hog_spin" { print $1, $2 }')
 	offset=$(awk -F';' '$7 == "hog_spin" { print $6; exit }' profile.txt)
 	assert [ $((offset)) -ge $((0x$start)) -a $((offset)) -lt $((0x$start + 0x$size)) ]
