@@ -7,7 +7,7 @@ two_stalls() {
 	watch --threshold 100ms --duration 50ms --metrics m.prom "$@"
 	starve 500 -N first
 	eventually sessions_done 1
-	starve 500 -N second
+	starve_again 500 -N second
 	logged 'second.*not profiled'
 	stop
 }

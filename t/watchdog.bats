@@ -46,7 +46,7 @@ load helpers/watch
 	refute pgrep -P "$WATCHDOG"
 	starve 800 -N first
 	eventually sessions_done 1
-	starve 800 -N second
+	starve_again 800 -N second
 	eventually grep -q 'verdict:.* comm=second' profile.txt
 	stop
 	assert_equal "$(why 'map(select(.cause == "realtime").culprit.comm) | join(" ")')" 'first second'
@@ -89,7 +89,7 @@ load helpers/watch
 	watch --duration 60 --threshold 50ms
 	starve 600 -N first
 	eventually is_sampling
-	starve 1200 -N second
+	starve_again 1200 -N second
 	stop
 	assert_equal "$(why 'map(select(.cause == "realtime") | "\(.session) \(.culprit.comm)") | join(",")')" \
 		'1 first,1 second'

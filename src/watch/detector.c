@@ -72,6 +72,13 @@ static void extend(struct detector *detector, int64_t due_ns, int64_t seen_ns)
 		detector->settles_ns = seen_ns + calm_ns(detector);
 }
 
+/* The next beat ends the stall, however late it is. */
+static void skip_settling(struct detector *detector)
+{
+	detector->settles_ns = detector->relief_ns = 0;
+	detector->excused_ns = detector->stall.end_ns;
+}
+
 enum finding detector_step(struct detector *detector, const struct beat *beat, int64_t now_ns)
 {
 	int64_t due_ns = MAX(beat->due_ns, detector->excused_ns);
@@ -93,6 +100,8 @@ enum finding detector_step(struct detector *detector, const struct beat *beat, i
 	}
 	if (detector->stall.ongoing && late_ns > detector->rhythm->relapse_ns)
 		extend(detector, due_ns, beat->seen_ns);
+	if (beat->ran && beat->seen_ns < detector->relief_ns)
+		skip_settling(detector);
 	return finding;
 }
 
@@ -104,11 +113,12 @@ void detector_hog_stays(struct detector *detector, int64_t now_ns)
 
 void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns)
 {
-	if (due_ns > detector->finished_due_ns &&
-	    now_ns - due_ns > 2 * detector->rhythm->relapse_ns)
-		return;
-	detector->settles_ns = 0;
-	detector->excused_ns = detector->stall.end_ns;
+	int64_t turn_ns = 2 * detector->rhythm->relapse_ns;
+
+	if (due_ns > detector->finished_due_ns && now_ns - due_ns > turn_ns)
+		detector->relief_ns = now_ns + turn_ns;
+	else
+		skip_settling(detector);
 }
 
 void detector_excuse(struct detector *detector, int64_t now_ns)

@@ -39,6 +39,7 @@ struct detector {
 	int64_t settles_ns;	 /* a beat due after this is no part of the stall */
 	int64_t finished_due_ns; /* the latest beat known to have run */
 	int64_t excused_ns;	 /* lateness before this does not count */
+	int64_t relief_ns;	 /* the hog has left, and a beat that runs before this shows it */
 	int64_t paid_ns;	 /* each stall moves this on by settle_ns: a leaky bucket */
 	bool crowded;
 };
@@ -57,8 +58,8 @@ enum finding detector_step(struct detector *detector, const struct beat *beat, i
 void detector_hog_stays(struct detector *detector, int64_t now_ns);
 
 /*
- * That task has exited or become a normal one. If the heartbeat has run since, the stall is over
- * without settling, so that a hog that follows at once is a stall of its own.
+ * That task has exited or become a normal one. If the heartbeat has run since, or is about to, the
+ * stall is over without settling, so that a hog that follows at once is a stall of its own.
  */
 void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns);
 

@@ -39,6 +39,16 @@ starve() {
 	export HOG_PID HOG_START HOG_END
 }
 
+heartbeat_sleeps() {
+	grep -q '(heartbeat.*) S ' /proc/"$WATCHDOG"/task/*/stat
+}
+
+# starve_again MILLISECONDS [HOG OPTION...]: before the heartbeat's turn, it would be the same stall.
+starve_again() {
+	eventually heartbeat_sleeps
+	starve "$@"
+}
+
 # finish [STATUS]: waits for the watchdog to exit by itself.
 finish() {
 	local status=0

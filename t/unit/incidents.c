@@ -180,6 +180,20 @@ static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(void **stat
 	assert_int_equal(simulation.beginnings, 2);
 }
 
+static void so_it_is_when_the_first_is_seen_gone_before_the_heartbeat_runs(void **state)
+{
+	struct simulation simulation;
+
+	(void)state;
+	start(&simulation, 500 * MS);
+	feed(&simulation, SECOND_NS, 1600 * MS, false);
+	detector_hog_left(&simulation.detector, SECOND_NS, 1600 * MS);
+	feed(&simulation, SECOND_NS, 1603 * MS, true);
+	feed(&simulation, 1608 * MS, 2300 * MS, false);
+	assert_int_equal(simulation.ends, 1);
+	assert_int_equal(simulation.beginnings, 2);
+}
+
 static void stalls_heard_of_late_and_twice_are_each_counted_once(void **state)
 {
 	struct simulation simulation;
@@ -325,6 +339,7 @@ int main(void)
 		cmocka_unit_test(a_busy_cpu_does_not_keep_a_stall_open),
 		cmocka_unit_test(a_hog_that_stays_keeps_it_open_through_punctual_beats),
 		cmocka_unit_test(a_hog_that_follows_another_at_once_is_a_stall_of_its_own),
+		cmocka_unit_test(so_it_is_when_the_first_is_seen_gone_before_the_heartbeat_runs),
 		cmocka_unit_test(stalls_heard_of_late_and_twice_are_each_counted_once),
 		cmocka_unit_test(a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own),
 		cmocka_unit_test(each_kind_of_evidence_gives_its_cause),
