@@ -74,9 +74,15 @@ setup_file() {
 	assert_regex "$(fact "$KNOWN" locker created_by)" 'clone'
 }
 
+@test "a fork's stack gets through the C library after an exec, without --call-graph too" {
+	# env gives each exec an old C library of its own, at a random address.
+	poor-perf run -o forks -- sh -c 'for _ in $(seq 12); do env "$0" spawn; done' "$HELPERS/timed"
+	(($(fact forks true created_by | grep -c 'main.*spawn.*call_fork') >= 11))
+}
+
 @test "dwarf gets through the C library after an exec, wherever the last one lay" {
-	poor-perf run -o execs --call-graph=dwarf -- sh -c 'for _ in $(seq 12); do "$0" nap=1; done' \
-		"$HELPERS/timed"
+	poor-perf run -o execs --call-graph=dwarf -- \
+		sh -c 'for _ in $(seq 12); do env "$0" nap=1; done' "$HELPERS/timed"
 	# The kernel may put the process aside just between two records that belong together.
 	(($(grep -l 'main;nap;.*nanosleep' execs/processed/*.folded | wc -l) >= 11))
 }

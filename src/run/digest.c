@@ -103,9 +103,8 @@ static int read_recording(struct digest *digest, struct error *error)
 	struct sink sink;
 	int result;
 
-	/* If the file is unfit for this, perf script will say how. */
-	if (plan->call_graph == CALL_GRAPH_DWARF)
-		execs_mend(data.string, &(struct error){ 0 });
+	/* Forks always have dwarf stacks. If the file is unfit, perf script will say how. */
+	execs_mend(data.string, &(struct error){ 0 });
 	ledger_init(&ledger, &recording->session, &rules,
 		    &(struct ledger_output){ take_row, take_message, digest });
 	for (size_t i = 0; i < recording->census.count; i++)
