@@ -16,7 +16,7 @@ judge() {
 	assert grep -Eq "cpu $CPU starved for .* by a real-time task: hog \(pid $HOG_PID, SCHED_FIFO 42, .* in hog_spin" log
 	assert grep -Eq ": why: cpu $CPU starved .* in hog_spin$" profile.txt
 	assert grep -q ': try: .*chrt' profile.txt
-	run -0 poor-perf report why --pid "$HOG_PID" profile.txt
+	run -0 --separate-stderr poor-perf report why --pid "$HOG_PID" profile.txt
 	assert_line --regexp '^  cause +realtime'
 	assert_line --regexp "^  function +hog_spin in $HELPERS/hog$"
 	assert_line --regexp '^  try +.*chrt'

@@ -26,7 +26,7 @@ quick() {
 	rm "$disk/filler"
 	logged 'can be written again'
 	request "$disk/profile.txt"
-	run -0 poor-perf report sessions --strict "$disk/profile.txt"
+	run -0 --separate-stderr poor-perf report sessions --strict "$disk/profile.txt"
 	assert_equal "${#lines[@]}" 3
 	refute_output --partial 'cut short'
 	stop

@@ -32,14 +32,14 @@ oneshot() {
 @test "a oneshot works under a hog at priority 99" {
 	start "$HELPERS/hog" -c "$CPU" -t 2500 -P 99
 	taskset -c 0 poor-perf --mode oneshot --cpu "$CPU" --duration 200ms --output profile.txt
-	run -0 poor-perf report top profile.txt
+	run -0 --separate-stderr poor-perf report top profile.txt
 	assert_line --index 0 --partial hog_spin
 }
 
 @test "sessions are appended, and several CPUs share one" {
 	oneshot --duration 50ms --output profile.txt
 	oneshot --duration 50ms --output profile.txt --cpu 0-1 -g
-	run -0 poor-perf report sessions --json profile.txt
+	run -0 --separate-stderr poor-perf report sessions --json profile.txt
 	assert_equal "$(jq -c '.sessions | map(.cpus)' <<<"$output")" '[[1],[0,1]]'
 	assert grep -q '^\$ time;cpu;pid;comm;pathname;addr;name;.*stack' profile.txt
 }

@@ -13,7 +13,7 @@ assert_only_watched_cpu_sampled() {
 	eventually is_sampling
 	starve 100 -p other
 	stop
-	run -0 poor-perf report top --pid "$HOG_PID" profile.txt
+	run -0 --separate-stderr poor-perf report top --pid "$HOG_PID" profile.txt
 	assert_line --index 0 --regexp " hog $HELPERS/hog 0x[0-9a-f]+ hog_spin$"
 	assert_only_watched_cpu_sampled
 }
@@ -75,7 +75,8 @@ assert_only_watched_cpu_sampled() {
 	stop
 	assert_equal "$(blamed '.culprit | "\(.function) \(.samples >= 70)"')" 'hog_spin true'
 	assert grep -q ';before;.*;hog_spin$' profile.txt
-	run -0 poor-perf report top --stall-only --session "$(blamed .session)" profile.txt
+	session=$(blamed .session)
+	run -0 --separate-stderr poor-perf report top --stall-only --session "$session" profile.txt
 	assert_line --index 0 --partial ' hog '
 	assert_nothing_left
 }
@@ -86,7 +87,7 @@ assert_only_watched_cpu_sampled() {
 	request
 	request
 	stop
-	run -0 poor-perf report top --session 2 --comm early profile.txt
+	run -0 --separate-stderr poor-perf report top --session 2 --comm early profile.txt
 	assert_line --index 0 --partial hog_spin
 }
 

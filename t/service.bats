@@ -75,7 +75,7 @@ catch() {
 @test "CAP_PERFMON alone catches a hog from another CPU, and warns of what it lacks" {
 	setup_user
 	catch "$SAMPLE"
-	run -0 poor-perf report why profile.txt
+	run -0 --separate-stderr poor-perf report why profile.txt
 	assert_output --regexp 'culprit +hog .*SCHED_FIFO'
 	refute_output --partial hog_spin
 	run -0 cat log

@@ -7,7 +7,7 @@ load helpers/watch
 	watch --duration 1 --count 1
 	starve 2200
 	finish
-	run -0 poor-perf report top <profile.txt
+	run -0 --separate-stderr poor-perf report top <profile.txt
 	assert_line --index 0 --regexp "^[0-9]+ hog $HELPERS/hog 0x[0-9a-f]+ hog_spin$"
 	assert_nothing_left
 }
