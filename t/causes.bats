@@ -134,7 +134,8 @@ freeze() {
 	assert_own_doing
 }
 
-@test "when perf is refused at the stall, the snapshot still names the suspect" {
+# A stall that perf is not allowed to sample.
+judge_unsampled() {
 	fake_perf <<-'END'
 		[[ -e refuse ]] && { echo 'No permission to enable cpu-clock event.' >&2; exit 255; }
 	END
@@ -142,6 +143,23 @@ freeze() {
 	touch refuse
 	starve 400
 	finish 1
+}
+
+@test "when perf is refused at the stall, the snapshot still names the suspect" {
+	judge_unsampled
 	assert_equal "$(blamed '"\(.cause) \(.culprit.comm) \(.culprit.function)"')" 'realtime hog null'
 	assert grep -q 'failed: perf has no permission' profile.txt
+}
+
+# Starts threads that /proc lists before any later process. It fails if the pids wrapped around.
+start_crowd() {
+	start "$HELPERS/sleepers" 14000 >crowd
+	eventually grep -q ready crowd
+	( ((BASHPID > PID))) || ! kill "$PID"
+}
+
+@test "the snapshot finds a new hog among more old threads than it has time for" {
+	start_crowd || start_crowd
+	judge_unsampled
+	assert_equal "$(blamed .cause)" realtime
 }

@@ -66,6 +66,15 @@ unjudged() {
 	assert_line --regexp '^  busiest +cron '
 }
 
+@test "a culprit taken from an unfinished snapshot alone is given with that doubt" {
+	run -0 poor-perf report why <(unjudged 8900000000 | sed 's/runnable=1/& partial=1/')
+	assert_line --regexp '^  note +.*may only have been waiting'
+	run -0 poor-perf report why <(unjudged 8900000000)
+	refute_output --partial 'may only have been waiting'
+	run -0 poor-perf report why <(unjudged 1600000000 | sed 's/runnable=1/& partial=1/')
+	refute_output --partial 'may only have been waiting'
+}
+
 @test "the original's sessions are judged from their samples, and nothing is made up" {
 	original >profile.txt
 	run -0 --separate-stderr poor-perf report why profile.txt

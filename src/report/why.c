@@ -129,6 +129,10 @@ static void print_incident(FILE *out, const struct session *session,
 	print_words(out, "victims", &words);
 	describe_load(&incident->load, &words);
 	print_words(out, "load", &words);
+	if (incident->load.partial > 0 && verdict_blames_culprit(verdict) && !verdict->samples)
+		print_string(out, "note",
+			     "the culprit may only have been waiting, for a thread that there was "
+			     "no time to find");
 	print_troubles(out, session, &words);
 	print_string(out, "try", verdict_advice(verdict));
 	fputc('\n', out);

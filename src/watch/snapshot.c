@@ -144,6 +144,22 @@ static void search_process(const struct search *search, int pid)
 	closedir(threads);
 }
 
+/*
+ * /proc lists by pid. In case the time runs out, begin at ours and wrap around: the kernel's own
+ * real-time threads have the lowest pids, and are far more often victims than hogs.
+ */
+static void search_processes(const struct search *search, DIR *processes)
+{
+	int pid;
+
+	while ((pid = next_id(search, processes)))
+		if (pid >= search->self)
+			search_process(search, pid);
+	rewinddir(processes);
+	while ((pid = next_id(search, processes)) && pid < search->self)
+		search_process(search, pid);
+}
+
 /* Lines are "ID:CONTROLLERS:PATH". With both versions mounted, any path says more than "/". */
 static void find_cgroup(struct suspect *suspect)
 {
@@ -167,8 +183,8 @@ void snapshot_take(struct snapshot *snapshots, size_t count, int worker)
 				       clock_now_ns() + TIME_LIMIT_NS };
 	DIR *processes = opendir("/proc");
 
-	for (int pid; processes && (pid = next_id(&search, processes));)
-		search_process(&search, pid);
+	if (processes)
+		search_processes(&search, processes);
 	for (struct snapshot *snapshot = snapshots; snapshot < snapshots + count; snapshot++) {
 		if (!processes)
 			snapshot->runnable = -1;

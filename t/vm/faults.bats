@@ -85,6 +85,7 @@ survives_hot_plug() {
 	logged cpuset
 	confine "0-$CPU"
 	logged "cpu $CPU is back"
+	! is_realtime || logged 'ready again'
 	caught
 }
 
