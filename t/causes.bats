@@ -154,7 +154,7 @@ judge_unsampled() {
 # Starts threads that /proc lists before any later process. It fails if the pids wrapped around.
 start_crowd() {
 	start "$HELPERS/sleepers" 14000 >crowd
-	eventually grep -q ready crowd
+	eventually grep -q ready crowd || return
 	( ((BASHPID > PID))) || ! kill "$PID"
 }
 
