@@ -163,3 +163,14 @@ start_crowd() {
 	judge_unsampled
 	assert_equal "$(blamed .cause)" realtime
 }
+
+@test "on a single CPU, a long search for the hog is not blamed for the stall" {
+	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
+		--history 100ms --threshold 20ms --duration 0
+	start taskset -c 0 "$HELPERS/sleepers" 4000 >crowd
+	eventually grep -q ready crowd
+	starve_again 50
+	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt || fail "$(cat log)"
+	stop
+	assert_equal "$(blamed .culprit.function)" hog_spin
+}

@@ -33,6 +33,14 @@ load helpers/watch
 	assert_equal "$(blamed '.culprit | "\(.priority) \(.function)"')" '99 hog_spin'
 }
 
+@test "when every CPU is watched, our perfs do not starve the healthy one" {
+	watch --cpu all --duration 200ms --threshold 50ms
+	starve 1500 -P 99
+	stop
+	assert_equal "$(blamed .culprit.function)" hog_spin
+	assert_equal "$(why "map(select(.cpu != $CPU and .starved_ns > 250e6)) | length")" 0
+}
+
 @test "on a single CPU, a hog just below the watchdog's priority is named" {
 	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
 		--duration 500ms --threshold 200ms --count 1

@@ -26,6 +26,9 @@ int64_t clock_now_ns(void);
 /* Since the epoch. It can step, so it only ever labels things. */
 int64_t clock_wall_ns(void);
 
+/* The CPU time of the calling thread. */
+int64_t clock_thread_ns(void);
+
 struct timespec clock_timespec(int64_t ns);
 
 /* The timeout for poll() that reaches deadline_ns. */

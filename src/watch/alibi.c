@@ -8,8 +8,19 @@
 /* A normal task of ours holds a CPU for a few time slices at most. */
 #define LONGEST_OWN_WORK_NS (50 * MILLISECOND_NS)
 
+/* So many may queue up behind a task of ours in that time. */
+#define MOST_BYSTANDERS 8
+
 /* Idle time comes in ticks of 10 ms. */
 #define SHORTEST_MEASURED_NS (50 * MILLISECOND_NS)
+
+static int64_t searched_ns(const struct stall *stall, const struct absence *absence)
+{
+	if (absence->search_cpu != stall->cpu)
+		return 0;
+	return MIN(stall->end_ns, absence->search_end_ns) -
+	       MAX(stall->start_ns, absence->search_end_ns - absence->search_ran_ns);
+}
 
 bool alibi_was_absent(const struct stall *stall, const struct absence *absence,
 		      const struct growth *growth)
@@ -17,6 +28,10 @@ bool alibi_was_absent(const struct stall *stall, const struct absence *absence,
 	int64_t half_ns = (stall->end_ns - stall->start_ns) / 2;
 
 	if (absence->continued_ns >= stall->start_ns + half_ns)
+		return true;
+
+	/* Or each search would cause the stall that calls for the next. */
+	if (searched_ns(stall, absence) > half_ns)
 		return true;
 
 	/* The freezer sends no signal. But unlike a hog, it does not leave us on a run queue. */
@@ -40,4 +55,15 @@ bool alibi_held_ourselves_up(const struct stall *stall, const struct snapshot *s
 	    load->window_ns >= length_ns / 2 && load->window_ns - load->idle_ns < length_ns / 3)
 		return true;
 	return snapshot->ours_running && !snapshot->runnable && length_ns < LONGEST_OWN_WORK_NS;
+}
+
+bool alibi_may_be_ours(const struct snapshot *snapshot)
+{
+	return snapshot->ours_running && !snapshot_has_realtime(snapshot) &&
+	       snapshot->runnable <= MOST_BYSTANDERS;
+}
+
+bool alibi_has_lapsed(int64_t late_ns, int64_t threshold_ns)
+{
+	return late_ns > threshold_ns + LONGEST_OWN_WORK_NS;
 }

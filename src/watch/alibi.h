@@ -1,16 +1,19 @@
 /*
  * Tells a starved CPU from a heartbeat that was late through our own state: stopped, frozen,
- * throttled, or behind our own perf. Pure, like the detector.
+ * throttled, or behind our own work. Pure, like the detector.
  */
 #pragma once
 
 #include "watch/gauges.h"
 #include "watch/snapshot.h"
 
-/* What the supervisor knows of its own latest sleep. */
+/* What the supervisor knows of its own latest sleep, and of its latest search through /proc. */
 struct absence {
 	int64_t overslept_ns;
 	int64_t continued_ns; /* when the last SIGCONT came */
+	int search_cpu;
+	int64_t search_end_ns;
+	int64_t search_ran_ns; /* CPU time, at real-time priority */
 };
 
 /* This needs no snapshot, so no perf is woken for it. */
@@ -19,3 +22,9 @@ bool alibi_was_absent(const struct stall *stall, const struct absence *absence,
 
 bool alibi_held_ourselves_up(const struct stall *stall, const struct snapshot *snapshot,
 			     const struct growth *growth);
+
+/* Short of proof: the stall is reported, but a perf that outranked it might only make it worse. */
+bool alibi_may_be_ours(const struct snapshot *snapshot);
+
+/* That doubt ends with a beat that is later than we can make it. */
+bool alibi_has_lapsed(int64_t late_ns, int64_t threshold_ns);

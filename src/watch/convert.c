@@ -18,6 +18,7 @@
 
 struct consumers {
 	const struct recording *recording;
+	pid_t supervisor;
 	struct writer writer;
 	struct judge judge;
 };
@@ -100,13 +101,19 @@ void convert_gather(struct take *take, struct conversion *conversion)
 		buffer_free(&maps[i]);
 }
 
+/* Without a spare CPU these may outrank the culprit, and are not to be blamed. */
+static bool is_ours(const struct consumers *consumers, int pid)
+{
+	const int *perfs = consumers->recording->perf_pids;
+
+	return pid > 0 && (pid == consumers->supervisor || pid == perfs[0] || pid == perfs[1]);
+}
+
 static int consume(void *state, const struct sample *sample, struct error *error)
 {
 	struct consumers *consumers = state;
-	const int *ours = consumers->recording->perf_pids;
 
-	/* On a machine with one CPU our own perfs outrank the culprit, and are not to be blamed. */
-	if (sample->pid <= 0 || (sample->pid != ours[0] && sample->pid != ours[1]))
+	if (!is_ours(consumers, sample->pid))
 		judge_add(&consumers->judge, sample);
 	return writer_add(&consumers->writer, sample, error);
 }
@@ -169,7 +176,7 @@ int convert_take(const struct settings *settings, struct take *take, struct conv
 		 struct error *error)
 {
 	const struct script_plan plan = plan_script(settings, conversion->data_path);
-	struct consumers consumers = { .recording = &take->recording };
+	struct consumers consumers = { .recording = &take->recording, .supervisor = getppid() };
 	int result = 0;
 
 	for (size_t i = 0; i < take->session.incident_count; i++)

@@ -18,6 +18,7 @@ struct post {
 	int64_t counted_ns; /* of the current stall */
 	bool fresh;	    /* a stall has begun, and is not yet filed */
 	bool filed;
+	bool may_be_ours;
 	struct growth growth;
 	int hog_pid; /* until it is first seen not to be runnable; or 0 */
 	int hog_tid;
@@ -62,20 +63,27 @@ int lookout_start(struct lookout *lookout, struct metrics *metrics, struct error
 
 static void note_starved_cpus(struct lookout *lookout)
 {
+	struct placement *placement = lookout->placement;
 	cpu_set_t starved;
+	cpu_set_t taken;
 
 	CPU_ZERO(&starved);
+	CPU_ZERO(&taken);
 	for (struct post *post = lookout->posts; post < lookout->posts + lookout->post_count;
 	     post++) {
 		post->metrics->starved = post->detector.stall.ongoing;
 		if (post->metrics->starved)
 			cpus_add(&starved, post->metrics->cpu);
+		if (post->metrics->starved && !post->fresh && !post->may_be_ours)
+			cpus_add(&taken, post->metrics->cpu);
 	}
-	if (CPU_EQUAL(&starved, &lookout->placement->starved))
+	if (!CPU_EQUAL(&starved, &placement->starved))
+		chores_write_metrics();
+	else if (CPU_EQUAL(&taken, &placement->taken))
 		return;
-	lookout->placement->starved = starved;
+	placement->starved = starved;
+	placement->taken = taken;
 	studio_move(lookout->desk->studio, false);
-	chores_write_metrics();
 }
 
 /* Without a snapshot, the stall was our own absence. */
@@ -103,16 +111,26 @@ static void file_stall(struct lookout *lookout, struct post *post, const struct 
 	hog = incident_highest_realtime(&incident);
 	post->hog_pid = hog ? hog->pid : 0;
 	post->hog_tid = hog ? hog->tid : 0;
+	post->may_be_ours = ours || alibi_may_be_ours(snapshot);
 	post->fresh = false;
 	post->counted_ns = 0;
 	post->filed = desk_file_incident(lookout->desk, &incident);
+}
+
+static void search(struct lookout *lookout, struct snapshot *snapshots, size_t count)
+{
+	int64_t before_ns = clock_thread_ns();
+
+	snapshot_take(snapshots, count, lookout->desk->studio->backlog->worker.pid);
+	lookout->absence.search_cpu = sched_getcpu();
+	lookout->absence.search_end_ns = clock_now_ns();
+	lookout->absence.search_ran_ns = clock_thread_ns() - before_ns;
 }
 
 /* Stalls that began together share one pass over /proc, and one session. */
 static void file_fresh_stalls(struct lookout *lookout)
 {
 	struct post *end = lookout->posts + lookout->post_count;
-	struct studio *studio = lookout->desk->studio;
 	struct snapshot *snapshots = NULL;
 	size_t capacity = 0;
 	size_t count = 0;
@@ -131,8 +149,8 @@ static void file_fresh_stalls(struct lookout *lookout)
 	if (!count)
 		return;
 	note_starved_cpus(lookout);
-	studio_alert(studio);
-	snapshot_take(snapshots, count, studio->backlog->worker.pid);
+	studio_alert(lookout->desk->studio);
+	search(lookout, snapshots, count);
 	count = 0;
 	for (struct post *post = lookout->posts; post < end; post++) {
 		const struct stall *stall = &post->detector.stall;
@@ -238,6 +256,8 @@ void lookout_tend(struct lookout *lookout, struct wakeups *wakeups)
 	for (struct post *post = lookout->posts; post < end; post++) {
 		look_at_hog(post, now_ns);
 		step(lookout, post, &(struct beat){ post->due_ns, now_ns, false }, now_ns);
+		if (alibi_has_lapsed(now_ns - post->due_ns, lookout->rhythm.threshold_ns))
+			post->may_be_ours = false;
 	}
 	file_fresh_stalls(lookout);
 	note_starved_cpus(lookout);

@@ -5,18 +5,23 @@
 #include "sys/priority.h"
 
 #define LONGEST_RUSH_NS (400 * MILLISECOND_NS)
+#define BOLDEST_NICE (-20)
 
-/* Two perfs starting on one CPU would take twice as long to the first sample. */
-static const int nice_values[] = {
-	[ROLE_WORKER] = 0,    [ROLE_TRACKER] = -5,   [ROLE_EARLY_TRACKER] = -5,
-	[ROLE_SAMPLER] = -20, [ROLE_STARTING] = -20, [ROLE_URGENT] = -20,
-};
+/* A normal task keeps its CPU until the next tick, at HZ=100. */
+#define SLICE_NS (10 * MILLISECOND_NS)
+
+static bool has_spare_cpu(const struct placement *placement)
+{
+	cpu_set_t spare = cpus_without(&placement->allowed, &placement->watched);
+
+	return CPU_COUNT(&spare);
+}
 
 static bool is_cornered(const struct placement *placement)
 {
-	cpu_set_t healthy = cpus_without(&placement->allowed, &placement->starved);
+	cpu_set_t usable = cpus_without(&placement->allowed, &placement->taken);
 
-	return !CPU_COUNT(&healthy);
+	return !CPU_COUNT(&usable);
 }
 
 cpu_set_t placement_cpus(const struct placement *placement, enum role role)
@@ -25,6 +30,8 @@ cpu_set_t placement_cpus(const struct placement *placement, enum role role)
 
 	if (!CPU_COUNT(&cpus) || role == ROLE_EARLY_TRACKER)
 		cpus = cpus_without(&placement->allowed, &placement->starved);
+	if (!CPU_COUNT(&cpus))
+		cpus = cpus_without(&placement->allowed, &placement->taken);
 	return CPU_COUNT(&cpus) ? cpus : placement->allowed;
 }
 
@@ -37,11 +44,13 @@ static void move(const struct placement *placement, pid_t pid, enum role role)
 		sched_setaffinity(pid, sizeof(cpus), &placement->allowed);
 }
 
-void placement_init(struct placement *placement, const cpu_set_t *watched)
+void placement_init(struct placement *placement, const cpu_set_t *watched, int64_t threshold_ns)
 {
 	int64_t paranoid;
 
-	*placement = (struct placement){ .watched = *watched, .priority = priority_raise() };
+	*placement = (struct placement){ .watched = *watched,
+					 .threshold_ns = threshold_ns,
+					 .priority = priority_raise() };
 	if (sched_getaffinity(0, sizeof(placement->allowed), &placement->allowed) < 0)
 		placement->allowed = *watched;
 	placement->perf_needs_no_file_capabilities =
@@ -50,29 +59,58 @@ void placement_init(struct placement *placement, const cpu_set_t *watched)
 	move(placement, 0, ROLE_URGENT);
 }
 
-int64_t placement_rush_ns(const struct placement *placement, int64_t threshold_ns)
+int64_t placement_rush_until_ns(const struct placement *placement, int64_t now_ns,
+				int64_t last_until_ns)
 {
-	cpu_set_t spare = cpus_without(&placement->allowed, &placement->watched);
+	int64_t rush_ns = MIN(LONGEST_RUSH_NS, placement->threshold_ns / 2 - SLICE_NS);
 
-	return CPU_COUNT(&spare) ? LONGEST_RUSH_NS : MIN(LONGEST_RUSH_NS, threshold_ns / 2);
+	if (has_spare_cpu(placement))
+		return now_ns + LONGEST_RUSH_NS;
+
+	/* One rush on the heels of another would keep a heartbeat waiting through both. */
+	return now_ns < last_until_ns + rush_ns ? last_until_ns : now_ns + rush_ns;
 }
 
-/* 0 is normal. A nice value counts only within a cgroup or autogroup, so it is no way to hurry. */
-static int realtime_priority(const struct placement *placement, enum role role)
+/* A nice value counts only within a cgroup or autogroup, so it is no way to hurry. */
+int placement_realtime_priority(const struct placement *placement, enum role role)
 {
 	if (role == ROLE_URGENT || (role != ROLE_WORKER && is_cornered(placement)))
 		return placement->priority;
 	return role == ROLE_STARTING ? MIN(placement->priority, 1) : 0;
 }
 
+/* A task keeps a heartbeat waiting for a slice, and for a quarter longer with each step of nice. */
+static int boldest_nice(const struct placement *placement)
+{
+	int64_t wait_ns = SLICE_NS;
+	int nice = 0;
+
+	if (has_spare_cpu(placement) || is_cornered(placement))
+		return BOLDEST_NICE;
+	while (nice > BOLDEST_NICE && (wait_ns += wait_ns / 4) <= placement->threshold_ns / 4)
+		nice--;
+	return nice;
+}
+
+int placement_nice(const struct placement *placement, enum role role)
+{
+	if (role == ROLE_WORKER)
+		return 0;
+
+	/* Two perfs starting as equals on one CPU would take twice as long to the first sample. */
+	if (role == ROLE_TRACKER || role == ROLE_EARLY_TRACKER)
+		return boldest_nice(placement) / 2 + 5;
+	return boldest_nice(placement);
+}
+
 void placement_apply(const struct placement *placement, pid_t pid, enum role role)
 {
-	int priority = realtime_priority(placement, role);
+	int priority = placement_realtime_priority(placement, role);
 
 	/* Move first: a child that dropped our priority on a starved CPU would never get to. */
 	move(placement, pid, role);
 	if (!priority || priority_set_realtime(pid, priority) < 0)
-		priority_set_normal(pid, nice_values[role]);
+		priority_set_normal(pid, placement_nice(placement, role));
 }
 
 void placement_settle_perf(const struct placement *placement, enum role role)

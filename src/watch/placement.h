@@ -1,9 +1,12 @@
 /*
  * Where our processes run, and at what priority: off the watched CPUs if there are others, else
- * off the starved ones. A perf is real-time only for moments, or with every CPU starved.
+ * off the starved ones. A perf is real-time only for moments, or with every CPU taken. On a healthy
+ * watched CPU it must not make the heartbeat late: its rush may use up half of the threshold, and
+ * its nice value a quarter.
  */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "sys/cpus.h"
@@ -12,6 +15,8 @@ struct placement {
 	cpu_set_t allowed; /* our affinity at the start */
 	cpu_set_t watched;
 	cpu_set_t starved;
+	cpu_set_t taken; /* starved, and surely not by us */
+	int64_t threshold_ns;
 	int priority; /* the supervisor's; 0 if it may not be real-time */
 	bool perf_needs_no_file_capabilities;
 };
@@ -21,18 +26,23 @@ enum role {
 	ROLE_TRACKER,
 	ROLE_EARLY_TRACKER, /* of a oneshot; may use the CPUs that are not yet profiled */
 	ROLE_SAMPLER,
-	ROLE_STARTING, /* a sampler for which a stall is waiting, for placement_rush_ns() at most */
+	ROLE_STARTING, /* a sampler for which a stall is waiting, until its rush ends */
 	ROLE_URGENT,   /* a waiting perf, for the microseconds that it takes to enable sampling */
 };
 
 /* Raises the calling thread to real-time priority, and moves it off the watched CPUs. */
-void placement_init(struct placement *placement, const cpu_set_t *watched);
+void placement_init(struct placement *placement, const cpu_set_t *watched, int64_t threshold_ns);
 
-/* The CPUs that are neither watched nor, failing that, starved; all of ours as the last resort. */
+/* The CPUs that are not watched; failing that not starved, or not taken; at last all of ours. */
 cpu_set_t placement_cpus(const struct placement *placement, enum role role);
 
-/* How long a process may be real-time without making a heartbeat late. */
-int64_t placement_rush_ns(const struct placement *placement, int64_t threshold_ns);
+/* Until when a process that starts now may be real-time, given the answer for the one before. */
+int64_t placement_rush_until_ns(const struct placement *placement, int64_t now_ns,
+				int64_t last_until_ns);
+
+/* 0 for a normal process, which has placement_nice(). */
+int placement_realtime_priority(const struct placement *placement, enum role role);
+int placement_nice(const struct placement *placement, enum role role);
 
 void placement_apply(const struct placement *placement, pid_t pid, enum role role);
 

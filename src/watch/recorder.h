@@ -48,7 +48,8 @@ struct recorder {
 	const struct workspace *workspace;
 	struct recording *recordings; /* until recorder_forget() */
 	struct standing *standing;
-	int failures; /* outside any recording; whoever counts them takes them away */
+	int64_t rush_until_ns; /* of the latest recording */
+	int failures;	       /* outside any recording; whoever counts them takes them away */
 };
 
 struct recorder_kind {

@@ -52,9 +52,8 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	int result;
 
 	if (recording->urgent)
-		recording->rush_until_ns =
-			clock_now_ns() +
-			placement_rush_ns(recorder->placement, recorder->settings->threshold_ns);
+		recording->rush_until_ns = recorder->rush_until_ns = placement_rush_until_ns(
+			recorder->placement, clock_now_ns(), recorder->rush_until_ns);
 	build_commands(recorder->settings, recording, &sampler, &tracker);
 	result =
 		recorder_start_perf(recorder, &recording->sampler, &sampler,

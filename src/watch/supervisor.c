@@ -108,6 +108,7 @@ static void look_for_early_hogs(struct placement *placement)
 	while (count--)
 		if (snapshot_has_realtime(&snapshots[count]))
 			cpus_add(&placement->starved, snapshots[count].cpu);
+	placement->taken = placement->starved;
 	free(snapshots);
 }
 
@@ -160,7 +161,7 @@ static int start(struct supervisor *supervisor, struct error *error)
 	    backlog_open(&supervisor->backlog, &job, &supervisor->metrics, error) < 0)
 		return -1;
 
-	placement_init(&supervisor->placement, &settings->cpus);
+	placement_init(&supervisor->placement, &settings->cpus, settings->threshold_ns);
 	look_for_early_hogs(&supervisor->placement);
 	spare = placement_cpus(&supervisor->placement, ROLE_WORKER);
 	if (chores_start(settings, &supervisor->metrics, &spare, error) < 0 ||

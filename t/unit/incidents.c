@@ -311,6 +311,39 @@ static void only_our_own_absence_is_an_alibi(void **state)
 					    &(struct snapshot){ .ours_running = true }, &calm));
 }
 
+static void our_search_is_an_alibi_for_the_stall_that_it_fills(void **state)
+{
+	const struct absence search = { .search_cpu = 3,
+					.search_end_ns = 140 * MS,
+					.search_ran_ns = 40 * MS };
+	const struct stall filled = { .cpu = 3, .start_ns = 105 * MS, .end_ns = 141 * MS };
+	const struct stall elsewhere = { .cpu = 2, .start_ns = 105 * MS, .end_ns = 141 * MS };
+	const struct stall longer = { .cpu = 3, .start_ns = 30 * MS, .end_ns = 141 * MS };
+	const struct stall later = { .cpu = 3, .start_ns = 135 * MS, .end_ns = 160 * MS };
+	const struct growth calm = { 0 };
+
+	(void)state;
+	assert_true(alibi_was_absent(&filled, &search, &calm));
+	assert_false(alibi_was_absent(&elsewhere, &search, &calm));
+	assert_false(alibi_was_absent(&longer, &search, &calm));
+	assert_false(alibi_was_absent(&later, &search, &calm));
+}
+
+static void a_stall_beside_our_perf_is_doubted_without_a_hog_or_a_crowd(void **state)
+{
+	const struct snapshot hogged = { .suspects[0].policy = POLICY_FIFO,
+					 .count = 1,
+					 .ours_running = true };
+
+	(void)state;
+	assert_true(alibi_may_be_ours(&(struct snapshot){ .ours_running = true, .runnable = 2 }));
+	assert_false(alibi_may_be_ours(&(struct snapshot){ .ours_running = true, .runnable = 50 }));
+	assert_false(alibi_may_be_ours(&(struct snapshot){ .runnable = 2 }));
+	assert_false(alibi_may_be_ours(&hogged));
+	assert_false(alibi_has_lapsed(20 * MS, 5 * MS));
+	assert_true(alibi_has_lapsed(100 * MS, 5 * MS));
+}
+
 static void a_budget_holds_in_every_hour_of_a_month(void **state)
 {
 	enum { LIMIT = 12 };
@@ -344,6 +377,8 @@ int main(void)
 		cmocka_unit_test(a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own),
 		cmocka_unit_test(each_kind_of_evidence_gives_its_cause),
 		cmocka_unit_test(only_our_own_absence_is_an_alibi),
+		cmocka_unit_test(our_search_is_an_alibi_for_the_stall_that_it_fills),
+		cmocka_unit_test(a_stall_beside_our_perf_is_doubted_without_a_hog_or_a_crowd),
 		cmocka_unit_test(a_budget_holds_in_every_hour_of_a_month),
 	};
 
