@@ -113,9 +113,12 @@ void detector_hog_stays(struct detector *detector, int64_t now_ns)
 
 void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns)
 {
+	int64_t late_ns = due_ns > detector->finished_due_ns ? now_ns - due_ns : 0;
 	int64_t turn_ns = 2 * detector->rhythm->relapse_ns;
 
-	if (due_ns > detector->finished_due_ns && now_ns - due_ns > turn_ns)
+	if (late_ns > detector->rhythm->relapse_ns)
+		extend(detector, due_ns, now_ns);
+	if (late_ns > turn_ns)
 		detector->relief_ns = now_ns + turn_ns;
 	else
 		skip_settling(detector);

@@ -194,6 +194,24 @@ static void so_it_is_when_the_first_is_seen_gone_before_the_heartbeat_runs(void 
 	assert_int_equal(simulation.beginnings, 2);
 }
 
+static void a_stall_lasts_until_its_hog_is_seen_gone_however_soon_that_is(void **state)
+{
+	struct simulation simulation;
+
+	(void)state;
+	for (int64_t gone_ns = 1004 * MS; gone_ns <= 1008 * MS; gone_ns += MS) {
+		start(&simulation, 3 * MS);
+		feed(&simulation, SECOND_NS, 1003 * MS + 1, false);
+		detector_hog_left(&simulation.detector, SECOND_NS, gone_ns);
+		feed(&simulation, SECOND_NS, gone_ns, false);
+		feed(&simulation, SECOND_NS, gone_ns, true);
+		feed(&simulation, gone_ns + MS, gone_ns + MS, true);
+		assert_int_equal(simulation.beginnings, 1);
+		assert_int_equal(simulation.ends, 1);
+		assert_int_equal(simulation.detector.stall.end_ns, gone_ns);
+	}
+}
+
 static void stalls_heard_of_late_and_twice_are_each_counted_once(void **state)
 {
 	struct simulation simulation;
@@ -373,6 +391,7 @@ int main(void)
 		cmocka_unit_test(a_hog_that_stays_keeps_it_open_through_punctual_beats),
 		cmocka_unit_test(a_hog_that_follows_another_at_once_is_a_stall_of_its_own),
 		cmocka_unit_test(so_it_is_when_the_first_is_seen_gone_before_the_heartbeat_runs),
+		cmocka_unit_test(a_stall_lasts_until_its_hog_is_seen_gone_however_soon_that_is),
 		cmocka_unit_test(stalls_heard_of_late_and_twice_are_each_counted_once),
 		cmocka_unit_test(a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own),
 		cmocka_unit_test(each_kind_of_evidence_gives_its_cause),
