@@ -10,25 +10,27 @@ LDADD = libpoorperf.a $(ELFUTILS_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS)
 # All but the command layer is a library, which the unit tests link too.
 bin_PROGRAMS = poor-perf
 noinst_LIBRARIES = libpoorperf.a
-poor_perf_SOURCES = src/main.c src/cli/command.h src/cli/options.c src/cli/options.h
+poor_perf_SOURCES = src/main.c
 libpoorperf_a_SOURCES =
 
-check_PROGRAMS =
 EXTRA_PROGRAMS =
-dist_man_MANS =
 dist_pkgdata_DATA =
-TESTS =
-BENCHES =
 EXTRA_DIST = bootstrap
 CLEANFILES = $(EXTRA_PROGRAMS)
 
-include src/sys/module.am
-include src/profile/module.am
-include src/watch/module.am
-include src/report/module.am
-include src/visual/module.am
-include src/run/module.am
-include src/stat/module.am
-include src/ask/module.am
 include share/module.am
+include src/cli/module.am
+include src/selftest/module.am
+include src/watch/module.am
+include src/run/module.am
+include src/ask/module.am
+include src/stat/module.am
+include src/view/module.am
+include src/analysis/module.am
+include src/input/module.am
+include src/perf/module.am
+include src/profile/module.am
+include src/ui/module.am
+include src/sys/module.am
+include man/module.am
 include t/module.am

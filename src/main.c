@@ -8,7 +8,7 @@
 
 #include "cli/command.h"
 #include "sys/files.h"
-#include "sys/log.h"
+#include "ui/log.h"
 
 #define EXIT_USAGE 2
 

@@ -1,4 +1,4 @@
-// Unpacks the profile that src/visual/columns.c packed into the page: the call tree, in depth-first
+// Unpacks the profile that src/view/picture/columns.c packed into the page: the call tree, in depth-first
 // order, and the samples, each as columns of numbers.
 
 /**

@@ -1,4 +1,4 @@
-// Zoom and search in a flame graph that src/visual/svg.c drew. Without a script it is still a
+// Zoom and search in a flame graph that src/view/picture/svg.c drew. Without a script it is still a
 // picture. Frames stand in depth-first order, and their places are percentages of the whole.
 
 import { searchFor } from "./search.js";

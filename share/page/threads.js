@@ -1,5 +1,5 @@
 // The panel of a run: the tree of threads on a timeline of running, preempted and blocked, and the
-// facts of the selected one. Its data is what src/visual/threads.c describes.
+// facts of the selected one. Its data is what src/view/picture/threads.c describes.
 
 import { button, element, fill, swatch } from "./dom.js";
 import { formatCount, formatDuration } from "./format.js";

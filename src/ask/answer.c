@@ -5,8 +5,8 @@
 
 #include "ask/meaning.h"
 #include "sys/clock.h"
-#include "sys/display.h"
-#include "sys/grid.h"
+#include "ui/display.h"
+#include "ui/table.h"
 
 #define PROCESS_NAME_BYTES 64
 #define COLUMNS_MAX 5
@@ -25,7 +25,7 @@ struct ranking {
 	const struct part *part;
 	uint64_t whole;
 	bool of_paths;
-	struct grid grid;
+	struct table table;
 	size_t path_width; /* 0 for no wrapping */
 };
 
@@ -40,18 +40,18 @@ void answer_init(struct answer *answer, const struct question *question, const c
 {
 	*answer = (struct answer){ .question = question, .operand = operand, .depth = depth };
 	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++) {
-		answer->sections[part].paths = TABLE_OF(struct stack_totals);
+		answer->sections[part].paths = HASHMAP_OF(struct stack_totals);
 		for (size_t i = 0; i < PART_GROUPINGS_MAX; i++)
-			answer->sections[part].groups[i] = TABLE_OF(struct stack_totals);
+			answer->sections[part].groups[i] = HASHMAP_OF(struct stack_totals);
 	}
 }
 
 void answer_free(struct answer *answer)
 {
 	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++) {
-		table_free(&answer->sections[part].paths);
+		hashmap_free(&answer->sections[part].paths);
 		for (size_t i = 0; i < PART_GROUPINGS_MAX; i++)
-			table_free(&answer->sections[part].groups[i]);
+			hashmap_free(&answer->sections[part].groups[i]);
 	}
 	buffer_free(&answer->key);
 }
@@ -74,7 +74,7 @@ void answer_add(struct answer *answer, size_t index, const struct sample *sample
 	for (size_t i = 0; i < PART_GROUPINGS_MAX && part->groupings[i].name; i++) {
 		key->length = 0;
 		part->groupings[i].name(sample, key);
-		stack_totals_add(table_entry(&section->groups[i], buffer_text(key)), sample);
+		stack_totals_add(hashmap_entry(&section->groups[i], buffer_text(key)), sample);
 	}
 	if (process.length > PROCESS_NAME_BYTES)
 		process.length = PROCESS_NAME_BYTES;
@@ -82,7 +82,7 @@ void answer_add(struct answer *answer, size_t index, const struct sample *sample
 	buffer_append_byte(key, (char)process.length);
 	buffer_append(key, process);
 	meaning_path(sample, answer->depth, part->in_interrupts, key);
-	stack_totals_add(table_entry(&section->paths, buffer_text(key)), sample);
+	stack_totals_add(hashmap_entry(&section->paths, buffer_text(key)), sample);
 }
 
 static struct label format_weight(enum unit unit, uint64_t weight)
@@ -125,31 +125,31 @@ static struct text take_frames(struct text *path, size_t width)
 static void add_row(struct ranking *ranking, struct stack_totals amount, struct text process,
 		    struct text name)
 {
-	struct grid *grid = &ranking->grid;
+	struct table *table = &ranking->table;
 
-	grid_printf(grid, "%.1f%%", answer_percent(amount.weight, ranking->whole));
+	table_printf(table, "%.1f%%", answer_percent(amount.weight, ranking->whole));
 	if (ranking->part->unit != UNIT_SAMPLES)
-		grid_printf(grid, "%s", format_weight(ranking->part->unit, amount.weight).string);
-	grid_printf(grid, "%" PRIu64, amount.samples);
+		table_printf(table, "%s", format_weight(ranking->part->unit, amount.weight).string);
+	table_printf(table, "%" PRIu64, amount.samples);
 	if (ranking->of_paths && !ranking->part->in_interrupts)
-		grid_add(grid, process);
-	grid_add(grid, take_frames(&name, ranking->path_width));
+		table_add(table, process);
+	table_add(table, take_frames(&name, ranking->path_width));
 	while (name.length) {
-		for (size_t i = 1; i < grid->column_count; i++)
-			grid_add(grid, TEXT(" "));
-		grid_add(grid, take_frames(&name, ranking->path_width));
+		for (size_t i = 1; i < table->column_count; i++)
+			table_add(table, TEXT(" "));
+		table_add(table, take_frames(&name, ranking->path_width));
 	}
 }
 
-static void add_rows(struct ranking *ranking, const struct table *table, size_t limit)
+static void add_rows(struct ranking *ranking, const struct hashmap *table, size_t limit)
 {
 	struct rank *ranks = memory_alloc(table->count, sizeof(*ranks));
 	struct stack_totals rest = { 0 };
 	char label[64];
 
 	for (size_t i = 0; i < table->count; i++)
-		ranks[i] = (struct rank){ table_key(table, i),
-					  *(struct stack_totals *)table_value(table, i) };
+		ranks[i] = (struct rank){ hashmap_key(table, i),
+					  *(struct stack_totals *)hashmap_value(table, i) };
 	qsort(ranks, table->count, sizeof(*ranks), by_weight);
 	for (size_t i = 0; i < table->count; i++) {
 		struct text name = ranks[i].key;
@@ -173,28 +173,29 @@ static void add_rows(struct ranking *ranking, const struct table *table, size_t 
 	free(ranks);
 }
 
-static void print_ranking(struct ranking ranking, const char *heading, const struct table *table,
+static void print_ranking(struct ranking ranking, const char *heading, const struct hashmap *table,
 			  size_t limit, FILE *out)
 {
 	const struct part *part = ranking.part;
-	struct grid_column columns[COLUMNS_MAX] = { { "share", .right = true } };
+	struct table_column columns[COLUMNS_MAX] = { { "share", .right = true } };
 	size_t room = terminal_columns(fileno(out));
 	size_t count = 1;
 
 	if (part->unit != UNIT_SAMPLES)
-		columns[count++] = (struct grid_column){ unit_headings[part->unit], .right = true };
-	columns[count++] = (struct grid_column){ part->noun, .right = true };
+		columns[count++] =
+			(struct table_column){ unit_headings[part->unit], .right = true };
+	columns[count++] = (struct table_column){ part->noun, .right = true };
 	if (ranking.of_paths && !part->in_interrupts)
-		columns[count++] = (struct grid_column){ .heading = "process" };
-	columns[count++] = (struct grid_column){ heading, .elastic = true };
+		columns[count++] = (struct table_column){ .heading = "process" };
+	columns[count++] = (struct table_column){ heading, .elastic = true };
 	if (room && ranking.of_paths)
 		ranking.path_width = room > LEADING_COLUMNS + NARROWEST_PATH ?
 					     room - LEADING_COLUMNS :
 					     NARROWEST_PATH;
-	grid_init(&ranking.grid, columns, count);
+	table_init(&ranking.table, columns, count);
 	add_rows(&ranking, table, limit);
 	fputc('\n', out);
-	grid_finish(&ranking.grid, out);
+	table_finish(&ranking.table, out);
 }
 
 static void print_section(const struct answer *answer, size_t index, size_t limit, FILE *out)

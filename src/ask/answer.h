@@ -6,15 +6,15 @@
 
 #include <stdio.h>
 
+#include "analysis/stacks.h"
 #include "ask/question.h"
-#include "profile/stacks.h"
 
 struct section {
 	bool recorded;
 	struct stack_totals total;
 	uint64_t kernel_weight;
-	struct table groups[PART_GROUPINGS_MAX];
-	struct table paths; /* by the length of the process's name, that name, and the path */
+	struct hashmap groups[PART_GROUPINGS_MAX];
+	struct hashmap paths; /* by the length of the process's name, that name, and the path */
 };
 
 struct answer {

@@ -6,17 +6,18 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "analysis/waits.h"
 #include "ask/answer.h"
 #include "ask/meaning.h"
-#include "perf/execs.h"
+#include "perf/data/execs.h"
 #include "perf/measure.h"
-#include "perf/script.h"
-#include "perf/waits.h"
+#include "perf/script/script.h"
 #include "profile/writer.h"
 #include "sys/files.h"
-#include "sys/log.h"
 #include "sys/signals.h"
 #include "sys/workspace.h"
+#include "ui/log.h"
+#include "ui/quote.h"
 
 struct inquiry {
 	const struct request *request;
@@ -119,7 +120,7 @@ static void describe_session(struct inquiry *inquiry)
 	struct buffer text = { 0 };
 	struct args command = { 0 };
 
-	session_init_here(session, TRIGGER_ASK);
+	session_init_here(session, SESSION_ASK);
 	session->cpus = request->scope.cpus;
 	if (plan_has_source(&inquiry->plan, FROM_DEFAULT_EVENT)) {
 		session->event = text_duplicate(text_of(inquiry->plan.events[0].argv[0]));
@@ -127,7 +128,7 @@ static void describe_session(struct inquiry *inquiry)
 	}
 	if (request->scope.command) {
 		args_add_all(&command, request->scope.command);
-		args_quote(&command, &text);
+		quote_command(&command, &text);
 		session->command = text_duplicate(buffer_text(&text));
 	}
 	args_free(&command);
@@ -265,15 +266,15 @@ static void print_commands(const struct inquiry *inquiry)
 	struct args args = { 0 };
 
 	if (probe->claimed)
-		args_print(&probe->add_args);
+		quote_print_command(&probe->add_args);
 	measure_print(&inquiry->measure);
 	script_args(&inquiry->script, &args);
-	args_print(&args);
+	quote_print_command(&args);
 	args_free(&args);
 	if (probe->claimed) {
 		perf_args(&args, inquiry->request->perf, "probe");
 		args_add(&args, "--del", inquiry->plan.events[0].argv[0]);
-		args_print(&args);
+		quote_print_command(&args);
 		args_free(&args);
 	}
 }

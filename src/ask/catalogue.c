@@ -3,7 +3,7 @@
 #include "ask/plan.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
-#include "sys/grid.h"
+#include "ui/table.h"
 
 enum ability { UNABLE, PARTLY_ABLE, ABLE };
 
@@ -30,7 +30,7 @@ static enum ability judge_probes(struct error *why)
 }
 
 /* By the plan that asking it would make, so that the two cannot disagree. */
-static enum ability judge(const struct question *question, const char *perf, struct error *why)
+static enum ability diagnosis(const struct question *question, const char *perf, struct error *why)
 {
 	const struct request request = { .question = question, .perf = perf };
 	enum ability ability = UNABLE;
@@ -48,33 +48,33 @@ static enum ability judge(const struct question *question, const char *perf, str
 
 void catalogue_print(const char *perf)
 {
-	static const struct grid_column columns[] = { { .heading = "question" },
-						      { .heading = "here" },
-						      { .heading = "answers" } };
+	static const struct table_column columns[] = { { .heading = "question" },
+						       { .heading = "here" },
+						       { .heading = "answers" } };
 	struct buffer counted = { 0 };
 	struct error perf_trouble;
 	bool perf_works = trial_run(perf, "-e", "cpu-clock", true, &counted, &perf_trouble) > 0;
-	struct grid grid;
+	struct table table;
 
-	grid_init(&grid, columns, COUNT_OF(columns));
+	table_init(&table, columns, COUNT_OF(columns));
 	for (const struct question *question = questions; question->name; question++) {
 		struct error why = perf_trouble;
-		enum ability ability = perf_works ? judge(question, perf, &why) : UNABLE;
+		enum ability ability = perf_works ? diagnosis(question, perf, &why) : UNABLE;
 
-		grid_printf(&grid, "%s%s%s", question->name, question->operand ? " " : "",
-			    question->operand ? question->operand : "");
-		grid_add(&grid, text_of(abilities[ability].word));
-		grid_style(&grid, abilities[ability].style);
-		grid_add(&grid, text_of(question->summary));
+		table_printf(&table, "%s%s%s", question->name, question->operand ? " " : "",
+			     question->operand ? question->operand : "");
+		table_add(&table, text_of(abilities[ability].word));
+		table_style(&table, abilities[ability].style);
+		table_add(&table, text_of(question->summary));
 		for (struct text rest = text_of(why.message); ability != ABLE && rest.length;) {
 			struct text clause = text_trim(text_cut(&rest, ';'));
 
-			grid_add(&grid, TEXT(" "));
-			grid_add(&grid, TEXT(" "));
-			grid_printf(&grid, "  %.*s", TEXT_ARGS(clause));
-			grid_style(&grid, STYLE_DIM);
+			table_add(&table, TEXT(" "));
+			table_add(&table, TEXT(" "));
+			table_printf(&table, "  %.*s", TEXT_ARGS(clause));
+			table_style(&table, STYLE_DIM);
 		}
 	}
-	grid_finish(&grid, stdout);
+	table_finish(&table, stdout);
 	buffer_free(&counted);
 }

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/waits.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
-#include "perf/waits.h"
 
 /* A traced burst must fit a CPU's ring until perf wakes up. */
 #define RING_MB 8

@@ -6,9 +6,9 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
-#include "sys/display.h"
-#include "sys/terminal.h"
-#include "watch/checks.h"
+#include "selftest/checks.h"
+#include "ui/display.h"
+#include "ui/terminal.h"
 
 static const struct usage usage = {
 	.operands =

@@ -7,21 +7,21 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/diagnosis.h"
 #include "cli/command.h"
 #include "cli/watch_options.h"
-#include "report/judge.h"
-#include "report/verdict.h"
-#include "sys/display.h"
+#include "selftest/drill_hog.h"
 #include "sys/files.h"
-#include "sys/log.h"
 #include "sys/priority.h"
 #include "sys/signals.h"
 #include "sys/wakeups.h"
 #include "sys/workspace.h"
-#include "watch/drill_hog.h"
-#include "watch/output.h"
-#include "watch/recorder.h"
+#include "ui/display.h"
+#include "ui/log.h"
+#include "view/verdict.h"
+#include "watch/record/recorder.h"
 #include "watch/supervisor.h"
+#include "watch/write/output.h"
 
 #define HOG_PRIORITY 50
 #define LONGEST_HOG_NS (8 * SECOND_NS)
@@ -228,7 +228,7 @@ static int read_profile(struct drill *drill, struct error *error)
 	struct session_list list = { 0 };
 
 	/* Without a stall there is no session, which grade() explains better than the reader. */
-	int result = judge_read(&report, &sink, &list, error) < 0 && list.count ?
+	int result = diagnosis_read(&report, &sink, &list, error) < 0 && list.count ?
 			     -1 :
 			     grade(drill, &list, error);
 

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "report/view.h"
+#include "view/view.h"
 
 /* --output, --event and --strict, and the options of everything that runs perf. */
 extern const struct poptOption show_option_table[];

@@ -7,7 +7,7 @@
 #include "cli/scope.h"
 #include "stat/stat.h"
 #include "sys/clock.h"
-#include "sys/json.h"
+#include "ui/json.h"
 
 #define SHORTEST_INTERVAL_NS (10 * MILLISECOND_NS)
 #define LONGEST_INTERVAL_NS (24 * HOUR_NS)
@@ -59,7 +59,7 @@ static int read_plan(const char **operands, struct stat_plan *plan, struct error
 		return error_usage(error, "--csv and --json exclude each other");
 	if (given.json && json_require("--json", error) < 0)
 		return -1;
-	plan->format = given.json ? SHEET_JSON : given.csv ? SHEET_CSV : SHEET_TABLE;
+	plan->format = given.json ? PRINT_JSON : given.csv ? PRINT_CSV : PRINT_TABLE;
 	plan->events = given.events;
 	plan->per_cpu = given.per_cpu;
 	plan->per_cgroup = given.per_cgroup;

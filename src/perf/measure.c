@@ -9,8 +9,9 @@
 #include "perf/perf.h"
 #include "sys/clock.h"
 #include "sys/files.h"
-#include "sys/log.h"
 #include "sys/signals.h"
+#include "ui/log.h"
+#include "ui/quote.h"
 
 #define START_TIMEOUT_NS (60 * SECOND_NS)
 #define DISABLE_TIMEOUT_NS (2 * SECOND_NS)
@@ -41,7 +42,7 @@ void measure_describe(const struct measure *measure, struct buffer *out)
 		args_add(&shown, "--");
 		args_add_all(&shown, measure->scope->command);
 	}
-	args_quote(&shown, out);
+	quote_command(&shown, out);
 	args_free(&shown);
 }
 

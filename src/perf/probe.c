@@ -10,7 +10,8 @@
 #include "perf/tracefs.h"
 #include "sys/clock.h"
 #include "sys/files.h"
-#include "sys/log.h"
+#include "ui/log.h"
+#include "ui/quote.h"
 
 #define GROUP_PREFIX "poor_perf_"
 #define LIST_LIMIT_BYTES ((size_t)16 << 20)
@@ -178,7 +179,7 @@ int probe_add(struct probe *probe, struct error *error)
 	struct buffer shown = { 0 };
 	struct child perf;
 
-	args_quote(&probe->add_args, &shown);
+	quote_command(&probe->add_args, &shown);
 	log_info("running: %s", buffer_string(&shown));
 	buffer_free(&shown);
 	if (perf_start(&perf, &probe->add_args, NULL, error) < 0)

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "perf/perf.h"
-#include "perf/reading.h"
+#include "perf/stat_line.h"
 #include "sys/clock.h"
 
 #define TRIAL_TIMEOUT_NS (20 * SECOND_NS)
@@ -32,11 +32,11 @@ int trial_event(const char *perf, const char *event, struct error *error)
 	struct buffer output = { 0 };
 	int result = trial_run(perf, "-e", event, false, &output, error);
 	bool supported = false;
-	struct reading reading;
+	struct stat_line reading;
 	char separator = ';';
 
 	for (struct text rest = buffer_text(&output); rest.length;)
-		if (reading_parse(text_cut(&rest, '\n'), &separator, &reading))
+		if (stat_line_parse(text_cut(&rest, '\n'), &separator, &reading))
 			supported |= reading.event.length && !reading.unsupported;
 	buffer_free(&output);
 	return result > 0 ? supported : result;

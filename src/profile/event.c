@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "sys/log.h"
+#include "ui/log.h"
 
 #define OTHERS_LISTED 8
 #define OTHERS_LIMIT 4096
@@ -69,17 +69,17 @@ bool event_picker_keeps(struct event_picker *picker, struct text event)
 	}
 	picker->others.value_size = sizeof(int64_t);
 	if (picker->others.count < OTHERS_LIMIT)
-		++*(int64_t *)table_entry(&picker->others, picker->wanted ? event : plain);
+		++*(int64_t *)hashmap_entry(&picker->others, picker->wanted ? event : plain);
 	return false;
 }
 
 void event_picker_list_others(const struct event_picker *picker, struct buffer *out)
 {
 	for (size_t i = 0; i < picker->others.count && i < OTHERS_LISTED; i++) {
-		int64_t samples = *(const int64_t *)table_value(&picker->others, i);
+		int64_t samples = *(const int64_t *)hashmap_value(&picker->others, i);
 
 		buffer_printf(out, "%s%s (%" PRId64 " sample%s)", i ? ", " : "",
-			      table_key(&picker->others, i).bytes, samples,
+			      hashmap_key(&picker->others, i).bytes, samples,
 			      samples == 1 ? "" : "s");
 	}
 	if (picker->others.count > OTHERS_LISTED)
@@ -101,5 +101,5 @@ void event_picker_warn(const struct event_picker *picker)
 void event_picker_free(struct event_picker *picker)
 {
 	buffer_free(&picker->name);
-	table_free(&picker->others);
+	hashmap_free(&picker->others);
 }

@@ -5,13 +5,13 @@
 #pragma once
 
 #include "sys/buffer.h"
-#include "sys/table.h"
+#include "sys/hashmap.h"
 
 /* Zeroed, it takes the first event. */
 struct event_picker {
 	const char *wanted; /* the value of --event, or NULL */
 	struct buffer name; /* of the event that is kept, as the input first spelled it */
-	struct table others;
+	struct hashmap others;
 };
 
 /* "cpu_core/cycles/P" is "cycles". */

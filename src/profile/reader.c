@@ -1,7 +1,7 @@
 #include "profile/reader.h"
 
 struct reader {
-	struct input *input;
+	struct lines *input;
 	struct session_list *sessions;
 	const struct sink *sink;
 	struct row_parser *rows;
@@ -49,9 +49,9 @@ static int read_row(struct reader *reader, struct text line, struct sample *samp
 	struct session *session;
 
 	if (fault)
-		return input_reject(reader->input, line, fault, error);
+		return lines_reject(reader->input, line, fault, error);
 	if (reader->input->unterminated)
-		input_doubt_last_line(reader->input);
+		lines_warn_unterminated(reader->input);
 	reader->understood = reader->rows_since_heading = true;
 	sample->session = session = session_list_current(reader->sessions);
 	session->samples++;
@@ -60,7 +60,7 @@ static int read_row(struct reader *reader, struct text line, struct sample *samp
 	return reader->sink->sample ? reader->sink->sample(reader->sink->state, sample, error) : 0;
 }
 
-int reader_read(struct input *input, struct row_parser *rows, struct session_list *sessions,
+int reader_read(struct lines *input, struct row_parser *rows, struct session_list *sessions,
 		const struct sink *sink, struct error *error)
 {
 	struct reader reader = { input, sessions, sink, .rows = rows };
@@ -69,7 +69,7 @@ int reader_read(struct input *input, struct row_parser *rows, struct session_lis
 	int result;
 
 	row_expect_plain(rows);
-	while ((result = input_line(input, &line, error)) > 0) {
+	while ((result = lines_next(input, &line, error)) > 0) {
 		if (line.length && (unsigned char)line.bytes[0] <= ' ')
 			line = text_trim(line);
 		if (!line.length)

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "profile/input.h"
+#include "profile/lines.h"
 #include "profile/row.h"
 #include "profile/session.h"
 
@@ -14,5 +14,5 @@ bool reader_recognises(struct text line);
  * One row parser serves all the inputs of a report. Returns 1 if the input had a message or a row,
  * 0 if it had neither, or -1.
  */
-int reader_read(struct input *input, struct row_parser *rows, struct session_list *sessions,
+int reader_read(struct lines *input, struct row_parser *rows, struct session_list *sessions,
 		const struct sink *sink, struct error *error);

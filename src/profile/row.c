@@ -313,9 +313,9 @@ static void remember_site(struct row_parser *parser, struct text key, struct sam
 
 	parser->sites.value_size = sizeof(*site);
 	parser->site_bytes += key.length + 2 * sizeof(*site);
-	id = table_add(&parser->sites, key);
-	copy = table_key(&parser->sites, id);
-	site = table_value(&parser->sites, id);
+	id = hashmap_add(&parser->sites, key);
+	copy = hashmap_key(&parser->sites, id);
+	site = hashmap_value(&parser->sites, id);
 	*site = (struct site){ kept(sample->comm, key, copy), sample->frames[0] };
 	site->leaf.path = kept(site->leaf.path, key, copy);
 	site->leaf.name = kept(site->leaf.name, key, copy);
@@ -333,8 +333,8 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	if (!parser->plain || !take_number(&rest, INT64_MAX, &sample->time_ns) ||
 	    !take_number(&rest, INT32_MAX, &cpu) || !take_number(&rest, INT32_MAX, &pid))
 		return read_row(parser, line, sample);
-	id = table_find(&parser->sites, rest);
-	if (id == TABLE_ABSENT) {
+	id = hashmap_find(&parser->sites, rest);
+	if (id == HASHMAP_ABSENT) {
 		const char *fault = read_row(parser, line, sample);
 
 		if (!fault && parser->plain && !parser->escaped &&
@@ -342,7 +342,7 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 			remember_site(parser, rest, sample);
 		return fault;
 	}
-	site = table_value(&parser->sites, id);
+	site = hashmap_value(&parser->sites, id);
 	sample->cpu = (int)cpu;
 	sample->pid = (int)pid;
 	sample->tid = -1;
@@ -360,5 +360,5 @@ void row_parser_free(struct row_parser *parser)
 {
 	buffer_free(&parser->unescaped);
 	free(parser->stack.frames);
-	table_free(&parser->sites);
+	hashmap_free(&parser->sites);
 }

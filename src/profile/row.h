@@ -21,7 +21,7 @@ struct row_parser {
 	struct buffer unescaped;
 	struct frame_room stack;
 	struct frame leaf;
-	struct table sites; /* what each "comm;pathname;addr;name" seen so far came to */
+	struct hashmap sites; /* what each "comm;pathname;addr;name" seen so far came to */
 	size_t site_bytes;
 };
 

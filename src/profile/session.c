@@ -16,14 +16,14 @@
 static const struct {
 	const char *name;
 	const char *message;
-} triggers[] = {
-	[TRIGGER_NONE] = { "", NULL },
-	[TRIGGER_WATCHDOG] = { "watchdog", "woke up by watchdog" },
-	[TRIGGER_CONTROL] = { "control", "woke up by control fifo" },
-	[TRIGGER_ONESHOT] = { "oneshot", "oneshot profiling" },
-	[TRIGGER_RUN] = { "run", "run profiling" },
-	[TRIGGER_ASK] = { "ask", "ask profiling" },
-	[TRIGGER_UNPROFILED] = { "unprofiled", "stall not profiled" },
+} kinds[] = {
+	[SESSION_NONE] = { "", NULL },
+	[SESSION_WATCHDOG] = { "watchdog", "woke up by watchdog" },
+	[SESSION_CONTROL] = { "control", "woke up by control fifo" },
+	[SESSION_ONESHOT] = { "oneshot", "oneshot profiling" },
+	[SESSION_RUN] = { "run", "run profiling" },
+	[SESSION_ASK] = { "ask", "ask profiling" },
+	[SESSION_UNPROFILED] = { "unprofiled", "stall not profiled" },
 };
 
 static const struct field facts_fields[] = {
@@ -46,23 +46,23 @@ static const struct field lost_fields[] = {
 static const struct message_form facts_form = { "session", facts_fields };
 static const struct message_form lost_form = { "lost", lost_fields };
 
-const char *session_trigger_name(enum trigger trigger)
+const char *session_kind_name(enum session_kind kind)
 {
-	return triggers[trigger].name;
+	return kinds[kind].name;
 }
 
-static void session_init(struct session *session, enum trigger trigger)
+static void session_init(struct session *session, enum session_kind kind)
 {
-	*session = (struct session){ .trigger = trigger };
+	*session = (struct session){ .kind = kind };
 	message_clear(&facts_form, session);
 	message_clear(&verdict_form, &session->busiest);
 }
 
-void session_init_here(struct session *session, enum trigger trigger)
+void session_init_here(struct session *session, enum session_kind kind)
 {
 	struct utsname machine;
 
-	session_init(session, trigger);
+	session_init(session, kind);
 	session->wall_ns = clock_wall_ns();
 	session->clock_ns = clock_now_ns();
 	session->date = clock_date(session->wall_ns);
@@ -106,8 +106,8 @@ bool session_update_stall(struct session *session, const struct stall *newer)
 
 void session_write_head(const struct session *session, struct buffer *out)
 {
-	if (session->trigger != TRIGGER_NONE)
-		message_say(out, session->wall_ns, "%s", triggers[session->trigger].message);
+	if (session->kind != SESSION_NONE)
+		message_say(out, session->wall_ns, "%s", kinds[session->kind].message);
 	FOR_EACH_CPU (cpu, &session->cpus)
 		message_say(out, session->wall_ns, PROFILING_CPU "%d", cpu);
 	message_write(out, session->wall_ns, &facts_form, session);
@@ -123,7 +123,7 @@ void session_write_tail(const struct session *session, struct buffer *out)
 		message_write(out, wall_ns, &lost_form, session);
 	if (session->failure)
 		message_say(out, wall_ns, FAILED "%s", session->failure);
-	if (session->trigger != TRIGGER_UNPROFILED)
+	if (session->kind != SESSION_UNPROFILED)
 		message_say(out, wall_ns, DONE);
 }
 
@@ -165,7 +165,7 @@ bool session_in_stall(const struct session *session, int cpu, int64_t time_ns)
 			return true;
 
 	/* The original wrote no times for a stall, and profiled only once there was one. */
-	return !session->incident_count && session->trigger == TRIGGER_WATCHDOG;
+	return !session->incident_count && session->kind == SESSION_WATCHDOG;
 }
 
 void session_list_next_input(struct session_list *list, const char *input)
@@ -174,16 +174,16 @@ void session_list_next_input(struct session_list *list, const char *input)
 	list->input = input;
 }
 
-static struct session *open_session(struct session_list *list, enum trigger trigger,
+static struct session *open_session(struct session_list *list, enum session_kind kind,
 				    struct text date)
 {
 	struct session *session = memory_alloc(1, sizeof(*session));
 
-	session_init(session, trigger);
+	session_init(session, kind);
 	list->sessions = memory_reserve(list->sessions, &list->capacity, list->count + 1,
 					sizeof(struct session *));
 	list->sessions[list->count++] = session;
-	session->number = trigger == TRIGGER_UNPROFILED ? 0 : ++list->numbered;
+	session->number = kind == SESSION_UNPROFILED ? 0 : ++list->numbered;
 	session->input = list->input;
 	session->cut_short = session->number && date.length;
 	text_copy(date, session->date.string, sizeof(session->date.string));
@@ -194,7 +194,7 @@ struct session *session_list_current(struct session_list *list)
 {
 	if (list->open && list->open->number)
 		return list->open;
-	return open_session(list, TRIGGER_NONE, TEXT(""));
+	return open_session(list, SESSION_NONE, TEXT(""));
 }
 
 static void complete_stall(struct session_list *list, const struct stall *whole)
@@ -229,13 +229,13 @@ struct session *session_list_message(struct session_list *list, struct text date
 	int cpu;
 
 	body = text_trim(body);
-	for (enum trigger trigger = TRIGGER_WATCHDOG; trigger < COUNT_OF(triggers); trigger++)
-		if (text_is(body, triggers[trigger].message))
-			return open_session(list, trigger, date);
+	for (enum session_kind kind = SESSION_WATCHDOG; kind < COUNT_OF(kinds); kind++)
+		if (text_is(body, kinds[kind].message))
+			return open_session(list, kind, date);
 
 	if (text_skip(&body, PROFILING_CPU)) {
 		if (!session || session->samples || !session->number)
-			session = open_session(list, TRIGGER_NONE, date);
+			session = open_session(list, SESSION_NONE, date);
 		if (text_to_int(body, &cpu) && cpu >= 0 && cpu < CPUS_MAX)
 			cpus_add(&session->cpus, cpu);
 	} else if (message_read(body, &stall_end_form, &stall)) {

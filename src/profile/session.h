@@ -8,22 +8,22 @@
 #include "sys/clock.h"
 #include "sys/cpus.h"
 
-enum trigger {
-	TRIGGER_NONE,
-	TRIGGER_WATCHDOG,
-	TRIGGER_CONTROL,
-	TRIGGER_ONESHOT,
-	TRIGGER_RUN,
-	TRIGGER_ASK,
-	TRIGGER_UNPROFILED, /* no session, only an incident: it has no rows and the number 0 */
-	TRIGGER_COUNT,
+enum session_kind {
+	SESSION_NONE,
+	SESSION_WATCHDOG,
+	SESSION_CONTROL,
+	SESSION_ONESHOT,
+	SESSION_RUN,
+	SESSION_ASK,
+	SESSION_UNPROFILED, /* no session, only an incident: it has no rows and the number 0 */
+	SESSION_KIND_COUNT,
 };
 
 struct session {
 	int number;	   /* from 1, across all the input of a command */
 	const char *input; /* the name of the file it was read from */
 	struct label date; /* of its first message */
-	enum trigger trigger;
+	enum session_kind kind;
 	cpu_set_t cpus;
 	bool cut_short; /* it began with a message, and has no "done" */
 
@@ -57,10 +57,10 @@ struct session_list {
 };
 
 /* "watchdog", "control", "oneshot"...; "" for none. */
-const char *session_trigger_name(enum trigger trigger);
+const char *session_kind_name(enum session_kind kind);
 
 /* A session that begins now, on this machine. */
-void session_init_here(struct session *session, enum trigger trigger);
+void session_init_here(struct session *session, enum session_kind kind);
 void session_free(struct session *session);
 struct incident *session_add_incident(struct session *session, const struct stall *stall);
 

@@ -1,7 +1,7 @@
 #include "profile/symbols.h"
 
 #include "profile/binary.h"
-#include "sys/log.h"
+#include "ui/log.h"
 
 enum question { ASK_FUNCTION, ASK_LINE };
 
@@ -31,18 +31,19 @@ static void close_binary(struct binary *binary)
 static struct text look_up(struct symbols *symbols, uint32_t file, uint64_t offset,
 			   enum question question)
 {
-	struct binary *binary = *(struct binary **)table_value(&symbols->files, file);
+	struct binary *binary = *(struct binary **)hashmap_value(&symbols->files, file);
 	const struct place place = { offset, file, question };
 	struct text *answer;
 
 	symbols->places.value_size = sizeof(*answer);
-	answer = table_entry(&symbols->places, TABLE_KEY(place));
+	answer = hashmap_entry(&symbols->places, HASHMAP_KEY(place));
 	if (!answer->bytes) {
 		symbols->scratch.length = 0;
 		(question == ASK_LINE ? binary_line : binary_function)(binary, offset,
 								       &symbols->scratch);
-		*answer = table_key(&symbols->answers,
-				    table_add(&symbols->answers, buffer_text(&symbols->scratch)));
+		*answer =
+			hashmap_key(&symbols->answers,
+				    hashmap_add(&symbols->answers, buffer_text(&symbols->scratch)));
 	}
 	return *answer;
 }
@@ -90,10 +91,10 @@ static struct text ask(struct symbols *symbols, struct text path, uint64_t offse
 	if (!text_starts_with(path, "/"))
 		return TEXT("");
 	symbols->files.value_size = sizeof(struct binary *);
-	file = table_add(&symbols->files, path);
-	binary = table_value(&symbols->files, file);
+	file = hashmap_add(&symbols->files, path);
+	binary = hashmap_value(&symbols->files, file);
 	if (file == known && could_be_read(path)) {
-		*binary = open_binary(symbols, table_key(&symbols->files, file).bytes, &error);
+		*binary = open_binary(symbols, hashmap_key(&symbols->files, file).bytes, &error);
 		if (!*binary && !symbols->unreadable_files++)
 			text_copy(text_of(error.message), symbols->first_unreadable,
 				  sizeof(symbols->first_unreadable));
@@ -125,9 +126,9 @@ void symbols_warn(const struct symbols *symbols)
 void symbols_free(struct symbols *symbols)
 {
 	for (size_t file = 0; file < symbols->files.count; file++)
-		close_binary(*(struct binary **)table_value(&symbols->files, file));
-	table_free(&symbols->files);
-	table_free(&symbols->places);
-	table_free(&symbols->answers);
+		close_binary(*(struct binary **)hashmap_value(&symbols->files, file));
+	hashmap_free(&symbols->files);
+	hashmap_free(&symbols->places);
+	hashmap_free(&symbols->answers);
 	buffer_free(&symbols->scratch);
 }

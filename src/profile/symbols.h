@@ -5,14 +5,14 @@
 #pragma once
 
 #include "sys/buffer.h"
-#include "sys/table.h"
+#include "sys/hashmap.h"
 
 /* Zeroed, it looks at this machine's own files. */
 struct symbols {
 	const char *sysroot; /* stands before every path; or NULL */
-	struct table files;
-	struct table places;
-	struct table answers;
+	struct hashmap files;
+	struct hashmap places;
+	struct hashmap answers;
 	struct buffer scratch;
 	size_t unreadable_files;
 	char first_unreadable[512];

@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "perf/waits.h"
+#include "analysis/waits.h"
 
 #define START_TIMEOUT_NS (30 * SECOND_NS)
 #define STOP_TIMEOUT_NS (2 * MINUTE_NS)

@@ -5,13 +5,13 @@
 #include "profile/event.h"
 #include "sys/clock.h"
 #include "sys/files.h"
-#include "visual/pile.h"
+#include "view/picture/flame_stacks.h"
 
 /* Most graphs then take one write, and a build makes thousands. */
 #define STREAM_BYTES (32 * 1024)
 
 struct graph {
-	struct pile pile;
+	struct flame_stacks pile;
 	char *stem; /* its files' path within the results, without a suffix */
 	char *title, *subtitle, *unit;
 	struct graph *next;
@@ -24,7 +24,7 @@ struct slot {
 
 static void graph_free(struct graph *graph)
 {
-	pile_free(&graph->pile);
+	flame_stacks_free(&graph->pile);
 	free(graph->stem);
 	free(graph->title);
 	free(graph->subtitle);
@@ -43,7 +43,8 @@ static void print_folded(const struct graph *graph, FILE *out)
 		bool kernel;
 
 		plain.key.length = 0;
-		for (struct text names = pile_stack(&graph->pile, id, &state, &amount.weight);
+		for (struct text names =
+			     flame_stacks_stack(&graph->pile, id, &state, &amount.weight);
 		     names.length;) {
 			buffer_append(&plain.key, fold_next(&names, &kernel));
 			if (names.length)
@@ -57,10 +58,11 @@ static void print_folded(const struct graph *graph, FILE *out)
 
 static void print_svg(const struct graph *graph, FILE *out)
 {
-	pile_draw(&graph->pile,
-		  (struct svg_options){
-			  .title = graph->title, .subtitle = graph->subtitle, .unit = graph->unit },
-		  out);
+	flame_stacks_draw(&graph->pile,
+			  (struct svg_options){ .title = graph->title,
+						.subtitle = graph->subtitle,
+						.unit = graph->unit },
+			  out);
 }
 
 static int draw(const struct results *results, const struct graph *graph, struct error *error)
@@ -130,8 +132,8 @@ static void hand_over(struct graphs *graphs, struct slot *slot)
 int graphs_init(struct graphs *graphs, const struct results *results, int jobs, struct error *error)
 {
 	*graphs = (struct graphs){ .results = results,
-				   .threads = TABLE_OF(struct slot),
-				   .events = TABLE_OF(struct slot),
+				   .threads = HASHMAP_OF(struct slot),
+				   .events = HASHMAP_OF(struct slot),
 				   .workers = memory_alloc((size_t)jobs, sizeof(pthread_t)),
 				   .most_workers = jobs,
 				   .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -143,7 +145,7 @@ static struct slot *slot_of_thread(struct graphs *graphs, int pid, int tid)
 {
 	const int ids[] = { pid, tid };
 
-	return table_entry(&graphs->threads, TABLE_KEY(ids));
+	return hashmap_entry(&graphs->threads, HASHMAP_KEY(ids));
 }
 
 /* The two halves of an event on a hybrid CPU are one; but cycles:u is not cycles:k. */
@@ -159,7 +161,7 @@ static char *event_stem(struct graphs *graphs, struct text event)
 	int namesakes = 0;
 
 	for (size_t id = 0; id < graphs->events.count; id++)
-		namesakes += !strcmp(results_plain_name(table_key(&graphs->events, id)).string,
+		namesakes += !strcmp(results_plain_name(hashmap_key(&graphs->events, id)).string,
 				     name.string);
 	if (namesakes > 1)
 		return memory_format(RESULTS_EVENTS "/%s_%d", name.string, namesakes);
@@ -170,7 +172,7 @@ void graphs_add(struct graphs *graphs, const struct sample *row)
 {
 	bool timed = text_is(row->event, WALL_CLOCK_EVENT);
 	struct slot *slot = timed ? slot_of_thread(graphs, row->pid, row->tid) :
-				    table_entry(&graphs->events, event_key(row->event));
+				    hashmap_entry(&graphs->events, event_key(row->event));
 
 	if (!slot->graph) {
 		slot->graph = memory_alloc(1, sizeof(*slot->graph));
@@ -181,7 +183,7 @@ void graphs_add(struct graphs *graphs, const struct sample *row)
 			slot->graph->unit = text_duplicate(event_plain_name(row->event));
 		}
 	}
-	pile_add(&slot->graph->pile, row, row->state, row->weight);
+	flame_stacks_add(&slot->graph->pile, row, row->state, row->weight);
 }
 
 void graphs_end_thread(struct graphs *graphs, const struct thread *thread)
@@ -205,15 +207,15 @@ void graphs_end_thread(struct graphs *graphs, const struct thread *thread)
 	hand_over(graphs, slot);
 }
 
-static void drop_unfinished(struct table *slots)
+static void drop_unfinished(struct hashmap *slots)
 {
 	for (size_t id = 0; id < slots->count; id++) {
-		const struct slot *slot = table_value(slots, id);
+		const struct slot *slot = hashmap_value(slots, id);
 
 		if (slot->graph)
 			graph_free(slot->graph);
 	}
-	table_free(slots);
+	hashmap_free(slots);
 }
 
 int graphs_finish(struct graphs *graphs, struct error *error)
@@ -223,7 +225,7 @@ int graphs_finish(struct graphs *graphs, struct error *error)
 			     0;
 
 	for (size_t id = 0; !result && id < graphs->events.count; id++)
-		hand_over(graphs, table_value(&graphs->events, id));
+		hand_over(graphs, hashmap_value(&graphs->events, id));
 	drop_unfinished(&graphs->events);
 	drop_unfinished(&graphs->threads);
 

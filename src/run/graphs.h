@@ -9,11 +9,11 @@
 #include "profile/sample.h"
 #include "profile/thread.h"
 #include "run/results.h"
-#include "sys/table.h"
+#include "sys/hashmap.h"
 
 struct graphs {
 	const struct results *results;
-	struct table threads, events; /* to the graphs that are still growing */
+	struct hashmap threads, events; /* to the graphs that are still growing */
 
 	pthread_t *workers;
 	int worker_count, most_workers;

@@ -6,11 +6,12 @@
 
 #include "perf/workload.h"
 #include "profile/thread.h"
-#include "run/digest.h"
+#include "run/postprocess.h"
 #include "run/relay.h"
 #include "sys/files.h"
-#include "sys/log.h"
 #include "sys/signals.h"
+#include "ui/log.h"
+#include "ui/quote.h"
 
 struct run {
 	const struct run_plan *plan;
@@ -36,19 +37,19 @@ static int prepare(struct run *run, struct error *error)
 	struct buffer command = { 0 };
 
 	for (size_t i = plan->pid_count; i--;)
-		if (census_check_process(plan->pids[i], name, error) < 0)
+		if (proc_threads_check_process(plan->pids[i], name, error) < 0)
 			return -1;
 	list_pids(plan, &run->pids);
 	if (plan->command) {
 		struct args words = { 0 };
 
 		args_add_all(&words, plan->command);
-		args_quote(&words, &command);
+		quote_command(&words, &command);
 		args_free(&words);
 	} else {
 		buffer_printf(&command, "%s (pid %s)", name, buffer_string(&run->pids));
 	}
-	session_init_here(session, TRIGGER_RUN);
+	session_init_here(session, SESSION_RUN);
 	session->command = (char *)buffer_string(&command);
 	session->event = text_duplicate(TEXT(WALL_CLOCK_EVENT));
 	session->frequency_hz = plan->frequency_hz;
@@ -110,7 +111,7 @@ static int record_processes(struct run *run, struct error *error)
 	}
 	/* Whatever changes while we count is in the recording, and so is put right. */
 	for (size_t i = 0; i < plan->pid_count; i++)
-		census_take(&run->recording.census, plan->pids[i]);
+		proc_threads_read(&run->recording.proc_threads, plan->pids[i]);
 	run->recording.begin_ns = clock_now_ns();
 	if (__builtin_add_overflow(run->recording.begin_ns, plan->duration_ns, &deadline_ns))
 		deadline_ns = NEVER_NS;
@@ -168,7 +169,7 @@ static void run_free(struct run *run)
 {
 	capture_close(&run->capture);
 	session_free(&run->recording.session);
-	census_free(&run->recording.census);
+	proc_threads_free(&run->recording.proc_threads);
 	buffer_free(&run->pids);
 }
 
@@ -183,7 +184,7 @@ int run_profile(const struct run_plan *plan, struct error *error)
 	if (!status)
 		status = record(&run, error);
 	if (!status) {
-		status = digest(plan, &run.recording, error);
+		status = postprocess(plan, &run.recording, error);
 		command_failed = run.workload.child.status != 0;
 	}
 	run_free(&run);
@@ -201,15 +202,15 @@ int run_print_commands(const struct run_plan *plan, struct error *error)
 
 	if (result == 0) {
 		struct path data = results_path(&run.recording.results, RESULTS_DATA);
-		struct script_plan script = digest_script(plan, data.string);
+		struct script_plan script = postprocess_script(plan, data.string);
 		struct args args = { 0 };
 
 		capture_args(plan, REACH_ALL, plan->command ? "PID" : buffer_string(&run.pids),
 			     data.string, &args);
-		args_print(&args);
+		quote_print_command(&args);
 		args_free(&args);
 		script_args(&script, &args);
-		args_print(&args);
+		quote_print_command(&args);
 		args_free(&args);
 	}
 	run_free(&run);

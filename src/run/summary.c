@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "run/ledger.h"
+#include "analysis/thread_time.h"
 #include "sys/files.h"
-#include "sys/grid.h"
+#include "ui/table.h"
 
 #define ROWS_SHOWN 5
 #define USUAL_STACK_LIMIT 127
@@ -30,8 +30,8 @@ void summary_init(struct summary *summary, enum call_graph call_graph)
 		limit = USUAL_STACK_LIMIT;
 	*summary = (struct summary){ .call_graph = call_graph,
 				     .stack_limit = (size_t)limit,
-				     .functions = TABLE_OF(int64_t),
-				     .waits = TABLE_OF(int64_t),
+				     .functions = HASHMAP_OF(int64_t),
+				     .waits = HASHMAP_OF(int64_t),
 				     .totals = { .exit_status = -1, .signal = -1 },
 				     .first_ns = NEVER_NS };
 }
@@ -104,7 +104,7 @@ static struct text user_caller(const struct sample *row)
 }
 
 /* A key is the cells of a line of the table, each ended by a NUL. */
-static void charge(struct summary *summary, struct table *table, const struct text *cells,
+static void charge(struct summary *summary, struct hashmap *times, const struct text *cells,
 		   size_t count, const struct sample *row)
 {
 	summary->key.length = 0;
@@ -112,7 +112,7 @@ static void charge(struct summary *summary, struct table *table, const struct te
 		buffer_append(&summary->key, cells[i]);
 		buffer_append_byte(&summary->key, '\0');
 	}
-	*(int64_t *)table_entry(table, buffer_text(&summary->key)) += (int64_t)row->weight;
+	*(int64_t *)hashmap_entry(times, buffer_text(&summary->key)) += (int64_t)row->weight;
 }
 
 void summary_add_row(struct summary *summary, const struct sample *row)
@@ -172,54 +172,54 @@ void summary_judge_stacks(const struct summary *summary, struct buffer *warnings
 			      "use --call-graph=dwarf, or build with -fno-omit-frame-pointer");
 }
 
-static int64_t time_of(const struct table *table, size_t id)
+static int64_t time_of(const struct hashmap *times, size_t id)
 {
-	return *(const int64_t *)table_value(table, id);
+	return *(const int64_t *)hashmap_value(times, id);
 }
 
-static int longest_first(const void *a, const void *b, void *table)
+static int longest_first(const void *a, const void *b, void *times)
 {
-	int64_t a_ns = time_of(table, *(const size_t *)a);
-	int64_t b_ns = time_of(table, *(const size_t *)b);
+	int64_t a_ns = time_of(times, *(const size_t *)a);
+	int64_t b_ns = time_of(times, *(const size_t *)b);
 
 	return (a_ns < b_ns) - (a_ns > b_ns);
 }
 
-static void print_top(const struct table *table, const struct grid_column *columns,
+static void print_top(const struct hashmap *times, const struct table_column *columns,
 		      size_t column_count, int64_t total_ns, FILE *out)
 {
 	size_t *order;
-	struct grid grid;
+	struct table table;
 
-	if (!table->count)
+	if (!times->count)
 		return;
-	order = memory_alloc(table->count, sizeof(*order));
-	for (size_t id = 0; id < table->count; id++)
+	order = memory_alloc(times->count, sizeof(*order));
+	for (size_t id = 0; id < times->count; id++)
 		order[id] = id;
-	qsort_r(order, table->count, sizeof(*order), longest_first, (void *)table);
+	qsort_r(order, times->count, sizeof(*order), longest_first, (void *)times);
 
-	grid_init(&grid, columns, column_count);
-	for (size_t i = 0; i < table->count && i < ROWS_SHOWN; i++) {
-		int64_t ns = time_of(table, order[i]);
+	table_init(&table, columns, column_count);
+	for (size_t i = 0; i < times->count && i < ROWS_SHOWN; i++) {
+		int64_t ns = time_of(times, order[i]);
 
-		grid_printf(&grid, "%s", clock_duration(ns).string);
-		grid_printf(&grid, "%.1f%%", 100.0 * (double)ns / (double)total_ns);
-		for (struct text cells = table_key(table, order[i]); cells.length;)
-			grid_add(&grid, text_cut(&cells, '\0'));
+		table_printf(&table, "%s", clock_duration(ns).string);
+		table_printf(&table, "%.1f%%", 100.0 * (double)ns / (double)total_ns);
+		for (struct text cells = hashmap_key(times, order[i]); cells.length;)
+			table_add(&table, text_cut(&cells, '\0'));
 	}
 	fputc('\n', out);
-	grid_finish(&grid, out);
+	table_finish(&table, out);
 	free(order);
 }
 
 void summary_print(const struct summary *summary, FILE *out)
 {
-	static const struct grid_column functions[] = {
+	static const struct table_column functions[] = {
 		{ "ON-CPU", .right = true },	 { "SHARE", .right = true },
 		{ .heading = "PROCESS" },	 { "FILE", .elastic = true },
 		{ "FUNCTION", .elastic = true },
 	};
-	static const struct grid_column waits[] = {
+	static const struct table_column waits[] = {
 		{ "WAITING", .right = true }, { "SHARE", .right = true },
 		{ .heading = "THREAD" },      { .heading = "STATE" },
 		{ "IN", .elastic = true },    { "FUNCTION", .elastic = true },
@@ -242,7 +242,7 @@ void summary_print(const struct summary *summary, FILE *out)
 
 void summary_free(struct summary *summary)
 {
-	table_free(&summary->functions);
-	table_free(&summary->waits);
+	hashmap_free(&summary->functions);
+	hashmap_free(&summary->waits);
 	buffer_free(&summary->key);
 }

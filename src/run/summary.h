@@ -9,12 +9,12 @@
 #include "profile/sample.h"
 #include "profile/thread.h"
 #include "run/plan.h"
-#include "sys/table.h"
+#include "sys/hashmap.h"
 
 struct summary {
 	enum call_graph call_graph;
 	size_t stack_limit;
-	struct table functions, waits; /* to nanoseconds */
+	struct hashmap functions, waits; /* to nanoseconds */
 	struct buffer key;
 
 	struct run_totals totals;

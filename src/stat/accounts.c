@@ -20,18 +20,18 @@ void accounts_init(struct accounts *accounts, const struct scope *scope, const s
 {
 	struct error ignored;
 
-	*accounts = (struct accounts){ .scope = scope, .pressures = TABLE_OF(struct pressure) };
+	*accounts = (struct accounts){ .scope = scope, .pressures = HASHMAP_OF(struct pressure) };
 	if (cgroups->count)
 		cgroup_mount_point(accounts->cgroup_root, &ignored);
 	else
-		table_add(&accounts->pressures, TEXT(""));
+		hashmap_add(&accounts->pressures, TEXT(""));
 	for (size_t i = 0; i < cgroups->count; i++)
-		table_add(&accounts->pressures, text_of(cgroups->argv[i]));
+		hashmap_add(&accounts->pressures, text_of(cgroups->argv[i]));
 }
 
 void accounts_free(struct accounts *accounts)
 {
-	table_free(&accounts->pressures);
+	hashmap_free(&accounts->pressures);
 }
 
 static bool is_busy(int column, enum scope_mode mode)
@@ -91,8 +91,8 @@ void accounts_advance(struct accounts *accounts)
 		read_cpu(accounts, text_cut(&rest, '\n'));
 	buffer_free(&contents);
 	for (size_t i = 0; i < accounts->pressures.count; i++)
-		read_pressure(accounts->cgroup_root, table_key(&accounts->pressures, i).bytes,
-			      table_value(&accounts->pressures, i));
+		read_pressure(accounts->cgroup_root, hashmap_key(&accounts->pressures, i).bytes,
+			      hashmap_value(&accounts->pressures, i));
 }
 
 /* As shares of perf's interval, since ours begins and ends a moment later. */
@@ -118,14 +118,14 @@ static void fill_busy(const struct accounts *accounts, const cpu_set_t *cpus, do
 
 void accounts_fill(const struct accounts *accounts, struct result *result)
 {
-	uint32_t id = table_find(&accounts->pressures, result->cgroup);
+	uint32_t id = hashmap_find(&accounts->pressures, result->cgroup);
 	struct text place = result->place;
 	cpu_set_t cpus = accounts->scope->cpus;
 	int cpu;
 
 	/* The kernel keeps pressure for the machine and for cgroups, and not for a CPU. */
-	if (id != TABLE_ABSENT && !place.length) {
-		const struct pressure *pressure = table_value(&accounts->pressures, id);
+	if (id != HASHMAP_ABSENT && !place.length) {
+		const struct pressure *pressure = hashmap_value(&accounts->pressures, id);
 
 		result->values[PRESSURE_MS] = pressure->share * result->values[SECONDS] * 1000;
 	}

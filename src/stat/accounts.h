@@ -17,7 +17,7 @@ struct accounts {
 	const struct scope *scope;
 	struct cpu_ticks ticks[CPUS_MAX];
 	struct cpu_ticks spent[CPUS_MAX]; /* in the latest interval */
-	struct table pressures;		  /* by cgroup; "" is the machine */
+	struct hashmap pressures;	  /* by cgroup; "" is the machine */
 	char cgroup_root[PATH_MAX];
 };
 

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "profile/decode.h"
+#include "input/decode.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 
@@ -30,15 +30,15 @@ static ssize_t read_more(void *context, char *bytes, size_t size, struct error *
 	return got < 0 ? error_errno(error, "cannot read %s", saved->name) : got;
 }
 
-static int feed(struct series *series, struct input *input, struct error *error)
+static int feed(struct series *series, struct lines *input, struct error *error)
 {
-	if (decode_input(input, error) < 0 || input_want(input, 1, error) < 0)
+	if (decode_input(input, error) < 0 || lines_want(input, 1, error) < 0)
 		return -1;
-	while (input_unread(input).length) {
-		if (series_feed(series, input_unread(input), error) < 0)
+	while (lines_unread(input).length) {
+		if (series_feed(series, lines_unread(input), error) < 0)
 			return error_prefix(error, "%s", input->name);
 		input->taken = input->window.length;
-		if (input_want(input, 1, error) < 0)
+		if (lines_want(input, 1, error) < 0)
 			return -1;
 	}
 	return series_end(series, error) < 0 ? error_prefix(error, "%s", input->name) : 0;
@@ -49,14 +49,14 @@ int saved_read(struct series *series, const char *path, struct error *error)
 	bool standard = !strcmp(path, "-");
 	struct saved saved = { series, standard ? "standard input" : path,
 			       standard ? STDIN_FILENO : open(path, O_RDONLY | O_CLOEXEC) };
-	struct input input;
+	struct lines input;
 	int result;
 
 	if (saved.fd < 0)
 		return error_errno(error, "cannot open %s", path);
-	input_init(&input, saved.name, (struct stream){ .read = read_more, .context = &saved });
+	lines_init(&input, saved.name, (struct stream){ .read = read_more, .context = &saved });
 	result = feed(series, &input, error);
-	input_free(&input);
+	lines_free(&input);
 	if (!standard)
 		file_close(&saved.fd);
 	return result;

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "profile/input.h"
+#include "profile/lines.h"
 #include "sys/clock.h"
 
-#define LINE_LIMIT_BYTES 65536
+#define STAT_LINE_LIMIT_BYTES 65536
 
 /* perf writes an interval in one go, and does not mark its end. */
 #define FIRST_PATIENCE_NS (10 * MILLISECOND_NS)
@@ -55,7 +55,7 @@ int64_t series_patience_ns(const struct series *series)
 }
 
 /* Without intervals, the length is duration_time; or what perf divided its clock by. */
-static void note_duration(struct series *series, const struct reading *reading)
+static void note_duration(struct series *series, const struct stat_line *reading)
 {
 	double ns = NAN;
 
@@ -68,7 +68,7 @@ static void note_duration(struct series *series, const struct reading *reading)
 		series->duration_ns = (int64_t)ns;
 }
 
-static int take_reading(struct series *series, const struct reading *reading, struct error *error)
+static int take_reading(struct series *series, const struct stat_line *reading, struct error *error)
 {
 	if (!reading->event.length && !reading->metric.length)
 		return 0;
@@ -96,9 +96,9 @@ static void note_stray(struct series *series)
 
 static int take_usual_line(struct series *series, struct text line, struct error *error)
 {
-	struct reading reading;
+	struct stat_line reading;
 
-	if (!reading_parse(line, &series->separator, &reading))
+	if (!stat_line_parse(line, &series->separator, &reading))
 		note_stray(series);
 	else if (take_reading(series, &reading, error) < 0)
 		return error_prefix(error, "line %" PRId64, series->lines);
@@ -146,9 +146,9 @@ int series_feed(struct series *series, struct text bytes, struct error *error)
 		bool whole = memchr(bytes.bytes, '\n', bytes.length);
 
 		buffer_append(partial, text_cut(&bytes, '\n'));
-		if (partial->length > LINE_LIMIT_BYTES)
+		if (partial->length > STAT_LINE_LIMIT_BYTES)
 			return error_set(error, "line %" PRId64 " is longer than %d bytes; %s",
-					 series->lines + 1, LINE_LIMIT_BYTES,
+					 series->lines + 1, STAT_LINE_LIMIT_BYTES,
 					 "this is not the output of perf stat -x");
 		if (!whole)
 			break;
@@ -162,10 +162,11 @@ int series_feed(struct series *series, struct text bytes, struct error *error)
 int series_end(struct series *series, struct error *error)
 {
 	struct text last = buffer_text(&series->partial_line);
-	struct reading reading;
+	struct stat_line reading;
 
 	/* A line without its newline may be cut anywhere; its share shows that it is whole. */
-	if (reading_parse(last, &series->separator, &reading) && !isnan(reading.counted_percent)) {
+	if (stat_line_parse(last, &series->separator, &reading) &&
+	    !isnan(reading.counted_percent)) {
 		if (take_line(series, last, error) < 0)
 			return -1;
 	} else if (last.length) {

@@ -2,8 +2,8 @@
 
 #include "perf/perf.h"
 #include "profile/message.h"
+#include "stat/print.h"
 #include "stat/saved.h"
-#include "stat/sheet.h"
 
 int session_counters_prepare(struct session_counters *counters, const char *set_name,
 			     const char *perf, struct error *error)
@@ -41,7 +41,7 @@ static void append_figure(const struct figure *figure, const struct result *resu
 
 	buffer_printf(body, " %s=", figure->key);
 	empty = body->length;
-	sheet_format_figure(figure, result, body);
+	print_format_figure(figure, result, body);
 	if (body->length == empty)
 		body->length = start;
 }

@@ -7,7 +7,7 @@
 #include "perf/tracefs.h"
 #include "perf/trial.h"
 #include "stat/series.h"
-#include "sys/log.h"
+#include "ui/log.h"
 
 /* The kernel takes these only in a group that slots leads. */
 #define TOPDOWN_1(pmu, end)                                                                        \

@@ -11,14 +11,14 @@
 #include "stat/saved.h"
 #include "sys/clock.h"
 #include "sys/files.h"
-#include "sys/log.h"
+#include "ui/log.h"
 
 #define CGROUP_DEPTH_MAX 32
 
 struct counting {
 	const struct stat_plan *plan;
 	struct series series;
-	struct sheet sheet;
+	struct printer printer;
 	struct accounts accounts;
 	int64_t accounted_interval;
 };
@@ -139,12 +139,12 @@ static void complete_row(void *state, struct result *result)
 
 static void show_row(void *state, const struct result *result)
 {
-	sheet_add_interval(&((struct counting *)state)->sheet, result);
+	print_interval(&((struct counting *)state)->printer, result);
 }
 
 static int flush_sheet(struct counting *counting, struct error *error)
 {
-	return fflush(counting->sheet.out) ? error_errno(error, "cannot write the counts") : 0;
+	return fflush(counting->printer.out) ? error_errno(error, "cannot write the counts") : 0;
 }
 
 static int take_output(void *state, struct text bytes, struct error *error)
@@ -185,11 +185,11 @@ static struct counting *begin(const struct stat_plan *plan, struct error *error)
 	counting->plan = plan;
 	series_init(&counting->series);
 	counting->series.listener = (struct tally_listener){ .show = show_row, .state = counting };
-	counting->sheet = (struct sheet){ .out = out,
-					  .format = plan->format,
-					  .series = &counting->series,
-					  .set = plan->set,
-					  .shows_other_events = plan->events || !plan->set };
+	counting->printer = (struct printer){ .out = out,
+					      .format = plan->format,
+					      .series = &counting->series,
+					      .set = plan->set,
+					      .shows_other_events = plan->events || !plan->set };
 	return counting;
 }
 
@@ -200,15 +200,15 @@ static int finish(struct counting *counting, int result, struct error *error)
 	struct error later;
 
 	if (series->tally.counters.count <= TALLY_COUNTERS_MAX)
-		sheet_add_totals(&counting->sheet);
+		print_totals(&counting->printer);
 	if (series->strays && result == 0)
 		log_warning("passed over %" PRId64 " line(s) that are not counts, the first being "
 			    "line %" PRId64,
 			    series->strays, series->first_stray);
-	if (file_finish(counting->sheet.out, counting->plan->output, result < 0 ? &later : error) <
-	    0)
+	if (file_finish(counting->printer.out, counting->plan->output,
+			result < 0 ? &later : error) < 0)
 		result = -1;
-	sheet_free(&counting->sheet);
+	print_free(&counting->printer);
 	series_free(&counting->series);
 	accounts_free(&counting->accounts);
 	free(counting);
@@ -228,7 +228,7 @@ static int count_live(const struct stat_plan *plan, const struct args *cgroups,
 	accounts_init(&counting->accounts, &plan->scope, cgroups);
 	counting->series.listener.complete = complete_row;
 	counting->series.tally.watches_cpus = !scope_follows_threads(&plan->scope);
-	counting->sheet.is_this_machine = true;
+	counting->printer.is_this_machine = true;
 	measure->listener = &listener;
 	result = measure_run(measure, error);
 	measure->listener = NULL;
@@ -257,12 +257,12 @@ int stat_count(const struct stat_plan *plan, struct error *error)
 static int check_fit(const struct counting *counting, const char *path, struct error *error)
 {
 	const struct tally *tally = &counting->series.tally;
-	const struct set *set = counting->sheet.set;
+	const struct set *set = counting->printer.set;
 	bool fits = !set;
 
 	for (size_t i = 0; !fits && i < tally->counters.count; i++)
 		fits = set_uses(set,
-				((struct counter *)table_value(&tally->counters, i))->quantity);
+				((struct counter *)hashmap_value(&tally->counters, i))->quantity);
 	if (!fits)
 		return error_set(error, "%s has none of the events of the set '%s'; %s", path,
 				 set->name, "name no set, and all of its events are shown");
@@ -283,7 +283,7 @@ int stat_replay(const struct stat_plan *plan, const char *path, struct error *er
 	if (!counting)
 		return -1;
 	counting->series.untimed_ns = plan->scope.duration_ns;
-	counting->sheet.guesses_set = !plan->set;
+	counting->printer.guesses_set = !plan->set;
 	result = saved_read(&counting->series, path, error);
 	if (result == 0)
 		result = check_fit(counting, path, error);

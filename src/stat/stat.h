@@ -4,7 +4,7 @@
 #pragma once
 
 #include "perf/scope.h"
-#include "stat/sheet.h"
+#include "stat/print.h"
 
 #define STAT_CGROUPS_MAX 256
 
@@ -15,7 +15,7 @@ struct stat_plan {
 	int64_t interval_ns;
 	bool per_cpu;
 	bool per_cgroup;
-	enum sheet_format format;
+	enum print_format format;
 	const char *output;
 	const char *perf;
 	bool dry_run;

@@ -49,18 +49,18 @@ struct source {
 
 void tally_init(struct tally *tally)
 {
-	*tally = (struct tally){ .counters = TABLE_OF(struct counter),
-				 .rows = TABLE_OF(struct row),
-				 .sources = TABLE_OF(struct source) };
+	*tally = (struct tally){ .counters = HASHMAP_OF(struct counter),
+				 .rows = HASHMAP_OF(struct row),
+				 .sources = HASHMAP_OF(struct source) };
 }
 
 void tally_free(struct tally *tally)
 {
 	for (size_t i = 0; i < tally->rows.count; i++)
-		free(((struct row *)table_value(&tally->rows, i))->cells);
-	table_free(&tally->counters);
-	table_free(&tally->rows);
-	table_free(&tally->sources);
+		free(((struct row *)hashmap_value(&tally->rows, i))->cells);
+	hashmap_free(&tally->counters);
+	hashmap_free(&tally->rows);
+	hashmap_free(&tally->sources);
 }
 
 static void mean_add(struct mean *mean, double value, double weight)
@@ -117,25 +117,25 @@ static enum quantity quantity_of_event(struct text name)
 
 static struct counter *counter_at(const struct tally *tally, size_t id)
 {
-	return table_value(&tally->counters, id);
+	return hashmap_value(&tally->counters, id);
 }
 
 /* Of cycles:u and cycles:k the first stands for the cycles; plain cycles take over from either. */
 static void bind_quantity(struct tally *tally, uint32_t id, enum quantity quantity)
 {
-	bool plain = quantity_of(table_key(&tally->counters, id)) == quantity;
+	bool plain = quantity_of(hashmap_key(&tally->counters, id)) == quantity;
 
 	for (uint32_t other = 0; quantity && !quantity_is_sum(quantity) && other < id; other++) {
 		if (counter_at(tally, other)->quantity != quantity)
 			continue;
-		if (!plain || quantity_of(table_key(&tally->counters, other)))
+		if (!plain || quantity_of(hashmap_key(&tally->counters, other)))
 			return;
 		counter_at(tally, other)->quantity = NO_QUANTITY;
 	}
 	counter_at(tally, id)->quantity = quantity;
 }
 
-static uint32_t find_counter(struct tally *tally, const struct reading *reading, bool metric)
+static uint32_t find_counter(struct tally *tally, const struct stat_line *reading, bool metric)
 {
 	size_t known = tally->counters.count;
 	struct buffer name = { 0 };
@@ -143,7 +143,7 @@ static uint32_t find_counter(struct tally *tally, const struct reading *reading,
 	uint32_t id;
 
 	name_counter(reading->event, &name);
-	id = table_add(&tally->counters, buffer_text(&name));
+	id = hashmap_add(&tally->counters, buffer_text(&name));
 	if (id == known) {
 		struct counter *counter = counter_at(tally, id);
 
@@ -158,7 +158,7 @@ static uint32_t find_counter(struct tally *tally, const struct reading *reading,
 }
 
 /* "PLACE\nCGROUP\nEVENT": no line holds a newline. The row's key is the start of it. */
-static struct source *find_source(struct tally *tally, const struct reading *reading, bool metric,
+static struct source *find_source(struct tally *tally, const struct stat_line *reading, bool metric,
 				  struct error *error)
 {
 	size_t row_length = reading->place.length + 1 + reading->cgroup.length;
@@ -172,10 +172,10 @@ static struct source *find_source(struct tally *tally, const struct reading *rea
 	}
 	snprintf(key, sizeof(key), "%.*s\n%.*s\n%.*s", TEXT_ARGS(reading->place),
 		 TEXT_ARGS(reading->cgroup), TEXT_ARGS(reading->event));
-	source = table_entry(&tally->sources, text_of(key));
+	source = hashmap_entry(&tally->sources, text_of(key));
 	if (tally->sources.count == known)
 		return source;
-	source->row = table_add(&tally->rows, (struct text){ key, row_length });
+	source->row = hashmap_add(&tally->rows, (struct text){ key, row_length });
 	source->counter = find_counter(tally, reading, metric);
 	if (tally->counters.count <= TALLY_COUNTERS_MAX && tally->rows.count <= TALLY_ROWS_MAX &&
 	    tally->sources.count <= SOURCES_MAX)
@@ -185,7 +185,7 @@ static struct source *find_source(struct tally *tally, const struct reading *rea
 	return NULL;
 }
 
-static void cell_add(struct cell *cell, const struct reading *reading)
+static void cell_add(struct cell *cell, const struct stat_line *reading)
 {
 	double percent = reading->counted_percent;
 
@@ -201,7 +201,7 @@ static void cell_add(struct cell *cell, const struct reading *reading)
 	}
 }
 
-static int add_reading(struct tally *tally, const struct reading *reading, bool metric,
+static int add_reading(struct tally *tally, const struct stat_line *reading, bool metric,
 		       struct error *error)
 {
 	struct source *source = find_source(tally, reading, metric, error);
@@ -215,7 +215,7 @@ static int add_reading(struct tally *tally, const struct reading *reading, bool 
 		return 0;
 	}
 	source->intervals = tally->interval + 1;
-	row = table_value(&tally->rows, source->row);
+	row = hashmap_value(&tally->rows, source->row);
 	row->last_interval = tally->interval;
 	while (row->cell_count <= source->counter)
 		(void)MEMORY_PUSH(row->cells, row->cell_count, row->cell_capacity);
@@ -225,9 +225,9 @@ static int add_reading(struct tally *tally, const struct reading *reading, bool 
 }
 
 /* "%  tma_retiring" and "percent of slots  retiring" are percentages; a bare name may not be. */
-static int add_metric(struct tally *tally, const struct reading *reading, struct error *error)
+static int add_metric(struct tally *tally, const struct stat_line *reading, struct error *error)
 {
-	struct reading metric = *reading;
+	struct stat_line metric = *reading;
 	struct text rest = reading->metric;
 	enum quantity quantity;
 
@@ -242,7 +242,7 @@ static int add_metric(struct tally *tally, const struct reading *reading, struct
 	return add_reading(tally, &metric, true, error);
 }
 
-int tally_add(struct tally *tally, const struct reading *reading, struct error *error)
+int tally_add(struct tally *tally, const struct stat_line *reading, struct error *error)
 {
 	/* perf's own choice of clock for CPUs; for threads it is task-clock. */
 	tally->watches_cpus |= text_is(reading->event, "cpu-clock");
@@ -272,7 +272,7 @@ static struct count cell_count(const struct tally *tally, const struct cell *cel
 static void begin_result(const struct tally *tally, size_t row, double seconds,
 			 struct result *result)
 {
-	result->cgroup = table_key(&tally->rows, row);
+	result->cgroup = hashmap_key(&tally->rows, row);
 	result->place = text_cut(&result->cgroup, '\n');
 	result->counted_percent = NAN;
 	for (size_t i = 0; i < QUANTITY_COUNT; i++)
@@ -321,7 +321,7 @@ void tally_close(struct tally *tally, double seconds, const struct tally_listene
 	struct result result;
 
 	for (size_t i = 0; i < tally->rows.count; i++) {
-		struct row *row = table_value(&tally->rows, i);
+		struct row *row = hashmap_value(&tally->rows, i);
 
 		if (row->last_interval != tally->interval)
 			continue;
@@ -338,7 +338,7 @@ void tally_close(struct tally *tally, double seconds, const struct tally_listene
 
 void tally_total(const struct tally *tally, size_t id, struct result *result)
 {
-	const struct row *row = table_value(&tally->rows, id);
+	const struct row *row = hashmap_value(&tally->rows, id);
 
 	begin_result(tally, id, tally->total_seconds, result);
 	for (size_t i = 0; i < row->cell_count; i++) {

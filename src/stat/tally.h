@@ -4,10 +4,10 @@
  */
 #pragma once
 
-#include "perf/reading.h"
+#include "perf/stat_line.h"
 #include "stat/quantity.h"
 #include "sys/error.h"
-#include "sys/table.h"
+#include "sys/hashmap.h"
 
 #define TALLY_COUNTERS_MAX 256
 #define TALLY_ROWS_MAX 8192
@@ -36,9 +36,9 @@ struct result {
 };
 
 struct tally {
-	struct table counters; /* by name */
-	struct table rows;
-	struct table sources;
+	struct hashmap counters; /* by name */
+	struct hashmap rows;
+	struct hashmap sources;
 	int64_t interval; /* how many have been closed */
 	double total_seconds;
 	bool watches_cpus; /* rather than following threads */
@@ -47,7 +47,7 @@ struct tally {
 
 void tally_init(struct tally *tally);
 void tally_free(struct tally *tally);
-int tally_add(struct tally *tally, const struct reading *reading, struct error *error);
+int tally_add(struct tally *tally, const struct stat_line *reading, struct error *error);
 
 struct tally_listener {
 	/* May set BUSY_MS, CAPACITY_MS and PRESSURE_MS, before anything is derived. */

@@ -4,10 +4,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sys/display.h"
-
-#define NEEDS_NO_QUOTES "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_-+=,./:@%"
-
 static void adopt(struct args *args, char *word)
 {
 	args->argv = memory_reserve(args->argv, &args->capacity, args->count + 2, sizeof(char *));
@@ -31,41 +27,6 @@ void args_printf(struct args *args, const char *format, ...)
 		memory_exhausted();
 	va_end(arguments);
 	adopt(args, word);
-}
-
-static void quote_word(const char *word, struct buffer *out)
-{
-	const char *quote;
-
-	if (*word && !word[strspn(word, NEEDS_NO_QUOTES)]) {
-		buffer_append(out, text_of(word));
-		return;
-	}
-	buffer_append_byte(out, '\'');
-	for (; (quote = strchr(word, '\'')); word = quote + 1) {
-		display_append(out, text_between(word, quote));
-		buffer_append(out, TEXT("'\\''"));
-	}
-	display_append(out, text_of(word));
-	buffer_append_byte(out, '\'');
-}
-
-void args_quote(const struct args *args, struct buffer *out)
-{
-	for (size_t i = 0; i < args->count; i++) {
-		if (i)
-			buffer_append_byte(out, ' ');
-		quote_word(args->argv[i], out);
-	}
-}
-
-void args_print(const struct args *args)
-{
-	struct buffer line = { 0 };
-
-	args_quote(args, &line);
-	puts(buffer_string(&line));
-	buffer_free(&line);
 }
 
 void args_free(struct args *args)

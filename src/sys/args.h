@@ -16,10 +16,4 @@ struct args {
 void args_add_all(struct args *args, const char *const *words);
 void args_printf(struct args *args, const char *format, ...) PRINTF_LIKE(2);
 
-/* Appends the command as it would be typed, quoted for a shell and safe to show. */
-void args_quote(const struct args *args, struct buffer *out);
-
-/* Prints that line on standard output, as --dry-run does. */
-void args_print(const struct args *args);
-
 void args_free(struct args *args);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "sys/log.h"
+#include "ui/log.h"
 
 void memory_exhausted(void)
 {

@@ -5,16 +5,16 @@
 #include <unistd.h>
 
 #include "sys/files.h"
-#include "sys/log.h"
 #include "sys/resident.h"
 #include "sys/signals.h"
-#include "watch/chores.h"
-#include "watch/fifo.h"
-#include "watch/hook.h"
-#include "watch/keep.h"
-#include "watch/lookout.h"
-#include "watch/output.h"
-#include "watch/service.h"
+#include "ui/log.h"
+#include "watch/detect/fifo.h"
+#include "watch/detect/monitor.h"
+#include "watch/service/async_io.h"
+#include "watch/service/systemd.h"
+#include "watch/write/hook.h"
+#include "watch/write/keep.h"
+#include "watch/write/output.h"
 
 #define METRICS_INTERVAL_NS (15 * SECOND_NS)
 #define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
@@ -29,18 +29,18 @@ struct supervisor {
 	int signal_fd;
 	struct placement placement;
 	struct metrics metrics;
-	struct backlog backlog;
-	struct studio studio;
-	struct desk desk;
-	struct lookout lookout;
+	struct job_queue job_queue;
+	struct sessions sessions;
+	struct admission admission;
+	struct monitor monitor;
 	struct fifo fifo;
-	struct service service;
+	struct systemd systemd;
 	int64_t metrics_ns;
 };
 
 int supervisor_describe(const struct settings *settings, struct error *error)
 {
-	return studio_describe(settings, error);
+	return sessions_describe(settings, error);
 }
 
 static bool wait_a_while(void *context, int64_t waited_ns)
@@ -115,7 +115,7 @@ static void look_for_early_hogs(struct placement *placement)
 static void announce_watch(const struct supervisor *supervisor)
 {
 	const struct settings *settings = supervisor->settings;
-	const struct recorder_kind *kind = supervisor->studio.waiting.kind ?: &recorder_cold;
+	const struct recorder_kind *kind = supervisor->sessions.waiting.kind ?: &recorder_cold;
 
 	if (!supervisor->placement.priority)
 		log_warning(
@@ -128,7 +128,7 @@ static void announce_watch(const struct supervisor *supervisor)
 		 cpus_format(&settings->cpus).string, clock_duration(settings->threshold_ns).string,
 		 kind->name, supervisor->fifo.path ? ", control FIFO " : "",
 		 supervisor->fifo.path ?: "");
-	service_tell(&supervisor->service, "READY=1");
+	systemd_tell(&supervisor->systemd, "READY=1");
 	if (settings->ready_fd)
 		file_write_all(settings->ready_fd, TEXT("\n"));
 }
@@ -147,32 +147,32 @@ static int open_signals(struct error *error)
 static int start(struct supervisor *supervisor, struct error *error)
 {
 	const struct settings *settings = supervisor->settings;
-	const struct job job = { .settings = settings,
-				 .placement = &supervisor->placement,
-				 .counters = &supervisor->studio.counters };
+	const struct worker_plan plan = { .settings = settings,
+					  .placement = &supervisor->placement,
+					  .counters = &supervisor->sessions.counters };
 	cpu_set_t spare;
 
 	resident_reserve_heap();
-	service_init(&supervisor->service);
+	systemd_init(&supervisor->systemd);
 	metrics_init(&supervisor->metrics, &settings->cpus);
 	supervisor->signal_fd = open_signals(error);
 	if (supervisor->signal_fd < 0 || check_destinations(supervisor, error) < 0 ||
 	    open_control(supervisor, error) < 0 ||
-	    backlog_open(&supervisor->backlog, &job, &supervisor->metrics, error) < 0)
+	    job_queue_open(&supervisor->job_queue, &plan, &supervisor->metrics, error) < 0)
 		return -1;
 
 	placement_init(&supervisor->placement, &settings->cpus, settings->threshold_ns);
 	look_for_early_hogs(&supervisor->placement);
 	spare = placement_cpus(&supervisor->placement, ROLE_WORKER);
-	if (chores_start(settings, &supervisor->metrics, &spare, error) < 0 ||
-	    studio_open(&supervisor->studio, error) < 0 || write_greeting(settings, error) < 0)
+	if (async_io_start(settings, &supervisor->metrics, &spare, error) < 0 ||
+	    sessions_open(&supervisor->sessions, error) < 0 || write_greeting(settings, error) < 0)
 		return -1;
 	if (settings->oneshot) {
-		supervisor->lookout.present = settings->cpus;
-		supervisor->desk.requested = true;
+		supervisor->monitor.present = settings->cpus;
+		supervisor->admission.requested = true;
 		return 0;
 	}
-	if (lookout_start(&supervisor->lookout, &supervisor->metrics, error) < 0)
+	if (monitor_start(&supervisor->monitor, &supervisor->metrics, error) < 0)
 		return -1;
 	announce_watch(supervisor);
 	return 0;
@@ -181,12 +181,12 @@ static int start(struct supervisor *supervisor, struct error *error)
 /* The first time, what was recorded is written. The second time, it is only kept. */
 static void stop(struct supervisor *supervisor)
 {
-	if (supervisor->studio.stopped_ns != NEVER_NS)
-		backlog_abandon(&supervisor->backlog);
+	if (supervisor->sessions.stopped_ns != NEVER_NS)
+		job_queue_abandon(&supervisor->job_queue);
 	else
-		supervisor->studio.stopped_ns = clock_now_ns();
-	backlog_lose_patience(&supervisor->backlog, PATIENCE_NONE);
-	service_tell(&supervisor->service, "STOPPING=1");
+		supervisor->sessions.stopped_ns = clock_now_ns();
+	job_queue_lose_patience(&supervisor->job_queue, PATIENCE_NONE);
+	systemd_tell(&supervisor->systemd, "STOPPING=1");
 }
 
 static void take_signals(struct supervisor *supervisor, struct wakeups *wakeups)
@@ -194,12 +194,12 @@ static void take_signals(struct supervisor *supervisor, struct wakeups *wakeups)
 	for (int turn = 0, number; turn < NSIG && (number = signals_next(supervisor->signal_fd));
 	     turn++) {
 		if (number == SIGUSR1) {
-			supervisor->desk.requested = true;
+			supervisor->admission.requested = true;
 		} else if (number == SIGUSR2) {
-			chores_print_lateness();
-			chores_write_metrics();
+			async_io_print_lateness();
+			async_io_write_metrics();
 		} else if (number == SIGCONT) {
-			supervisor->lookout.absence.continued_ns = clock_now_ns();
+			supervisor->monitor.absence.continued_ns = clock_now_ns();
 		} else if (number != SIGCHLD) {
 			stop(supervisor);
 		}
@@ -209,16 +209,16 @@ static void take_signals(struct supervisor *supervisor, struct wakeups *wakeups)
 
 static void show_progress(const struct supervisor *supervisor, struct wakeups *wakeups)
 {
-	const struct take *take = supervisor->studio.takes;
+	const struct job *job = supervisor->sessions.jobs;
 	int64_t duration_ns = supervisor->settings->duration_ns;
 	int64_t done_ns;
 
-	if (!take) {
+	if (!job) {
 		log_progress_clear();
 		return;
 	}
-	done_ns = take->recording.sampling_ns ? clock_now_ns() - take->recording.sampling_ns : 0;
-	log_progress("profiling cpu %s: %.1f of %.1f s", cpus_format(&take->recording.cpus).string,
+	done_ns = job->recording.sampling_ns ? clock_now_ns() - job->recording.sampling_ns : 0;
+	log_progress("profiling cpu %s: %.1f of %.1f s", cpus_format(&job->recording.cpus).string,
 		     (double)MIN(done_ns, duration_ns) / SECOND_NS,
 		     (double)duration_ns / SECOND_NS);
 	wakeups_at(wakeups, clock_now_ns() + PROGRESS_INTERVAL_NS);
@@ -227,7 +227,7 @@ static void show_progress(const struct supervisor *supervisor, struct wakeups *w
 static void refresh_metrics(struct supervisor *supervisor, struct wakeups *wakeups)
 {
 	if (clock_now_ns() >= supervisor->metrics_ns) {
-		chores_write_metrics();
+		async_io_write_metrics();
 		supervisor->metrics_ns = clock_now_ns() + METRICS_INTERVAL_NS;
 	}
 	wakeups_at(wakeups, supervisor->metrics_ns);
@@ -236,25 +236,25 @@ static void refresh_metrics(struct supervisor *supervisor, struct wakeups *wakeu
 /* Returns whether there is more to do. */
 static bool take_turn(struct supervisor *supervisor, struct wakeups *wakeups)
 {
-	struct studio *studio = &supervisor->studio;
-	struct backlog *backlog = &supervisor->backlog;
+	struct sessions *sessions = &supervisor->sessions;
+	struct job_queue *job_queue = &supervisor->job_queue;
 
 	take_signals(supervisor, wakeups);
-	lookout_tend(&supervisor->lookout, wakeups);
+	monitor_tend(&supervisor->monitor, wakeups);
 	if (fifo_tend(&supervisor->fifo, wakeups))
-		supervisor->desk.requested = true;
-	studio_tend(studio, wakeups);
+		supervisor->admission.requested = true;
+	sessions_tend(sessions, wakeups);
 	if (supervisor->settings->oneshot)
 		show_progress(supervisor, wakeups);
-	if (desk_is_closed(&supervisor->desk))
-		backlog_lose_patience(backlog, PATIENCE_NO_RETRIES);
-	backlog_tend(backlog, wakeups);
-	if (backlog->job.outcome->output_gone && studio->stopped_ns == NEVER_NS)
+	if (admission_is_closed(&supervisor->admission))
+		job_queue_lose_patience(job_queue, PATIENCE_NO_RETRIES);
+	job_queue_tend(job_queue, wakeups);
+	if (job_queue->plan.outcome->output_gone && sessions->stopped_ns == NEVER_NS)
 		stop(supervisor);
-	desk_tend(&supervisor->desk, &supervisor->lookout.present, wakeups);
-	service_tend(&supervisor->service, wakeups);
+	admission_tend(&supervisor->admission, &supervisor->monitor.present, wakeups);
+	systemd_tend(&supervisor->systemd, wakeups);
 	refresh_metrics(supervisor, wakeups);
-	return !desk_is_closed(&supervisor->desk) || studio->takes || backlog->takes;
+	return !admission_is_closed(&supervisor->admission) || sessions->jobs || job_queue->jobs;
 }
 
 static void loop(struct supervisor *supervisor)
@@ -266,7 +266,7 @@ static void loop(struct supervisor *supervisor)
 		int64_t wake_ns = MAX(wakeups.deadline_ns, clock_now_ns());
 
 		wakeups_wait(&wakeups);
-		supervisor->lookout.absence.overslept_ns = clock_now_ns() - wake_ns;
+		supervisor->monitor.absence.overslept_ns = clock_now_ns() - wake_ns;
 		if (turn % TURNS_IN_A_BURST)
 			continue;
 		wakeups_clear(&wakeups);
@@ -283,22 +283,23 @@ int supervisor_run(const struct settings *settings, struct error *error)
 	int result;
 
 	self.settings = settings;
-	self.studio = (struct studio){ settings, &self.placement, .backlog = &self.backlog };
-	self.desk.studio = &self.studio;
-	self.lookout.desk = &self.desk;
-	self.lookout.placement = &self.placement;
+	self.sessions =
+		(struct sessions){ settings, &self.placement, .job_queue = &self.job_queue };
+	self.admission.sessions = &self.sessions;
+	self.monitor.admission = &self.admission;
+	self.monitor.placement = &self.placement;
 
 	result = start(&self, error);
 	if (result == 0) {
 		loop(&self);
-		result = self.backlog.last_failed;
-		chores_write_metrics();
+		result = self.job_queue.last_failed;
+		async_io_write_metrics();
 		if (!settings->oneshot)
-			chores_print_lateness();
+			async_io_print_lateness();
 	}
 	fifo_close(&self.fifo);
-	backlog_close(&self.backlog);
-	studio_close(&self.studio);
-	chores_stop();
+	job_queue_close(&self.job_queue);
+	sessions_close(&self.sessions);
+	async_io_stop();
 	return result;
 }

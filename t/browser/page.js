@@ -1,4 +1,4 @@
-// What a user does with the page. t/page.bats makes the pages, and compares what is printed here
+// What a user does with the page. t/view/page.bats makes the pages, and compares what is printed here
 // with the text reports.
 
 import assert from "node:assert/strict";

@@ -1,4 +1,4 @@
-// What a user does with a flame graph in an SVG file. t/flame.bats makes the files.
+// What a user does with a flame graph in an SVG file. t/view/flame.bats makes the files.
 
 import assert from "node:assert/strict";
 

@@ -1,4 +1,4 @@
-// What a user does with the page of a run, and with the index of runs. See t/run-page.bats.
+// What a user does with the page of a run, and with the index of runs. See t/run/page.bats.
 
 import assert from "node:assert/strict";
 

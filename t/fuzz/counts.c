@@ -4,9 +4,9 @@
  */
 #include <stdlib.h>
 
-#include "stat/sheet.h"
+#include "stat/print.h"
 #include "sys/clock.h"
-#include "sys/log.h"
+#include "ui/log.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -15,15 +15,15 @@ static void ignore_log(enum log_level level, struct text line)
 	(void)level, (void)line;
 }
 
-static void show_row(void *sheet, const struct result *result)
+static void show_row(void *printer, const struct result *result)
 {
-	sheet_add_interval(sheet, result);
+	print_interval(printer, result);
 }
 
-static char *print(struct text input, size_t piece_bytes, enum sheet_format format)
+static char *print(struct text input, size_t piece_bytes, enum print_format format)
 {
 	struct series series;
-	struct sheet sheet = {
+	struct printer printer = {
 		.format = format, .series = &series, .guesses_set = true, .shows_other_events = true
 	};
 	struct error error;
@@ -31,26 +31,26 @@ static char *print(struct text input, size_t piece_bytes, enum sheet_format form
 	size_t length;
 	int result = 0;
 
-	sheet.out = open_memstream(&printed, &length);
+	printer.out = open_memstream(&printed, &length);
 	series_init(&series);
-	series.listener = (struct tally_listener){ .show = show_row, .state = &sheet };
+	series.listener = (struct tally_listener){ .show = show_row, .state = &printer };
 	for (size_t at = 0; at < input.length && result == 0; at += piece_bytes) {
 		struct text piece = { input.bytes + at, MIN(piece_bytes, input.length - at) };
 
 		result = series_feed(&series, piece, &error);
 	}
 	if (result == 0 && series_end(&series, &error) == 0)
-		sheet_add_totals(&sheet);
-	fclose(sheet.out);
-	sheet_free(&sheet);
+		print_totals(&printer);
+	fclose(printer.out);
+	print_free(&printer);
 	series_free(&series);
 	return printed;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	static const enum sheet_format formats[] = { SHEET_TABLE, SHEET_CSV, SHEET_JSON };
-	enum sheet_format format = formats[size % COUNT_OF(formats)];
+	static const enum print_format formats[] = { PRINT_TABLE, PRINT_CSV, PRINT_JSON };
+	enum print_format format = formats[size % COUNT_OF(formats)];
 	struct text input = { (const char *)data, size };
 	char *whole, *in_pieces;
 

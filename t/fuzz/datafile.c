@@ -3,8 +3,8 @@
  */
 #include <stdlib.h>
 
-#include "perf/execs.h"
-#include "perf/splice.h"
+#include "perf/data/execs.h"
+#include "perf/data/splice.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 

@@ -6,13 +6,13 @@
 
 #include <stdlib.h>
 
-#include "perf/script_text.h"
-#include "profile/decode.h"
+#include "analysis/stacks.h"
+#include "input/decode.h"
+#include "input/folded.h"
+#include "perf/script/text.h"
 #include "profile/reader.h"
-#include "profile/stacks.h"
-#include "profile/unfold.h"
 #include "profile/writer.h"
-#include "sys/log.h"
+#include "ui/log.h"
 
 #define ALL_COLUMNS (COLUMNS_STACK | COLUMNS_STATE | COLUMNS_DETAIL)
 
@@ -25,7 +25,7 @@ struct feed {
 };
 
 /* All that came of an input. */
-struct digest {
+struct postprocess {
 	int result;
 	int64_t rejected;
 	int64_t lost_samples;
@@ -57,62 +57,64 @@ static inline void feed_ignore_log(enum log_level level, struct text line)
 }
 
 static inline int feed_into(enum feed_kind kind, struct feed feed, const struct sink *sink,
-			    struct digest *digest)
+			    struct postprocess *postprocess)
 {
 	struct session_list sessions = { 0 };
 	struct row_parser rows = { 0 };
-	struct input input;
+	struct lines input;
 	struct error error;
 	int result;
 
 	log_redirect(feed_ignore_log);
-	input_init(&input, "feed", (struct stream){ .read = feed_read, .context = &feed });
+	lines_init(&input, "feed", (struct stream){ .read = feed_read, .context = &feed });
 	result = decode_input(&input, &error);
 	if (result >= 0 && kind == FEED_PROFILE)
 		result = reader_read(&input, &rows, &sessions, sink, &error);
 	else if (result >= 0)
-		result = (kind == FEED_SCRIPT ? script_text_read : unfold_read)(
+		result = (kind == FEED_SCRIPT ? script_text_read : folded_read)(
 			&input, session_list_current(&sessions), sink, &error);
-	digest->rejected = input.rejected;
-	digest->lost_samples = sessions.count ? sessions.sessions[0]->lost_samples : 0;
-	input_free(&input);
+	postprocess->rejected = input.rejected;
+	postprocess->lost_samples = sessions.count ? sessions.sessions[0]->lost_samples : 0;
+	lines_free(&input);
 	row_parser_free(&rows);
 	session_list_free(&sessions);
 	return result < 0 ? -1 : 0;
 }
 
-static inline int digest_sample(void *state, const struct sample *sample, struct error *error)
+static inline int postprocess_sample(void *state, const struct sample *sample, struct error *error)
 {
-	struct digest *digest = state;
+	struct postprocess *postprocess = state;
 
-	stacks_add(&digest->stacks, sample);
-	return writer_add(&digest->writer, sample, error);
+	stacks_add(&postprocess->stacks, sample);
+	return writer_add(&postprocess->writer, sample, error);
 }
 
 /* The caller frees its rows. */
-static inline struct digest feed_digest(enum feed_kind kind, struct feed feed)
+static inline struct postprocess feed_digest(enum feed_kind kind, struct feed feed)
 {
-	struct digest digest = { .stacks.options =
-					 FOLD_TID | FOLD_MARK_KERNEL | FOLD_MARK_JIT | FOLD_FILES };
-	FILE *out = open_memstream(&digest.rows, &digest.length);
+	struct postprocess postprocess = { .stacks.options = FOLD_TID | FOLD_MARK_KERNEL |
+							     FOLD_MARK_JIT | FOLD_FILES };
+	FILE *out = open_memstream(&postprocess.rows, &postprocess.length);
 	struct error error;
 
-	writer_init(&digest.writer, out, ALL_COLUMNS);
-	digest.result = feed_into(
-		kind, feed, &(struct sink){ .sample = digest_sample, .state = &digest }, &digest);
-	writer_finish(&digest.writer, &error);
-	stacks_free(&digest.stacks);
+	writer_init(&postprocess.writer, out, ALL_COLUMNS);
+	postprocess.result = feed_into(
+		kind, feed, &(struct sink){ .sample = postprocess_sample, .state = &postprocess },
+		&postprocess);
+	writer_finish(&postprocess.writer, &error);
+	stacks_free(&postprocess.stacks);
 	fclose(out);
-	return digest;
+	return postprocess;
 }
 
-static inline struct text digest_rows(const struct digest *digest)
+static inline struct text postprocess_rows(const struct postprocess *postprocess)
 {
-	return (struct text){ digest->rows, digest->length };
+	return (struct text){ postprocess->rows, postprocess->length };
 }
 
-static inline bool digest_equal(const struct digest *a, const struct digest *b)
+static inline bool postprocess_equal(const struct postprocess *a, const struct postprocess *b)
 {
 	return a->result == b->result && a->rejected == b->rejected &&
-	       a->lost_samples == b->lost_samples && text_equal(digest_rows(a), digest_rows(b));
+	       a->lost_samples == b->lost_samples &&
+	       text_equal(postprocess_rows(a), postprocess_rows(b));
 }

@@ -1,6 +1,6 @@
 # For tests of the watchdog: starting it, starving a CPU, and reading what it wrote.
 
-load helpers/common
+load "${BASH_SOURCE[0]%/*}/common"
 
 # The CPU that tests starve, while poor-perf has another.
 export CPU=1

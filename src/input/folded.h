@@ -1,0 +1,14 @@
+/*
+ * Reads folded stacks, "process;root;...;leaf COUNT", as samples.
+ */
+#pragma once
+
+#include "profile/lines.h"
+#include "profile/sample.h"
+#include "profile/session.h"
+
+/* Takes a line apart. False if it does not end with a count. */
+bool folded_split(struct text line, struct text *stack, uint64_t *count);
+
+int folded_read(struct lines *input, struct session *session, const struct sink *sink,
+		struct error *error);

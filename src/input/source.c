@@ -1,0 +1,327 @@
+#include "input/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "input/decode.h"
+#include "input/folded.h"
+#include "perf/script/script.h"
+#include "perf/script/text.h"
+#include "profile/reader.h"
+#include "sys/files.h"
+#include "sys/workspace.h"
+#include "ui/quote.h"
+
+/* More than the longest header that perf script prints. */
+#define LOOK_AHEAD_LINES 8192
+#define LOOK_AHEAD_BYTES (LINE_LIMIT_BYTES * 3 / 2)
+
+/* One line with a ';' and a number at its end could be a shell's. */
+#define CONVINCING_FOLDED_LINES 16
+
+enum kind { KIND_UNDECIDED, KIND_BINARY, KIND_PERF_DATA, KIND_SCRIPT, KIND_PROFILE, KIND_FOLDED };
+
+struct source {
+	const char *name;
+	char path[PATH_MAX]; /* by which perf can read it as it is; or empty */
+	int fd;
+	struct lines input;
+	enum kind kind;
+};
+
+const char *source_name(const char *path)
+{
+	return strcmp(path, "-") ? path : "standard input";
+}
+
+static ssize_t read_file(void *context, char *bytes, size_t size, struct error *error)
+{
+	const struct source *source = context;
+	ssize_t got = file_read_some(source->fd, bytes, size);
+
+	return got < 0 ? error_errno(error, "cannot read %s", source->name) : got;
+}
+
+/* A result of poor-perf run, or of perf record --threads. */
+static int open_in_directory(struct source *source, struct error *error)
+{
+	int directory = source->fd;
+
+	source->fd = openat(directory, "profile.txt", O_RDONLY | O_CLOEXEC);
+	if (source->fd < 0 && errno == ENOENT)
+		source->fd = openat(directory, "data", O_RDONLY | O_CLOEXEC);
+	file_close(&directory);
+	if (source->fd >= 0)
+		return 0;
+	if (errno != ENOENT)
+		return error_errno(error, "cannot read the profile in %s", source->name);
+	return error_set(error, "%s is a directory without a profile.txt; name the files in it",
+			 source->name);
+}
+
+static int open_file(struct source *source, const char *path, struct error *error)
+{
+	bool standard = !strcmp(path, "-");
+	struct stat status;
+
+	source->name = source_name(path);
+	source->path[0] = '\0';
+	source->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
+				open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+	if (source->fd < 0 || fstat(source->fd, &status) < 0)
+		return error_errno(error, "cannot read %s", source->name);
+	if (S_ISDIR(status.st_mode) && open_in_directory(source, error) < 0)
+		return -1;
+
+	/* /dev/stdin and /dev/fd/N would mean something else to perf. */
+	if (!standard && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode)) &&
+	    !text_starts_with(text_of(path), "/dev/std") &&
+	    !text_starts_with(text_of(path), "/dev/fd/") &&
+	    !text_starts_with(text_of(path), "/proc/self/"))
+		text_copy(text_of(path), source->path, sizeof(source->path));
+	lines_init(&source->input, source->name,
+		   (struct stream){ .read = read_file, .context = source });
+	source->input.size_bytes = S_ISREG(status.st_mode) ? status.st_size : 0;
+	return 0;
+}
+
+static struct text without_zeros(struct text text)
+{
+	while (text.length && !text.bytes[0])
+		text = (struct text){ text.bytes + 1, text.length - 1 };
+	return text;
+}
+
+/* Of the lines seen so far. */
+struct census {
+	size_t lines;
+	size_t counted; /* end with a number */
+	size_t stacked; /* and have a ';' before it */
+};
+
+static void proc_threads_add(struct census *census, struct text line)
+{
+	struct text stack;
+	uint64_t unused;
+
+	if (line.bytes[0] == '#')
+		return;
+	census->lines++;
+	if (!folded_split(line, &stack, &unused) || stack.bytes != line.bytes)
+		return;
+	census->counted += !text_contains(stack, " ");
+	census->stacked += text_contains(stack, ";");
+}
+
+/* What is not folded stacks may yet be perf script's text, with too few fields to be sure. */
+static enum kind proc_threads_verdict(const struct census *census)
+{
+	if (census->stacked ?
+		    census->stacked * 4 >= census->lines || census->counted * 2 > census->lines :
+		    census->lines && census->counted == census->lines)
+		return KIND_FOLDED;
+	return KIND_SCRIPT;
+}
+
+/* By the first line that can be only one thing. What stands above it is prompts and warnings. */
+static enum kind kind_of_text(struct text start, bool whole)
+{
+	struct census census = { 0 };
+
+	text_skip(&start, BYTE_ORDER_MARK);
+	while (start.length && (whole || memchr(start.bytes, '\n', start.length))) {
+		struct text line = without_zeros(text_cut(&start, '\n')), trimmed = text_trim(line);
+
+		if (!trimmed.length)
+			continue;
+		if (memchr(line.bytes, '\0', line.length))
+			return KIND_BINARY;
+		line = text_between(line.bytes, trimmed.bytes + trimmed.length);
+		if (reader_recognises(trimmed))
+			return KIND_PROFILE;
+		if (script_text_recognises(line))
+			return KIND_SCRIPT;
+		proc_threads_add(&census, line);
+		if (census.stacked == CONVINCING_FOLDED_LINES || census.lines == LOOK_AHEAD_LINES)
+			return proc_threads_verdict(&census);
+	}
+	return whole ? proc_threads_verdict(&census) : KIND_UNDECIDED;
+}
+
+static int tell_kind(struct source *source, struct error *error)
+{
+	struct lines *input = &source->input;
+	struct text start = lines_unread(input);
+
+	source->kind = KIND_UNDECIDED;
+	if (text_starts_with(start, "PERFILE2") || text_starts_with(start, "2ELIFREP"))
+		source->kind = KIND_PERF_DATA;
+	for (size_t wanted = 1; source->kind == KIND_UNDECIDED; wanted = start.length * 3 / 2 + 1) {
+		if (lines_want(input, wanted, error) < 0)
+			return -1;
+		start = without_zeros(lines_unread(input));
+		input->taken = input->window.length - start.length;
+		source->kind =
+			kind_of_text(start, input->ended || start.length >= LOOK_AHEAD_BYTES);
+	}
+	if (source->kind == KIND_BINARY)
+		return error_set(
+			error, "no samples in %s: it is binary, and not perf.data%s", source->name,
+			text_starts_with(start, "\177ELF") ? "" :
+							     "; if it is an archive, unpack it");
+	return 0;
+}
+
+static void close_source(struct source *source)
+{
+	lines_free(&source->input);
+	file_close(&source->fd);
+}
+
+static int open_source(struct source *source, const struct report *report, const char *path,
+		       struct error *error)
+{
+	int layers;
+
+	if (open_file(source, path, error) < 0) {
+		file_close(&source->fd);
+		return -1;
+	}
+	source->input.strict = report->strict;
+
+	/* Rows on their way to the terminal are progress enough. */
+	source->input.shows_progress = !(report->perf_only && isatty(fileno(report->out)));
+	layers = decode_input(&source->input, error);
+	if (layers < 0 || tell_kind(source, error) < 0) {
+		close_source(source);
+		return -1;
+	}
+	if (layers)
+		source->path[0] = '\0';
+	return 0;
+}
+
+/* perf needs to seek. The copy has no name, so nothing is left behind however we end. */
+static int copy_for_perf(struct source *source, struct error *error)
+{
+	struct lines *input = &source->input;
+	int fd;
+
+	snprintf(source->path, sizeof(source->path), "%s/" PACKAGE_NAME ".XXXXXX",
+		 workspace_parent());
+	fd = mkstemp(source->path);
+	if (fd >= 0)
+		unlink(source->path);
+	while (fd >= 0 && file_write_all(fd, lines_unread(input)) == 0) {
+		input->taken = input->window.length;
+		if (input->ended) {
+			snprintf(source->path, sizeof(source->path), "/proc/self/fd/%d", fd);
+			return fd;
+		}
+		if (lines_want(input, 1, error) < 0) {
+			file_close(&fd);
+			return -1;
+		}
+	}
+	file_close(&fd);
+	error_errno(error, "cannot copy %s to %s", source->name, workspace_parent());
+	return error_advise(error, "set TMPDIR to a directory with room for it");
+}
+
+static struct script_plan plan_for(const struct report *report, const struct source *source)
+{
+	return (struct script_plan){ .perf = report->perf,
+				     .data_path = source->path,
+				     .stacks = !report->leaves_only,
+				     .inlined = report->inlined,
+				     .strict = report->strict,
+				     .shows_progress = source->input.shows_progress,
+				     .name = source->name };
+}
+
+static int read_perf_data(const struct report *report, struct source *source,
+			  struct session *session, const struct sink *sink, struct error *error)
+{
+	struct script_plan plan = plan_for(report, source);
+	int copy = -1, result;
+
+	if (!source->path[0] && (copy = copy_for_perf(source, error)) < 0)
+		return -1;
+	result = script_read(&plan, session, sink, error);
+	file_close(&copy);
+	return result;
+}
+
+static int read_source(const struct report *report, struct source *source, struct row_parser *rows,
+		       struct session_list *sessions, const struct sink *sink, struct error *error)
+{
+	struct lines *input = &source->input;
+	struct session *session = NULL;
+	int result;
+
+	if (report->perf_only && source->kind >= KIND_PROFILE)
+		return error_set(
+			error, "%s is %s, not perf's output; give it to " PACKAGE_NAME " report",
+			source->name,
+			source->kind == KIND_PROFILE ? "a profile already" : "folded stacks");
+	if (!lines_unread(input).length)
+		return 0;
+	if (source->kind != KIND_PROFILE)
+		session = session_list_current(sessions);
+
+	if (source->kind == KIND_PROFILE)
+		result = reader_read(input, rows, sessions, sink, error);
+	else if (source->kind == KIND_PERF_DATA)
+		result = read_perf_data(report, source, session, sink, error);
+	else if (source->kind == KIND_FOLDED)
+		result = folded_read(input, session, sink, error);
+	else
+		result = script_text_read(input, session, sink, error);
+	if (!result && input->rejected && !(session && session->samples))
+		return error_set(
+			error, "no samples in %s: %s; %s", source->name,
+			source->kind == KIND_PROFILE ?
+				"none of its rows can be read" :
+				"it is not a profile, perf.data, perf script text or folded stacks",
+			input->first_rejected);
+	if (result >= 0)
+		lines_warn(input);
+	return result;
+}
+
+int source_read(const struct report *report, const char *path, struct row_parser *rows,
+		struct session_list *sessions, const struct sink *sink, struct error *error)
+{
+	struct source source;
+	int result;
+
+	if (open_source(&source, report, path, error) < 0)
+		return -1;
+	session_list_next_input(sessions, source.name);
+	result = read_source(report, &source, rows, sessions, sink, error);
+	close_source(&source);
+	return result;
+}
+
+int source_dry_run(const struct report *report, const char *path, struct error *error)
+{
+	struct args args = { 0 };
+	struct script_plan plan;
+	struct source source;
+
+	if (open_source(&source, report, path, error) < 0)
+		return -1;
+	plan = plan_for(report, &source);
+	if (!source.path[0])
+		plan.data_path = "COPY";
+	if (source.kind == KIND_PERF_DATA) {
+		script_args(&plan, &args);
+		quote_print_command(&args);
+	}
+	args_free(&args);
+	close_source(&source);
+	return 0;
+}

@@ -1,0 +1,156 @@
+#include "perf/data/datafile.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "sys/files.h"
+
+#define WORD_BYTES sizeof(uint64_t)
+
+/* Where the fields stand: at the start of a sample, and at the end of any other record. */
+static const uint64_t sample_fields[] = {
+	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,	  PERF_SAMPLE_TID,
+	PERF_SAMPLE_TIME,	PERF_SAMPLE_ADDR, PERF_SAMPLE_ID,
+	PERF_SAMPLE_STREAM_ID,	PERF_SAMPLE_CPU,  0,
+};
+
+static const uint64_t trailer_fields[] = {
+	PERF_SAMPLE_TID,
+	PERF_SAMPLE_TIME,
+	PERF_SAMPLE_ID,
+	PERF_SAMPLE_STREAM_ID,
+	PERF_SAMPLE_CPU,
+	PERF_SAMPLE_IDENTIFIER,
+	0,
+};
+
+static bool lies_within(struct section section, size_t size)
+{
+	return section.offset <= size && section.size <= size - section.offset;
+}
+
+static bool read_header(struct datafile *file)
+{
+	struct datafile_header *header = &file->header;
+
+	if (file->bytes.length < sizeof(*header))
+		return false;
+	memcpy(header, file->bytes.bytes, sizeof(*header));
+
+	/* A perf that was killed leaves the size of the data at 0. */
+	if ((memcmp(header->magic, "PERFILE2", 8) != 0 &&
+	     memcmp(header->magic, "2ELIFREP", 8) != 0) ||
+	    header->size != sizeof(*header) || !header->data.size ||
+	    header->data.offset < sizeof(*header) || header->attrs.size < PERF_ATTR_SIZE_VER0 ||
+	    !lies_within(header->data, file->bytes.length) ||
+	    !lies_within(header->attrs, (size_t)header->data.offset))
+		return false;
+	memcpy(&file->sample_type,
+	       file->bytes.bytes + header->attrs.offset +
+		       offsetof(struct perf_event_attr, sample_type),
+	       sizeof(file->sample_type));
+	return true;
+}
+
+int datafile_open(struct datafile *file, const char *path, struct error *error)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	void *bytes = MAP_FAILED;
+	struct stat status;
+
+	*file = (struct datafile){ 0 };
+	if (fd >= 0 && fstat(fd, &status) == 0)
+		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
+	file_close(&fd);
+	if (bytes == MAP_FAILED)
+		return error_errno(error, "cannot read %s", path);
+	file->bytes = (struct text){ bytes, (size_t)status.st_size };
+	if (read_header(file))
+		return 0;
+	datafile_close(file);
+	return error_set(error, "%s is not a finished perf.data file", path);
+}
+
+void datafile_close(struct datafile *file)
+{
+	if (file->bytes.bytes)
+		munmap((void *)file->bytes.bytes, file->bytes.length);
+	*file = (struct datafile){ 0 };
+}
+
+static size_t fields_bytes(const uint64_t *fields, uint64_t sample_type)
+{
+	size_t size = 0;
+
+	for (; *fields; fields++)
+		size += sample_type & *fields ? WORD_BYTES : 0;
+	return size;
+}
+
+static void read_fields(const uint64_t *fields, uint64_t sample_type, const char *at,
+			struct record *record)
+{
+	for (; *fields; fields++) {
+		if (!(sample_type & *fields))
+			continue;
+		if (*fields == PERF_SAMPLE_TID)
+			memcpy(&record->task, at, sizeof(record->task));
+		else if (*fields == PERF_SAMPLE_TIME)
+			memcpy(&record->time_ns, at, sizeof(record->time_ns));
+		else if (*fields == PERF_SAMPLE_CPU)
+			memcpy(&record->cpu, at, sizeof(record->cpu));
+		at += WORD_BYTES;
+	}
+}
+
+bool datafile_next(const struct datafile *file, size_t *offset, struct record *record)
+{
+	const char *at = file->bytes.bytes + file->header.data.offset + *offset;
+	size_t left = (size_t)file->header.data.size - *offset;
+	const uint64_t *fields;
+	size_t size;
+
+	*record = (struct record){ 0 };
+	if (left < sizeof(record->header))
+		return false;
+	memcpy(&record->header, at, sizeof(record->header));
+	if (record->header.size < sizeof(record->header) || record->header.size > left)
+		return false;
+	*offset += record->header.size;
+	record->whole = (struct text){ at, record->header.size };
+	record->body = text_between(at + sizeof(record->header), at + record->header.size);
+
+	fields = record->header.type == PERF_RECORD_SAMPLE ? sample_fields : trailer_fields;
+	size = fields_bytes(fields, file->sample_type);
+	if (record->header.type >= RECORD_FIRST_OF_PERF || size > record->body.length)
+		return true;
+	if (fields == trailer_fields)
+		record->body.length -= size;
+	read_fields(fields, file->sample_type,
+		    record->body.bytes + (fields == trailer_fields ? record->body.length : 0),
+		    record);
+	return true;
+}
+
+void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out)
+{
+	struct perf_event_header header = record->header;
+	const int cpu[2] = { record->cpu, 0 };
+	const uint64_t id = 0; /* which perf takes for the first event's */
+
+	header.size = (uint16_t)(sizeof(header) + record->body.length +
+				 fields_bytes(trailer_fields, sample_type));
+	buffer_append(out, BYTES_OF(header));
+	buffer_append(out, record->body);
+	for (const uint64_t *field = trailer_fields; *field; field++) {
+		if (!(sample_type & *field))
+			continue;
+		if (*field == PERF_SAMPLE_TID)
+			buffer_append(out, BYTES_OF(record->task));
+		else if (*field == PERF_SAMPLE_TIME)
+			buffer_append(out, BYTES_OF(record->time_ns));
+		else
+			buffer_append(out,
+				      *field == PERF_SAMPLE_CPU ? BYTES_OF(cpu) : BYTES_OF(id));
+	}
+}

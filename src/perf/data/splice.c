@@ -1,0 +1,231 @@
+#include "perf/data/splice.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "perf/data/datafile.h"
+#include "sys/clock.h"
+#include "sys/files.h"
+#include "sys/hashmap.h"
+
+struct output {
+	struct splice *splice;
+	FILE *stream;
+	uint64_t sample_type;
+	uint64_t data_bytes;
+	bool tracked;		  /* a tracker's file has told what was there at its start */
+	int64_t tracked_from_ns;  /* of the first thing that it saw happen */
+	struct hashmap described; /* pids that were there at that start, or were glimpsed */
+	struct buffer scratch;
+};
+
+static void put(struct output *output, struct text bytes)
+{
+	fwrite(bytes.bytes, 1, bytes.length, output->stream);
+	output->data_bytes += bytes.length;
+}
+
+/* Each record about a task starts with its pid. */
+static struct text pid_of(const struct record *record)
+{
+	return (struct text){ record->body.bytes, MIN(record->body.length, sizeof(int32_t)) };
+}
+
+static void put_encoded(struct output *output, const struct record *record)
+{
+	if (!record->time_ns)
+		hashmap_add(&output->described, pid_of(record));
+	output->scratch.length = 0;
+	datafile_encode(record, output->sample_type, &output->scratch);
+	put(output, buffer_text(&output->scratch));
+}
+
+static bool is_about_a_task(const struct record *record)
+{
+	uint32_t type = record->header.type;
+
+	if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
+		return (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) !=
+		       PERF_RECORD_MISC_KERNEL;
+	return type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT;
+}
+
+/* A record whose body is head and then name, terminated and padded to a whole word. */
+static void put_made_up(struct output *output, uint32_t type, struct text head, struct text name)
+{
+	struct record record = { .header = { type, PERF_RECORD_MISC_USER, 0 } };
+	struct buffer body = { 0 };
+
+	buffer_append(&body, head);
+	buffer_append(&body, name);
+	do
+		buffer_append_byte(&body, '\0');
+	while (body.length % sizeof(uint64_t));
+	record.body = buffer_text(&body);
+	put_encoded(output, &record);
+	buffer_free(&body);
+}
+
+/* line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
+static void put_mapping(struct output *output, int pid, struct text line)
+{
+	struct {
+		int32_t pid, tid;
+		uint64_t start, length, offset;
+		uint64_t device, inode, generation;
+		uint32_t protection, flags;
+	} head = { pid, pid, .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE };
+	struct text range = text_word(&line);
+	uint64_t end;
+
+	if (!text_contains(text_word(&line), "x") || !text_to_hex(text_word(&line), &head.offset) ||
+	    !text_to_hex(text_cut(&range, '-'), &head.start) || !text_to_hex(range, &end))
+		return;
+	head.length = end - head.start;
+	text_word(&line);
+	text_word(&line);
+	line = text_trim(line);
+	put_made_up(output, PERF_RECORD_MMAP2, BYTES_OF(head), line.length ? line : TEXT("//anon"));
+}
+
+static void put_glimpse(struct output *output, const struct glimpse *glimpse)
+{
+	const int32_t task[] = { glimpse->pid, glimpse->pid };
+
+	put_made_up(output, PERF_RECORD_COMM, BYTES_OF(task), text_of(glimpse->comm));
+	for (struct text rest = glimpse->maps; rest.length;)
+		put_mapping(output, glimpse->pid, text_cut(&rest, '\n'));
+}
+
+/* Each file starts with what /proc held. Only the first's is wanted: records tell the rest. */
+static void put_tasks(struct output *output, const struct datafile *file)
+{
+	struct record record;
+
+	for (size_t offset = 0; datafile_next(file, &offset, &record);) {
+		if (record.header.type == PERF_RECORD_LOST)
+			output->splice->tasks_lost = true;
+		if (!is_about_a_task(&record) || (!record.time_ns && output->tracked))
+			continue;
+		if (record.time_ns && record.time_ns < output->tracked_from_ns)
+			output->tracked_from_ns = record.time_ns;
+		if (record.time_ns <= output->splice->until_ns)
+			put_encoded(output, &record);
+	}
+	output->tracked = true;
+}
+
+static bool is_wanted(const struct output *output, const struct record *record, bool last_file)
+{
+	const struct splice *splice = output->splice;
+
+	/* Without rounds, perf sorts the whole file by time, which interleaves the two sources. */
+	if (record->header.type == RECORD_FINISHED_ROUND)
+		return false;
+
+	/*
+	 * The sampler's own fill in for the time before the tracker's. But its record of a fork
+	 * would wipe out what is known of a process, whose exec on another CPU it has not seen.
+	 */
+	if (is_about_a_task(record))
+		return (record->time_ns ? record->time_ns < output->tracked_from_ns :
+					  !output->tracked) &&
+		       hashmap_find(&output->described, pid_of(record)) == HASHMAP_ABSENT;
+
+	/* The kernel's own maps and the like, which each file repeats. */
+	if (!record->time_ns)
+		return last_file && record->header.type != PERF_RECORD_LOST_SAMPLES;
+	if (record->header.type != PERF_RECORD_SAMPLE && record->header.type != PERF_RECORD_LOST)
+		return true;
+	return record->time_ns >= splice->from_ns && record->time_ns <= splice->until_ns &&
+	       cpus_has(&splice->cpus, record->cpu);
+}
+
+static void put_samples(struct output *output, const struct datafile *file, bool last_file)
+{
+	struct record record;
+
+	for (size_t offset = 0; datafile_next(file, &offset, &record);)
+		if (is_wanted(output, &record, last_file))
+			put(output, record.whole);
+}
+
+static int put_data(struct output *output, struct error *error)
+{
+	struct splice *splice = output->splice;
+	struct datafile file;
+
+	for (size_t i = 0; i < splice->glimpse_count; i++)
+		put_glimpse(output, &splice->glimpses[i]);
+	for (size_t i = 0; i < splice->tasks->count; i++) {
+		if (datafile_open(&file, splice->tasks->argv[i], error) == 0)
+			put_tasks(output, &file);
+		else
+			splice->tasks_lost = true;
+		datafile_close(&file);
+	}
+	for (size_t i = 0; i < splice->samples->count; i++) {
+		if (datafile_open(&file, splice->samples->argv[i], error) < 0)
+			return -1;
+		put_samples(output, &file, i + 1 == splice->samples->count);
+		datafile_close(&file);
+	}
+	return 0;
+}
+
+/* What follows the data is found by offsets from the start of the file, which have now moved. */
+static void put_features(const struct output *output, const struct datafile *model)
+{
+	const struct datafile_header *header = &model->header;
+	struct text rest =
+		text_between(model->bytes.bytes + header->data.offset + header->data.size,
+			     model->bytes.bytes + model->bytes.length);
+	int count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(header->features); i++)
+		count += __builtin_popcountll(header->features[i]);
+	for (; count && rest.length >= sizeof(struct section); count--) {
+		struct section section;
+
+		memcpy(&section, rest.bytes, sizeof(section));
+		section.offset += output->data_bytes - header->data.size;
+		fwrite(&section, sizeof(section), 1, output->stream);
+		rest = text_between(rest.bytes + sizeof(section), rest.bytes + rest.length);
+	}
+	fwrite(rest.bytes, 1, rest.length, output->stream);
+}
+
+static int put_file(struct output *output, const struct datafile *model, struct error *error)
+{
+	struct datafile_header header = model->header;
+
+	fwrite(model->bytes.bytes, 1, (size_t)header.data.offset, output->stream);
+	if (put_data(output, error) < 0)
+		return -1;
+	put_features(output, model);
+	header.data.size = output->data_bytes;
+	if (fseek(output->stream, 0, SEEK_SET) == 0)
+		fwrite(&header, sizeof(header), 1, output->stream);
+	return 0;
+}
+
+int splice_write(struct splice *splice, const char *path, struct error *error)
+{
+	struct output output = { .splice = splice, .tracked_from_ns = NEVER_NS };
+	struct datafile model;
+	int result = -1;
+
+	if (datafile_open(&model, splice->samples->argv[splice->samples->count - 1], error) < 0)
+		return -1;
+	output.sample_type = model.sample_type;
+	output.stream = file_create(path, error);
+	if (output.stream) {
+		result = put_file(&output, &model, error);
+		if (file_finish(output.stream, path, error) < 0)
+			result = -1;
+	}
+	buffer_free(&output.scratch);
+	hashmap_free(&output.described);
+	datafile_close(&model);
+	return result;
+}

@@ -1,0 +1,133 @@
+#include "perf/script/record.h"
+
+#include "profile/session.h"
+
+#define PREFIX "PERF_RECORD_"
+
+bool script_record_is(const struct script_head *head)
+{
+	return !head->event.length && text_starts_with(text_trim(head->rest), PREFIX);
+}
+
+static bool cut_int(struct text *rest, char separator, int *value)
+{
+	return text_to_int(text_trim(text_cut(rest, separator)), value);
+}
+
+static bool cut_hex(struct text *rest, char separator, uint64_t *value)
+{
+	struct text number = text_cut(rest, separator);
+
+	text_skip(&number, "0x");
+	return text_to_hex(number, value);
+}
+
+/* "(PID:TID):(PARENT_PID:PARENT_TID)" */
+static bool read_family(struct text rest, struct task_event *event)
+{
+	return text_skip(&rest, "(") && cut_int(&rest, ':', &event->pid) &&
+	       cut_int(&rest, ')', &event->tid) && text_skip(&rest, ":(") &&
+	       cut_int(&rest, ':', &event->parent_pid) && cut_int(&rest, ')', &event->parent_tid);
+}
+
+/* "[ exec]: NAME:PID/TID" */
+static bool read_name(struct text rest, struct task_event *event)
+{
+	const char *colon;
+
+	event->kind = text_skip(&rest, " exec") ? TASK_EXEC : TASK_RENAME;
+	if (!text_skip(&rest, ": ") || !(colon = memrchr(rest.bytes, ':', rest.length)))
+		return false;
+	event->name = text_between(rest.bytes, colon);
+	rest = text_between(colon + 1, rest.bytes + rest.length);
+	return cut_int(&rest, '/', &event->pid) && text_to_int(rest, &event->tid);
+}
+
+/* "[_CPU_WIDE] IN ..." or "[_CPU_WIDE] OUT [preempt] ..." */
+static bool read_switch(struct text rest, struct task_event *event)
+{
+	struct text way;
+
+	text_skip(&rest, "_CPU_WIDE");
+	way = text_word(&rest);
+	if (text_is(way, "IN"))
+		event->kind = TASK_SWITCH_IN;
+	else if (text_is(text_word(&rest), "preempt"))
+		event->kind = TASK_SWITCH_PREEMPTED;
+	else
+		event->kind = TASK_SWITCH_BLOCKED;
+	return text_is(way, "IN") || text_is(way, "OUT");
+}
+
+/* "[2] PID/TID: [START(LENGTH) @ OFFSET ...]: PROTECTION PATH" */
+static bool read_mapping(struct text rest, struct tasks *tasks)
+{
+	struct mapping mapping;
+	struct text inside;
+	int pid;
+
+	text_skip(&rest, "2");
+	if (!cut_int(&rest, '/', &pid))
+		return false;
+	text_cut(&rest, '[');
+	inside = text_cut(&rest, ']');
+	if (!cut_hex(&inside, '(', &mapping.start) || !cut_hex(&inside, ')', &mapping.length) ||
+	    !text_skip(&inside, " @ ") || !cut_hex(&inside, ' ', &mapping.offset) ||
+	    !text_skip(&rest, ":"))
+		return false;
+	if (text_contains(text_word(&rest), "x"))
+		tasks_map(tasks, pid, mapping, text_trim(rest));
+	return true;
+}
+
+/* " lost COUNT"; in a dump, ": id:ID: lost:COUNT" */
+static bool read_loss(struct text rest, struct session *session)
+{
+	size_t start = rest.length;
+	int64_t count;
+
+	while (start && rest.bytes[start - 1] >= '0' && rest.bytes[start - 1] <= '9')
+		start--;
+	return text_to_int64((struct text){ rest.bytes + start, rest.length - start }, &count) &&
+	       !__builtin_add_overflow(session->lost_samples, count, &count) &&
+	       (session->lost_samples = count) >= 0;
+}
+
+enum record_outcome script_record_read(const struct script_head *head, struct tasks *tasks,
+				       struct session *session, const struct sink *sink,
+				       struct error *error)
+{
+	struct task_event event = { .time_ns = head->time_ns,
+				    .cpu = head->cpu,
+				    .pid = head->pid,
+				    .tid = head->tid,
+				    .parent_pid = -1,
+				    .parent_tid = -1,
+				    .name = head->comm };
+	struct text rest = text_trim(head->rest);
+	bool readable;
+
+	text_skip(&rest, PREFIX);
+	if (text_skip(&rest, "MMAP"))
+		return read_mapping(rest, tasks) ? RECORD_READ : RECORD_UNREADABLE;
+	if (text_skip(&rest, "LOST"))
+		return read_loss(rest, session) ? RECORD_READ : RECORD_UNREADABLE;
+
+	if (text_skip(&rest, "SWITCH")) {
+		readable = read_switch(rest, &event);
+	} else if (text_skip(&rest, "COMM")) {
+		readable = read_name(rest, &event);
+	} else if (text_starts_with(rest, "FORK") || text_starts_with(rest, "EXIT")) {
+		event.kind = text_skip(&rest, "FORK") ? TASK_FORK : TASK_EXIT;
+		text_skip(&rest, "EXIT");
+		readable = read_family(rest, &event);
+	} else {
+		return RECORD_READ;
+	}
+	if (!readable)
+		return RECORD_UNREADABLE;
+	if (event.kind <= TASK_EXIT)
+		tasks_follow(tasks, &event, head->comm);
+	return sink->task && sink->task(sink->state, &event, error) < 0 ? RECORD_FAILED :
+									  RECORD_READ;
+}

@@ -1,0 +1,118 @@
+#include "perf/script/script.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include "perf/perf.h"
+#include "perf/script/text.h"
+
+/* perf is silent while it loads symbols, and for far longer while it asks addr2line. */
+#define SILENCE_LIMIT_NS (2 * MINUTE_NS)
+#define SILENCE_LIMIT_INLINED_NS (10 * MINUTE_NS)
+#define EXIT_LIMIT_NS (10 * SECOND_NS)
+#define PIPE_BYTES (1 << 20)
+
+struct script {
+	struct child perf;
+	int64_t silence_limit_ns;
+};
+
+static void build_args(const struct script_plan *plan, bool chooses_fields, struct args *args)
+{
+	perf_args(args, plan->perf, "script");
+	args_add(args, "-i", plan->data_path, "--force", "--ns");
+
+	/* Added to the default, which leaves out whatever was not recorded. */
+	if (chooses_fields)
+		args_add(args, "-F", "+pid,+period,+ip,+sym,+dso");
+	args_add(args, "--show-task-events", "--show-mmap-events", "--show-lost-events");
+	if (plan->switches)
+		args_add(args, "--show-switch-events");
+	args_add(args, plan->inlined ? "--inline" : "--no-inline");
+	if (!plan->stacks)
+		args_add(args, "--hide-call-graph");
+}
+
+void script_args(const struct script_plan *plan, struct args *args)
+{
+	build_args(plan, true, args);
+}
+
+static ssize_t read_output(void *context, char *bytes, size_t size, struct error *error)
+{
+	struct script *script = context;
+	struct child *perf = &script->perf;
+	int64_t deadline_ns = clock_now_ns() + script->silence_limit_ns;
+
+	while (clock_now_ns() < deadline_ns) {
+		struct pollfd fds[] = { { .fd = perf->out_fd, .events = POLLIN },
+					{ .fd = perf->err_fd, .events = POLLIN } };
+		ssize_t got;
+
+		poll(fds, COUNT_OF(fds), clock_timeout_ms(deadline_ns));
+		if (fds[1].revents)
+			child_poll(perf);
+		if (!fds[0].revents)
+			continue;
+		got = read(perf->out_fd, bytes, size);
+		if (got >= 0)
+			return got;
+		if (errno != EINTR)
+			return error_errno(error, "cannot read from perf script");
+	}
+	return error_set(error, "perf script hung: it printed nothing for %s, and was killed",
+			 clock_duration(script->silence_limit_ns).string);
+}
+
+static int run(struct script *script, const struct script_plan *plan, bool chooses_fields,
+	       struct session *session, const struct sink *sink, struct error *error)
+{
+	const struct child_plan child_plan = { .out.kind = CHILD_PIPE };
+	struct args args = { 0 };
+	struct lines input;
+	int result;
+
+	build_args(plan, chooses_fields, &args);
+	result = perf_start(&script->perf, &args, &child_plan, error);
+	args_free(&args);
+	if (result < 0)
+		return -1;
+	fcntl(script->perf.out_fd, F_SETPIPE_SZ, PIPE_BYTES);
+
+	lines_init(&input, plan->name ? plan->name : "perf script",
+		   (struct stream){ .read = read_output, .context = script });
+	input.strict = plan->strict;
+	input.shows_progress = plan->shows_progress;
+	result = script_text_read(&input, session, sink, error);
+	lines_free(&input);
+	if (!result && !child_wait(&script->perf, clock_now_ns() + EXIT_LIMIT_NS))
+		child_abandon(&script->perf);
+	child_release(&script->perf);
+	if (result < 0)
+		return -1;
+	if (perf_result(&script->perf, "perf script", error) < 0)
+		return plan->name ? error_prefix(error, "%s", plan->name) : -1;
+	lines_warn(&input);
+	return 0;
+}
+
+int script_read(const struct script_plan *plan, struct session *session, const struct sink *sink,
+		struct error *error)
+{
+	struct script script = { .silence_limit_ns = plan->inlined ? SILENCE_LIMIT_INLINED_NS :
+								     SILENCE_LIMIT_NS };
+	struct script_plan complete = *plan;
+	int64_t samples_before = session->samples;
+
+	complete.switches = sink->task;
+	if (run(&script, &complete, true, session, sink, error) == 0)
+		return 0;
+
+	/* "Samples for 'x' event do not have IP attribute set. Cannot print 'ip' field." */
+	if (session->samples != samples_before ||
+	    !text_contains(text_of(script.perf.last_words), "Cannot print"))
+		return -1;
+	return run(&script, &complete, false, session, sink, error);
+}

@@ -1,0 +1,220 @@
+#include "profile/filter.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+
+#define DAY_NS (24 * HOUR_NS)
+#define TIME_ZONES_SPAN_NS (27 * HOUR_NS)
+
+int ranges_parse(const char *list, struct ranges *ranges, struct error *error)
+{
+	struct text rest = text_of(list);
+
+	ranges->count = 0;
+	do {
+		struct text range = text_trim(text_cut(&rest, ',')), high = range;
+		struct text low = text_cut(&high, '-');
+		int first, last;
+
+		if (!text_to_int(low, &first) ||
+		    !text_to_int(low.length == range.length ? low : high, &last) || last < first)
+			return error_usage(error,
+					   "'%s' is not a list of numbers; write it as 3 or 1,4-6",
+					   list);
+		if (ranges->count == RANGES_LIMIT)
+			return error_usage(error, "the list has more than %d items", RANGES_LIMIT);
+		ranges->ranges[ranges->count].first = first;
+		ranges->ranges[ranges->count++].last = last;
+	} while (rest.length);
+	return 0;
+}
+
+static bool ranges_hold(const struct ranges *ranges, int number)
+{
+	for (size_t i = 0; i < ranges->count; i++)
+		if (number >= ranges->ranges[i].first && number <= ranges->ranges[i].last)
+			return true;
+	return !ranges->count;
+}
+
+/* What a form leaves out is today's date, and the start of the day or the minute. */
+static bool read_date(const char *string, int64_t *wall_ns)
+{
+	static const struct {
+		const char *format;
+		int days_back;
+	} forms[] = {
+		{ "%Y-%m-%d %H:%M:%S", 0 },
+		{ "%Y-%m-%dT%H:%M:%S", 0 },
+		{ "%Y-%m-%d %H:%M", 0 },
+		{ "%Y-%m-%dT%H:%M", 0 },
+		{ "%Y-%m-%d", 0 },
+		{ "%H:%M:%S", 0 },
+		{ "%H:%M", 0 },
+		{ "today", 0 },
+		{ "yesterday", 1 },
+	};
+	time_t now = time(NULL);
+
+	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+		struct tm local;
+		const char *end;
+		int day;
+
+		localtime_r(&now, &local);
+		local.tm_hour = local.tm_min = local.tm_sec = 0;
+		end = strptime(string, forms[i].format, &local);
+		if (!end || *end)
+			continue;
+		day = local.tm_mday;
+		local.tm_mday -= forms[i].days_back;
+		local.tm_isdst = -1;
+
+		/* mktime() would take February 30 for a day in March. */
+		return !__builtin_mul_overflow(mktime(&local), SECOND_NS, wall_ns) &&
+		       (forms[i].days_back || local.tm_mday == day);
+	}
+	return false;
+}
+
+/* A bare number could be a year, a time or a duration, so it is none of them. */
+static bool read_age(const char *string, int64_t *wall_ns)
+{
+	struct text age = text_of(string);
+	struct error ignored;
+	int64_t number, age_ns;
+
+	if (text_ends_with(age, "d") &&
+	    text_to_int64((struct text){ age.bytes, age.length - 1 }, &number)) {
+		if (number < 0 || __builtin_mul_overflow(number, DAY_NS, &age_ns))
+			return false;
+	} else if (!age.length || age.bytes[age.length - 1] <= '9' ||
+		   clock_parse_duration(string, &age_ns, &ignored) < 0) {
+		return false;
+	}
+	*wall_ns = clock_wall_ns() - age_ns;
+	return true;
+}
+
+static bool read_epoch(const char *string, int64_t *wall_ns)
+{
+	struct text epoch = text_of(string);
+	int64_t seconds;
+
+	return text_skip(&epoch, "@") && text_to_int64(epoch, &seconds) &&
+	       !__builtin_mul_overflow(seconds, SECOND_NS, wall_ns);
+}
+
+int moment_parse(const char *string, struct moment *moment, struct error *error)
+{
+	moment->is_date = read_date(string, &moment->wall_ns);
+	if (!moment->is_date && !read_epoch(string, &moment->wall_ns) &&
+	    !read_age(string, &moment->wall_ns))
+		return error_usage(
+			error, "'%s' is not a time; write it as %s", string,
+			"'2026-03-02 08:15:40', 2026-03-02, 08:15, or 2h for two hours ago");
+	moment->date = clock_date(moment->wall_ns);
+	return 0;
+}
+
+static bool is_set(const struct moment *moment)
+{
+	return moment->date.string[0];
+}
+
+bool filter_is_empty(const struct filter *filter)
+{
+	return !filter->sessions.count && !filter->cpus.count && !filter->pids.count &&
+	       !filter->comm && !is_set(&filter->since) && !is_set(&filter->until) &&
+	       !filter->stall_only;
+}
+
+/*
+ * Below, at or above 0 as the time is before, in or after the moment's second. A date is held
+ * against the date that reports show, which is in the time zone of the machine that wrote it.
+ */
+static int compare_time(const struct session *session, int64_t time_ns, const struct moment *moment)
+{
+	int64_t seconds;
+
+	if (session->wall_ns < 0 || session->clock_ns < 0 || time_ns < 0)
+		return strcmp(session->date.string, moment->date.string);
+	seconds = session_wall_ns(session, time_ns) / SECOND_NS - moment->wall_ns / SECOND_NS;
+	if (moment->is_date && llabs(seconds) < TIME_ZONES_SPAN_NS / SECOND_NS)
+		return strcmp(session_date(session, time_ns).string, moment->date.string);
+	return (seconds > 0) - (seconds < 0);
+}
+
+static bool keeps_time(const struct filter *filter, const struct session *session, int64_t time_ns)
+{
+	const struct moment *since = &filter->since, *until = &filter->until;
+
+	if (!is_set(since) && !is_set(until))
+		return true;
+	return session->date.string[0] &&
+	       (!is_set(since) || compare_time(session, time_ns, since) >= 0) &&
+	       (!is_set(until) || compare_time(session, time_ns, until) <= 0);
+}
+
+static bool matches(const char *pattern, struct text name)
+{
+	char string[256];
+
+	if (text_is(name, pattern))
+		return true;
+	if (!name.length || !strpbrk(pattern, "*?["))
+		return false;
+	text_copy(name, string, sizeof(string));
+	return fnmatch(pattern, string, 0) == 0;
+}
+
+static bool keeps_task(const struct filter *filter, int pid, struct text comm, struct text thread)
+{
+	return ranges_hold(&filter->pids, pid) &&
+	       (!filter->comm || matches(filter->comm, comm) || matches(filter->comm, thread));
+}
+
+bool filter_keeps_sample(const struct filter *filter, const struct sample *sample)
+{
+	const struct session *session = sample->session;
+
+	return ranges_hold(&filter->sessions, session->number) &&
+	       ranges_hold(&filter->cpus, sample->cpu) &&
+	       keeps_task(filter, sample->pid, sample->comm, sample->thread) &&
+	       keeps_time(filter, session, sample->time_ns) &&
+	       (!filter->stall_only || session_in_stall(session, sample->cpu, sample->time_ns));
+}
+
+static bool keeps_any_cpu(const struct filter *filter, const struct session *session)
+{
+	if (!filter->cpus.count)
+		return true;
+	FOR_EACH_CPU (cpu, &session->cpus)
+		if (ranges_hold(&filter->cpus, cpu))
+			return true;
+	for (size_t i = 0; i < session->incident_count; i++)
+		if (ranges_hold(&filter->cpus, session->incidents[i].stall.cpu))
+			return true;
+
+	/* Only its samples can tell. */
+	return !CPU_COUNT(&session->cpus) && !session->incident_count;
+}
+
+bool filter_keeps_session(const struct filter *filter, const struct session *session)
+{
+	return ranges_hold(&filter->sessions, session->number) && keeps_any_cpu(filter, session) &&
+	       keeps_time(filter, session, -1) &&
+	       (!filter->stall_only || session->incident_count ||
+		session->kind == SESSION_WATCHDOG);
+}
+
+bool filter_keeps_incident(const struct filter *filter, const struct session *session,
+			   const struct incident *incident)
+{
+	const struct suspect *culprit = &incident->verdict.culprit;
+
+	return ranges_hold(&filter->sessions, session->number) &&
+	       ranges_hold(&filter->cpus, incident->stall.cpu) &&
+	       keeps_time(filter, session, incident->stall.start_ns) &&
+	       keeps_task(filter, culprit->pid, text_of(culprit->comm), text_of(culprit->thread));
+}

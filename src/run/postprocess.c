@@ -1,0 +1,250 @@
+#include "run/postprocess.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+
+#include "analysis/thread_time.h"
+#include "perf/data/execs.h"
+#include "profile/writer.h"
+#include "run/graphs.h"
+#include "run/summary.h"
+#include "sys/files.h"
+#include "ui/log.h"
+#include "view/picture/html.h"
+
+struct postprocess {
+	const struct run_plan *plan;
+	struct run_recording *recording;
+	struct writer writer;
+	struct graphs graphs;
+	struct summary summary;
+	struct sink page; /* zeroed if there will be none */
+	struct buffer warnings;
+};
+
+static const char *const reach_warnings[] = {
+	[REACH_NO_TRACEPOINTS] =
+		"the stacks that created threads are missing: perf cannot use " FORK_EVENT
+		"; mount tracefs, and run as root",
+	[REACH_USER_ONLY] =
+		"only user space was sampled, so there are no stacks for waits, for time in the "
+		"kernel or for the creation of threads; run as root, grant CAP_PERFMON, or set "
+		"kernel.perf_event_paranoid to 1",
+};
+
+struct script_plan postprocess_script(const struct run_plan *plan, const char *data_path)
+{
+	return (struct script_plan){ .perf = plan->perf,
+				     .data_path = data_path,
+				     .stacks = true,
+				     .switches = true,
+				     .inlined = plan->inlined,
+				     .shows_progress = true };
+}
+
+static int take_row(void *state, const struct sample *row, struct error *error)
+{
+	struct postprocess *postprocess = state;
+
+	if (text_is(row->event, WALL_CLOCK_EVENT))
+		summary_add_row(&postprocess->summary, row);
+	graphs_add(&postprocess->graphs, row);
+	if (postprocess->page.sample &&
+	    postprocess->page.sample(postprocess->page.state, row, error) < 0) {
+		/* Too many rows for a browser. The other results have no such limit. */
+		buffer_printf(
+			&postprocess->warnings, "there is no page: %s\n",
+			"the run has too many samples for one; use --min-wait or --frequency");
+		postprocess->page = (struct sink){ 0 };
+	}
+	return writer_add(&postprocess->writer, row, error);
+}
+
+/* The page hears the message that the profile got from start on, as if reading it back. */
+static int tell_page(struct postprocess *postprocess, size_t start, struct error *error)
+{
+	const struct buffer *pending = &postprocess->writer.pending;
+	struct text line = { pending->bytes + start, pending->length - start - strlen("\n") };
+	struct text date, body;
+
+	if (!postprocess->page.message || !message_split(line, &date, &body))
+		return 0;
+	return postprocess->page.message(postprocess->page.state, &postprocess->recording->session,
+					 body, error);
+}
+
+static int take_message(void *state, const struct message_form *form, const void *object,
+			struct error *error)
+{
+	struct postprocess *postprocess = state;
+	size_t start = postprocess->writer.pending.length;
+
+	if (form == &thread_form) {
+		summary_add_thread(&postprocess->summary, object);
+		graphs_end_thread(&postprocess->graphs, object);
+	}
+	message_write(&postprocess->writer.pending, postprocess->recording->session.wall_ns, form,
+		      object);
+	return tell_page(postprocess, start, error);
+}
+
+static int read_recording(struct postprocess *postprocess, struct error *error)
+{
+	const struct run_plan *plan = postprocess->plan;
+	struct run_recording *recording = postprocess->recording;
+	const struct thread_time_rules rules = { .begin_ns = recording->begin_ns,
+						 .end_ns = recording->end_ns,
+						 .period_ns = run_period_ns(plan),
+						 .min_wait_ns = plan->min_wait_ns,
+						 .user_only = recording->reach == REACH_USER_ONLY,
+						 .keeps_fork_rows =
+							 run_asks_for_event(plan, FORK_EVENT) };
+	const struct path data = results_path(&recording->results, RESULTS_DATA);
+	const struct script_plan script = postprocess_script(plan, data.string);
+	struct thread_time thread_time;
+	struct sink sink;
+	int result;
+
+	/* Forks always have dwarf stacks. If the file is unfit, perf script will say how. */
+	execs_mend(data.string, &(struct error){ 0 });
+	thread_time_init(&thread_time, &recording->session, &rules,
+			 &(struct thread_time_output){ take_row, take_message, postprocess });
+	for (size_t i = 0; i < recording->proc_threads.count; i++)
+		thread_time_adopt(&thread_time, &recording->proc_threads.residents[i]);
+	sink = thread_time_sink(&thread_time);
+	result = script_read(&script, &recording->session, &sink, error);
+	if (result == 0)
+		result = thread_time_finish(&thread_time, error);
+	thread_time_free(&thread_time);
+	recording->session.samples = postprocess->writer.rows;
+	if (result == 0 && !postprocess->summary.totals.threads)
+		return error_set(error, "perf recorded nothing of %s", recording->session.command);
+	return result;
+}
+
+static void gather_warnings(struct postprocess *postprocess)
+{
+	const struct run_recording *recording = postprocess->recording;
+	struct buffer *warnings = &postprocess->warnings;
+
+	if (recording->reach != REACH_ALL)
+		buffer_printf(warnings, "%s\n", reach_warnings[recording->reach]);
+	if (recording->session.lost_samples > 0)
+		buffer_printf(warnings, "perf lost %" PRId64 " events, so %s; %s\n",
+			      recording->session.lost_samples,
+			      "some time stands under the wrong state or stack",
+			      "write to a faster disk, or use frame pointers and fewer events");
+	summary_judge_stacks(&postprocess->summary, warnings);
+	for (const char *const *event = postprocess->plan->events; *event; event++)
+		if (!postprocess->graphs.events.count)
+			buffer_printf(warnings, "%s never occurred, and has no flame graph\n",
+				      *event);
+}
+
+static int write_conclusions(struct postprocess *postprocess, struct error *error)
+{
+	struct run_totals *totals = &postprocess->summary.totals;
+	int status = postprocess->recording->command_status;
+
+	gather_warnings(postprocess);
+	for (struct text lines = buffer_text(&postprocess->warnings); lines.length;) {
+		struct text line = text_cut(&lines, '\n');
+		size_t start = postprocess->writer.pending.length;
+
+		message_say(&postprocess->writer.pending, postprocess->recording->session.wall_ns,
+			    RUN_WARNING "%.*s", TEXT_ARGS(line));
+		if (tell_page(postprocess, start, error) < 0)
+			return -1;
+	}
+	if (postprocess->plan->command && WIFSIGNALED(status))
+		totals->signal = WTERMSIG(status);
+	else if (postprocess->plan->command)
+		totals->exit_status = WEXITSTATUS(status);
+	return take_message(postprocess, &run_totals_form, totals, error);
+}
+
+static int write_profile(struct postprocess *postprocess, struct error *error)
+{
+	struct session *session = &postprocess->recording->session;
+	const struct path path = results_path(&postprocess->recording->results, RESULTS_PROFILE);
+	FILE *out = results_open(&path, error);
+	struct error later;
+	int result;
+
+	if (!out)
+		return -1;
+	writer_init(&postprocess->writer, out, COLUMNS_STACK | COLUMNS_STATE);
+	session_write_head(session, &postprocess->writer.pending);
+	result = read_recording(postprocess, error);
+	if (result == 0)
+		result = write_conclusions(postprocess, error);
+	if (result < 0 && !session->failure)
+		session->failure = text_duplicate(text_of(error->message));
+	session_write_tail(session, &postprocess->writer.pending);
+	if (writer_finish(&postprocess->writer, result ? &later : error) < 0)
+		result = -1;
+	return file_finish(out, path.string, result ? &later : error) < 0 ? -1 : result;
+}
+
+static int write_page(struct postprocess *postprocess, struct html *html, struct error *error)
+{
+	struct session *session = &postprocess->recording->session;
+	const struct path path = results_path(&postprocess->recording->results, RESULTS_PAGE);
+	FILE *out = results_open(&path, error);
+	struct error later;
+	int result;
+
+	if (!out)
+		return -1;
+	result = html_write(html, &session, 1, out, error);
+	return file_finish(out, path.string, result ? &later : error) < 0 ? -1 : result;
+}
+
+static void tell_user(const struct postprocess *postprocess)
+{
+	const char *start = postprocess->page.sample ? RESULTS_PAGE : RESULTS_THREADS;
+
+	summary_print(&postprocess->summary, stderr);
+	for (struct text lines = buffer_text(&postprocess->warnings); lines.length;) {
+		struct text line = text_cut(&lines, '\n');
+
+		log_warning("%.*s", TEXT_ARGS(line));
+	}
+	log_info("open %s", results_path(&postprocess->recording->results, "%s", start).string);
+}
+
+int postprocess(const struct run_plan *plan, struct run_recording *recording, struct error *error)
+{
+	struct postprocess postprocess = { .plan = plan, .recording = recording };
+	struct error no_page, later;
+	struct html *html = html_begin(&no_page);
+	int result;
+
+	if (html)
+		postprocess.page = html_sink(html);
+	else
+		buffer_printf(&postprocess.warnings, "%s\n", no_page.message);
+	recording->session.number = 1;
+	summary_init(&postprocess.summary, plan->call_graph);
+	result = graphs_init(&postprocess.graphs, &recording->results, plan->jobs, error);
+	if (result == 0)
+		result = write_profile(&postprocess, error);
+	if (result == 0 && postprocess.page.sample)
+		result = write_page(&postprocess, html, error);
+	if (graphs_finish(&postprocess.graphs, result ? &later : error) < 0)
+		result = -1;
+	if (result == 0)
+		tell_user(&postprocess);
+	html_free(html);
+	summary_free(&postprocess.summary);
+	buffer_free(&postprocess.warnings);
+
+	/* The first thing that went wrong explains the rest. */
+	if (recording->session.failure)
+		result = error_set(error, "%s", recording->session.failure);
+	if (result < 0)
+		error_advise(error, "what was recorded is in %s",
+			     results_path(&recording->results, RESULTS_DATA).string);
+	return result;
+}

@@ -1,0 +1,25 @@
+/*
+ * From a recording to the rest of the results, in one pass over it: the profile, the flame graphs,
+ * the page and the summary.
+ */
+#pragma once
+
+#include "perf/script/script.h"
+#include "run/capture.h"
+#include "run/proc_threads.h"
+#include "run/results.h"
+
+struct run_recording {
+	struct results results;
+	struct session session;
+	enum reach reach;
+	struct proc_threads proc_threads;
+	int64_t begin_ns; /* NEVER_NS: at the command's exec */
+	int64_t end_ns;
+	int command_status; /* of waitpid() */
+};
+
+/* The perf script that reads data_path. */
+struct script_plan postprocess_script(const struct run_plan *plan, const char *data_path);
+
+int postprocess(const struct run_plan *plan, struct run_recording *recording, struct error *error);

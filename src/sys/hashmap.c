@@ -1,0 +1,128 @@
+#include "sys/hashmap.h"
+
+#include <stdlib.h>
+
+#include "sys/memory.h"
+
+#ifdef HAVE_XXHASH
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+#endif
+
+#define BLOCK_BYTES ((size_t)64 * 1024)
+
+struct table_slot {
+	uint32_t hash;
+	uint32_t id_plus_one;
+};
+
+struct table_block {
+	struct table_block *next;
+	size_t unused;
+	char bytes[];
+};
+
+static uint32_t hash_of(struct text key)
+{
+#ifdef HAVE_XXHASH
+	return (uint32_t)XXH3_64bits(key.bytes, key.length);
+#else
+	uint32_t fnv = 2166136261U;
+
+	for (size_t i = 0; i < key.length; i++)
+		fnv = (fnv ^ (unsigned char)key.bytes[i]) * 16777619U;
+	return fnv ^ fnv >> 15;
+#endif
+}
+
+/* The slot that holds key, or the empty one where it belongs. */
+static struct table_slot *probe(const struct hashmap *map, struct text key, uint32_t hash)
+{
+	for (size_t i = hash;; i++) {
+		struct table_slot *slot = &map->slots[i & (map->slot_count - 1)];
+
+		if (!slot->id_plus_one ||
+		    (slot->hash == hash && text_equal(map->keys[slot->id_plus_one - 1], key)))
+			return slot;
+	}
+}
+
+static void double_slots(struct hashmap *map)
+{
+	size_t count = map->slot_count ? map->slot_count * 2 : 64;
+	struct table_slot *slots = memory_alloc(count, sizeof(*slots));
+
+	for (size_t old = 0; old < map->slot_count; old++) {
+		size_t i = map->slots[old].hash;
+
+		if (!map->slots[old].id_plus_one)
+			continue;
+		while (slots[i & (count - 1)].id_plus_one)
+			i++;
+		slots[i & (count - 1)] = map->slots[old];
+	}
+	free(map->slots);
+	map->slots = slots;
+	map->slot_count = count;
+}
+
+static struct text keep_key(struct hashmap *map, struct text key)
+{
+	struct table_block *block = map->blocks;
+	size_t needed = key.length + 1;
+
+	if (!block || block->unused < needed) {
+		size_t size = needed > BLOCK_BYTES ? needed : BLOCK_BYTES;
+
+		block = malloc(sizeof(*block) + size);
+		if (!block)
+			memory_exhausted();
+		block->next = map->blocks;
+		block->unused = size;
+		map->blocks = block;
+	}
+	block->unused -= needed;
+	text_copy(key, block->bytes + block->unused, needed);
+	return (struct text){ block->bytes + block->unused, key.length };
+}
+
+uint32_t hashmap_add(struct hashmap *map, struct text key)
+{
+	uint32_t hash = hash_of(key);
+	struct table_slot *slot;
+	size_t id = map->count;
+
+	if (id * 2 >= map->slot_count)
+		double_slots(map);
+	slot = probe(map, key, hash);
+	if (slot->id_plus_one)
+		return slot->id_plus_one - 1;
+
+	if (map->value_size) {
+		map->values =
+			memory_reserve(map->values, &map->value_capacity, id + 1, map->value_size);
+		memset(hashmap_value(map, id), 0, map->value_size);
+	}
+	*MEMORY_PUSH(map->keys, map->count, map->key_capacity) = keep_key(map, key);
+	*slot = (struct table_slot){ hash, (uint32_t)id + 1 };
+	return (uint32_t)id;
+}
+
+uint32_t hashmap_find(const struct hashmap *map, struct text key)
+{
+	return map->count ? probe(map, key, hash_of(key))->id_plus_one - 1 : HASHMAP_ABSENT;
+}
+
+void hashmap_free(struct hashmap *map)
+{
+	while (map->blocks) {
+		struct table_block *block = map->blocks;
+
+		map->blocks = block->next;
+		free(block);
+	}
+	free(map->keys);
+	free(map->values);
+	free(map->slots);
+	*map = (struct hashmap){ .value_size = map->value_size };
+}

@@ -1,0 +1,50 @@
+/*
+ * A hash table that numbers its distinct keys 0, 1, 2... in order of arrival, and keeps a value of
+ * fixed size for each. It owns copies of the keys, which never move. Zeroed, it has no values.
+ */
+#pragma once
+
+#include "sys/text.h"
+
+#define HASHMAP_ABSENT UINT32_MAX
+
+struct hashmap {
+	size_t value_size;
+	size_t count;
+	struct text *keys;
+	char *values;
+	size_t key_capacity;
+	size_t value_capacity;
+	struct table_slot *slots;
+	size_t slot_count;
+	struct table_block *blocks;
+};
+
+#define HASHMAP_OF(type) ((struct hashmap){ .value_size = sizeof(type) })
+
+/* Any object without padding as a key. */
+#define HASHMAP_KEY(object) BYTES_OF(object)
+
+/* The number of key, which is added with a zeroed value if it is new. */
+uint32_t hashmap_add(struct hashmap *map, struct text key);
+uint32_t hashmap_find(const struct hashmap *map, struct text key);
+
+/* Keys are followed by a NUL, and not aligned. */
+static inline struct text hashmap_key(const struct hashmap *map, size_t id)
+{
+	return map->keys[id];
+}
+
+/* Valid until the next key is added. */
+static inline void *hashmap_value(const struct hashmap *map, size_t id)
+{
+	return map->values + id * map->value_size;
+}
+
+static inline void *hashmap_entry(struct hashmap *map, struct text key)
+{
+	return hashmap_value(map, hashmap_add(map, key));
+}
+
+/* Leaves the table empty and usable. */
+void hashmap_free(struct hashmap *map);

@@ -1,0 +1,25 @@
+/*
+ * Samples packed small enough for a page to carry a million: a call tree, and columns of numbers
+ * that share/page/profile.js unpacks. Zeroed, it is empty.
+ */
+#pragma once
+
+#include "analysis/calltree.h"
+#include "view/meter.h"
+
+struct columns {
+	struct calltree tree;
+	struct hashmap strings;
+	struct hashmap contexts;
+	struct column_row *rows;
+	size_t row_count;
+	size_t row_capacity;
+};
+
+void columns_add(struct columns *columns, const struct sample *sample, uint64_t amount,
+		 const struct meter *meter);
+
+/* Appends them in base64. Returns whether they are deflated too, which takes zlib. */
+bool columns_pack(struct columns *columns, struct buffer *out);
+
+void columns_free(struct columns *columns);

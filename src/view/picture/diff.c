@@ -1,0 +1,274 @@
+/*
+ * The view "diff": which samples make up each side of a comparison, and then its table or its
+ * differential flame graph.
+ */
+#include <inttypes.h>
+
+#include "input/source.h"
+#include "ui/log.h"
+#include "view/picture/changes.h"
+
+#define NEITHER_SIDE (-1)
+
+static struct {
+	char *before, *after, *by, *limit, *title;
+	int stall, flame, reversed, without_process, by_weight;
+} settings;
+
+static const struct poptOption options[] = {
+	{ "before", 0, POPT_ARG_STRING, &settings.before, 0, "compare these sessions ...", "LIST" },
+	{ "after", 0, POPT_ARG_STRING, &settings.after, 0, "... with these", "LIST" },
+	{ "stall", 0, POPT_ARG_NONE, &settings.stall, 0,
+	  "compare the time before each stall with the stall", NULL },
+	WEIGHT_OPTION(&settings.by_weight),
+	{ "by", 0, POPT_ARG_STRING, &settings.by, 0, "what a row of the table is (function)",
+	  "function|caller|process" },
+	{ "limit", 0, POPT_ARG_STRING, &settings.limit, 0, "show only the first N rows", "N" },
+	{ "flame", 0, POPT_ARG_NONE, &settings.flame, 0,
+	  "draw a differential flame graph, as SVG, instead of the table", NULL },
+	PILE_OPTIONS(&settings.reversed, &settings.without_process),
+	{ "title", 0, POPT_ARG_STRING, &settings.title, 0, "the graph's heading", "TEXT" },
+	POPT_TABLEEND,
+};
+
+static const char *const grouping_names[] = {
+	[CHANGE_BY_FUNCTION] = "function",
+	[CHANGE_BY_CALLER] = "caller",
+	[CHANGE_BY_PROCESS] = "process",
+};
+
+struct diff {
+	/* Returns an enum side, or NEITHER_SIDE. */
+	int (*side_of)(struct diff *diff, const struct sample *sample);
+	struct buffer names[2];
+	const char *advice; /* for a side without samples */
+
+	struct filter sessions[2];
+	enum side file;	  /* that is being read */
+	int first_two[2]; /* the numbers of the sessions met so far */
+	bool has_third;
+
+	enum change_grouping grouping;
+	int limit;
+	struct meter meters[2];
+	struct flame_stacks pile;
+};
+
+static int side_by_file(struct diff *diff, const struct sample *sample)
+{
+	(void)sample;
+	return (int)diff->file;
+}
+
+static int side_by_list(struct diff *diff, const struct sample *sample)
+{
+	for (int side = SIDE_BEFORE; side <= SIDE_AFTER; side++)
+		if (filter_keeps_sample(&diff->sessions[side], sample))
+			return side;
+	return NEITHER_SIDE;
+}
+
+static int side_by_order(struct diff *diff, const struct sample *sample)
+{
+	int number = sample->session->number;
+
+	for (int side = SIDE_BEFORE; side <= SIDE_AFTER; side++) {
+		if (!diff->first_two[side]) {
+			diff->first_two[side] = number;
+			diff->names[side].length = 0;
+			buffer_printf(&diff->names[side], "session %d", number);
+		}
+		if (diff->first_two[side] == number)
+			return side;
+	}
+	diff->has_third = true;
+	return NEITHER_SIDE;
+}
+
+/* Only a CPU that stalled is compared, with itself. */
+static int side_by_stall(struct diff *diff, const struct sample *sample)
+{
+	const struct session *session = sample->session;
+
+	(void)diff;
+	if (session_in_stall(session, sample->cpu, sample->time_ns))
+		return SIDE_AFTER;
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct stall *stall = &session->incidents[i].stall;
+
+		if (stall->cpu == sample->cpu && sample->time_ns < stall->start_ns)
+			return SIDE_BEFORE;
+	}
+	return NEITHER_SIDE;
+}
+
+static int add_sample(void *state, const struct sample *sample, struct error *error)
+{
+	struct diff *diff = state;
+	int side = diff->side_of(diff, sample);
+	uint64_t amount;
+
+	if (side == NEITHER_SIDE)
+		return 0;
+	if (meter_take(&diff->meters[side], sample, &amount, error) < 0)
+		return -1;
+	flame_stacks_add(&diff->pile, sample, (unsigned)side, amount);
+	return 0;
+}
+
+static void name_sides(struct diff *diff, const char *prefix, const char *before, const char *after)
+{
+	buffer_printf(&diff->names[SIDE_BEFORE], "%s%s", prefix, before);
+	buffer_printf(&diff->names[SIDE_AFTER], "%s%s", prefix, after);
+}
+
+static int choose_lists(struct diff *diff, struct error *error)
+{
+	if (!settings.before || !settings.after || settings.stall)
+		return error_usage(error, "--before and --after go together, and without --stall");
+	if (ranges_parse(settings.before, &diff->sessions[SIDE_BEFORE].sessions, error) < 0)
+		return error_prefix(error, "--before");
+	if (ranges_parse(settings.after, &diff->sessions[SIDE_AFTER].sessions, error) < 0)
+		return error_prefix(error, "--after");
+	diff->side_of = side_by_list;
+	diff->advice = "report sessions lists them, and none can be on both sides";
+	name_sides(diff, "session ", settings.before, settings.after);
+	return 0;
+}
+
+static int choose_sides(struct diff *diff, const char *const *inputs, struct error *error)
+{
+	if (settings.before || settings.after)
+		return choose_lists(diff, error);
+	if (settings.stall) {
+		diff->side_of = side_by_stall;
+		diff->advice = "this takes a session that the watchdog recorded with --history";
+		name_sides(diff, "", "the time before the stall", "the stall");
+	} else if (!inputs[1]) {
+		diff->side_of = side_by_order;
+		diff->advice = "give two files, or one with two sessions, or --stall";
+		name_sides(diff, "a ", "first session", "second session");
+	} else if (!inputs[2]) {
+		diff->side_of = side_by_file;
+		diff->advice = "their counts are all 0";
+		name_sides(diff, "", source_name(inputs[0]), source_name(inputs[1]));
+	} else {
+		return error_usage(error, "diff takes two files; with more, %s",
+				   "choose sessions with --before and --after");
+	}
+	return 0;
+}
+
+static int read_settings(struct diff *diff, struct error *error)
+{
+	if (settings.flame ? settings.by || settings.limit :
+			     settings.reversed || settings.without_process || settings.title)
+		return error_usage(error, "--by and --limit are for the table; %s",
+				   "--reverse, --merge-processes and --title need --flame");
+	while (settings.by && strcmp(settings.by, grouping_names[diff->grouping]) != 0)
+		if (++diff->grouping == COUNT_OF(grouping_names))
+			return error_usage(error, "--by: cannot group by '%s'; %s", settings.by,
+					   "use function, caller or process");
+	if (settings.limit &&
+	    (!text_to_int(text_of(settings.limit), &diff->limit) || diff->limit < 1))
+		return error_usage(error, "--limit: '%s' is not a whole number above 0",
+				   settings.limit);
+	return 0;
+}
+
+static int read_once(struct diff *diff, const struct report *report, struct error *error)
+{
+	struct session_list sessions = { 0 };
+	int result = report_read(report, &(struct sink){ .sample = add_sample, .state = diff },
+				 &sessions, error);
+
+	session_list_free(&sessions);
+	return result;
+}
+
+/* Two files are read apart, so that a filter such as --session 1 applies to each. */
+static int read_sides(struct diff *diff, const struct report *report, struct error *error)
+{
+	if (diff->side_of != side_by_file)
+		return read_once(diff, report, error);
+	for (diff->file = SIDE_BEFORE; diff->file <= SIDE_AFTER; diff->file++) {
+		struct report one = *report;
+
+		one.inputs = (const char *const[]){ report->inputs[diff->file], NULL };
+		if (read_once(diff, &one, error) < 0)
+			return -1;
+	}
+	return 0;
+}
+
+static int check_sides(struct diff *diff, struct error *error)
+{
+	const struct meter *before = &diff->meters[SIDE_BEFORE], *after = &diff->meters[SIDE_AFTER];
+
+	if (diff->has_third)
+		return error_usage(error, "there are more than two sessions; %s",
+				   "choose with --before and --after");
+	for (enum side side = SIDE_BEFORE; side <= SIDE_AFTER; side++)
+		if (!diff->meters[side].total)
+			return error_set(error, "no samples from %s; %s",
+					 buffer_string(&diff->names[side]), diff->advice);
+	if (strcmp(before->unit, after->unit) != 0)
+		return error_set(error, "cannot compare %s with %s; choose one event with --event",
+				 before->unit, after->unit);
+	if (before->event[0] && after->event[0] && strcmp(before->event, after->event) != 0)
+		log_warning("comparing samples of %s with samples of %s", before->event,
+			    after->event);
+	return 0;
+}
+
+static void present(struct diff *diff, FILE *out)
+{
+	struct buffer caption = { 0 };
+
+	for (enum side side = SIDE_BEFORE; side <= SIDE_AFTER; side++)
+		buffer_printf(&caption, "%s: %s, %" PRIu64 " %s", side ? "; after" : "before",
+			      buffer_string(&diff->names[side]), diff->meters[side].total,
+			      diff->meters[side].unit);
+	if (settings.flame) {
+		flame_stacks_draw(&diff->pile,
+				  (struct svg_options){ .title = settings.title ?
+									 settings.title :
+									 "Differential flame graph",
+							.subtitle = buffer_string(&caption),
+							.unit = diff->meters[SIDE_AFTER].unit,
+							.differential = true },
+				  out);
+	} else {
+		log_info("%s", buffer_string(&caption));
+		changes_print(&diff->pile, diff->grouping, (size_t)diff->limit, out);
+	}
+	buffer_free(&caption);
+}
+
+static int show(const struct report *report, struct error *error)
+{
+	struct diff diff = {
+		.limit = INT32_MAX,
+		.meters = { { .by_weight = settings.by_weight },
+			    { .by_weight = settings.by_weight } },
+		.pile = { .reversed = settings.reversed,
+			  .without_process = settings.without_process },
+	};
+	bool failed = read_settings(&diff, error) < 0 ||
+		      choose_sides(&diff, report->inputs, error) < 0 ||
+		      read_sides(&diff, report, error) < 0 || check_sides(&diff, error) < 0;
+
+	if (!failed)
+		present(&diff, report->out);
+	buffer_free(&diff.names[SIDE_BEFORE]);
+	buffer_free(&diff.names[SIDE_AFTER]);
+	flame_stacks_free(&diff.pile);
+	return failed ? -1 : 0;
+}
+
+const struct view view_diff = {
+	.name = "diff",
+	.summary = "what grew and shrank between two files, two sessions, or into a stall",
+	.options = options,
+	.show = show,
+};

@@ -1,0 +1,15 @@
+/*
+ * What the page says about a session besides its samples: where and when it was, and its verdicts.
+ * share/page/profile.js has the types.
+ */
+#pragma once
+
+#include "profile/session.h"
+#include "ui/json.h"
+
+#ifdef HAVE_JANSSON
+json_t *facts_of_session(const struct session *session);
+
+/* Prints and releases value, in a form that cannot end the <script> element around it. */
+void facts_print(json_t *value, FILE *out);
+#endif

@@ -1,0 +1,253 @@
+/*
+ * The view "html", and the page that it and run write: facts, packed samples and the script.
+ */
+#include "view/picture/html.h"
+
+#include <stdlib.h>
+
+#include "analysis/diagnosis.h"
+#include "view/meter.h"
+#include "view/picture/assets.h"
+#include "view/picture/columns.h"
+#include "view/picture/facts.h"
+#include "view/picture/markup.h"
+#include "view/picture/panel.h"
+#include "view/picture/runs.h"
+#include "view/picture/threads.h"
+
+/* About 150 MB of page. Browsers stop at strings of 512 MB, and are slow long before. */
+#define ROW_LIMIT 20000000
+
+static int by_weight;
+
+static const struct poptOption options[] = { WEIGHT_OPTION(&by_weight), POPT_TABLEEND };
+
+#ifdef HAVE_JANSSON
+
+static const struct panel *const panels[] = { &threads_panel, NULL };
+
+/* A session's part of the columns. */
+struct extent {
+	size_t first_row;
+	size_t row_count;
+	uint64_t samples;
+	bool has_stacks;
+};
+
+struct html {
+	struct meter meter;
+	struct columns columns;
+	struct hashmap extents; /* by session number */
+	void *panel_states[COUNT_OF(panels)];
+};
+
+struct html *html_begin(struct error *error)
+{
+	struct html *html = memory_alloc(1, sizeof(*html));
+
+	(void)error;
+	html->meter = (struct meter){ .by_weight = by_weight, .may_mix = true };
+	html->extents = HASHMAP_OF(struct extent);
+	for (size_t i = 0; panels[i]; i++)
+		html->panel_states[i] = memory_alloc(1, panels[i]->state_size);
+	return html;
+}
+
+static int add_sample(void *state, const struct sample *sample, struct error *error)
+{
+	struct html *html = state;
+	struct extent *extent = hashmap_entry(&html->extents, HASHMAP_KEY(sample->session->number));
+	uint64_t amount;
+
+	if (html->columns.row_count == ROW_LIMIT)
+		return error_set(
+			error, "a page holds at most %d samples; %s", ROW_LIMIT,
+			"choose fewer with --session, --since or --cpu, or use report flame");
+	if (meter_take(&html->meter, sample, &amount, error) < 0)
+		return -1;
+	if (!extent->row_count++)
+		extent->first_row = html->columns.row_count;
+	extent->samples += sample_count(sample);
+	extent->has_stacks |= sample->has_stack;
+	columns_add(&html->columns, sample, amount, &html->meter);
+	return 0;
+}
+
+static int add_message(void *state, const struct session *session, struct text body,
+		       struct error *error)
+{
+	struct html *html = state;
+
+	for (size_t i = 0; panels[i]; i++)
+		if (panels[i]->message(html->panel_states[i], session, body, error) < 0)
+			return -1;
+	return 0;
+}
+
+struct sink html_sink(struct html *html)
+{
+	return (struct sink){ .sample = add_sample, .message = add_message, .state = html };
+}
+
+static json_t *describe(struct html *html, const struct session *session)
+{
+	const struct extent *extent = hashmap_entry(&html->extents, HASHMAP_KEY(session->number));
+	json_t *by_panel = json_object();
+	json_t *facts = facts_of_session(session);
+	json_t *rows = json_pack("{sI sI sI sb so}", "first_row", (json_int_t)extent->first_row,
+				 "row_count", (json_int_t)extent->row_count, "samples",
+				 (json_int_t)extent->samples, "has_stacks", extent->has_stacks,
+				 "panels", by_panel);
+
+	for (size_t i = 0; panels[i]; i++) {
+		json_t *described = panels[i]->describe(html->panel_states[i], session);
+
+		if (described)
+			json_object_set_new(by_panel, panels[i]->name, described);
+	}
+	json_object_update(facts, rows);
+	json_decref(rows);
+	return facts;
+}
+
+static void begin_page(const struct session *first, FILE *out)
+{
+	const char *subject = !first ? NULL : first->command ? first->command : first->host;
+	struct buffer title = { 0 };
+
+	buffer_printf(&title, "poor-perf%s%s", subject ? ": " : "", subject ? subject : "");
+	page_begin(out, buffer_text(&title), asset_profile_style);
+	fputs("<noscript><p class=\"card\">This page needs JavaScript. It fetches nothing.</p></noscript>\n",
+	      out);
+	buffer_free(&title);
+}
+
+int html_write(struct html *html, struct session *const *sessions, size_t count, FILE *out,
+	       struct error *error)
+{
+	json_t *described = json_array();
+	struct buffer packed = { 0 };
+	bool deflated = columns_pack(&html->columns, &packed);
+
+	for (size_t i = 0; i < count; i++)
+		json_array_append_new(described, describe(html, sessions[i]));
+	begin_page(count ? sessions[0] : NULL, out);
+	fputs("<script type=\"application/json\" id=\"facts\">", out);
+	facts_print(json_pack("{so sb}", "sessions", described, "deflated", deflated), out);
+	fprintf(out,
+		"</script>\n<script type=\"text/plain\" id=\"columns\">%s</script>\n"
+		"<script type=\"module\">\n%s</script>\n",
+		buffer_string(&packed), asset_profile_script);
+	page_end(out);
+	buffer_free(&packed);
+	return ferror(out) ? error_errno(error, "cannot write the page") : 0;
+}
+
+void html_free(struct html *html)
+{
+	if (!html)
+		return;
+	for (size_t i = 0; panels[i]; i++) {
+		panels[i]->release(html->panel_states[i]);
+		free(html->panel_states[i]);
+	}
+	columns_free(&html->columns);
+	hashmap_free(&html->extents);
+	free(html);
+}
+
+/* A session without samples still has its verdict or its failure to show. */
+static bool is_shown(const struct html *html, const struct filter *filter,
+		     const struct session *session)
+{
+	if (hashmap_find(&html->extents, HASHMAP_KEY(session->number)) != HASHMAP_ABSENT)
+		return true;
+	for (size_t i = 0; i < session->incident_count; i++)
+		if (filter_keeps_incident(filter, session, &session->incidents[i]))
+			return true;
+	return diagnosis_keeps_calm_session(filter, session);
+}
+
+static int write_shown(struct html *html, const struct report *report,
+		       const struct session_list *sessions, struct error *error)
+{
+	struct session **shown = memory_alloc(sessions->count + 1, sizeof(struct session *));
+	size_t count = 0;
+	int result;
+
+	for (size_t i = 0; i < sessions->count; i++)
+		if (is_shown(html, &report->filter, sessions->sessions[i]))
+			shown[count++] = sessions->sessions[i];
+	if (count || !sessions->count)
+		result = html_write(html, shown, count, report->out, error);
+	else
+		result = error_set(error, "no session to show, of %zu that were read; %s",
+				   sessions->count, "report sessions lists them");
+	free(shown);
+	return result;
+}
+
+static int show_sessions(const struct report *report, struct error *error)
+{
+	struct html *html = html_begin(error);
+	struct sink sink = html_sink(html);
+	struct session_list sessions = { 0 };
+	struct report all = *report;
+	int result;
+
+	all.all_events = true;
+	result = diagnosis_read(&all, &sink, &sessions, error);
+	if (!result)
+		result = write_shown(html, report, &sessions, error);
+	html_free(html);
+	session_list_free(&sessions);
+	return result;
+}
+
+#else
+
+struct html *html_begin(struct error *error)
+{
+	json_require("the HTML page", error);
+	return NULL;
+}
+
+struct sink html_sink(struct html *html)
+{
+	return (struct sink){ .state = html };
+}
+
+int html_write(struct html *html, struct session *const *sessions, size_t count, FILE *out,
+	       struct error *error)
+{
+	(void)html, (void)sessions, (void)count, (void)out;
+	return json_require("the HTML page", error);
+}
+
+void html_free(struct html *html)
+{
+	(void)html;
+}
+
+static int show_sessions(const struct report *report, struct error *error)
+{
+	(void)report;
+	return json_require("report html", error);
+}
+
+#endif
+
+static int show(const struct report *report, struct error *error)
+{
+	if (report->inputs[0] && !report->inputs[1] && runs_are_in(report->inputs[0]))
+		return runs_write_index(report->inputs[0], report->out, error);
+	return show_sessions(report, error);
+}
+
+const struct view view_html = {
+	.name = "html",
+	.summary = "one self-contained page: verdicts, timelines, flame graph and functions",
+	.options = options,
+	.shows_empty_sessions = true,
+	.show = show,
+};

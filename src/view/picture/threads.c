@@ -1,0 +1,121 @@
+#include "view/picture/threads.h"
+
+#include "profile/escape.h"
+#include "profile/session.h"
+#include "profile/thread.h"
+
+#ifdef HAVE_JANSSON
+struct threads {
+	json_t *runs;	     /* by session number */
+	json_t *stack_index; /* a build makes thousands of processes from a handful of stacks */
+	const struct session *session;
+	json_t *run; /* that session's */
+};
+
+static json_t *run_of(struct threads *threads, const struct session *session)
+{
+	char key[16];
+
+	if (threads->session == session)
+		return threads->run;
+	if (!threads->runs)
+		threads->runs = json_object();
+	json_decref(threads->stack_index);
+	threads->stack_index = json_object();
+	threads->session = session;
+	threads->run = json_pack("{s[] s[] s[] s[] sn}", "threads", "execs", "stacks", "warnings",
+				 "totals");
+	snprintf(key, sizeof(key), "%d", session->number);
+	json_object_set_new(threads->runs, key, threads->run);
+	return threads->run;
+}
+
+static void append(json_t *run, const char *list, json_t *value)
+{
+	json_array_append_new(json_object_get(run, list), value);
+}
+
+/* An object with the message's own keys; the unknown ones are null. */
+static json_t *describe_fields(const struct message_form *form, const void *object)
+{
+	json_t *described = json_object();
+
+	for (const struct field *field = form->fields; field->key; field++) {
+		const void *value = (const char *)object + field->offset;
+
+		if (field->type == FIELD_INT)
+			json_object_set_new(described, field->key, json_known(*(const int *)value));
+		else if (field->type == FIELD_INT64)
+			json_object_set_new(described, field->key,
+					    json_known(*(const int64_t *)value));
+		else if (field->type == FIELD_CHARS)
+			json_object_set_new(described, field->key, json_text(text_of(value)));
+	}
+	return described;
+}
+
+static json_t *number_stack(struct threads *threads, json_t *run, const char *stack)
+{
+	json_t *number = stack ? json_object_get(threads->stack_index, stack) : json_null();
+
+	if (number)
+		return number;
+	number = json_integer((json_int_t)json_array_size(json_object_get(run, "stacks")));
+	append(run, "stacks", json_text(text_of(stack)));
+	json_object_set_new_nocheck(threads->stack_index, stack, number);
+	return number;
+}
+
+static int take_message(void *state, const struct session *session, struct text body,
+			struct error *error)
+{
+	struct threads *threads = state;
+	struct thread thread = { 0 };
+	struct thread_exec exec;
+	struct run_totals totals;
+
+	(void)error;
+	if (message_read(body, &thread_form, &thread)) {
+		json_t *run = run_of(threads, session);
+		json_t *described = describe_fields(&thread_form, &thread);
+
+		json_object_set(described, "created_by",
+				number_stack(threads, run, thread.created_by));
+		append(run, "threads", described);
+		message_clear(&thread_form, &thread);
+	} else if (message_read(body, &thread_exec_form, &exec)) {
+		append(run_of(threads, session), "execs",
+		       describe_fields(&thread_exec_form, &exec));
+	} else if (message_read(body, &run_totals_form, &totals)) {
+		json_object_set_new(run_of(threads, session), "totals",
+				    describe_fields(&run_totals_form, &totals));
+	} else if (session->kind == SESSION_RUN && text_skip(&body, RUN_WARNING)) {
+		struct buffer words = { 0 };
+
+		escape_undo(&words, body);
+		append(run_of(threads, session), "warnings", json_text(buffer_text(&words)));
+		buffer_free(&words);
+	}
+	return 0;
+}
+
+static json_t *describe(void *state, const struct session *session)
+{
+	const struct threads *threads = state;
+	char key[16];
+
+	snprintf(key, sizeof(key), "%d", session->number);
+	return json_incref(json_object_get(threads->runs, key));
+}
+
+static void release(void *state)
+{
+	struct threads *threads = state;
+
+	json_decref(threads->runs);
+	json_decref(threads->stack_index);
+}
+
+const struct panel threads_panel = { "threads", sizeof(struct threads), take_message, describe,
+				     release };
+#endif

@@ -1,0 +1,51 @@
+/*
+ * A verdict in words and in JSON, the same wherever it is shown. The words hold untrusted names
+ * as they are: whoever shows them makes them safe.
+ */
+#pragma once
+
+#include "profile/filter.h"
+#include "ui/json.h"
+
+/* Each appends one phrase, or nothing where the incident does not tell it. */
+
+/* "2.00 s", "at least 2.00 s" */
+void verdict_length(const struct stall *stall, struct buffer *out);
+
+/* "mixer (pid 812, SCHED_FIFO 50, 98% of 1994 samples)" */
+void verdict_culprit(const struct verdict *verdict, struct buffer *out);
+
+/* "mix_block in /usr/lib/libdsp.so.2" */
+void verdict_function(const struct verdict *verdict, struct buffer *out);
+
+/* "sshd (pid 400), kworker/1:0 (pid 25) and 3 more" */
+void verdict_victims(const struct incident *incident, struct buffer *out);
+
+/* "cpu 1 starved for 2.00 s" */
+void verdict_headline(const struct incident *incident, struct buffer *out);
+
+/* "cpu 1 starved for 2.00 s by a real-time task: CULPRIT in mix_block" */
+void verdict_sentence(const struct incident *incident, struct buffer *out);
+
+/* "a real-time task" */
+const char *verdict_cause(const struct verdict *verdict);
+
+/* False where the culprit was merely the busiest task. */
+bool verdict_blames_culprit(const struct verdict *verdict);
+
+/* What to try. */
+const char *verdict_advice(const struct verdict *verdict);
+
+/* The session's longest stall that passes the filter; or NULL. */
+const struct incident *verdict_longest(const struct filter *filter, const struct session *session);
+
+#ifdef HAVE_JANSSON
+/* The culprit with its share, function and stack; null if there is none. */
+json_t *verdict_culprit_json(const struct verdict *verdict);
+
+/* Everything about an incident, as report why --json gives it. */
+json_t *verdict_json(const struct session *session, const struct incident *incident);
+
+/* A session with its incidents, as --exec and report sessions --json give it. */
+json_t *verdict_session_json(const struct filter *filter, const struct session *session);
+#endif

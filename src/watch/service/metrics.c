@@ -1,0 +1,129 @@
+#include "watch/service/metrics.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sys/files.h"
+
+/* node_exporter runs as another user, and the figures name nobody. */
+#define METRICS_MODE 0644
+
+void metrics_init(struct metrics *metrics, const cpu_set_t *cpus)
+{
+	metrics->cpus = memory_alloc((size_t)CPU_COUNT(cpus), sizeof(*metrics->cpus));
+	FOR_EACH_CPU (cpu, cpus)
+		metrics->cpus[metrics->cpu_count++].cpu = cpu;
+}
+
+void metrics_count_stall(struct metrics *metrics, int cpu, enum cause cause)
+{
+	for (size_t i = 0; i < metrics->cpu_count; i++)
+		metrics->cpus[i].stalls[cause] += metrics->cpus[i].cpu == cpu;
+}
+
+static double seconds(int64_t ns)
+{
+	return (double)ns / SECOND_NS;
+}
+
+static void describe(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP poor_perf_%s %s\n# TYPE poor_perf_%s %s\n", name, help, name, type);
+}
+
+static void print_single(FILE *out, const char *name, const char *type, const char *help,
+			 int64_t value)
+{
+	describe(out, name, type, help);
+	fprintf(out, "poor_perf_%s %" PRId64 "\n", name, value);
+}
+
+static void print_lateness(FILE *out, const struct cpu_metrics *metrics)
+{
+	static const char name[] = "poor_perf_heartbeat_lateness_seconds";
+	int64_t beats = 0;
+
+	for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+		char bound[16] = "+Inf";
+
+		if (histogram_bound_ns(bucket) != NEVER_NS)
+			snprintf(bound, sizeof(bound), "%g", seconds(histogram_bound_ns(bucket)));
+		beats += metrics->lateness.counts[bucket];
+		fprintf(out, "%s_bucket{cpu=\"%d\",le=\"%s\"} %" PRId64 "\n", name, metrics->cpu,
+			bound, beats);
+	}
+	fprintf(out, "%s_sum{cpu=\"%d\"} %.9f\n", name, metrics->cpu,
+		seconds(metrics->lateness.sum_ns));
+	fprintf(out, "%s_count{cpu=\"%d\"} %" PRId64 "\n", name, metrics->cpu, beats);
+}
+
+static void print_cpus(FILE *out, const struct metrics *metrics)
+{
+	const struct cpu_metrics *end = metrics->cpus + metrics->cpu_count;
+	const struct cpu_metrics *one;
+
+	describe(out, "stalls_total", "counter", "Stalls, profiled or not.");
+	for (one = metrics->cpus; one < end; one++)
+		for (int cause = 0; cause < CAUSE_COUNT; cause++)
+			fprintf(out,
+				"poor_perf_stalls_total{cpu=\"%d\",cause=\"%s\"} %" PRId64 "\n",
+				one->cpu, cause_names[cause], one->stalls[cause]);
+	describe(out, "starved", "gauge", "Whether the CPU is starved now.");
+	for (one = metrics->cpus; one < end; one++)
+		fprintf(out, "poor_perf_starved{cpu=\"%d\"} %d\n", one->cpu, one->starved);
+	describe(out, "starved_seconds_total", "counter", "Time for which the CPU was starved.");
+	for (one = metrics->cpus; one < end; one++)
+		fprintf(out, "poor_perf_starved_seconds_total{cpu=\"%d\"} %.6f\n", one->cpu,
+			seconds(one->starved_ns));
+	describe(out, "heartbeat_lateness_seconds", "histogram", "How late a normal task woke.");
+	for (one = metrics->cpus; one < end; one++)
+		print_lateness(out, one);
+}
+
+static void print_metrics(FILE *out, const struct metrics *metrics)
+{
+	print_cpus(out, metrics);
+	describe(out, "sessions_total", "counter", "Sessions written.");
+	for (enum session_kind trigger = SESSION_WATCHDOG; trigger <= SESSION_ONESHOT; trigger++)
+		fprintf(out, "poor_perf_sessions_total{trigger=\"%s\"} %" PRId64 "\n",
+			session_kind_name(trigger), metrics->sessions[trigger]);
+	print_single(out, "unprofiled_stalls_total", "counter", "Stalls beyond a budget.",
+		     metrics->unprofiled_stalls);
+	print_single(out, "failures_total", "counter",
+		     "Failures to record, convert, write or --exec.", metrics->failures);
+	print_single(out, "lost_samples_total", "counter", "Samples that perf lost.",
+		     metrics->lost_samples);
+	print_single(out, "last_update_timestamp_seconds", "gauge", "When this file was written.",
+		     clock_wall_ns() / SECOND_NS);
+}
+
+int metrics_write(const struct metrics *metrics, const char *path, struct error *error)
+{
+	char draft[PATH_MAX];
+	FILE *out;
+	int fd;
+
+	/* The collector reads only *.prom. With a fixed name, a kill leaves one draft at most. */
+	snprintf(draft, sizeof(draft), "%s.new", path);
+	unlink(draft);
+	fd = file_open_output(draft, O_EXCL, METRICS_MODE, error);
+	if (fd < 0)
+		return -1;
+	fchmod(fd, METRICS_MODE);
+	out = fdopen(fd, "w");
+	if (!out) {
+		file_close(&fd);
+		return error_errno(error, "cannot write %s", draft);
+	}
+	print_metrics(out, metrics);
+	if (file_finish(out, draft, error) == 0) {
+		if (rename(draft, path) == 0)
+			return 0;
+		error_errno(error, "cannot replace %s", path);
+	}
+	unlink(draft);
+	return -1;
+}

@@ -1,0 +1,32 @@
+/*
+ * All that is counted while watching. The supervisor and the heartbeats add; a clerk reads.
+ */
+#pragma once
+
+#include "profile/session.h"
+#include "watch/service/histogram.h"
+
+struct cpu_metrics {
+	int cpu;
+	struct histogram lateness;
+	_Atomic int64_t stalls[CAUSE_COUNT];
+	_Atomic int64_t starved_ns;
+	_Atomic bool starved;
+};
+
+struct metrics {
+	struct cpu_metrics *cpus;
+	size_t cpu_count;
+	_Atomic int64_t sessions[SESSION_KIND_COUNT];
+	_Atomic int64_t unprofiled_stalls;
+	_Atomic int64_t failures;
+	_Atomic int64_t lost_samples;
+};
+
+/* Its memory is never freed: the heartbeats use it until exit. */
+void metrics_init(struct metrics *metrics, const cpu_set_t *cpus);
+
+void metrics_count_stall(struct metrics *metrics, int cpu, enum cause cause);
+
+/* Replaces path, atomically, with the counts in Prometheus's text format. */
+int metrics_write(const struct metrics *metrics, const char *path, struct error *error);

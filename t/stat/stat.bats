@@ -1,0 +1,190 @@
+#!/usr/bin/env bats
+# poor-perf stat with the real perf, on workloads whose counts are known.
+
+load ../helpers/common
+load ../helpers/counting
+
+GETPGID=syscalls:sys_enter_getpgid
+
+teardown() {
+	common_teardown
+	remove_cgroup
+}
+
+count() {
+	need_perf
+	run -0 --separate-stderr poor-perf stat --csv "$@"
+}
+
+@test "a command's events are counted exactly, its children's included" {
+	count --event "{$GETPGID,page-faults}" -- \
+		sh -c "$HELPERS/known syscalls 600; $HELPERS/known syscalls 400"
+	assert_cell $GETPGID 1000
+	assert_regex "${stderr?}" 'running: perf stat .*-e .*getpgid'
+}
+
+@test "the cpu set counts the pages that a command touches, and its CPU time" {
+	count -- "$HELPERS/known" pages 5000
+	assert_between 5000 "$(cell page_faults)" 5400
+	count cpu -- "$HELPERS/known" spin 200
+	assert_between 190 "$(cell cpu_ms)" 1000
+}
+
+@test "the totals are the sum of the intervals, the last and partial one included" {
+	count --interval 70ms -- "$HELPERS/known" sleeps 10
+	assert_between 2 "$(cell time '^[0-9]' | wc -l)" 1000
+	assert_cell context_switches "$(($(cell context_switches '^[0-9]' | paste -sd+ | sed 's/++*/+/g; s/+$//')))"
+	assert_between 10 "$(cell context_switches)" 1000
+}
+
+@test "--user and --kernel divide the faults, and user mode has no switches to count" {
+	count --user -- "$HELPERS/known" pages 2000
+	assert_between 2000 "$(cell page_faults)" 2400
+	assert_cell context_switches ''
+	count --kernel -- "$HELPERS/known" pages 2000
+	assert_between 0 "$(cell page_faults)" 100
+}
+
+@test "a duration of whole intervals gives just so many, with a row for each CPU" {
+	count --per-cpu --interval 100ms --duration 300ms
+	assert_equal "$(cell where '^[0-9]' | grep -c '^CPU0$')" 3
+	assert_equal "$(cell where | wc -l)" "$(getconf _NPROCESSORS_ONLN)"
+}
+
+@test "a busy CPU is shown as busy" {
+	need_perf
+	start taskset -c 0 "$HELPERS/known" spin 20000
+	count --cpu 0 --user --duration 500ms
+	assert_between 10 "$(cell utilisation_percent)" 100
+	count --cpu 0 --duration 300ms
+	assert_between 50 "$(cell utilisation_percent)" 100
+}
+
+@test "the sched set counts wake-ups, interrupts and pressure" {
+	need_perf
+	start "$HELPERS/known" sleeps 1000
+	count sched --duration 400ms
+	assert_between 2 "$(cell wakeups)" 1e9
+	assert_between 2 "$(cell interrupts)" 1e9
+	assert_between 0 "$(cell softirqs)" 1e9
+	if grep -qs some /proc/pressure/cpu; then assert_between 0 "$(cell pressure_percent)" 100; fi
+}
+
+@test "--pid shows each interval as it comes, and ends with the process" {
+	need_perf
+	gated work "$HELPERS/known" syscalls 1000
+	local worker=$PID
+	start poor-perf stat --csv --event $GETPGID --interval 50ms --pid "$worker" --output counts
+	eventually grep -q '^0' counts
+	open_gate work
+	wait "$worker"
+	wait "$PID"
+	run cat counts
+	assert_cell $GETPGID 1000
+}
+
+@test "--per-cgroup gives each cgroup its own count, and a signal brings the totals" {
+	need_perf
+	local id name workers=()
+	id=$(printf 'abcdef0123456789%.0s' 1 2 3 4)
+	make_cgroup plain "docker-$id.scope" empty
+	for name in "plain 300" "docker-$id.scope 700"; do
+		gated "${name#* }" "$HELPERS/known" syscalls "${name#* }"
+		echo "$PID" >"$CGROUP_DIR/${name% *}/cgroup.procs"
+		workers+=("$PID")
+	done
+	start poor-perf stat --csv --event $GETPGID --interval 50ms --per-cgroup --cgroup "$CGROUP" -o counts
+	eventually grep -q '^0' counts
+	open_gate 300
+	open_gate 700
+	wait "${workers[@]}"
+	kill -TERM "$PID"
+	wait "$PID"
+	run cat counts
+	assert_cell $GETPGID 300 '^total.*plain'
+	assert_cell $GETPGID 700 '^total.*docker'
+	assert_cell container abcdef012345 '^total.*docker'
+	refute_output --partial empty
+}
+
+@test "a command keeps its environment and its exit status, and is ended by --duration" {
+	need_perf
+	LC_ALL=POSIX run -3 poor-perf stat -- sh -c 'printenv LC_ALL; exit 3'
+	assert_line POSIX
+	assert_line --regexp '^ +total '
+	run -127 poor-perf stat -- no-such-command
+	run -0 poor-perf stat --duration 100ms -- sleep 600
+	assert_output --partial 'the time is up'
+}
+
+@test "the hardware sets count where there is hardware, and otherwise name what does work" {
+	need_perf
+	local set
+	for set in cache:cache_misses memory:read_bytes topdown:retiring_percent; do
+		run --separate-stderr poor-perf stat "${set%:*}" --csv --duration 200ms
+		if ((status == 0)); then
+			assert_between 0 "$(cell "${set#*:}" | head -1)" 1e18
+		else
+			assert_failure 1
+			assert_output ''
+			assert_regex "$stderr" 'needs hardware counters.*poor-perf stat cpu'
+		fi
+	done
+}
+
+@test "the first way of counting that perf can do is the one used" {
+	fake_perf <<-EOF
+		case "\$*" in
+		*PipelineL1*) cat "$FIXTURES/stat/topdown-metrics.csv" ;;
+		*cas_count_read/*) cat "$FIXTURES/stat/memory-intel.csv" ;;
+		*cpu_core*) echo 'event syntax error' >&2; exit 129 ;;
+		*) echo '<not supported>;;slots;0;100.00;;' ;;
+		esac
+	EOF
+	run -0 --separate-stderr poor-perf stat topdown --csv --perf ./perf
+	assert_regex "$stderr" ' -M PipelineL1,PipelineL2 '
+	assert_cell bottleneck core_bound
+	run -0 --separate-stderr poor-perf stat memory --csv --perf ./perf
+	assert_regex "$stderr" ' --per-socket -a'
+	assert_cell read_mb_per_second 21.0 '^total.*S1'
+}
+
+@test "--stat adds the counters of the profiled CPU to a session" {
+	need_perf
+	start taskset -c 0 "$HELPERS/known" sleeps 1000
+	poor-perf --mode oneshot --cpu 0 --duration 1 --stat cpu --output profile
+	run -0 grep counters: profile
+	assert_output --regexp 'counters: set=cpu cpu=0 seconds=[0-9.]+ context_switches=[1-9]'
+	run -2 poor-perf --mode oneshot --stat nonsense
+}
+
+@test "a perf that fails is reported, and the command is not run" {
+	need_perf
+	run -1 poor-perf stat --event no-such-event -- touch ran
+	assert_output --partial 'perf list'
+	run -1 poor-perf stat --perf ./absent -- touch ran
+	assert_output --partial 'install perf'
+	run -1 poor-perf stat cache --perf ./absent
+	assert_output --partial 'install perf'
+	assert [ ! -e ran ]
+}
+
+@test "--dry-run prints a command that works as it stands" {
+	need_perf
+	run -0 poor-perf stat --dry-run --event $GETPGID -- sh -c "$HELPERS/known syscalls 77; sleep 1"
+	eval "$output" >saved
+	count --input saved
+	assert_cell $GETPGID 77
+}
+
+@test "options that cannot work together are usage errors" {
+	local words
+	for words in 'nonsense' 'cpu sleep 1' '--csv --json' '--user --kernel' '--interval 1ms' '--' \
+		'--pid 1 --cpu 0' '--pid 1,x' '--per-cpu -- true' 'sched --user' 'memory --pid 1' \
+		'memory --per-cpu' '--input saved --per-cpu' '--duration never'; do
+		# shellcheck disable=SC2086
+		run -2 poor-perf stat $words
+	done
+	run -1 poor-perf stat --pid 2147483647
+	assert_output --partial 'no process'
+}

@@ -1,0 +1,196 @@
+#!/usr/bin/env bats
+# What each recorder catches. The hog always starts on another CPU, moves, and exits early.
+
+load ../helpers/watch
+
+assert_only_watched_cpu_sampled() {
+	assert_equal "$(perf script -F cpu -i kept/*.data | tr -d ' []' | sort -u)" "00$CPU"
+}
+
+@test "the default recorder names a process that starts elsewhere and is gone by the end" {
+	watch --duration 60 --keep kept
+	kill -USR1 "$WATCHDOG"
+	eventually is_sampling
+	starve 100 -p other
+	stop
+	run -0 --separate-stderr poor-perf report top --pid "$HOG_PID" profile.txt
+	assert_line --index 0 --regexp " hog $HELPERS/hog 0x[0-9a-f]+ hog_spin$"
+	assert_only_watched_cpu_sampled
+}
+
+@test "the default recorder names a hog that is gone before the tracking perf has started" {
+	fake_perf <<-'END'
+		[[ -e slow && $* == *dummy* ]] && until [[ -e gone ]]; do sleep 0.05; done
+	END
+	watch --perf ./perf --threshold 100ms --duration 1500ms --count 1
+	touch slow
+	starve 900
+	touch gone
+	finish
+	assert_equal "$(blamed '.culprit | "\(.comm) \(.function)"')" 'hog hog_spin'
+}
+
+@test "a process that forks on the CPU before the tracking perf is there, and execs elsewhere, is named" {
+	fake_perf <<-'END'
+		[[ -e slow && $* == *dummy* ]] && until [[ -e begun ]]; do sleep 0.05; done
+	END
+	watch --perf ./perf --duration 300ms --count 1
+	touch slow
+	kill -USR1 "$WATCHDOG"
+	eventually samples_already
+	# shellcheck disable=SC2016
+	taskset -c "$CPU" bash -c 'taskset -c 0 "$0" -c "$1" -t 4000 -p other >/dev/null 3>&- & echo $! >pid' \
+		"$HELPERS/hog" "$CPU" {STARVATION_LOCK}>&-
+	STARTED+=("$(<pid)")
+	eventually grep -qx hog "/proc/$(<pid)/comm"
+	touch begun
+	finish
+	assert grep -q "^[0-9]*;$CPU;$(<pid);hog;.*;hog_spin$" profile.txt
+}
+
+@test "--armed samples a stall that is over before a new perf could start" {
+	watch --armed --threshold 20ms --duration 200ms --keep kept
+	starve 90
+	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
+	stop
+	assert_equal "$(blamed '"\(.cause) \(.culprit.function)"')" 'realtime hog_spin'
+	assert grep -q 'recorder=armed' profile.txt
+	assert_nothing_left
+}
+
+@test "--armed samples nothing before the trigger" {
+	watch --armed --duration 100ms --keep kept
+	starve 200 -p other
+	request
+	stop
+	refute grep -q ';hog;' profile.txt
+	assert_only_watched_cpu_sampled
+}
+
+@test "--history holds the time before a stall and all of the stall, with --duration 0" {
+	watch --history 2s --threshold 20ms --duration 0
+	starve 200 -p other -N before
+	starve 100
+	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
+	stop
+	assert_equal "$(blamed '.culprit | "\(.function) \(.samples >= 70)"')" 'hog_spin true'
+	assert grep -q ';before;.*;hog_spin$' profile.txt
+	session=$(blamed .session)
+	run -0 --separate-stderr poor-perf report top --stall-only --session "$session" profile.txt
+	assert_line --index 0 --partial ' hog '
+	assert_nothing_left
+}
+
+@test "--history reaches back into what an earlier session took from the ring" {
+	watch --history 10s --duration 0 --threshold 900ms
+	starve 100 -p other -N early
+	request
+	request
+	stop
+	run -0 --separate-stderr poor-perf report top --session 2 --comm early profile.txt
+	assert_line --index 0 --partial hog_spin
+}
+
+@test "--history loses nothing of a recording that is longer than its ring" {
+	watch --history 10ms --threshold 100ms --frequency 2000 --duration 5 --count 1 --keep kept
+	starve 4800 -P 10
+	finish
+	# The longest time without a sample, while the hog ran.
+	# shellcheck disable=SC2016
+	run -0 awk -F';' -v from="$HOG_START" -v to="$HOG_END" '
+		/^[0-9]/ && $1 > from + 1e9 && $1 < to { if (last && $1 - last > gap) gap = $1 - last; last = $1; n++ }
+		END { print (n > 5000 && gap < 3e8) }' profile.txt
+	assert_output 1
+	assert_only_watched_cpu_sampled
+}
+
+@test "--armed counts the duration from when a slow perf begins to sample" {
+	watch --armed --duration 100ms
+	sampler=$(child_named 'record.* -C ')
+	kill -STOP "$sampler"
+	kill -USR1 "$WATCHDOG"
+	logged 'on request'
+	starve 300 -p other
+	start "$HELPERS/hog" -c "$CPU" -t 3000 -p other
+	kill -CONT "$sampler"
+	eventually sessions_done 1
+	stop
+	assert [ "$(grep -c ';hog;' profile.txt)" -ge 50 ]
+}
+
+@test "stalls that come faster than sessions are written share sessions, and each is profiled" {
+	# shellcheck disable=SC2016
+	fake_perf <<<'[[ $1 != script ]] || sleep 0.3'
+	watch --perf ./perf --history 10ms --threshold 20ms --duration 0
+	for round in {1..30}; do
+		starve 60 -N "hog$round"
+		starve 90 -p other
+	done
+	eventually grep -q 'verdict:.* comm=hog30 ' profile.txt
+	stop
+	refute grep 'too many' log
+	run -0 why 'map(select(.cause == "realtime" and .culprit.function == "hog_spin")) | length'
+	assert [ "$output" -ge 27 ]
+}
+
+@test "-g gives the hog's callers, by frame pointers and by DWARF" {
+	for kind in fp dwarf; do
+		rm -f profile.txt
+		watch --history 200ms --threshold 20ms --duration 0 --call-graph="$kind"
+		starve 100
+		eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
+		stop
+		run -0 blamed .culprit.stack
+		assert_output --regexp 'main > hog_spin$'
+	done
+}
+
+@test "a waiting perf that dies is restarted, and the next stall is caught" {
+	for recorder in --armed --history=1s; do
+		rm -f profile.txt
+		watch "$recorder" --threshold 50ms --duration 50ms
+		kill -KILL "$(child_named 'record.* -C ')"
+		logged 'killed by signal 9.*restarting'
+		logged 'ready again'
+		starve 200
+		eventually grep -q "verdict:.* pid=$HOG_PID .*hog_spin" profile.txt
+		stop
+		assert_nothing_left
+	done
+}
+
+@test "a perf that cannot wait is fallen back from, with a notice" {
+	fake_perf <<-'END'
+		[[ $* == *--switch-output* ]] && { echo "unknown option switch-output" >&2; exit 129; }
+	END
+	watch --perf ./perf --history 1s --duration 100ms
+	request
+	stop
+	assert grep -q 'falling back from --history.*unknown option' log
+	assert grep -q 'recorder=cold' profile.txt
+}
+
+@test "the tracker's files are cut and dropped on a machine that maps code all day" {
+	watch --armed --duration 50ms --threshold 900ms
+	start "$HELPERS/churn" 20
+	eventually compgen -G "$TMPDIR/*/tasks.data.2*"
+	first=$(compgen -G "$TMPDIR/*/tasks.data.2*" | head -1)
+	eventually test ! -e "$first"
+	kill "$PID"
+	request
+	stop
+}
+
+@test "a history that would not fit in memory is refused" {
+	run -2 poor-perf --history 10m --call-graph=dwarf --control control
+	assert_output --regexp 'needs [0-9]+ MiB for each CPU, and the limit is 256'
+}
+
+@test "--cold starts nothing before the trigger, and goes with no other recorder" {
+	watch --cold
+	logged 'cold recorder'
+	refute pgrep -P "$WATCHDOG"
+	stop
+	run -2 poor-perf --cold --history 1s
+	assert_output --partial '--cold and --history are different recorders'
+}
