@@ -4,11 +4,21 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "ui/log.h"
+static void print_message(const char *message)
+{
+	fprintf(stderr, PACKAGE_NAME ": %s\n", message);
+}
+
+static void (*report)(const char *message) = print_message;
+
+void memory_set_reporter(void (*reporter)(const char *message))
+{
+	report = reporter;
+}
 
 void memory_exhausted(void)
 {
-	log_error("out of memory; free some, or give less input at a time");
+	report("out of memory; free some, or give less input at a time");
 	exit(EXIT_FAILURE);
 }
 

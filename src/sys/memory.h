@@ -23,3 +23,6 @@ void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 
 _Noreturn void memory_exhausted(void);
+
+/* Gives the message of memory_exhausted() to reporter, instead of printing it. */
+void memory_set_reporter(void (*reporter)(const char *message));

@@ -53,6 +53,17 @@ void log_at(enum log_level level, const char *format, ...)
 	va_end(arguments);
 }
 
+static void log_out_of_memory(const char *message)
+{
+	log_error("%s", message);
+}
+
+/* That message too must erase the progress line, and follow log_redirect(). */
+__attribute__((constructor)) static void report_out_of_memory_here(void)
+{
+	memory_set_reporter(log_out_of_memory);
+}
+
 void log_progress(const char *format, ...)
 {
 	size_t columns = terminal_columns(STDERR_FILENO);
