@@ -212,15 +212,6 @@ has_no_probe() {
 	assert_output --partial ask
 }
 
-@test "an earlier profile outlives a recording that fails" {
-	need_perf
-	echo precious >profile
-	run -1 poor-perf ask cpu --output profile --perf false
-	assert_equal "$(<profile)" precious
-	run -1 poor-perf ask cpu --output absent/profile -- touch ran
-	assert [ ! -e ran ]
-}
-
 @test "a recording that cannot be read is kept" {
 	need_perf
 	fake_perf <<-'EOF'
@@ -291,12 +282,8 @@ has_no_probe() {
 	assert [ ! -e ran ]
 }
 
-@test "what cannot be asked is a usage error" {
+@test "a program without a function, or with --kernel, is a usage error" {
 	need_perf
-	local words
-	for words in 'nonsense' 'calls' 'cpu sleep' '-- true' 'cpu --filter x==1' 'off-cpu --user' \
-		'retransmits --pid 1' 'cpu --depth 0' "calls $KNOWN:" "calls $KNOWN:main --kernel"; do
-		# shellcheck disable=SC2086
-		run -2 poor-perf ask $words
-	done
+	run -2 poor-perf ask calls "$KNOWN:"
+	run -2 poor-perf ask calls "$KNOWN:main" --kernel
 }

@@ -9,7 +9,7 @@ export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
 
 TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$TOP/build}
-export FIXTURES=$TOP/t/fixtures HELPERS=$BUILD/t/helpers PATH=$BUILD:$PATH
+export FIXTURES=$TOP/t/fixtures HELPERS=$BUILD/t/helpers PATH=$BUILD:$PATH:/usr/sbin:/sbin
 
 # Each test works in a directory of its own, with a TMPDIR of its own.
 common_setup() {
@@ -39,7 +39,13 @@ need_program() {
 	command -v "$1" >/dev/null || missing "$1 is not installed"
 }
 
+# Fails in the quick tier, even for root, so that a live case cannot stay there unnoticed.
+need_live_tier() {
+	[[ ${TEST_TIER:-} != quick ]] || fail "this case needs $1; move it to a live file (t/module.am)"
+}
+
 need_root() {
+	need_live_tier root
 	((EUID == 0)) || missing "needs root"
 }
 

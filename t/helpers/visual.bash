@@ -9,6 +9,7 @@ need_view() {
 }
 
 need_browser() {
+	need_live_tier "a browser"
 	CHROMIUM=${CHROMIUM:-$(command -v chromium || command -v chromium-browser)} ||
 		missing "chromium is not installed"
 	export CHROMIUM

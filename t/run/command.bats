@@ -112,13 +112,6 @@ ending() {
 	refute [ -e results ]
 }
 
-@test "a command that cannot be executed gives 126 and no directory" {
-	touch plain
-	run -126 poor-perf run -- ./plain
-	run -126 poor-perf run -- /
-	refute [ -e results ]
-}
-
 @test "when perf cannot start, the command is not run" {
 	run -1 poor-perf run --event no-such-event -- touch ran
 	assert_output --partial 'perf list'

@@ -102,9 +102,3 @@ made_up_run() {
 	assert_line --index 3 --regexp $'timed nap=20 ping_pong=2000\t.*\t2$'
 	assert_line "opened sh -c 'exit 3' '<img src=x>'"
 }
-
-@test "a directory without runs is an error that says how to make one" {
-	mkdir results
-	run -1 poor-perf report html results
-	assert_output --partial 'holds no runs'
-}

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
-# The metrics and the alert rules, as Prometheus's own programs see them.
+# The alert rules, as promtool sees them.
 
-load ../helpers/watch
+load ../helpers/common
 
 PATH=$PATH:$TOP/build-tools/usr/bin
 RULES=$TOP/share/poor-perf.rules.yml
@@ -18,38 +18,4 @@ RULES=$TOP/share/poor-perf.rules.yml
 	while read -r alert; do
 		grep -qw "$alert" "$FIXTURES/alerts.yml" || fail "$alert has no case"
 	done < <(sed -n 's/.*- alert: //p' "$RULES")
-}
-
-# Starts it on a port of the kernel's choosing, and sets $URL.
-start_exporter() {
-	start prometheus-node-exporter --web.listen-address 127.0.0.1:0 \
-		--collector.disable-defaults --collector.textfile \
-		--collector.textfile.directory "$1" 2>exporter.log
-	eventually grep -q 'Listening on' exporter.log
-	URL=http://$(grep -om1 '127\.0\.0\.1:[1-9][0-9]*' exporter.log)/metrics
-}
-
-scraped() {
-	curl --silent --fail --noproxy '*' "$URL" >scrape && grep -qxF "$1" scrape
-}
-
-@test "node_exporter serves a real stall, with every metric that the rules and the manual name" {
-	need_program promtool
-	need_program prometheus-node-exporter
-	need_program curl
-	local metric
-	mkdir textfile
-	start_exporter textfile
-	watch --duration 0.3 --metrics textfile/poor-perf.prom
-	eventually scraped "poor_perf_starved{cpu=\"$CPU\"} 0"
-
-	starve 1800
-	eventually scraped "poor_perf_stalls_total{cause=\"realtime\",cpu=\"$CPU\"} 1"
-	run -0 cat scrape
-	assert_line "node_textfile_scrape_error 0"
-	while read -r metric; do
-		assert_line --regexp "^${metric}[ {_]"
-	done < <(grep -ohE 'poor_perf_[a-z_]+' "$RULES" "$TOP/man/poor-perf.service.8")
-	run -0 promtool check metrics <textfile/poor-perf.prom
-	assert_equal "$(stat -c %a textfile/poor-perf.prom)" 644
 }

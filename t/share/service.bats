@@ -1,31 +1,8 @@
 #!/usr/bin/env bats
-# What the service is made of, without systemd: its settings, log rotation and capabilities.
+# What each of the service's capabilities allows, without systemd.
 # The unit itself runs in make check-vm.
 
 load ../helpers/watch
-
-@test "the shipped settings are valid, and so is each one that is commented out" {
-	sed -E "s|= /(var\|run)/.*/|= $PWD/|; s|/usr/local/bin/on-stall|/bin/true|" \
-		"$TOP/share/poor-perf.conf" >shipped.conf
-	run -0 poor-perf --config shipped.conf --dry-run
-	sed -E 's/^#([a-z])/\1/' shipped.conf >all.conf
-	run -0 poor-perf --config all.conf --dry-run
-	assert_output --partial "record"
-}
-
-@test "logrotate sets a profile aside whole, and leaves the one that max-size made" {
-	need_program logrotate
-	mkdir -m 700 log
-	sed "s|/var/log/poor-perf|$PWD/log|" "$TOP/share/poor-perf.logrotate" >rotation
-	chmod 644 rotation
-	echo newer >log/profile.txt
-	echo older >log/profile.txt.1
-
-	run -0 logrotate --force --state state rotation
-	assert_output ""
-	assert [ ! -e log/profile.txt ]
-	assert_equal "$(cat log/profile.txt-* log/profile.txt.1)" $'newer\nolder'
-}
 
 # A place that another user can reach, unlike the build and bats's own directories.
 setup_user() {

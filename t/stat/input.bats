@@ -1,6 +1,5 @@
 #!/usr/bin/env bats
 # poor-perf stat --input: the figures, from perf output that is written to perf's specification.
-# shellcheck disable=SC2016 # the quoted scripts are for other shells
 
 load ../helpers/common
 load ../helpers/counting
@@ -110,32 +109,6 @@ figures() {
 	figures topdown-only.csv
 	assert_cell bottleneck bad_speculation '^1\.000'
 	assert_cell retiring_percent 30.0 '^total.*S0'
-}
-
-@test "whatever this perf saves, with whichever flags, is read back with its count" {
-	need_perf
-	local flags linger
-	for flags in '-x,' '-x; -I 50' '-x, -r 2' '-x| -I 50 --summary' $'-x\t'; do
-		IFS=' ' read -ra words <<<"$flags"
-		# perf may drop the interval in which its command ends, so that waits for two more.
-		linger=
-		[[ $flags != *-I* ]] || linger='n=$(grep -c getpgid saved)
-			until [ "$(grep -c getpgid saved)" -ge $((n + 2)) ]; do sleep 0.01; done'
-		perf stat "${words[@]}" -o saved -e task-clock,syscalls:sys_enter_getpgid \
-			sh -c "\"\$0\" syscalls 1000; $linger" "$HELPERS/known"
-		run -0 --separate-stderr poor-perf stat --csv --input saved
-		assert_cell syscalls:sys_enter_getpgid 1000
-		refute_regex "$stderr" 'passed over'
-	done
-	# For all threads, perf fails if any one of them exits as it starts.
-	start sh -c 'while :; do :; done'
-	for flags in '-a '{-A,--per-{core,die,socket,node}} "--per-thread -p $PID"; do
-		read -ra words <<<"$flags"
-		perf stat -x, -o saved "${words[@]}" -e page-faults "$HELPERS/known" pages 10
-		run -0 --separate-stderr poor-perf stat --csv --input saved
-		assert_equal "$(cell page_faults | xargs)" \
-			"$(sed -nE 's/.*,([^,]*),,page-faults.*/\1/p' saved | grep -v '<' | xargs)"
-	done
 }
 
 @test "a line with a damaged running time is passed over, and makes up no cgroup" {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # poor-perf stat with the real perf, on workloads whose counts are known.
+# shellcheck disable=SC2016 # the quoted scripts are for other shells
 
 load ../helpers/common
 load ../helpers/counting
@@ -132,23 +133,6 @@ count() {
 	done
 }
 
-@test "the first way of counting that perf can do is the one used" {
-	fake_perf <<-EOF
-		case "\$*" in
-		*PipelineL1*) cat "$FIXTURES/stat/topdown-metrics.csv" ;;
-		*cas_count_read/*) cat "$FIXTURES/stat/memory-intel.csv" ;;
-		*cpu_core*) echo 'event syntax error' >&2; exit 129 ;;
-		*) echo '<not supported>;;slots;0;100.00;;' ;;
-		esac
-	EOF
-	run -0 --separate-stderr poor-perf stat topdown --csv --perf ./perf
-	assert_regex "$stderr" ' -M PipelineL1,PipelineL2 '
-	assert_cell bottleneck core_bound
-	run -0 --separate-stderr poor-perf stat memory --csv --perf ./perf
-	assert_regex "$stderr" ' --per-socket -a'
-	assert_cell read_mb_per_second 21.0 '^total.*S1'
-}
-
 @test "--stat adds the counters of the profiled CPU to a session" {
 	need_perf
 	start taskset -c 0 "$HELPERS/known" sleeps 1000
@@ -177,14 +161,28 @@ count() {
 	assert_cell $GETPGID 77
 }
 
-@test "options that cannot work together are usage errors" {
-	local words
-	for words in 'nonsense' 'cpu sleep 1' '--csv --json' '--user --kernel' '--interval 1ms' '--' \
-		'--pid 1 --cpu 0' '--pid 1,x' '--per-cpu -- true' 'sched --user' 'memory --pid 1' \
-		'memory --per-cpu' '--input saved --per-cpu' '--duration never'; do
-		# shellcheck disable=SC2086
-		run -2 poor-perf stat $words
+@test "whatever this perf saves, with whichever flags, is read back with its count" {
+	need_perf
+	local flags linger
+	for flags in '-x,' '-x; -I 50' '-x, -r 2' '-x| -I 50 --summary' $'-x\t'; do
+		IFS=' ' read -ra words <<<"$flags"
+		# perf may drop the interval in which its command ends, so that waits for two more.
+		linger=
+		[[ $flags != *-I* ]] || linger='n=$(grep -c getpgid saved)
+			until [ "$(grep -c getpgid saved)" -ge $((n + 2)) ]; do sleep 0.01; done'
+		perf stat "${words[@]}" -o saved -e task-clock,syscalls:sys_enter_getpgid \
+			sh -c "\"\$0\" syscalls 1000; $linger" "$HELPERS/known"
+		run -0 --separate-stderr poor-perf stat --csv --input saved
+		assert_cell syscalls:sys_enter_getpgid 1000
+		refute_regex "$stderr" 'passed over'
 	done
-	run -1 poor-perf stat --pid 2147483647
-	assert_output --partial 'no process'
+	# For all threads, perf fails if any one of them exits as it starts.
+	start sh -c 'while :; do :; done'
+	for flags in '-a '{-A,--per-{core,die,socket,node}} "--per-thread -p $PID"; do
+		read -ra words <<<"$flags"
+		perf stat -x, -o saved "${words[@]}" -e page-faults "$HELPERS/known" pages 10
+		run -0 --separate-stderr poor-perf stat --csv --input saved
+		assert_equal "$(cell page_faults | xargs)" \
+			"$(sed -nE 's/.*,([^,]*),,page-faults.*/\1/p' saved | grep -v '<' | xargs)"
+	done
 }

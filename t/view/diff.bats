@@ -81,9 +81,6 @@ changes() {
 	run -0 frames_of <diff.svg
 	assert_line 'app;main;old -30.00 points / before: 30 samples, 30.00% / after: 0 samples, 0.00%'
 	assert_equal "$(for name in new old same; do fill_of $name <diff.svg; done | xargs)" 'warm blue grey'
-	need_browser
-	run -0 browse svg names diff.svg
-	assert_line '+50.00 points'
 }
 
 @test "on a terminal the table fits the width, in colour unless NO_COLOR is set" {

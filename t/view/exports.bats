@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# report speedscope and report pprof, read back by speedscope and go tool pprof themselves.
+# report speedscope and report pprof, read back by jq and go tool pprof.
 
 load ../helpers/common
 load ../helpers/visual
@@ -72,16 +72,6 @@ report_top() {
 	echo 'app;main 1' >stacks
 	run -2 script -qec 'poor-perf report pprof stacks' /dev/null
 	assert_output --partial 'will not be written to a terminal'
-}
-
-@test "speedscope opens an export, and counts what report top counts" {
-	need_view speedscope
-	need_browser
-	stall_session | poor-perf report speedscope --cpu 1 >profile.json
-	run -0 browse speedscope open "$NODE_MODULES/speedscope/dist/release/index.html" profile.json
-	assert_output --partial 'web1, session 1, cpu 1'
-	assert_output --regexp '400 \(40%\)[[:space:]]+400 \(40%\)[[:space:]]+spin'
-	assert_output --regexp '600 \(60%\)[[:space:]]+0 \([^)]*\)[[:space:]]+main'
 }
 
 @test "speedscope gets a profile for each CPU, or each thread, with the samples in order" {

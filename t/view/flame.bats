@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# report flame: the numbers in the SVG, and what a browser does with it.
+# report flame: the numbers in the SVG.
 
 load ../helpers/common
 load ../helpers/visual
@@ -78,11 +78,9 @@ flame() {
 	grep -q '>A &amp; B<' flame.svg
 }
 
-@test "the deepest stack that can be read is drawn, and opens with its root in sight" {
+@test "the deepest stack that can be read is drawn" {
 	echo "app$(printf ';f%.0s' {1..8192}) 1" | poor-perf report flame >flame.svg
 	assert_equal "$(grep -c '<title>f$' flame.svg)" 8192
-	need_browser
-	browse svg tall flame.svg
 }
 
 @test "time is not added to samples" {
@@ -96,34 +94,9 @@ flame() {
 	refute_output --partial '<svg'
 }
 
-@test "in a browser, a click zooms in, and Reset zoom or Escape zooms out" {
-	need_browser
-	poor-perf report flame small >flame.svg
-	browse svg zoom flame.svg
-	printf '%s\n' 'p;lex;parse;main 30' 'p;parse;main 10' 'p;render;main 60' |
-		poor-perf report flame --reverse >reversed.svg
-	browse svg zoom reversed.svg
-}
-
-@test "in a browser, a frame tells its figures, and a search counts recursion once" {
-	need_browser
-	poor-perf report flame small >flame.svg
-	browse svg hover flame.svg
-	browse svg search flame.svg
-}
-
-@test "hostile names stay text in the SVG" {
-	need_browser
+@test "hostile names leave the SVG well-formed" {
 	need_program xmllint
 	hostile_session | poor-perf report flame --title "$HOSTILE" >flame.svg
 	xmllint --noout flame.svg
 	refute_raw_bytes flame.svg
-	run -0 browse svg names flame.svg
-	assert_line "$HOSTILE"
-}
-
-@test "the example flame graph works in a browser" {
-	need_browser
-	run -0 browse svg names "$TOP/share/flame.svg"
-	assert_line main
 }

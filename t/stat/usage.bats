@@ -1,0 +1,34 @@
+#!/usr/bin/env bats
+# poor-perf stat without the real perf: its choice of events, and what it refuses.
+
+load ../helpers/common
+load ../helpers/counting
+
+@test "the first way of counting that perf can do is the one used" {
+	fake_perf <<-EOF
+		case "\$*" in
+		*PipelineL1*) cat "$FIXTURES/stat/topdown-metrics.csv" ;;
+		*cas_count_read/*) cat "$FIXTURES/stat/memory-intel.csv" ;;
+		*cpu_core*) echo 'event syntax error' >&2; exit 129 ;;
+		*) echo '<not supported>;;slots;0;100.00;;' ;;
+		esac
+	EOF
+	run -0 --separate-stderr poor-perf stat topdown --csv --perf ./perf
+	assert_regex "$stderr" ' -M PipelineL1,PipelineL2 '
+	assert_cell bottleneck core_bound
+	run -0 --separate-stderr poor-perf stat memory --csv --perf ./perf
+	assert_regex "$stderr" ' --per-socket -a'
+	assert_cell read_mb_per_second 21.0 '^total.*S1'
+}
+
+@test "options that cannot work together are usage errors" {
+	local words
+	for words in 'nonsense' 'cpu sleep 1' '--csv --json' '--user --kernel' '--interval 1ms' '--' \
+		'--pid 1 --cpu 0' '--pid 1,x' '--per-cpu -- true' 'sched --user' 'memory --pid 1' \
+		'memory --per-cpu' '--input saved --per-cpu' '--duration never'; do
+		# shellcheck disable=SC2086
+		run -2 poor-perf stat $words
+	done
+	run -1 poor-perf stat --pid 2147483647
+	assert_output --partial 'no process'
+}
