@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "sys/buffer.h"
 #include "sys/clock.h"
 
 struct waiter {
@@ -14,14 +15,6 @@ struct waiter {
 };
 
 static const struct frame no_stack = PSEUDO_FRAME("no stack");
-
-void waits_record_args(struct args *args, bool kernel_access)
-{
-	/* Without the k, a perf that may not see the kernel would quietly record no switch. */
-	if (kernel_access)
-		args_add(args, "-e", "context-switches/period=1,name=" WAITS_SWITCH_EVENT "/k");
-	args_add(args, "--switch-events");
-}
 
 void waits_init(struct waits *waits, const struct session *session, const char *event,
 		const struct sink *next)

@@ -5,7 +5,6 @@
 #pragma once
 
 #include "profile/sample.h"
-#include "sys/args.h"
 #include "sys/hashmap.h"
 
 /* A name of our own, so that a user's --event context-switches stays another event. */
@@ -25,9 +24,6 @@ struct waits {
 	int64_t end_ns;	   /* and so is waiting after this */
 	struct hashmap threads;
 };
-
-/* Adds to perf record's options. Without kernel access waits are timed, and have no stacks. */
-void waits_record_args(struct args *args, bool kernel_access);
 
 /* next gets the waits, each as it ends, and everything else that is read as it is. */
 void waits_init(struct waits *waits, const struct session *session, const char *event,

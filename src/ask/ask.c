@@ -297,7 +297,7 @@ static int carry_out(struct inquiry *inquiry, struct error *error)
 						.switches = true,
 						.name = "the recording",
 						.inlined = request->inlined };
-	plan_record_args(&inquiry->plan, data_path, &inquiry->measure.args);
+	inquiry->measure.perf.record = plan_record_spec(&inquiry->plan, data_path);
 	if (request->dry_run)
 		print_commands(inquiry);
 	else

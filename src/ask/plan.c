@@ -1,7 +1,6 @@
 #include "ask/plan.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -10,12 +9,13 @@
 #include "perf/trial.h"
 
 /* A traced burst must fit a CPU's ring until perf wakes up. */
-#define RING_MB 8
-#define DWARF_RING_MB 32
-#define ALL_RINGS_MB 256
+#define RING_BYTES (8 << 20)
+#define DWARF_RING_BYTES (32 << 20)
+#define LEAST_RING_BYTES (1 << 20)
+#define ALL_RINGS_BYTES (256 << 20)
 
 /* Enough stack to unwind the nearest callers, at a quarter of perf's default. */
-#define PROBE_CALL_GRAPH "dwarf,2048"
+#define PROBE_STACK_BYTES 2048
 
 static size_t index_of(const struct plan *plan, const struct part *part)
 {
@@ -249,61 +249,49 @@ int plan_part_of(const struct plan *plan, struct text event)
 }
 
 static void add_event(const struct plan *plan, const struct part *part, const char *event,
-		      struct args *args)
+		      struct record_spec *spec)
 {
-	if (part->source == FROM_SWITCHES) {
-		waits_record_args(args, true);
-		return;
-	}
-	args_add(args, "-e", event);
-	if (part->source != FROM_TRACEPOINTS && part->source != FROM_OPERAND)
-		return;
-	if (plan->request->filter)
-		args_add(args, "--filter", plan->request->filter);
+	bool traced = part->source == FROM_TRACEPOINTS || part->source == FROM_OPERAND;
+
+	if (part->source == FROM_SWITCHES)
+		record_spec_add_switches(spec, WAITS_SWITCH_EVENT);
+	else
+		record_spec_add_event(spec, event, traced ? plan->request->filter : NULL);
 
 	/* Writing a sample allocates and makes system calls, which would be the next samples. */
-	if (!scope_follows_threads(&plan->scope) && !part->in_interrupts)
-		args_add(args, "--exclude-perf");
+	if (traced && !scope_follows_threads(&plan->scope) && !part->in_interrupts)
+		record_spec_exclude_perf(spec);
 }
 
-static void add_ring_size(int megabytes, struct args *args)
-{
-	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
-
-	while (megabytes > 1 && megabytes * cpus > ALL_RINGS_MB)
-		megabytes /= 2;
-	args_add(args, "-m");
-	args_printf(args, "%dM", megabytes);
-}
-
-void plan_record_args(const struct plan *plan, const char *data_path, struct args *args)
+struct record_spec plan_record_spec(const struct plan *plan, const char *data_path)
 {
 	const struct request *request = plan->request;
 	bool sampled =
 		plan_has_source(plan, FROM_DEFAULT_EVENT) || plan_has_source(plan, FROM_HARDWARE);
-	bool copies_stacks = request->call_graph ? request->call_graph == CALL_GRAPH_DWARF :
-						   plan->probe.kind == PROBE_USER;
-
-	perf_record_args(args, request->perf, request->call_graph);
+	struct record_spec spec = { .perf = request->perf,
+				    .path = data_path,
+				    .scope = plan->scope,
+				    .frequency_hz = sampled ? request->frequency_hz : 0,
+				    .every_occurrence = !sampled,
+				    .call_graph = request->call_graph ?: CALL_GRAPH_FP,
+				    .limit_bytes = PLAN_DATA_LIMIT_BYTES };
 
 	/* At a function's first instruction, the frame pointer still skips its caller. */
-	if (!request->call_graph)
-		args_add(args, "--call-graph", copies_stacks ? PROBE_CALL_GRAPH : "fp");
-	args_add(args, sampled ? "-F" : "-c");
-	args_printf(args, "%d", sampled ? request->frequency_hz : 1);
+	if (!request->call_graph && plan->probe.kind == PROBE_USER) {
+		spec.call_graph = CALL_GRAPH_DWARF;
+		spec.stack_bytes = PROBE_STACK_BYTES;
+	}
 
 	/* Others may lock only kernel.perf_event_mlock_kb, which is perf's default. */
 	if (!sampled && geteuid() == 0)
-		add_ring_size(copies_stacks ? DWARF_RING_MB : RING_MB, args);
-	args_printf(args, "--max-size=%" PRId64 "G", PLAN_DATA_LIMIT_BYTES >> 30);
+		spec.ring_bytes = record_spec_fit_ring(
+			spec.call_graph == CALL_GRAPH_DWARF ? DWARF_RING_BYTES : RING_BYTES,
+			LEAST_RING_BYTES, ALL_RINGS_BYTES);
 	for (const struct part *part = request->question->parts; part->title; part++) {
 		const struct args *events = &plan->events[index_of(plan, part)];
 
 		for (size_t i = 0; i < events->count; i++)
-			add_event(plan, part, events->argv[i], args);
+			add_event(plan, part, events->argv[i], &spec);
 	}
-	if (plan->scope.cgroup)
-		args_add(args, "-G", plan->scope.cgroup);
-	args_add(args, "-o", data_path);
-	scope_args(&plan->scope, args);
+	return spec;
 }

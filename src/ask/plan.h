@@ -5,8 +5,8 @@
 #pragma once
 
 #include "ask/question.h"
-#include "perf/perf.h"
 #include "perf/probe.h"
+#include "perf/record_spec.h"
 
 #define PLAN_DATA_LIMIT_BYTES (INT64_C(1) << 30)
 
@@ -40,7 +40,7 @@ int plan_make(struct plan *plan, const struct request *request, struct error *er
 /* Also removes the probe. */
 void plan_free(struct plan *plan);
 
-void plan_record_args(const struct plan *plan, const char *data_path, struct args *args);
+struct record_spec plan_record_spec(const struct plan *plan, const char *data_path);
 
 /* The part that a sample of this event belongs to, or -1. */
 int plan_part_of(const struct plan *plan, struct text event);

@@ -1,17 +1,11 @@
 #include "perf/control.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <unistd.h>
 
-#include "perf/perf.h"
-#include "sys/clock.h"
 #include "sys/files.h"
 
 enum { READ_END, WRITE_END };
-
-/* How soon a dead perf is noticed when something else holds its standard error open. */
-#define LOOK_AGAIN_MS 50
 
 int control_open(struct control *control, struct error *error)
 {
@@ -61,25 +55,4 @@ bool control_settled(struct control *control)
 		while (got--)
 			control->unanswered -= answers[got] == '\n';
 	return control->unanswered <= 0;
-}
-
-int control_ask(struct control *control, struct child *perf, const char *command,
-		int64_t timeout_ns, struct error *error)
-{
-	int64_t deadline_ns = clock_now_ns() + timeout_ns;
-
-	control_send(control, command);
-	while (!control_settled(control)) {
-		struct pollfd fds[] = { { .fd = control->ack_fds[READ_END], .events = POLLIN },
-					{ .fd = perf->err_fd, .events = POLLIN } };
-
-		if (clock_now_ns() >= deadline_ns)
-			child_abandon(perf);
-		if (!child_poll(perf))
-			return perf_result(perf, "perf", error) < 0 ?
-				       -1 :
-				       error_set(error, "perf ended before it could %s", command);
-		poll(fds, COUNT_OF(fds), LOOK_AGAIN_MS);
-	}
-	return 0;
 }

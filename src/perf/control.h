@@ -23,7 +23,3 @@ void control_attach(const struct control *control, struct args *args, struct chi
 /* Neither blocks. control_settled() is true once every command has been acknowledged. */
 void control_send(struct control *control, const char *command);
 bool control_settled(struct control *control);
-
-/* Sends a command and waits for its acknowledgement. Fails if perf ends or takes too long. */
-int control_ask(struct control *control, struct child *perf, const char *command,
-		int64_t timeout_ns, struct error *error);

@@ -1,43 +1,31 @@
 #include "perf/measure.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "perf/control.h"
-#include "perf/perf.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/signals.h"
 #include "ui/log.h"
 #include "ui/quote.h"
 
-#define START_TIMEOUT_NS (60 * SECOND_NS)
-#define DISABLE_TIMEOUT_NS (2 * SECOND_NS)
-#define EXIT_TIMEOUT_NS (60 * SECOND_NS)
 #define COMMAND_GRACE_NS (5 * SECOND_NS)
 #define CHUNK_BYTES 16384
 
-enum phase { STARTING, MEASURING, DISABLING, EXITING };
-
 struct run {
 	struct measure *measure;
-	char name[16]; /* "perf stat" */
-	struct child perf;
-	struct control control;
+	struct perf_session perf;
 	int signal_fd;
-	enum phase phase;
-	int64_t deadline_ns; /* of the phase */
+	int64_t end_ns; /* of the scope's duration */
 	int64_t silence_ns;
-	bool heard;
 };
 
-void measure_describe(const struct measure *measure, struct buffer *out)
+static void describe(const struct measure *measure, struct buffer *out)
 {
 	struct args shown = { 0 };
 
-	args_add_all(&shown, (const char *const *)measure->args.argv);
+	perf_plan_args(&measure->perf, &shown);
 	if (measure->scope->command) {
 		args_add(&shown, "--");
 		args_add_all(&shown, measure->scope->command);
@@ -50,30 +38,9 @@ void measure_print(const struct measure *measure)
 {
 	struct buffer line = { 0 };
 
-	measure_describe(measure, &line);
+	describe(measure, &line);
 	puts(buffer_string(&line));
 	buffer_free(&line);
-}
-
-static int start_perf(struct run *run, struct error *error)
-{
-	const struct measure *measure = run->measure;
-	struct child_plan plan = { .out.kind = measure->listener ? CHILD_PIPE : CHILD_DEFAULT };
-	struct args args = { 0 };
-	int result;
-
-	args_add_all(&args, (const char *const *)measure->args.argv);
-	if (measure->scope->command && scope_follows_threads(measure->scope)) {
-		args_add(&args, "-p");
-		args_printf(&args, "%d", (int)measure->workload.child.pid);
-	}
-	control_attach(&run->control, &args, &plan);
-	result = perf_start(&run->perf, &args, &plan, error);
-	args_free(&args);
-
-	/* Any answer will do; but "enable" would make perf stat cut an interval short. */
-	control_send(&run->control, measure->listener ? "ping" : "enable");
-	return result;
 }
 
 static int start(struct run *run, struct error *error)
@@ -85,10 +52,12 @@ static int start(struct run *run, struct error *error)
 		return -1;
 	run->signal_fd = command ? measure->workload.signal_fd :
 				   signals_open(error, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM);
-	if (run->signal_fd < 0 || control_open(&run->control, error) < 0)
+	if (run->signal_fd < 0)
 		return -1;
-	run->deadline_ns = clock_now_ns() + START_TIMEOUT_NS;
-	return start_perf(run, error);
+	if (command && scope_follows_threads(measure->scope))
+		measure->perf.follows_pid = measure->workload.child.pid;
+	measure->perf.pipes_output = measure->listener;
+	return perf_session_start(&run->perf, &measure->perf, error);
 }
 
 static int begin_measuring(struct run *run, struct error *error)
@@ -96,9 +65,8 @@ static int begin_measuring(struct run *run, struct error *error)
 	struct measure *measure = run->measure;
 	int64_t duration_ns = measure->ends_by_itself ? 0 : measure->scope->duration_ns;
 
-	run->phase = MEASURING;
 	measure->start_ns = clock_now_ns();
-	run->deadline_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
+	run->end_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
 	if (measure->listener)
 		measure->listener->ready(measure->listener->state);
 	else if (duration_ns)
@@ -109,20 +77,14 @@ static int begin_measuring(struct run *run, struct error *error)
 	return measure->failure_status ? -1 : 0;
 }
 
-static void note_end(struct run *run)
+static void stop(struct run *run)
 {
-	if (run->phase == MEASURING)
-		run->measure->elapsed_ns = clock_now_ns() - run->measure->start_ns;
-}
+	struct measure *measure = run->measure;
 
-static void begin_stopping(struct run *run)
-{
-	if (run->phase >= DISABLING)
-		return;
-	note_end(run);
-	run->phase = DISABLING;
-	run->deadline_ns = clock_now_ns() + DISABLE_TIMEOUT_NS;
-	control_send(&run->control, "disable");
+	if (measure->start_ns && !measure->elapsed_ns)
+		measure->elapsed_ns = clock_now_ns() - measure->start_ns;
+	run->end_ns = NEVER_NS;
+	perf_session_stop(&run->perf);
 }
 
 /* It is left unreaped: once the pid is gone, perf stat leaves without its last interval. */
@@ -138,58 +100,26 @@ static void take_signals(struct run *run)
 {
 	if (run->measure->scope->command) {
 		if (command_has_ended(&run->measure->workload))
-			begin_stopping(run);
+			stop(run);
 		else
 			return;
 	}
 	for (int number; (number = signals_next(run->signal_fd));)
 		if (number != SIGCHLD)
-			begin_stopping(run);
-}
-
-/* perf stat prints its last, partial interval only if the SIGINT finds it in poll(). */
-static bool is_asleep(pid_t pid)
-{
-	char status[512] = "";
-
-	file_peek(status, sizeof(status), "/proc/%d/status", (int)pid);
-	return !strstr(status, "State:\tR") && !strstr(status, "State:\tD");
-}
-
-static int advance(struct run *run, struct error *error)
-{
-	bool answered = control_settled(&run->control);
-	bool late = clock_now_ns() >= run->deadline_ns;
-
-	/* perf before 5.12 knows no "ping", but its first interval says as much. */
-	if (run->phase == STARTING && (answered || run->heard))
-		return begin_measuring(run, error);
-	if (run->phase == MEASURING && late) {
-		begin_stopping(run);
-	} else if (run->phase == DISABLING && ((answered && is_asleep(run->perf.pid)) || late)) {
-		run->phase = EXITING;
-		run->deadline_ns = clock_now_ns() + EXIT_TIMEOUT_NS;
-		child_signal(&run->perf, SIGINT);
-	} else if (late) {
-		child_abandon(&run->perf);
-		file_close(&run->perf.out_fd);
-		run->deadline_ns = NEVER_NS;
-	}
-	return 0;
+			stop(run);
 }
 
 static int take_output(struct run *run, struct error *error)
 {
 	const struct measure_listener *listener = run->measure->listener;
 	char chunk[CHUNK_BYTES];
-	ssize_t got = read(run->perf.out_fd, chunk, sizeof(chunk));
+	ssize_t got = read(run->perf.child.out_fd, chunk, sizeof(chunk));
 	int64_t patience_ns;
 
 	if (got <= 0) {
-		file_close(&run->perf.out_fd);
+		file_close(&run->perf.child.out_fd);
 		return 0;
 	}
-	run->heard = true;
 	if (listener->output(listener->state, (struct text){ chunk, (size_t)got }, error) < 0)
 		return -1;
 	patience_ns = listener->patience_ns(listener->state);
@@ -197,42 +127,47 @@ static int take_output(struct run *run, struct error *error)
 	return 0;
 }
 
-static int step(struct run *run, struct error *error)
+static int listen_to_perf(struct run *run, bool has_output, struct error *error)
 {
 	const struct measure_listener *listener = run->measure->listener;
-	struct pollfd fds[] = { { .fd = run->perf.out_fd, .events = POLLIN },
-				{ .fd = run->signal_fd, .events = POLLIN },
-				{ .fd = run->control.ack_fds[0], .events = POLLIN },
-				{ .fd = run->perf.err_fd, .events = POLLIN } };
-	int64_t wake_ns = run->silence_ns < run->deadline_ns ? run->silence_ns : run->deadline_ns;
 
-	poll(fds, COUNT_OF(fds), run->phase == DISABLING ? 1 : clock_timeout_ms(wake_ns));
-	if (listener && fds[0].revents) {
-		if (take_output(run, error) < 0)
-			return -1;
-	} else if (listener && clock_now_ns() >= run->silence_ns) {
-		run->silence_ns = NEVER_NS;
-		if (listener->silence(listener->state, error) < 0)
-			return -1;
-	}
-	if (fds[1].revents)
-		take_signals(run);
-	return advance(run, error);
+	if (has_output)
+		return take_output(run, error);
+	if (clock_now_ns() < run->silence_ns)
+		return 0;
+	run->silence_ns = NEVER_NS;
+	return listener->silence(listener->state, error);
 }
 
-static int judge_perf(struct run *run, struct error *error)
+/* Until perf has ended, and its output has been read. */
+static int follow_perf(struct run *run, struct error *error)
 {
-	const struct child *perf = &run->perf;
+	const int *out_fd = &run->perf.child.out_fd;
+	bool has_output = false;
+	struct wakeups wakeups;
 
-	/* perf ends by raising the signal that stopped it. */
-	if (run->phase == EXITING && WIFSIGNALED(perf->status) && WTERMSIG(perf->status) == SIGINT)
-		return 0;
-	if (perf_result(&run->perf, run->name, error) < 0)
-		return -1;
-	if (run->phase == STARTING)
-		return error_set(error, "%s ended before it had measured anything", run->name);
-	note_end(run);
-	return 0;
+	for (;;) {
+		bool running;
+
+		wakeups_clear(&wakeups);
+		running = perf_session_poll(&run->perf, &wakeups);
+		if (run->perf.ready_ns && !run->measure->start_ns &&
+		    begin_measuring(run, error) < 0)
+			return -1;
+		if (listen_to_perf(run, has_output && *out_fd >= 0, error) < 0)
+			return -1;
+		if (!running && *out_fd < 0)
+			return 0;
+		wakeups_on(&wakeups, *out_fd);
+		wakeups_on(&wakeups, run->signal_fd);
+		wakeups_at(&wakeups, MIN(run->silence_ns, run->end_ns));
+		wakeups_wait(&wakeups);
+		has_output = wakeups_fired(&wakeups, *out_fd);
+		if (wakeups_fired(&wakeups, run->signal_fd))
+			take_signals(run);
+		if (clock_now_ns() >= run->end_ns)
+			stop(run);
+	}
 }
 
 /* The command may outlive perf: by a moment as it exits, or for long if perf has failed. */
@@ -257,26 +192,25 @@ static void end_command(struct run *run, bool failed)
 
 int measure_run(struct measure *measure, struct error *error)
 {
-	struct run run = { .measure = measure, .signal_fd = -1, .silence_ns = NEVER_NS };
+	struct run run = { measure, .signal_fd = -1, .end_ns = NEVER_NS, .silence_ns = NEVER_NS };
 	const char *const *command = measure->scope->command;
 	struct buffer shown = { 0 };
 	int result;
 
 	if (command && (measure->failure_status = workload_find(command[0], error)))
 		return -1;
-	snprintf(run.name, sizeof(run.name), "perf %s", measure->args.argv[1]);
-	measure_describe(measure, &shown);
+	describe(measure, &shown);
 	log_info("running: %s", buffer_string(&shown));
 	buffer_free(&shown);
 
 	result = start(&run, error);
-	while (result == 0 && (child_poll(&run.perf) || run.perf.out_fd >= 0))
-		result = step(&run, error);
-	measure->perf_pid = run.perf.pid;
-	child_release(&run.perf);
-	control_close(&run.control);
 	if (result == 0)
-		result = judge_perf(&run, error);
+		result = follow_perf(&run, error);
+	if (result == 0)
+		result = perf_session_result(&run.perf, error);
+	stop(&run);
+	measure->perf_pid = run.perf.child.pid;
+	perf_session_release(&run.perf);
 
 	/* A command that is under way does not pay for our failure. */
 	if (command && measure->start_ns)
@@ -290,7 +224,7 @@ int measure_run(struct measure *measure, struct error *error)
 
 int measure_finish(struct measure *measure, int result, const struct error *error)
 {
-	args_free(&measure->args);
+	perf_plan_free(&measure->perf);
 	if (measure->failure_status) {
 		log_error("%s", error->message);
 		return measure->failure_status;

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perf/scope.h"
+#include "perf/perf_session.h"
 #include "perf/workload.h"
 
 /* Takes what perf writes to its standard output. Each call returns 0, or -1 to end the run. */
@@ -21,9 +21,9 @@ struct measure_listener {
 
 struct measure {
 	const struct scope *scope;
-	struct args args;			 /* perf's, with those of scope_args() */
+	struct perf_plan perf;			 /* only its command need be filled in */
 	const struct measure_listener *listener; /* or NULL */
-	bool ends_by_itself;			 /* args already hold the scope's duration */
+	bool ends_by_itself;			 /* the command holds the scope's duration */
 
 	int64_t elapsed_ns; /* 0 if a signal came before perf was ready */
 	int64_t start_ns;
@@ -33,10 +33,7 @@ struct measure {
 	bool command_was_cut; /* it outlasted the duration, and we ended it */
 };
 
-/* Appends the perf command as someone would type it, without our control channel. */
-void measure_describe(const struct measure *measure, struct buffer *out);
-
-/* Prints that line on standard output, for --dry-run. */
+/* Prints the perf command as someone would type it, for --dry-run. */
 void measure_print(const struct measure *measure);
 
 /* Says which command it runs, and runs it. The signals that end it stay blocked. */

@@ -52,15 +52,6 @@ void perf_args(struct args *args, const char *perf, const char *subcommand)
 	args_add(args, perf ? perf : "perf", subcommand);
 }
 
-void perf_record_args(struct args *args, const char *perf, enum call_graph call_graph)
-{
-	perf_args(args, perf, "record");
-	/* Without the last three, perf spends a second at exit on build ids and a BPF thread. */
-	args_add(args, "-k", "mono", "--sample-cpu", "--no-bpf-event", "-B", "-N");
-	if (call_graph != CALL_GRAPH_NONE)
-		args_add(args, "--call-graph", call_graph_names[call_graph]);
-}
-
 static int explain_absence(struct error *error)
 {
 	return error->number == ENOENT || error->number == EACCES ?
@@ -177,6 +168,11 @@ const char *perf_default_event(void)
 		if (access(signs[i], F_OK) == 0)
 			return "cycles";
 	return "cpu-clock";
+}
+
+const char *perf_call_graph_name(enum call_graph call_graph)
+{
+	return call_graph_names[call_graph];
 }
 
 int perf_parse_call_graph(const char *string, enum call_graph *call_graph, struct error *error)

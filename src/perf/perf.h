@@ -14,9 +14,6 @@ enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_L
 /* Starts a command line with "PERF SUBCOMMAND". perf is the value of --perf, or NULL. */
 void perf_args(struct args *args, const char *perf, const char *subcommand);
 
-/* Starts "PERF record" with what all our recordings need: our clock, the CPU, a quick exit. */
-void perf_record_args(struct args *args, const char *perf, enum call_graph call_graph);
-
 /* As child_start(), with args as argv and perf's own environment. plan may be NULL. */
 int perf_start(struct child *child, const struct args *args, const struct child_plan *plan,
 	       struct error *error);
@@ -33,6 +30,8 @@ int perf_check(const char *perf, struct buffer *version, struct error *error);
 
 /* "cycles" where the CPU has counters, "cpu-clock" where it has none. */
 const char *perf_default_event(void);
+
+const char *perf_call_graph_name(enum call_graph call_graph);
 
 /* NULL is "fp". */
 int perf_parse_call_graph(const char *string, enum call_graph *call_graph, struct error *error);

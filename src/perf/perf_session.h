@@ -1,40 +1,75 @@
 /*
- * A perf whose command is `cat`, on pipes to us. perf starts its command once it is measuring, so
- * cat's echo says that it is; and closing the pipe ends it in good order, as our death does too,
- * even where file capabilities cancel the parent-death signal. Every version of perf can do this.
- * Nothing here blocks. Zeroed, a tether is idle.
+ * The one driver of a perf that measures: starts it, learns when it is ready, stops it in good
+ * order, and kills it if it hangs. Zeroed, a session is idle.
+ *
+ * As a rule perf is told what to do on its control channel. The watchdog's perfs are tied to us
+ * instead: their command is `cat`, on pipes. perf starts its command once it is measuring, so cat's
+ * echo says that it is. Closing the pipe ends it, and so does our death, even where file
+ * capabilities cancel the parent-death signal. That works with every version of perf.
  */
 #pragma once
 
-#include "perf/perf.h"
+#include "perf/control.h"
+#include "perf/record_spec.h"
 #include "sys/wakeups.h"
 
-/* How long perf may take to start, to stop or to answer. */
+/* How long a tied perf may take to start, to stop or to answer. */
 #define PERF_TIMEOUT_NS (10 * SECOND_NS)
+
+struct perf_plan {
+	struct record_spec record;
+	struct args stat; /* a whole perf stat command, in place of record */
+
+	bool tied;
+	bool pipes_output; /* to child.out_fd, which the caller reads; not for a tied perf */
+	pid_t follows_pid; /* a command of ours that is held before its exec; or 0 */
+
+	/* As in a child_plan. */
+	int (*in_child)(void *context);
+	void *context;
+};
+
+enum perf_phase { PERF_RUNNING, PERF_DISABLING, PERF_EXITING };
 
 struct perf_session {
 	struct child child;
-	int64_t ready_ns; /* when it began to measure; 0 until then */
-	int64_t deadline_ns;
-	bool ending;
+	struct control control; /* a tied perf has one only if it starts disabled */
+	const char *name;
+	bool tied;
+	enum perf_phase phase;
+	int64_t ready_ns;    /* when it began to measure; 0 until then */
+	int64_t deadline_ns; /* when it counts as hung */
 };
 
-/* Ends a perf command line. */
-void perf_session_args(struct args *args);
+/* Appends the command as someone would type it. */
+void perf_plan_args(const struct perf_plan *plan, struct args *args);
 
-int perf_session_start(struct perf_session *perf, const struct args *args,
-		       const struct child_plan *plan, struct error *error);
+/* Prints the command, for --dry-run, and frees the plan. */
+void perf_plan_print(struct perf_plan *plan);
 
-/* Notes perf's progress, and kills it if it hangs. True while it runs. */
+void perf_plan_free(struct perf_plan *plan);
+
+/* A session that fails to start is idle. */
+int perf_session_start(struct perf_session *perf, const struct perf_plan *plan,
+		       struct error *error);
+
+/* Never blocks: notes perf's progress, and kills it if it hangs. True while it runs. */
 bool perf_session_poll(struct perf_session *perf, struct wakeups *wakeups);
 
+/* Never blocks: later polls see it to its end. */
 void perf_session_stop(struct perf_session *perf);
 
 /* Takes the oldest "[ perf record: WORDS ]" that perf has printed, and copies the words. */
 bool perf_session_next_note(struct perf_session *perf, char *words, size_t size);
 
-/* For a perf that has ended: whether it finished its file, or else why not. */
+/* For a perf that has ended: whether it finished its work, or else why not. */
 int perf_session_result(struct perf_session *perf, struct error *error);
 
-/* Kills it if it still runs, and leaves the tether idle. */
+/* Blocks until perf measures. Fails if it ends instead. */
+int perf_session_await(struct perf_session *perf, struct error *error);
+
+/* Stops perf record, and blocks until its file is whole. Fails if perf did, at any time. */
+int perf_session_finish(struct perf_session *perf, struct error *error);
+
+/* Kills perf if it still runs, waits for that, and leaves the session idle. */
 void perf_session_release(struct perf_session *perf);

@@ -4,32 +4,32 @@
 
 #define LEAST_RING_BYTES ((int64_t)64 * 1024)
 
-void sampling_args(const struct sampling *sampling, const cpu_set_t *cpus, struct args *args)
-{
-	perf_record_args(args, sampling->perf, sampling->call_graph);
-	args_add(args, "-C", cpus_format(cpus).string, "-e", sampling->event, "-F");
-	args_printf(args, "%d", sampling->frequency_hz);
+/* With perf's default ring, copies of stacks would be lost. */
+#define DWARF_RING_BYTES ((int64_t)8 << 20)
 
-	/* Sample first, and read /proc afterwards. */
-	args_add(args, "--tail-synthesize");
-}
-
-void sampling_buffer_args(const struct sampling *sampling, struct args *args)
+struct record_spec sampling_spec(const struct sampling *sampling, const cpu_set_t *cpus)
 {
+	struct record_spec spec = { .perf = sampling->perf,
+				    .scope.cpus = *cpus,
+				    .frequency_hz = sampling->frequency_hz,
+				    .call_graph = sampling->call_graph,
+				    .names_last = true };
+
 	if (sampling->call_graph == CALL_GRAPH_DWARF)
-		args_add(args, "-m", "8M");
+		spec.ring_bytes = DWARF_RING_BYTES;
+	record_spec_add_event(&spec, sampling->event, NULL);
+	return spec;
 }
 
-void sampling_tracker_args(const struct sampling *sampling, struct args *args)
+struct record_spec sampling_tracker_spec(const struct sampling *sampling)
 {
-	perf_record_args(args, sampling->perf, CALL_GRAPH_NONE);
-
 	/* An event with a frequency, perf's default, keeps the tick going on nohz_full CPUs. */
-	args_add(args, "-a", "-e", "dummy", "-c", "1", "-T");
+	struct record_spec spec = { sampling->perf, .every_occurrence = true, .timed_tasks = true };
 
 	/* Unwinding a copied stack needs the unwind tables, which are in mappings without code. */
-	if (sampling->call_graph == CALL_GRAPH_DWARF)
-		args_add(args, "-d");
+	spec.data_mappings = sampling->call_graph == CALL_GRAPH_DWARF;
+	record_spec_add_event(&spec, "dummy", NULL);
+	return spec;
 }
 
 int64_t sampling_ring_bytes(const struct sampling *sampling, int64_t length_ns)

@@ -1,11 +1,10 @@
 /*
- * The two command lines that record CPUs: a sampler, and a tracker of tasks. splice.h says why
- * there are two.
+ * The two perfs that record CPUs: a sampler, and a tracker of tasks. data/splice.h says why there
+ * are two.
  */
 #pragma once
 
-#include "perf/perf.h"
-#include "sys/cpus.h"
+#include "perf/record_spec.h"
 
 struct sampling {
 	const char *perf;
@@ -14,12 +13,8 @@ struct sampling {
 	enum call_graph call_graph;
 };
 
-void sampling_args(const struct sampling *sampling, const cpu_set_t *cpus, struct args *args);
+struct record_spec sampling_spec(const struct sampling *sampling, const cpu_set_t *cpus);
+struct record_spec sampling_tracker_spec(const struct sampling *sampling);
 
-/* For a sampler without a ring: a larger buffer where perf's default would lose samples. */
-void sampling_buffer_args(const struct sampling *sampling, struct args *args);
-
-void sampling_tracker_args(const struct sampling *sampling, struct args *args);
-
-/* The size, for each CPU, of a ring that holds so long a stretch of samples. */
+/* The size, for each CPU, of a ring that holds the samples of so long a time. */
 int64_t sampling_ring_bytes(const struct sampling *sampling, int64_t length_ns);

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perf/control.h"
+#include "perf/perf_session.h"
 #include "run/plan.h"
 
 /* The names of the events, besides the waits', in the recording. */
@@ -18,21 +18,16 @@ enum reach {
 };
 
 struct capture {
-	struct child perf;
-	struct control control;
+	struct perf_session perf;
 	enum reach reach;
 };
 
 /* pids is a list as perf takes it. */
-void capture_args(const struct run_plan *plan, enum reach reach, const char *pids,
-		  const char *data_path, struct args *args);
+struct perf_plan capture_plan(const struct run_plan *plan, enum reach reach, const char *pids,
+			      const char *data_path);
 
 /* Returns once perf is recording. */
 int capture_start(struct capture *capture, const struct run_plan *plan, const char *pids,
 		  const char *data_path, struct error *error);
-
-/* Returns once the file is complete. Fails if perf did, at any time since its start. */
-int capture_stop(struct capture *capture, struct error *error);
-void capture_close(struct capture *capture);
 
 bool run_asks_for_event(const struct run_plan *plan, const char *event);

@@ -1,6 +1,5 @@
 #include "run/run.h"
 
-#include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -63,14 +62,19 @@ static int start_capture(struct run *run, struct error *error)
 			     results_path(&run->recording.results, RESULTS_DATA).string, error);
 }
 
-/* Sleeps until fd is readable, perf has something to say or ends, or the deadline comes. */
-static void doze(struct run *run, int fd, int64_t deadline_ns)
+/* Sleeps until fd is readable, perf needs attention, or the deadline. True while perf runs. */
+static bool wait_beside_perf(struct run *run, int fd, int64_t deadline_ns)
 {
-	struct pollfd fds[] = { { .fd = fd, .events = POLLIN },
-				{ .fd = run->capture.perf.err_fd, .events = POLLIN } };
+	struct wakeups wakeups;
+	bool running;
 
-	poll(fds, COUNT_OF(fds), clock_timeout_ms(deadline_ns));
-	child_poll(&run->capture.perf);
+	wakeups_clear(&wakeups);
+	running = perf_session_poll(&run->capture.perf, &wakeups);
+	wakeups_on(&wakeups, fd);
+	wakeups_at(&wakeups, deadline_ns);
+	if (running || run->plan->command)
+		wakeups_wait(&wakeups);
+	return running;
 }
 
 /* Returns 0 once the command has run; otherwise -1, or the status for one that cannot be run. */
@@ -94,7 +98,7 @@ static int record_command(struct run *run, struct error *error)
 
 	/* The command is not ours to disturb: it runs to its end even if perf fails meanwhile. */
 	while (!status && workload_poll(&run->workload))
-		doze(run, run->workload.signal_fd, NEVER_NS);
+		wait_beside_perf(run, run->workload.signal_fd, NEVER_NS);
 	return status;
 }
 
@@ -119,11 +123,9 @@ static int record_processes(struct run *run, struct error *error)
 		 clock_duration(plan->duration_ns).string);
 
 	/* perf ends by itself when the last of the threads does. */
-	while ((!number || number == SIGCHLD) && child_poll(&run->capture.perf) &&
-	       clock_now_ns() < deadline_ns) {
-		doze(run, signal_fd, deadline_ns);
+	while ((!number || number == SIGCHLD) && clock_now_ns() < deadline_ns &&
+	       wait_beside_perf(run, signal_fd, deadline_ns))
 		number = signals_next(signal_fd);
-	}
 	file_close(&signal_fd);
 	return 0;
 }
@@ -155,7 +157,7 @@ static int record(struct run *run, struct error *error)
 	recording->reach = run->capture.reach;
 	workload_close(&run->workload);
 	recording->command_status = run->workload.child.status;
-	if (capture_stop(&run->capture, &trouble) < 0)
+	if (perf_session_finish(&run->capture.perf, &trouble) < 0)
 		recording->session.failure = text_duplicate(text_of(trouble.message));
 	become_interruptible();
 	if (relay_finish(&run->relay, &trouble) < 0)
@@ -167,7 +169,7 @@ static int record(struct run *run, struct error *error)
 
 static void run_free(struct run *run)
 {
-	capture_close(&run->capture);
+	perf_session_release(&run->capture.perf);
 	session_free(&run->recording.session);
 	proc_threads_free(&run->recording.proc_threads);
 	buffer_free(&run->pids);
@@ -203,12 +205,11 @@ int run_print_commands(const struct run_plan *plan, struct error *error)
 	if (result == 0) {
 		struct path data = results_path(&run.recording.results, RESULTS_DATA);
 		struct script_plan script = postprocess_script(plan, data.string);
+		const char *pids = plan->command ? "PID" : buffer_string(&run.pids);
+		struct perf_plan perf = capture_plan(plan, REACH_ALL, pids, data.string);
 		struct args args = { 0 };
 
-		capture_args(plan, REACH_ALL, plan->command ? "PID" : buffer_string(&run.pids),
-			     data.string, &args);
-		quote_print_command(&args);
-		args_free(&args);
+		perf_plan_print(&perf);
 		script_args(&script, &args);
 		quote_print_command(&args);
 		args_free(&args);

@@ -42,9 +42,12 @@ static void trial_args(const struct machine *machine, const char *path, struct a
 	const struct sampling sampling = { machine->perf, perf_default_event(),
 					   PERF_DEFAULT_FREQUENCY_HZ, CALL_GRAPH_NONE };
 	cpu_set_t here = cpus_only(MAX(sched_getcpu(), 0));
+	struct record_spec spec = sampling_spec(&sampling, &here);
 
-	sampling_args(&sampling, &here, args);
-	args_add(args, "-o", path, "--", "sleep", "0.1");
+	spec.path = path;
+	record_spec_args(&spec, args);
+	args_add(args, "--", "sleep", "0.1");
+	record_spec_free(&spec);
 }
 
 static int record_and_read(const struct machine *machine, struct session *session,

@@ -106,7 +106,7 @@ static int build_args(const struct stat_plan *plan, const struct args *cgroups,
 	int64_t duration_ns = plan->scope.duration_ns;
 	int64_t interval_ns =
 		duration_ns && duration_ns < plan->interval_ns ? duration_ns : plan->interval_ns;
-	struct args *args = &measure->args;
+	struct args *args = &measure->perf.stat;
 
 	perf_args(args, plan->perf, "stat");
 	args_add(args, "-x;", "--log-fd", "1", "-I");

@@ -39,5 +39,16 @@ void wakeups_wait(struct wakeups *wakeups)
 		  NULL) < 0) {
 		timeout = clock_timespec(BLIND_POLL_NS);
 		nanosleep(&timeout, NULL);
+		for (nfds_t i = 0; i < wakeups->count; i++)
+			if (poll(&wakeups->fds[i], 1, 0) < 0)
+				wakeups->fds[i].revents = POLLIN;
 	}
+}
+
+bool wakeups_fired(const struct wakeups *wakeups, int fd)
+{
+	for (nfds_t i = 0; i < wakeups->count; i++)
+		if (wakeups->fds[i].fd == fd)
+			return wakeups->fds[i].revents;
+	return false;
 }

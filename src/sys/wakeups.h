@@ -4,6 +4,7 @@
 #pragma once
 
 #include <poll.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define WAKEUPS_MAX 128
@@ -19,4 +20,8 @@ void wakeups_clear(struct wakeups *wakeups);
 /* When fd is readable. -1 is passed over. */
 void wakeups_on(struct wakeups *wakeups, int fd);
 void wakeups_at(struct wakeups *wakeups, int64_t deadline_ns);
+
 void wakeups_wait(struct wakeups *wakeups);
+
+/* After the wait: whether fd was among those that ended it. */
+bool wakeups_fired(const struct wakeups *wakeups, int fd);

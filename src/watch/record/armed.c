@@ -9,13 +9,13 @@
 /* A perf that has not answered by then is asked for its file anyway, and so found to be hung. */
 #define ANSWER_PATIENCE_NS (2 * SECOND_NS)
 
-static void sampler_args(const struct settings *settings, struct args *args)
+static void adapt_sampler(const struct settings *settings, struct record_spec *spec)
 {
-	args_add(args, "-D", "-1");
-	sampling_buffer_args(&settings->sampling, args);
+	(void)settings;
+	spec->starts_disabled = true;
 }
 
-static const struct perf_daemon_style style = { sampler_args, .controlled = true };
+static const struct perf_daemon_style style = { adapt_sampler };
 
 static void describe(const struct recorder *recorder)
 {
@@ -38,7 +38,7 @@ static void alert(struct recorder *recorder)
 	perf_daemon->hurrying = !perf_daemon->sampler.asked_ns && !perf_daemon->sampler.cutting_ns;
 	if (perf_daemon->hurrying)
 		recorder_move_perf(recorder, &perf_daemon->sampler.perf, ROLE_URGENT);
-	control_send(&perf_daemon->control, "enable");
+	control_send(&perf_daemon->sampler.perf.control, "enable");
 	perf_daemon->enabled = true;
 	perf_daemon->enabled_ns = clock_now_ns();
 
@@ -85,13 +85,13 @@ static void tend(struct recorder *recorder, struct wakeups *wakeups)
 	bool answered;
 
 	if (perf_daemon->enabled && !must_sample(recorder)) {
-		control_send(&perf_daemon->control, "disable");
+		control_send(&perf_daemon->sampler.perf.control, "disable");
 		perf_daemon->enabled = false;
 	}
-	answered = !perf_daemon->running || control_settled(&perf_daemon->control);
+	answered = !perf_daemon->running || control_settled(&perf_daemon->sampler.perf.control);
 	note_beginnings(recorder, answered, wakeups);
 	if (!answered) {
-		wakeups_on(wakeups, perf_daemon->control.ack_fds[0]);
+		wakeups_on(wakeups, perf_daemon->sampler.perf.control.ack_fds[0]);
 	} else if (perf_daemon->hurrying) {
 		perf_daemon->hurrying = false;
 		perf_daemon_move(recorder, false);

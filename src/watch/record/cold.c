@@ -1,6 +1,7 @@
 /*
  * The default recorder: nothing runs until the trigger, and each recording has perfs of its own.
  */
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -10,32 +11,28 @@
 #include "watch/record/recorder.h"
 #include "watch/service/async_io.h"
 
-static void build_commands(const struct settings *settings, const struct recording *recording,
-			   struct args *sampler, struct args *tracker)
+static void plan_perfs(const struct settings *settings, const struct recording *recording,
+		       struct perf_plan *sampler, struct perf_plan *tracker)
 {
-	sampling_args(&settings->sampling, &recording->cpus, sampler);
-	sampling_buffer_args(&settings->sampling, sampler);
-	args_add(sampler, "-o");
-	args_printf(sampler, "%ssamples.data", recording->prefix);
-	perf_session_args(sampler);
+	static char paths[2][PATH_MAX];
 
-	sampling_tracker_args(&settings->sampling, tracker);
-	args_add(tracker, "-o");
-	args_printf(tracker, "%stasks.data", recording->prefix);
-	perf_session_args(tracker);
+	snprintf(paths[0], PATH_MAX, "%ssamples.data", recording->prefix);
+	snprintf(paths[1], PATH_MAX, "%stasks.data", recording->prefix);
+	*sampler = (struct perf_plan){ sampling_spec(&settings->sampling, &recording->cpus),
+				       .tied = true };
+	*tracker = (struct perf_plan){ sampling_tracker_spec(&settings->sampling), .tied = true };
+	sampler->record.path = paths[0];
+	tracker->record.path = paths[1];
 }
 
 static void describe(const struct recorder *recorder)
 {
 	const struct recording recording = { .cpus = recorder->settings->cpus };
-	struct args sampler = { 0 };
-	struct args tracker = { 0 };
+	struct perf_plan sampler, tracker;
 
-	build_commands(recorder->settings, &recording, &sampler, &tracker);
-	quote_print_command(&sampler);
-	quote_print_command(&tracker);
-	args_free(&sampler);
-	args_free(&tracker);
+	plan_perfs(recorder->settings, &recording, &sampler, &tracker);
+	perf_plan_print(&sampler);
+	perf_plan_print(&tracker);
 }
 
 static enum role sampler_role(const struct recording *recording)
@@ -47,29 +44,26 @@ static enum role sampler_role(const struct recording *recording)
 
 static int begin(struct recorder *recorder, struct recording *recording, struct error *error)
 {
-	struct args sampler = { 0 };
-	struct args tracker = { 0 };
+	struct perf_plan sampler, tracker;
 	struct error ignored;
 	int result;
 
 	if (recording->urgent)
 		recording->rush_until_ns = recorder->rush_until_ns = placement_rush_until_ns(
 			recorder->placement, clock_now_ns(), recorder->rush_until_ns);
-	build_commands(recorder->settings, recording, &sampler, &tracker);
-	result =
-		recorder_start_perf(recorder, &recording->sampler, &sampler,
-				    (struct child_plan){ 0 }, sampler_role(recording), NULL, error);
+	plan_perfs(recorder->settings, recording, &sampler, &tracker);
+	result = recorder_start_perf(recorder, &recording->sampler, &sampler,
+				     sampler_role(recording), NULL, error);
 
 	/* The sampler names most processes by itself, so it is worth having alone. */
 	if (result == 0)
 		recorder_start_perf(recorder, &recording->tracker, &tracker,
-				    (struct child_plan){ 0 },
+
 				    recorder->settings->oneshot ? ROLE_EARLY_TRACKER : ROLE_TRACKER,
 				    recording, &ignored);
 	recording->perf_pids[0] = recording->sampler.child.pid;
 	recording->perf_pids[1] = recording->tracker.child.pid;
-	args_free(&sampler);
-	args_free(&tracker);
+	perf_plan_free(&tracker);
 	return result;
 }
 

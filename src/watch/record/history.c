@@ -16,13 +16,13 @@ static int64_t ring_bytes(const struct settings *settings)
 	return sampling_ring_bytes(&settings->sampling, recorder_reach_ns(settings) + SLACK_NS);
 }
 
-static void sampler_args(const struct settings *settings, struct args *args)
+static void adapt_sampler(const struct settings *settings, struct record_spec *spec)
 {
-	args_add(args, "--overwrite", "-m");
-	args_printf(args, "%" PRId64 "K", ring_bytes(settings) / 1024);
+	spec->overwrite = true;
+	spec->ring_bytes = ring_bytes(settings);
 }
 
-static const struct perf_daemon_style style = { sampler_args, .controlled = false };
+static const struct perf_daemon_style style = { adapt_sampler };
 
 static void describe(const struct recorder *recorder)
 {

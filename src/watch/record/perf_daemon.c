@@ -12,34 +12,27 @@
 /* A file starts with what /proc held some time after the cut; the one before covers that time. */
 #define TASK_MARGIN_NS SECOND_NS
 
-static void build_commands(const struct recorder *recorder, struct perf_daemon *perf_daemon,
-			   const cpu_set_t *cpus, struct args commands[2], struct child_plan *plan)
+static void plan_perfs(const struct settings *settings, const struct perf_daemon *perf_daemon,
+		       const cpu_set_t *cpus, struct perf_plan plans[2])
 {
-	const struct settings *settings = recorder->settings;
-
-	sampling_args(&settings->sampling, cpus, &commands[0]);
-	perf_daemon->style->sampler_args(settings, &commands[0]);
-	if (perf_daemon->style->controlled)
-		control_attach(&perf_daemon->control, &commands[0], plan);
-	segments_args(&perf_daemon->sampler, &commands[0]);
-	sampling_tracker_args(&settings->sampling, &commands[1]);
-	segments_args(&perf_daemon->tracker, &commands[1]);
+	plans[0] = (struct perf_plan){ sampling_spec(&settings->sampling, cpus), .tied = true };
+	plans[1] = (struct perf_plan){ sampling_tracker_spec(&settings->sampling), .tied = true };
+	perf_daemon->style->adapt_sampler(settings, &plans[0].record);
+	plans[0].record.path = perf_daemon->sampler.path;
+	plans[1].record.path = perf_daemon->tracker.path;
+	plans[0].record.in_segments = plans[1].record.in_segments = true;
 }
 
 void perf_daemon_describe(const struct recorder *recorder, const struct perf_daemon_style *style)
 {
 	struct perf_daemon perf_daemon = { .style = style,
 					   .sampler.path = "samples.data",
-					   .tracker.path = "tasks.data",
-					   .control = { .command_fds[0] = 3, .ack_fds[1] = 4 } };
-	struct args commands[2] = { 0 };
+					   .tracker.path = "tasks.data" };
+	struct perf_plan plans[2];
 
-	build_commands(recorder, &perf_daemon, &recorder->settings->cpus, commands,
-		       &(struct child_plan){ 0 });
-	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		quote_print_command(&commands[i]);
-		args_free(&commands[i]);
-	}
+	plan_perfs(recorder->settings, &perf_daemon, &recorder->settings->cpus, plans);
+	perf_plan_print(&plans[0]);
+	perf_plan_print(&plans[1]);
 }
 
 static void name_reel(struct segments *segments, const struct workspace *workspace,
@@ -52,25 +45,22 @@ static void name_reel(struct segments *segments, const struct workspace *workspa
 static int start(struct recorder *recorder, struct error *error)
 {
 	struct perf_daemon *perf_daemon = recorder->perf_daemon;
-	struct args commands[2] = { 0 };
-	struct child_plan plan = { 0 };
+	struct perf_plan plans[2];
 	cpu_set_t cpus;
 	int result;
 
-	if (cpus_online(&cpus, error) < 0 ||
-	    (perf_daemon->style->controlled && control_open(&perf_daemon->control, error) < 0))
+	if (cpus_online(&cpus, error) < 0)
 		return -1;
 	CPU_AND(&cpus, &cpus, &recorder->settings->cpus);
 	name_reel(&perf_daemon->sampler, recorder->workspace, "samples.data");
 	name_reel(&perf_daemon->tracker, recorder->workspace, "tasks.data");
-	build_commands(recorder, perf_daemon, &cpus, commands, &plan);
-	result = recorder_start_perf(recorder, &perf_daemon->sampler.perf, &commands[0], plan,
-				     ROLE_SAMPLER, NULL, error);
+	plan_perfs(recorder->settings, perf_daemon, &cpus, plans);
+	result = recorder_start_perf(recorder, &perf_daemon->sampler.perf, &plans[0], ROLE_SAMPLER,
+				     NULL, error);
 	if (result == 0)
-		result = recorder_start_perf(recorder, &perf_daemon->tracker.perf, &commands[1],
-					     (struct child_plan){ 0 }, ROLE_TRACKER, NULL, error);
-	args_free(&commands[0]);
-	args_free(&commands[1]);
+		result = recorder_start_perf(recorder, &perf_daemon->tracker.perf, &plans[1],
+					     ROLE_TRACKER, NULL, error);
+	perf_plan_free(&plans[1]);
 	perf_daemon->running = result == 0;
 	return result;
 }
@@ -79,7 +69,6 @@ static void halt(struct perf_daemon *perf_daemon)
 {
 	segments_halt(&perf_daemon->sampler);
 	segments_halt(&perf_daemon->tracker);
-	control_close(&perf_daemon->control);
 	perf_daemon->running = perf_daemon->enabled = perf_daemon->hurrying =
 		perf_daemon->outdated = false;
 }

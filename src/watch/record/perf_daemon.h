@@ -10,15 +10,13 @@
 
 /* How the two differ. */
 struct perf_daemon_style {
-	void (*sampler_args)(const struct settings *settings, struct args *args);
-	bool controlled;
+	void (*adapt_sampler)(const struct settings *settings, struct record_spec *spec);
 };
 
 struct perf_daemon {
 	const struct perf_daemon_style *style;
 	struct segments sampler;
 	struct segments tracker;
-	struct control control;
 	bool running;
 	bool enabled;  /* a controlled sampler has been told to sample */
 	bool hurrying; /* and runs at real-time priority until it answers */

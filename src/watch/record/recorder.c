@@ -78,14 +78,17 @@ static int prepare_perf(void *context)
 }
 
 int recorder_start_perf(const struct recorder *recorder, struct perf_session *perf,
-			const struct args *args, struct child_plan plan, enum role role,
-			const struct recording *glimpsing, struct error *error)
+			struct perf_plan *plan, enum role role, const struct recording *glimpsing,
+			struct error *error)
 {
 	struct launch launch = { recorder->placement, role, glimpsing };
+	int result;
 
-	plan.in_child = prepare_perf;
-	plan.context = &launch;
-	return perf_session_start(perf, args, &plan, error);
+	plan->in_child = prepare_perf;
+	plan->context = &launch;
+	result = perf_session_start(perf, plan, error);
+	perf_plan_free(plan);
+	return result;
 }
 
 void recorder_move_perf(const struct recorder *recorder, const struct perf_session *perf,

@@ -92,8 +92,8 @@ void recorder_forget(struct recording *recording);
 
 /* Starts a perf where role belongs. The tracker of a recording first saves its glimpses. */
 int recorder_start_perf(const struct recorder *recorder, struct perf_session *perf,
-			const struct args *args, struct child_plan plan, enum role role,
-			const struct recording *glimpsing, struct error *error);
+			struct perf_plan *plan, enum role role, const struct recording *glimpsing,
+			struct error *error);
 
 void recorder_move_perf(const struct recorder *recorder, const struct perf_session *perf,
 			enum role role);

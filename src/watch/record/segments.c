@@ -11,12 +11,6 @@
 #define SEGMENT_BYTES ((off_t)8 << 20)
 #define MEASURE_INTERVAL_NS SECOND_NS
 
-void segments_args(const struct segments *segments, struct args *args)
-{
-	args_add(args, "--switch-output=signal", "-o", segments->path);
-	perf_session_args(args);
-}
-
 bool segments_cover(struct segments *segments, int64_t until_ns)
 {
 	if (segments->cut_ns >= until_ns)

@@ -32,9 +32,6 @@ struct segments {
 	int64_t first_bytes; /* perf starts each file with all of /proc, which may be large */
 };
 
-/* Ends perf's command line. */
-void segments_args(const struct segments *segments, struct args *args);
-
 /* Asks for a cut that covers everything until then, unless there is one. True once there is. */
 bool segments_cover(struct segments *segments, int64_t until_ns);
 

@@ -24,7 +24,6 @@ static void counters_args(const struct session_counters *counters,
 	char *path = memory_format("%scounters", recording->prefix);
 
 	session_counters_args(counters, &recording->cpus, path, args);
-	perf_session_args(args);
 	free(path);
 }
 
@@ -33,19 +32,18 @@ int sessions_describe(const struct settings *settings, struct error *error)
 	const struct recorder recorder = { recorder_kind_for(settings), settings,
 					   .workspace = NULL };
 	struct session_counters counters = { 0 };
-	struct args args = { 0 };
+	struct perf_plan plan = { .tied = true };
 
 	if (settings_want_counters(settings)) {
 		if (session_counters_prepare(&counters, settings->stat_set, settings->sampling.perf,
 					     error) < 0)
 			return -1;
-		counters_args(&counters, &(struct recording){ .cpus = settings->cpus }, &args);
+		counters_args(&counters, &(struct recording){ .cpus = settings->cpus }, &plan.stat);
 	}
 	recorder.kind->describe(&recorder);
-	if (args.count)
-		quote_print_command(&args);
+	if (plan.stat.count)
+		perf_plan_print(&plan);
 	convert_describe(settings);
-	args_free(&args);
 	session_counters_free(&counters);
 	return 0;
 }
@@ -171,14 +169,13 @@ void sessions_move(struct sessions *sessions, bool cpu_returned)
 
 static void start_counters(struct sessions *sessions, struct job *job)
 {
-	struct args args = { 0 };
+	struct perf_plan plan = { .tied = true };
 	struct error error;
 
-	counters_args(&sessions->counters, &job->recording, &args);
-	if (recorder_start_perf(&sessions->cold, &job->counters, &args, (struct child_plan){ 0 },
-				ROLE_TRACKER, NULL, &error) < 0)
+	counters_args(&sessions->counters, &job->recording, &plan.stat);
+	if (recorder_start_perf(&sessions->cold, &job->counters, &plan, ROLE_TRACKER, NULL,
+				&error) < 0)
 		log_warning("%s", error.message);
-	args_free(&args);
 }
 
 /* While the waiting perf is down, a cold one is better than none. */

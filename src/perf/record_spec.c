@@ -1,0 +1,91 @@
+#include "perf/record_spec.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+void record_spec_add_event(struct record_spec *spec, const char *name, const char *filter)
+{
+	args_add(&spec->events, "-e", name);
+	if (filter)
+		args_add(&spec->events, "--filter", filter);
+}
+
+void record_spec_exclude_perf(struct record_spec *spec)
+{
+	args_add(&spec->events, "--exclude-perf");
+}
+
+void record_spec_add_switches(struct record_spec *spec, const char *name)
+{
+	/* Without the k, a perf that may not see the kernel would quietly record no switch. */
+	if (name) {
+		args_add(&spec->events, "-e");
+		args_printf(&spec->events, "context-switches/period=1,name=%s/k", name);
+	}
+	args_add(&spec->events, "--switch-events");
+}
+
+int64_t record_spec_fit_ring(int64_t bytes, int64_t least_bytes, int64_t total_bytes)
+{
+	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
+
+	while (bytes > least_bytes && bytes * cpus > total_bytes)
+		bytes /= 2;
+	return bytes;
+}
+
+static void add_size(struct args *args, const char *option, int64_t bytes)
+{
+	const char *unit = "BKMG";
+
+	if (!bytes)
+		return;
+	for (; bytes % 1024 == 0 && unit[1]; unit++)
+		bytes /= 1024;
+	args_add(args, option);
+	args_printf(args, "%" PRId64 "%c", bytes, *unit);
+}
+
+static void add_flag(struct args *args, const char *option, bool wanted)
+{
+	if (wanted)
+		args_add(args, option);
+}
+
+void record_spec_args(const struct record_spec *spec, struct args *args)
+{
+	perf_args(args, spec->perf, "record");
+
+	/* Without the last three, perf spends a second at exit on build ids and a BPF thread. */
+	args_add(args, "-k", "mono", "--sample-cpu", "--no-bpf-event", "-B", "-N");
+	if (spec->call_graph != CALL_GRAPH_NONE) {
+		args_add(args, "--call-graph");
+		if (spec->stack_bytes)
+			args_printf(args, "dwarf,%d", spec->stack_bytes);
+		else
+			args_add(args, perf_call_graph_name(spec->call_graph));
+	}
+	scope_args(&spec->scope, args);
+	args_add_all(args, (const char *const *)spec->events.argv);
+	if (spec->scope.cgroup)
+		args_add(args, "-G", spec->scope.cgroup);
+	if (spec->frequency_hz || spec->every_occurrence) {
+		args_add(args, spec->frequency_hz ? "-F" : "-c");
+		args_printf(args, "%d", spec->frequency_hz ?: 1);
+	}
+	add_flag(args, "-T", spec->timed_tasks);
+	add_flag(args, "-d", spec->data_mappings);
+	add_flag(args, "--tail-synthesize", spec->names_last);
+	if (spec->starts_disabled)
+		args_add(args, "-D", "-1");
+	add_flag(args, "--overwrite", spec->overwrite);
+	add_size(args, "-m", spec->ring_bytes);
+	add_size(args, "--max-size", spec->limit_bytes);
+	add_flag(args, "--switch-output=signal", spec->in_segments);
+	args_add(args, "-o", spec->path);
+}
+
+void record_spec_free(struct record_spec *spec)
+{
+	args_free(&spec->events);
+}

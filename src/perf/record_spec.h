@@ -1,0 +1,49 @@
+/*
+ * What one perf record is to do, and the one place that turns this into perf's options. A spec owns
+ * its events and borrows its other strings.
+ */
+#pragma once
+
+#include "perf/perf.h"
+#include "perf/scope.h"
+
+struct record_spec {
+	const char *perf; /* --perf, or NULL */
+	const char *path; /* of the perf.data */
+	struct scope scope;
+	struct args events; /* filled by record_spec_add_*() */
+
+	/* For events without a rate of their own. With neither, perf chooses. */
+	int frequency_hz;
+	bool every_occurrence;
+
+	enum call_graph call_graph;
+	int stack_bytes; /* copied for dwarf; 0 for perf's default */
+
+	int64_t ring_bytes;  /* for each CPU; 0 for perf's default */
+	int64_t limit_bytes; /* of the file; 0 for none */
+
+	bool overwrite;	      /* the ring keeps the latest records, and is read only on request */
+	bool in_segments;     /* SIGUSR2 ends the file and begins another */
+	bool starts_disabled; /* until "enable" comes on the control channel */
+	bool names_last;      /* sample first, and read /proc at the end */
+	bool timed_tasks;     /* task records carry their time, even with no sample beside them */
+	bool data_mappings;   /* mappings without code are recorded too */
+};
+
+/* name is as `perf record -e` takes it. filter is for a tracepoint, or NULL. */
+void record_spec_add_event(struct record_spec *spec, const char *name, const char *filter);
+
+/* Leaves out what perf itself causes of the tracepoint that was added last. */
+void record_spec_exclude_perf(struct record_spec *spec);
+
+/* When threads leave and regain a CPU; and, unless name is NULL, their stacks under that name. */
+void record_spec_add_switches(struct record_spec *spec, const char *name);
+
+/* Halves a ring, down to least_bytes, until those of all CPUs together fit total_bytes. */
+int64_t record_spec_fit_ring(int64_t bytes, int64_t least_bytes, int64_t total_bytes);
+
+/* Appends the whole command. */
+void record_spec_args(const struct record_spec *spec, struct args *args);
+
+void record_spec_free(struct record_spec *spec);
