@@ -9,10 +9,8 @@
 #include "analysis/waits.h"
 #include "ask/answer.h"
 #include "ask/meaning.h"
-#include "perf/data/execs.h"
 #include "perf/measure.h"
-#include "perf/script/script.h"
-#include "profile/writer.h"
+#include "perf/session_writer.h"
 #include "sys/files.h"
 #include "sys/signals.h"
 #include "sys/workspace.h"
@@ -27,8 +25,7 @@ struct inquiry {
 	struct script_plan script;
 	struct session session;
 	struct answer answer;
-	FILE *profile; /* or NULL */
-	struct writer writer;
+	struct session_writer writer;
 	char own_name[16];
 	bool command_started;
 	int64_t unreadable;
@@ -74,7 +71,7 @@ static int take_sample(void *state, const struct sample *recorded, struct error 
 	}
 	if (part->saved_as)
 		sample.event = text_of(part->saved_as);
-	if (inquiry->profile && writer_add(&inquiry->writer, &sample, error) < 0)
+	if (session_writer_add(&inquiry->writer, &sample, error) < 0)
 		return -1;
 	if (part->unit == UNIT_SAMPLES)
 		sample.weight = 1;
@@ -100,13 +97,11 @@ static int read_samples(struct inquiry *inquiry, struct error *error)
 	struct waits waits;
 	int result;
 
-	/* If the file is unfit for this, perf script will say how. */
-	execs_mend(inquiry->script.data_path, &(struct error){ 0 });
 	waits_init(&waits, &inquiry->session, "off-cpu", &sink);
 	waits.end_ns = inquiry->measure.start_ns + inquiry->measure.elapsed_ns;
 	if (plan_has_source(&inquiry->plan, FROM_SWITCHES))
 		sink = waits_sink(&waits);
-	result = script_read(&inquiry->script, &inquiry->session, &sink, error);
+	result = session_writer_read(&inquiry->writer, &inquiry->script, &sink, error);
 	if (result == 0)
 		result = waits_finish(&waits, waits.end_ns, error);
 	waits_free(&waits);
@@ -135,45 +130,39 @@ static void describe_session(struct inquiry *inquiry)
 	buffer_free(&text);
 }
 
-static void put_messages(struct buffer *messages, FILE *out)
+static unsigned profile_columns(const struct plan *plan)
 {
-	fputs(buffer_string(messages), out);
-	buffer_free(messages);
+	unsigned columns = COLUMNS_STACK;
+
+	if (plan_has_source(plan, FROM_SWITCHES))
+		columns |= COLUMNS_STATE;
+	if (plan_has_source(plan, FROM_TRACEPOINTS) || plan_has_source(plan, FROM_OPERAND))
+		columns |= COLUMNS_DETAIL;
+	return columns;
+}
+
+static int begin_profile(struct inquiry *inquiry, struct error *error)
+{
+	const struct request *request = inquiry->request;
+	FILE *out = file_create(request->output, error);
+	struct buffer line = { 0 };
+
+	if (!out)
+		return -1;
+	session_writer_begin(&inquiry->writer, out, request->output);
+	message_say(&line, inquiry->session.wall_ns, "question: %s%s%s", request->question->name,
+		    request->operand ? " " : "", request->operand ?: "");
+	session_writer_add_messages(&inquiry->writer, buffer_text(&line));
+	buffer_free(&line);
+	return 0;
 }
 
 static int read_and_save(struct inquiry *inquiry, struct error *error)
 {
-	const struct request *request = inquiry->request;
-	bool waits = plan_has_source(&inquiry->plan, FROM_SWITCHES);
-	bool traced = plan_has_source(&inquiry->plan, FROM_TRACEPOINTS) ||
-		      plan_has_source(&inquiry->plan, FROM_OPERAND);
-	struct buffer messages = { 0 };
-	struct error later;
-	int result;
-
-	if (!request->output)
-		return read_samples(inquiry, error);
-	inquiry->profile = file_create(request->output, error);
-	if (!inquiry->profile)
+	session_writer_init(&inquiry->writer, &inquiry->session, profile_columns(&inquiry->plan));
+	if (inquiry->request->output && begin_profile(inquiry, error) < 0)
 		return -1;
-	session_write_head(&inquiry->session, &messages);
-	message_say(&messages, inquiry->session.wall_ns, "question: %s%s%s",
-		    request->question->name, request->operand ? " " : "",
-		    request->operand ? request->operand : "");
-	put_messages(&messages, inquiry->profile);
-	writer_init(&inquiry->writer, inquiry->profile,
-		    COLUMNS_STACK | (waits ? COLUMNS_STATE : 0) | (traced ? COLUMNS_DETAIL : 0));
-	result = read_samples(inquiry, error);
-	if (writer_finish(&inquiry->writer, result < 0 ? &later : error) < 0)
-		result = -1;
-	if (result < 0)
-		inquiry->session.failure = text_duplicate(text_of(error->message));
-	inquiry->session.samples = inquiry->writer.rows;
-	session_write_tail(&inquiry->session, &messages);
-	put_messages(&messages, inquiry->profile);
-	return file_finish(inquiry->profile, request->output, result < 0 ? &later : error) < 0 ?
-		       -1 :
-		       result;
+	return session_writer_end(&inquiry->writer, read_samples(inquiry, error), error);
 }
 
 /* No signal may end us while there is a probe to remove. */

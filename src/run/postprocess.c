@@ -5,8 +5,7 @@
 #include <sys/wait.h>
 
 #include "analysis/thread_time.h"
-#include "perf/data/execs.h"
-#include "profile/writer.h"
+#include "perf/session_writer.h"
 #include "run/graphs.h"
 #include "run/summary.h"
 #include "sys/files.h"
@@ -16,7 +15,7 @@
 struct postprocess {
 	const struct run_plan *plan;
 	struct run_recording *recording;
-	struct writer writer;
+	struct session_writer writer;
 	struct graphs graphs;
 	struct summary summary;
 	struct sink page; /* zeroed if there will be none */
@@ -58,35 +57,36 @@ static int take_row(void *state, const struct sample *row, struct error *error)
 			"the run has too many samples for one; use --min-wait or --frequency");
 		postprocess->page = (struct sink){ 0 };
 	}
-	return writer_add(&postprocess->writer, row, error);
+	return session_writer_add(&postprocess->writer, row, error);
 }
 
-/* The page hears the message that the profile got from start on, as if reading it back. */
-static int tell_page(struct postprocess *postprocess, size_t start, struct error *error)
+/* Writes one message line to the profile, gives its body to the page, and frees it. */
+static int add_line(struct postprocess *postprocess, struct buffer *line, struct error *error)
 {
-	const struct buffer *pending = &postprocess->writer.pending;
-	struct text line = { pending->bytes + start, pending->length - start - strlen("\n") };
+	const struct sink *page = &postprocess->page;
+	struct text rest = buffer_text(line);
 	struct text date, body;
+	int result = 0;
 
-	if (!postprocess->page.message || !message_split(line, &date, &body))
-		return 0;
-	return postprocess->page.message(postprocess->page.state, &postprocess->recording->session,
-					 body, error);
+	session_writer_add_messages(&postprocess->writer, rest);
+	if (page->message && message_split(text_cut(&rest, '\n'), &date, &body))
+		result = page->message(page->state, &postprocess->recording->session, body, error);
+	buffer_free(line);
+	return result;
 }
 
 static int take_message(void *state, const struct message_form *form, const void *object,
 			struct error *error)
 {
 	struct postprocess *postprocess = state;
-	size_t start = postprocess->writer.pending.length;
+	struct buffer line = { 0 };
 
 	if (form == &thread_form) {
 		summary_add_thread(&postprocess->summary, object);
 		graphs_end_thread(&postprocess->graphs, object);
 	}
-	message_write(&postprocess->writer.pending, postprocess->recording->session.wall_ns, form,
-		      object);
-	return tell_page(postprocess, start, error);
+	message_write(&line, postprocess->recording->session.wall_ns, form, object);
+	return add_line(postprocess, &line, error);
 }
 
 static int read_recording(struct postprocess *postprocess, struct error *error)
@@ -106,18 +106,15 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 	struct sink sink;
 	int result;
 
-	/* Forks always have dwarf stacks. If the file is unfit, perf script will say how. */
-	execs_mend(data.string, &(struct error){ 0 });
 	thread_time_init(&thread_time, &recording->session, &rules,
 			 &(struct thread_time_output){ take_row, take_message, postprocess });
 	for (size_t i = 0; i < recording->proc_threads.count; i++)
 		thread_time_adopt(&thread_time, &recording->proc_threads.residents[i]);
 	sink = thread_time_sink(&thread_time);
-	result = script_read(&script, &recording->session, &sink, error);
+	result = session_writer_read(&postprocess->writer, &script, &sink, error);
 	if (result == 0)
 		result = thread_time_finish(&thread_time, error);
 	thread_time_free(&thread_time);
-	recording->session.samples = postprocess->writer.rows;
 	if (result == 0 && !postprocess->summary.totals.threads)
 		return error_set(error, "perf recorded nothing of %s", recording->session.command);
 	return result;
@@ -149,12 +146,12 @@ static int write_conclusions(struct postprocess *postprocess, struct error *erro
 
 	gather_warnings(postprocess);
 	for (struct text lines = buffer_text(&postprocess->warnings); lines.length;) {
-		struct text line = text_cut(&lines, '\n');
-		size_t start = postprocess->writer.pending.length;
+		struct text warning = text_cut(&lines, '\n');
+		struct buffer line = { 0 };
 
-		message_say(&postprocess->writer.pending, postprocess->recording->session.wall_ns,
-			    RUN_WARNING "%.*s", TEXT_ARGS(line));
-		if (tell_page(postprocess, start, error) < 0)
+		message_say(&line, postprocess->recording->session.wall_ns, RUN_WARNING "%.*s",
+			    TEXT_ARGS(warning));
+		if (add_line(postprocess, &line, error) < 0)
 			return -1;
 	}
 	if (postprocess->plan->command && WIFSIGNALED(status))
@@ -169,22 +166,16 @@ static int write_profile(struct postprocess *postprocess, struct error *error)
 	struct session *session = &postprocess->recording->session;
 	const struct path path = results_path(&postprocess->recording->results, RESULTS_PROFILE);
 	FILE *out = results_open(&path, error);
-	struct error later;
 	int result;
 
 	if (!out)
 		return -1;
-	writer_init(&postprocess->writer, out, COLUMNS_STACK | COLUMNS_STATE);
-	session_write_head(session, &postprocess->writer.pending);
+	session_writer_init(&postprocess->writer, session, COLUMNS_STACK | COLUMNS_STATE);
+	session_writer_begin(&postprocess->writer, out, path.string);
 	result = read_recording(postprocess, error);
 	if (result == 0)
 		result = write_conclusions(postprocess, error);
-	if (result < 0 && !session->failure)
-		session->failure = text_duplicate(text_of(error->message));
-	session_write_tail(session, &postprocess->writer.pending);
-	if (writer_finish(&postprocess->writer, result ? &later : error) < 0)
-		result = -1;
-	return file_finish(out, path.string, result ? &later : error) < 0 ? -1 : result;
+	return session_writer_end(&postprocess->writer, result, error);
 }
 
 static int write_page(struct postprocess *postprocess, struct html *html, struct error *error)

@@ -66,20 +66,29 @@ static void write_row(const struct set *set, struct result *result, int64_t wall
 	buffer_free(&body);
 }
 
-int session_counters_write(const struct session_counters *counters, const char *path,
-			   int64_t wall_ns, struct buffer *out, struct error *error)
+int session_counters_messages(const char *set_name, const char *path, int64_t wall_ns,
+			      struct buffer *out, struct error *error)
 {
+	const struct set *set = set_find(set_name, error);
 	struct series series;
 	struct result result;
 	int status;
 
+	if (!set)
+		return -1;
 	series_init(&series);
 	series.tally.watches_cpus = true;
 	status = saved_read(&series, path, error);
 	for (size_t row = 0; status == 0 && row < series.tally.rows.count; row++) {
 		tally_total(&series.tally, row, &result);
-		write_row(counters->set, &result, wall_ns, out);
+		write_row(set, &result, wall_ns, out);
 	}
 	series_free(&series);
 	return status;
+}
+
+int session_counters_write(const struct session_counters *counters, const char *path,
+			   int64_t wall_ns, struct buffer *out, struct error *error)
+{
+	return session_counters_messages(counters->set->name, path, wall_ns, out, error);
 }

@@ -23,5 +23,9 @@ void session_counters_args(const struct session_counters *counters, const cpu_se
 			   const char *path, struct args *args);
 
 /* Reads what perf wrote to path, and appends a "counters:" message for each CPU or socket. */
+int session_counters_messages(const char *set_name, const char *path, int64_t wall_ns,
+			      struct buffer *out, struct error *error);
+
+/* The same, for the set of counters. */
 int session_counters_write(const struct session_counters *counters, const char *path,
 			   int64_t wall_ns, struct buffer *out, struct error *error);

@@ -1,0 +1,127 @@
+#include "perf/session_writer.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+
+#include "perf/data/execs.h"
+#include "sys/files.h"
+
+void session_writer_init(struct session_writer *writer, struct session *session, unsigned columns)
+{
+	*writer = (struct session_writer){ .session = session };
+	writer_init(&writer->rows, NULL, columns);
+}
+
+int session_writer_add(struct session_writer *writer, const struct sample *row, struct error *error)
+{
+	return writer->rows.out ? writer_add(&writer->rows, row, error) : 0;
+}
+
+void session_writer_add_messages(struct session_writer *writer, struct text lines)
+{
+	buffer_append(&writer->rows.pending, lines);
+}
+
+int session_writer_read(struct session_writer *writer, const struct script_plan *script,
+			const struct sink *sink, struct error *error)
+{
+	struct error ignored;
+
+	/* If the file is damaged, perf script will say how. */
+	execs_mend(script->data_path, &ignored);
+	return script_read(script, writer->session, sink, error);
+}
+
+static int finish_rows(struct session_writer *writer, int result, struct error *error)
+{
+	struct error later;
+
+	writer->session->samples = writer->rows.rows;
+	return writer_finish(&writer->rows, result < 0 ? &later : error) < 0 ? -1 : result;
+}
+
+static void write_tail(struct session *session, const struct error *failure, struct buffer *out)
+{
+	if (failure && !session->failure)
+		session->failure = text_duplicate(text_of(failure->message));
+	session_write_tail(session, out);
+}
+
+void session_writer_begin(struct session_writer *writer, FILE *out, const char *path)
+{
+	writer->rows.out = out;
+	writer->path = path;
+	session_write_head(writer->session, &writer->rows.pending);
+}
+
+int session_writer_end(struct session_writer *writer, int result, struct error *error)
+{
+	FILE *out = writer->rows.out;
+	struct error later;
+
+	if (!out)
+		return result;
+	result = finish_rows(writer, result, error);
+	write_tail(writer->session, result < 0 ? error : NULL, &writer->tail);
+	fputs(buffer_string(&writer->tail), out);
+	session_writer_free(writer);
+	return file_finish(out, writer->path, result < 0 ? &later : error) < 0 ? -1 : result;
+}
+
+static int map_rows(struct session_writer *writer, const char *path, struct error *error)
+{
+	FILE *stream = writer->rows.out;
+	off_t size = fflush(stream) == 0 && !ferror(stream) ? ftello(stream) : -1;
+	void *bytes = NULL;
+
+	if (size > 0)
+		bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
+	if (size < 0 || bytes == MAP_FAILED)
+		return error_errno(error, "cannot write %s", path);
+	writer->mapped_rows = (struct text){ bytes, (size_t)size };
+	return 0;
+}
+
+int session_writer_spool(struct session_writer *writer, const char *path,
+			 const struct script_plan *script, const struct sink *sink,
+			 struct error *error)
+{
+	int fd = file_open_output(path, O_RDWR | O_TRUNC, FILE_PRIVATE, error);
+	struct error later;
+	int result;
+
+	if (fd < 0)
+		return -1;
+	writer->rows.out = fdopen(fd, "w");
+	if (!writer->rows.out)
+		memory_exhausted();
+	result = session_writer_read(writer, script, sink, error);
+	result = finish_rows(writer, result, error);
+	if (map_rows(writer, path, result < 0 ? &later : error) < 0)
+		result = -1;
+	fclose(writer->rows.out);
+	writer->rows.out = NULL;
+	return result;
+}
+
+void session_writer_assemble(struct session_writer *writer, const struct error *failure,
+			     struct text before, struct text after,
+			     struct text parts[SESSION_PARTS])
+{
+	session_write_head(writer->session, &writer->head);
+	buffer_append(&writer->head, before);
+	buffer_append(&writer->tail, after);
+	write_tail(writer->session, failure, &writer->tail);
+	parts[SESSION_HEAD] = buffer_text(&writer->head);
+	parts[SESSION_ROWS] = writer->mapped_rows;
+	parts[SESSION_TAIL] = buffer_text(&writer->tail);
+}
+
+void session_writer_free(struct session_writer *writer)
+{
+	if (writer->mapped_rows.length)
+		munmap((void *)writer->mapped_rows.bytes, writer->mapped_rows.length);
+	writer->mapped_rows = TEXT("");
+	buffer_free(&writer->head);
+	buffer_free(&writer->tail);
+}

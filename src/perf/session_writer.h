@@ -1,0 +1,65 @@
+/*
+ * Turns a perf.data into one session of a profile: head, rows and tail.
+ *
+ * perf script's samples go to a sink of the caller's, which passes those that are to be rows to
+ * session_writer_add(). After session_writer_init() there are two ways to go on:
+ *
+ *   streamed   begin(), read(), end(): for a head that is known at the start.
+ *              Without begin(), nothing is written.
+ *   spooled    spool(), assemble(), free(): for a head that depends on the rows, and a session
+ *              that must be written in one piece. Without spool(), the session has no rows.
+ */
+#pragma once
+
+#include "perf/script/script.h"
+#include "profile/writer.h"
+
+enum { SESSION_HEAD, SESSION_ROWS, SESSION_TAIL, SESSION_PARTS };
+
+struct session_writer {
+	struct session *session;
+	struct writer rows;
+	const char *path;
+
+	/* Of a spooled session. */
+	struct buffer head, tail;
+	struct text mapped_rows;
+};
+
+void session_writer_init(struct session_writer *writer, struct session *session, unsigned columns);
+int session_writer_add(struct session_writer *writer, const struct sample *row,
+		       struct error *error);
+
+/* Writes the head to out, a stream for file_finish(). path names it in errors, and is borrowed. */
+void session_writer_begin(struct session_writer *writer, FILE *out, const char *path);
+
+/* Writes whole message lines after what has been written so far. */
+void session_writer_add_messages(struct session_writer *writer, struct text lines);
+
+/* Mends the recording in place, and runs perf script on it. */
+int session_writer_read(struct session_writer *writer, const struct script_plan *script,
+			const struct sink *sink, struct error *error);
+
+/*
+ * Writes the tail, closes the stream, and frees the writer. result and error are those of the work
+ * so far; the first failure is kept, and noted in the session.
+ */
+int session_writer_end(struct session_writer *writer, int result, struct error *error);
+
+/*
+ * As session_writer_read(), with the rows going to a temporary file at path, which the caller
+ * removes. Rows that came before a failure are kept.
+ */
+int session_writer_spool(struct session_writer *writer, const char *path,
+			 const struct script_plan *script, const struct sink *sink,
+			 struct error *error);
+
+/*
+ * Fills parts with the whole session, valid until the writer is freed. The message lines in before
+ * and after stand around the rows. failure, or NULL, is noted unless the session has one already.
+ */
+void session_writer_assemble(struct session_writer *writer, const struct error *failure,
+			     struct text before, struct text after,
+			     struct text parts[SESSION_PARTS]);
+
+void session_writer_free(struct session_writer *writer);
