@@ -1,13 +1,12 @@
 /*
- * Files as people have them: compressed with gzip, saved as UTF-16 by a Windows terminal, or with
- * carriage returns for line ends.
+ * Recognises gzip and UTF-16 by their first bytes, and has zlib and iconv decode them.
  */
 #pragma once
 
 #include "profile/lines.h"
 
 /*
- * Looks at the start of a new input, and makes it give plain bytes from here on. Returns the
- * number of layers that it took off, or -1 for a packing that it knows and cannot undo.
+ * Call before the first line is read; from then on, lines gives plain bytes. Returns the number of
+ * encodings that it undoes, or -1, also for a compression format that is not supported.
  */
-int decode_input(struct lines *input, struct error *error);
+int decode_input(struct lines *lines, struct error *error);

@@ -1,6 +1,5 @@
 /*
- * A stream of bytes, taken line by line in bounded memory, which also keeps count of the lines
- * that its reader could make nothing of.
+ * Reads a stream line by line in bounded memory, and counts the lines that its parser rejects.
  */
 #pragma once
 
@@ -24,52 +23,56 @@ struct stream {
 struct lines {
 	const char *name;
 	bool strict;	     /* the first rejected line is an error */
-	bool shows_progress; /* on a terminal, once the input has proved long */
+	bool shows_progress; /* on a terminal, if reading takes long */
 	int64_t size_bytes;  /* for the progress; 0 if unknown */
 
 	struct stream stream;
 	struct buffer window;
-	size_t taken; /* of the window */
+	size_t taken; /* bytes of the window that are consumed */
 	bool ended;
+	bool cr_only; /* each CR is read as a newline */
 	int64_t read_bytes;
 	int64_t next_progress_ns;
 
 	int64_t line_number;
-	bool unterminated; /* the line just taken is the last, and has no line end */
+	bool unterminated; /* the current line is the last, and has no line end */
 
 	int64_t rejected;
 	char first_rejected[256];
 };
 
-void lines_init(struct lines *input, const char *name, struct stream stream);
+void lines_init(struct lines *lines, const char *name, struct stream stream);
 
 /* Closes the stream too. */
-void lines_free(struct lines *input);
+void lines_free(struct lines *lines);
 
-/* The bytes that were read and not yet taken. Whoever uses some adds to input->taken. */
-static inline struct text lines_unread(const struct lines *input)
+/* The bytes not yet consumed. To consume some, add to lines->taken. */
+static inline struct text lines_unread(const struct lines *lines)
 {
-	return (struct text){ input->window.bytes + input->taken,
-			      input->window.length - input->taken };
+	return (struct text){ lines->window.bytes + lines->taken,
+			      lines->window.length - lines->taken };
 }
 
-/* Reads until so many bytes are unread, or the stream ends. */
-int lines_want(struct lines *input, size_t count, struct error *error);
+/* Reads until count bytes are unread, or the stream ends. */
+int lines_want(struct lines *lines, size_t count, struct error *error);
+
+/* Before the first line: finds out if lines end with CR alone, as in a serial console's log. */
+int lines_detect_cr(struct lines *lines, struct error *error);
 
 /*
- * Takes the next line if it has been read already, which leaves earlier lines valid. It has no
- * line end, and no blanks before that.
+ * The fast path: gives the next line, without its line end and trailing blanks, if it is in the
+ * window already. Earlier lines stay valid.
  */
-static inline bool lines_next_buffered(struct lines *input, struct text *line)
+static inline bool lines_next_buffered(struct lines *lines, struct text *line)
 {
-	struct text unread = lines_unread(input);
+	struct text unread = lines_unread(lines);
 	const char *end = memchr(unread.bytes, '\n', unread.length);
 
 	if (!end || (signed char)unread.bytes[0] <= 0 ||
 	    (size_t)(end - unread.bytes) > LINE_LIMIT_BYTES)
 		return false;
-	input->taken += (size_t)(end - unread.bytes) + 1;
-	input->line_number++;
+	lines->taken += (size_t)(end - unread.bytes) + 1;
+	lines->line_number++;
 	while (end > unread.bytes && (end[-1] == ' ' || end[-1] == '\r' || end[-1] == '\t'))
 		end--;
 	*line = text_between(unread.bytes, end);
@@ -77,25 +80,25 @@ static inline bool lines_next_buffered(struct lines *input, struct text *line)
 }
 
 /*
- * The same, but it reads as needed, after which earlier lines are gone. Returns 1, 0 at the end,
- * or -1. A line over the limit is rejected and passed over.
+ * The slow path: reads as needed, which invalidates earlier lines. Returns 1, 0 at the end, or -1.
+ * A line over the limit is rejected and skipped.
  */
-int lines_fetch(struct lines *input, struct text *line, struct error *error);
+int lines_fetch(struct lines *lines, struct text *line, struct error *error);
 
-static inline int lines_next(struct lines *input, struct text *line, struct error *error)
+static inline int lines_next(struct lines *lines, struct text *line, struct error *error)
 {
-	return lines_next_buffered(input, line) ? 1 : lines_fetch(input, line, error);
+	return lines_next_buffered(lines, line) ? 1 : lines_fetch(lines, line, error);
 }
 
-/* Counts a line as unreadable. Returns 0, or -1 if the input is strict. */
-int lines_reject_at(struct lines *input, int64_t line_number, struct text line, const char *why,
+/* Counts a line as unreadable. Returns 0, or -1 in strict mode. */
+int lines_reject_at(struct lines *lines, int64_t line_number, struct text line, const char *why,
 		    struct error *error);
 
-/* The same for the line that was taken last. */
-int lines_reject(struct lines *input, struct text line, const char *why, struct error *error);
+/* The same for the current line. */
+int lines_reject(struct lines *lines, struct text line, const char *why, struct error *error);
 
-/* For a last line that could be read, but of which nothing shows that it is whole. */
-void lines_warn_unterminated(const struct lines *input);
+/* Warns if the current line has no line end: it parsed, but may be cut off. */
+void lines_warn_unterminated(const struct lines *lines);
 
 /* Warns of the rejected lines, if there were any. */
-void lines_warn(const struct lines *input);
+void lines_warn(const struct lines *lines);

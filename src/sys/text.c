@@ -11,10 +11,8 @@ static bool is_blank(char byte)
 
 static void advance(struct text *text, size_t count)
 {
-	if (!count)
-		return;
-	text->bytes += count;
-	text->length -= count;
+	if (count) /* an empty text's bytes may be NULL */
+		*text = text_from(*text, count);
 }
 
 int text_compare(struct text a, struct text b)
@@ -43,7 +41,7 @@ struct text text_basename(struct text path)
 {
 	const char *slash = path.length ? memrchr(path.bytes, '/', path.length) : NULL;
 
-	return slash ? text_between(slash + 1, path.bytes + path.length) : path;
+	return slash ? text_between(slash + 1, text_end(path)) : path;
 }
 
 struct text text_cut(struct text *rest, char separator)
@@ -112,6 +110,15 @@ bool text_to_hex(struct text text, uint64_t *value)
 	}
 	*value = sum;
 	return true;
+}
+
+bool text_to_range(struct text text, int *first, int *last)
+{
+	bool single = !text_contains(text, "-");
+	struct text start = text_cut(&text, '-');
+
+	return text_to_int(start, first) && text_to_int(single ? start : text, last) &&
+	       *first <= *last;
 }
 
 char *text_duplicate(struct text text)

@@ -1,5 +1,5 @@
 /*
- * A borrowed run of bytes, of any value and not terminated. Whoever handed it over owns the bytes.
+ * A string slice: borrowed bytes of any value, with a length and no terminating NUL.
  */
 #pragma once
 
@@ -31,6 +31,17 @@ static inline struct text text_between(const char *start, const char *end)
 	return (struct text){ start, (size_t)(end - start) };
 }
 
+static inline const char *text_end(struct text text)
+{
+	return text.bytes + text.length;
+}
+
+/* All but the first offset bytes. */
+static inline struct text text_from(struct text text, size_t offset)
+{
+	return (struct text){ text.bytes + offset, text.length - offset };
+}
+
 static inline bool text_equal(struct text a, struct text b)
 {
 	return a.length == b.length && (!a.length || !memcmp(a.bytes, b.bytes, a.length));
@@ -52,7 +63,7 @@ static inline bool text_ends_with(struct text text, const char *suffix)
 {
 	size_t length = strlen(suffix);
 
-	return text.length >= length && !memcmp(text.bytes + text.length - length, suffix, length);
+	return text.length >= length && !memcmp(text_end(text) - length, suffix, length);
 }
 
 /* Drops prefix from the front of text, if it is there. */
@@ -60,7 +71,7 @@ static inline bool text_skip(struct text *text, const char *prefix)
 {
 	if (!text_starts_with(*text, prefix))
 		return false;
-	*text = text_between(text->bytes + strlen(prefix), text->bytes + text->length);
+	*text = text_from(*text, strlen(prefix));
 	return true;
 }
 
@@ -71,16 +82,19 @@ bool text_contains(struct text text, const char *needle);
 struct text text_trim(struct text text);
 struct text text_basename(struct text path);
 
-/* Takes from rest what stands before the first separator, or all of it; drops the separator. */
+/* As strsep(): returns what precedes the first separator, or everything, and advances rest. */
 struct text text_cut(struct text *rest, char separator);
 
-/* Takes the next run of non-blank bytes from rest; empty when there is none. */
+/* Returns the next blank-separated word, or an empty text, and advances rest. */
 struct text text_word(struct text *rest);
 
 /* The whole text as a number; false on anything else, or on overflow. No "0x" before hex. */
 bool text_to_int64(struct text text, int64_t *value);
 bool text_to_int(struct text text, int *value);
 bool text_to_hex(struct text text, uint64_t *value);
+
+/* "4-6", or "3" for 3-3. */
+bool text_to_range(struct text text, int *first, int *last);
 
 /* A terminated copy: on the heap, or cut to fit an array. */
 char *text_duplicate(struct text text);
