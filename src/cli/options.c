@@ -92,7 +92,7 @@ static int read_options(poptContext context, const struct usage *usage, const ch
 	return 0;
 }
 
-/* A command to run is the end of argv itself, with none of our changes to its words. */
+/* A command to run comes from the original argv, in which --call-graph was not rewritten. */
 static const char **find_operands(poptContext context, const struct usage *usage, const char **end)
 {
 	const char **operands = poptGetArgs(context);

@@ -9,7 +9,8 @@
 
 #include "perf/perf.h"
 
-/* What options_parse() returns when it has answered --help or --version, and nothing is to do. */
+/* What options_parse() returns when it has answered --help or --version, and nothing is left to do.
+ */
 #define OPTIONS_ANSWERED 1
 
 struct usage {
@@ -27,7 +28,7 @@ struct usage {
 int options_parse(const struct usage *usage, int argc, const char **argv, const char ***operands,
 		  struct error *error);
 
-/* The rows of everything that runs perf: --perf and --dry-run. */
+/* The options of every command that runs perf: --perf and --dry-run. */
 struct perf_options {
 	char *perf;
 	int dry_run;

@@ -159,8 +159,8 @@ static int convert_numbers(struct settings *to, struct error *error)
 	return options_stacks(&to->sampling.call_graph, &to->inlined, error);
 }
 
-static int take_string(const char *option, const char *string, const char **value,
-		       struct error *error)
+static int set_string(const char *option, const char *string, const char **value,
+		      struct error *error)
 {
 	if (string && !*string)
 		return error_usage(error, "%s is empty; give it a value, or leave it out", option);
@@ -170,14 +170,14 @@ static int take_string(const char *option, const char *string, const char **valu
 
 static int convert_strings(struct settings *to, struct error *error)
 {
-	if (take_string("--output", given.output, &to->output, error) < 0 ||
-	    take_string("--control", given.control, &to->control, error) < 0 ||
-	    take_string("--event", given.event, &to->sampling.event, error) < 0 ||
-	    take_string("--perf", perf_options.perf, &to->sampling.perf, error) < 0 ||
-	    take_string("--keep", given.keep, &to->keep, error) < 0 ||
-	    take_string("--stat", given.stat, &to->stat_set, error) < 0 ||
-	    take_string("--metrics", given.metrics, &to->metrics, error) < 0 ||
-	    take_string("--exec", given.exec, &to->exec, error) < 0)
+	if (set_string("--output", given.output, &to->output, error) < 0 ||
+	    set_string("--control", given.control, &to->control, error) < 0 ||
+	    set_string("--event", given.event, &to->sampling.event, error) < 0 ||
+	    set_string("--perf", perf_options.perf, &to->sampling.perf, error) < 0 ||
+	    set_string("--keep", given.keep, &to->keep, error) < 0 ||
+	    set_string("--stat", given.stat, &to->stat_set, error) < 0 ||
+	    set_string("--metrics", given.metrics, &to->metrics, error) < 0 ||
+	    set_string("--exec", given.exec, &to->exec, error) < 0)
 		return -1;
 	if (to->stat_set && !settings_want_counters(to))
 		return error_set(
@@ -189,7 +189,7 @@ static int convert_strings(struct settings *to, struct error *error)
 	return 0;
 }
 
-static int settle_mode(struct settings *to, struct error *error)
+static int resolve_mode(struct settings *to, struct error *error)
 {
 	to->oneshot = text_is(text_of(given.mode), "oneshot");
 	if (given.mode && !to->oneshot && strcmp(given.mode, "watchdog") != 0)
@@ -230,7 +230,7 @@ int watch_options_parse(const struct usage *usage, int argc, const char **argv,
 	if (result != 0)
 		return result;
 	if (convert_numbers(settings, error) < 0 || convert_strings(settings, error) < 0 ||
-	    settle_mode(settings, error) < 0)
+	    resolve_mode(settings, error) < 0)
 		return -1;
 	if (cpus_select(given.cpu ?: cpus_format(&settings->cpus).string, &settings->cpus, error) <
 	    0)

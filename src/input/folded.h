@@ -7,8 +7,8 @@
 #include "profile/sample.h"
 #include "profile/session.h"
 
-/* Takes a line apart. False if it does not end with a count. */
+/* Splits a line into its stack and count. False if it does not end with a count. */
 bool folded_split(struct text line, struct text *stack, uint64_t *count);
 
-int folded_read(struct lines *input, struct session *session, const struct sink *sink,
+int folded_read(struct lines *lines, struct session *session, const struct sink *sink,
 		struct error *error);

@@ -19,7 +19,7 @@
 struct function {
 	uint64_t start;
 	uint64_t end;
-	uint64_t reach; /* the highest end among this one and those before it */
+	uint64_t max_end; /* the highest end among this one and those before it */
 	const char *name;
 	int binding;
 };
@@ -49,7 +49,7 @@ static bool is_code(Elf *elf, const GElf_Sym *symbol)
 	       section.sh_flags & SHF_EXECINSTR;
 }
 
-static void add_functions(struct binary *binary, Elf *elf, GElf_Word table_type)
+static void add_functions(struct binary *binary, Elf *elf, GElf_Word section_type)
 {
 	Elf_Scn *section = NULL;
 	GElf_Ehdr file;
@@ -61,13 +61,13 @@ static void add_functions(struct binary *binary, Elf *elf, GElf_Word table_type)
 		GElf_Sym symbol;
 		Elf_Data *data;
 
-		if (!gelf_getshdr(section, &header) || header.sh_type != table_type ||
+		if (!gelf_getshdr(section, &header) || header.sh_type != section_type ||
 		    !(data = elf_getdata(section, NULL)))
 			continue;
 		for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
 			const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
 
-			/* On ARM, the lowest bit tells Thumb code. */
+			/* On ARM, the lowest bit marks Thumb code. */
 			uint64_t start = symbol.st_value &
 					 (file.e_machine == EM_ARM ? ~UINT64_C(1) : UINT64_MAX);
 
@@ -83,7 +83,7 @@ static void add_functions(struct binary *binary, Elf *elf, GElf_Word table_type)
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* Among aliases we choose as perf does, so that old and new profiles use the same name. */
-static int by_start_then_merit(const void *first, const void *second)
+static int by_start_then_preference(const void *first, const void *second)
 {
 	const struct function *a = first, *b = second;
 	int order = a->start != b->start ? ORDER(a->start, b->start) : ORDER(b->end, a->end);
@@ -103,7 +103,7 @@ struct binary *binary_open(const char *sysroot, const char *path, struct error *
 {
 	Elf *elf = elf_files_open(sysroot, path, error);
 	struct binary *binary;
-	uint64_t reach = 0;
+	uint64_t max_end = 0;
 
 	if (!elf)
 		return NULL;
@@ -118,16 +118,16 @@ struct binary *binary_open(const char *sysroot, const char *path, struct error *
 	add_functions(binary, elf, SHT_DYNSYM);
 	if (binary->function_count)
 		qsort(binary->functions, binary->function_count, sizeof(struct function),
-		      by_start_then_merit);
+		      by_start_then_preference);
 	for (size_t i = 0; i < binary->function_count; i++) {
-		if (binary->functions[i].end > reach)
-			reach = binary->functions[i].end;
-		binary->functions[i].reach = reach;
+		if (binary->functions[i].end > max_end)
+			max_end = binary->functions[i].end;
+		binary->functions[i].max_end = max_end;
 	}
 	return binary;
 }
 
-/* Symbols go by the address that the linker gave, which need not be the offset. */
+/* Symbols have virtual addresses, which need not equal file offsets. */
 static bool address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
 {
 	GElf_Phdr segment;
@@ -170,8 +170,8 @@ void binary_function(struct binary *binary, uint64_t offset, struct buffer *out)
 		else
 			high = middle;
 	}
-	/* The nearest may have ended, inside one that began earlier. */
-	while (low-- && binary->functions[low].reach > address) {
+	/* Functions can nest: if the nearest ends before address, an earlier one may cover it. */
+	while (low-- && binary->functions[low].max_end > address) {
 		if (binary->functions[low].end > address) {
 			append_demangled(out, binary->functions[low].name);
 			return;
@@ -184,7 +184,7 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
 	if (dwarf_addrdie(dwarf, address, unit))
 		return true;
 
-	/* clang leaves out the index that dwarf_addrdie() goes by. */
+	/* clang leaves out .debug_aranges, which dwarf_addrdie() needs. */
 	for (Dwarf_CU *at = NULL; dwarf_get_units(dwarf, at, &at, NULL, NULL, unit, NULL) == 0;)
 		if (dwarf_haspc(unit, address) > 0)
 			return true;

@@ -1,5 +1,5 @@
 /*
- * Sixteen bytes at a time, for the few loops that every byte of the input goes through. These are
+ * SIMD scanning and number parsing, for the few loops that see every byte of the input. These are
  * the compiler's generic vectors: SSE2 or NEON where there is one, and plain code elsewhere.
  */
 #pragma once
@@ -49,7 +49,7 @@ ALWAYS_INLINE bytes16 bytes_load_short(const char *bytes, size_t length)
 	return (bytes16)(halves16){ first, first };
 }
 
-/* Whether match() picks any byte of text. */
+/* Whether match() is true for any byte of text. */
 ALWAYS_INLINE bool bytes_hold(struct text text, bytes16 (*match)(bytes16))
 {
 	bytes16 found;

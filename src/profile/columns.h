@@ -1,5 +1,5 @@
 /*
- * The vocabulary of a profile's rows, which its writer and its reader share.
+ * The columns of a profile, and the spellings that its writer and its reader share.
  */
 #pragma once
 

@@ -43,7 +43,7 @@ static int open_in_root(const char *sysroot, const char *path, int flags)
 
 Elf *elf_files_open(const char *sysroot, const char *path, struct error *error)
 {
-	/* The path comes from a profile, and merely opening a device can set something off. */
+	/* The path comes from a profile, and merely opening a device can have side effects. */
 	int fd = open_in_root(sysroot, path, O_PATH | O_CLOEXEC);
 	struct stat status;
 	bool regular = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode);

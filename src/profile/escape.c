@@ -19,16 +19,16 @@ void escape_append_byte(struct buffer *out, char byte)
 
 void escape_append_any(struct buffer *out, struct text text, const char *separators)
 {
-	bool suspect[256] = { [';'] = true, ['\\'] = true, [0x7f] = true };
+	bool special[256] = { [';'] = true, ['\\'] = true, [0x7f] = true };
 	size_t plain = 0;
 
-	memset(suspect, true, ' ');
+	memset(special, true, ' ');
 	for (; *separators; separators++)
-		suspect[(uint8_t)*separators] = true;
+		special[(uint8_t)*separators] = true;
 	for (size_t i = 0; i < text.length; i++) {
 		uint64_t unused;
 
-		if (!suspect[(uint8_t)text.bytes[i]] ||
+		if (!special[(uint8_t)text.bytes[i]] ||
 		    (text.bytes[i] == '\\' && !reads_as_escape(text, i, &unused)))
 			continue;
 		buffer_append(out, (struct text){ text.bytes + plain, i - plain });
@@ -36,7 +36,7 @@ void escape_append_any(struct buffer *out, struct text text, const char *separat
 		plain = i + 1;
 	}
 	if (plain < text.length)
-		buffer_append(out, (struct text){ text.bytes + plain, text.length - plain });
+		buffer_append(out, text_from(text, plain));
 }
 
 void escape_append(struct buffer *out, struct text text, char separator)

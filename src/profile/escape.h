@@ -11,10 +11,10 @@
  */
 void escape_append(struct buffer *out, struct text text, char separator);
 
-/* The same, for any number of further bytes. */
+/* The same, for several separators. */
 void escape_append_any(struct buffer *out, struct text text, const char *separators);
 
 void escape_append_byte(struct buffer *out, char byte);
 
-/* Appends the bytes that escaped stands for, which are never more than its own. */
+/* Appends the unescaped text, which is never longer. */
 void escape_undo(struct buffer *out, struct text escaped);

@@ -27,7 +27,7 @@ struct text event_plain_name(struct text event)
 	const char *colon = event.length ? memrchr(event.bytes, ':', event.length) : NULL;
 	struct text rest, before, inside, terms, first;
 
-	if (colon && is_modifiers(text_between(colon + 1, event.bytes + event.length)))
+	if (colon && is_modifiers(text_between(colon + 1, text_end(event))))
 		event = text_between(event.bytes, colon);
 	rest = event;
 	before = text_cut(&rest, '/');
@@ -43,10 +43,10 @@ struct text event_plain_name(struct text event)
 	    (text_contains(first, "=") && !text_starts_with(first, "event=") &&
 	     !text_starts_with(first, "config")))
 		return before;
-	return text_between(event.bytes, inside.bytes + inside.length);
+	return text_between(event.bytes, text_end(inside));
 }
 
-/* A user who names modifiers means them: cycles:u, and not cycles:k. */
+/* --event cycles matches cycles:u and cycles:k; --event cycles:u matches only itself. */
 static bool is_wanted(struct text event, struct text wanted)
 {
 	return text_equal(event, wanted) || text_equal(event_plain_name(event), wanted);

@@ -1,5 +1,5 @@
 /*
- * Unlike events must never be added up. A picker keeps one: the one asked for, or else the first.
+ * Samples of different events must not be added up, so a picker keeps one: --event, or the first.
  * Modifiers (cycles:u), terms (cycles/freq=99/) and a hybrid CPU's prefixes make no difference.
  */
 #pragma once
@@ -7,7 +7,7 @@
 #include "sys/buffer.h"
 #include "sys/hashmap.h"
 
-/* Zeroed, it takes the first event. */
+/* Zeroed, it keeps the first event. */
 struct event_picker {
 	const char *wanted; /* the value of --event, or NULL */
 	struct buffer name; /* of the event that is kept, as the input first spelled it */

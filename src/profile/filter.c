@@ -12,12 +12,9 @@ int ranges_parse(const char *list, struct ranges *ranges, struct error *error)
 
 	ranges->count = 0;
 	do {
-		struct text range = text_trim(text_cut(&rest, ',')), high = range;
-		struct text low = text_cut(&high, '-');
 		int first, last;
 
-		if (!text_to_int(low, &first) ||
-		    !text_to_int(low.length == range.length ? low : high, &last) || last < first)
+		if (!text_to_range(text_trim(text_cut(&rest, ',')), &first, &last))
 			return error_usage(error,
 					   "'%s' is not a list of numbers; write it as 3 or 1,4-6",
 					   list);
@@ -29,7 +26,7 @@ int ranges_parse(const char *list, struct ranges *ranges, struct error *error)
 	return 0;
 }
 
-static bool ranges_hold(const struct ranges *ranges, int number)
+static bool ranges_contain(const struct ranges *ranges, int number)
 {
 	for (size_t i = 0; i < ranges->count; i++)
 		if (number >= ranges->ranges[i].first && number <= ranges->ranges[i].last)
@@ -37,13 +34,13 @@ static bool ranges_hold(const struct ranges *ranges, int number)
 	return !ranges->count;
 }
 
-/* What a form leaves out is today's date, and the start of the day or the minute. */
+/* A missing date is today's; missing hours, minutes and seconds are 0. */
 static bool read_date(const char *string, int64_t *wall_ns)
 {
 	static const struct {
 		const char *format;
 		int days_back;
-	} forms[] = {
+	} formats[] = {
 		{ "%Y-%m-%d %H:%M:%S", 0 },
 		{ "%Y-%m-%dT%H:%M:%S", 0 },
 		{ "%Y-%m-%d %H:%M", 0 },
@@ -56,28 +53,28 @@ static bool read_date(const char *string, int64_t *wall_ns)
 	};
 	time_t now = time(NULL);
 
-	for (size_t i = 0; i < COUNT_OF(forms); i++) {
+	for (size_t i = 0; i < COUNT_OF(formats); i++) {
 		struct tm local;
 		const char *end;
 		int day;
 
 		localtime_r(&now, &local);
 		local.tm_hour = local.tm_min = local.tm_sec = 0;
-		end = strptime(string, forms[i].format, &local);
+		end = strptime(string, formats[i].format, &local);
 		if (!end || *end)
 			continue;
 		day = local.tm_mday;
-		local.tm_mday -= forms[i].days_back;
+		local.tm_mday -= formats[i].days_back;
 		local.tm_isdst = -1;
 
 		/* mktime() would take February 30 for a day in March. */
 		return !__builtin_mul_overflow(mktime(&local), SECOND_NS, wall_ns) &&
-		       (forms[i].days_back || local.tm_mday == day);
+		       (formats[i].days_back || local.tm_mday == day);
 	}
 	return false;
 }
 
-/* A bare number could be a year, a time or a duration, so it is none of them. */
+/* A bare number could be a year, a time or a duration, so it is refused. */
 static bool read_age(const char *string, int64_t *wall_ns)
 {
 	struct text age = text_of(string);
@@ -130,8 +127,8 @@ bool filter_is_empty(const struct filter *filter)
 }
 
 /*
- * Below, at or above 0 as the time is before, in or after the moment's second. A date is held
- * against the date that reports show, which is in the time zone of the machine that wrote it.
+ * Compares a time with a moment, to the second, as strcmp() does. A moment given as a date is
+ * compared with the date that reports show, which is in the time zone of the recording machine.
  */
 static int compare_time(const struct session *session, int64_t time_ns, const struct moment *moment)
 {
@@ -170,7 +167,7 @@ static bool matches(const char *pattern, struct text name)
 
 static bool keeps_task(const struct filter *filter, int pid, struct text comm, struct text thread)
 {
-	return ranges_hold(&filter->pids, pid) &&
+	return ranges_contain(&filter->pids, pid) &&
 	       (!filter->comm || matches(filter->comm, comm) || matches(filter->comm, thread));
 }
 
@@ -178,8 +175,8 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 {
 	const struct session *session = sample->session;
 
-	return ranges_hold(&filter->sessions, session->number) &&
-	       ranges_hold(&filter->cpus, sample->cpu) &&
+	return ranges_contain(&filter->sessions, session->number) &&
+	       ranges_contain(&filter->cpus, sample->cpu) &&
 	       keeps_task(filter, sample->pid, sample->comm, sample->thread) &&
 	       keeps_time(filter, session, sample->time_ns) &&
 	       (!filter->stall_only || session_in_stall(session, sample->cpu, sample->time_ns));
@@ -190,20 +187,20 @@ static bool keeps_any_cpu(const struct filter *filter, const struct session *ses
 	if (!filter->cpus.count)
 		return true;
 	FOR_EACH_CPU (cpu, &session->cpus)
-		if (ranges_hold(&filter->cpus, cpu))
+		if (ranges_contain(&filter->cpus, cpu))
 			return true;
 	for (size_t i = 0; i < session->incident_count; i++)
-		if (ranges_hold(&filter->cpus, session->incidents[i].stall.cpu))
+		if (ranges_contain(&filter->cpus, session->incidents[i].stall.cpu))
 			return true;
 
-	/* Only its samples can tell. */
+	/* A session that names no CPU is filtered by its samples alone. */
 	return !CPU_COUNT(&session->cpus) && !session->incident_count;
 }
 
 bool filter_keeps_session(const struct filter *filter, const struct session *session)
 {
-	return ranges_hold(&filter->sessions, session->number) && keeps_any_cpu(filter, session) &&
-	       keeps_time(filter, session, -1) &&
+	return ranges_contain(&filter->sessions, session->number) &&
+	       keeps_any_cpu(filter, session) && keeps_time(filter, session, -1) &&
 	       (!filter->stall_only || session->incident_count ||
 		session->kind == SESSION_WATCHDOG);
 }
@@ -213,8 +210,8 @@ bool filter_keeps_incident(const struct filter *filter, const struct session *se
 {
 	const struct suspect *culprit = &incident->verdict.culprit;
 
-	return ranges_hold(&filter->sessions, session->number) &&
-	       ranges_hold(&filter->cpus, incident->stall.cpu) &&
+	return ranges_contain(&filter->sessions, session->number) &&
+	       ranges_contain(&filter->cpus, incident->stall.cpu) &&
 	       keeps_time(filter, session, incident->stall.start_ns) &&
 	       keeps_task(filter, culprit->pid, text_of(culprit->comm), text_of(culprit->thread));
 }

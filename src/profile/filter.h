@@ -1,6 +1,6 @@
 /*
- * The selection that every view takes. Zeroed, a filter keeps everything; it owns nothing, and may
- * be copied.
+ * The filter options that all views share. Zeroed, a filter keeps everything; it owns nothing, and
+ * may be copied.
  */
 #pragma once
 
@@ -9,7 +9,7 @@
 
 #define RANGES_LIMIT 256
 
-/* Without a range, it holds every number. */
+/* An empty list matches every number. */
 struct ranges {
 	size_t count;
 	struct {
@@ -21,7 +21,7 @@ struct ranges {
 struct moment {
 	int64_t wall_ns;
 	struct label date;
-	bool is_date; /* it was given as one, and not as an age or in seconds */
+	bool is_date; /* given as a date, not as an age or as "@SECONDS" */
 };
 
 struct filter {

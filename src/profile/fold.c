@@ -67,8 +67,7 @@ static size_t length_without_parameters(struct text name)
 		switch (name.bytes[i]) {
 		case '(':
 			if (!depth && i && name.bytes[i - 1] != '.' &&
-			    !text_starts_with((struct text){ name.bytes + i, name.length - i },
-					      ANONYMOUS))
+			    !text_starts_with(text_from(name, i), ANONYMOUS))
 				return i;
 			/* fall through */
 		case '<':
@@ -92,7 +91,7 @@ static size_t length_without_parameters(struct text name)
 /* The "->" with which a JIT joins inlined methods; not C++'s operator, nor Rust's return type. */
 static const char *find_arrow(struct text name)
 {
-	const char *at = name.bytes, *end = name.bytes + name.length;
+	const char *at = name.bytes, *end = text_end(name);
 
 	for (; (at = memchr(at, '-', (size_t)(end - at))) && at + 2 < end; at++)
 		if (at[1] == '>' && at > name.bytes && at[-1] != ' ' &&
@@ -106,12 +105,12 @@ static bool has_rust_hash(struct text name)
 	uint64_t unused;
 
 	return name.length > RUST_HASH_BYTES &&
-	       !memcmp(name.bytes + name.length - RUST_HASH_BYTES, "::h", 3) &&
-	       text_to_hex((struct text){ name.bytes + name.length - 16, 16 }, &unused);
+	       !memcmp(text_end(name) - RUST_HASH_BYTES, "::h", 3) &&
+	       text_to_hex(text_from(name, name.length - 16), &unused);
 }
 
-/* "$LT$" or "$u7b$" at the start of rest; 0 if there is none. */
-static char take_rust_escape(struct text *rest)
+/* Consumes an escape such as "$LT$" or "$u7b$", and returns its character; 0 if there is none. */
+static char cut_rust_escape(struct text *rest)
 {
 	static const char *const escapes[] = { "@$SP$", "*$BP$", "&$RF$", "<$LT$",
 					       ">$GT$", "($LP$", ")$RP$", ",$C$" };
@@ -123,11 +122,11 @@ static char take_rust_escape(struct text *rest)
 	if (rest->length < 5 || !text_starts_with(*rest, "$u") || rest->bytes[4] != '$' ||
 	    !text_to_hex((struct text){ rest->bytes + 2, 2 }, &code) || code < ' ' || code > '~')
 		return 0;
-	*rest = (struct text){ rest->bytes + 5, rest->length - 5 };
+	*rest = text_from(*rest, 5);
 	return (char)code;
 }
 
-/* perf took a Rust symbol for C++, and left Rust's own escapes and the hash in it. */
+/* perf demangled a Rust symbol as C++, and left Rust's own escapes and the hash in it. */
 static void append_rust(struct buffer *out, struct text name)
 {
 	size_t start = out->length;
@@ -142,14 +141,13 @@ static void append_rust(struct buffer *out, struct text name)
 			buffer_append(out, TEXT("::"));
 			continue;
 		}
-		if (name.bytes[0] != '$' || !(byte = take_rust_escape(&name))) {
+		if (name.bytes[0] != '$' || !(byte = cut_rust_escape(&name))) {
 			byte = name.bytes[0];
-			name = (struct text){ name.bytes + 1, name.length - 1 };
+			name = text_from(name, 1);
 		}
 		buffer_append_byte(out, (char)(byte == ';' ? ':' : byte));
 	}
-	out->length = start + length_without_parameters(
-				      (struct text){ out->bytes + start, out->length - start });
+	out->length = start + length_without_parameters(text_from(buffer_text(out), start));
 }
 
 static void append_method(struct buffer *out, struct text name, bool java)

@@ -1,6 +1,6 @@
 /*
- * Processes and frames under the names that the usual collapsers, FlameGraph's and inferno's, give
- * them in folded stacks. No name holds a ';'; otherwise they are raw, untrusted bytes.
+ * Writes folded stacks, naming processes and frames as FlameGraph's and inferno's collapsers do.
+ * No name holds a ';'; otherwise they are raw, untrusted bytes.
  */
 #pragma once
 
@@ -32,5 +32,5 @@ void fold_frame(struct buffer *out, const struct sample *sample, const struct fr
 /* Appends "process;root;...;leaf". */
 void fold_sample(struct buffer *out, const struct sample *sample, unsigned options);
 
-/* Takes the next name from a folded stack; takes off its kernel mark, and says if it had one. */
+/* Cuts the next name off a folded stack. Strips KERNEL_MARK, and sets *kernel if it was there. */
 struct text fold_next(struct text *rest, bool *kernel);

@@ -13,11 +13,12 @@ static const char *const user_areas[] = {
 
 static const char *const module_suffixes[] = { ".ko", ".ko.xz", ".ko.zst", ".ko.gz", ".ko.debug" };
 
-struct frame *frame_room_end(struct frame_room *room, size_t count)
+struct frame *frame_array_reserve(struct frame_array *array, size_t count)
 {
 	count = count < SAMPLE_DEPTH_LIMIT ? count : SAMPLE_DEPTH_LIMIT;
-	room->frames = memory_reserve(room->frames, &room->capacity, count, sizeof(struct frame));
-	return room->frames + count;
+	array->frames =
+		memory_reserve(array->frames, &array->capacity, count, sizeof(struct frame));
+	return array->frames + count;
 }
 
 /* The length of the suffix that makes path a module's file, or 0. */

@@ -7,19 +7,19 @@
 
 #define KERNEL_PATHNAME "<kernelmain>"
 
-/* Room for a module's name, in brackets. */
+/* Storage for a module's name, in brackets. */
 struct pathname_room {
 	char bytes[80];
 };
 
-/* Where a reader puts frames. Zeroed, it is empty; its holder frees frames. */
-struct frame_room {
+/* A reader's reusable array. Zeroed, it is empty; its owner frees frames. */
+struct frame_array {
 	struct frame *frames;
 	size_t capacity;
 };
 
-/* Makes room for so many frames, or the limit on depth, and returns the end of it. */
-struct frame *frame_room_end(struct frame_room *room, size_t count);
+/* Reserves count frames, at most SAMPLE_DEPTH_LIMIT, and returns the end of them. */
+struct frame *frame_array_reserve(struct frame_array *array, size_t count);
 
 /* By its path; by its address where the path is unknown. */
 enum frame_kind frame_kind_of(struct text path, uint64_t address);
@@ -33,7 +33,7 @@ struct text frame_pathname(const struct frame *frame, struct pathname_room *room
 /* The same for the sampled frame, which for pid 0 has none. */
 struct text sample_pathname(const struct sample *sample, struct pathname_room *room);
 
-/* Readers give neighbours in one file the same bytes, which spares the comparison. */
+/* Readers give adjacent frames of one file the same pointer, which saves the memcmp(). */
 static inline bool frame_shares_path(const struct frame *a, const struct frame *b)
 {
 	return a->path.length == b->path.length &&

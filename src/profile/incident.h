@@ -1,5 +1,5 @@
 /*
- * One starvation of one CPU: when it was, what was seen at the trigger, and the verdict.
+ * One starvation of one CPU: when it was, the snapshot taken at the trigger, and the verdict.
  * Times are on the samples' clock. A negative number and an empty string are unknown.
  */
 #pragma once
@@ -102,5 +102,5 @@ const struct suspect *incident_highest_realtime(const struct incident *incident)
 /* Appends the messages that describe the incident. */
 void incident_write(const struct incident *incident, int64_t wall_ns, struct buffer *out);
 
-/* Takes in one of the messages that follow "stall:". False if body is something else. */
+/* Parses one of the messages that follow "stall:". False if body is something else. */
 bool incident_read(struct incident *incident, struct text body);

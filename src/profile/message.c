@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "profile/escape.h"
@@ -21,8 +20,7 @@ void message_say(struct buffer *out, int64_t wall_ns, const char *format, ...)
 	char *body;
 
 	va_start(arguments, format);
-	if (vasprintf(&body, format, arguments) < 0)
-		memory_exhausted();
+	body = memory_vformat(format, arguments);
 	va_end(arguments);
 	start_line(out, wall_ns);
 	escape_append(out, text_of(body), 0);
@@ -86,7 +84,7 @@ bool message_split(struct text line, struct text *date, struct text *body)
 			return false;
 	}
 	*date = (struct text){ line.bytes, length };
-	*body = (struct text){ line.bytes + length, line.length - length };
+	*body = text_from(line, length);
 	return text_skip(body, ": ");
 }
 

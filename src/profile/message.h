@@ -41,12 +41,12 @@ void message_say(struct buffer *out, int64_t wall_ns, const char *format, ...) P
 void message_write(struct buffer *out, int64_t wall_ns, const struct message_form *form,
 		   const void *object);
 
-/* Takes a line apart. False if it is not a message. */
+/* Splits a line into its date and body. False if it is not a message. */
 bool message_split(struct text line, struct text *date, struct text *body);
 
 /*
  * If body has the form's prefix, sets every field of object: to unknown where its key is missing
- * or its value unreadable. Keys of later releases are passed over. Earlier strings are freed.
+ * or its value unreadable. Keys of later releases are ignored. Earlier strings are freed.
  */
 bool message_read(struct text body, const struct message_form *form, void *object);
 

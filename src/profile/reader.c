@@ -1,12 +1,12 @@
 #include "profile/reader.h"
 
 struct reader {
-	struct lines *input;
+	struct lines *lines;
 	struct session_list *sessions;
 	const struct sink *sink;
 	struct row_parser *rows;
 	bool rows_since_heading;
-	bool understood;
+	bool has_content;
 };
 
 bool reader_recognises(struct text line)
@@ -28,10 +28,10 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 	const struct session *session;
 	struct text date, body;
 
-	/* Anything else after a '#' is somebody's comment. */
+	/* Any other line that starts with '#' is a comment. */
 	if (!message_split(line, &date, &body))
 		return 0;
-	reader->understood = true;
+	reader->has_content = true;
 	session = session_list_message(reader->sessions, date, body);
 
 	/* The next session may be an old one, without a "$" line. */
@@ -45,14 +45,14 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 static int read_row(struct reader *reader, struct text line, struct sample *sample,
 		    struct error *error)
 {
-	const char *fault = row_parse(reader->rows, line, sample);
+	const char *problem = row_parse(reader->rows, line, sample);
 	struct session *session;
 
-	if (fault)
-		return lines_reject(reader->input, line, fault, error);
-	if (reader->input->unterminated)
-		lines_warn_unterminated(reader->input);
-	reader->understood = reader->rows_since_heading = true;
+	if (problem)
+		return lines_reject(reader->lines, line, problem, error);
+	if (reader->lines->unterminated)
+		lines_warn_unterminated(reader->lines);
+	reader->has_content = reader->rows_since_heading = true;
 	sample->session = session = session_list_current(reader->sessions);
 	session->samples++;
 	if (!sample->event.length && session->event)
@@ -60,16 +60,16 @@ static int read_row(struct reader *reader, struct text line, struct sample *samp
 	return reader->sink->sample ? reader->sink->sample(reader->sink->state, sample, error) : 0;
 }
 
-int reader_read(struct lines *input, struct row_parser *rows, struct session_list *sessions,
+int reader_read(struct lines *lines, struct row_parser *rows, struct session_list *sessions,
 		const struct sink *sink, struct error *error)
 {
-	struct reader reader = { input, sessions, sink, .rows = rows };
+	struct reader reader = { lines, sessions, sink, .rows = rows };
 	struct sample sample = { 0 };
 	struct text line;
 	int result;
 
 	row_expect_plain(rows);
-	while ((result = lines_next(input, &line, error)) > 0) {
+	while ((result = lines_next(lines, &line, error)) > 0) {
 		if (line.length && (unsigned char)line.bytes[0] <= ' ')
 			line = text_trim(line);
 		if (!line.length)
@@ -83,5 +83,5 @@ int reader_read(struct lines *input, struct row_parser *rows, struct session_lis
 		if (result < 0)
 			break;
 	}
-	return result < 0 ? -1 : reader.understood;
+	return result < 0 ? -1 : reader.has_content;
 }

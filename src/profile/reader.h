@@ -1,5 +1,5 @@
 /*
- * Reads the profile format, ours and the original's, into sessions and samples.
+ * Reads the profile format, including that of the original poor-perf, into sessions and samples.
  */
 #pragma once
 
@@ -14,5 +14,5 @@ bool reader_recognises(struct text line);
  * One row parser serves all the inputs of a report. Returns 1 if the input had a message or a row,
  * 0 if it had neither, or -1.
  */
-int reader_read(struct lines *input, struct row_parser *rows, struct session_list *sessions,
+int reader_read(struct lines *lines, struct row_parser *rows, struct session_list *sessions,
 		const struct sink *sink, struct error *error);

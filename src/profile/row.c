@@ -6,10 +6,9 @@
 #include "profile/escape.h"
 #include "profile/frame.h"
 
-#define KERNEL_COMM_BYTES 15
 #define SITES_LIMIT_BYTES ((size_t)128 << 20)
 
-/* Its texts lie in its key, or belong to the symbols. */
+/* A parsed "comm;pathname;addr;name". Its texts point into its hash key or the symbols. */
 struct site {
 	struct text comm;
 	struct frame leaf;
@@ -113,7 +112,7 @@ static enum sample_state read_state(struct text field)
 	return SAMPLE_RUNNING;
 }
 
-/* All but its path, which is set. */
+/* The caller has set frame->path. */
 static bool read_frame(struct row_parser *parser, struct text address, struct text name,
 		       struct frame *frame)
 {
@@ -127,12 +126,11 @@ static bool read_frame(struct row_parser *parser, struct text address, struct te
 	return true;
 }
 
-/* Takes from rest what stands after the last separator, or all of it; drops the separator. */
+/* As text_cut(), but from the end. */
 static struct text cut_last(struct text *rest, char separator)
 {
 	const char *found = memrchr(rest->bytes, separator, rest->length);
-	struct text last =
-		text_between(found ? found + 1 : rest->bytes, rest->bytes + rest->length);
+	struct text last = text_between(found ? found + 1 : rest->bytes, text_end(*rest));
 
 	rest->length -= last.length + (found ? 1 : 0);
 	return last;
@@ -142,7 +140,7 @@ static struct text cut_last(struct text *rest, char separator)
 static const char *read_stack(struct row_parser *parser, struct text stack, struct sample *sample)
 {
 	struct text path = TEXT("");
-	struct frame *end = frame_room_end(&parser->stack, stack.length), *frame = end;
+	struct frame *end = frame_array_reserve(&parser->stack, stack.length), *frame = end;
 
 	while (stack.length) {
 		struct text name = text_cut(&stack, FRAME_SEPARATOR), address, pathname;
@@ -166,7 +164,7 @@ static const char *read_stack(struct row_parser *parser, struct text stack, stru
 
 static struct text join(const struct text *first, const struct text *last)
 {
-	return text_between(first->bytes, last->bytes + last->length);
+	return text_between(first->bytes, text_end(*last));
 }
 
 /* Only a file's path can hold a ';'. */
@@ -179,10 +177,10 @@ static bool could_be_pathname(const struct text *first, const struct text *last)
 		(text_starts_with(*first, "[") && text_ends_with(*first, "]")));
 }
 
-/* The original escaped nothing. Makes seven fields of more, if there is just one way to. */
-static bool recover(struct text *fields, size_t count)
+/* Old profiles do not escape ';'. Rejoins the fields into seven, if only one way to do so fits. */
+static bool rejoin_fields(struct text *fields, size_t count)
 {
-	size_t readings = 0, path_at = 0, address_at = 0;
+	size_t matches = 0, path_at = 0, address_at = 0;
 	uint64_t unused;
 
 	for (size_t address = COLUMN_ADDR; address + 1 < count; address++) {
@@ -194,12 +192,12 @@ static bool recover(struct text *fields, size_t count)
 				    KERNEL_COMM_BYTES ||
 			    !could_be_pathname(&fields[path], &fields[address - 1]))
 				continue;
-			readings++;
+			matches++;
 			path_at = path;
 			address_at = address;
 		}
 	}
-	if (readings != 1)
+	if (matches != 1)
 		return false;
 	fields[COLUMN_COMM] = join(&fields[COLUMN_COMM], &fields[path_at - 1]);
 	fields[COLUMN_PATHNAME] = join(&fields[path_at], &fields[address_at - 1]);
@@ -268,11 +266,11 @@ static const char *read_row(struct row_parser *parser, struct text line, struct 
 	if (count < parser->field_count)
 		return count == 1 ? "is not part of a profile" : "has too few fields";
 	if (count > parser->field_count &&
-	    !(parser->plain && count <= ROW_FIELD_LIMIT && recover(fields, count)))
+	    !(parser->plain && count <= ROW_FIELD_LIMIT && rejoin_fields(fields, count)))
 		return "has too many fields";
 	fields[ROW_FIELD_LIMIT] = TEXT("");
 
-	/* With room for all of them, the texts of this row do not move. */
+	/* Reserve it all now, so that the buffer does not move under earlier fields. */
 	parser->escaped = memchr(line.bytes, '\\', line.length);
 	parser->unescaped.length = 0;
 	if (parser->escaped)
@@ -281,31 +279,32 @@ static const char *read_row(struct row_parser *parser, struct text line, struct 
 	return read_fields(parser, fields, sample);
 }
 
-/* Takes "NUMBER;" or "-;" from the front of rest. */
-ALWAYS_INLINE bool take_number(struct text *rest, uint64_t most, int64_t *number)
+/* Consumes "NUMBER;" or "-;". */
+ALWAYS_INLINE bool cut_number(struct text *rest, uint64_t limit, int64_t *number)
 {
-	const char *end = rest->bytes + rest->length;
+	const char *end = text_end(*rest);
 	uint64_t value;
 	const char *at = bytes_read_decimal(rest->bytes, end, &value);
 
 	*number = -1;
 	if (at == rest->bytes)
 		return text_skip(rest, "-;");
-	if (at == end || *at != ';' || value > most)
+	if (at == end || *at != ';' || value > limit)
 		return false;
 	*number = (int64_t)value;
 	*rest = text_between(at + 1, end);
 	return true;
 }
 
-static struct text kept(struct text text, struct text from, struct text to)
+/* If text lies in from, the same range of its copy. */
+static struct text rebase(struct text text, struct text from, struct text to)
 {
 	size_t offset = (uintptr_t)text.bytes - (uintptr_t)from.bytes;
 
 	return offset < from.length ? (struct text){ to.bytes + offset, text.length } : text;
 }
 
-static void remember_site(struct row_parser *parser, struct text key, struct sample *sample)
+static void cache_site(struct row_parser *parser, struct text key, struct sample *sample)
 {
 	struct text copy;
 	struct site *site;
@@ -316,13 +315,13 @@ static void remember_site(struct row_parser *parser, struct text key, struct sam
 	id = hashmap_add(&parser->sites, key);
 	copy = hashmap_key(&parser->sites, id);
 	site = hashmap_value(&parser->sites, id);
-	*site = (struct site){ kept(sample->comm, key, copy), sample->frames[0] };
-	site->leaf.path = kept(site->leaf.path, key, copy);
-	site->leaf.name = kept(site->leaf.name, key, copy);
+	*site = (struct site){ rebase(sample->comm, key, copy), sample->frames[0] };
+	site->leaf.path = rebase(site->leaf.path, key, copy);
+	site->leaf.name = rebase(site->leaf.name, key, copy);
 	sample->site = id + 1;
 }
 
-/* After their three numbers, seven-column rows repeat: each distinct rest is read only once. */
+/* Seven-column rows mostly differ only in their first three numbers, so the rest is cached. */
 const char *row_parse(struct row_parser *parser, struct text line, struct sample *sample)
 {
 	struct text rest = line;
@@ -330,17 +329,17 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	int64_t cpu, pid;
 	uint32_t id;
 
-	if (!parser->plain || !take_number(&rest, INT64_MAX, &sample->time_ns) ||
-	    !take_number(&rest, INT32_MAX, &cpu) || !take_number(&rest, INT32_MAX, &pid))
+	if (!parser->plain || !cut_number(&rest, INT64_MAX, &sample->time_ns) ||
+	    !cut_number(&rest, INT32_MAX, &cpu) || !cut_number(&rest, INT32_MAX, &pid))
 		return read_row(parser, line, sample);
 	id = hashmap_find(&parser->sites, rest);
 	if (id == HASHMAP_ABSENT) {
-		const char *fault = read_row(parser, line, sample);
+		const char *problem = read_row(parser, line, sample);
 
-		if (!fault && parser->plain && !parser->escaped &&
+		if (!problem && parser->plain && !parser->escaped &&
 		    parser->site_bytes < SITES_LIMIT_BYTES)
-			remember_site(parser, rest, sample);
-		return fault;
+			cache_site(parser, rest, sample);
+		return problem;
 	}
 	site = hashmap_value(&parser->sites, id);
 	sample->cpu = (int)cpu;

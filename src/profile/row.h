@@ -1,5 +1,5 @@
 /*
- * One row of a profile as a sample, by the columns that the last "$" line declared.
+ * Parses one row of a profile into a sample, by the columns that the last "$" line declared.
  */
 #pragma once
 
@@ -11,17 +11,17 @@
 #define ROW_FIELD_LIMIT 64
 
 struct row_parser {
-	struct symbols *symbols; /* names the user frames that the row does not; or NULL */
-	bool leaves_only;	 /* pass over stacks */
+	struct symbols *symbols; /* resolves user frames that have no name; or NULL */
+	bool leaves_only;	 /* skip stacks */
 	size_t field_count;
 	uint8_t positions[COLUMN_COUNT]; /* ROW_FIELD_LIMIT for a column that is absent */
 	bool plain;			 /* just the seven columns, in their order */
-	bool guessed;			 /* from a row, for want of a "$" line */
-	bool escaped;			 /* the present row holds a backslash */
+	bool guessed;			 /* from a row, as there was no "$" line */
+	bool escaped;			 /* the current row holds a backslash */
 	struct buffer unescaped;
-	struct frame_room stack;
+	struct frame_array stack;
 	struct frame leaf;
-	struct hashmap sites; /* what each "comm;pathname;addr;name" seen so far came to */
+	struct hashmap sites; /* caches each "comm;pathname;addr;name", parsed */
 	size_t site_bytes;
 };
 

@@ -1,6 +1,6 @@
 /*
- * The waist of the program: sources produce samples, a sink consumes them, and neither knows the
- * other. Everything in a sample is borrowed, and valid only during the call that delivers it.
+ * The interface between readers and views: a reader produces samples, and a sink consumes them.
+ * Everything in a sample is borrowed, and valid only during the call that delivers it.
  *
  * Texts are raw bytes, unescaped and untrusted. An empty text and a negative number are unknown.
  */
@@ -11,6 +11,9 @@
 
 /* Frames beyond this many are dropped from the root's end, and reported. */
 #define SAMPLE_DEPTH_LIMIT 8192
+
+/* The longest comm: TASK_COMM_LEN without its NUL. */
+#define KERNEL_COMM_BYTES 15
 
 /* The comm of pid 0. */
 #define IDLE_COMM "<swapper>"
@@ -48,9 +51,8 @@ struct sample {
 	bool folded;		    /* a line of folded stacks: it stands for weight samples */
 
 	/*
-	 * A short cut for sinks that group samples; 0 if there is none. Within one report, samples
-	 * with the same number have the same comm and the same frames. Numbers are handed out
-	 * from 1.
+	 * A cache key for sinks that group samples, counted from 1; 0 if there is none. Within one
+	 * report, samples with the same site have the same comm and the same frames.
 	 */
 	uint32_t site;
 };

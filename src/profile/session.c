@@ -10,7 +10,7 @@
 #define FAILED "failed: "
 #define DONE "done"
 
-/* A stall's end is written when it comes, which may be many sessions later; but not this many. */
+/* How far back to look for the stall that a "stall ended" message refers to. */
 #define SESSIONS_SEARCHED_FOR_STALL 4096
 
 static const struct {
@@ -26,7 +26,7 @@ static const struct {
 	[SESSION_UNPROFILED] = { "unprofiled", "stall not profiled" },
 };
 
-static const struct field facts_fields[] = {
+static const struct field metadata_fields[] = {
 	{ FIELD("host", FIELD_STRING, struct session, host) },
 	{ FIELD("kernel", FIELD_STRING, struct session, kernel) },
 	{ FIELD("recorder", FIELD_STRING, struct session, recorder) },
@@ -43,7 +43,7 @@ static const struct field lost_fields[] = {
 	{ 0 },
 };
 
-static const struct message_form facts_form = { "session", facts_fields };
+static const struct message_form metadata_form = { "session", metadata_fields };
 static const struct message_form lost_form = { "lost", lost_fields };
 
 const char *session_kind_name(enum session_kind kind)
@@ -54,7 +54,7 @@ const char *session_kind_name(enum session_kind kind)
 static void session_init(struct session *session, enum session_kind kind)
 {
 	*session = (struct session){ .kind = kind };
-	message_clear(&facts_form, session);
+	message_clear(&metadata_form, session);
 	message_clear(&verdict_form, &session->busiest);
 }
 
@@ -78,7 +78,7 @@ void session_free(struct session *session)
 		incident_free(&session->incidents[i]);
 	free(session->incidents);
 	free(session->failure);
-	message_clear(&facts_form, session);
+	message_clear(&metadata_form, session);
 	message_clear(&verdict_form, &session->busiest);
 }
 
@@ -110,7 +110,7 @@ void session_write_head(const struct session *session, struct buffer *out)
 		message_say(out, session->wall_ns, "%s", kinds[session->kind].message);
 	FOR_EACH_CPU (cpu, &session->cpus)
 		message_say(out, session->wall_ns, PROFILING_CPU "%d", cpu);
-	message_write(out, session->wall_ns, &facts_form, session);
+	message_write(out, session->wall_ns, &metadata_form, session);
 	for (size_t i = 0; i < session->incident_count; i++)
 		incident_write(&session->incidents[i], session->wall_ns, out);
 }
@@ -164,7 +164,7 @@ bool session_in_stall(const struct session *session, int cpu, int64_t time_ns)
 		if (stall_contains(&session->incidents[i].stall, cpu, time_ns))
 			return true;
 
-	/* The original wrote no times for a stall, and profiled only once there was one. */
+	/* The original poor-perf wrote no stall times, and profiled only during a stall. */
 	return !session->incident_count && session->kind == SESSION_WATCHDOG;
 }
 
@@ -204,7 +204,7 @@ static void complete_stall(struct session_list *list, const struct stall *whole)
 			return;
 }
 
-static void read_fact(struct session *session, struct text body)
+static void read_metadata(struct session *session, struct text body)
 {
 	struct stall stall;
 
@@ -216,7 +216,7 @@ static void read_fact(struct session *session, struct text body)
 		escape_undo(&reason, body);
 		free(session->failure);
 		session->failure = (char *)buffer_string(&reason);
-	} else if (!message_read(body, &facts_form, session) &&
+	} else if (!message_read(body, &metadata_form, session) &&
 		   !message_read(body, &lost_form, session) && session->incident_count) {
 		incident_read(&session->incidents[session->incident_count - 1], body);
 	}
@@ -246,7 +246,7 @@ struct session *session_list_message(struct session_list *list, struct text date
 		session->cut_short = false;
 		list->open = NULL;
 	} else if (session) {
-		read_fact(session, body);
+		read_metadata(session, body);
 	}
 	return session;
 }

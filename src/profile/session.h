@@ -1,6 +1,6 @@
 /*
- * A session is one recording, with the facts that its messages tell. A session list gathers them
- * while input is read, and owns them. Input that is not a profile is one session without facts.
+ * A session is one recording, with the metadata from its messages. A session list collects and owns
+ * them while input is read. Input that is not a profile is one session without metadata.
  */
 #pragma once
 
@@ -33,8 +33,8 @@ struct session {
 	char *event;
 	char *command;
 	int frequency_hz;
-	int64_t wall_ns;  /* since the epoch, at the moment when */
-	int64_t clock_ns; /* the samples' clock read this */
+	int64_t wall_ns;  /* since the epoch */
+	int64_t clock_ns; /* the same instant on the samples' clock */
 
 	int64_t samples;
 	int64_t lost_samples;
@@ -67,12 +67,11 @@ struct incident *session_add_incident(struct session *session, const struct stal
 /* Replaces the session's copy of the same stall. False if it has none. */
 bool session_update_stall(struct session *session, const struct stall *newer);
 
-/* Append the messages that stand before, and after, the session's "$" line and rows. */
+/* Append the messages that precede, and follow, the session's "$" line and rows. */
 void session_write_head(const struct session *session, struct buffer *out);
 void session_write_tail(const struct session *session, struct buffer *out);
 
-/* Nanoseconds since the epoch for a time on the samples' clock; the session's date, failing that.
- */
+/* Converts a sample's time to nanoseconds since the epoch. Falls back on the session's date. */
 int64_t session_wall_ns(const struct session *session, int64_t time_ns);
 
 /* The same moment in the local time of the machine that wrote the session; "" if unknown. */
@@ -87,7 +86,7 @@ void session_list_next_input(struct session_list *list, const char *input);
 /* The session that a sample read now belongs to; one is opened if none is. */
 struct session *session_list_current(struct session_list *list);
 
-/* Takes in a message. Returns the session that it stands in, or NULL between sessions. */
+/* Parses a message. Returns the session that it belongs to, or NULL between sessions. */
 struct session *session_list_message(struct session_list *list, struct text date, struct text body);
 
 void session_list_free(struct session_list *list);

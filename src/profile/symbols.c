@@ -3,85 +3,55 @@
 #include "profile/binary.h"
 #include "ui/log.h"
 
-enum question { ASK_FUNCTION, ASK_LINE };
+enum lookup_kind { LOOKUP_FUNCTION, LOOKUP_LINE };
 
-#ifdef HAVE_ELFUTILS
-struct place {
+struct cache_key {
 	uint64_t offset;
 	uint32_t file;
-	uint32_t question;
+	uint32_t kind;
 };
 
 int symbols_require(const char *feature, struct error *error)
 {
+#ifdef HAVE_ELFUTILS
 	(void)feature, (void)error;
 	return 0;
+#else
+	return error_set(error, "%s needs elfutils, which this build lacks", feature);
+#endif
 }
 
-static struct binary *open_binary(struct symbols *symbols, const char *path, struct error *error)
-{
-	return binary_open(symbols->sysroot, path, error);
-}
-
-static void close_binary(struct binary *binary)
-{
-	binary_close(binary);
-}
-
-static struct text look_up(struct symbols *symbols, uint32_t file, uint64_t offset,
-			   enum question question)
+static struct text look_up_cached(struct symbols *symbols, uint32_t file, uint64_t offset,
+				  enum lookup_kind kind)
 {
 	struct binary *binary = *(struct binary **)hashmap_value(&symbols->files, file);
-	const struct place place = { offset, file, question };
-	struct text *answer;
+	const struct cache_key key = { offset, file, kind };
+	struct text *result;
 
-	symbols->places.value_size = sizeof(*answer);
-	answer = hashmap_entry(&symbols->places, HASHMAP_KEY(place));
-	if (!answer->bytes) {
+	symbols->cache.value_size = sizeof(*result);
+	result = hashmap_entry(&symbols->cache, HASHMAP_KEY(key));
+	if (!result->bytes) {
 		symbols->scratch.length = 0;
-		(question == ASK_LINE ? binary_line : binary_function)(binary, offset,
-								       &symbols->scratch);
-		*answer =
-			hashmap_key(&symbols->answers,
-				    hashmap_add(&symbols->answers, buffer_text(&symbols->scratch)));
+		if (kind == LOOKUP_LINE)
+			binary_line(binary, offset, &symbols->scratch);
+		else
+			binary_function(binary, offset, &symbols->scratch);
+		*result =
+			hashmap_key(&symbols->strings,
+				    hashmap_add(&symbols->strings, buffer_text(&symbols->scratch)));
 	}
-	return *answer;
-}
-#else
-int symbols_require(const char *feature, struct error *error)
-{
-	return error_set(error, "%s needs elfutils, which this build lacks", feature);
+	return *result;
 }
 
-static struct binary *open_binary(struct symbols *symbols, const char *path, struct error *error)
-{
-	(void)symbols;
-	error_set(error, "%s: this build lacks elfutils", path);
-	return NULL;
-}
-
-static void close_binary(struct binary *binary)
-{
-	(void)binary;
-}
-
-static struct text look_up(struct symbols *symbols, uint32_t file, uint64_t offset,
-			   enum question question)
-{
-	(void)symbols, (void)file, (void)offset, (void)question;
-	return TEXT("");
-}
-#endif
-
-/* A deleted file is not the one that may have taken its place. */
+/* The path of a deleted file may name another file by now. */
 static bool could_be_read(struct text path)
 {
 	return !text_starts_with(path, "//") && !text_ends_with(path, " (deleted)") &&
 	       !text_ends_with(path, ".map") && !memchr(path.bytes, '\0', path.length);
 }
 
-static struct text ask(struct symbols *symbols, struct text path, uint64_t offset,
-		       enum question question)
+static struct text resolve(struct symbols *symbols, struct text path, uint64_t offset,
+			   enum lookup_kind kind)
 {
 	size_t known = symbols->files.count;
 	struct binary **binary;
@@ -94,22 +64,23 @@ static struct text ask(struct symbols *symbols, struct text path, uint64_t offse
 	file = hashmap_add(&symbols->files, path);
 	binary = hashmap_value(&symbols->files, file);
 	if (file == known && could_be_read(path)) {
-		*binary = open_binary(symbols, hashmap_key(&symbols->files, file).bytes, &error);
+		*binary = binary_open(symbols->sysroot, hashmap_key(&symbols->files, file).bytes,
+				      &error);
 		if (!*binary && !symbols->unreadable_files++)
 			text_copy(text_of(error.message), symbols->first_unreadable,
 				  sizeof(symbols->first_unreadable));
 	}
-	return *binary ? look_up(symbols, file, offset, question) : TEXT("");
+	return *binary ? look_up_cached(symbols, file, offset, kind) : TEXT("");
 }
 
 struct text symbols_function(struct symbols *symbols, struct text path, uint64_t offset)
 {
-	return ask(symbols, path, offset, ASK_FUNCTION);
+	return resolve(symbols, path, offset, LOOKUP_FUNCTION);
 }
 
 struct text symbols_line(struct symbols *symbols, struct text path, uint64_t offset)
 {
-	return ask(symbols, path, offset, ASK_LINE);
+	return resolve(symbols, path, offset, LOOKUP_LINE);
 }
 
 void symbols_warn(const struct symbols *symbols)
@@ -126,9 +97,9 @@ void symbols_warn(const struct symbols *symbols)
 void symbols_free(struct symbols *symbols)
 {
 	for (size_t file = 0; file < symbols->files.count; file++)
-		close_binary(*(struct binary **)hashmap_value(&symbols->files, file));
+		binary_close(*(struct binary **)hashmap_value(&symbols->files, file));
 	hashmap_free(&symbols->files);
-	hashmap_free(&symbols->places);
-	hashmap_free(&symbols->answers);
+	hashmap_free(&symbols->cache);
+	hashmap_free(&symbols->strings);
 	buffer_free(&symbols->scratch);
 }

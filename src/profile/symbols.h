@@ -1,6 +1,6 @@
 /*
  * Names and source lines for offsets in ELF files, found in this process and without the network.
- * Every answer stays valid until symbols_free().
+ * Every result stays valid until symbols_free().
  */
 #pragma once
 
@@ -9,10 +9,10 @@
 
 /* Zeroed, it looks at this machine's own files. */
 struct symbols {
-	const char *sysroot; /* stands before every path; or NULL */
+	const char *sysroot; /* is prefixed to every path; or NULL */
 	struct hashmap files;
-	struct hashmap places;
-	struct hashmap answers;
+	struct hashmap cache;
+	struct hashmap strings;
 	struct buffer scratch;
 	size_t unreadable_files;
 	char first_unreadable[512];

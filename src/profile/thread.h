@@ -6,7 +6,7 @@
 
 #include "profile/incident.h"
 
-/* The event of the rows that share out each thread's lifetime. Its weights are nanoseconds. */
+/* The event of the rows that divide up each thread's lifetime. Its weights are nanoseconds. */
 #define WALL_CLOCK_EVENT "wall-clock"
 
 /* Written when the thread ends, after all its rows: from then on its id may be another's. */
@@ -15,7 +15,7 @@ struct thread {
 	int tid;
 	int parent_pid;
 	int parent_tid;
-	char name[TASK_NAME_BYTES]; /* its last */
+	char name[TASK_NAME_BYTES]; /* the last that it had */
 	int64_t start_ns;
 	int64_t end_ns;
 	int exited; /* 0 if it outlived the recording */

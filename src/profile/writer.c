@@ -38,14 +38,14 @@ ALWAYS_INLINE bytes16 might_need_escape(bytes16 bytes)
 	       (bytes == FRAME_SEPARATOR) | (bytes == '@');
 }
 
-/* Each of the put functions ends with the byte that follows the value. */
+/* Each put function also appends the separator that follows its value. */
 ALWAYS_INLINE void put_text(struct buffer *out, struct text text, const char *separators, char next)
 {
 	if (!text.length) {
 		buffer_append_byte(out, '-');
 	} else if (column_is_unknown(text)) {
 		escape_append_byte(out, text.bytes[0]);
-		buffer_append(out, (struct text){ text.bytes + 1, text.length - 1 });
+		buffer_append(out, text_from(text, 1));
 	} else if (bytes_hold(text, might_need_escape)) {
 		escape_append_any(out, text, separators);
 	} else {
@@ -70,7 +70,7 @@ static void put_unsigned(struct buffer *out, uint64_t number)
 	if (number >= 10)
 		*--first = (char)('0' + number / 10);
 
-	/* A copy of fixed size is a few instructions; what it brings along is not counted. */
+	/* A fixed-size copy takes a few instructions. The length leaves out the excess bytes. */
 	memcpy(buffer_reserve(out, DECIMAL_DIGITS + 1), first, DECIMAL_DIGITS + 1);
 	out->length += (size_t)(digits + DECIMAL_DIGITS + 1 - first);
 }

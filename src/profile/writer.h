@@ -1,5 +1,5 @@
 /*
- * Samples as rows of the profile format. The caller writes the messages around them.
+ * Writes samples as rows of the profile format. The caller writes the messages around them.
  */
 #pragma once
 
@@ -26,5 +26,5 @@ struct writer {
 void writer_init(struct writer *writer, FILE *out, unsigned columns);
 int writer_add(struct writer *writer, const struct sample *sample, struct error *error);
 
-/* Hands the last rows to the stream, and frees the writer. */
+/* Flushes the last rows to the stream, and frees the writer. */
 int writer_finish(struct writer *writer, struct error *error);

@@ -1,10 +1,9 @@
 #include "sys/args.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
-static void adopt(struct args *args, char *word)
+static void append_owned(struct args *args, char *word)
 {
 	args->argv = memory_reserve(args->argv, &args->capacity, args->count + 2, sizeof(char *));
 	args->argv[args->count++] = word;
@@ -14,19 +13,16 @@ static void adopt(struct args *args, char *word)
 void args_add_all(struct args *args, const char *const *words)
 {
 	for (; *words; words++)
-		adopt(args, text_duplicate(text_of(*words)));
+		append_owned(args, text_duplicate(text_of(*words)));
 }
 
 void args_printf(struct args *args, const char *format, ...)
 {
 	va_list arguments;
-	char *word;
 
 	va_start(arguments, format);
-	if (vasprintf(&word, format, arguments) < 0)
-		memory_exhausted();
+	append_owned(args, memory_vformat(format, arguments));
 	va_end(arguments);
-	adopt(args, word);
 }
 
 void args_free(struct args *args)

@@ -12,22 +12,23 @@ const char *buffer_string(struct buffer *buffer)
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
-	size_t room = 128;
+	size_t reserved = 128;
 
 	for (;;) {
 		va_list arguments;
 		int length;
 
 		va_start(arguments, format);
-		length = vsnprintf(buffer_reserve(buffer, room), room + 1, format, arguments);
+		length = vsnprintf(buffer_reserve(buffer, reserved), reserved + 1, format,
+				   arguments);
 		va_end(arguments);
 		if (length < 0)
 			memory_exhausted();
-		if ((size_t)length <= room) {
+		if ((size_t)length <= reserved) {
 			buffer->length += (size_t)length;
 			return;
 		}
-		room = (size_t)length;
+		reserved = (size_t)length;
 	}
 }
 

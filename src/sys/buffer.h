@@ -1,5 +1,5 @@
 /*
- * Bytes that grow as they are appended. A zeroed buffer is empty; its holder frees it.
+ * A growable array of bytes. A zeroed buffer is empty.
  */
 #pragma once
 
@@ -13,7 +13,7 @@ struct buffer {
 	size_t capacity;
 };
 
-/* Room for count more bytes. The caller writes there, then adds to length. */
+/* Reserves count more bytes. The caller writes there, then adds to length. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t count)
 {
 	if (buffer->length + count >= buffer->capacity)

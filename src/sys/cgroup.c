@@ -23,7 +23,6 @@ static bool is_id(struct text text)
 static struct text id_of_component(struct text component)
 {
 	bool scope = text_ends_with(component, ".scope");
-	const char *end;
 
 	if (scope)
 		component.length -= strlen(".scope");
@@ -32,8 +31,7 @@ static struct text id_of_component(struct text component)
 	/* conmon watches a container from outside it. */
 	if (component.length < ID_DIGITS || text_contains(component, "conmon-"))
 		return TEXT("");
-	end = component.bytes + component.length;
-	component = text_between(end - ID_DIGITS, end);
+	component = text_from(component, component.length - ID_DIGITS);
 	return is_id(component) ? component : TEXT("");
 }
 
@@ -47,7 +45,11 @@ struct text cgroup_container_id(struct text path)
 	return id;
 }
 
-/* Both runtimes write compact JSON, and allow no quote or backslash in a name. */
+/*
+ * Appends the string that follows the first key after anchor. The minimal build has no JSON
+ * library, and needs none: Docker and Podman write compact JSON, and allow no quote or backslash in
+ * a name.
+ */
 static bool append_json_value(const char *path, const char *anchor, const char *key,
 			      struct buffer *name)
 {
@@ -120,7 +122,7 @@ int cgroup_mount_point(char path[PATH_MAX], struct error *error)
 	if (!mounts)
 		return error_errno(error, "cannot read /proc/mounts");
 	*path = '\0';
-	/* The controller belongs to version 2 unless version 1 has taken it. */
+	/* perf_event is in the v2 hierarchy, unless a v1 hierarchy has it. */
 	for (const struct mntent *mount; (mount = getmntent(mounts));)
 		if ((!strcmp(mount->mnt_type, "cgroup") && hasmntopt(mount, "perf_event")) ||
 		    (!strcmp(mount->mnt_type, "cgroup2") && !*path))

@@ -8,7 +8,7 @@
 #include "sys/buffer.h"
 
 /*
- * The part of a cgroup's path that tells its container: the 64-digit id of Docker, Podman,
+ * The part of a cgroup's path that identifies its container: the 64-digit id of Docker, Podman,
  * containerd or CRI-O, or the name that LXC or systemd gave it. Empty if there is none.
  * Allocates nothing and reads no file.
  */
@@ -16,12 +16,12 @@ struct text cgroup_container_id(struct text path);
 
 /*
  * Appends the container's name, from its runtime's files under root ("" for this machine); failing
- * that, its short id. Appends nothing for a cgroup that is no container.
+ * that, its short id. Appends nothing if the cgroup is not a container's.
  */
 void cgroup_container_name(struct text path, const char *root, struct buffer *name);
 
 /* The mount point of the hierarchy that has the perf_event controller. */
 int cgroup_mount_point(char path[PATH_MAX], struct error *error);
 
-/* perf splits a name at commas, takes some for patterns, and prints it unquoted. */
+/* perf splits a name at commas, reads some characters as a pattern, and prints it unquoted. */
 bool cgroup_suits_perf(const char *name);

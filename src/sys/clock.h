@@ -17,13 +17,13 @@
 
 #define DATE_FORMAT "%Y-%m-%d %H:%M:%S"
 
-/* A deadline that does not come. */
+/* No deadline. */
 #define NEVER_NS INT64_MAX
 
 /* CLOCK_MONOTONIC, which is also the clock of our recordings. */
 int64_t clock_now_ns(void);
 
-/* Since the epoch. It can step, so it only ever labels things. */
+/* Since the epoch. It can jump, so use it for dates and never for deadlines. */
 int64_t clock_wall_ns(void);
 
 /* The CPU time of the calling thread. */

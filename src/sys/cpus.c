@@ -42,15 +42,6 @@ cpu_set_t cpus_without(const cpu_set_t *set, const cpu_set_t *unwanted)
 	return rest;
 }
 
-static bool parse_range(struct text range, int *first, int *last)
-{
-	bool single = !text_contains(range, "-");
-	struct text start = text_cut(&range, '-');
-
-	return text_to_int(start, first) && text_to_int(single ? start : range, last) &&
-	       *first <= *last;
-}
-
 int cpus_parse(struct text list, cpu_set_t *set, struct error *error)
 {
 	struct text rest = text_trim(list);
@@ -61,7 +52,7 @@ int cpus_parse(struct text list, cpu_set_t *set, struct error *error)
 		int last;
 
 		if (text_ends_with(rest, ",") ||
-		    !parse_range(text_trim(text_cut(&rest, ',')), &first, &last))
+		    !text_to_range(text_trim(text_cut(&rest, ',')), &first, &last))
 			return error_usage(error, "'%.*s' is not a list of cpus; write 1 or 0,2-3",
 					   TEXT_ARGS(list));
 		if (last >= CPUS_MAX)
@@ -80,11 +71,11 @@ struct cpus_label cpus_format(const cpu_set_t *set)
 
 	FOR_EACH_CPU (cpu, set) {
 		bool continues = cpus_has(set, cpu - 1);
-		const char *joint = continues ? "-" : used ? "," : "";
+		const char *separator = continues ? "-" : used ? "," : "";
 
 		if (!continues || !cpus_has(set, cpu + 1))
 			used += (size_t)snprintf(label.string + used, sizeof(label.string) - used,
-						 "%s%d", joint, cpu);
+						 "%s%d", separator, cpu);
 	}
 	return label;
 }

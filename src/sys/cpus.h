@@ -10,7 +10,7 @@
 
 #define CPUS_MAX CPU_SETSIZE
 
-/* Room for the longest list: every other CPU. */
+/* Large enough for the longest list: every other CPU. */
 struct cpus_label {
 	char string[CPUS_MAX * 4];
 };

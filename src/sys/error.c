@@ -13,11 +13,11 @@
 		va_end(arguments);                                                                 \
 	} while (0)
 
-static int append(struct error *error, const char *joint, const char *tail)
+static int append(struct error *error, const char *separator, const char *tail)
 {
 	size_t used = strlen(error->message);
 
-	snprintf(error->message + used, sizeof(error->message) - used, "%s%s", joint, tail);
+	snprintf(error->message + used, sizeof(error->message) - used, "%s%s", separator, tail);
 	return -1;
 }
 

@@ -14,7 +14,7 @@ struct error {
 	char message[1024];
 };
 
-/* Each of these returns -1, so that a failure is one statement. */
+/* Each of these returns -1, for "return error_set(...)". */
 int error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 int error_usage(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 

@@ -34,7 +34,7 @@ int file_write_all(int fd, struct text data)
 		ssize_t written = write(fd, data.bytes, data.length);
 
 		if (written >= 0)
-			data = text_between(data.bytes + written, data.bytes + data.length);
+			data = text_from(data, (size_t)written);
 		else if (errno == EAGAIN)
 			poll(&(struct pollfd){ .fd = fd, .events = POLLOUT }, 1, -1);
 		else if (errno != EINTR)
@@ -147,7 +147,7 @@ int file_open_output(const char *path, int flags, mode_t mode, struct error *err
 		file_close(&fd);
 		return error_advise(error, "remove it, or choose another path");
 	}
-	/* Only now that it is known to be ours; and not needlessly, or ext4 flushes at close. */
+	/* Truncate only after those checks, and only if needed: it makes ext4 flush at close. */
 	if (flags & O_TRUNC && fstat(fd, &status) == 0 && status.st_size && ftruncate(fd, 0) < 0) {
 		file_close(&fd);
 		return error_errno(error, "cannot empty %s", path);

@@ -1,6 +1,6 @@
 /*
- * Reading and writing files as a program that runs as root must: whole, private, and never
- * through a link or into a file that another user planted.
+ * File I/O that is safe for root: new files are private, and nothing is written through a link or
+ * into a file that another user planted.
  */
 #pragma once
 
@@ -14,14 +14,14 @@
 /* Closes *fd unless it is -1, and makes it -1. */
 void file_close(int *fd);
 
-/* As read(), but it waits out signals, and a descriptor that was left non-blocking. */
+/* As read(), but retries after a signal, and waits even on a non-blocking descriptor. */
 ssize_t file_read_some(int fd, char *bytes, size_t size);
 
 /* Returns 0, or -1 with errno. */
 int file_write_all(int fd, struct text data);
 
 /*
- * The start of a small file such as those in /proc, terminated, in array. Allocates nothing.
+ * Reads the start of a small file, such as one in /proc, into array, with a NUL. Allocates nothing.
  * On failure its bytes are NULL and errno says why.
  */
 struct text file_peek(char *array, size_t size, const char *path_format, ...) PRINTF_LIKE(3);
@@ -35,7 +35,7 @@ int file_load(const char *path, size_t limit_bytes, struct buffer *contents, str
 /* Whether an existing path belongs to someone other than us and root. */
 bool file_is_foreign(const struct stat *status);
 
-/* Whether anyone could have made the directory entry for path. */
+/* Whether path is in a world-writable directory. */
 bool file_in_shared_directory(const char *path);
 
 /*

@@ -11,13 +11,13 @@
 
 #define BLOCK_BYTES ((size_t)64 * 1024)
 
-struct table_slot {
+struct hashmap_slot {
 	uint32_t hash;
 	uint32_t id_plus_one;
 };
 
-struct table_block {
-	struct table_block *next;
+struct hashmap_block {
+	struct hashmap_block *next;
 	size_t unused;
 	char bytes[];
 };
@@ -36,10 +36,10 @@ static uint32_t hash_of(struct text key)
 }
 
 /* The slot that holds key, or the empty one where it belongs. */
-static struct table_slot *probe(const struct hashmap *map, struct text key, uint32_t hash)
+static struct hashmap_slot *probe(const struct hashmap *map, struct text key, uint32_t hash)
 {
 	for (size_t i = hash;; i++) {
-		struct table_slot *slot = &map->slots[i & (map->slot_count - 1)];
+		struct hashmap_slot *slot = &map->slots[i & (map->slot_count - 1)];
 
 		if (!slot->id_plus_one ||
 		    (slot->hash == hash && text_equal(map->keys[slot->id_plus_one - 1], key)))
@@ -50,7 +50,7 @@ static struct table_slot *probe(const struct hashmap *map, struct text key, uint
 static void double_slots(struct hashmap *map)
 {
 	size_t count = map->slot_count ? map->slot_count * 2 : 64;
-	struct table_slot *slots = memory_alloc(count, sizeof(*slots));
+	struct hashmap_slot *slots = memory_alloc(count, sizeof(*slots));
 
 	for (size_t old = 0; old < map->slot_count; old++) {
 		size_t i = map->slots[old].hash;
@@ -66,9 +66,9 @@ static void double_slots(struct hashmap *map)
 	map->slot_count = count;
 }
 
-static struct text keep_key(struct hashmap *map, struct text key)
+static struct text copy_key(struct hashmap *map, struct text key)
 {
-	struct table_block *block = map->blocks;
+	struct hashmap_block *block = map->blocks;
 	size_t needed = key.length + 1;
 
 	if (!block || block->unused < needed) {
@@ -89,7 +89,7 @@ static struct text keep_key(struct hashmap *map, struct text key)
 uint32_t hashmap_add(struct hashmap *map, struct text key)
 {
 	uint32_t hash = hash_of(key);
-	struct table_slot *slot;
+	struct hashmap_slot *slot;
 	size_t id = map->count;
 
 	if (id * 2 >= map->slot_count)
@@ -103,8 +103,8 @@ uint32_t hashmap_add(struct hashmap *map, struct text key)
 			memory_reserve(map->values, &map->value_capacity, id + 1, map->value_size);
 		memset(hashmap_value(map, id), 0, map->value_size);
 	}
-	*MEMORY_PUSH(map->keys, map->count, map->key_capacity) = keep_key(map, key);
-	*slot = (struct table_slot){ hash, (uint32_t)id + 1 };
+	*MEMORY_PUSH(map->keys, map->count, map->key_capacity) = copy_key(map, key);
+	*slot = (struct hashmap_slot){ hash, (uint32_t)id + 1 };
 	return (uint32_t)id;
 }
 
@@ -116,7 +116,7 @@ uint32_t hashmap_find(const struct hashmap *map, struct text key)
 void hashmap_free(struct hashmap *map)
 {
 	while (map->blocks) {
-		struct table_block *block = map->blocks;
+		struct hashmap_block *block = map->blocks;
 
 		map->blocks = block->next;
 		free(block);

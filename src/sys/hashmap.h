@@ -1,6 +1,6 @@
 /*
- * A hash table that numbers its distinct keys 0, 1, 2... in order of arrival, and keeps a value of
- * fixed size for each. It owns copies of the keys, which never move. Zeroed, it has no values.
+ * A hash map that numbers its distinct keys 0, 1, 2... in order of arrival, and keeps a value of
+ * fixed size for each. It owns copies of the keys, which never move. Zeroed, it is an empty set.
  */
 #pragma once
 
@@ -15,9 +15,9 @@ struct hashmap {
 	char *values;
 	size_t key_capacity;
 	size_t value_capacity;
-	struct table_slot *slots;
+	struct hashmap_slot *slots;
 	size_t slot_count;
-	struct table_block *blocks;
+	struct hashmap_block *blocks;
 };
 
 #define HASHMAP_OF(type) ((struct hashmap){ .value_size = sizeof(type) })
@@ -25,7 +25,7 @@ struct hashmap {
 /* Any object without padding as a key. */
 #define HASHMAP_KEY(object) BYTES_OF(object)
 
-/* The number of key, which is added with a zeroed value if it is new. */
+/* The id of key, which is added with a zeroed value if it is new. */
 uint32_t hashmap_add(struct hashmap *map, struct text key);
 uint32_t hashmap_find(const struct hashmap *map, struct text key);
 
@@ -46,5 +46,5 @@ static inline void *hashmap_entry(struct hashmap *map, struct text key)
 	return hashmap_value(map, hashmap_add(map, key));
 }
 
-/* Leaves the table empty and usable. */
+/* Leaves the map empty and usable. */
 void hashmap_free(struct hashmap *map);

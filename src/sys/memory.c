@@ -1,6 +1,5 @@
 #include "sys/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,16 +43,22 @@ void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)
 	return array;
 }
 
+char *memory_vformat(const char *format, va_list arguments)
+{
+	char *string;
+
+	if (vasprintf(&string, format, arguments) < 0)
+		memory_exhausted();
+	return string;
+}
+
 char *memory_format(const char *format, ...)
 {
 	va_list arguments;
 	char *string;
-	int length;
 
 	va_start(arguments, format);
-	length = vasprintf(&string, format, arguments);
+	string = memory_vformat(format, arguments);
 	va_end(arguments);
-	if (length < 0)
-		memory_exhausted();
 	return string;
 }

@@ -4,11 +4,12 @@
  */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Zeroed room for count elements. */
+/* As calloc(). */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 
 /* Grows array, by doubling, until it holds needed elements. New elements are not initialised. */
@@ -20,7 +21,10 @@ void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)
 	((array) = memory_reserve(array, &(capacity), (count) + 1, sizeof(*(array))),              \
 	 (__typeof__(array))__builtin_memset(&(array)[(count)++], 0, sizeof(*(array))))
 
+/* As asprintf() and vasprintf(). */
 char *memory_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
+char *memory_vformat(const char *format, va_list arguments)
+	__attribute__((format(printf, 1, 0), returns_nonnull));
 
 _Noreturn void memory_exhausted(void);
 

@@ -4,8 +4,11 @@
 
 #define ESCAPE_BYTES 4
 
-/* The length of the UTF-8 character that starts text, or 0 if none does. */
-static size_t decode(struct text text, uint32_t *character)
+/*
+ * The length of the UTF-8 character that starts text, or 0 if none does. mbrtowc() would need a
+ * locale to be installed, and iconv_open() allocates, which logging must not.
+ */
+static size_t decode_utf8(struct text text, uint32_t *character)
 {
 	static const uint32_t least[] = { 0, 0, 0x80, 0x800, 0x10000 };
 	const unsigned char *bytes = (const unsigned char *)text.bytes;
@@ -50,7 +53,7 @@ size_t display_copy(struct text text, char *array, size_t size)
 
 	while (text.length) {
 		uint32_t character;
-		size_t length = decode(text, &character);
+		size_t length = decode_utf8(text, &character);
 		bool harmless = length && is_harmless(character);
 
 		if (used + (harmless ? length : ESCAPE_BYTES) >= size)
@@ -64,7 +67,7 @@ size_t display_copy(struct text text, char *array, size_t size)
 			used += ESCAPE_BYTES;
 			length = 1;
 		}
-		text = text_between(text.bytes + length, text.bytes + text.length);
+		text = text_from(text, length);
 	}
 	array[used] = '\0';
 	return used;
@@ -92,16 +95,15 @@ static size_t columns_of(uint32_t character)
 	return 1;
 }
 
-/* Walks text until it ends or would pass limit columns. Returns the bytes walked. */
-static size_t walk(struct text text, size_t limit, size_t *columns)
+/* Returns how many bytes of text fit in limit columns, and sets the columns that they take. */
+static size_t measure(struct text text, size_t limit, size_t *columns)
 {
 	size_t offset = 0;
 
 	*columns = 0;
 	while (offset < text.length) {
 		uint32_t character;
-		size_t length = decode((struct text){ text.bytes + offset, text.length - offset },
-				       &character);
+		size_t length = decode_utf8(text_from(text, offset), &character);
 
 		if (*columns + columns_of(character) > limit)
 			break;
@@ -115,13 +117,13 @@ size_t display_width(struct text safe)
 {
 	size_t columns;
 
-	walk(safe, SIZE_MAX, &columns);
+	measure(safe, SIZE_MAX, &columns);
 	return columns;
 }
 
 struct text display_head(struct text safe, size_t columns)
 {
-	size_t taken;
+	size_t used;
 
-	return (struct text){ safe.bytes, walk(safe, columns, &taken) };
+	return (struct text){ safe.bytes, measure(safe, columns, &used) };
 }

@@ -14,5 +14,5 @@ size_t display_copy(struct text text, char *array, size_t size);
 /* The terminal columns that safe text takes. */
 size_t display_width(struct text safe);
 
-/* The longest start of safe text that takes at most so many columns. */
+/* The longest prefix of safe text that fits in columns. */
 struct text display_head(struct text safe, size_t columns);

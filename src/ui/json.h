@@ -1,6 +1,6 @@
 /*
- * Untrusted text and unknown values into Jansson, and its documents out. Without Jansson only
- * json_require() exists, and says what is missing.
+ * Helpers for Jansson: values from untrusted text and from unknown numbers, and printing.
+ * A build without Jansson has only json_require().
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * Lines for people, on standard error. Each is made safe to show and nothing is allocated, so any
+ * Log messages, on standard error. Each line is made safe to show and nothing is allocated, so any
  * name may be logged at any time.
  */
 #pragma once

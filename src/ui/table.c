@@ -6,9 +6,9 @@
 #include "ui/display.h"
 
 #define GAP 2
-#define NARROWEST 8
-/* One huge C++ name must not pad every other row of a pipe to its length. */
-#define WIDEST_PADDING 100
+#define MIN_COLUMN_WIDTH 8
+/* In a pipe nothing is cut, but one huge C++ name must not widen its whole column. */
+#define MAX_PADDED_WIDTH 100
 
 struct table_cell {
 	size_t offset;
@@ -41,8 +41,7 @@ void table_printf(struct table *table, const char *format, ...)
 	char *cell;
 
 	va_start(arguments, format);
-	if (vasprintf(&cell, format, arguments) < 0)
-		memory_exhausted();
+	cell = memory_vformat(format, arguments);
 	va_end(arguments);
 	table_add(table, text_of(cell));
 	free(cell);
@@ -60,18 +59,19 @@ static struct text cell_text(const struct table *table, size_t index)
 	return (struct text){ table->contents.bytes + cell->offset, cell->length };
 }
 
-/* Narrows the widest elastic column, again and again, until the rows fit. */
-static void shrink(const struct table *table, size_t *widths, size_t room)
+/* Narrows the widest elastic column, one step at a time, until the rows fit. */
+static void shrink(const struct table *table, size_t *widths, size_t available)
 {
 	size_t total = GAP * (table->column_count - 1);
 
 	for (size_t i = 0; i < table->column_count; i++)
 		total += widths[i];
-	for (; total > room; total--) {
+	for (; total > available; total--) {
 		size_t *widest = NULL;
 
 		for (size_t i = 0; i < table->column_count; i++)
-			if (table->columns[i].elastic && widths[i] > (widest ? *widest : NARROWEST))
+			if (table->columns[i].elastic &&
+			    widths[i] > (widest ? *widest : MIN_COLUMN_WIDTH))
 				widest = &widths[i];
 		if (!widest)
 			return;
@@ -84,20 +84,20 @@ static void print_cell(const struct table *table, size_t index, size_t width, bo
 	size_t column = index % table->column_count;
 	enum style style = table->cells[index].style;
 	struct text text = cell_text(table, index);
-	const char *mark = cut && display_width(text) > width ? "..." : "";
+	const char *ellipsis = cut && display_width(text) > width ? "..." : "";
 	size_t used;
 	int padding;
 
-	if (*mark)
-		text = display_head(text, width - strlen(mark));
-	used = display_width(text) + strlen(mark);
+	if (*ellipsis)
+		text = display_head(text, width - strlen(ellipsis));
+	used = display_width(text) + strlen(ellipsis);
 	padding = used < width ? (int)(width - used) : 0;
 	if (table->columns[column].right) {
 		fprintf(out, "%*s", padding, "");
 		padding = 0;
 	}
 	fprintf(out, "%s%.*s%s%s", style ? terminal_style(fileno(out), style) : "", TEXT_ARGS(text),
-		mark, style ? terminal_style(fileno(out), STYLE_PLAIN) : "");
+		ellipsis, style ? terminal_style(fileno(out), STYLE_PLAIN) : "");
 	if (column + 1 < table->column_count)
 		fprintf(out, "%*s", padding + GAP, "");
 	else
@@ -107,18 +107,19 @@ static void print_cell(const struct table *table, size_t index, size_t width, bo
 void table_finish(struct table *table, FILE *out)
 {
 	size_t *widths = memory_alloc(table->column_count, sizeof(*widths));
-	size_t room = terminal_columns(fileno(out));
+	size_t available = terminal_columns(fileno(out));
 
 	for (size_t i = 0; i < table->cell_count; i++) {
 		size_t width = display_width(cell_text(table, i));
 
-		if (width > widths[i % table->column_count] && (room || width <= WIDEST_PADDING))
+		if (width > widths[i % table->column_count] &&
+		    (available || width <= MAX_PADDED_WIDTH))
 			widths[i % table->column_count] = width;
 	}
-	if (room)
-		shrink(table, widths, room);
+	if (available)
+		shrink(table, widths, available);
 	for (size_t i = 0; i < table->cell_count; i++)
-		print_cell(table, i, widths[i % table->column_count], room > 0, out);
+		print_cell(table, i, widths[i % table->column_count], available > 0, out);
 	free(widths);
 	free(table->cells);
 	buffer_free(&table->contents);

@@ -1,6 +1,6 @@
 /*
  * A table for people: aligned under a heading, and on a terminal coloured and cut to its width.
- * The grid keeps safe copies of its cells, which are added left to right, row by row.
+ * It keeps safe copies of its cells, which are added left to right, row by row.
  */
 #pragma once
 
@@ -11,7 +11,7 @@
 
 struct table_column {
 	const char *heading;
-	bool right;   /* numbers */
+	bool right;   /* aligned right, as numbers are */
 	bool elastic; /* may be cut when the terminal is too narrow */
 };
 
@@ -33,5 +33,5 @@ void table_printf(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 /* Styles the cell that was added last. */
 void table_style(struct table *table, enum style style);
 
-/* Prints the grid and frees it. */
+/* Prints the table and frees it. */
 void table_finish(struct table *table, FILE *out);

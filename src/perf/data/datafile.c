@@ -7,7 +7,7 @@
 
 #define WORD_BYTES sizeof(uint64_t)
 
-/* Where the fields stand: at the start of a sample, and at the end of any other record. */
+/* The order of the fields: at the start of a sample, and at the end of any other record. */
 static const uint64_t sample_fields[] = {
 	PERF_SAMPLE_IDENTIFIER, PERF_SAMPLE_IP,	  PERF_SAMPLE_TID,
 	PERF_SAMPLE_TIME,	PERF_SAMPLE_ADDR, PERF_SAMPLE_ID,
@@ -136,7 +136,7 @@ void datafile_encode(const struct record *record, uint64_t sample_type, struct b
 {
 	struct perf_event_header header = record->header;
 	const int cpu[2] = { record->cpu, 0 };
-	const uint64_t id = 0; /* which perf takes for the first event's */
+	const uint64_t id = 0; /* perf reads id 0 as the first event */
 
 	header.size = (uint16_t)(sizeof(header) + record->body.length +
 				 fields_bytes(trailer_fields, sample_type));

@@ -1,6 +1,6 @@
 /*
- * A perf.data file, mapped for reading: as much of its layout as it takes to copy records from
- * one file to another. The layout is the kernel's ABI and perf's perf.data-file-format.txt.
+ * A perf.data file, mapped for reading: only as much of its layout as is needed to copy records
+ * from one file to another. The layout is the kernel's ABI and perf's perf.data-file-format.txt.
  */
 #pragma once
 
@@ -8,7 +8,7 @@
 
 #include "sys/buffer.h"
 
-/* Records of perf's own making are numbered from here. */
+/* The first type of the records that perf writes itself, rather than the kernel. */
 #define RECORD_FIRST_OF_PERF 64
 #define RECORD_FINISHED_ROUND 68
 
@@ -30,7 +30,7 @@ struct datafile_header {
 struct datafile {
 	struct text bytes;
 	struct datafile_header header;
-	uint64_t sample_type; /* of the first event, which perf takes to hold for all */
+	uint64_t sample_type; /* of the first event, which perf assumes for all */
 };
 
 struct record {
@@ -38,7 +38,7 @@ struct record {
 	struct text body; /* without the header, and without the trailer of a non-sample */
 	struct text whole;
 	uint64_t task;	 /* pid and tid */
-	int64_t time_ns; /* 0 for what perf made up from /proc */
+	int64_t time_ns; /* 0 if perf synthesised it from /proc */
 	int cpu;
 };
 

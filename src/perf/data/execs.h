@@ -1,5 +1,5 @@
 /*
- * Mends a recording for perf's dwarf unwinder. perf keeps a process's mappings past its exec, and
+ * Repairs a recording for perf's dwarf unwinder. perf keeps a process's mappings past its exec, and
  * when the old C library lies below the new one, as it does half the time, unwinding stops at once.
  */
 #pragma once

@@ -13,9 +13,9 @@ struct output {
 	FILE *stream;
 	uint64_t sample_type;
 	uint64_t data_bytes;
-	bool tracked;		  /* a tracker's file has told what was there at its start */
-	int64_t tracked_from_ns;  /* of the first thing that it saw happen */
-	struct hashmap described; /* pids that were there at that start, or were glimpsed */
+	bool tracked;		   /* a tracker's file has listed the tasks at its start */
+	int64_t tracked_from_ns;   /* the time of the tracker's first real record */
+	struct hashmap known_pids; /* from that list, and from /proc snapshots */
 	struct buffer scratch;
 };
 
@@ -34,7 +34,7 @@ static struct text pid_of(const struct record *record)
 static void put_encoded(struct output *output, const struct record *record)
 {
 	if (!record->time_ns)
-		hashmap_add(&output->described, pid_of(record));
+		hashmap_add(&output->known_pids, pid_of(record));
 	output->scratch.length = 0;
 	datafile_encode(record, output->sample_type, &output->scratch);
 	put(output, buffer_text(&output->scratch));
@@ -51,7 +51,7 @@ static bool is_about_a_task(const struct record *record)
 }
 
 /* A record whose body is head and then name, terminated and padded to a whole word. */
-static void put_made_up(struct output *output, uint32_t type, struct text head, struct text name)
+static void put_synthetic(struct output *output, uint32_t type, struct text head, struct text name)
 {
 	struct record record = { .header = { type, PERF_RECORD_MISC_USER, 0 } };
 	struct buffer body = { 0 };
@@ -85,19 +85,20 @@ static void put_mapping(struct output *output, int pid, struct text line)
 	text_word(&line);
 	text_word(&line);
 	line = text_trim(line);
-	put_made_up(output, PERF_RECORD_MMAP2, BYTES_OF(head), line.length ? line : TEXT("//anon"));
+	put_synthetic(output, PERF_RECORD_MMAP2, BYTES_OF(head),
+		      line.length ? line : TEXT("//anon"));
 }
 
-static void put_glimpse(struct output *output, const struct glimpse *glimpse)
+static void put_process(struct output *output, const struct glimpse *glimpse)
 {
 	const int32_t task[] = { glimpse->pid, glimpse->pid };
 
-	put_made_up(output, PERF_RECORD_COMM, BYTES_OF(task), text_of(glimpse->comm));
+	put_synthetic(output, PERF_RECORD_COMM, BYTES_OF(task), text_of(glimpse->comm));
 	for (struct text rest = glimpse->maps; rest.length;)
 		put_mapping(output, glimpse->pid, text_cut(&rest, '\n'));
 }
 
-/* Each file starts with what /proc held. Only the first's is wanted: records tell the rest. */
+/* Each file starts with records synthesised from /proc. Only those of the first are needed. */
 static void put_tasks(struct output *output, const struct datafile *file)
 {
 	struct record record;
@@ -124,13 +125,13 @@ static bool is_wanted(const struct output *output, const struct record *record, 
 		return false;
 
 	/*
-	 * The sampler's own fill in for the time before the tracker's. But its record of a fork
-	 * would wipe out what is known of a process, whose exec on another CPU it has not seen.
+	 * The sampling perf's task records cover the time before the tracker started. Skip known
+	 * processes: a fork record would reset one whose exec, on another CPU, this perf missed.
 	 */
 	if (is_about_a_task(record))
 		return (record->time_ns ? record->time_ns < output->tracked_from_ns :
 					  !output->tracked) &&
-		       hashmap_find(&output->described, pid_of(record)) == HASHMAP_ABSENT;
+		       hashmap_find(&output->known_pids, pid_of(record)) == HASHMAP_ABSENT;
 
 	/* The kernel's own maps and the like, which each file repeats. */
 	if (!record->time_ns)
@@ -156,7 +157,7 @@ static int put_data(struct output *output, struct error *error)
 	struct datafile file;
 
 	for (size_t i = 0; i < splice->glimpse_count; i++)
-		put_glimpse(output, &splice->glimpses[i]);
+		put_process(output, &splice->glimpses[i]);
 	for (size_t i = 0; i < splice->tasks->count; i++) {
 		if (datafile_open(&file, splice->tasks->argv[i], error) == 0)
 			put_tasks(output, &file);
@@ -174,12 +175,11 @@ static int put_data(struct output *output, struct error *error)
 }
 
 /* What follows the data is found by offsets from the start of the file, which have now moved. */
-static void put_features(const struct output *output, const struct datafile *model)
+static void put_features(const struct output *output, const struct datafile *last)
 {
-	const struct datafile_header *header = &model->header;
-	struct text rest =
-		text_between(model->bytes.bytes + header->data.offset + header->data.size,
-			     model->bytes.bytes + model->bytes.length);
+	const struct datafile_header *header = &last->header;
+	struct text rest = text_between(last->bytes.bytes + header->data.offset + header->data.size,
+					text_end(last->bytes));
 	int count = 0;
 
 	for (size_t i = 0; i < COUNT_OF(header->features); i++)
@@ -190,19 +190,19 @@ static void put_features(const struct output *output, const struct datafile *mod
 		memcpy(&section, rest.bytes, sizeof(section));
 		section.offset += output->data_bytes - header->data.size;
 		fwrite(&section, sizeof(section), 1, output->stream);
-		rest = text_between(rest.bytes + sizeof(section), rest.bytes + rest.length);
+		rest = text_from(rest, sizeof(section));
 	}
 	fwrite(rest.bytes, 1, rest.length, output->stream);
 }
 
-static int put_file(struct output *output, const struct datafile *model, struct error *error)
+static int put_file(struct output *output, const struct datafile *last, struct error *error)
 {
-	struct datafile_header header = model->header;
+	struct datafile_header header = last->header;
 
-	fwrite(model->bytes.bytes, 1, (size_t)header.data.offset, output->stream);
+	fwrite(last->bytes.bytes, 1, (size_t)header.data.offset, output->stream);
 	if (put_data(output, error) < 0)
 		return -1;
-	put_features(output, model);
+	put_features(output, last);
 	header.data.size = output->data_bytes;
 	if (fseek(output->stream, 0, SEEK_SET) == 0)
 		fwrite(&header, sizeof(header), 1, output->stream);
@@ -212,20 +212,20 @@ static int put_file(struct output *output, const struct datafile *model, struct 
 int splice_write(struct splice *splice, const char *path, struct error *error)
 {
 	struct output output = { .splice = splice, .tracked_from_ns = NEVER_NS };
-	struct datafile model;
+	struct datafile last;
 	int result = -1;
 
-	if (datafile_open(&model, splice->samples->argv[splice->samples->count - 1], error) < 0)
+	if (datafile_open(&last, splice->samples->argv[splice->samples->count - 1], error) < 0)
 		return -1;
-	output.sample_type = model.sample_type;
+	output.sample_type = last.sample_type;
 	output.stream = file_create(path, error);
 	if (output.stream) {
-		result = put_file(&output, &model, error);
+		result = put_file(&output, &last, error);
 		if (file_finish(output.stream, path, error) < 0)
 			result = -1;
 	}
 	buffer_free(&output.scratch);
-	hashmap_free(&output.described);
-	datafile_close(&model);
+	hashmap_free(&output.known_pids);
+	datafile_close(&last);
 	return result;
 }

@@ -1,7 +1,7 @@
 /*
  * Makes one perf.data from the samples of one perf and the task records of another.
  *
- * `perf record -C 1` of perf 6.1 hears nothing of a fork, exec or mmap on another CPU, and no
+ * `perf record -C 1` of perf 6.1 records no fork, exec or mmap on another CPU, and no
  * perf keeps those records in a ring. So a second perf, which samples nothing, tracks them on
  * every CPU. With the two spliced, perf script resolves and unwinds as if one had seen it all.
  */
@@ -19,7 +19,7 @@ struct glimpse {
 
 struct splice {
 	const struct args *samples; /* paths: one perf's successive files, at least one */
-	const struct args *tasks;   /* the same of the tracker; without any, samples' own serve */
+	const struct args *tasks;   /* the tracker's files; may be empty */
 	const struct glimpse *glimpses;
 	size_t glimpse_count;
 

@@ -7,58 +7,58 @@
 #define LIMIT_BYTES ((size_t)2 << 20)
 
 /* The sample's frames follow it, and their texts follow them. */
-struct waiting {
+struct pending_sample {
 	uint64_t cookie;
 	size_t bytes;
 	struct sample sample;
 	struct frame frames[];
 };
 
-static void keep(struct text *text, char **room)
+static void move_text(struct text *text, char **storage)
 {
 	if (text->length)
-		text->bytes = memcpy(*room, text->bytes, text->length);
-	*room += text->length;
+		text->bytes = memcpy(*storage, text->bytes, text->length);
+	*storage += text->length;
 }
 
-static struct waiting *copy(const struct sample *sample)
+static struct pending_sample *copy_sample(const struct sample *sample)
 {
-	size_t bytes = sizeof(struct waiting) + sample->comm.length + sample->thread.length +
+	size_t bytes = sizeof(struct pending_sample) + sample->comm.length + sample->thread.length +
 		       sample->event.length + sample->detail.length;
-	struct waiting *waiting;
-	char *room;
+	struct pending_sample *pending;
+	char *storage;
 
 	for (size_t i = 0; i < sample->depth; i++)
 		bytes += sizeof(struct frame) + sample->frames[i].path.length +
 			 sample->frames[i].name.length;
-	waiting = memory_alloc(1, bytes);
-	waiting->bytes = bytes;
-	waiting->sample = *sample;
-	waiting->sample.frames = waiting->frames;
-	room = (char *)(waiting->frames + sample->depth);
-	keep(&waiting->sample.comm, &room);
-	keep(&waiting->sample.thread, &room);
-	keep(&waiting->sample.event, &room);
-	keep(&waiting->sample.detail, &room);
+	pending = memory_alloc(1, bytes);
+	pending->bytes = bytes;
+	pending->sample = *sample;
+	pending->sample.frames = pending->frames;
+	storage = (char *)(pending->frames + sample->depth);
+	move_text(&pending->sample.comm, &storage);
+	move_text(&pending->sample.thread, &storage);
+	move_text(&pending->sample.event, &storage);
+	move_text(&pending->sample.detail, &storage);
 	for (size_t i = 0; i < sample->depth; i++) {
-		waiting->frames[i] = sample->frames[i];
-		keep(&waiting->frames[i].path, &room);
-		keep(&waiting->frames[i].name, &room);
+		pending->frames[i] = sample->frames[i];
+		move_text(&pending->frames[i].path, &storage);
+		move_text(&pending->frames[i].name, &storage);
 	}
-	return waiting;
+	return pending;
 }
 
 int deferred_hold(struct deferred *deferred, const struct sample *sample, uint64_t cookie,
 		  const struct sink *sink, struct error *error)
 {
-	struct waiting *waiting;
+	struct pending_sample *pending;
 
 	if ((deferred->count == DEFERRED_LIMIT || deferred->bytes > LIMIT_BYTES) &&
 	    deferred_finish(deferred, sink, error) < 0)
 		return -1;
-	deferred->waiting[deferred->count++] = waiting = copy(sample);
-	waiting->cookie = cookie;
-	deferred->bytes += waiting->bytes;
+	deferred->pending[deferred->count++] = pending = copy_sample(sample);
+	pending->cookie = cookie;
+	deferred->bytes += pending->bytes;
 	return 0;
 }
 
@@ -67,7 +67,7 @@ static int deliver(const struct sample *kernel, const struct sample *user, const
 {
 	struct sample whole = *kernel;
 	struct frame *frames;
-	size_t own;
+	size_t kernel_depth;
 	int result;
 
 	if (!sink || !sink->sample)
@@ -76,13 +76,13 @@ static int deliver(const struct sample *kernel, const struct sample *user, const
 		return sink->sample(sink->state, kernel, error);
 
 	/* A sample taken in user space has nothing but the cookie. */
-	own = kernel->has_stack ? kernel->depth : 0;
-	frames = memory_alloc(own + user->depth, sizeof(*frames));
-	memcpy(frames, kernel->frames, own * sizeof(*frames));
-	memcpy(frames + own, user->frames, user->depth * sizeof(*frames));
+	kernel_depth = kernel->has_stack ? kernel->depth : 0;
+	frames = memory_alloc(kernel_depth + user->depth, sizeof(*frames));
+	memcpy(frames, kernel->frames, kernel_depth * sizeof(*frames));
+	memcpy(frames + kernel_depth, user->frames, user->depth * sizeof(*frames));
 	whole.frames = frames;
-	whole.depth =
-		own + user->depth < SAMPLE_DEPTH_LIMIT ? own + user->depth : SAMPLE_DEPTH_LIMIT;
+	whole.depth = kernel_depth + user->depth < SAMPLE_DEPTH_LIMIT ? kernel_depth + user->depth :
+									SAMPLE_DEPTH_LIMIT;
 	whole.has_stack = true;
 	result = sink->sample(sink->state, &whole, error);
 	free(frames);
@@ -96,17 +96,17 @@ int deferred_join(struct deferred *deferred, const struct sample *user, uint64_t
 	int result = 0;
 
 	for (size_t i = 0; i < deferred->count; i++) {
-		struct waiting *waiting = deferred->waiting[i];
+		struct pending_sample *pending = deferred->pending[i];
 
-		if (user && waiting->sample.tid != user->tid) {
-			deferred->waiting[kept++] = waiting;
+		if (user && pending->sample.tid != user->tid) {
+			deferred->pending[kept++] = pending;
 			continue;
 		}
 		if (!result)
-			result = deliver(&waiting->sample, waiting->cookie == cookie ? user : NULL,
+			result = deliver(&pending->sample, pending->cookie == cookie ? user : NULL,
 					 sink, error);
-		deferred->bytes -= waiting->bytes;
-		free(waiting);
+		deferred->bytes -= pending->bytes;
+		free(pending);
 	}
 	deferred->count = kept;
 	return result;

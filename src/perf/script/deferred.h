@@ -1,6 +1,6 @@
 /*
  * From Linux 6.19 a kernel stack can end with a cookie, and its user half come in a later record.
- * perf joins the two unless told not to; here samples wait, in bounded memory, for when it was.
+ * perf normally joins the two. For text in which it did not, this does, in bounded memory.
  */
 #pragma once
 
@@ -8,20 +8,20 @@
 
 #define DEFERRED_LIMIT 512
 
-/* Zeroed, nothing waits. */
+/* Zeroed, it is empty. */
 struct deferred {
-	struct waiting *waiting[DEFERRED_LIMIT];
+	struct pending_sample *pending[DEFERRED_LIMIT];
 	size_t count;
 	size_t bytes;
 };
 
-/* Keeps a copy of sample. If there is no room, those that wait go to the sink as they are. */
+/* Keeps a copy of sample. When full, it first delivers the pending samples unjoined. */
 int deferred_hold(struct deferred *deferred, const struct sample *sample, uint64_t cookie,
 		  const struct sink *sink, struct error *error);
 
-/* Gives the sink the samples of that thread, each with the frames of user if it has the cookie. */
+/* Delivers the pending samples of user's thread, adding its frames to those with this cookie. */
 int deferred_join(struct deferred *deferred, const struct sample *user, uint64_t cookie,
 		  const struct sink *sink, struct error *error);
 
-/* Gives the sink, unless it is NULL, all that still wait. */
+/* Delivers all pending samples unjoined, or drops them if sink is NULL. */
 int deferred_finish(struct deferred *deferred, const struct sink *sink, struct error *error);

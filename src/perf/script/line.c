@@ -3,9 +3,7 @@
 #include "profile/bytes.h"
 #include "sys/clock.h"
 
-#define KERNEL_COMM_BYTES 15
-
-/* Widths in perf's formats, with the blank that stands before the field. */
+/* Widths in perf's formats, with the blank before the field. */
 #define PERIOD_WIDTH 11
 #define ADDRESS_WIDTH 17
 
@@ -19,11 +17,6 @@ static bool is_hex_digit(char byte)
 	return is_digit(byte) || (byte >= 'a' && byte <= 'f');
 }
 
-static const char *end_of(struct text text)
-{
-	return text.bytes + text.length;
-}
-
 static const char *skip_blanks(const char *at, const char *end)
 {
 	while (at < end && (*at == ' ' || *at == '\t'))
@@ -31,7 +24,7 @@ static const char *skip_blanks(const char *at, const char *end)
 	return at;
 }
 
-/* The word that at, or the blanks at at, lead to. */
+/* The next word, after any blanks. */
 static struct text next_word(const char *at, const char *end)
 {
 	const char *start = at = skip_blanks(at, end);
@@ -44,7 +37,7 @@ static struct text next_word(const char *at, const char *end)
 /* Drops the last word from text, with the blanks before it. text does not end with a blank. */
 static struct text drop_last_word(struct text *text)
 {
-	const char *end = end_of(*text), *at = end;
+	const char *end = text_end(*text), *at = end;
 	struct text word;
 
 	while (at > text->bytes && at[-1] != ' ')
@@ -56,6 +49,7 @@ static struct text drop_last_word(struct text *text)
 	return word;
 }
 
+/* One copy of the inlined parser, for all its callers here. */
 static bool read_decimal(struct text word, uint64_t *value)
 {
 	return bytes_to_decimal(word, value);
@@ -90,7 +84,7 @@ static bool read_ids(struct text word, struct script_head *head)
 	if (slash == word.length)
 		return read_id(word, &head->tid);
 	if (!read_id((struct text){ word.bytes, slash }, &pid) ||
-	    !read_id(text_between(word.bytes + slash + 1, end_of(word)), &head->tid))
+	    !read_id(text_between(word.bytes + slash + 1, text_end(word)), &head->tid))
 		return false;
 	head->pid = pid;
 	return true;
@@ -115,39 +109,39 @@ static struct text without_extras(struct text text)
 }
 
 /* "COMM PID/TID [CPU]", from its end: a name can look like any of the fields that follow it. */
-static void read_who(struct text who, struct script_head *head)
+static void read_task_fields(struct text fields, struct script_head *head)
 {
 	struct text rest;
 
-	while (who.length && who.bytes[who.length - 1] == ' ')
-		who.length--;
-	if (who.length && who.bytes[who.length - 1] != ']')
-		who = without_extras(who);
+	while (fields.length && fields.bytes[fields.length - 1] == ' ')
+		fields.length--;
+	if (fields.length && fields.bytes[fields.length - 1] != ']')
+		fields = without_extras(fields);
 	head->pid = head->tid = head->cpu = -1;
-	rest = who;
+	rest = fields;
 	if (read_cpu(drop_last_word(&rest), &head->cpu))
-		who = rest;
-	rest = who;
+		fields = rest;
+	rest = fields;
 	head->has_ids = read_ids(drop_last_word(&rest), head);
-	head->comm = head->has_ids ? rest : who;
+	head->comm = head->has_ids ? rest : fields;
 }
 
 /* "PERIOD EVENT: REST" */
-static void read_what(const char *at, const char *end, struct script_head *head)
+static void read_event_fields(const char *at, const char *end, struct script_head *head)
 {
 	struct text word = next_word(at, end);
 
 	head->has_period =
-		end_of(word) - at < ADDRESS_WIDTH + (word.length >= ADDRESS_WIDTH - 1) * 8 &&
+		text_end(word) - at < ADDRESS_WIDTH + (word.length >= ADDRESS_WIDTH - 1) * 8 &&
 		read_decimal(word, &head->period);
 	if (head->has_period) {
-		at = end_of(word);
+		at = text_end(word);
 		word = next_word(at, end);
 	}
 	head->event = TEXT("");
 	if (text_ends_with(word, ":") && !text_starts_with(word, "PERF_RECORD_")) {
 		head->event = (struct text){ word.bytes, word.length - 1 };
-		at = end_of(word);
+		at = text_end(word);
 	}
 	head->rest = text_between(at, end);
 }
@@ -180,7 +174,7 @@ static const char *read_time(const char *start, const char *colon, int64_t *time
 
 bool script_line_timed_head(struct text line, struct script_head *head)
 {
-	const char *end = end_of(line), *start = skip_blanks(line.bytes, end), *found = NULL;
+	const char *end = text_end(line), *start = skip_blanks(line.bytes, end), *found = NULL;
 
 	for (const char *colon = start; (colon = memchr(colon, ':', (size_t)(end - colon)));
 	     colon++) {
@@ -190,18 +184,19 @@ bool script_line_timed_head(struct text line, struct script_head *head)
 		if ((colon + 1 < end && colon[1] != ' ') ||
 		    !(time = read_time(start, colon, &candidate.time_ns)))
 			continue;
-		read_who(text_between(start, time), &candidate);
+		read_task_fields(text_between(start, time), &candidate);
 		if (found && candidate.comm.length > KERNEL_COMM_BYTES)
 			break;
 		*head = candidate;
 		found = colon;
 
-		/* So early in the line, this may be a part of the name. */
+		/* Within the first 15 bytes, a time may be part of the comm: look for a later one.
+		 */
 		if (colon - start >= KERNEL_COMM_BYTES)
 			break;
 	}
 	if (found)
-		read_what(found + 1, end, head);
+		read_event_fields(found + 1, end, head);
 	return found;
 }
 
@@ -209,14 +204,15 @@ static bool is_address(const char *line_start, struct text word)
 {
 	uint64_t unused;
 
-	return end_of(word) - line_start >= ADDRESS_WIDTH && end_of(word)[-ADDRESS_WIDTH] == ' ' &&
-	       bytes_to_padded_hex(end_of(word) - ADDRESS_WIDTH + 1, &unused);
+	return text_end(word) - line_start >= ADDRESS_WIDTH &&
+	       text_end(word)[-ADDRESS_WIDTH] == ' ' &&
+	       bytes_to_padded_hex(text_end(word) - ADDRESS_WIDTH + 1, &unused);
 }
 
 /* A name can end with a colon too, but then an id follows it. */
 static bool is_event(struct text line, struct text word)
 {
-	struct text next = next_word(end_of(word), end_of(line));
+	struct text next = next_word(text_end(word), text_end(line));
 	struct script_head unused;
 
 	return text_ends_with(word, ":") &&
@@ -224,34 +220,34 @@ static bool is_event(struct text line, struct text word)
 		!(read_ids(next, &unused) || read_cpu(next, &unused.cpu)));
 }
 
-/* Only its width tells it from an id. field is where the blanks before it begin. */
+/* A period differs from an id only in width. field points to the start of its padding. */
 static bool is_period(struct text line, const char *field, struct text word)
 {
 	uint64_t unused;
 
-	return (field > line.bytes ? end_of(word) - field >= PERIOD_WIDTH :
-				     end_of(word) - field == PERIOD_WIDTH - 1) &&
+	return (field > line.bytes ? text_end(word) - field >= PERIOD_WIDTH :
+				     text_end(word) - field == PERIOD_WIDTH - 1) &&
 	       read_decimal(word, &unused);
 }
 
 void script_line_untimed_head(struct text line, struct script_head *head)
 {
-	const char *end = end_of(line), *start = skip_blanks(line.bytes, end), *at = line.bytes;
+	const char *end = text_end(line), *start = skip_blanks(line.bytes, end), *at = line.bytes;
 
-	/* Who ends where the period, the event or the address begins. */
-	for (struct text word; (word = next_word(at, end)).length; at = end_of(word))
+	/* "COMM PID/TID [CPU]" ends where the period, the event or the address begins. */
+	for (struct text word; (word = next_word(at, end)).length; at = text_end(word))
 		if (is_address(line.bytes, word) || text_starts_with(word, "PERF_RECORD_") ||
 		    is_event(line, word) || is_period(line, at, word))
 			break;
-	read_who(text_between(start, at > start ? at : start), head);
-	read_what(at, end, head);
+	read_task_fields(text_between(start, at > start ? at : start), head);
+	read_event_fields(at, end, head);
 	head->time_ns = -1;
 }
 
 /* Drops a final "+0x..." from text. */
 ALWAYS_INLINE bool drop_offset(struct text *text, struct text *digits)
 {
-	const char *end = end_of(*text), *at = end;
+	const char *end = text_end(*text), *at = end;
 
 	while (at > text->bytes && is_hex_digit(at[-1]))
 		at--;
@@ -281,7 +277,7 @@ static const char *find_file(struct text text)
 	while (--at > text.bytes)
 		if (*at == '(' && opens_file(at))
 			return at;
-	for (at = end_of(text) - 1; at > text.bytes; at--)
+	for (at = text_end(text) - 1; at > text.bytes; at--)
 		if ((depth += (*at == ')') - (*at == '(')) == 0)
 			return at[-1] == ' ' ? at : NULL;
 	return NULL;
@@ -290,11 +286,11 @@ static const char *find_file(struct text text)
 /* -F +insn, +iregs and others print more after the file. */
 static struct text without_trailing_fields(struct text text)
 {
-	for (const char *at = end_of(text) - 2; at > text.bytes; at--) {
+	for (const char *at = text_end(text) - 2; at > text.bytes; at--) {
 		const char *close;
 
 		if (*at == '(' && opens_file(at) &&
-		    (close = memmem(at, (size_t)(end_of(text) - at), ") ", 2)))
+		    (close = memmem(at, (size_t)(text_end(text) - at), ") ", 2)))
 			return text_between(text.bytes, close + 1);
 	}
 	return text;
@@ -317,29 +313,29 @@ ALWAYS_INLINE void read_name(struct text text, struct frame *frame)
 	struct text digits;
 
 	frame->blank = text_is(text, " ");
-	text = text_between(skip_blanks(text.bytes, end_of(text)), end_of(text));
+	text = text_between(skip_blanks(text.bytes, text_end(text)), text_end(text));
 	drop_offset(&text, &digits);
 	frame->name = text_is(text, "[unknown]") ? TEXT("") : text;
 }
 
 /* " SYMBOL+0xOFFSET (FILE)" */
-static unsigned read_place(struct text text, struct frame *frame)
+static unsigned read_location(struct text text, struct frame *frame)
 {
-	unsigned traits = 0;
+	unsigned flags = 0;
 	const char *open;
 
 	if (text.length > 2 && !text_ends_with(text, ")"))
 		text = without_trailing_fields(text);
 	open = text_ends_with(text, ")") ? find_file(text) : NULL;
 	if (open) {
-		traits |= read_file(text_between(open + 1, end_of(text) - 1), frame);
+		flags |= read_file(text_between(open + 1, text_end(text) - 1), frame);
 		text = text_between(text.bytes, open - 1);
 	} else {
 		frame->inlined = false;
 		frame->path = TEXT("");
 	}
 	read_name(text, frame);
-	return traits;
+	return flags;
 }
 
 /* Drops " (PATH)" from the end of text, if it is there. */
@@ -350,7 +346,7 @@ ALWAYS_INLINE bool drop_file(struct text *text, struct text path)
 
 	if (!path.length || text->length < length)
 		return false;
-	start = end_of(*text) - length;
+	start = text_end(*text) - length;
 	if (memcmp(start, " (", 2) != 0 || !text_ends_with(*text, ")") ||
 	    memcmp(start + 2, path.bytes, path.length) != 0)
 		return false;
@@ -361,52 +357,52 @@ ALWAYS_INLINE bool drop_file(struct text *text, struct text path)
 unsigned script_line_frame(struct text line, struct text likely_path, struct frame *frame)
 {
 	struct text rest;
-	unsigned traits;
+	unsigned flags;
 
 	if (line.length > ADDRESS_WIDTH && line.bytes[ADDRESS_WIDTH] == ' ' &&
 	    (unsigned char)line.bytes[0] <= ' ' &&
 	    bytes_to_padded_hex(line.bytes + 1, &frame->address)) {
-		rest = text_between(line.bytes + ADDRESS_WIDTH, end_of(line));
+		rest = text_between(line.bytes + ADDRESS_WIDTH, text_end(line));
 	} else {
-		struct text word = next_word(line.bytes, end_of(line));
+		struct text word = next_word(line.bytes, text_end(line));
 
 		if (!text_to_hex(word, &frame->address))
 			return 0;
-		rest = text_between(end_of(word), end_of(line));
+		rest = text_between(text_end(word), text_end(line));
 	}
-	traits = FRAME_FOUND | (line.length - rest.length >= ADDRESS_WIDTH ? FRAME_IS_PADDED : 0);
+	flags = FRAME_FOUND | (line.length - rest.length >= ADDRESS_WIDTH ? FRAME_IS_PADDED : 0);
 	if (!drop_file(&rest, likely_path))
-		return traits | read_place(rest, frame);
+		return flags | read_location(rest, frame);
 	frame->path = likely_path;
 	frame->inlined = false;
 	read_name(rest, frame);
-	return traits | FRAME_HAS_FILE;
+	return flags | FRAME_HAS_FILE;
 }
 
 unsigned script_line_last_frame(struct text *rest, struct frame *frame)
 {
-	const char *end = end_of(*rest), *at = end, *blank;
-	unsigned traits;
+	const char *end = text_end(*rest), *at = end, *blank;
+	unsigned flags;
 
-	/* A payload, or the data's address, may come first: ours is the last address in line. */
+	/* A payload, or the data's address, may come first: the frame has the last address. */
 	while ((blank = memrchr(rest->bytes, ' ', (size_t)(at - rest->bytes))) &&
 	       !is_address(rest->bytes, text_between(blank + 1, at)))
 		at = blank;
 	if (blank) {
 		rest->length = (size_t)(at - ADDRESS_WIDTH - rest->bytes);
-		return script_line_frame(text_between(end_of(*rest), end), TEXT(""), frame);
+		return script_line_frame(text_between(text_end(*rest), end), TEXT(""), frame);
 	}
 	/* Text that was pasted somewhere may have lost its padding. */
-	traits = script_line_frame(*rest, TEXT(""), frame);
-	if (!(traits & FRAME_HAS_FILE))
+	flags = script_line_frame(*rest, TEXT(""), frame);
+	if (!(flags & FRAME_HAS_FILE))
 		return 0;
 	rest->length = 0;
-	return traits;
+	return flags;
 }
 
 bool script_line_is_source(struct text line)
 {
-	struct text word = next_word(line.bytes, end_of(line)), rest;
+	struct text word = next_word(line.bytes, text_end(line)), rest;
 	const char *colon = memrchr(line.bytes, ':', line.length);
 	uint64_t unused;
 
@@ -416,7 +412,7 @@ bool script_line_is_source(struct text line)
 		return false;
 
 	/* "file.c:12", perhaps with a remark; without debug information, "libc.so.6[9c40]". */
-	rest = colon ? next_word(colon + 1, end_of(line)) : TEXT("");
+	rest = colon ? next_word(colon + 1, text_end(line)) : TEXT("");
 	return (colon && rest.bytes == colon + 1 &&
 		(read_decimal(rest, &unused) || text_is(rest, "?"))) ||
 	       text_ends_with(line, "]") || text_ends_with(line, " (inlined)") ||

@@ -1,6 +1,6 @@
 /*
- * The two kinds of line that perf script prints, taken apart: the head of a record, and a frame.
- * Any of their fields may be missing, so each is told by its shape and, failing that, its width.
+ * Parses the two kinds of line that perf script prints: the head (first line) of a record, and a
+ * frame. Any field may be missing, so each is recognised by its shape or, failing that, its width.
  */
 #pragma once
 
@@ -24,23 +24,23 @@ struct script_head {
 enum {
 	FRAME_FOUND = 1,
 	FRAME_HAS_FILE = 2,   /* "(...)" was printed, even if it says unknown */
-	FRAME_IS_PADDED = 4,  /* the address has perf's width, so it is no word such as "add" */
+	FRAME_IS_PADDED = 4,  /* the address has perf's width, unlike a word such as "add" */
 	FRAME_HAS_OFFSET = 8, /* the address is from "(FILE+0x...)" */
 };
 
-/* A head with a time in it, which little else can be mistaken for. */
+/* Parses a head that has a timestamp, which identifies it reliably. False if there is none. */
 bool script_line_timed_head(struct text line, struct script_head *head);
 
-/* Whatever a line without a time would mean as a head. It takes more to show that it is one. */
+/* Parses any line as a head without a timestamp. The caller must decide whether it is one. */
 void script_line_untimed_head(struct text line, struct script_head *head);
 
 /*
  * "ADDRESS [SYMBOL[+0xOFFSET]] [(FILE)]", after any indentation. Leaves the kind unset. If the file
- * is likely_path, which may be empty, the frame gets that very text, and sooner.
+ * is likely_path, which may be empty, parsing is faster and the frame shares that text.
  */
 unsigned script_line_frame(struct text line, struct text likely_path, struct frame *frame);
 
-/* Finds the frame that ends the rest of a head, and leaves in rest what stands before it. */
+/* Parses the frame at the end of a head's rest, and removes it from rest. */
 unsigned script_line_last_frame(struct text *rest, struct frame *frame);
 
 /* What -F +srcline and +srccode print under a frame. */

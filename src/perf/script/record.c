@@ -23,7 +23,7 @@ static bool cut_hex(struct text *rest, char separator, uint64_t *value)
 }
 
 /* "(PID:TID):(PARENT_PID:PARENT_TID)" */
-static bool read_family(struct text rest, struct task_event *event)
+static bool read_fork_or_exit(struct text rest, struct task_event *event)
 {
 	return text_skip(&rest, "(") && cut_int(&rest, ':', &event->pid) &&
 	       cut_int(&rest, ')', &event->tid) && text_skip(&rest, ":(") &&
@@ -31,7 +31,7 @@ static bool read_family(struct text rest, struct task_event *event)
 }
 
 /* "[ exec]: NAME:PID/TID" */
-static bool read_name(struct text rest, struct task_event *event)
+static bool read_comm(struct text rest, struct task_event *event)
 {
 	const char *colon;
 
@@ -39,24 +39,24 @@ static bool read_name(struct text rest, struct task_event *event)
 	if (!text_skip(&rest, ": ") || !(colon = memrchr(rest.bytes, ':', rest.length)))
 		return false;
 	event->name = text_between(rest.bytes, colon);
-	rest = text_between(colon + 1, rest.bytes + rest.length);
+	rest = text_between(colon + 1, text_end(rest));
 	return cut_int(&rest, '/', &event->pid) && text_to_int(rest, &event->tid);
 }
 
 /* "[_CPU_WIDE] IN ..." or "[_CPU_WIDE] OUT [preempt] ..." */
 static bool read_switch(struct text rest, struct task_event *event)
 {
-	struct text way;
+	struct text direction;
 
 	text_skip(&rest, "_CPU_WIDE");
-	way = text_word(&rest);
-	if (text_is(way, "IN"))
+	direction = text_word(&rest);
+	if (text_is(direction, "IN"))
 		event->kind = TASK_SWITCH_IN;
 	else if (text_is(text_word(&rest), "preempt"))
 		event->kind = TASK_SWITCH_PREEMPTED;
 	else
 		event->kind = TASK_SWITCH_BLOCKED;
-	return text_is(way, "IN") || text_is(way, "OUT");
+	return text_is(direction, "IN") || text_is(direction, "OUT");
 }
 
 /* "[2] PID/TID: [START(LENGTH) @ OFFSET ...]: PROTECTION PATH" */
@@ -81,14 +81,14 @@ static bool read_mapping(struct text rest, struct tasks *tasks)
 }
 
 /* " lost COUNT"; in a dump, ": id:ID: lost:COUNT" */
-static bool read_loss(struct text rest, struct session *session)
+static bool read_lost(struct text rest, struct session *session)
 {
 	size_t start = rest.length;
 	int64_t count;
 
 	while (start && rest.bytes[start - 1] >= '0' && rest.bytes[start - 1] <= '9')
 		start--;
-	return text_to_int64((struct text){ rest.bytes + start, rest.length - start }, &count) &&
+	return text_to_int64(text_from(rest, start), &count) &&
 	       !__builtin_add_overflow(session->lost_samples, count, &count) &&
 	       (session->lost_samples = count) >= 0;
 }
@@ -111,16 +111,16 @@ enum record_outcome script_record_read(const struct script_head *head, struct ta
 	if (text_skip(&rest, "MMAP"))
 		return read_mapping(rest, tasks) ? RECORD_READ : RECORD_UNREADABLE;
 	if (text_skip(&rest, "LOST"))
-		return read_loss(rest, session) ? RECORD_READ : RECORD_UNREADABLE;
+		return read_lost(rest, session) ? RECORD_READ : RECORD_UNREADABLE;
 
 	if (text_skip(&rest, "SWITCH")) {
 		readable = read_switch(rest, &event);
 	} else if (text_skip(&rest, "COMM")) {
-		readable = read_name(rest, &event);
+		readable = read_comm(rest, &event);
 	} else if (text_starts_with(rest, "FORK") || text_starts_with(rest, "EXIT")) {
 		event.kind = text_skip(&rest, "FORK") ? TASK_FORK : TASK_EXIT;
 		text_skip(&rest, "EXIT");
-		readable = read_family(rest, &event);
+		readable = read_fork_or_exit(rest, &event);
 	} else {
 		return RECORD_READ;
 	}

@@ -11,7 +11,7 @@ enum record_outcome { RECORD_FAILED = -1, RECORD_READ, RECORD_UNREADABLE };
 /* Whether the head is that of such a record, and not of a sample. */
 bool script_record_is(const struct script_head *head);
 
-/* Tells tasks, the session or the sink. A kind of record that we have no use for counts as read. */
+/* Updates tasks and the session, and passes task events to the sink. Ignores other records. */
 enum record_outcome script_record_read(const struct script_head *head, struct tasks *tasks,
 				       struct session *session, const struct sink *sink,
 				       struct error *error);

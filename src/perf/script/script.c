@@ -71,7 +71,7 @@ static int run(struct script *script, const struct script_plan *plan, bool choos
 {
 	const struct child_plan child_plan = { .out.kind = CHILD_PIPE };
 	struct args args = { 0 };
-	struct lines input;
+	struct lines lines;
 	int result;
 
 	build_args(plan, chooses_fields, &args);
@@ -81,12 +81,12 @@ static int run(struct script *script, const struct script_plan *plan, bool choos
 		return -1;
 	fcntl(script->perf.out_fd, F_SETPIPE_SZ, PIPE_BYTES);
 
-	lines_init(&input, plan->name ? plan->name : "perf script",
+	lines_init(&lines, plan->name ? plan->name : "perf script",
 		   (struct stream){ .read = read_output, .context = script });
-	input.strict = plan->strict;
-	input.shows_progress = plan->shows_progress;
-	result = script_text_read(&input, session, sink, error);
-	lines_free(&input);
+	lines.strict = plan->strict;
+	lines.shows_progress = plan->shows_progress;
+	result = script_text_read(&lines, session, sink, error);
+	lines_free(&lines);
 	if (!result && !child_wait(&script->perf, clock_now_ns() + EXIT_LIMIT_NS))
 		child_abandon(&script->perf);
 	child_release(&script->perf);
@@ -94,7 +94,7 @@ static int run(struct script *script, const struct script_plan *plan, bool choos
 		return -1;
 	if (perf_result(&script->perf, "perf script", error) < 0)
 		return plan->name ? error_prefix(error, "%s", plan->name) : -1;
-	lines_warn(&input);
+	lines_warn(&lines);
 	return 0;
 }
 

@@ -14,7 +14,7 @@ struct script_plan {
 	bool inlined;
 	bool strict;	     /* a line that cannot be read is an error, not a warning */
 	bool shows_progress; /* on a terminal */
-	bool switches;	     /* script_read() sets this if the sink takes task events */
+	bool switches;	     /* script_read() sets this if the sink wants task events */
 	const char *name;    /* for messages, if not data_path */
 };
 
@@ -23,7 +23,7 @@ void script_args(const struct script_plan *plan, struct args *args);
 
 /*
  * Adds to the samples and lost_samples of session, which each sample points to. A recording
- * without samples is no failure here; a perf that fails or falls silent is.
+ * without samples is no failure here; a perf that fails or hangs is.
  */
 int script_read(const struct script_plan *plan, struct session *session, const struct sink *sink,
 		struct error *error);

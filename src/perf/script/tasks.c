@@ -6,7 +6,7 @@
 #include "sys/memory.h"
 
 #define LIMIT_BYTES ((size_t)6 << 20)
-/* With its share of the room that the table keeps spare, and of the copy while it is rebuilt. */
+/* The overhead of an entry, including the map's spare capacity and its copy during evict(). */
 #define HASHMAP_ENTRY_BYTES 160
 #define MAPPING_LIMIT 16384
 #define MODULE_LIMIT 4096
@@ -29,7 +29,7 @@ static size_t task_bytes(const struct task *task)
 	return HASHMAP_ENTRY_BYTES + sizeof(*task) + task->mapping_count * sizeof(struct mapping);
 }
 
-static void keep_only(struct tasks *tasks, uint64_t used_since)
+static void evict(struct tasks *tasks, uint64_t used_since)
 {
 	struct hashmap kept = HASHMAP_OF(struct task);
 
@@ -49,16 +49,16 @@ static void keep_only(struct tasks *tasks, uint64_t used_since)
 	tasks->by_tid = kept;
 }
 
-static void make_room(struct tasks *tasks)
+static void evict_if_full(struct tasks *tasks)
 {
 	if (tasks->bytes < LIMIT_BYTES)
 		return;
-	keep_only(tasks, 0);
+	evict(tasks, 0);
 	for (uint64_t age = tasks->clock / 2; tasks->bytes > LIMIT_BYTES / 4 * 3; age /= 2)
-		keep_only(tasks, tasks->clock - age);
+		evict(tasks, tasks->clock - age);
 }
 
-/* Tasks move when another is added. */
+/* The result is valid until a task is added. */
 static struct task *find(struct tasks *tasks, int tid)
 {
 	uint32_t id = hashmap_find(&tasks->by_tid, HASHMAP_KEY(tid));
@@ -83,8 +83,8 @@ static struct task *find_or_add(struct tasks *tasks, int tid)
 	return task;
 }
 
-/* Gives the task room for so many mappings, and returns the ones that it had. */
-static struct mapping *renew_mappings(struct tasks *tasks, struct task *task, size_t count)
+/* Gives the task a new array of count mappings, and returns the old one. */
+static struct mapping *replace_mappings(struct tasks *tasks, struct task *task, size_t count)
 {
 	struct mapping *old = task->mappings;
 
@@ -95,14 +95,15 @@ static struct mapping *renew_mappings(struct tasks *tasks, struct task *task, si
 	return old;
 }
 
-static void inherit(struct tasks *tasks, struct task *child, const struct task_event *event)
+static void inherit_mappings(struct tasks *tasks, struct task *child,
+			     const struct task_event *event)
 {
-	/* For a process that was there before, perf makes up a fork, and then all its mappings. */
+	/* For an existing process, perf synthesises a fork at time 0, and then its mappings. */
 	const struct task *parent = event->time_ns ? find(tasks, event->parent_pid) : NULL;
 
 	if (parent == child)
 		return;
-	free(renew_mappings(tasks, child, parent ? parent->mapping_count : 0));
+	free(replace_mappings(tasks, child, parent ? parent->mapping_count : 0));
 	if (parent && parent->mappings)
 		memcpy(child->mappings, parent->mappings,
 		       child->mapping_count * sizeof(struct mapping));
@@ -112,14 +113,14 @@ void tasks_follow(struct tasks *tasks, const struct task_event *event, struct te
 {
 	struct task *task;
 
-	make_room(tasks);
+	evict_if_full(tasks);
 	task = find_or_add(tasks, event->tid);
 	task->pid = event->pid;
 	task->exited = event->kind == TASK_EXIT;
 	if (event->kind == TASK_FORK) {
 		text_copy(event->time_ns ? parent_name : TEXT(""), task->name, sizeof(task->name));
 		if (event->pid == event->tid)
-			inherit(tasks, task, event);
+			inherit_mappings(tasks, task, event);
 	} else if (event->kind != TASK_EXIT) {
 		text_copy(event->name, task->name, sizeof(task->name));
 	}
@@ -151,7 +152,7 @@ static const struct mapping *mapping_at(const struct task *task, uint64_t addres
 }
 
 /* As mmap() does, the new mapping replaces whatever it covers. */
-static void insert(struct tasks *tasks, struct task *task, struct mapping new)
+static void insert_mapping(struct tasks *tasks, struct task *task, struct mapping new)
 {
 	const uint64_t end = new.start + new.length;
 	const struct mapping *first = mapping_at(task, new.start), *last = mapping_at(task, end);
@@ -169,7 +170,7 @@ static void insert(struct tasks *tasks, struct task *task, struct mapping new)
 						    last->offset + (end - last->start) };
 	if (below + count + after > MAPPING_LIMIT)
 		return;
-	old = renew_mappings(tasks, task, below + count + after);
+	old = replace_mappings(tasks, task, below + count + after);
 	memcpy(task->mappings + below, pieces, count * sizeof(*old));
 	if (old) {
 		memcpy(task->mappings, old, below * sizeof(*old));
@@ -202,10 +203,10 @@ void tasks_map(struct tasks *tasks, int pid, struct mapping mapping, struct text
 							 frame_pathname(&frame, &room)) = mapping;
 		return;
 	}
-	make_room(tasks);
+	evict_if_full(tasks);
 	task = find_or_add(tasks, pid);
 
-	/* Code without a file keeps its address. A JIT maps such code all day: do not hoard it. */
+	/* Anonymous code needs no translation, and JITs map a lot: keep it only if it overlaps. */
 	if (!is_file(path)) {
 		size_t next = count_below(task, mapping.start);
 
@@ -214,7 +215,7 @@ void tasks_map(struct tasks *tasks, int pid, struct mapping mapping, struct text
 			return;
 		mapping.offset = mapping.start;
 	}
-	insert(tasks, task, mapping);
+	insert_mapping(tasks, task, mapping);
 }
 
 static bool could_be_offset(const struct task *task, uint64_t address)
@@ -225,8 +226,9 @@ static bool could_be_offset(const struct task *task, uint64_t address)
 	return false;
 }
 
-/* In a large program that is not position-independent, one number can be both. */
-static enum chain_addresses judge_chain(const struct task *task, const struct sample *sample)
+/* In a large program that is not position-independent, an address can look like an offset too. */
+static enum chain_addresses detect_chain_addresses(const struct task *task,
+						   const struct sample *sample)
 {
 	for (size_t i = 0; i < sample->depth; i++) {
 		const struct frame *frame = &sample->frames[i];
@@ -245,7 +247,7 @@ static void make_offsets(struct tasks *tasks, const struct task *task, const str
 			 struct frame *frames)
 {
 	if (sample->has_stack && tasks->chain_addresses == CHAIN_UNDECIDED)
-		tasks->chain_addresses = judge_chain(task, sample);
+		tasks->chain_addresses = detect_chain_addresses(task, sample);
 	if (sample->has_stack && tasks->chain_addresses == CHAIN_OFFSETS)
 		return;
 	for (struct frame *frame = frames; frame < frames + sample->depth; frame++) {
@@ -257,7 +259,7 @@ static void make_offsets(struct tasks *tasks, const struct task *task, const str
 	}
 }
 
-/* The perfs that give offsets in a call chain do so for modules too. */
+/* Versions of perf that print offsets in a call chain do so for modules too. */
 static void make_absolute(const struct tasks *tasks, struct frame *frame)
 {
 	struct pathname_room room;
@@ -280,21 +282,21 @@ static bool is_named(struct text name)
 void tasks_complete(struct tasks *tasks, struct sample *sample, struct frame *frames,
 		    bool translate)
 {
-	bool leads = sample->pid > 0 && sample->pid == sample->tid;
+	bool is_leader = sample->pid > 0 && sample->pid == sample->tid;
 	struct task *task, *thread;
 
-	make_room(tasks);
+	evict_if_full(tasks);
 	if (sample->pid < 0) {
 		task = find(tasks, sample->tid);
 		sample->pid = task ? task->pid : sample->tid;
 	}
-	task = leads ? find_or_add(tasks, sample->pid) : find(tasks, sample->pid);
+	task = is_leader ? find_or_add(tasks, sample->pid) : find(tasks, sample->pid);
 
 	/* Newer perfs forget a thread at its exit, a moment before its last sample. */
 	if (!is_named(sample->thread) && (thread = find(tasks, sample->tid)) && thread->name[0])
 		sample->thread = text_of(thread->name);
 
-	/* A sample's line loses the blanks around a name; a record of the name does not. */
+	/* A sample's line loses the blanks around a name; PERF_RECORD_COMM keeps them. */
 	if (task && sample->pid == sample->tid && is_named(sample->thread) &&
 	    !text_equal(text_trim(text_of(task->name)), sample->thread))
 		text_copy(sample->thread, task->name, sizeof(task->name));

@@ -1,6 +1,6 @@
 /*
- * What perf script has told so far about processes: their names and their mapped files. Its memory
- * is bounded; when it is full, those that have exited go, and then those not seen for longest.
+ * The names and mappings of processes, from perf script's records. Memory is bounded: when it is
+ * full, tasks that have exited are evicted first, and then the least recently used.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ struct mapping {
 	uint64_t offset;
 };
 
-/* Zeroed, it knows nothing. */
+/* Zeroed, it is empty. */
 struct tasks {
 	struct hashmap by_tid;
 	struct hashmap modules;
@@ -28,12 +28,12 @@ struct tasks {
 /* parent_name is the name of the thread that forked. */
 void tasks_follow(struct tasks *tasks, const struct task_event *event, struct text parent_name);
 
-/* pid is -1 for the kernel's. */
+/* pid is -1 for a mapping of the kernel. */
 void tasks_map(struct tasks *tasks, int pid, struct mapping mapping, struct text path);
 
 /*
- * Sets the sample's comm, and its pid if that is unknown. If translate is set, it also makes the
- * addresses of frames, which are the sample's, what struct frame says they are.
+ * Sets the sample's comm, and its pid if that is unknown. If translate is set, it also converts the
+ * user addresses in frames, the sample's own array, to file offsets.
  */
 void tasks_complete(struct tasks *tasks, struct sample *sample, struct frame *frames,
 		    bool translate);

@@ -15,13 +15,13 @@
 enum record_kind {
 	NO_RECORD,
 	SAMPLE,
-	DOUBTFUL_SAMPLE, /* its head could be any line, so it takes a frame to make it one */
-	USER_HALF,	 /* of a deferred call chain */
+	TENTATIVE_SAMPLE, /* its head could be any line; only a frame confirms it */
+	USER_HALF,	  /* of a deferred call chain */
 };
 
-/* A record lasts until the next one begins, since people's files have blank lines anywhere. */
+/* A record lasts until the next one begins, since edited files have blank lines anywhere. */
 struct parser {
-	struct lines *input;
+	struct lines *lines;
 	struct session *session;
 	const struct sink *sink;
 	struct tasks tasks;
@@ -31,8 +31,8 @@ struct parser {
 	bool seen_time;
 	bool seen_file;
 	bool after_blank;
-	struct buffer broken; /* the start of a line that a newline in a thread's name broke */
-	int64_t broken_line_number;
+	struct buffer partial; /* the start of a line that is split by a newline in a comm */
+	int64_t partial_line_number;
 
 	enum record_kind kind;
 	struct text head_line;
@@ -41,12 +41,12 @@ struct parser {
 	bool has_offsets;
 	bool has_cookie;
 	uint64_t cookie;
-	struct frame *frames; /* with a free place after the last */
+	struct frame *frames; /* with a free slot after the last */
 	size_t depth;
 	size_t frame_capacity;
 	size_t record_bytes;
 
-	/* The record's texts lie in the input, and are copied here only when that is to move. */
+	/* The record's texts point into the read buffer, and are copied here before it refills. */
 	struct buffer copies;
 	bool head_copied;
 	size_t frames_copied;
@@ -67,12 +67,12 @@ static void copy_record(struct parser *parser)
 {
 	/* The head is copied both whole and in parts. */
 	const size_t needed = parser->record_bytes + parser->head_line.length;
-	struct buffer outgrown = { 0 };
+	struct buffer old = { 0 };
 
 	if (parser->kind == NO_RECORD)
 		return;
 	if (needed >= parser->copies.capacity) {
-		outgrown = parser->copies;
+		old = parser->copies;
 		parser->copies = (struct buffer){ 0 };
 		buffer_reserve(&parser->copies, needed);
 		parser->head_copied = false;
@@ -89,17 +89,17 @@ static void copy_record(struct parser *parser)
 		copy_text(parser, &parser->frames[parser->frames_copied].path);
 		copy_text(parser, &parser->frames[parser->frames_copied].name);
 	}
-	buffer_free(&outgrown);
+	buffer_free(&old);
 }
 
-/* Takes in the frame that has been parsed into the next free place. */
-static void add_frame(struct parser *parser, unsigned traits)
+/* Commits the frame that was parsed into the free slot. */
+static void add_frame(struct parser *parser, unsigned flags)
 {
 	if (++parser->depth == parser->frame_capacity)
 		parser->frames = memory_reserve(parser->frames, &parser->frame_capacity,
 						parser->depth + 1, sizeof(struct frame));
-	parser->has_offsets |= (traits & FRAME_HAS_OFFSET) != 0;
-	parser->seen_file |= (traits & FRAME_HAS_FILE) != 0;
+	parser->has_offsets |= (flags & FRAME_HAS_OFFSET) != 0;
+	parser->seen_file |= (flags & FRAME_HAS_FILE) != 0;
 }
 
 /* An inlined frame has no file of its own: it lies in the frame that follows, at its address. */
@@ -137,17 +137,17 @@ static int end_record(struct parser *parser, struct error *error)
 	enum record_kind kind = parser->kind;
 	struct text detail = head->rest;
 	struct sample sample;
-	unsigned traits;
+	unsigned flags;
 	bool has_stack = parser->depth;
 
 	if (kind == NO_RECORD)
 		return 0;
 	parser->kind = NO_RECORD;
 	if (!has_stack && detail.length &&
-	    (traits = script_line_last_frame(&detail, parser->frames)))
-		add_frame(parser, traits);
-	if (kind == DOUBTFUL_SAMPLE && !parser->depth)
-		return lines_reject_at(parser->input, parser->head_line_number, parser->head_line,
+	    (flags = script_line_last_frame(&detail, parser->frames)))
+		add_frame(parser, flags);
+	if (kind == TENTATIVE_SAMPLE && !parser->depth)
+		return lines_reject_at(parser->lines, parser->head_line_number, parser->head_line,
 				       "is not from perf script", error);
 	if (!parser->depth)
 		parser->frames[parser->depth++] = (struct frame){ 0 };
@@ -187,7 +187,7 @@ static void begin_record(struct parser *parser, enum record_kind kind, struct te
 	parser->has_offsets = parser->has_cookie = parser->head_copied = false;
 	parser->record_bytes = line.length;
 	parser->head_line = line;
-	parser->head_line_number = parser->input->line_number;
+	parser->head_line_number = parser->lines->line_number;
 	parser->head = *head;
 	parser->kind =
 		!head->event.length && read_cookie(head->rest, &parser->cookie) ? USER_HALF : kind;
@@ -195,14 +195,14 @@ static void begin_record(struct parser *parser, enum record_kind kind, struct te
 
 ALWAYS_INLINE bool is_cut_off(const struct parser *parser, struct text line)
 {
-	return parser->input->unterminated && parser->seen_file && !text_ends_with(line, ")");
+	return parser->lines->unterminated && parser->seen_file && !text_ends_with(line, ")");
 }
 
-static void hold_broken(struct parser *parser, struct text line)
+static void hold_partial(struct parser *parser, struct text line)
 {
-	parser->broken_line_number = parser->input->line_number;
-	buffer_append(&parser->broken, line);
-	buffer_append_byte(&parser->broken, '\n');
+	parser->partial_line_number = parser->lines->line_number;
+	buffer_append(&parser->partial, line);
+	buffer_append_byte(&parser->partial, '\n');
 }
 
 static int read_record(struct parser *parser, struct text line, const struct script_head *head,
@@ -216,8 +216,8 @@ static int read_record(struct parser *parser, struct text line, const struct scr
 		return outcome;
 	if (!text_skip(&rest, "PERF_RECORD_COMM") ||
 	    rest.length > strlen(" exec: ") + PADDED_COMM_BYTES)
-		return lines_reject(parser->input, line, "is a record that cannot be read", error);
-	hold_broken(parser, line);
+		return lines_reject(parser->lines, line, "is a record that cannot be read", error);
+	hold_partial(parser, line);
 	return 0;
 }
 
@@ -229,17 +229,17 @@ static int read_head(struct parser *parser, struct text line, const struct scrip
 	if (script_record_is(head))
 		return read_record(parser, line, head, error);
 	if (is_cut_off(parser, line))
-		return lines_reject(parser->input, line, "is cut off", error);
+		return lines_reject(parser->lines, line, "is cut off", error);
 	parser->seen_head |= kind == SAMPLE || head->has_ids;
 	begin_record(parser, kind, line, head);
 	return 0;
 }
 
 /* A file that was cut off inside a frame, with another appended to it. */
-static int reject_splice(struct parser *parser, struct text line, struct error *error)
+static int reject_joined_line(struct parser *parser, struct text line, struct error *error)
 {
 	if (end_record(parser, error) < 0 ||
-	    lines_reject(parser->input, line, "is cut off, and runs into another", error) < 0)
+	    lines_reject(parser->lines, line, "is cut off, and runs into another", error) < 0)
 		return -1;
 	return 1;
 }
@@ -248,23 +248,23 @@ static int reject_splice(struct parser *parser, struct text line, struct error *
 ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct error *error)
 {
 	struct frame *frame = &parser->frames[parser->depth];
-	unsigned traits = script_line_frame(line, parser->depth ? frame[-1].path : TEXT(""), frame);
-	const char *fault = NULL;
+	unsigned flags = script_line_frame(line, parser->depth ? frame[-1].path : TEXT(""), frame);
+	const char *problem = NULL;
 
-	if (!(traits & (FRAME_HAS_FILE | FRAME_IS_PADDED)) && !(traits && parser->seen_time))
+	if (!(flags & (FRAME_HAS_FILE | FRAME_IS_PADDED)) && !(flags && parser->seen_time))
 		return 0;
 	if (parser->kind == NO_RECORD)
-		fault = "is a frame that belongs to no sample";
+		problem = "is a frame that belongs to no sample";
 	else if (parser->depth == SAMPLE_DEPTH_LIMIT ||
 		 parser->record_bytes + line.length > RECORD_LIMIT_BYTES)
-		fault = "is past a stack's limit of 8192 frames and 4 MiB";
+		problem = "is past a stack's limit of 8192 frames and 4 MiB";
 	else if (is_cut_off(parser, line))
-		fault = "is cut off";
-	else if (!(traits & FRAME_HAS_FILE) && parser->seen_file &&
+		problem = "is cut off";
+	else if (!(flags & FRAME_HAS_FILE) && parser->seen_file &&
 		 script_line_timed_head(line, &(struct script_head){ 0 }))
-		return reject_splice(parser, line, error);
-	if (fault)
-		return lines_reject(parser->input, line, fault, error) < 0 ? -1 : 1;
+		return reject_joined_line(parser, line, error);
+	if (problem)
+		return lines_reject(parser->lines, line, problem, error) < 0 ? -1 : 1;
 
 	if (text_is(frame->name, "(cookie)") || text_is(frame->path, "cookie")) {
 		parser->has_cookie = true;
@@ -272,7 +272,7 @@ ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct err
 		return 1;
 	}
 	parser->record_bytes += line.length;
-	add_frame(parser, traits);
+	add_frame(parser, flags);
 	return 1;
 }
 
@@ -284,7 +284,7 @@ static int read_frame_or_headless(struct parser *parser, struct text line, struc
 		struct script_head head;
 
 		script_line_untimed_head(TEXT(""), &head);
-		if (read_head(parser, TEXT(""), &head, DOUBTFUL_SAMPLE, error) < 0)
+		if (read_head(parser, TEXT(""), &head, TENTATIVE_SAMPLE, error) < 0)
 			return -1;
 	}
 	return read_frame(parser, line, error);
@@ -296,19 +296,19 @@ static bool is_frame_without_tab(const struct parser *parser, struct text line)
 	struct text rest = line;
 	struct script_head head;
 	struct frame frame;
-	unsigned traits = script_line_frame(line, TEXT(""), &frame);
+	unsigned flags = script_line_frame(line, TEXT(""), &frame);
 
-	if (!traits)
+	if (!flags)
 		return false;
 	if (parser->seen_time)
-		return traits & FRAME_HAS_FILE || (!parser->seen_file && frame.name.length);
+		return flags & FRAME_HAS_FILE || (!parser->seen_file && frame.name.length);
 	text_word(&rest);
 
 	if (parser->kind == NO_RECORD || (parser->head.rest.length && !parser->head.event.length) ||
 	    (line.bytes[0] == ' ' && line.length - rest.length == PADDED_COMM_BYTES))
 		return false;
 	script_line_untimed_head(line, &head);
-	return !(head.has_ids && head.event.length) && traits & (FRAME_HAS_FILE | FRAME_IS_PADDED);
+	return !(head.has_ids && head.event.length) && flags & (FRAME_HAS_FILE | FRAME_IS_PADDED);
 }
 
 static int read_other(struct parser *parser, struct text line, struct error *error)
@@ -328,51 +328,51 @@ static int read_other(struct parser *parser, struct text line, struct error *err
 	if (parser->after_blank && parser->depth && end_record(parser, error) < 0)
 		return -1;
 	if (parser->seen_time && line.length < PADDED_COMM_BYTES) {
-		hold_broken(parser, line);
+		hold_partial(parser, line);
 		return 0;
 	}
 	script_line_untimed_head(line, &head);
 	if (head.has_ids && head.event.length && (!head.rest.length || head.cpu >= 0))
 		return read_head(parser, line, &head, SAMPLE, error);
 	if (script_record_is(&head) || (!parser->seen_time && head.comm.length < PADDED_COMM_BYTES))
-		return read_head(parser, line, &head, DOUBTFUL_SAMPLE, error);
-	return lines_reject(parser->input, line, "is not from perf script", error);
+		return read_head(parser, line, &head, TENTATIVE_SAMPLE, error);
+	return lines_reject(parser->lines, line, "is not from perf script", error);
 }
 
-static int reject_broken(struct parser *parser, struct error *error)
+static int reject_partial(struct parser *parser, struct error *error)
 {
-	struct text start = buffer_text(&parser->broken);
+	struct text start = buffer_text(&parser->partial);
 
-	parser->broken.length = 0;
-	return lines_reject_at(parser->input, parser->broken_line_number, start,
+	parser->partial.length = 0;
+	return lines_reject_at(parser->lines, parser->partial_line_number, start,
 			       "is not from perf script", error);
 }
 
-/* Returns 1 if line goes on where the broken one stopped, 0 if it does not, or -1. */
-static int mend_broken(struct parser *parser, struct text line, struct error *error)
+/* Returns 1 if line continues the partial one, 0 if it does not, or -1. */
+static int continue_partial(struct parser *parser, struct text line, struct error *error)
 {
-	size_t start_length = parser->broken.length;
-	struct buffer whole = parser->broken;
+	size_t start_length = parser->partial.length;
+	struct buffer whole = parser->partial;
 	struct script_head head;
-	bool mended;
+	bool continues;
 	int result;
 
 	buffer_append(&whole, line);
 	if (script_line_timed_head(buffer_text(&whole), &head))
-		mended = head.comm.length < PADDED_COMM_BYTES &&
-			 (start_length <= PADDED_COMM_BYTES ||
-			  line.length < (size_t)3 * PADDED_COMM_BYTES);
+		continues = head.comm.length < PADDED_COMM_BYTES &&
+			    (start_length <= PADDED_COMM_BYTES ||
+			     line.length < (size_t)3 * PADDED_COMM_BYTES);
 	else
-		mended = whole.length < PADDED_COMM_BYTES && !script_line_is_source(line);
-	if (!mended || line.bytes[0] == '\t' || whole.length > RECORD_LIMIT_BYTES) {
-		parser->broken = whole;
-		parser->broken.length = start_length;
-		return reject_broken(parser, error);
+		continues = whole.length < PADDED_COMM_BYTES && !script_line_is_source(line);
+	if (!continues || line.bytes[0] == '\t' || whole.length > RECORD_LIMIT_BYTES) {
+		parser->partial = whole;
+		parser->partial.length = start_length;
+		return reject_partial(parser, error);
 	}
-	parser->broken = (struct buffer){ 0 };
+	parser->partial = (struct buffer){ 0 };
 	result = 0;
 	if (whole.length < PADDED_COMM_BYTES)
-		hold_broken(parser, buffer_text(&whole));
+		hold_partial(parser, buffer_text(&whole));
 	else
 		result = read_head(parser, buffer_text(&whole), &head, SAMPLE, error);
 	copy_record(parser);
@@ -384,14 +384,14 @@ static int mend_broken(struct parser *parser, struct text line, struct error *er
 static int read_line(struct parser *parser, struct text line, struct error *error)
 {
 	struct script_head head;
-	int taken = 0;
+	int handled = 0;
 
-	if (parser->broken.length)
-		taken = mend_broken(parser, line, error);
-	if (!taken && line.bytes[0] == '\t')
-		taken = read_frame_or_headless(parser, line, error);
-	if (taken)
-		return taken;
+	if (parser->partial.length)
+		handled = continue_partial(parser, line, error);
+	if (!handled && line.bytes[0] == '\t')
+		handled = read_frame_or_headless(parser, line, error);
+	if (handled)
+		return handled;
 	if (!script_line_timed_head(line, &head) || (line.bytes[0] == '#' && !head.has_ids))
 		return read_other(parser, line, error);
 	parser->seen_time = true;
@@ -400,10 +400,10 @@ static int read_line(struct parser *parser, struct text line, struct error *erro
 
 static int next_line(struct parser *parser, struct text *line, struct error *error)
 {
-	if (lines_next_buffered(parser->input, line))
+	if (lines_next_buffered(parser->lines, line))
 		return 1;
 	copy_record(parser);
-	return lines_fetch(parser->input, line, error);
+	return lines_fetch(parser->lines, line, error);
 }
 
 bool script_text_recognises(struct text line)
@@ -418,10 +418,10 @@ bool script_text_recognises(struct text line)
 		       (FRAME_HAS_FILE | (line.bytes[0] == '\t' ? FRAME_IS_PADDED : 0));
 }
 
-int script_text_read(struct lines *input, struct session *session, const struct sink *sink,
+int script_text_read(struct lines *lines, struct session *session, const struct sink *sink,
 		     struct error *error)
 {
-	struct parser parser = { .input = input, .session = session, .sink = sink };
+	struct parser parser = { .lines = lines, .session = session, .sink = sink };
 	struct text line;
 	int result;
 
@@ -431,14 +431,14 @@ int script_text_read(struct lines *input, struct session *session, const struct 
 			break;
 		parser.after_blank = !line.length;
 	}
-	if (!result && parser.broken.length)
-		result = reject_broken(&parser, error);
+	if (!result && parser.partial.length)
+		result = reject_partial(&parser, error);
 	if (!result)
 		result = end_record(&parser, error);
 	if (deferred_finish(&parser.deferred, result ? NULL : sink, error) < 0)
 		result = -1;
 	tasks_free(&parser.tasks);
-	buffer_free(&parser.broken);
+	buffer_free(&parser.partial);
 	free(parser.frames);
 	buffer_free(&parser.copies);
 	return result;

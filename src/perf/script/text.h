@@ -7,9 +7,9 @@
 #include "profile/sample.h"
 #include "profile/session.h"
 
-/* Whether a line is all but certain to come from perf script. */
+/* Whether a line almost certainly comes from perf script. */
 bool script_text_recognises(struct text line);
 
 /* Adds to the samples and lost_samples of session, which each sample points to. */
-int script_text_read(struct lines *input, struct session *session, const struct sink *sink,
+int script_text_read(struct lines *lines, struct session *session, const struct sink *sink,
 		     struct error *error);
