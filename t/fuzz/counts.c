@@ -1,5 +1,5 @@
 /*
- * A libFuzzer target for the output of perf stat, all the way to each kind of sheet. What is
+ * A libFuzzer target for the output of perf stat, all the way to each output format. What is
  * printed must not depend on how the input is cut into pieces.
  */
 #include <stdlib.h>

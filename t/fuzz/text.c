@@ -13,14 +13,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct text input = { (const char *)data, size };
-	struct postprocess whole = feed_digest(FEED_KIND, (struct feed){ .rest = input });
-	struct postprocess chunked =
-		feed_digest(FEED_KIND, (struct feed){ input, 1 + size % 97, 1 });
-	struct postprocess again =
-		feed_digest(FEED_PROFILE, (struct feed){ .rest = postprocess_rows(&whole) });
+	struct feed_output whole = feed_to_rows(FEED_KIND, (struct feed){ .rest = input });
+	struct feed_output chunked =
+		feed_to_rows(FEED_KIND, (struct feed){ input, 1 + size % 97, 1 });
+	struct feed_output again =
+		feed_to_rows(FEED_PROFILE, (struct feed){ .rest = feed_rows(&whole) });
 
 	/* How much comes out of damaged gzip data before the error does depend on the chunks. */
-	if (!whole.result && !postprocess_equal(&whole, &chunked))
+	if (!whole.result && !feed_outputs_equal(&whole, &chunked))
 		abort();
 	if (again.result || again.rejected || again.writer.rows != whole.writer.rows)
 		abort();

@@ -1,6 +1,6 @@
 /*
- * For unit tests and fuzzers: bytes in memory as an input that comes in chunks of any size, and
- * any of the readers from such an input to rows with every column.
+ * For unit tests and fuzzers: feeds bytes from memory to any of the readers, in chunks of random
+ * size, and writes the samples as rows with every column.
  */
 #pragma once
 
@@ -24,8 +24,8 @@ struct feed {
 	unsigned seed;
 };
 
-/* All that came of an input. */
-struct postprocess {
+/* What a reader made of its input. */
+struct feed_output {
 	int result;
 	int64_t rejected;
 	int64_t lost_samples;
@@ -57,64 +57,63 @@ static inline void feed_ignore_log(enum log_level level, struct text line)
 }
 
 static inline int feed_into(enum feed_kind kind, struct feed feed, const struct sink *sink,
-			    struct postprocess *postprocess)
+			    struct feed_output *output)
 {
 	struct session_list sessions = { 0 };
 	struct row_parser rows = { 0 };
-	struct lines input;
+	struct lines lines;
 	struct error error;
 	int result;
 
 	log_redirect(feed_ignore_log);
-	lines_init(&input, "feed", (struct stream){ .read = feed_read, .context = &feed });
-	result = decode_input(&input, &error);
+	lines_init(&lines, "feed", (struct stream){ .read = feed_read, .context = &feed });
+	result = decode_input(&lines, &error);
 	if (result >= 0 && kind == FEED_PROFILE)
-		result = reader_read(&input, &rows, &sessions, sink, &error);
+		result = reader_read(&lines, &rows, &sessions, sink, &error);
 	else if (result >= 0)
 		result = (kind == FEED_SCRIPT ? script_text_read : folded_read)(
-			&input, session_list_current(&sessions), sink, &error);
-	postprocess->rejected = input.rejected;
-	postprocess->lost_samples = sessions.count ? sessions.sessions[0]->lost_samples : 0;
-	lines_free(&input);
+			&lines, session_list_current(&sessions), sink, &error);
+	output->rejected = lines.rejected;
+	output->lost_samples = sessions.count ? sessions.sessions[0]->lost_samples : 0;
+	lines_free(&lines);
 	row_parser_free(&rows);
 	session_list_free(&sessions);
 	return result < 0 ? -1 : 0;
 }
 
-static inline int postprocess_sample(void *state, const struct sample *sample, struct error *error)
+static inline int feed_write_sample(void *state, const struct sample *sample, struct error *error)
 {
-	struct postprocess *postprocess = state;
+	struct feed_output *output = state;
 
-	stacks_add(&postprocess->stacks, sample);
-	return writer_add(&postprocess->writer, sample, error);
+	stacks_add(&output->stacks, sample);
+	return writer_add(&output->writer, sample, error);
 }
 
 /* The caller frees its rows. */
-static inline struct postprocess feed_digest(enum feed_kind kind, struct feed feed)
+static inline struct feed_output feed_to_rows(enum feed_kind kind, struct feed feed)
 {
-	struct postprocess postprocess = { .stacks.options = FOLD_TID | FOLD_MARK_KERNEL |
-							     FOLD_MARK_JIT | FOLD_FILES };
-	FILE *out = open_memstream(&postprocess.rows, &postprocess.length);
+	struct feed_output output = { .stacks.options = FOLD_TID | FOLD_MARK_KERNEL |
+							FOLD_MARK_JIT | FOLD_FILES };
+	FILE *out = open_memstream(&output.rows, &output.length);
 	struct error error;
 
-	writer_init(&postprocess.writer, out, ALL_COLUMNS);
-	postprocess.result = feed_into(
-		kind, feed, &(struct sink){ .sample = postprocess_sample, .state = &postprocess },
-		&postprocess);
-	writer_finish(&postprocess.writer, &error);
-	stacks_free(&postprocess.stacks);
+	writer_init(&output.writer, out, ALL_COLUMNS);
+	output.result =
+		feed_into(kind, feed,
+			  &(struct sink){ .sample = feed_write_sample, .state = &output }, &output);
+	writer_finish(&output.writer, &error);
+	stacks_free(&output.stacks);
 	fclose(out);
-	return postprocess;
+	return output;
 }
 
-static inline struct text postprocess_rows(const struct postprocess *postprocess)
+static inline struct text feed_rows(const struct feed_output *output)
 {
-	return (struct text){ postprocess->rows, postprocess->length };
+	return (struct text){ output->rows, output->length };
 }
 
-static inline bool postprocess_equal(const struct postprocess *a, const struct postprocess *b)
+static inline bool feed_outputs_equal(const struct feed_output *a, const struct feed_output *b)
 {
 	return a->result == b->result && a->rejected == b->rejected &&
-	       a->lost_samples == b->lost_samples &&
-	       text_equal(postprocess_rows(a), postprocess_rows(b));
+	       a->lost_samples == b->lost_samples && text_equal(feed_rows(a), feed_rows(b));
 }
