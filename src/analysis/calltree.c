@@ -2,11 +2,12 @@
 
 #include <stdlib.h>
 
+#include "analysis/ranking.h"
 #include "profile/fold.h"
 #include "profile/frame.h"
 
-/* A label's key is this, then its name, then its file. */
-struct label_head {
+/* The key of a label is this header, then the name, then the file. */
+struct label_header {
 	uint32_t name_length;
 	uint16_t kind;
 	uint16_t resolved;
@@ -14,12 +15,12 @@ struct label_head {
 
 static uint32_t add_node(struct calltree *tree, uint32_t parent, struct call_label label)
 {
-	struct label_head head = { (uint32_t)label.name.length, (uint16_t)label.kind,
-				   label.resolved };
+	struct label_header header = { (uint32_t)label.name.length, (uint16_t)label.kind,
+				       label.resolved };
 	struct node_key key = { .parent = parent };
 
 	tree->key.length = 0;
-	buffer_append(&tree->key, HASHMAP_KEY(head));
+	buffer_append(&tree->key, HASHMAP_KEY(header));
 	buffer_append(&tree->key, label.name);
 	if (tree->keeps_files)
 		buffer_append(&tree->key, label.file);
@@ -27,7 +28,7 @@ static uint32_t add_node(struct calltree *tree, uint32_t parent, struct call_lab
 	return hashmap_add(&tree->nodes, HASHMAP_KEY(key));
 }
 
-static void plant(struct calltree *tree)
+static void ensure_root(struct calltree *tree)
 {
 	if (tree->nodes.count)
 		return;
@@ -38,7 +39,7 @@ static void plant(struct calltree *tree)
 
 uint32_t calltree_child(struct calltree *tree, uint32_t parent, struct call_label label)
 {
-	plant(tree);
+	ensure_root(tree);
 	return add_node(tree, parent, label);
 }
 
@@ -85,80 +86,70 @@ struct node_key calltree_node(const struct calltree *tree, uint32_t node)
 
 uint64_t *calltree_self(struct calltree *tree, uint32_t node)
 {
-	plant(tree);
+	ensure_root(tree);
 	return hashmap_value(&tree->nodes, node);
 }
 
-void calltree_add(struct calltree *tree, const struct sample *sample, uint64_t amount)
+static struct call_label decode_label(struct text key)
 {
-	calltree_self(tree, calltree_locate(tree, sample))[sample->state] += amount;
+	const char *name = key.bytes + sizeof(struct label_header);
+	struct label_header header;
+
+	memcpy(&header, key.bytes, sizeof(header));
+	return (struct call_label){ { name, header.name_length },
+				    text_between(name + header.name_length, key.bytes + key.length),
+				    (enum label_kind)header.kind,
+				    header.resolved };
 }
 
 struct call_label calltree_label(const struct calltree *tree, uint32_t label)
 {
-	struct text key = hashmap_key(&tree->labels, label);
-	const char *name = key.bytes + sizeof(struct label_head);
-	struct label_head head;
-
-	memcpy(&head, key.bytes, sizeof(head));
-	return (struct call_label){ { name, head.name_length },
-				    text_between(name + head.name_length, key.bytes + key.length),
-				    (enum label_kind)head.kind,
-				    head.resolved };
+	return decode_label(hashmap_key(&tree->labels, label));
 }
 
-struct ranked_label {
-	struct text name;
-	uint32_t id;
-};
-
-static int compare_labels(const void *left, const void *right)
+static int by_name(const struct hashmap *labels, uint32_t a, uint32_t b)
 {
-	const struct ranked_label *a = left, *b = right;
-	int order = text_compare(a->name, b->name);
-
-	return order ? order : (a->id > b->id) - (a->id < b->id);
+	return text_compare(decode_label(hashmap_key(labels, a)).name,
+			    decode_label(hashmap_key(labels, b)).name);
 }
 
-/* What flattening works out for each node. A parent's number is always below its children's. */
-struct placing {
+/* Where a node goes in the flat array. A parent's number is always below its children's. */
+struct placement {
 	struct node_key key;
-	uint32_t size;	   /* of its subtree */
-	uint32_t offset;   /* from its parent; in the end, from the root */
-	uint32_t given;	   /* to its children so far */
-	uint32_t namesake; /* the next node with the same label */
+	uint32_t size;	 /* the nodes in its subtree */
+	uint32_t offset; /* from its parent at first, and later from the root */
+	uint32_t placed; /* the nodes below it that have an offset so far */
+	uint32_t next_same_label;
 };
 
 /* Going through the labels by name puts every node's children in order, with only one sort. */
-static void order_children(const struct calltree *tree, struct placing *places)
+static void order_children(const struct calltree *tree, struct placement *places)
 {
-	struct ranked_label *labels = memory_alloc(tree->labels.count, sizeof(*labels));
+	uint32_t *labels = ranking_sort(&tree->labels, by_name, NULL);
 	uint32_t *first = memory_alloc(tree->labels.count, sizeof(*first));
 
-	for (uint32_t id = 0; id < tree->labels.count; id++)
-		labels[id] = (struct ranked_label){ calltree_label(tree, id).name, id };
-	qsort(labels, tree->labels.count, sizeof(*labels), compare_labels);
 	for (uint32_t node = 1; node < tree->nodes.count; node++) {
-		places[node].namesake = first[places[node].key.label];
+		places[node].next_same_label = first[places[node].key.label];
 		first[places[node].key.label] = node;
 	}
 	for (size_t rank = 0; rank < tree->labels.count; rank++)
-		for (uint32_t node = first[labels[rank].id]; node; node = places[node].namesake) {
-			struct placing *parent = &places[places[node].key.parent];
+		for (uint32_t node = first[labels[rank]]; node;
+		     node = places[node].next_same_label) {
+			struct placement *parent = &places[places[node].key.parent];
 
-			places[node].offset = 1 + parent->given;
-			parent->given += places[node].size;
+			places[node].offset = 1 + parent->placed;
+			parent->placed += places[node].size;
 		}
 	free(labels);
 	free(first);
 }
 
-static struct placing *place_nodes(const struct calltree *tree)
+static struct placement *place_nodes(const struct calltree *tree)
 {
-	struct placing *places = memory_alloc(tree->nodes.count, sizeof(*places));
+	struct placement *places = memory_alloc(tree->nodes.count, sizeof(*places));
 
 	for (size_t node = tree->nodes.count; node--;) {
-		struct placing *place = &places[node];
+		struct placement *place = &places[node];
 
 		place->key = calltree_node(tree, (uint32_t)node);
 		place->size++;
@@ -173,14 +164,14 @@ static struct placing *place_nodes(const struct calltree *tree)
 
 struct call *calltree_flatten(struct calltree *tree)
 {
-	struct placing *places;
+	struct placement *places;
 	struct call *calls;
 
-	plant(tree);
+	ensure_root(tree);
 	places = place_nodes(tree);
 	calls = memory_alloc(tree->nodes.count, sizeof(*calls));
 	for (uint32_t node = 0; node < tree->nodes.count; node++) {
-		const struct placing *place = &places[node];
+		const struct placement *place = &places[node];
 		struct call *call = &calls[place->offset];
 
 		*call = (struct call){ node, place->key.label, .end = place->offset + place->size };

@@ -10,10 +10,10 @@
 
 #define CALLTREE_ROOT 0
 
-/* A node's amount is kept in parts: by enum sample_state, or by the side of a comparison. */
+/* A node has three amounts, indexed by enum sample_state or, in a comparison, by side. */
 #define CALLTREE_PARTS 3
 
-/* The page knows these values. */
+/* The scripts in share/page depend on these values. */
 enum label_kind { LABEL_PROCESS, LABEL_FILE, LABEL_USER, LABEL_KERNEL };
 
 /* What a node is called. Its texts are raw and untrusted. */
@@ -21,7 +21,7 @@ struct call_label {
 	struct text name;
 	struct text file; /* empty unless the tree keeps files */
 	enum label_kind kind;
-	bool resolved; /* name is a symbol, and no stand-in for one */
+	bool resolved; /* name is a symbol, not a placeholder such as "[libc.so.6]" */
 };
 
 struct calltree {
@@ -38,16 +38,16 @@ struct node_key {
 	uint32_t label;
 };
 
-/* A node with the sums of its subtree, which is the calls from its own index up to end. */
+/* A node of the flattened tree. Its subtree runs from its own index up to end. */
 struct call {
 	uint32_t node;
 	uint32_t label;
 	uint32_t depth;
 	uint32_t end;
-	uint64_t total[CALLTREE_PARTS];
+	uint64_t total[CALLTREE_PARTS]; /* with its callees */
 };
 
-/* A frame's symbol. For one without, its file in brackets, which is written into room. */
+/* The frame's symbol or, if it has none, its file in brackets, which is built in room. */
 struct text call_name(const struct sample *sample, const struct frame *frame, struct buffer *room);
 
 /* Parent's child with that label, which is added if it is new. */
@@ -56,11 +56,8 @@ uint32_t calltree_child(struct calltree *tree, uint32_t parent, struct call_labe
 /* The node at which the sample's stack ends. */
 uint32_t calltree_locate(struct calltree *tree, const struct sample *sample);
 
-/* The parts of the amount that ends at node. Valid until the tree grows. */
+/* The node's own amounts, without its callees'. Valid until the tree grows. */
 uint64_t *calltree_self(struct calltree *tree, uint32_t node);
-
-/* Both of those, by the sample's state. */
-void calltree_add(struct calltree *tree, const struct sample *sample, uint64_t amount);
 
 struct node_key calltree_node(const struct calltree *tree, uint32_t node);
 struct call_label calltree_label(const struct calltree *tree, uint32_t label);

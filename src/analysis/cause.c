@@ -2,7 +2,7 @@
 
 #include "sys/clock.h"
 
-/* Fewer samples than this name a culprit, but are no measure of where it spent its time. */
+/* Fewer samples can name a culprit, but cannot tell where it spent its time. */
 #define ENOUGH_SAMPLES 3
 
 /* /proc/stat counts in ticks of 10 ms. */
@@ -13,7 +13,7 @@
 #define KERNEL_PERCENT 75
 #define DOMINANT_PERCENT 50
 #define STEAL_PERCENT 50
-#define CROWD 4
+#define OVERLOAD_RUNNABLE 4
 
 static bool at_least(int64_t part, int64_t whole, int percent)
 {
@@ -32,7 +32,7 @@ static void identify_culprit(struct incident *incident)
 			*culprit = incident->suspects[i];
 }
 
-/* Whether so much of the CPU's busy time went that way, before the trigger. */
+/* Whether taken_ns is at least that share of the CPU's busy time before the trigger. */
 static bool took_share(const struct cpu_load *load, int64_t taken_ns, int percent)
 {
 	return taken_ns >= ENOUGH_ACCOUNTED_NS && load->idle_ns >= 0 && load->window_ns >= 0 &&
@@ -51,7 +51,7 @@ static bool by_interrupts(const struct incident *incident, const struct sample_c
 	       took_share(load, taken_ns, INTERRUPT_PERCENT);
 }
 
-static enum cause weigh(const struct incident *incident, const struct sample_counts *counts)
+static enum cause classify(const struct incident *incident, const struct sample_counts *counts)
 {
 	const struct verdict *verdict = &incident->verdict;
 	bool dominant = at_least(verdict->culprit_samples, verdict->samples, DOMINANT_PERCENT);
@@ -62,15 +62,15 @@ static enum cause weigh(const struct incident *incident, const struct sample_cou
 	if (dominant && counts->in_kernel >= ENOUGH_SAMPLES &&
 	    at_least(counts->in_kernel, verdict->culprit_samples, KERNEL_PERCENT))
 		return CAUSE_KERNEL;
-	/* Among hundreds of normal tasks, a modest real-time one is still the busiest. */
-	if (realtime && (incident->load.runnable < CROWD || !verdict->samples ||
+	/* Under overload even a light real-time task is the busiest, so it must also dominate. */
+	if (realtime && (incident->load.runnable < OVERLOAD_RUNNABLE || !verdict->samples ||
 			 at_least(counts->in_realtime, verdict->samples, DOMINANT_PERCENT)))
 		return CAUSE_REALTIME;
 	if (took_share(&incident->load, incident->load.steal_ns, STEAL_PERCENT))
 		return CAUSE_STEAL;
 
-	/* A crowd also queues up behind a hog that was gone before the snapshot found it. */
-	if (incident->load.runnable >= CROWD &&
+	/* Tasks also queue up behind a hog that exited before the snapshot. That is no overload. */
+	if (incident->load.runnable >= OVERLOAD_RUNNABLE &&
 	    (!dominant || verdict->culprit.policy != POLICY_UNKNOWN))
 		return CAUSE_OVERLOAD;
 	return CAUSE_UNKNOWN;
@@ -79,6 +79,6 @@ static enum cause weigh(const struct incident *incident, const struct sample_cou
 void cause_decide(struct incident *incident, const struct sample_counts *counts)
 {
 	identify_culprit(incident);
-	incident->verdict.cause = weigh(incident, counts);
+	incident->verdict.cause = classify(incident, counts);
 	incident->judged = true;
 }

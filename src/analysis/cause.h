@@ -1,6 +1,5 @@
 /*
- * The rules that turn an incident's evidence into its cause. They use no clock and no file, so a
- * test can put any case to them.
+ * The rules that decide an incident's cause from its samples, its snapshot and the CPU's load.
  */
 #pragma once
 
@@ -9,12 +8,12 @@
 /* What the samples inside the stall showed, beyond what the verdict holds. */
 struct sample_counts {
 	int64_t in_interrupts; /* of all samples */
-	int64_t in_realtime;   /* of all samples: in a process that the snapshot knows as such */
-	int64_t in_kernel;     /* of the culprit's */
+	int64_t in_realtime; /* of all samples: in a thread that the snapshot lists as real-time */
+	int64_t in_kernel;   /* of the culprit's */
 };
 
 /*
- * Completes the verdict, whose samples and busiest task are filled in if there were any samples:
- * gives the culprit its policy, or names one from the snapshot, and decides the cause.
+ * Decides the cause. If there were samples, the verdict must already hold their number and the
+ * busiest task, which gets its policy here. Otherwise the culprit is taken from the snapshot.
  */
 void cause_decide(struct incident *incident, const struct sample_counts *counts);

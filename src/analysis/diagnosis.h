@@ -4,30 +4,25 @@
  */
 #pragma once
 
-#include "view/view.h"
+#include "profile/filter.h"
+#include "sys/buffer.h"
 
 struct diagnosis {
 	struct session *session; /* borrowed, and changed by diagnosis_finish() */
-	struct hearing *hearings;
-	size_t hearing_count;
+	struct evidence
+		*evidence; /* for each incident, or for the whole of a session without one */
+	size_t evidence_count;
 	struct buffer key;
 
-	/* On the machine itself: completes a busiest thread that the snapshot missed. Or NULL. */
+	/* Fills in a busiest thread that the snapshot missed. NULL unless the session is live. */
 	bool (*look_up)(struct suspect *suspect);
 };
 
 void diagnosis_init(struct diagnosis *diagnosis, struct session *session);
 void diagnosis_add(struct diagnosis *diagnosis, const struct sample *sample);
 
-/* Writes the verdicts into the session, and frees the judge. */
+/* Writes the verdicts into the session, and frees the diagnosis. */
 void diagnosis_finish(struct diagnosis *diagnosis);
 
-/* Whether a judged session has no stall, and passes the filter with its busiest task. */
-bool diagnosis_keeps_calm_session(const struct filter *filter, const struct session *session);
-
-/*
- * As report_read(), and afterwards every session is judged. All of a session's samples count
- * towards its verdicts, and sink, which may be NULL, gets those that pass the filter.
- */
-int diagnosis_read(const struct report *report, const struct sink *sink,
-		   struct session_list *sessions, struct error *error);
+/* Whether a diagnosed session has no stall, and its busiest task passes the filter. */
+bool diagnosis_keeps_unstalled(const struct filter *filter, const struct session *session);

@@ -1,38 +1,36 @@
 /*
- * Incidents grouped by host, process and function: who keeps doing it. The groups borrow their
- * names from the sessions.
+ * Incidents grouped by host, cause, process and function, to show which ones recur. The groups
+ * borrow their strings from the sessions. Zeroed, it is empty.
  */
 #pragma once
 
-#include <stdio.h>
-
 #include "profile/session.h"
 #include "sys/hashmap.h"
-#include "ui/json.h"
 
 struct offender {
-	const char *host; /* the input's name, where a profile does not tell its host */
-	const struct verdict *verdict;
+	const char *host; /* the input's name, if the profile names no host */
+	enum cause cause;
+	const char *comm;
+	const char *function; /* its file, if it has no name */
 	int64_t incidents;
-	int64_t starved_ns; /* negative if no incident's is known */
+	int64_t starved_ns; /* negative if it is known for none of the incidents */
 	int64_t longest_ns;
-	int hosts; /* on how many this process and function offend */
-	struct label last;
+	struct label last; /* the date of the latest incident */
+	uint32_t offence;  /* its id in offenders.offences */
 };
 
 struct offenders {
-	struct hashmap groups;
-	struct hashmap hosts;
+	struct hashmap groups;	 /* to struct offender */
+	struct hashmap offences; /* from cause, process and function to the number of hosts */
 };
 
-void offenders_init(struct offenders *offenders);
 void offenders_add(struct offenders *offenders, const struct session *session,
 		   const struct incident *incident);
 
-/* Both list the worst first. */
-void offenders_print(const struct offenders *offenders, FILE *out);
-#ifdef HAVE_JANSSON
-json_t *offenders_json(const struct offenders *offenders);
-#endif
+/* The ids of the groups: the most incidents first, then the most time starved. The caller frees. */
+uint32_t *offenders_sort(const struct offenders *offenders);
+
+/* The number of hosts that had the same cause, process and function. */
+int offenders_hosts(const struct offenders *offenders, const struct offender *offender);
 
 void offenders_free(struct offenders *offenders);

@@ -11,17 +11,12 @@
 #define PROCESS_NAME_BYTES 64
 #define COLUMNS_MAX 5
 
-/* What the columns before a path usually take, and the least that is left for it. */
+/* The usual width of the columns before a path, and the least width that a path gets. */
 #define LEADING_COLUMNS 46
 #define NARROWEST_PATH 34
 
-struct rank {
-	struct text key;
-	struct stack_totals amount;
-};
-
-/* One ranking on its way into a grid. */
-struct ranking {
+/* A table that is being filled from one ranking. */
+struct listing {
 	const struct part *part;
 	uint64_t whole;
 	bool of_paths;
@@ -39,11 +34,6 @@ void answer_init(struct answer *answer, const struct question *question, const c
 		 size_t depth)
 {
 	*answer = (struct answer){ .question = question, .operand = operand, .depth = depth };
-	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++) {
-		answer->sections[part].paths = HASHMAP_OF(struct stack_totals);
-		for (size_t i = 0; i < PART_GROUPINGS_MAX; i++)
-			answer->sections[part].groups[i] = HASHMAP_OF(struct stack_totals);
-	}
 }
 
 void answer_free(struct answer *answer)
@@ -68,13 +58,13 @@ void answer_add(struct answer *answer, size_t index, const struct sample *sample
 	struct text process = part->in_interrupts ? TEXT("") : sample->comm;
 	struct buffer *key = &answer->key;
 
-	stack_totals_add(&section->total, sample);
+	totals_add(&section->total, totals_of(sample));
 	if (sample->frames->kind != FRAME_USER)
 		section->kernel_weight += sample->weight;
 	for (size_t i = 0; i < PART_GROUPINGS_MAX && part->groupings[i].name; i++) {
 		key->length = 0;
 		part->groupings[i].name(sample, key);
-		stack_totals_add(hashmap_entry(&section->groups[i], buffer_text(key)), sample);
+		ranking_add(&section->groups[i], buffer_text(key), totals_of(sample));
 	}
 	if (process.length > PROCESS_NAME_BYTES)
 		process.length = PROCESS_NAME_BYTES;
@@ -82,7 +72,7 @@ void answer_add(struct answer *answer, size_t index, const struct sample *sample
 	buffer_append_byte(key, (char)process.length);
 	buffer_append(key, process);
 	meaning_path(sample, answer->depth, part->in_interrupts, key);
-	stack_totals_add(hashmap_entry(&section->paths, buffer_text(key)), sample);
+	ranking_add(&section->paths, buffer_text(key), totals_of(sample));
 }
 
 static struct label format_weight(enum unit unit, uint64_t weight)
@@ -95,17 +85,8 @@ static struct label format_weight(enum unit unit, uint64_t weight)
 	return label;
 }
 
-static int by_weight(const void *first, const void *second)
-{
-	const struct rank *a = first, *b = second;
-
-	if (a->amount.weight != b->amount.weight)
-		return a->amount.weight > b->amount.weight ? -1 : 1;
-	return text_compare(a->key, b->key);
-}
-
-/* As many whole frames as fit, and at least one. */
-static struct text take_frames(struct text *path, size_t width)
+/* Cuts off the start of path as many whole frames as fit the width, and at least one. */
+static struct text next_line(struct text *path, size_t width)
 {
 	const char *end = path->bytes + path->length;
 	const char *cut = NULL;
@@ -122,61 +103,55 @@ static struct text take_frames(struct text *path, size_t width)
 	return line;
 }
 
-static void add_row(struct ranking *ranking, struct stack_totals amount, struct text process,
+static void add_row(struct listing *listing, struct totals amount, struct text process,
 		    struct text name)
 {
-	struct table *table = &ranking->table;
+	struct table *table = &listing->table;
 
-	table_printf(table, "%.1f%%", answer_percent(amount.weight, ranking->whole));
-	if (ranking->part->unit != UNIT_SAMPLES)
-		table_printf(table, "%s", format_weight(ranking->part->unit, amount.weight).string);
+	table_printf(table, "%.1f%%", answer_percent(amount.weight, listing->whole));
+	if (listing->part->unit != UNIT_SAMPLES)
+		table_printf(table, "%s", format_weight(listing->part->unit, amount.weight).string);
 	table_printf(table, "%" PRIu64, amount.samples);
-	if (ranking->of_paths && !ranking->part->in_interrupts)
+	if (listing->of_paths && !listing->part->in_interrupts)
 		table_add(table, process);
-	table_add(table, take_frames(&name, ranking->path_width));
+	table_add(table, next_line(&name, listing->path_width));
 	while (name.length) {
 		for (size_t i = 1; i < table->column_count; i++)
 			table_add(table, TEXT(" "));
-		table_add(table, take_frames(&name, ranking->path_width));
+		table_add(table, next_line(&name, listing->path_width));
 	}
 }
 
-static void add_rows(struct ranking *ranking, const struct hashmap *table, size_t limit)
+static void add_rows(struct listing *listing, const struct hashmap *groups, size_t limit)
 {
-	struct rank *ranks = memory_alloc(table->count, sizeof(*ranks));
-	struct stack_totals rest = { 0 };
+	uint32_t *ids = ranking_sort(groups, ranking_by_weight, ranking_by_key);
+	size_t shown = limit ? MIN(limit, groups->count) : groups->count;
+	struct totals rest = { 0 };
 	char label[64];
 
-	for (size_t i = 0; i < table->count; i++)
-		ranks[i] = (struct rank){ hashmap_key(table, i),
-					  *(struct stack_totals *)hashmap_value(table, i) };
-	qsort(ranks, table->count, sizeof(*ranks), by_weight);
-	for (size_t i = 0; i < table->count; i++) {
-		struct text name = ranks[i].key;
+	for (size_t i = 0; i < shown; i++) {
+		struct text name = hashmap_key(groups, ids[i]);
 		struct text process = TEXT("");
 
-		if (ranking->of_paths) {
+		if (listing->of_paths) {
 			process = (struct text){ name.bytes + 1, (size_t)*name.bytes };
 			name = text_between(process.bytes + process.length,
 					    name.bytes + name.length);
 		}
-		if (!limit || i < limit) {
-			add_row(ranking, ranks[i].amount, process, name);
-		} else {
-			rest.weight += ranks[i].amount.weight;
-			rest.samples += ranks[i].amount.samples;
-		}
+		add_row(listing, *ranking_totals(groups, ids[i]), process, name);
 	}
-	snprintf(label, sizeof(label), "(%zu more; --limit 0 shows all)", table->count - limit);
+	for (size_t i = shown; i < groups->count; i++)
+		totals_add(&rest, *ranking_totals(groups, ids[i]));
+	snprintf(label, sizeof(label), "(%zu more; --limit 0 shows all)", groups->count - shown);
 	if (rest.samples)
-		add_row(ranking, rest, TEXT(""), text_of(label));
-	free(ranks);
+		add_row(listing, rest, TEXT(""), text_of(label));
+	free(ids);
 }
 
-static void print_ranking(struct ranking ranking, const char *heading, const struct hashmap *table,
+static void print_ranking(struct listing listing, const char *heading, const struct hashmap *groups,
 			  size_t limit, FILE *out)
 {
-	const struct part *part = ranking.part;
+	const struct part *part = listing.part;
 	struct table_column columns[COLUMNS_MAX] = { { "share", .right = true } };
 	size_t room = terminal_columns(fileno(out));
 	size_t count = 1;
@@ -185,24 +160,24 @@ static void print_ranking(struct ranking ranking, const char *heading, const str
 		columns[count++] =
 			(struct table_column){ unit_headings[part->unit], .right = true };
 	columns[count++] = (struct table_column){ part->noun, .right = true };
-	if (ranking.of_paths && !part->in_interrupts)
+	if (listing.of_paths && !part->in_interrupts)
 		columns[count++] = (struct table_column){ .heading = "process" };
 	columns[count++] = (struct table_column){ heading, .elastic = true };
-	if (room && ranking.of_paths)
-		ranking.path_width = room > LEADING_COLUMNS + NARROWEST_PATH ?
+	if (room && listing.of_paths)
+		listing.path_width = room > LEADING_COLUMNS + NARROWEST_PATH ?
 					     room - LEADING_COLUMNS :
 					     NARROWEST_PATH;
-	table_init(&ranking.table, columns, count);
-	add_rows(&ranking, table, limit);
+	table_init(&listing.table, columns, count);
+	add_rows(&listing, groups, limit);
 	fputc('\n', out);
-	table_finish(&ranking.table, out);
+	table_finish(&listing.table, out);
 }
 
 static void print_section(const struct answer *answer, size_t index, size_t limit, FILE *out)
 {
 	const struct part *part = &answer->question->parts[index];
 	const struct section *section = &answer->sections[index];
-	struct ranking ranking = { .part = part, .whole = section->total.weight };
+	struct listing listing = { .part = part, .whole = section->total.weight };
 
 	fprintf(out, "%s%s:%s ", terminal_style(fileno(out), STYLE_BOLD), part->title,
 		terminal_style(fileno(out), STYLE_PLAIN));
@@ -216,9 +191,9 @@ static void print_section(const struct answer *answer, size_t index, size_t limi
 	if (!section->total.samples || part->is_baseline)
 		return;
 	for (size_t i = 0; i < PART_GROUPINGS_MAX && part->groupings[i].name; i++)
-		print_ranking(ranking, part->groupings[i].heading, &section->groups[i], limit, out);
-	ranking.of_paths = true;
-	print_ranking(ranking, "path (callee < caller)", &section->paths, limit, out);
+		print_ranking(listing, part->groupings[i].heading, &section->groups[i], limit, out);
+	listing.of_paths = true;
+	print_ranking(listing, "path (callee < caller)", &section->paths, limit, out);
 }
 
 void answer_print(const struct answer *answer, size_t limit, FILE *out)

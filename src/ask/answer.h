@@ -6,12 +6,12 @@
 
 #include <stdio.h>
 
-#include "analysis/stacks.h"
+#include "analysis/ranking.h"
 #include "ask/question.h"
 
 struct section {
 	bool recorded;
-	struct stack_totals total;
+	struct totals total;
 	uint64_t kernel_weight;
 	struct hashmap groups[PART_GROUPINGS_MAX];
 	struct hashmap paths; /* by the length of the process's name, that name, and the path */

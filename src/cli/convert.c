@@ -3,6 +3,7 @@
  */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "cli/command.h"
 #include "cli/options.h"
@@ -35,21 +36,20 @@ static void write_losses(const struct session_list *sessions, FILE *out)
 	buffer_free(&message);
 }
 
-static int write_rows(const struct report *report, struct error *error)
+static int write_rows(struct view_context *context, struct error *error)
 {
-	struct session_list sessions = { 0 };
 	struct writer writer;
 	struct error later;
 	int result;
 
-	writer_init(&writer, report->out, report->leaves_only ? 0 : COLUMNS_STACK);
-	result = report_read(report, &(struct sink){ .sample = add_row, .state = &writer },
-			     &sessions, error);
+	/* A progress line would be mixed up with the rows on a terminal. */
+	context->input.hides_progress = isatty(fileno(context->out));
+	writer_init(&writer, context->out, context->input.leaves_only ? 0 : COLUMNS_STACK);
+	result = view_read(context, add_row, &writer, error);
 	if (writer_finish(&writer, result < 0 ? &later : error) < 0)
 		result = -1;
 	if (!result)
-		write_losses(&sessions, report->out);
-	session_list_free(&sessions);
+		write_losses(&context->sessions, context->out);
 	return result;
 }
 
@@ -60,17 +60,17 @@ int command_convert(int argc, const char **argv, struct error *error)
 					    .takes_operands = true };
 	static const struct view rows = { .name = "convert", .show = write_rows };
 	enum call_graph call_graph = CALL_GRAPH_NONE;
-	struct report report = { .perf_only = true };
+	struct input_spec input = { .perf_only = true };
 	const char **operands;
 	int result = options_parse(&usage, argc, argv, &operands, error);
 
 	if (result)
 		return result < 0 ? -1 : EXIT_SUCCESS;
-	if (options_stacks(&call_graph, &report.inlined, error) < 0)
+	if (options_stacks(&call_graph, &input.inlined, error) < 0)
 		return -1;
 
-	/* Seven columns cannot tell one event from another, so they get only one. */
-	report.leaves_only = call_graph == CALL_GRAPH_NONE;
-	report.all_events = !report.leaves_only;
-	return show_view(&rows, &report, operands, error);
+	/* The seven plain columns do not name the event, so only one event is converted. */
+	input.leaves_only = call_graph == CALL_GRAPH_NONE;
+	input.all_events = !input.leaves_only;
+	return show_view(&rows, &input, operands, error);
 }

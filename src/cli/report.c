@@ -1,5 +1,5 @@
 /*
- * poor-perf report VIEW: the options that all views share, and the dispatch to one of them.
+ * poor-perf report VIEW: the table of views, and the options that they all share.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -10,6 +10,17 @@
 #include "cli/show.h"
 #include "profile/symbols.h"
 #include "sys/files.h"
+
+extern const struct view view_top, view_sessions, view_why, view_folded, view_flame, view_html,
+	view_diff, view_speedscope, view_pprof;
+
+static const struct view *const views[] = {
+	&view_top,   &view_sessions, &view_why,	 &view_folded,
+#ifndef MINIMAL_BUILD
+	&view_flame, &view_html,     &view_diff, &view_speedscope, &view_pprof,
+#endif
+	NULL,
+};
 
 static struct {
 	char *session, *cpu, *pid, *comm, *since, *until;
@@ -52,16 +63,17 @@ static void print_views(void)
 static int read_list(const char *option, const char *list, struct ranges *ranges,
 		     struct error *error)
 {
-	return list && ranges_parse(list, ranges, error) < 0 ? error_prefix(error, "%s", option) :
-							       0;
+	if (list && ranges_parse(list, ranges, error) < 0)
+		return error_prefix(error, "%s", option);
+	return 0;
 }
 
 static int read_moment(const char *option, const char *string, struct moment *moment,
 		       struct error *error)
 {
-	return string && moment_parse(string, moment, error) < 0 ?
-		       error_prefix(error, "%s", option) :
-		       0;
+	if (string && moment_parse(string, moment, error) < 0)
+		return error_prefix(error, "%s", option);
+	return 0;
 }
 
 static int read_filter(struct filter *filter, struct error *error)
@@ -94,8 +106,8 @@ static int check_sysroot(struct error *error)
 	return symbols_require("--sysroot", error);
 }
 
-/* Takes the view's name out of the arguments. It may follow options that all views share. */
-static const struct view *take_view(int *argc, const char **argv)
+/* Removes the view's name from the arguments. It may follow options that all views share. */
+static const struct view *extract_view(int *argc, const char **argv)
 {
 	for (int i = 1; i < *argc && (i == 1 || argv[1][0] == '-'); i++) {
 		for (const struct view *const *view = views; *view; view++) {
@@ -128,7 +140,7 @@ int command_report(int argc, const char **argv, struct error *error)
 {
 	static const struct poptOption none[] = { POPT_TABLEEND };
 	static char name[64];
-	const struct view *view = take_view(&argc, argv);
+	const struct view *view = extract_view(&argc, argv);
 	const struct poptOption table[] = {
 		OPTIONS_INCLUDE(view && view->options ? view->options : none, NULL),
 		OPTIONS_INCLUDE(filter_table, "Filters:"),
@@ -140,7 +152,7 @@ int command_report(int argc, const char **argv, struct error *error)
 				     .options = table,
 				     .more_help = view ? NULL : print_views,
 				     .takes_operands = true };
-	struct report report = { 0 };
+	struct input_spec input = { 0 };
 	const char **operands;
 	int result;
 
@@ -155,9 +167,9 @@ int command_report(int argc, const char **argv, struct error *error)
 		return result < 0 ? -1 : EXIT_SUCCESS;
 	if (!view)
 		return refuse_view(operands[0], error);
-	if (read_filter(&report.filter, error) < 0 || check_sysroot(error) < 0)
+	if (read_filter(&input.filter, error) < 0 || check_sysroot(error) < 0)
 		return -1;
-	report.sysroot = given.sysroot;
-	report.inlined = given.inlined;
-	return show_view(view, &report, operands, error);
+	input.sysroot = given.sysroot;
+	input.inlined = given.inlined;
+	return show_view(view, &input, operands, error);
 }

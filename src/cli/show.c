@@ -50,10 +50,10 @@ static int refuse_input_as_output(const char *const *inputs, struct error *error
 }
 
 /*
- * The file is written over and only then cut to length, so that a mistyped input or filter does
- * not cost what was in it.
+ * The file is overwritten and only then truncated, so that a mistyped input or filter does not
+ * destroy its old contents.
  */
-static int show_in_file(const struct view *view, struct report *report, struct error *error)
+static int show_in_file(const struct view *view, struct view_context *context, struct error *error)
 {
 	bool existed = access(given.output, F_OK) == 0;
 	int fd = file_open_output(given.output, 0, FILE_PRIVATE, error);
@@ -64,11 +64,11 @@ static int show_in_file(const struct view *view, struct report *report, struct e
 
 	if (fd < 0)
 		return -1;
-	report->out = fdopen(fd, "w");
-	if (!report->out)
+	context->out = fdopen(fd, "w");
+	if (!context->out)
 		memory_exhausted();
-	result = view->show(report, error);
-	fflush(report->out);
+	result = view->show(context, error);
+	fflush(context->out);
 	length = lseek(fd, 0, SEEK_CUR);
 	if (result < 0 && length == 0) {
 		if (!existed)
@@ -77,30 +77,40 @@ static int show_in_file(const struct view *view, struct report *report, struct e
 		   ftruncate(fd, length) < 0 && result >= 0) {
 		result = error_errno(error, "cannot write %s", given.output);
 	}
-	return file_finish(report->out, given.output, result < 0 ? &later : error) < 0 ? -1 :
-											 result;
+	return file_finish(context->out, given.output, result < 0 ? &later : error) < 0 ? -1 :
+											  result;
 }
 
-int show_view(const struct view *view, struct report *report, const char *const *operands,
-	      struct error *error)
+static int show_in_output(const struct view *view, struct view_context *context,
+			  struct error *error)
 {
-	static const char *const standard_input[] = { "-", NULL };
-
-	report->inputs = operands[0] ? operands : standard_input;
-	report->event = given.event;
-	report->strict = given.strict;
-	report->perf = perf_options.perf;
-	report->allows_no_samples = view->shows_empty_sessions;
-	report->leaves_only = report->leaves_only || view->leaves_only;
-	report->out = stdout;
-	if (perf_options.dry_run)
-		return report_dry_run(report, error);
-	if (given.output && strcmp(given.output, "-") != 0)
-		return refuse_input_as_output(report->inputs, error) < 0 ?
-			       -1 :
-			       show_in_file(view, report, error);
+	if (given.output && strcmp(given.output, "-") != 0) {
+		if (refuse_input_as_output(context->input.paths, error) < 0)
+			return -1;
+		return show_in_file(view, context, error);
+	}
 	if (view->binary && isatty(STDOUT_FILENO))
 		return error_usage(error, "%s is binary, and will not be written to a terminal; %s",
 				   view->name, "use --output FILE, or a pipe");
-	return view->show(report, error);
+	return view->show(context, error);
+}
+
+int show_view(const struct view *view, const struct input_spec *input, const char *const *operands,
+	      struct error *error)
+{
+	static const char *const standard_input[] = { "-", NULL };
+	struct view_context context = { .input = *input, .out = stdout };
+	int result;
+
+	context.input.paths = operands[0] ? operands : standard_input;
+	context.input.event = given.event;
+	context.input.strict = given.strict;
+	context.input.perf = perf_options.perf;
+	context.input.allows_no_samples = view->shows_empty_sessions;
+	context.input.leaves_only |= view->leaves_only;
+	if (perf_options.dry_run)
+		return input_dry_run(&context.input, error);
+	result = show_in_output(view, &context, error);
+	session_list_free(&context.sessions);
+	return result;
 }

@@ -8,6 +8,6 @@
 /* --output, --event and --strict, and the options of everything that runs perf. */
 extern const struct poptOption show_option_table[];
 
-/* Completes report from those options and the operands, and has view show it. */
-int show_view(const struct view *view, struct report *report, const char *const *operands,
+/* Completes input from those options and the operands, opens the output, and runs the view. */
+int show_view(const struct view *view, const struct input_spec *input, const char *const *operands,
 	      struct error *error);

@@ -1,40 +1,39 @@
-/*
- * From the inputs of a report to its sink: the filter, the choice of one event, and the warnings
- * about what is missing from the result.
- */
+#include "input/read.h"
+
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "input/source.h"
 #include "profile/event.h"
 #include "profile/thread.h"
 #include "ui/log.h"
 
-struct stat_line {
-	const struct report *report;
+struct reading {
+	const struct input_spec *spec;
 	const struct sink *sink;
 	bool filters;
 	bool picks;
 	struct event_picker picker;
-	int64_t offered;
+	int64_t seen;
 	int64_t kept;
 };
 
 static bool is_picked(struct event_picker *picker, const struct sample *sample)
 {
-	/* A run's first event is the wall clock, though a further one may occur sooner. */
+	/* A run's default event is the wall clock, even if a sample of another comes first. */
 	if (!picker->name.length && !picker->wanted && sample->session &&
 	    text_is(text_of(sample->session->event), WALL_CLOCK_EVENT))
 		event_picker_keeps(picker, TEXT(WALL_CLOCK_EVENT));
 	return event_picker_keeps(picker, sample->event);
 }
 
-static int take_sample(void *state, const struct sample *sample, struct error *error)
+static int filter_sample(void *state, const struct sample *sample, struct error *error)
 {
-	struct stat_line *reading = state;
+	struct reading *reading = state;
 	const struct sink *sink = reading->sink;
 
-	reading->offered++;
-	if ((reading->filters && !filter_keeps_sample(&reading->report->filter, sample)) ||
+	reading->seen++;
+	if ((reading->filters && !filter_keeps_sample(&reading->spec->filter, sample)) ||
 	    (reading->picks && (sample->event.length || reading->picker.wanted) &&
 	     !is_picked(&reading->picker, sample)))
 		return 0;
@@ -42,118 +41,118 @@ static int take_sample(void *state, const struct sample *sample, struct error *e
 	return sink->sample ? sink->sample(sink->state, sample, error) : 0;
 }
 
-static int take_task(void *state, const struct task_event *event, struct error *error)
+static int forward_task(void *state, const struct task_event *event, struct error *error)
 {
-	const struct sink *sink = ((struct stat_line *)state)->sink;
+	const struct sink *sink = ((struct reading *)state)->sink;
 
 	return sink->task(sink->state, event, error);
 }
 
-static int take_message(void *state, const struct session *session, struct text body,
-			struct error *error)
+static int forward_message(void *state, const struct session *session, struct text body,
+			   struct error *error)
 {
-	const struct sink *sink = ((struct stat_line *)state)->sink;
+	const struct sink *sink = ((struct reading *)state)->sink;
 
 	return sink->message(sink->state, session, body, error);
 }
 
-/* Some of the sessions: how many, and the first. */
-struct tally {
+/* The sessions that one warning is about. */
+struct affected {
 	size_t count;
 	const struct session *first;
 };
 
-static void tally_add(struct tally *tally, const struct session *session, bool counts)
+static void affected_add(struct affected *affected, const struct session *session, bool applies)
 {
-	if (counts && !tally->count++)
-		tally->first = session;
+	if (applies && !affected->count++)
+		affected->first = session;
 }
 
-static void tally_warn(const struct tally *tally, const char *what, const char *why)
+static void affected_warn(const struct affected *affected, const char *what, const char *why)
 {
 	char more[64] = "";
 
-	if (!tally->count)
+	if (!affected->count)
 		return;
-	if (tally->count > 1)
-		snprintf(more, sizeof(more), " (and %zu more)", tally->count - 1);
-	log_warning("%s: session %d%s %s%s", tally->first->input, tally->first->number, more, what,
-		    why);
+	if (affected->count > 1)
+		snprintf(more, sizeof(more), " (and %zu more)", affected->count - 1);
+	log_warning("%s: session %d%s %s%s", affected->first->input, affected->first->number, more,
+		    what, why);
 }
 
-static void warn_of_gaps(const struct report *report, const struct session_list *sessions,
-			 size_t from)
+static void warn_of_incomplete(const struct input_spec *spec, const struct session_list *sessions,
+			       size_t from)
 {
-	struct tally cut = { 0 }, failed = { 0 }, lossy = { 0 };
+	struct affected cut = { 0 }, failed = { 0 }, lossy = { 0 };
 	double lost = 0;
 	char loss[64];
 
 	for (size_t i = from; i < sessions->count; i++) {
 		const struct session *session = sessions->sessions[i];
 
-		if (!session->number || !filter_keeps_session(&report->filter, session))
+		if (!session->number || !filter_keeps_session(&spec->filter, session))
 			continue;
-		tally_add(&cut, session, session->cut_short);
-		tally_add(&failed, session, session->failure && !report->allows_no_samples);
-		tally_add(&lossy, session, session->lost_samples > 0);
+		affected_add(&cut, session, session->cut_short);
+		affected_add(&failed, session, session->failure && !spec->allows_no_samples);
+		affected_add(&lossy, session, session->lost_samples > 0);
 		lost += session->lost_samples > 0 ? (double)session->lost_samples : 0;
 	}
 	snprintf(loss, sizeof(loss), "lost %.0f sample%s", lost, lost == 1 ? "" : "s");
-	tally_warn(&cut, "was cut short: ", "it has no \"done\"");
-	tally_warn(&failed, "failed: ", failed.count ? failed.first->failure : "");
-	tally_warn(&lossy, loss, "; a lower frequency loses fewer");
+	affected_warn(&cut, "was cut short: ", "it has no \"done\"");
+	affected_warn(&failed, "failed: ", failed.count ? failed.first->failure : "");
+	affected_warn(&lossy, loss, "; a lower frequency loses fewer");
 }
 
-static int explain_nothing(struct stat_line *reading, struct error *error)
+static int explain_no_samples(struct reading *reading, struct error *error)
 {
-	const struct report *report = reading->report;
+	const struct input_spec *spec = reading->spec;
 	struct buffer others = { 0 };
 
-	if (!reading->offered)
+	if (!reading->seen)
 		return error_set(error, "no samples in %s",
-				 report->inputs[1] ? "any input" : source_name(report->inputs[0]));
+				 spec->paths[1] ? "any input" : source_name(spec->paths[0]));
 	if (!reading->picker.others.count)
-		return error_set(
-			error, "no samples pass the filters, of %" PRId64 " that were read%s",
-			reading->offered,
-			report->event ? "; --event needs input that names its events" : "");
+		return error_set(error,
+				 "no samples pass the filters, of %" PRId64 " that were read%s",
+				 reading->seen,
+				 spec->event ? "; --event needs input that names its events" : "");
 	event_picker_list_others(&reading->picker, &others);
 	error_set(error, "no samples of the event '%s'; the input has %s",
-		  report->event ?: buffer_string(&reading->picker.name), buffer_string(&others));
+		  spec->event ?: buffer_string(&reading->picker.name), buffer_string(&others));
 	buffer_free(&others);
 	return -1;
 }
 
-int report_read(const struct report *report, const struct sink *sink, struct session_list *sessions,
-		struct error *error)
+int input_read(const struct input_spec *spec, const struct sink *sink,
+	       struct session_list *sessions, struct error *error)
 {
-	struct stat_line reading = { .report = report,
-				     .sink = sink,
-				     .filters = !filter_is_empty(&report->filter),
-				     .picks = !report->all_events || report->event,
-				     .picker.wanted = report->event };
-	const struct sink filtering = { take_sample, sink->task ? take_task : NULL,
-					sink->message ? take_message : NULL, &reading };
-	struct symbols symbols = { .sysroot = report->sysroot };
-	struct row_parser rows = { .symbols = &symbols, .leaves_only = report->leaves_only };
+	struct reading reading = { .spec = spec,
+				   .sink = sink,
+				   .filters = !filter_is_empty(&spec->filter),
+				   .picks = !spec->all_events || spec->event,
+				   .picker.wanted = spec->event };
+	const struct sink filtering = { filter_sample, sink->task ? forward_task : NULL,
+					sink->message ? forward_message : NULL, &reading };
+	struct symbols symbols = { .sysroot = spec->sysroot };
+	struct row_parser rows = { .symbols = &symbols, .leaves_only = spec->leaves_only };
 	size_t first_session = sessions->count;
 	bool any_profile = false;
 	int result = 0;
 
-	for (const char *const *path = report->inputs; *path && result >= 0; path++) {
-		int64_t offered_before = reading.offered;
+	for (const char *const *path = spec->paths; *path && result >= 0; path++) {
+		int64_t seen_before = reading.seen;
 
-		result = source_read(report, *path, &rows, sessions, &filtering, error);
+		result = source_read(spec, *path, &rows, sessions, &filtering, error);
 		any_profile = any_profile || result > 0;
-		if (!result && reading.offered == offered_before && report->inputs[1])
+		if (!result && reading.seen == seen_before && spec->paths[1])
 			log_warning("no samples in %s", source_name(*path));
 	}
 	if (result >= 0) {
-		warn_of_gaps(report, sessions, first_session);
+		warn_of_incomplete(spec, sessions, first_session);
 		event_picker_warn(&reading.picker);
 		symbols_warn(&symbols);
-		if (!reading.kept && !(report->allows_no_samples && any_profile))
-			result = explain_nothing(&reading, error);
+		if (!reading.kept && !(spec->allows_no_samples && any_profile))
+			result = explain_no_samples(&reading, error);
 	}
 	row_parser_free(&rows);
 	symbols_free(&symbols);
@@ -161,10 +160,10 @@ int report_read(const struct report *report, const struct sink *sink, struct ses
 	return result < 0 ? -1 : 0;
 }
 
-int report_dry_run(const struct report *report, struct error *error)
+int input_dry_run(const struct input_spec *spec, struct error *error)
 {
-	for (const char *const *path = report->inputs; *path; path++)
-		if (source_dry_run(report, *path, error) < 0)
+	for (const char *const *path = spec->paths; *path; path++)
+		if (source_dry_run(spec, *path, error) < 0)
 			return -1;
 	return 0;
 }

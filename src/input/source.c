@@ -19,14 +19,14 @@
 #define LOOK_AHEAD_LINES 8192
 #define LOOK_AHEAD_BYTES (LINE_LIMIT_BYTES * 3 / 2)
 
-/* One line with a ';' and a number at its end could be a shell's. */
+/* A shell command can have a ';' and end with a number too, so one such line is no proof. */
 #define CONVINCING_FOLDED_LINES 16
 
 enum kind { KIND_UNDECIDED, KIND_BINARY, KIND_PERF_DATA, KIND_SCRIPT, KIND_PROFILE, KIND_FOLDED };
 
 struct source {
 	const char *name;
-	char path[PATH_MAX]; /* by which perf can read it as it is; or empty */
+	char path[PATH_MAX]; /* for perf to open; empty if perf needs a copy */
 	int fd;
 	struct lines input;
 	enum kind kind;
@@ -45,7 +45,7 @@ static ssize_t read_file(void *context, char *bytes, size_t size, struct error *
 	return got < 0 ? error_errno(error, "cannot read %s", source->name) : got;
 }
 
-/* A result of poor-perf run, or of perf record --threads. */
+/* The directory is a result of poor-perf run, or of perf record --threads. */
 static int open_in_directory(struct source *source, struct error *error)
 {
 	int directory = source->fd;
@@ -88,52 +88,52 @@ static int open_file(struct source *source, const char *path, struct error *erro
 	return 0;
 }
 
-static struct text without_zeros(struct text text)
+static struct text skip_nuls(struct text text)
 {
 	while (text.length && !text.bytes[0])
 		text = (struct text){ text.bytes + 1, text.length - 1 };
 	return text;
 }
 
-/* Of the lines seen so far. */
-struct census {
+/* How many of the lines so far look like folded stacks. */
+struct line_counts {
 	size_t lines;
-	size_t counted; /* end with a number */
-	size_t stacked; /* and have a ';' before it */
+	size_t counted; /* one word, and then a number */
+	size_t stacked; /* a ';', and a number at the end */
 };
 
-static void proc_threads_add(struct census *census, struct text line)
+static void count_line(struct line_counts *counts, struct text line)
 {
 	struct text stack;
 	uint64_t unused;
 
 	if (line.bytes[0] == '#')
 		return;
-	census->lines++;
+	counts->lines++;
 	if (!folded_split(line, &stack, &unused) || stack.bytes != line.bytes)
 		return;
-	census->counted += !text_contains(stack, " ");
-	census->stacked += text_contains(stack, ";");
+	counts->counted += !text_contains(stack, " ");
+	counts->stacked += text_contains(stack, ";");
 }
 
-/* What is not folded stacks may yet be perf script's text, with too few fields to be sure. */
-static enum kind proc_threads_verdict(const struct census *census)
+/* Anything else is tried as perf script text, which may have too few fields to be recognised. */
+static enum kind kind_by_counts(const struct line_counts *counts)
 {
-	if (census->stacked ?
-		    census->stacked * 4 >= census->lines || census->counted * 2 > census->lines :
-		    census->lines && census->counted == census->lines)
+	if (counts->stacked ?
+		    counts->stacked * 4 >= counts->lines || counts->counted * 2 > counts->lines :
+		    counts->lines && counts->counted == counts->lines)
 		return KIND_FOLDED;
 	return KIND_SCRIPT;
 }
 
-/* By the first line that can be only one thing. What stands above it is prompts and warnings. */
+/* The first unambiguous line decides. Shell prompts and perf's warnings may come before it. */
 static enum kind kind_of_text(struct text start, bool whole)
 {
-	struct census census = { 0 };
+	struct line_counts counts = { 0 };
 
 	text_skip(&start, BYTE_ORDER_MARK);
 	while (start.length && (whole || memchr(start.bytes, '\n', start.length))) {
-		struct text line = without_zeros(text_cut(&start, '\n')), trimmed = text_trim(line);
+		struct text line = skip_nuls(text_cut(&start, '\n')), trimmed = text_trim(line);
 
 		if (!trimmed.length)
 			continue;
@@ -144,14 +144,14 @@ static enum kind kind_of_text(struct text start, bool whole)
 			return KIND_PROFILE;
 		if (script_text_recognises(line))
 			return KIND_SCRIPT;
-		proc_threads_add(&census, line);
-		if (census.stacked == CONVINCING_FOLDED_LINES || census.lines == LOOK_AHEAD_LINES)
-			return proc_threads_verdict(&census);
+		count_line(&counts, line);
+		if (counts.stacked == CONVINCING_FOLDED_LINES || counts.lines == LOOK_AHEAD_LINES)
+			return kind_by_counts(&counts);
 	}
-	return whole ? proc_threads_verdict(&census) : KIND_UNDECIDED;
+	return whole ? kind_by_counts(&counts) : KIND_UNDECIDED;
 }
 
-static int tell_kind(struct source *source, struct error *error)
+static int detect_kind(struct source *source, struct error *error)
 {
 	struct lines *input = &source->input;
 	struct text start = lines_unread(input);
@@ -162,7 +162,7 @@ static int tell_kind(struct source *source, struct error *error)
 	for (size_t wanted = 1; source->kind == KIND_UNDECIDED; wanted = start.length * 3 / 2 + 1) {
 		if (lines_want(input, wanted, error) < 0)
 			return -1;
-		start = without_zeros(lines_unread(input));
+		start = skip_nuls(lines_unread(input));
 		input->taken = input->window.length - start.length;
 		source->kind =
 			kind_of_text(start, input->ended || start.length >= LOOK_AHEAD_BYTES);
@@ -181,7 +181,7 @@ static void close_source(struct source *source)
 	file_close(&source->fd);
 }
 
-static int open_source(struct source *source, const struct report *report, const char *path,
+static int open_source(struct source *source, const struct input_spec *spec, const char *path,
 		       struct error *error)
 {
 	int layers;
@@ -190,12 +190,10 @@ static int open_source(struct source *source, const struct report *report, const
 		file_close(&source->fd);
 		return -1;
 	}
-	source->input.strict = report->strict;
-
-	/* Rows on their way to the terminal are progress enough. */
-	source->input.shows_progress = !(report->perf_only && isatty(fileno(report->out)));
+	source->input.strict = spec->strict;
+	source->input.shows_progress = !spec->hides_progress;
 	layers = decode_input(&source->input, error);
-	if (layers < 0 || tell_kind(source, error) < 0) {
+	if (layers < 0 || detect_kind(source, error) < 0) {
 		close_source(source);
 		return -1;
 	}
@@ -231,21 +229,21 @@ static int copy_for_perf(struct source *source, struct error *error)
 	return error_advise(error, "set TMPDIR to a directory with room for it");
 }
 
-static struct script_plan plan_for(const struct report *report, const struct source *source)
+static struct script_plan plan_for(const struct input_spec *spec, const struct source *source)
 {
-	return (struct script_plan){ .perf = report->perf,
+	return (struct script_plan){ .perf = spec->perf,
 				     .data_path = source->path,
-				     .stacks = !report->leaves_only,
-				     .inlined = report->inlined,
-				     .strict = report->strict,
+				     .stacks = !spec->leaves_only,
+				     .inlined = spec->inlined,
+				     .strict = spec->strict,
 				     .shows_progress = source->input.shows_progress,
 				     .name = source->name };
 }
 
-static int read_perf_data(const struct report *report, struct source *source,
+static int read_perf_data(const struct input_spec *spec, struct source *source,
 			  struct session *session, const struct sink *sink, struct error *error)
 {
-	struct script_plan plan = plan_for(report, source);
+	struct script_plan plan = plan_for(spec, source);
 	int copy = -1, result;
 
 	if (!source->path[0] && (copy = copy_for_perf(source, error)) < 0)
@@ -255,14 +253,15 @@ static int read_perf_data(const struct report *report, struct source *source,
 	return result;
 }
 
-static int read_source(const struct report *report, struct source *source, struct row_parser *rows,
-		       struct session_list *sessions, const struct sink *sink, struct error *error)
+static int read_source(const struct input_spec *spec, struct source *source,
+		       struct row_parser *rows, struct session_list *sessions,
+		       const struct sink *sink, struct error *error)
 {
 	struct lines *input = &source->input;
 	struct session *session = NULL;
 	int result;
 
-	if (report->perf_only && source->kind >= KIND_PROFILE)
+	if (spec->perf_only && source->kind >= KIND_PROFILE)
 		return error_set(
 			error, "%s is %s, not perf's output; give it to " PACKAGE_NAME " report",
 			source->name,
@@ -275,7 +274,7 @@ static int read_source(const struct report *report, struct source *source, struc
 	if (source->kind == KIND_PROFILE)
 		result = reader_read(input, rows, sessions, sink, error);
 	else if (source->kind == KIND_PERF_DATA)
-		result = read_perf_data(report, source, session, sink, error);
+		result = read_perf_data(spec, source, session, sink, error);
 	else if (source->kind == KIND_FOLDED)
 		result = folded_read(input, session, sink, error);
 	else
@@ -292,29 +291,29 @@ static int read_source(const struct report *report, struct source *source, struc
 	return result;
 }
 
-int source_read(const struct report *report, const char *path, struct row_parser *rows,
+int source_read(const struct input_spec *spec, const char *path, struct row_parser *rows,
 		struct session_list *sessions, const struct sink *sink, struct error *error)
 {
 	struct source source;
 	int result;
 
-	if (open_source(&source, report, path, error) < 0)
+	if (open_source(&source, spec, path, error) < 0)
 		return -1;
 	session_list_next_input(sessions, source.name);
-	result = read_source(report, &source, rows, sessions, sink, error);
+	result = read_source(spec, &source, rows, sessions, sink, error);
 	close_source(&source);
 	return result;
 }
 
-int source_dry_run(const struct report *report, const char *path, struct error *error)
+int source_dry_run(const struct input_spec *spec, const char *path, struct error *error)
 {
 	struct args args = { 0 };
 	struct script_plan plan;
 	struct source source;
 
-	if (open_source(&source, report, path, error) < 0)
+	if (open_source(&source, spec, path, error) < 0)
 		return -1;
-	plan = plan_for(report, &source);
+	plan = plan_for(spec, &source);
 	if (!source.path[0])
 		plan.data_path = "COPY";
 	if (source.kind == KIND_PERF_DATA) {

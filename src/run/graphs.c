@@ -2,16 +2,18 @@
 
 #include <stdlib.h>
 
+#include "analysis/ranking.h"
 #include "profile/event.h"
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "view/export/folded.h"
 #include "view/picture/flame_stacks.h"
 
-/* Most graphs then take one write, and a build makes thousands. */
+/* Large enough to write most graphs in one call. Profiling a build makes thousands of them. */
 #define STREAM_BYTES (32 * 1024)
 
 struct graph {
-	struct flame_stacks pile;
+	struct flame_stacks stacks;
 	char *stem; /* its files' path within the results, without a suffix */
 	char *title, *subtitle, *unit;
 	struct graph *next;
@@ -19,12 +21,12 @@ struct graph {
 
 struct slot {
 	struct graph *graph;
-	int uses; /* thread ids come round again in a long build */
+	int uses; /* thread ids are reused in a long run */
 };
 
 static void graph_free(struct graph *graph)
 {
-	flame_stacks_free(&graph->pile);
+	flame_stacks_free(&graph->stacks);
 	free(graph->stem);
 	free(graph->title);
 	free(graph->subtitle);
@@ -32,33 +34,34 @@ static void graph_free(struct graph *graph)
 	free(graph);
 }
 
-/* As report folded has them: without the pile's states and kernel marks. */
+/* The same lines as report folded gives: states are merged, and kernel marks dropped. */
 static void print_folded(const struct graph *graph, FILE *out)
 {
-	struct stacks plain = { 0 };
+	struct hashmap plain = { 0 };
+	struct buffer key = { 0 };
 
-	for (size_t id = 0; id < graph->pile.stacks.table.count; id++) {
-		struct sample amount = { 0 };
+	for (size_t id = 0; id < graph->stacks.groups.count; id++) {
+		struct totals amount = { 0 };
 		unsigned state;
+		struct text names = flame_stacks_get(&graph->stacks, id, &state, &amount.weight);
 		bool kernel;
 
-		plain.key.length = 0;
-		for (struct text names =
-			     flame_stacks_stack(&graph->pile, id, &state, &amount.weight);
-		     names.length;) {
-			buffer_append(&plain.key, fold_next(&names, &kernel));
+		key.length = 0;
+		while (names.length) {
+			buffer_append(&key, fold_next(&names, &kernel));
 			if (names.length)
-				buffer_append_byte(&plain.key, ';');
+				buffer_append_byte(&key, ';');
 		}
-		stacks_add_folded(&plain, buffer_text(&plain.key), &amount);
+		ranking_add(&plain, buffer_text(&key), amount);
 	}
-	stacks_print(&plain, false, out);
-	stacks_free(&plain);
+	folded_print(&plain, false, out);
+	hashmap_free(&plain);
+	buffer_free(&key);
 }
 
 static void print_svg(const struct graph *graph, FILE *out)
 {
-	flame_stacks_draw(&graph->pile,
+	flame_stacks_draw(&graph->stacks,
 			  (struct svg_options){ .title = graph->title,
 						.subtitle = graph->subtitle,
 						.unit = graph->unit },
@@ -115,7 +118,7 @@ static void *work(void *context)
 	return NULL;
 }
 
-static void hand_over(struct graphs *graphs, struct slot *slot)
+static void queue_graph(struct graphs *graphs, struct slot *slot)
 {
 	pthread_mutex_lock(&graphs->lock);
 	slot->graph->next = graphs->queue;
@@ -148,23 +151,23 @@ static struct slot *slot_of_thread(struct graphs *graphs, int pid, int tid)
 	return hashmap_entry(&graphs->threads, HASHMAP_KEY(ids));
 }
 
-/* The two halves of an event on a hybrid CPU are one; but cycles:u is not cycles:k. */
+/* cpu_core/cycles/ and cpu_atom/cycles/ share a graph, but cycles:u and cycles:k do not. */
 static struct text event_key(struct text event)
 {
 	return text_contains(event, "/") ? event_plain_name(event) : event;
 }
 
-/* Events that differ only where a file's name cannot are numbered, like threads. */
+/* Events whose names give the same file name are numbered, as reused thread ids are. */
 static char *event_stem(struct graphs *graphs, struct text event)
 {
 	struct path name = results_plain_name(event);
-	int namesakes = 0;
+	int same_name = 0;
 
 	for (size_t id = 0; id < graphs->events.count; id++)
-		namesakes += !strcmp(results_plain_name(hashmap_key(&graphs->events, id)).string,
+		same_name += !strcmp(results_plain_name(hashmap_key(&graphs->events, id)).string,
 				     name.string);
-	if (namesakes > 1)
-		return memory_format(RESULTS_EVENTS "/%s_%d", name.string, namesakes);
+	if (same_name > 1)
+		return memory_format(RESULTS_EVENTS "/%s_%d", name.string, same_name);
 	return memory_format(RESULTS_EVENTS "/%s", name.string);
 }
 
@@ -183,7 +186,7 @@ void graphs_add(struct graphs *graphs, const struct sample *row)
 			slot->graph->unit = text_duplicate(event_plain_name(row->event));
 		}
 	}
-	flame_stacks_add(&slot->graph->pile, row, row->state, row->weight);
+	flame_stacks_add(&slot->graph->stacks, row, row->state, row->weight);
 }
 
 void graphs_end_thread(struct graphs *graphs, const struct thread *thread)
@@ -204,7 +207,7 @@ void graphs_end_thread(struct graphs *graphs, const struct thread *thread)
 					clock_duration(thread->preempted_ns).string,
 					clock_duration(thread->blocked_ns).string);
 	graph->unit = text_duplicate(TEXT(UNIT_NS));
-	hand_over(graphs, slot);
+	queue_graph(graphs, slot);
 }
 
 static void drop_unfinished(struct hashmap *slots)
@@ -225,7 +228,7 @@ int graphs_finish(struct graphs *graphs, struct error *error)
 			     0;
 
 	for (size_t id = 0; !result && id < graphs->events.count; id++)
-		hand_over(graphs, hashmap_value(&graphs->events, id));
+		queue_graph(graphs, hashmap_value(&graphs->events, id));
 	drop_unfinished(&graphs->events);
 	drop_unfinished(&graphs->threads);
 

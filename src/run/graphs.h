@@ -1,6 +1,7 @@
 /*
- * The .folded and .svg files of each thread, and of each further event. A thread's are drawn by a
- * worker as soon as it ends, so that only live threads take memory, and perf script need not wait.
+ * The .folded and .svg files of each thread, and of each additional event. A thread's are drawn by
+ * a worker as soon as it ends, so that only live threads take memory, and perf script need not
+ * wait.
  */
 #pragma once
 
@@ -13,11 +14,11 @@
 
 struct graphs {
 	const struct results *results;
-	struct hashmap threads, events; /* to the graphs that are still growing */
+	struct hashmap threads, events; /* to the graphs that are not yet queued */
 
 	pthread_t *workers;
 	int worker_count, most_workers;
-	pthread_mutex_t lock; /* of all below */
+	pthread_mutex_t lock; /* protects the fields below */
 	pthread_cond_t changed;
 	struct graph *queue;
 	bool closing, failed;

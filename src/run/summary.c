@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/ranking.h"
 #include "analysis/thread_time.h"
+#include "profile/columns.h"
 #include "sys/files.h"
 #include "ui/table.h"
 
@@ -14,13 +16,8 @@
 #define BROKEN_PERCENT_TO_HINT 30
 #define SAMPLES_TO_HINT 20
 
-/* How near its root a whole stack has _start, start_thread or the like. */
+/* A complete stack has _start, start_thread or the like within this many frames of its root. */
 #define FRAMES_TO_ROOT 4
-
-static const char *const state_names[] = {
-	[SAMPLE_PREEMPTED] = "preempted",
-	[SAMPLE_BLOCKED] = "blocked",
-};
 
 void summary_init(struct summary *summary, enum call_graph call_graph)
 {
@@ -30,8 +27,6 @@ void summary_init(struct summary *summary, enum call_graph call_graph)
 		limit = USUAL_STACK_LIMIT;
 	*summary = (struct summary){ .call_graph = call_graph,
 				     .stack_limit = (size_t)limit,
-				     .functions = HASHMAP_OF(int64_t),
-				     .waits = HASHMAP_OF(int64_t),
 				     .totals = { .exit_status = -1, .signal = -1 },
 				     .first_ns = NEVER_NS };
 }
@@ -57,7 +52,7 @@ static bool reaches_root(const struct sample *row)
 	return false;
 }
 
-static void judge_stack(struct summary *summary, const struct sample *row)
+static void check_stack(struct summary *summary, const struct sample *row)
 {
 	size_t user_depth = row->depth - first_user_frame(row);
 	const struct frame *root = &row->frames[row->depth - 1];
@@ -70,7 +65,7 @@ static void judge_stack(struct summary *summary, const struct sample *row)
 	else
 		summary->cut_stacks += row->depth >= summary->stack_limit;
 
-	/* In a system call, only the C library's share of the stack is on show. */
+	/* Only samples in user mode count: in a system call, stacks often end in the C library. */
 	if (row->state == SAMPLE_RUNNING && user_depth == row->depth) {
 		summary->user_samples++;
 		summary->broken_samples += user_depth == 1 || frame_is_stray(root);
@@ -104,20 +99,20 @@ static struct text user_caller(const struct sample *row)
 }
 
 /* A key is the cells of a line of the table, each ended by a NUL. */
-static void charge(struct summary *summary, struct hashmap *times, const struct text *cells,
-		   size_t count, const struct sample *row)
+static void add_time(struct summary *summary, struct hashmap *times, const struct text *cells,
+		     size_t count, const struct sample *row)
 {
 	summary->key.length = 0;
 	for (size_t i = 0; i < count; i++) {
 		buffer_append(&summary->key, cells[i]);
 		buffer_append_byte(&summary->key, '\0');
 	}
-	*(int64_t *)hashmap_entry(times, buffer_text(&summary->key)) += (int64_t)row->weight;
+	ranking_add(times, buffer_text(&summary->key), totals_of(row));
 }
 
 void summary_add_row(struct summary *summary, const struct sample *row)
 {
-	judge_stack(summary, row);
+	check_stack(summary, row);
 	if (row->state == SAMPLE_RUNNING) {
 		const struct frame *leaf = &row->frames[0];
 		const struct text cells[] = {
@@ -126,12 +121,12 @@ void summary_add_row(struct summary *summary, const struct sample *row)
 			leaf->name.length ? leaf->name : TEXT("[unknown]"),
 		};
 
-		charge(summary, &summary->functions, cells, COUNT_OF(cells), row);
+		add_time(summary, &summary->functions, cells, COUNT_OF(cells), row);
 	} else {
 		const struct text cells[] = { row->thread, text_of(state_names[row->state]),
 					      kernel_reason(row), user_caller(row) };
 
-		charge(summary, &summary->waits, cells, COUNT_OF(cells), row);
+		add_time(summary, &summary->waits, cells, COUNT_OF(cells), row);
 	}
 }
 
@@ -144,10 +139,8 @@ void summary_add_thread(struct summary *summary, const struct thread *thread)
 	totals->blocked_ns += thread->blocked_ns;
 	totals->threads++;
 	totals->processes += thread->pid == thread->tid;
-	if (thread->start_ns < summary->first_ns)
-		summary->first_ns = thread->start_ns;
-	if (thread->end_ns > summary->last_ns)
-		summary->last_ns = thread->end_ns;
+	summary->first_ns = MIN(summary->first_ns, thread->start_ns);
+	summary->last_ns = MAX(summary->last_ns, thread->end_ns);
 	totals->wall_ns = summary->last_ns - summary->first_ns;
 }
 
@@ -172,44 +165,27 @@ void summary_judge_stacks(const struct summary *summary, struct buffer *warnings
 			      "use --call-graph=dwarf, or build with -fno-omit-frame-pointer");
 }
 
-static int64_t time_of(const struct hashmap *times, size_t id)
-{
-	return *(const int64_t *)hashmap_value(times, id);
-}
-
-static int longest_first(const void *a, const void *b, void *times)
-{
-	int64_t a_ns = time_of(times, *(const size_t *)a);
-	int64_t b_ns = time_of(times, *(const size_t *)b);
-
-	return (a_ns < b_ns) - (a_ns > b_ns);
-}
-
 static void print_top(const struct hashmap *times, const struct table_column *columns,
 		      size_t column_count, int64_t total_ns, FILE *out)
 {
-	size_t *order;
+	uint32_t *ids;
 	struct table table;
 
 	if (!times->count)
 		return;
-	order = memory_alloc(times->count, sizeof(*order));
-	for (size_t id = 0; id < times->count; id++)
-		order[id] = id;
-	qsort_r(order, times->count, sizeof(*order), longest_first, (void *)times);
-
+	ids = ranking_sort(times, ranking_by_weight, NULL);
 	table_init(&table, columns, column_count);
 	for (size_t i = 0; i < times->count && i < ROWS_SHOWN; i++) {
-		int64_t ns = time_of(times, order[i]);
+		int64_t ns = (int64_t)ranking_totals(times, ids[i])->weight;
 
 		table_printf(&table, "%s", clock_duration(ns).string);
 		table_printf(&table, "%.1f%%", 100.0 * (double)ns / (double)total_ns);
-		for (struct text cells = hashmap_key(times, order[i]); cells.length;)
+		for (struct text cells = hashmap_key(times, ids[i]); cells.length;)
 			table_add(&table, text_cut(&cells, '\0'));
 	}
 	fputc('\n', out);
 	table_finish(&table, out);
-	free(order);
+	free(ids);
 }
 
 void summary_print(const struct summary *summary, FILE *out)

@@ -1,6 +1,6 @@
 /*
- * What a run tells on standard error when it is over: the times, the top functions and the top
- * waits. It also judges the stacks, since it sees them all.
+ * What a run prints on standard error at its end: the times, the top functions and the top waits.
+ * It sees every stack, so it also counts those that are cut off or broken.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 struct summary {
 	enum call_graph call_graph;
 	size_t stack_limit;
-	struct hashmap functions, waits; /* to nanoseconds */
+	struct hashmap functions, waits; /* to struct totals; the weight is in nanoseconds */
 	struct buffer key;
 
 	struct run_totals totals;
@@ -26,7 +26,7 @@ struct summary {
 
 void summary_init(struct summary *summary, enum call_graph call_graph);
 
-/* Takes the rows of the wall clock. */
+/* row must be a sample of the wall clock. */
 void summary_add_row(struct summary *summary, const struct sample *row);
 void summary_add_thread(struct summary *summary, const struct thread *thread);
 

@@ -1,5 +1,5 @@
 /*
- * Numbers in seven-bit groups, the lowest first, as protocol buffers and the page both take them.
+ * Numbers in seven-bit groups, the lowest first, for protocol buffers and for the HTML page.
  */
 #pragma once
 

@@ -1,31 +1,25 @@
 /*
- * A view turns samples into something to read. A new one is a file and a row in views.c.
+ * What a view is, and what views have in common. A new one is a file in one of the folders here,
+ * and a row in the table in cli/report.c.
  */
 #pragma once
 
 #include <popt.h>
 #include <stdio.h>
 
-#include "profile/filter.h"
-#include "profile/sample.h"
-#include "profile/session.h"
+#include "input/read.h"
 
-/* What a view is given. Other commands fill one in to use a view on their own profile. */
-struct report {
-	const char *const *inputs; /* ends with NULL; "-" is standard input */
-	struct filter filter;
-	const char *event; /* the one to show, or NULL for the first */
-	const char *perf;
-	const char *sysroot;
-	bool strict;
-	bool inlined; /* ask perf for inlined frames */
+#define WEIGHT_OPTION(flag)                                                                        \
+	{                                                                                          \
+		"weight", 0, POPT_ARG_NONE, flag, 0,                                               \
+			"add up the samples' weights, not their number", NULL                      \
+	}
+
+/* What a view works on. The caller of show() owns it, and frees the sessions afterwards. */
+struct view_context {
+	struct input_spec input;      /* a view may adjust it before it reads */
+	struct session_list sessions; /* filled in by reading */
 	FILE *out;
-
-	/* A view may set these in a copy, before it reads. */
-	bool allows_no_samples; /* if the input is a profile */
-	bool all_events;	/* the sink keeps unlike events apart itself */
-	bool leaves_only;	/* the sink has no use for stacks, which spares perf some work */
-	bool perf_only;		/* refuse profiles and folded stacks */
 };
 
 struct view {
@@ -34,23 +28,17 @@ struct view {
 	const struct poptOption *options; /* its own, bound to settings in its file; or NULL */
 	bool binary;			  /* refused on a terminal */
 	bool shows_empty_sessions;	  /* input with sessions and no samples is no error */
-	bool leaves_only;		  /* has no use for stacks */
-	int (*show)(const struct report *report, struct error *error);
+	bool leaves_only;		  /* needs no stacks */
+	int (*show)(struct view_context *context, struct error *error);
 };
 
-/*
- * Reads every input, whatever its kind, and gives sink the samples of one event that pass the
- * filter; having none is an error. The caller frees sessions, which afterwards holds them all;
- * filter_keeps_session() picks from it. What was lost or could not be read is warned about.
- */
-int report_read(const struct report *report, const struct sink *sink, struct session_list *sessions,
-		struct error *error);
+/* Reads the input, and calls add() for each sample that it selects. */
+int view_read(struct view_context *context,
+	      int (*add)(void *state, const struct sample *sample, struct error *error),
+	      void *state, struct error *error);
 
-/* Prints the perf commands that report_read() would run. */
-int report_dry_run(const struct report *report, struct error *error);
+/* Appends where the samples come from, and how many were lost: "web1, 2026-03-02 08:15:40". */
+void view_describe_origin(const struct view_context *context, struct buffer *out);
 
-extern const struct view view_top, view_sessions, view_why, view_folded, view_flame, view_html,
-	view_diff, view_speedscope, view_pprof;
-
-/* The views of this build. Ends with NULL. */
-extern const struct view *const views[];
+/* The value of --limit, or SIZE_MAX if string is NULL. */
+int view_parse_limit(const char *string, size_t *limit, struct error *error);

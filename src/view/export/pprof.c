@@ -1,8 +1,9 @@
 /*
  * The view "pprof": a gzipped profile.proto, for go tool pprof and the profilers that take it.
- * Every table here numbers its keys from 0, and pprof's ids are those numbers plus one.
+ * Every hashmap here numbers its keys from 0, and pprof's ids are those numbers plus one.
  */
 #include "analysis/calltree.h"
+#include "analysis/ranking.h"
 #include "profile/columns.h"
 #include "profile/frame.h"
 #include "profile/thread.h"
@@ -10,6 +11,7 @@
 #include "ui/log.h"
 #include "view/export/protobuf.h"
 #include "view/meter.h"
+#include "view/view.h"
 
 static int by_weight;
 
@@ -52,15 +54,10 @@ struct location {
 	uint32_t function;
 };
 
-struct values {
-	uint64_t samples;
-	uint64_t weight;
-};
-
 struct pprof {
-	struct meter weights; /* goes by weight whatever the default is */
+	struct meter weights; /* weights are exported even without --weight */
 	struct hashmap strings, mappings, functions, locations;
-	struct hashmap samples; /* from all of a Sample but its values, encoded, to struct values */
+	struct hashmap samples; /* from an encoded Sample without its values to struct totals */
 	int64_t start_wall_ns;
 	int64_t duration_ns; /* of the sessions, without the time between them */
 	int session;
@@ -108,12 +105,13 @@ static void add_locations(struct pprof *pprof, const struct sample *sample)
 	protobuf_nest(&pprof->key, SAMPLE_LOCATIONS, &pprof->inner);
 }
 
-static void note_time(struct pprof *pprof, const struct sample *sample, bool lasts)
+static void extend_duration(struct pprof *pprof, const struct sample *sample,
+			    bool weight_is_duration)
 {
 	int64_t end_ns = sample->time_ns;
 
 	if (sample->time_ns < 0 ||
-	    (lasts && __builtin_add_overflow(end_ns, sample->weight, &end_ns)))
+	    (weight_is_duration && __builtin_add_overflow(end_ns, sample->weight, &end_ns)))
 		return;
 	if (sample->session->number != pprof->session) {
 		int64_t wall_ns = session_wall_ns(sample->session, sample->time_ns);
@@ -126,20 +124,19 @@ static void note_time(struct pprof *pprof, const struct sample *sample, bool las
 		pprof->session = sample->session->number;
 		pprof->first_ns = pprof->last_ns = sample->time_ns;
 	}
-	pprof->first_ns = sample->time_ns < pprof->first_ns ? sample->time_ns : pprof->first_ns;
-	pprof->last_ns = end_ns > pprof->last_ns ? end_ns : pprof->last_ns;
+	pprof->first_ns = MIN(pprof->first_ns, sample->time_ns);
+	pprof->last_ns = MAX(pprof->last_ns, end_ns);
 }
 
 static int add_sample(void *state, const struct sample *sample, struct error *error)
 {
 	bool wall_clock = text_is(sample->event, WALL_CLOCK_EVENT);
 	struct pprof *pprof = state;
-	struct values *values;
 	uint64_t weight;
 
-	if (meter_take(&pprof->weights, sample, &weight, error) < 0)
+	if (meter_add(&pprof->weights, sample, &weight, error) < 0)
 		return -1;
-	note_time(pprof, sample, wall_clock);
+	extend_duration(pprof, sample, wall_clock);
 	pprof->key.length = 0;
 	add_locations(pprof, sample);
 	add_label(pprof, "host", text_of(sample->session->host));
@@ -151,9 +148,8 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	if (wall_clock)
 		add_label(pprof, "state", text_of(state_names[sample->state]));
 
-	values = hashmap_entry(&pprof->samples, buffer_text(&pprof->key));
-	values->samples += sample_count(sample);
-	values->weight += weight;
+	ranking_add(&pprof->samples, buffer_text(&pprof->key),
+		    (struct totals){ sample_count(sample), weight });
 	return 0;
 }
 
@@ -165,7 +161,7 @@ static void put_type(struct pprof *pprof, unsigned field, const char *name, cons
 	protobuf_nest(out, field, &pprof->inner);
 }
 
-/* Times go by the names that other profilers give them. */
+/* "wall" and "cpu" are the names that other profilers give to these times. */
 static void put_types(struct pprof *pprof, struct buffer *out)
 {
 	const struct meter *weights = &pprof->weights;
@@ -175,7 +171,7 @@ static void put_types(struct pprof *pprof, struct buffer *out)
 	const char *unit = time ? "nanoseconds" : "count";
 
 	put_type(pprof, PROFILE_SAMPLE_TYPE, UNIT_SAMPLES, "count", out);
-	if (weights->weighs)
+	if (weights->uses_weight)
 		put_type(pprof, PROFILE_SAMPLE_TYPE, name, unit, out);
 	put_type(pprof, PROFILE_PERIOD_TYPE, name, unit, out);
 	protobuf_number(out, PROFILE_DEFAULT_TYPE,
@@ -187,14 +183,14 @@ static void put_samples(struct pprof *pprof, struct buffer *out)
 	uint64_t count = 0;
 
 	for (size_t id = 0; id < pprof->samples.count; id++) {
-		const struct values *values = hashmap_value(&pprof->samples, id);
+		const struct totals *totals = ranking_totals(&pprof->samples, id);
 
 		buffer_append(&pprof->inner, hashmap_key(&pprof->samples, id));
-		protobuf_number(&pprof->inner, SAMPLE_VALUE, values->samples);
-		if (pprof->weights.weighs)
-			protobuf_number(&pprof->inner, SAMPLE_VALUE, values->weight);
+		protobuf_number(&pprof->inner, SAMPLE_VALUE, totals->samples);
+		if (pprof->weights.uses_weight)
+			protobuf_number(&pprof->inner, SAMPLE_VALUE, totals->weight);
 		protobuf_nest(out, PROFILE_SAMPLE, &pprof->inner);
-		count += values->samples;
+		count += totals->samples;
 	}
 	protobuf_number(out, PROFILE_PERIOD, count ? pprof->weights.total / count : 0);
 }
@@ -253,7 +249,7 @@ static void write_gzip(struct text data, FILE *out)
 	do {
 		size_t left = data.length - stream.total_in;
 
-		stream.avail_in = (uInt)(left < sizeof(chunk) ? left : sizeof(chunk));
+		stream.avail_in = (uInt)MIN(left, sizeof(chunk));
 		stream.next_out = chunk;
 		stream.avail_out = sizeof(chunk);
 		status = deflate(&stream, left <= sizeof(chunk) ? Z_FINISH : Z_NO_FLUSH);
@@ -262,8 +258,7 @@ static void write_gzip(struct text data, FILE *out)
 	deflateEnd(&stream);
 }
 
-static void print(struct pprof *pprof, const struct report *report,
-		  const struct session_list *sessions)
+static void print(struct pprof *pprof, const struct view_context *context)
 {
 	struct buffer out = { 0 };
 
@@ -279,41 +274,37 @@ static void print(struct pprof *pprof, const struct report *report,
 			(uint64_t)pprof->duration_ns +
 				(uint64_t)(pprof->last_ns - pprof->first_ns));
 	pprof->name.length = 0;
-	meter_origin(report, sessions, &pprof->name);
+	view_describe_origin(context, &pprof->name);
 	protobuf_number(&out, PROFILE_COMMENT, string_of(pprof, buffer_string(&pprof->name)));
 	put_strings(pprof, &out);
-	write_gzip(buffer_text(&out), report->out);
+	write_gzip(buffer_text(&out), context->out);
 	buffer_free(&out);
 }
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
-	struct pprof pprof = { .weights = { .by_weight = true, .may_mix = true },
-			       .samples = HASHMAP_OF(struct values) };
-	struct hashmap *tables[] = { &pprof.strings, &pprof.mappings, &pprof.functions,
-				     &pprof.locations, &pprof.samples };
-	struct session_list sessions = { 0 };
+	struct pprof pprof = { .weights = { .by_weight = true, .may_mix = true } };
+	struct hashmap *maps[] = { &pprof.strings, &pprof.mappings, &pprof.functions,
+				   &pprof.locations, &pprof.samples };
 	int result;
 
-	string_of(&pprof, ""); /* The format wants it first. */
-	result = report_read(report, &(struct sink){ .sample = add_sample, .state = &pprof },
-			     &sessions, error);
+	string_of(&pprof, ""); /* The format requires string 0 to be empty. */
+	result = view_read(context, add_sample, &pprof, error);
 	if (!result)
-		print(&pprof, report, &sessions);
-	for (size_t i = 0; i < COUNT_OF(tables); i++)
-		hashmap_free(tables[i]);
+		print(&pprof, context);
+	for (size_t i = 0; i < COUNT_OF(maps); i++)
+		hashmap_free(maps[i]);
 	buffer_free(&pprof.key);
 	buffer_free(&pprof.inner);
 	buffer_free(&pprof.name);
-	session_list_free(&sessions);
 	return result;
 }
 
 #else
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
-	(void)report;
+	(void)context;
 	return error_set(error, "report pprof needs the zlib library, which this build lacks; %s",
 			 "install it and run ./configure again");
 }

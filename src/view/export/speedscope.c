@@ -6,6 +6,7 @@
 #include "profile/thread.h"
 #include "ui/json.h"
 #include "view/meter.h"
+#include "view/view.h"
 
 static int by_weight;
 
@@ -99,7 +100,7 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	struct track *track;
 	uint64_t amount;
 
-	if (meter_take(&export->meter, sample, &amount, error) < 0)
+	if (meter_add(&export->meter, sample, &amount, error) < 0)
 		return -1;
 	track = track_of(export, sample);
 	track->total += amount;
@@ -129,8 +130,7 @@ static json_t *frames_of(const struct calltree *tree)
 	return frames;
 }
 
-static void print(struct speedscope *export, const struct report *report,
-		  const struct session_list *sessions)
+static void print(struct speedscope *export, const struct view_context *context)
 {
 	struct buffer name = { 0 };
 
@@ -140,25 +140,25 @@ static void print(struct speedscope *export, const struct report *report,
 		json_object_set_new(track->profile, "endValue",
 				    json_integer((json_int_t)track->total));
 	}
-	meter_origin(report, sessions, &name);
+	view_describe_origin(context, &name);
 	buffer_append(&name, TEXT("; "));
 	meter_describe(&export->meter, &name);
 	json_print(json_pack("{ss ss so s{so} sO}", "$schema",
 			     "https://www.speedscope.app/file-format-schema.json", "exporter",
 			     PACKAGE_STRING, "name", json_text(buffer_text(&name)), "shared",
 			     "frames", frames_of(&export->tree), "profiles", export->profiles),
-		   JSON_COMPACT, report->out);
+		   JSON_COMPACT, context->out);
 	buffer_free(&name);
 }
 
-static void free_shared(struct hashmap *table)
+static void free_shared(struct hashmap *map)
 {
-	for (size_t id = 0; id < table->count; id++)
-		json_decref(*(json_t **)hashmap_value(table, id));
-	hashmap_free(table);
+	for (size_t id = 0; id < map->count; id++)
+		json_decref(*(json_t **)hashmap_value(map, id));
+	hashmap_free(map);
 }
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
 	struct speedscope export = { .meter.by_weight = by_weight,
 				     .tree.keeps_files = true,
@@ -166,26 +166,23 @@ static int show(const struct report *report, struct error *error)
 				     .stacks = HASHMAP_OF(json_t *),
 				     .labels = HASHMAP_OF(json_t *),
 				     .profiles = json_array() };
-	struct session_list sessions = { 0 };
-	int result = report_read(report, &(struct sink){ .sample = add_sample, .state = &export },
-				 &sessions, error);
+	int result = view_read(context, add_sample, &export, error);
 
 	if (!result)
-		print(&export, report, &sessions);
+		print(&export, context);
 	json_decref(export.profiles);
 	free_shared(&export.stacks);
 	free_shared(&export.labels);
 	hashmap_free(&export.tracks);
 	calltree_free(&export.tree);
-	session_list_free(&sessions);
 	return result;
 }
 
 #else
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
-	(void)report;
+	(void)context;
 	return json_require("report speedscope", error);
 }
 

@@ -2,15 +2,15 @@
 
 #include <stdlib.h>
 
+#include "analysis/ranking.h"
 #include "ui/table.h"
 
 /* A smaller change, in points, is not worth a colour. */
 #define NOTABLE_POINTS 1.0
 
 struct change {
-	struct text name;
 	uint64_t amount[2];
-	size_t counted_in; /* the last stack, plus one */
+	size_t counted_in; /* the id of the last stack, plus one, so that recursion counts once */
 	double percent[2];
 	double points;
 };
@@ -25,14 +25,14 @@ static void count(struct hashmap *changes, struct text name, size_t stack, unsig
 	change->counted_in = stack + 1;
 }
 
-static void gather(const struct flame_stacks *pile, enum change_grouping grouping,
+static void gather(const struct flame_stacks *stacks, enum change_grouping grouping,
 		   struct hashmap *changes)
 {
-	for (size_t id = 0; id < pile->stacks.table.count; id++) {
+	for (size_t id = 0; id < stacks->groups.count; id++) {
 		uint64_t amount;
 		unsigned side;
 		bool kernel;
-		struct text rest = flame_stacks_stack(pile, id, &side, &amount);
+		struct text rest = flame_stacks_get(stacks, id, &side, &amount);
 		struct text name = fold_next(&rest, &kernel);
 
 		while (grouping != CHANGE_BY_PROCESS && rest.length) {
@@ -44,25 +44,25 @@ static void gather(const struct flame_stacks *pile, enum change_grouping groupin
 	}
 }
 
-static int by_size_then_name(const void *left, const void *right)
+static int by_size(const struct hashmap *changes, uint32_t left, uint32_t right)
 {
-	const struct change *a = left, *b = right;
+	const struct change *a = hashmap_value(changes, left), *b = hashmap_value(changes, right);
 	double size_a = __builtin_fabs(a->points), size_b = __builtin_fabs(b->points);
 
-	return size_a != size_b ? (size_a < size_b ? 1 : -1) : text_compare(a->name, b->name);
+	return (size_a < size_b) - (size_a > size_b);
 }
 
-static void add_row(struct table *table, const struct change *change)
+static void add_row(struct table *table, struct text name, const struct change *change)
 {
 	table_printf(table, "%+.2f", change->points);
 	if (__builtin_fabs(change->points) >= NOTABLE_POINTS)
 		table_style(table, change->points > 0 ? STYLE_RED : STYLE_GREEN);
 	table_printf(table, "%.2f%%", change->percent[SIDE_BEFORE]);
 	table_printf(table, "%.2f%%", change->percent[SIDE_AFTER]);
-	table_add(table, change->name);
+	table_add(table, name);
 }
 
-void changes_print(const struct flame_stacks *pile, enum change_grouping grouping, size_t limit,
+void changes_print(const struct flame_stacks *stacks, enum change_grouping grouping, size_t limit,
 		   FILE *out)
 {
 	const struct table_column columns[] = {
@@ -72,25 +72,24 @@ void changes_print(const struct flame_stacks *pile, enum change_grouping groupin
 		{ grouping == CHANGE_BY_PROCESS ? "PROCESS" : "FUNCTION", .elastic = true },
 	};
 	struct hashmap groups = HASHMAP_OF(struct change);
-	struct change *changes;
 	struct table table;
+	uint32_t *ids;
 
-	gather(pile, grouping, &groups);
-	changes = hashmap_value(&groups, 0);
+	gather(stacks, grouping, &groups);
 	for (size_t id = 0; id < groups.count; id++) {
-		struct change *change = &changes[id];
+		struct change *change = hashmap_value(&groups, id);
 
-		change->name = hashmap_key(&groups, id);
 		for (enum side side = SIDE_BEFORE; side <= SIDE_AFTER; side++)
 			change->percent[side] =
-				100 * (double)change->amount[side] / (double)pile->totals[side];
+				100 * (double)change->amount[side] / (double)stacks->totals[side];
 		change->points = change->percent[SIDE_AFTER] - change->percent[SIDE_BEFORE];
 	}
-	qsort(changes, groups.count, sizeof(*changes), by_size_then_name);
+	ids = ranking_sort(&groups, by_size, ranking_by_key);
 
 	table_init(&table, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < groups.count && i < limit; i++)
-		add_row(&table, &changes[i]);
+		add_row(&table, hashmap_key(&groups, ids[i]), hashmap_value(&groups, ids[i]));
 	table_finish(&table, out);
+	free(ids);
 	hashmap_free(&groups);
 }

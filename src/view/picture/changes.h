@@ -1,5 +1,5 @@
 /*
- * The table of what grew and what shrank between the two sides of a pile, by share.
+ * The table of what grew and what shrank between the two sides of a comparison, by share.
  */
 #pragma once
 
@@ -11,6 +11,6 @@ enum change_grouping {
 	CHANGE_BY_PROCESS,
 };
 
-/* The pile must be neither reversed nor without its processes. */
-void changes_print(const struct flame_stacks *pile, enum change_grouping grouping, size_t limit,
+/* The stacks must not be reversed, and must start with their processes. */
+void changes_print(const struct flame_stacks *stacks, enum change_grouping grouping, size_t limit,
 		   FILE *out);

@@ -10,7 +10,7 @@
 #include <zlib.h>
 #endif
 
-/* The nanoseconds of a time are noise that no compressor shrinks; a large page does without. */
+/* The last digits of a time do not compress, so above this many rows times are microseconds. */
 #define EXACT_TIMES_MOST_ROWS 250000
 
 struct column_row {
@@ -20,10 +20,10 @@ struct column_row {
 	uint32_t node;
 };
 
-/* What many samples have in common, in the order in which it is packed. Unknown is 0. */
+/* A context is the fields that many samples share, packed in this order. Unknown is 0. */
 enum { PID, TID, CPU, STATE, COMM, THREAD, EVENT, UNIT, CONTEXT_FIELDS };
 
-static uint32_t after_unknown(int number)
+static uint32_t plus_one_or_zero(int number)
 {
 	return number < 0 ? 0 : (uint32_t)number + 1;
 }
@@ -32,9 +32,9 @@ void columns_add(struct columns *columns, const struct sample *sample, uint64_t 
 		 const struct meter *meter)
 {
 	uint32_t context[CONTEXT_FIELDS] = {
-		[PID] = after_unknown(sample->pid),
-		[TID] = after_unknown(sample->tid),
-		[CPU] = after_unknown(sample->cpu),
+		[PID] = plus_one_or_zero(sample->pid),
+		[TID] = plus_one_or_zero(sample->tid),
+		[CPU] = plus_one_or_zero(sample->cpu),
 		[STATE] = sample->state,
 		[COMM] = hashmap_add(&columns->strings, sample->comm),
 		[THREAD] = hashmap_add(&columns->strings, sample->thread),
@@ -65,7 +65,7 @@ static void pack_labels(struct columns *columns, struct buffer *out)
 	}
 }
 
-/* Safe text holds no NUL, so that can part the strings. */
+/* Safe text holds no NUL, so NULs can separate the strings. */
 static void pack_strings(const struct hashmap *strings, struct buffer *out)
 {
 	struct buffer joined = { 0 };
@@ -79,7 +79,7 @@ static void pack_strings(const struct hashmap *strings, struct buffer *out)
 	buffer_free(&joined);
 }
 
-/* The tree's shape is how many calls return before each one is made. */
+/* The tree's shape is stored as the number of levels to go up before each node. */
 static void pack_tree(const struct call *calls, struct buffer *out)
 {
 	varint_append(out, calls->end);
@@ -181,7 +181,7 @@ bool columns_pack(struct columns *columns, struct buffer *out)
 	struct buffer labels = { 0 }, packed = { 0 };
 	bool deflated;
 
-	/* Labels add to the strings, which are needed first. */
+	/* The strings come first in the output, but packing the labels adds to them. */
 	pack_labels(columns, &labels);
 	pack_strings(&columns->strings, &packed);
 	buffer_append(&packed, buffer_text(&labels));

@@ -1,6 +1,6 @@
 /*
- * Samples packed small enough for a page to carry a million: a call tree, and columns of numbers
- * that share/page/profile.js unpacks. Zeroed, it is empty.
+ * Samples packed so that an HTML page can hold a million: a call tree, and columns of numbers,
+ * which share/page/profile.js unpacks. Zeroed, it is empty.
  */
 #pragma once
 
@@ -19,7 +19,7 @@ struct columns {
 void columns_add(struct columns *columns, const struct sample *sample, uint64_t amount,
 		 const struct meter *meter);
 
-/* Appends them in base64. Returns whether they are deflated too, which takes zlib. */
+/* Appends them in base64. Returns whether they are deflated too, which needs zlib. */
 bool columns_pack(struct columns *columns, struct buffer *out);
 
 void columns_free(struct columns *columns);

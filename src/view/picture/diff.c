@@ -7,6 +7,7 @@
 #include "input/source.h"
 #include "ui/log.h"
 #include "view/picture/changes.h"
+#include "view/view.h"
 
 #define NEITHER_SIDE (-1)
 
@@ -26,7 +27,7 @@ static const struct poptOption options[] = {
 	{ "limit", 0, POPT_ARG_STRING, &settings.limit, 0, "show only the first N rows", "N" },
 	{ "flame", 0, POPT_ARG_NONE, &settings.flame, 0,
 	  "draw a differential flame graph, as SVG, instead of the table", NULL },
-	PILE_OPTIONS(&settings.reversed, &settings.without_process),
+	FLAME_OPTIONS(&settings.reversed, &settings.without_process),
 	{ "title", 0, POPT_ARG_STRING, &settings.title, 0, "the graph's heading", "TEXT" },
 	POPT_TABLEEND,
 };
@@ -44,14 +45,14 @@ struct diff {
 	const char *advice; /* for a side without samples */
 
 	struct filter sessions[2];
-	enum side file;	  /* that is being read */
+	enum side file;	  /* the one being read */
 	int first_two[2]; /* the numbers of the sessions met so far */
 	bool has_third;
 
 	enum change_grouping grouping;
-	int limit;
+	size_t limit;
 	struct meter meters[2];
-	struct flame_stacks pile;
+	struct flame_stacks stacks;
 };
 
 static int side_by_file(struct diff *diff, const struct sample *sample)
@@ -85,7 +86,7 @@ static int side_by_order(struct diff *diff, const struct sample *sample)
 	return NEITHER_SIDE;
 }
 
-/* Only a CPU that stalled is compared, with itself. */
+/* Compares each stall with the time before it on the same CPU. Other CPUs are left out. */
 static int side_by_stall(struct diff *diff, const struct sample *sample)
 {
 	const struct session *session = sample->session;
@@ -110,9 +111,9 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 
 	if (side == NEITHER_SIDE)
 		return 0;
-	if (meter_take(&diff->meters[side], sample, &amount, error) < 0)
+	if (meter_add(&diff->meters[side], sample, &amount, error) < 0)
 		return -1;
-	flame_stacks_add(&diff->pile, sample, (unsigned)side, amount);
+	flame_stacks_add(&diff->stacks, sample, (unsigned)side, amount);
 	return 0;
 }
 
@@ -169,36 +170,25 @@ static int read_settings(struct diff *diff, struct error *error)
 		if (++diff->grouping == COUNT_OF(grouping_names))
 			return error_usage(error, "--by: cannot group by '%s'; %s", settings.by,
 					   "use function, caller or process");
-	if (settings.limit &&
-	    (!text_to_int(text_of(settings.limit), &diff->limit) || diff->limit < 1))
-		return error_usage(error, "--limit: '%s' is not a whole number above 0",
-				   settings.limit);
-	return 0;
+	return view_parse_limit(settings.limit, &diff->limit, error);
 }
 
-static int read_once(struct diff *diff, const struct report *report, struct error *error)
+/* Two files are read apart, and numbered apart, so that --session 1 applies to each. */
+static int read_sides(struct diff *diff, struct view_context *context, struct error *error)
 {
-	struct session_list sessions = { 0 };
-	int result = report_read(report, &(struct sink){ .sample = add_sample, .state = diff },
-				 &sessions, error);
+	int result = 0;
 
-	session_list_free(&sessions);
-	return result;
-}
-
-/* Two files are read apart, so that a filter such as --session 1 applies to each. */
-static int read_sides(struct diff *diff, const struct report *report, struct error *error)
-{
 	if (diff->side_of != side_by_file)
-		return read_once(diff, report, error);
-	for (diff->file = SIDE_BEFORE; diff->file <= SIDE_AFTER; diff->file++) {
-		struct report one = *report;
+		return view_read(context, add_sample, diff, error);
+	for (diff->file = SIDE_BEFORE; !result && diff->file <= SIDE_AFTER; diff->file++) {
+		const char *const paths[] = { context->input.paths[diff->file], NULL };
+		struct view_context one = { .input = context->input };
 
-		one.inputs = (const char *const[]){ report->inputs[diff->file], NULL };
-		if (read_once(diff, &one, error) < 0)
-			return -1;
+		one.input.paths = paths;
+		result = view_read(&one, add_sample, diff, error);
+		session_list_free(&one.sessions);
 	}
-	return 0;
+	return result;
 }
 
 static int check_sides(struct diff *diff, struct error *error)
@@ -221,7 +211,7 @@ static int check_sides(struct diff *diff, struct error *error)
 	return 0;
 }
 
-static void present(struct diff *diff, FILE *out)
+static void print(struct diff *diff, FILE *out)
 {
 	struct buffer caption = { 0 };
 
@@ -230,39 +220,37 @@ static void present(struct diff *diff, FILE *out)
 			      buffer_string(&diff->names[side]), diff->meters[side].total,
 			      diff->meters[side].unit);
 	if (settings.flame) {
-		flame_stacks_draw(&diff->pile,
-				  (struct svg_options){ .title = settings.title ?
-									 settings.title :
-									 "Differential flame graph",
-							.subtitle = buffer_string(&caption),
-							.unit = diff->meters[SIDE_AFTER].unit,
-							.differential = true },
-				  out);
+		flame_stacks_draw(
+			&diff->stacks,
+			(struct svg_options){ .title = settings.title ?: "Differential flame graph",
+					      .subtitle = buffer_string(&caption),
+					      .unit = diff->meters[SIDE_AFTER].unit,
+					      .differential = true },
+			out);
 	} else {
 		log_info("%s", buffer_string(&caption));
-		changes_print(&diff->pile, diff->grouping, (size_t)diff->limit, out);
+		changes_print(&diff->stacks, diff->grouping, diff->limit, out);
 	}
 	buffer_free(&caption);
 }
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
 	struct diff diff = {
-		.limit = INT32_MAX,
 		.meters = { { .by_weight = settings.by_weight },
 			    { .by_weight = settings.by_weight } },
-		.pile = { .reversed = settings.reversed,
-			  .without_process = settings.without_process },
+		.stacks = { .reversed = settings.reversed,
+			    .without_process = settings.without_process },
 	};
 	bool failed = read_settings(&diff, error) < 0 ||
-		      choose_sides(&diff, report->inputs, error) < 0 ||
-		      read_sides(&diff, report, error) < 0 || check_sides(&diff, error) < 0;
+		      choose_sides(&diff, context->input.paths, error) < 0 ||
+		      read_sides(&diff, context, error) < 0 || check_sides(&diff, error) < 0;
 
 	if (!failed)
-		present(&diff, report->out);
+		print(&diff, context->out);
 	buffer_free(&diff.names[SIDE_BEFORE]);
 	buffer_free(&diff.names[SIDE_AFTER]);
-	flame_stacks_free(&diff.pile);
+	flame_stacks_free(&diff.stacks);
 	return failed ? -1 : 0;
 }
 

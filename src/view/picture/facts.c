@@ -6,8 +6,8 @@
 
 #ifdef HAVE_JANSSON
 
-/* Leaves words empty. */
-static json_t *take_words(struct buffer *words)
+/* Makes a JSON string of words, and empties the buffer. */
+static json_t *move_to_json(struct buffer *words)
 {
 	json_t *string = json_text(buffer_text(words));
 
@@ -18,7 +18,7 @@ static json_t *take_words(struct buffer *words)
 static void add_detail(json_t *details, const char *label, struct buffer *words)
 {
 	if (words->length)
-		json_array_append_new(details, json_pack("[so]", label, take_words(words)));
+		json_array_append_new(details, json_pack("[so]", label, move_to_json(words)));
 }
 
 static json_t *details_of(const struct incident *incident, struct buffer *words)
@@ -47,9 +47,9 @@ static json_t *facts_of_incident(const struct incident *incident)
 		verdict_culprit(&incident->verdict, &words);
 	if (!words.length)
 		buffer_append(&words, text_of(verdict_cause(&incident->verdict)));
-	json_object_set_new(facts, "culprit", take_words(&words));
+	json_object_set_new(facts, "culprit", move_to_json(&words));
 	verdict_sentence(incident, &words);
-	json_object_set_new(facts, "sentence", take_words(&words));
+	json_object_set_new(facts, "sentence", move_to_json(&words));
 	json_object_set_new(facts, "details", details_of(incident, &words));
 	buffer_free(&words);
 	return facts;
@@ -61,7 +61,7 @@ static json_t *facts_of_busiest(const struct verdict *busiest)
 	json_t *string;
 
 	verdict_culprit(busiest, &words);
-	string = take_words(&words);
+	string = move_to_json(&words);
 	buffer_free(&words);
 	return string;
 }

@@ -2,6 +2,7 @@
  * The view "flame": all the selected samples as one interactive SVG flame graph.
  */
 #include "view/picture/flame_stacks.h"
+#include "view/view.h"
 
 static struct {
 	char *title;
@@ -9,7 +10,7 @@ static struct {
 } settings;
 
 static const struct poptOption options[] = {
-	PILE_OPTIONS(&settings.reversed, &settings.without_process),
+	FLAME_OPTIONS(&settings.reversed, &settings.without_process),
 	WEIGHT_OPTION(&settings.by_weight),
 	{ "title", 0, POPT_ARG_STRING, &settings.title, 0, "the graph's heading", "TEXT" },
 	POPT_TABLEEND,
@@ -17,7 +18,7 @@ static const struct poptOption options[] = {
 
 struct flame {
 	struct meter meter;
-	struct flame_stacks pile;
+	struct flame_stacks stacks;
 };
 
 static int add_sample(void *state, const struct sample *sample, struct error *error)
@@ -25,42 +26,38 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	struct flame *flame = state;
 	uint64_t amount;
 
-	if (meter_take(&flame->meter, sample, &amount, error) < 0)
+	if (meter_add(&flame->meter, sample, &amount, error) < 0)
 		return -1;
-	flame_stacks_add(&flame->pile, sample, sample->state, amount);
+	flame_stacks_add(&flame->stacks, sample, sample->state, amount);
 	return 0;
 }
 
-static void draw(const struct flame *flame, const struct report *report,
-		 const struct session_list *sessions)
+static void draw(const struct flame *flame, const struct view_context *context)
 {
 	const char *title = settings.reversed ? "Reversed flame graph" : "Flame graph";
 	struct buffer subtitle = { 0 };
 
-	meter_origin(report, sessions, &subtitle);
+	view_describe_origin(context, &subtitle);
 	buffer_append(&subtitle, TEXT("; widths are "));
 	meter_describe(&flame->meter, &subtitle);
-	flame_stacks_draw(&flame->pile,
-			  (struct svg_options){ .title = settings.title ? settings.title : title,
+	flame_stacks_draw(&flame->stacks,
+			  (struct svg_options){ .title = settings.title ?: title,
 						.subtitle = buffer_string(&subtitle),
 						.unit = flame->meter.unit },
-			  report->out);
+			  context->out);
 	buffer_free(&subtitle);
 }
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
 	struct flame flame = { .meter.by_weight = settings.by_weight,
-			       .pile = { .reversed = settings.reversed,
-					 .without_process = settings.without_process } };
-	struct session_list sessions = { 0 };
-	int result = report_read(report, &(struct sink){ .sample = add_sample, .state = &flame },
-				 &sessions, error);
+			       .stacks = { .reversed = settings.reversed,
+					   .without_process = settings.without_process } };
+	int result = view_read(context, add_sample, &flame, error);
 
 	if (!result)
-		draw(&flame, report, &sessions);
-	flame_stacks_free(&flame.pile);
-	session_list_free(&sessions);
+		draw(&flame, context);
+	flame_stacks_free(&flame.stacks);
 	return result;
 }
 

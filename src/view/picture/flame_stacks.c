@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "analysis/ranking.h"
+
 static void append_reversed(struct buffer *out, struct text names)
 {
 	while (names.length) {
@@ -13,39 +15,39 @@ static void append_reversed(struct buffer *out, struct text names)
 	}
 }
 
-void flame_stacks_add(struct flame_stacks *pile, const struct sample *sample, unsigned part,
+void flame_stacks_add(struct flame_stacks *stacks, const struct sample *sample, unsigned part,
 		      uint64_t amount)
 {
-	struct buffer *key = &pile->folded;
+	struct buffer *key = &stacks->folded;
 	struct text names;
 
 	key->length = 0;
 	fold_sample(key, sample, FOLD_MARK_KERNEL | FOLD_FILES);
 	buffer_append_byte(key, ';');
-	if (pile->without_process || pile->reversed) {
+	if (stacks->without_process || stacks->reversed) {
 		names = buffer_text(key);
-		if (pile->without_process)
+		if (stacks->without_process)
 			text_cut(&names, ';');
-		key = &pile->stacks.key;
+		key = &stacks->rearranged;
 		key->length = 0;
-		(pile->reversed ? append_reversed : buffer_append)(key, names);
+		(stacks->reversed ? append_reversed : buffer_append)(key, names);
 	}
 	buffer_append_byte(key, (char)part);
-	stacks_add_folded(&pile->stacks, buffer_text(key), &(struct sample){ .weight = amount });
-	pile->totals[part] += amount;
+	ranking_add(&stacks->groups, buffer_text(key), (struct totals){ .weight = amount });
+	stacks->totals[part] += amount;
 }
 
-struct text flame_stacks_stack(const struct flame_stacks *pile, size_t id, unsigned *part,
-			       uint64_t *amount)
+struct text flame_stacks_get(const struct flame_stacks *stacks, size_t id, unsigned *part,
+			     uint64_t *amount)
 {
-	struct text names = hashmap_key(&pile->stacks.table, id);
+	struct text names = hashmap_key(&stacks->groups, id);
 
 	*part = (unsigned char)names.bytes[--names.length];
-	*amount = stacks_totals(&pile->stacks, id)->weight;
+	*amount = ranking_totals(&stacks->groups, id)->weight;
 	return names;
 }
 
-/* A frame of the stack that the sweep is on. */
+/* A frame of the sweep's current stack. */
 struct level {
 	size_t end;			 /* of its name's ';' in the stack */
 	uint32_t node;			 /* HASHMAP_ABSENT until it has proved wide enough */
@@ -53,13 +55,13 @@ struct level {
 };
 
 /*
- * In sorted order the stacks that share a frame stand together, so each frame opens once, and has
- * its whole amount when it closes.
+ * A pass over the sorted stacks. Those that share a frame are adjacent, so each frame is opened
+ * once, and its amount is complete when it is closed.
  */
 struct sweep {
-	const struct flame_stacks *pile;
+	const struct flame_stacks *stacks;
 	struct calltree *tree;
-	uint64_t least[CALLTREE_PARTS];
+	uint64_t too_narrow[CALLTREE_PARTS];
 	struct text stack;
 	struct level *levels; /* the root first */
 	size_t depth;
@@ -76,10 +78,10 @@ static uint32_t node_at(struct sweep *sweep, size_t depth)
 	if (level->node != HASHMAP_ABSENT)
 		return level->node;
 	name = text_between(sweep->stack.bytes + level[-1].end, sweep->stack.bytes + level->end);
-	process = sweep->pile->reversed ? level->end == sweep->stack.length : depth == 1;
+	process = sweep->stacks->reversed ? level->end == sweep->stack.length : depth == 1;
 	label.name = fold_next(&name, &kernel);
 	label.kind = kernel ? LABEL_KERNEL : LABEL_USER;
-	if (process && !sweep->pile->without_process)
+	if (process && !sweep->stacks->without_process)
 		label.kind = LABEL_PROCESS;
 	level->node = calltree_child(sweep->tree, node_at(sweep, depth - 1), label);
 	return level->node;
@@ -92,7 +94,7 @@ static void close_level(struct sweep *sweep)
 	uint64_t *to;
 
 	for (size_t part = 0; part < CALLTREE_PARTS; part++)
-		wide = wide || level->amount[part] > sweep->least[part];
+		wide = wide || level->amount[part] > sweep->too_narrow[part];
 	to = wide ? calltree_self(sweep->tree, node_at(sweep, sweep->depth)) : level[-1].amount;
 	for (size_t part = 0; part < CALLTREE_PARTS; part++)
 		to[part] += level->amount[part];
@@ -128,20 +130,21 @@ static void move_to(struct sweep *sweep, struct text stack)
 	}
 }
 
-/* Frames too narrow to draw count for their callers. */
-static void grow_tree(const struct flame_stacks *pile, struct calltree *tree)
+/* The amount of a frame that is too narrow to draw goes to its caller. */
+static void build_tree(const struct flame_stacks *stacks, struct calltree *tree)
 {
-	struct sweep sweep = { .pile = pile, .tree = tree };
-	uint32_t *ids = stacks_sorted(&pile->stacks);
+	struct sweep sweep = { .stacks = stacks, .tree = tree };
+	uint32_t *ids = ranking_sort(&stacks->groups, ranking_by_key, NULL);
 
 	MEMORY_PUSH(sweep.levels, sweep.depth, sweep.capacity)->node = CALLTREE_ROOT;
 	for (size_t part = 0; part < CALLTREE_PARTS; part++)
-		sweep.least[part] = (uint64_t)(SVG_NARROWEST_SHARE * (double)pile->totals[part]);
-	for (size_t i = 0; i < pile->stacks.table.count; i++) {
+		sweep.too_narrow[part] =
+			(uint64_t)(SVG_NARROWEST_SHARE * (double)stacks->totals[part]);
+	for (size_t i = 0; i < stacks->groups.count; i++) {
 		uint64_t amount;
 		unsigned part;
 
-		move_to(&sweep, flame_stacks_stack(pile, ids[i], &part, &amount));
+		move_to(&sweep, flame_stacks_get(stacks, ids[i], &part, &amount));
 		sweep.levels[sweep.depth - 1].amount[part] += amount;
 	}
 	while (sweep.depth)
@@ -150,18 +153,19 @@ static void grow_tree(const struct flame_stacks *pile, struct calltree *tree)
 	free(ids);
 }
 
-void flame_stacks_draw(const struct flame_stacks *pile, struct svg_options options, FILE *out)
+void flame_stacks_draw(const struct flame_stacks *stacks, struct svg_options options, FILE *out)
 {
 	struct calltree tree = { 0 };
 
-	grow_tree(pile, &tree);
-	options.hanging = pile->reversed;
+	build_tree(stacks, &tree);
+	options.hanging = stacks->reversed;
 	svg_write(&tree, &options, out);
 	calltree_free(&tree);
 }
 
-void flame_stacks_free(struct flame_stacks *pile)
+void flame_stacks_free(struct flame_stacks *stacks)
 {
-	stacks_free(&pile->stacks);
-	buffer_free(&pile->folded);
+	hashmap_free(&stacks->groups);
+	buffer_free(&stacks->rearranged);
+	buffer_free(&stacks->folded);
 }

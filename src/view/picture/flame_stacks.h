@@ -1,13 +1,13 @@
 /*
- * Folded stacks piled up for one flame graph. That takes one look-up for each sample, where a call
- * tree takes two for each frame; only the frames wide enough to draw then become a tree.
+ * The folded stacks of one flame graph. Counting them takes one look-up for each sample, where a
+ * call tree takes two for each frame, so only the frames wide enough to draw become a tree.
  */
 #pragma once
 
-#include "analysis/stacks.h"
+#include "profile/fold.h"
 #include "view/picture/svg.h"
 
-#define PILE_OPTIONS(reversed, without_process)                                                    \
+#define FLAME_OPTIONS(reversed, without_process)                                                   \
 	{ "reverse", 0, POPT_ARG_NONE,                                                             \
 	  reversed,  0, "start from the running functions, not from their callers",                \
 	  NULL },                                                                                  \
@@ -21,19 +21,20 @@ struct flame_stacks {
 	bool reversed;	      /* the running function comes first */
 	bool without_process; /* the stacks of all processes merge */
 
-	/* Each key is names that end in ';', then a byte for the part. weight holds the amount. */
-	struct stacks stacks;
+	/* A key is names that each end in ';', then one byte: the index into totals. */
+	struct hashmap groups;
 	uint64_t totals[CALLTREE_PARTS];
-	struct buffer folded;
+	struct buffer folded, rearranged;
 };
 
-void flame_stacks_add(struct flame_stacks *pile, const struct sample *sample, unsigned part,
+/* part is the sample's state or, in a comparison, its side. */
+void flame_stacks_add(struct flame_stacks *stacks, const struct sample *sample, unsigned part,
 		      uint64_t amount);
 
 /* The names of one of the stacks, for fold_next(), with its part and amount. */
-struct text flame_stacks_stack(const struct flame_stacks *pile, size_t id, unsigned *part,
-			       uint64_t *amount);
+struct text flame_stacks_get(const struct flame_stacks *stacks, size_t id, unsigned *part,
+			     uint64_t *amount);
 
-void flame_stacks_draw(const struct flame_stacks *pile, struct svg_options options, FILE *out);
+void flame_stacks_draw(const struct flame_stacks *stacks, struct svg_options options, FILE *out);
 
-void flame_stacks_free(struct flame_stacks *pile);
+void flame_stacks_free(struct flame_stacks *stacks);

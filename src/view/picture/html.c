@@ -1,19 +1,20 @@
 /*
- * The view "html", and the page that it and run write: facts, packed samples and the script.
+ * The view "html", whose page poor-perf run writes too: facts as JSON, packed samples, a script.
  */
 #include "view/picture/html.h"
 
 #include <stdlib.h>
 
 #include "analysis/diagnosis.h"
+#include "view/diagnose.h"
 #include "view/meter.h"
 #include "view/picture/assets.h"
 #include "view/picture/columns.h"
 #include "view/picture/facts.h"
 #include "view/picture/markup.h"
-#include "view/picture/panel.h"
 #include "view/picture/runs.h"
 #include "view/picture/threads.h"
+#include "view/view.h"
 
 /* About 150 MB of page. Browsers stop at strings of 512 MB, and are slow long before. */
 #define ROW_LIMIT 20000000
@@ -24,9 +25,7 @@ static const struct poptOption options[] = { WEIGHT_OPTION(&by_weight), POPT_TAB
 
 #ifdef HAVE_JANSSON
 
-static const struct panel *const panels[] = { &threads_panel, NULL };
-
-/* A session's part of the columns. */
+/* The rows of the columns that belong to one session. */
 struct extent {
 	size_t first_row;
 	size_t row_count;
@@ -38,7 +37,7 @@ struct html {
 	struct meter meter;
 	struct columns columns;
 	struct hashmap extents; /* by session number */
-	void *panel_states[COUNT_OF(panels)];
+	struct threads threads;
 };
 
 struct html *html_begin(struct error *error)
@@ -48,8 +47,6 @@ struct html *html_begin(struct error *error)
 	(void)error;
 	html->meter = (struct meter){ .by_weight = by_weight, .may_mix = true };
 	html->extents = HASHMAP_OF(struct extent);
-	for (size_t i = 0; panels[i]; i++)
-		html->panel_states[i] = memory_alloc(1, panels[i]->state_size);
 	return html;
 }
 
@@ -63,7 +60,7 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 		return error_set(
 			error, "a page holds at most %d samples; %s", ROW_LIMIT,
 			"choose fewer with --session, --since or --cpu, or use report flame");
-	if (meter_take(&html->meter, sample, &amount, error) < 0)
+	if (meter_add(&html->meter, sample, &amount, error) < 0)
 		return -1;
 	if (!extent->row_count++)
 		extent->first_row = html->columns.row_count;
@@ -78,9 +75,8 @@ static int add_message(void *state, const struct session *session, struct text b
 {
 	struct html *html = state;
 
-	for (size_t i = 0; panels[i]; i++)
-		if (panels[i]->message(html->panel_states[i], session, body, error) < 0)
-			return -1;
+	(void)error;
+	threads_add_message(&html->threads, session, body);
 	return 0;
 }
 
@@ -92,19 +88,13 @@ struct sink html_sink(struct html *html)
 static json_t *describe(struct html *html, const struct session *session)
 {
 	const struct extent *extent = hashmap_entry(&html->extents, HASHMAP_KEY(session->number));
-	json_t *by_panel = json_object();
+	json_t *panels = json_pack("{sO*}", "threads", threads_of_session(&html->threads, session));
 	json_t *facts = facts_of_session(session);
 	json_t *rows = json_pack("{sI sI sI sb so}", "first_row", (json_int_t)extent->first_row,
 				 "row_count", (json_int_t)extent->row_count, "samples",
 				 (json_int_t)extent->samples, "has_stacks", extent->has_stacks,
-				 "panels", by_panel);
+				 "panels", panels);
 
-	for (size_t i = 0; panels[i]; i++) {
-		json_t *described = panels[i]->describe(html->panel_states[i], session);
-
-		if (described)
-			json_object_set_new(by_panel, panels[i]->name, described);
-	}
 	json_object_update(facts, rows);
 	json_decref(rows);
 	return facts;
@@ -112,10 +102,10 @@ static json_t *describe(struct html *html, const struct session *session)
 
 static void begin_page(const struct session *first, FILE *out)
 {
-	const char *subject = !first ? NULL : first->command ? first->command : first->host;
+	const char *subject = !first ? NULL : first->command ?: first->host;
 	struct buffer title = { 0 };
 
-	buffer_printf(&title, "poor-perf%s%s", subject ? ": " : "", subject ? subject : "");
+	buffer_printf(&title, "poor-perf%s%s", subject ? ": " : "", subject ?: "");
 	page_begin(out, buffer_text(&title), asset_profile_style);
 	fputs("<noscript><p class=\"card\">This page needs JavaScript. It fetches nothing.</p></noscript>\n",
 	      out);
@@ -147,10 +137,7 @@ void html_free(struct html *html)
 {
 	if (!html)
 		return;
-	for (size_t i = 0; panels[i]; i++) {
-		panels[i]->release(html->panel_states[i]);
-		free(html->panel_states[i]);
-	}
+	threads_free(&html->threads);
 	columns_free(&html->columns);
 	hashmap_free(&html->extents);
 	free(html);
@@ -165,21 +152,21 @@ static bool is_shown(const struct html *html, const struct filter *filter,
 	for (size_t i = 0; i < session->incident_count; i++)
 		if (filter_keeps_incident(filter, session, &session->incidents[i]))
 			return true;
-	return diagnosis_keeps_calm_session(filter, session);
+	return diagnosis_keeps_unstalled(filter, session);
 }
 
-static int write_shown(struct html *html, const struct report *report,
-		       const struct session_list *sessions, struct error *error)
+static int write_shown(struct html *html, const struct view_context *context, struct error *error)
 {
+	const struct session_list *sessions = &context->sessions;
 	struct session **shown = memory_alloc(sessions->count + 1, sizeof(struct session *));
 	size_t count = 0;
 	int result;
 
 	for (size_t i = 0; i < sessions->count; i++)
-		if (is_shown(html, &report->filter, sessions->sessions[i]))
+		if (is_shown(html, &context->input.filter, sessions->sessions[i]))
 			shown[count++] = sessions->sessions[i];
 	if (count || !sessions->count)
-		result = html_write(html, shown, count, report->out, error);
+		result = html_write(html, shown, count, context->out, error);
 	else
 		result = error_set(error, "no session to show, of %zu that were read; %s",
 				   sessions->count, "report sessions lists them");
@@ -187,20 +174,17 @@ static int write_shown(struct html *html, const struct report *report,
 	return result;
 }
 
-static int show_sessions(const struct report *report, struct error *error)
+static int show_sessions(struct view_context *context, struct error *error)
 {
 	struct html *html = html_begin(error);
 	struct sink sink = html_sink(html);
-	struct session_list sessions = { 0 };
-	struct report all = *report;
 	int result;
 
-	all.all_events = true;
-	result = diagnosis_read(&all, &sink, &sessions, error);
+	context->input.all_events = true;
+	result = diagnose_input(&context->input, &sink, &context->sessions, error);
 	if (!result)
-		result = write_shown(html, report, &sessions, error);
+		result = write_shown(html, context, error);
 	html_free(html);
-	session_list_free(&sessions);
 	return result;
 }
 
@@ -229,19 +213,21 @@ void html_free(struct html *html)
 	(void)html;
 }
 
-static int show_sessions(const struct report *report, struct error *error)
+static int show_sessions(struct view_context *context, struct error *error)
 {
-	(void)report;
+	(void)context;
 	return json_require("report html", error);
 }
 
 #endif
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
-	if (report->inputs[0] && !report->inputs[1] && runs_are_in(report->inputs[0]))
-		return runs_write_index(report->inputs[0], report->out, error);
-	return show_sessions(report, error);
+	const char *const *paths = context->input.paths;
+
+	if (paths[0] && !paths[1] && runs_are_in(paths[0]))
+		return runs_write_index(paths[0], context->out, error);
+	return show_sessions(context, error);
 }
 
 const struct view view_html = {

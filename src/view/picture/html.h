@@ -15,7 +15,7 @@ struct html;
 struct html *html_begin(struct error *error);
 struct sink html_sink(struct html *html);
 
-/* Shows these sessions, which the samples' sessions are matched to by number. */
+/* Writes the page for these sessions. Samples are matched to them by session number. */
 int html_write(struct html *html, struct session *const *sessions, size_t count, FILE *out,
 	       struct error *error);
 

@@ -1,5 +1,5 @@
 /*
- * Untrusted text inside SVG and HTML, and the frame that every HTML page of ours stands in.
+ * Untrusted text inside SVG and HTML, and the start and end that all our HTML pages share.
  */
 #pragma once
 
@@ -7,7 +7,7 @@
 
 #include "sys/buffer.h"
 
-/* Text made safe to show, and then safe in an element or a quoted attribute. */
+/* Makes text safe to show, and then escapes it for an element or a quoted attribute. */
 void markup_append(struct buffer *out, struct text text);
 void markup_print(FILE *out, struct text text);
 

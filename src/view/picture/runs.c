@@ -16,13 +16,13 @@
 #define PROFILE "profile.txt"
 #define PAGE "index.html"
 
-/* All that the index shows stands in the first and the last messages, however long the profile. */
+/* The index needs only the first and last messages, so only the ends of a profile are read. */
 #define END_BYTES (64L * 1024)
 #define COMMAND_SHOWN_BYTES 200
 
 struct listed_run {
 	char *name;
-	struct session_list sessions; /* of at least one */
+	struct session_list sessions; /* never empty */
 	struct run_totals totals;
 	int warnings;
 };
@@ -33,7 +33,7 @@ struct run_list {
 	size_t capacity;
 };
 
-static bool holds(const char *directory, const char *run, const char *file)
+static bool has_file(const char *directory, const char *run, const char *file)
 {
 	char *path = memory_format("%s/%s/%s", directory, run, file);
 	struct stat status;
@@ -48,8 +48,8 @@ bool runs_are_in(const char *path)
 	struct stat status;
 
 	/* perf record --threads makes a directory too, with a file called "data". */
-	return stat(path, &status) == 0 && S_ISDIR(status.st_mode) && !holds(path, ".", PROFILE) &&
-	       !holds(path, ".", "data");
+	return stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
+	       !has_file(path, ".", PROFILE) && !has_file(path, ".", "data");
 }
 
 static void read_messages(struct listed_run *run, int fd, off_t offset)
@@ -101,7 +101,7 @@ static int find_runs(const char *directory, struct run_list *list, struct error 
 	if (!entries)
 		return error_errno(error, "cannot read %s", directory);
 	for (const struct dirent *entry; !result && (entry = readdir(entries));)
-		if (entry->d_name[0] != '.' && holds(directory, entry->d_name, PROFILE))
+		if (entry->d_name[0] != '.' && has_file(directory, entry->d_name, PROFILE))
 			result = add_run(list, directory, entry->d_name, error);
 	closedir(entries);
 	if (!result && !list->count)
@@ -127,8 +127,8 @@ static void append_url(struct buffer *url, const char *path)
 			buffer_printf(url, "%%%02X", (unsigned char)*path);
 }
 
-/* The way from out to the directory, ending with a slash. */
-static int find_way(const char *directory, FILE *out, struct buffer *url, struct error *error)
+/* Appends the URL of the directory, with a final slash: relative to out if that is a file. */
+static int directory_url(const char *directory, FILE *out, struct buffer *url, struct error *error)
 {
 	char to[PATH_MAX + 1], from[PATH_MAX], link[32];
 	struct stat status;
@@ -155,7 +155,7 @@ static int find_way(const char *directory, FILE *out, struct buffer *url, struct
 static void print_cell(FILE *out, const char *string)
 {
 	fputs("<td>", out);
-	markup_print(out, text_of(string ? string : "-"));
+	markup_print(out, text_of(string ?: "-"));
 }
 
 static void print_times(FILE *out, const struct run_totals *totals)
@@ -172,7 +172,7 @@ static void print_times(FILE *out, const struct run_totals *totals)
 		fprintf(out, "<td class=\"number\">%" PRId64, totals->threads);
 }
 
-static void print_faults(FILE *out, const struct listed_run *run)
+static void print_status(FILE *out, const struct listed_run *run)
 {
 	const struct session *session = run->sessions.sessions[0];
 
@@ -191,23 +191,23 @@ static void print_run(FILE *out, const char *directory, struct buffer *url,
 		      const struct listed_run *run)
 {
 	const struct session *session = run->sessions.sessions[0];
-	struct text command = text_of(session->command ? session->command : run->name);
+	struct text command = text_of(session->command ?: run->name);
 	bool long_command = command.length > COMMAND_SHOWN_BYTES;
-	size_t way_length = url->length;
+	size_t base_length = url->length;
 
 	fputs("<tr>", out);
 	print_cell(out, session->date.string);
 	print_cell(out, session->host);
 	append_url(url, run->name);
 	fprintf(out, "<td class=\"wide\"><a href=\"%s/%s\" title=\"", buffer_string(url),
-		holds(directory, run->name, PAGE) ? PAGE : PROFILE);
-	url->length = way_length;
+		has_file(directory, run->name, PAGE) ? PAGE : PROFILE);
+	url->length = base_length;
 	markup_print(out, text_of(run->name));
 	fputs("\">", out);
 	markup_print(out,
 		     long_command ? (struct text){ command.bytes, COMMAND_SHOWN_BYTES } : command);
 	fputs(long_command ? "&hellip;</a>" : "</a>", out);
-	print_faults(out, run);
+	print_status(out, run);
 	print_times(out, &run->totals);
 	fputc('\n', out);
 }
@@ -240,7 +240,7 @@ int runs_write_index(const char *directory, FILE *out, struct error *error)
 	int result = find_runs(directory, &list, error);
 
 	if (result == 0)
-		result = find_way(directory, out, &url, error);
+		result = directory_url(directory, out, &url, error);
 	if (result == 0 && list.count) {
 		qsort(list.runs, list.count, sizeof(*list.runs), newest_first);
 		print_index(out, directory, &url, &list);

@@ -9,7 +9,7 @@
 #include "view/picture/assets.h"
 #include "view/picture/markup.h"
 
-/* As a picture. Opened by itself it takes the window's width; share/page/svg.js knows these too. */
+/* share/page/svg.js has these too. When the script runs, it uses the window's width instead. */
 #define WIDTH_PX 1200
 #define FRAMES_PX (0.98 * WIDTH_PX)
 #define LETTER_PX 7.25
@@ -29,7 +29,7 @@ enum colour {
 	COLOUR_SHRANK,
 };
 
-/* A frame's colour lies between the two ends. */
+/* A frame's colour is a blend of pale and deep. */
 static const struct {
 	const char *legend;
 	uint32_t pale, deep;
@@ -43,8 +43,8 @@ static const struct {
 	[COLOUR_SHRANK] = { "shrank", 0xe8e8ea, 0x5b9cf0 },
 };
 
-/* What all the frames of one label share. A large graph has hundreds of each. */
-struct look {
+/* Worked out once for each label, since a large graph has hundreds of frames of each. */
+struct label_style {
 	size_t start, end; /* of its name as markup, in the drawing's names; 0 until it is drawn */
 	enum label_kind kind;
 	double shade;
@@ -58,8 +58,8 @@ struct drawing {
 	double largest_change;
 	unsigned colours_used;
 	bool timed;
-	struct buffer unit; /* as markup */
-	struct look *looks; /* for each label */
+	struct buffer unit;	    /* as markup */
+	struct label_style *styles; /* for each label */
 	struct buffer names;
 	struct buffer out;
 };
@@ -89,7 +89,7 @@ static double width_of(const struct drawing *drawing, const struct call *call)
 	return ratio(call_amount(call), call_amount(drawing->calls));
 }
 
-static void survey(struct drawing *drawing)
+static void measure(struct drawing *drawing)
 {
 	for (uint32_t i = 0; i < drawing->calls->end;) {
 		const struct call *call = &drawing->calls[i];
@@ -120,7 +120,7 @@ static uint32_t blend(enum colour colour, double depth)
 	return mixed;
 }
 
-/* A frame that mostly waited is cold, whatever code it is. */
+/* A frame that mostly waited is coloured by its state, and any other by its kind of code. */
 static enum colour colour_of(const struct call *call, enum label_kind kind)
 {
 	const uint64_t *total = call->total;
@@ -132,7 +132,7 @@ static enum colour colour_of(const struct call *call, enum label_kind kind)
 	return total[SAMPLE_BLOCKED] >= total[SAMPLE_PREEMPTED] ? COLOUR_BLOCKED : COLOUR_PREEMPTED;
 }
 
-/* Neighbours differ a little, and a function looks the same in every graph. */
+/* A hash of the name, so that neighbours differ, and a function has one shade in every graph. */
 static double shade_of(struct text name)
 {
 	unsigned sum = 0;
@@ -142,25 +142,27 @@ static double shade_of(struct text name)
 	return (sum % 8) / 7.0;
 }
 
-static const struct look *look_of(struct drawing *drawing, const struct call *call)
+static const struct label_style *style_of(struct drawing *drawing, const struct call *call)
 {
-	struct look *look = &drawing->looks[call->label];
+	struct label_style *style = &drawing->styles[call->label];
 
-	if (!look->end) {
+	if (!style->end) {
 		struct call_label label = calltree_label(drawing->tree, call->label);
 
-		*look = (struct look){ drawing->names.length, 0, label.kind, shade_of(label.name) };
+		*style = (struct label_style){ drawing->names.length, 0, label.kind,
+					       shade_of(label.name) };
 		markup_append(&drawing->names, label.name);
 		buffer_append_byte(&drawing->names, '\n');
-		look->end = drawing->names.length;
+		style->end = drawing->names.length;
 	}
-	return look;
+	return style;
 }
 
-static uint32_t fill_of(struct drawing *drawing, const struct call *call, const struct look *look)
+static uint32_t fill_of(struct drawing *drawing, const struct call *call,
+			const struct label_style *style)
 {
-	enum colour colour = colour_of(call, look->kind);
-	double depth = look->shade;
+	enum colour colour = colour_of(call, style->kind);
+	double depth = style->shade;
 
 	if (drawing->options->differential) {
 		double change = change_of(drawing, call);
@@ -238,7 +240,7 @@ static void describe_sides(struct drawing *drawing, const struct call *call)
 	}
 }
 
-static void append_place(struct buffer *out, double x, unsigned y)
+static void append_position(struct buffer *out, double x, unsigned y)
 {
 	buffer_append(out, TEXT(" x=\""));
 	append_percent(out, x, 4);
@@ -257,7 +259,7 @@ static void draw_name(struct drawing *drawing, const struct call *call, double x
 	name = buffer_text(&safe);
 	cut = display_width(name) > letters;
 	buffer_append(&drawing->out, TEXT("<text"));
-	append_place(&drawing->out, x, y + 12);
+	append_position(&drawing->out, x, y + 12);
 	buffer_append(&drawing->out, TEXT("\" dx=\"3\">"));
 	markup_append_safe(&drawing->out, cut ? display_head(name, letters - 1) : name);
 	buffer_append(&drawing->out, cut ? TEXT("&#8230;</text>") : TEXT("</text>"));
@@ -267,20 +269,20 @@ static void draw_name(struct drawing *drawing, const struct call *call, double x
 static void draw_frame(struct drawing *drawing, const struct call *call, double x, double width)
 {
 	unsigned row = drawing->options->hanging ? call->depth : drawing->deepest - call->depth;
-	const struct look *look = look_of(drawing, call);
+	const struct label_style *style = style_of(drawing, call);
 	double letters = (width * FRAMES_PX - 6) / LETTER_PX;
 	struct buffer *out = &drawing->out;
 
 	buffer_append(out, TEXT("<g><title>"));
-	buffer_append(out, text_between(drawing->names.bytes + look->start,
-					drawing->names.bytes + look->end));
+	buffer_append(out, text_between(drawing->names.bytes + style->start,
+					drawing->names.bytes + style->end));
 	(drawing->options->differential ? describe_sides : describe_states)(drawing, call);
 	buffer_append(out, TEXT("</title><rect"));
-	append_place(out, x, row * ROW_PX);
+	append_position(out, x, row * ROW_PX);
 	buffer_append(out, TEXT("\" width=\""));
 	append_percent(out, width, 4);
 	buffer_append(out, TEXT("\" height=\"16\" fill=\"#"));
-	append_number(out, fill_of(drawing, call, look), 16, 6);
+	append_number(out, fill_of(drawing, call, style), 16, 6);
 	buffer_append(out, TEXT("\"/>"));
 	if (letters >= 3)
 		draw_name(drawing, call, x, row * ROW_PX, (size_t)letters);
@@ -327,7 +329,7 @@ static void write_legend(unsigned colours_used, FILE *out)
 	fputs("</text>\n", out);
 }
 
-/* It comes last, since the script keeps it in sight, over the frames. */
+/* The heading comes last, so that it covers the frames when the script scrolls it over them. */
 static void write_head(const struct drawing *drawing, FILE *out)
 {
 	fprintf(out,
@@ -359,8 +361,8 @@ void svg_write(struct calltree *tree, const struct svg_options *options, FILE *o
 
 	markup_append(&drawing.unit, text_of(options->unit));
 	drawing.timed = !strcmp(options->unit, UNIT_NS);
-	drawing.looks = memory_alloc(tree->labels.count, sizeof(*drawing.looks));
-	survey(&drawing);
+	drawing.styles = memory_alloc(tree->labels.count, sizeof(*drawing.styles));
+	measure(&drawing);
 	height_px = HEAD_PX + (drawing.deepest + 1) * ROW_PX + FOOT_PX;
 
 	fprintf(out,
@@ -380,7 +382,7 @@ void svg_write(struct calltree *tree, const struct svg_options *options, FILE *o
 
 	buffer_free(&drawing.unit);
 	buffer_free(&drawing.names);
-	free(drawing.looks);
+	free(drawing.styles);
 	buffer_free(&drawing.out);
 	free(calls);
 }

@@ -1,17 +1,9 @@
 #include "view/picture/threads.h"
 
 #include "profile/escape.h"
-#include "profile/session.h"
 #include "profile/thread.h"
 
 #ifdef HAVE_JANSSON
-struct threads {
-	json_t *runs;	     /* by session number */
-	json_t *stack_index; /* a build makes thousands of processes from a handful of stacks */
-	const struct session *session;
-	json_t *run; /* that session's */
-};
-
 static json_t *run_of(struct threads *threads, const struct session *session)
 {
 	char key[16];
@@ -54,7 +46,7 @@ static json_t *describe_fields(const struct message_form *form, const void *obje
 	return described;
 }
 
-static json_t *number_stack(struct threads *threads, json_t *run, const char *stack)
+static json_t *stack_number(struct threads *threads, json_t *run, const char *stack)
 {
 	json_t *number = stack ? json_object_get(threads->stack_index, stack) : json_null();
 
@@ -66,21 +58,18 @@ static json_t *number_stack(struct threads *threads, json_t *run, const char *st
 	return number;
 }
 
-static int take_message(void *state, const struct session *session, struct text body,
-			struct error *error)
+void threads_add_message(struct threads *threads, const struct session *session, struct text body)
 {
-	struct threads *threads = state;
 	struct thread thread = { 0 };
 	struct thread_exec exec;
 	struct run_totals totals;
 
-	(void)error;
 	if (message_read(body, &thread_form, &thread)) {
 		json_t *run = run_of(threads, session);
 		json_t *described = describe_fields(&thread_form, &thread);
 
 		json_object_set(described, "created_by",
-				number_stack(threads, run, thread.created_by));
+				stack_number(threads, run, thread.created_by));
 		append(run, "threads", described);
 		message_clear(&thread_form, &thread);
 	} else if (message_read(body, &thread_exec_form, &exec)) {
@@ -96,26 +85,19 @@ static int take_message(void *state, const struct session *session, struct text 
 		append(run_of(threads, session), "warnings", json_text(buffer_text(&words)));
 		buffer_free(&words);
 	}
-	return 0;
 }
 
-static json_t *describe(void *state, const struct session *session)
+json_t *threads_of_session(const struct threads *threads, const struct session *session)
 {
-	const struct threads *threads = state;
 	char key[16];
 
 	snprintf(key, sizeof(key), "%d", session->number);
-	return json_incref(json_object_get(threads->runs, key));
+	return json_object_get(threads->runs, key);
 }
 
-static void release(void *state)
+void threads_free(struct threads *threads)
 {
-	struct threads *threads = state;
-
 	json_decref(threads->runs);
 	json_decref(threads->stack_index);
 }
-
-const struct panel threads_panel = { "threads", sizeof(struct threads), take_message, describe,
-				     release };
 #endif

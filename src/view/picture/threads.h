@@ -1,10 +1,25 @@
 /*
- * The panel of a run: its threads, their execs, its totals and its warnings, for threads.js.
+ * What the HTML page shows of a run besides its samples: threads, execs, totals and warnings, taken
+ * from the profile's messages. share/page/threads.js draws them. Zeroed, it is empty.
  */
 #pragma once
 
-#include "view/picture/panel.h"
+#include "profile/session.h"
+#include "ui/json.h"
 
 #ifdef HAVE_JANSSON
-extern const struct panel threads_panel;
+struct threads {
+	json_t *runs;	     /* by session number */
+	json_t *stack_index; /* a build makes thousands of processes from a handful of stacks */
+	const struct session *session;
+	json_t *run; /* that session's */
+};
+
+/* Ignores the messages that are not about a run. */
+void threads_add_message(struct threads *threads, const struct session *session, struct text body);
+
+/* A borrowed reference; NULL if the session had no such message. */
+json_t *threads_of_session(const struct threads *threads, const struct session *session);
+
+void threads_free(struct threads *threads);
 #endif

@@ -1,11 +1,13 @@
 /*
- * report sessions: a line for each session, with its longest stall and that stall's culprit.
+ * The view "sessions": a line for each session, with its longest stall and that stall's culprit.
  */
 #include <inttypes.h>
 
 #include "analysis/diagnosis.h"
 #include "ui/table.h"
+#include "view/diagnose.h"
 #include "view/verdict.h"
+#include "view/view.h"
 
 static int as_json;
 
@@ -29,7 +31,7 @@ static const struct table_column columns[] = {
 static bool is_listed(const struct filter *filter, const struct session *session)
 {
 	return session->number &&
-	       (verdict_longest(filter, session) || diagnosis_keeps_calm_session(filter, session));
+	       (verdict_longest(filter, session) || diagnosis_keeps_unstalled(filter, session));
 }
 
 static void note(struct buffer *notes, const char *words)
@@ -68,43 +70,40 @@ static void add_row(struct table *table, const struct filter *filter, const stru
 	buffer_free(&cell);
 }
 
-static void print_table(const struct report *report, const struct session_list *list)
+static void print_table(const struct filter *filter, const struct session_list *list, FILE *out)
 {
 	struct table table;
 
 	table_init(&table, columns, COUNT_OF(columns));
 	for (size_t i = 0; i < list->count; i++)
-		if (is_listed(&report->filter, list->sessions[i]))
-			add_row(&table, &report->filter, list->sessions[i]);
-	table_finish(&table, report->out);
+		if (is_listed(filter, list->sessions[i]))
+			add_row(&table, filter, list->sessions[i]);
+	table_finish(&table, out);
 }
 
 #ifdef HAVE_JANSSON
-static void print_json(const struct report *report, const struct session_list *list)
+static void print_json(const struct filter *filter, const struct session_list *list, FILE *out)
 {
 	json_t *sessions = json_array();
 
 	for (size_t i = 0; i < list->count; i++)
-		if (is_listed(&report->filter, list->sessions[i]))
-			json_array_append_new(
-				sessions, verdict_session_json(&report->filter, list->sessions[i]));
-	json_print(json_pack("{so}", "sessions", sessions), JSON_INDENT(2), report->out);
+		if (is_listed(filter, list->sessions[i]))
+			json_array_append_new(sessions,
+					      verdict_session_json(filter, list->sessions[i]));
+	json_print(json_pack("{so}", "sessions", sessions), JSON_INDENT(2), out);
 }
 #else
 #define print_json print_table
 #endif
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
-	struct session_list list = { 0 };
-	int result = as_json ? json_require("--json", error) : 0;
-
-	if (result == 0)
-		result = diagnosis_read(report, NULL, &list, error);
-	if (result == 0)
-		(as_json ? print_json : print_table)(report, &list);
-	session_list_free(&list);
-	return result;
+	if ((as_json && json_require("--json", error) < 0) ||
+	    diagnose_input(&context->input, NULL, &context->sessions, error) < 0)
+		return -1;
+	(as_json ? print_json : print_table)(&context->input.filter, &context->sessions,
+					     context->out);
+	return 0;
 }
 
 const struct view view_sessions = {

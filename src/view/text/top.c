@@ -1,12 +1,12 @@
 /*
- * The view "top": where the samples fell, the most first. By address it is the original's bare
- * list; every other grouping is a table with shares.
+ * The view "top": where the samples fell, the most first. By address it is the plain list that the
+ * original poor-perf printed; every other grouping is a table with shares.
  */
 #include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/stacks.h"
+#include "analysis/ranking.h"
 #include "profile/frame.h"
 #include "profile/symbols.h"
 #include "ui/display.h"
@@ -51,33 +51,27 @@ static const struct poptOption options[] = {
 	{ "by", 0, POPT_ARG_STRING, &settings.by, 0,
 	  "group by address (the default), function, process, file or line", "WHAT" },
 	{ "limit", 0, POPT_ARG_STRING, &settings.limit, 0, "show only the first N", "N" },
-	{ "weight", 0, POPT_ARG_NONE, &settings.by_weight, 0,
-	  "add up the samples' weights, not their number", NULL },
+	WEIGHT_OPTION(&settings.by_weight),
 	{ "json", 0, POPT_ARG_NONE, &settings.json, 0, "write JSON", NULL },
 	POPT_TABLEEND,
 };
 
-/* The samples of one site, which have not yet been added to its group. */
-struct tally {
-	struct stack_totals totals;
+/* Samples are counted by site, and added to their group later, to spare a look-up for each. */
+struct site {
+	struct totals totals;
 	uint32_t group;
 	int pid;
 };
 
 struct top {
 	const struct grouping *grouping;
-	struct hashmap groups; /* from each part's length and bytes to struct stack_totals */
-	struct stack_totals all;
+	struct hashmap groups; /* from each part's length and bytes to struct totals */
+	struct totals all;
 	struct symbols symbols;
 	struct buffer key;
-	struct tally *tallies; /* by site */
-	size_t tally_count;
-	size_t tally_capacity;
-};
-
-struct entry {
-	struct text key;
-	struct stack_totals totals;
+	struct site *sites; /* by sample->site */
+	size_t site_count;
+	size_t site_capacity;
 };
 
 /* A part of a key as it is shown; empty if it is unknown. */
@@ -128,63 +122,49 @@ static uint32_t find_group(struct top *top, const struct sample *sample)
 	return hashmap_add(&top->groups, buffer_text(&top->key));
 }
 
-static void settle(struct top *top, struct tally *tally)
+static void flush_site(struct top *top, struct site *site)
 {
-	if (!tally->totals.samples)
+	if (!site->totals.samples)
 		return;
-	stack_totals_merge(hashmap_value(&top->groups, tally->group), tally->totals);
-	stack_totals_merge(&top->all, tally->totals);
-	tally->totals = (struct stack_totals){ 0 };
+	totals_add(ranking_totals(&top->groups, site->group), site->totals);
+	totals_add(&top->all, site->totals);
+	site->totals = (struct totals){ 0 };
 }
 
 static int add_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct top *top = state;
 
-	/* A site says nothing of the pid, which matters as a part, or if it is the idle task's. */
+	/* A site may span pids. That matters when grouping by pid, and for the idle task's. */
 	int pid = top->grouping->parts[0] == PART_PID ? sample->pid : !sample->pid;
-	struct tally *tally;
+	struct site *site;
 
 	(void)error;
-	while (top->tally_count <= sample->site)
-		MEMORY_PUSH(top->tallies, top->tally_count, top->tally_capacity);
-	tally = &top->tallies[sample->site];
-	if (!sample->site || !tally->totals.samples || tally->pid != pid) {
-		settle(top, tally);
-		tally->group = find_group(top, sample);
-		tally->pid = pid;
+	while (top->site_count <= sample->site)
+		MEMORY_PUSH(top->sites, top->site_count, top->site_capacity);
+	site = &top->sites[sample->site];
+	if (!sample->site || !site->totals.samples || site->pid != pid) {
+		flush_site(top, site);
+		site->group = find_group(top, sample);
+		site->pid = pid;
 	}
-	stack_totals_add(&tally->totals, sample);
+	totals_add(&site->totals, totals_of(sample));
 	return 0;
 }
 
-static uint64_t amount(const struct stack_totals *totals)
+static uint64_t amount(const struct totals *totals)
 {
 	return settings.by_weight ? totals->weight : totals->samples;
 }
 
-static int by_amount_then_key(const void *first, const void *second)
+static int by_parts(const struct hashmap *groups, uint32_t a, uint32_t b)
 {
-	const struct entry *a = first, *b = second;
-	struct text rest_a = a->key, rest_b = b->key;
-	int order = (amount(&a->totals) < amount(&b->totals)) -
-		    (amount(&a->totals) > amount(&b->totals));
+	struct text rest_a = hashmap_key(groups, a), rest_b = hashmap_key(groups, b);
+	int order = 0;
 
 	while (!order && rest_a.length)
 		order = text_compare(next_part(&rest_a), next_part(&rest_b));
 	return order;
-}
-
-static struct entry *sorted_entries(const struct top *top)
-{
-	struct entry *entries = memory_alloc(top->groups.count + 1, sizeof(*entries));
-
-	for (size_t id = 0; id < top->groups.count; id++)
-		entries[id] =
-			(struct entry){ hashmap_key(&top->groups, id),
-					*(struct stack_totals *)hashmap_value(&top->groups, id) };
-	qsort(entries, top->groups.count, sizeof(*entries), by_amount_then_key);
-	return entries;
 }
 
 static void next_cell(struct text *key, enum part part, struct cell *cell)
@@ -200,23 +180,22 @@ static void next_cell(struct text *key, enum part part, struct cell *cell)
 	cell->text = text_of(cell->number);
 }
 
-static double percent(const struct top *top, const struct entry *entry)
+static double percent(const struct top *top, const struct totals *totals)
 {
-	return amount(&top->all) ?
-		       100.0 * (double)amount(&entry->totals) / (double)amount(&top->all) :
-		       0;
+	return amount(&top->all) ? 100.0 * (double)amount(totals) / (double)amount(&top->all) : 0;
 }
 
-static void print_list(const struct top *top, const struct entry *entries, size_t count, FILE *out)
+static void print_list(const struct top *top, const uint32_t *ids, size_t count, FILE *out)
 {
 	struct buffer line = { 0 };
 
-	for (const struct entry *entry = entries; entry < entries + count; entry++) {
-		struct text key = entry->key;
+	for (size_t rank = 0; rank < count; rank++) {
+		const struct totals *totals = ranking_totals(&top->groups, ids[rank]);
+		struct text key = hashmap_key(&top->groups, ids[rank]);
 		struct cell cell;
 
 		line.length = 0;
-		buffer_printf(&line, "%" PRIu64, amount(&entry->totals));
+		buffer_printf(&line, "%" PRIu64, amount(totals));
 		for (size_t i = 0; i < top->grouping->count; i++) {
 			next_cell(&key, top->grouping->parts[i], &cell);
 			buffer_append_byte(&line, ' ');
@@ -228,7 +207,7 @@ static void print_list(const struct top *top, const struct entry *entries, size_
 	buffer_free(&line);
 }
 
-static void print_table(const struct top *top, const struct entry *entries, size_t count, FILE *out)
+static void print_table(const struct top *top, const uint32_t *ids, size_t count, FILE *out)
 {
 	const struct grouping *grouping = top->grouping;
 	struct table_column columns[2 + COUNT_OF(grouping->parts)] = {
@@ -240,12 +219,13 @@ static void print_table(const struct top *top, const struct entry *entries, size
 	for (size_t i = 0; i < grouping->count; i++)
 		columns[2 + i] = parts[grouping->parts[i]].column;
 	table_init(&table, columns, 2 + grouping->count);
-	for (const struct entry *entry = entries; entry < entries + count; entry++) {
-		double share = percent(top, entry);
-		struct text key = entry->key;
+	for (size_t rank = 0; rank < count; rank++) {
+		const struct totals *totals = ranking_totals(&top->groups, ids[rank]);
+		double share = percent(top, totals);
+		struct text key = hashmap_key(&top->groups, ids[rank]);
 		struct cell cell;
 
-		table_printf(&table, "%" PRIu64, amount(&entry->totals));
+		table_printf(&table, "%" PRIu64, amount(totals));
 		table_printf(&table, "%.1f%%", share);
 		table_style(&table, share >= 50 ? STYLE_RED :
 				    share >= 10 ? STYLE_YELLOW :
@@ -266,15 +246,16 @@ static json_int_t json_amount(uint64_t number)
 	return number > INT64_MAX ? INT64_MAX : (json_int_t)number;
 }
 
-static void print_json(const struct top *top, const struct entry *entries, size_t count, FILE *out)
+static void print_json(const struct top *top, const uint32_t *ids, size_t count, FILE *out)
 {
 	json_t *rows = json_array();
 
-	for (const struct entry *entry = entries; entry < entries + count; entry++) {
-		json_t *row = json_pack("{sIsIsf}", "samples", json_amount(entry->totals.samples),
-					"weight", json_amount(entry->totals.weight), "percent",
-					percent(top, entry));
-		struct text key = entry->key;
+	for (size_t rank = 0; rank < count; rank++) {
+		const struct totals *totals = ranking_totals(&top->groups, ids[rank]);
+		json_t *row =
+			json_pack("{sIsIsf}", "samples", json_amount(totals->samples), "weight",
+				  json_amount(totals->weight), "percent", percent(top, totals));
+		struct text key = hashmap_key(&top->groups, ids[rank]);
 		struct cell cell;
 		int64_t pid;
 
@@ -298,19 +279,21 @@ static void print_json(const struct top *top, const struct entry *entries, size_
 
 static void print(const struct top *top, size_t limit, FILE *out)
 {
-	struct entry *entries = sorted_entries(top);
-	size_t count = top->groups.count < limit ? top->groups.count : limit;
+	uint32_t *ids =
+		ranking_sort(&top->groups,
+			     settings.by_weight ? ranking_by_weight : ranking_by_samples, by_parts);
+	size_t count = MIN(top->groups.count, limit);
 
 	if (!settings.json)
-		(top->grouping == groupings ? print_list : print_table)(top, entries, count, out);
+		(top->grouping == groupings ? print_list : print_table)(top, ids, count, out);
 #ifdef HAVE_JANSSON
 	else
-		print_json(top, entries, count, out);
+		print_json(top, ids, count, out);
 #endif
-	free(entries);
+	free(ids);
 }
 
-static int read_settings(struct top *top, int *limit, struct error *error)
+static int read_settings(struct top *top, size_t *limit, struct error *error)
 {
 	size_t i = 0;
 
@@ -321,34 +304,30 @@ static int read_settings(struct top *top, int *limit, struct error *error)
 		return error_usage(error, "--by: cannot group by '%s'; %s", settings.by,
 				   "use address, function, process, file or line");
 	top->grouping = &groupings[i];
-	if (settings.limit && (!text_to_int(text_of(settings.limit), limit) || *limit < 1))
-		return error_usage(error, "--limit: '%s' is not a whole number above 0",
-				   settings.limit);
+	if (view_parse_limit(settings.limit, limit, error) < 0)
+		return -1;
 	if (top->grouping->parts[0] == PART_LINE && symbols_require("--by line", error) < 0)
 		return -1;
 	return settings.json ? json_require("--json", error) : 0;
 }
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
 	struct top top = { .grouping = groupings,
-			   .groups = HASHMAP_OF(struct stack_totals),
-			   .symbols = { .sysroot = report->sysroot } };
-	struct session_list sessions = { 0 };
-	int limit = INT32_MAX;
+			   .groups = HASHMAP_OF(struct totals),
+			   .symbols = { .sysroot = context->input.sysroot } };
+	size_t limit = 0;
 	int result = read_settings(&top, &limit, error);
 
 	if (!result)
-		result = report_read(report, &(struct sink){ .sample = add_sample, .state = &top },
-				     &sessions, error);
-	for (size_t site = 0; site < top.tally_count; site++)
-		settle(&top, &top.tallies[site]);
+		result = view_read(context, add_sample, &top, error);
+	for (size_t i = 0; i < top.site_count; i++)
+		flush_site(&top, &top.sites[i]);
 	if (!result) {
 		symbols_warn(&top.symbols);
-		print(&top, (size_t)limit, report->out);
+		print(&top, limit, context->out);
 	}
-	free(top.tallies);
-	session_list_free(&sessions);
+	free(top.sites);
 	symbols_free(&top.symbols);
 	hashmap_free(&top.groups);
 	buffer_free(&top.key);

@@ -1,11 +1,16 @@
 /*
- * report why: the verdict on each incident, and who keeps doing it.
+ * The view "why": the verdict on each incident, and a table of the repeat offenders.
  */
+#include <inttypes.h>
+#include <stdlib.h>
+
 #include "analysis/diagnosis.h"
 #include "analysis/offenders.h"
 #include "ui/display.h"
-#include "ui/terminal.h"
+#include "ui/table.h"
+#include "view/diagnose.h"
 #include "view/verdict.h"
+#include "view/view.h"
 
 #define LABEL_COLUMNS 12
 #define NARROWEST_TEXT 30
@@ -19,8 +24,8 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-/* On a terminal, breaks safe text at spaces. Returns the first line, and leaves the rest. */
-static struct text take_line(struct text *rest, size_t columns)
+/* Cuts the first line off safe text, at a space if it can. With 0 columns it is all one line. */
+static struct text next_line(struct text *rest, size_t columns)
 {
 	struct text line = columns ? display_head(*rest, columns) : *rest;
 	const char *space =
@@ -32,7 +37,7 @@ static struct text take_line(struct text *rest, size_t columns)
 	return line;
 }
 
-/* Prints words after a label, or as a heading without one, and empties them. */
+/* Prints words after a label, or as a heading without one, and empties the buffer. */
 static void print_words(FILE *out, const char *label, struct buffer *words)
 {
 	size_t indent = label ? LABEL_COLUMNS : 0;
@@ -42,7 +47,7 @@ static void print_words(FILE *out, const char *label, struct buffer *words)
 	display_append(&safe, buffer_text(words));
 	for (struct text rest = buffer_text(&safe); rest.length; label = label ? "" : NULL) {
 		struct text line =
-			take_line(&rest, columns > NARROWEST_TEXT ? columns - indent : 0);
+			next_line(&rest, columns > NARROWEST_TEXT ? columns - indent : 0);
 
 		if (label)
 			fprintf(out, "  %-*s%.*s\n", LABEL_COLUMNS - 2, label, TEXT_ARGS(line));
@@ -90,11 +95,11 @@ static void print_culprit(FILE *out, const char *label, const struct verdict *ve
 	print_string(out, "stack", verdict->stack);
 }
 
-static void print_troubles(FILE *out, const struct session *session, struct buffer *words)
+static void print_notes(FILE *out, const struct session *session, struct buffer *words)
 {
 	print_string(out, "note", session->failure);
 	if (session->lost_samples > 0)
-		buffer_printf(words, "perf lost %lld samples", (long long)session->lost_samples);
+		buffer_printf(words, "perf lost %" PRId64 " samples", session->lost_samples);
 	print_words(out, "note", words);
 	print_string(out, "note", session->cut_short ? "the session was cut short" : NULL);
 }
@@ -133,13 +138,13 @@ static void print_incident(FILE *out, const struct session *session,
 		print_string(out, "note",
 			     "the culprit may only have been waiting, for a thread that there was "
 			     "no time to find");
-	print_troubles(out, session, &words);
+	print_notes(out, session, &words);
 	print_string(out, "try", verdict_advice(verdict));
 	fputc('\n', out);
 	buffer_free(&words);
 }
 
-static void print_calm(FILE *out, const struct session *session)
+static void print_unstalled(FILE *out, const struct session *session)
 {
 	struct buffer words = { 0 };
 
@@ -147,76 +152,133 @@ static void print_calm(FILE *out, const struct session *session)
 	buffer_append(&words, TEXT("no stall was recorded"));
 	print_words(out, NULL, &words);
 	print_culprit(out, "busiest", &session->busiest, &words);
-	print_troubles(out, session, &words);
+	print_notes(out, session, &words);
 	fputc('\n', out);
 	buffer_free(&words);
 }
 
-static void print_text(const struct report *report, const struct session_list *list,
-		       struct offenders *offenders)
+static void add_duration(struct table *table, int64_t ns)
 {
+	table_printf(table, "%s", ns < 0 ? "" : clock_duration(ns).string);
+}
+
+static void print_offenders(FILE *out, const struct offenders *offenders)
+{
+	static const struct table_column columns[] = {
+		{ "stalls", .right = true },	{ "starved", .right = true },
+		{ "longest", .right = true },	{ .heading = "last" },
+		{ "host", .elastic = true },	{ .heading = "cause" },
+		{ "process", .elastic = true }, { "function", .elastic = true },
+		{ "hosts", .right = true },
+	};
+	uint32_t *ids = offenders_sort(offenders);
+	struct table table;
+
+	table_init(&table, columns, COUNT_OF(columns));
+	for (size_t i = 0; i < offenders->groups.count; i++) {
+		const struct offender *group = hashmap_value(&offenders->groups, ids[i]);
+
+		table_printf(&table, "%" PRId64, group->incidents);
+		add_duration(&table, group->starved_ns);
+		add_duration(&table, group->longest_ns);
+		table_add(&table, text_of(group->last.string));
+		table_add(&table, text_of(group->host));
+		table_add(&table, text_of(cause_names[group->cause]));
+		table_add(&table, text_of(group->comm));
+		table_style(&table, STYLE_RED);
+		table_add(&table, text_of(group->function));
+		table_printf(&table, "%d", offenders_hosts(offenders, group));
+	}
+	table_finish(&table, out);
+	free(ids);
+}
+
+static void print_text(const struct view_context *context, struct offenders *offenders)
+{
+	const struct filter *filter = &context->input.filter;
 	size_t incidents = 0;
 
-	for (size_t i = 0; i < list->count; i++) {
-		const struct session *session = list->sessions[i];
+	for (size_t i = 0; i < context->sessions.count; i++) {
+		const struct session *session = context->sessions.sessions[i];
 
-		if (!summary_only && diagnosis_keeps_calm_session(&report->filter, session))
-			print_calm(report->out, session);
+		if (!summary_only && diagnosis_keeps_unstalled(filter, session))
+			print_unstalled(context->out, session);
 		for (size_t j = 0; j < session->incident_count; j++) {
-			if (!filter_keeps_incident(&report->filter, session,
-						   &session->incidents[j]))
+			const struct incident *incident = &session->incidents[j];
+
+			if (!filter_keeps_incident(filter, session, incident))
 				continue;
 			if (!summary_only)
-				print_incident(report->out, session, &session->incidents[j]);
-			offenders_add(offenders, session, &session->incidents[j]);
+				print_incident(context->out, session, incident);
+			offenders_add(offenders, session, incident);
 			incidents++;
 		}
 	}
 	if (incidents > 1 || summary_only)
-		offenders_print(offenders, report->out);
+		print_offenders(context->out, offenders);
 }
 
 #ifdef HAVE_JANSSON
-static void print_json(const struct report *report, const struct session_list *list,
-		       struct offenders *offenders)
+static json_t *offenders_json(const struct offenders *offenders)
+{
+	uint32_t *ids = offenders_sort(offenders);
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < offenders->groups.count; i++) {
+		const struct offender *group = hashmap_value(&offenders->groups, ids[i]);
+
+		/* clang-format off */
+		json_array_append_new(array, json_pack("{so ss so so sI so so so si}",
+			"host", json_text(text_of(group->host)),
+			"cause", cause_names[group->cause],
+			"comm", json_text(text_of(group->comm)),
+			"function", json_text(text_of(group->function)),
+			"incidents", (json_int_t)group->incidents,
+			"starved_ns", json_known(group->starved_ns),
+			"longest_ns", json_known(group->longest_ns),
+			"last", json_text(text_of(group->last.string)),
+			"hosts", offenders_hosts(offenders, group)));
+		/* clang-format on */
+	}
+	free(ids);
+	return array;
+}
+
+static void print_json(const struct view_context *context, struct offenders *offenders)
 {
 	json_t *incidents = json_array();
 
-	for (size_t i = 0; i < list->count; i++) {
-		const struct session *session = list->sessions[i];
+	for (size_t i = 0; i < context->sessions.count; i++) {
+		const struct session *session = context->sessions.sessions[i];
 
 		for (size_t j = 0; j < session->incident_count; j++) {
-			if (!filter_keeps_incident(&report->filter, session,
-						   &session->incidents[j]))
+			const struct incident *incident = &session->incidents[j];
+
+			if (!filter_keeps_incident(&context->input.filter, session, incident))
 				continue;
 			if (!summary_only)
-				json_array_append_new(
-					incidents, verdict_json(session, &session->incidents[j]));
-			offenders_add(offenders, session, &session->incidents[j]);
+				json_array_append_new(incidents, verdict_json(session, incident));
+			offenders_add(offenders, session, incident);
 		}
 	}
 	json_print(json_pack("{so so}", "incidents", incidents, "offenders",
 			     offenders_json(offenders)),
-		   JSON_INDENT(2), report->out);
+		   JSON_INDENT(2), context->out);
 }
 #else
 #define print_json print_text
 #endif
 
-static int show(const struct report *report, struct error *error)
+static int show(struct view_context *context, struct error *error)
 {
-	struct session_list list = { 0 };
-	struct offenders offenders;
-	int result = as_json ? json_require("--json", error) : 0;
+	struct offenders offenders = { 0 };
 
-	offenders_init(&offenders);
-	if (result == 0)
-		result = diagnosis_read(report, NULL, &list, error);
-	if (result == 0)
-		(as_json ? print_json : print_text)(report, &list, &offenders);
+	if ((as_json && json_require("--json", error) < 0) ||
+	    diagnose_input(&context->input, NULL, &context->sessions, error) < 0)
+		return -1;
+	(as_json ? print_json : print_text)(context, &offenders);
 	offenders_free(&offenders);
-	session_list_free(&list);
-	return result;
+	return 0;
 }
 
 const struct view view_why = {

@@ -1,0 +1,21 @@
+/*
+ * What to read: the inputs, which of their samples, and how. It owns nothing, and may be copied.
+ */
+#pragma once
+
+#include "profile/filter.h"
+
+struct input_spec {
+	const char *const *paths; /* ends with NULL; "-" is standard input */
+	struct filter filter;
+	const char *event; /* the one to keep, or NULL for the first */
+	const char *perf;
+	const char *sysroot;
+	bool strict;
+	bool inlined;		/* ask perf for inlined frames */
+	bool allows_no_samples; /* in a profile, whose sessions are worth showing without any */
+	bool all_events;	/* the sink keeps different events apart itself */
+	bool leaves_only;	/* the sink needs no stacks, which spares perf some work */
+	bool perf_only;		/* refuse profiles and folded stacks */
+	bool hides_progress;
+};
