@@ -237,7 +237,7 @@ has_no_probe() {
 	done
 }
 
-@test "the hardware questions rank by level and judge stalls, with a clock in the counters' place" {
+@test "the hardware questions rank by level and judge stalls, with cpu-clock in place of the counters" {
 	need_perf
 	fake_perf <<-'EOF'
 		words=()
@@ -265,7 +265,7 @@ has_no_probe() {
 	run -127 poor-perf ask cpu -- no-such-command
 }
 
-@test "a process's name stays text in the answer" {
+@test "control bytes in a process's name are escaped in the answer" {
 	cp "$KNOWN" $'a\033[2J;b'
 	ask allocations --user -- ./$'a\033[2J;b' pages 100
 	assert_line --regexp '100  a\\x1b\[2J;b +touch_pages'

@@ -1,9 +1,9 @@
 #!/usr/bin/env bats
-# What poor-perf ask refuses before it records.
+# poor-perf ask without the real perf: usage errors, and a recording that cannot start.
 
 load ../helpers/common
 
-@test "what cannot be asked is a usage error" {
+@test "a bad question, or an option that does not suit it, is a usage error" {
 	local words
 	for words in 'nonsense' 'calls' 'cpu sleep' '-- true' 'cpu --filter x==1' 'off-cpu --user' \
 		'retransmits --pid 1' 'cpu --depth 0'; do
@@ -12,7 +12,7 @@ load ../helpers/common
 	done
 }
 
-@test "an earlier profile outlives a recording that fails" {
+@test "a recording that fails leaves an existing profile as it was" {
 	echo precious >profile
 	run -1 poor-perf ask cpu --output profile --perf false
 	assert_equal "$(<profile)" precious

@@ -47,7 +47,7 @@ load ../helpers/common
 	assert_output --partial 'is a profile already'
 }
 
-@test "a perf script that fails is reported with its own words, not as no samples" {
+@test "a perf script that fails is reported with its message, not as an empty input" {
 	printf 'PERFILE2 and nothing more' >perf.data
 	printf '#!/bin/sh\necho "broken header" >&2\nexit 3\n' >perf
 	chmod +x perf

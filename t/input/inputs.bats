@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Files as people have them: each gives what the clean file gives, or a message with the cause.
+# Damaged and re-encoded input: each file gives what the clean one gives, or a message with the cause.
 # shellcheck disable=SC2154 # run --separate-stderr sets $stderr
 
 load ../helpers/common
@@ -67,7 +67,7 @@ same_through() {
 	assert_line 'node;JS:*tick /srv/a b.js:3:9 1014'
 }
 
-@test "rows with stacks that grep has parted from their heading are still read" {
+@test "rows with stacks are read without their heading, as grep leaves them" {
 	grep -h mixer "$FIXTURES/profiles/stall.txt" | cut -d';' -f1-8,10- | cat - <(grep -m1 mixer "$OLD") >rows
 	run poor-perf report folded --strict rows
 	assert_output $'audio;main;mix 50\nmixer;hrtimer_wakeup 1\nmixer;main;sys_write 400'
@@ -83,7 +83,7 @@ same_through() {
 	assert_output --regexp 'line [0-9]+ is cut off'
 }
 
-@test "frames under a damaged head do not join the stack before" {
+@test "the frames of a sample whose first line is damaged do not join the previous stack" {
 	sed 's/^server 9.*/???/' "$TEXT" >damaged
 	run -0 --separate-stderr poor-perf report folded damaged
 	assert_output "$(grep -v ^server "$FIXTURES/script/names.folded")"
@@ -93,7 +93,7 @@ same_through() {
 	assert_line --regexp '^my_app;.* 100$'
 }
 
-@test "gzip data that is cut off gives what came before; damaged or other packing is an error" {
+@test "gzip data that is cut off gives what came before; damaged gzip or another compression is an error" {
 	seq -f '%g;0;5;a;-;0x1;f' 50000 | gzip | head -c 50000 >short.gz
 	run -0 poor-perf report top short.gz
 	assert_output --partial 'the gzip data is cut off'
@@ -120,7 +120,7 @@ same_through() {
 	assert_output --partial 'cannot read absent: No such file'
 }
 
-@test "an old row with too many fields is recovered only where one reading fits" {
+@test "an old row with too many fields is recovered only if there is one way to split it" {
 	printf '%s\n' '1;0;5;a;b;[x];0x1;Lc;::d' '2;0;5;a;/b;/c;0x1;f' >profile
 	run --separate-stderr poor-perf report top profile
 	assert_output '1 a;b [x] 0x1 Lc;::d'

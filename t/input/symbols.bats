@@ -15,7 +15,7 @@ setup() {
 	END
 }
 
-# offset_of FILE SYMBOL: where the function begins in the file, by binutils' account.
+# offset_of FILE SYMBOL: where the function begins in the file, according to readelf.
 offset_of() {
 	local address type offset start size
 	address=0x$(readelf -sW "$1" | awk -v name="$2" '$8 == name { print $2; exit }')
@@ -39,7 +39,7 @@ name_at() {
 	done
 }
 
-@test "a stripped library names what it exports, and blames no neighbour for the rest" {
+@test "in a stripped library exported functions are named, and other offsets stay unknown" {
 	echo 'static int after(void) { return 2; } int last(void) { return after(); }' >>program.c
 	cc -shared -fPIC program.c -o full.so
 	objcopy --strip-all full.so lib.so

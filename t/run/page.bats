@@ -79,7 +79,7 @@ made_up_run() {
 	assert_line --index 0 --partial "$HOSTILE Warning $HOSTILE"
 }
 
-@test "brief threads can be folded away, but not the creator of a long one" {
+@test "short-lived threads can be hidden, except the creator of a long-lived one" {
 	{
 		made_up_run | sed '$d'
 		for tid in {20..39}; do life "$tid" 10 brief 910 911; done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What poor-perf run leaves behind, what it refuses, and what it does when it may see less.
+# The result directory of poor-perf run, and runs with fewer permissions or a failing perf.
 # shellcheck disable=SC2016 # the quoted scripts are for other shells
 
 load ../helpers/common
@@ -27,7 +27,7 @@ wrap_perf() {
 	assert_equal "$(find "$directory" -perm /077)" ""
 }
 
-@test "a thread's folded stacks add up to its lifetime, and its graph is hot and cold" {
+@test "a thread's folded stacks add up to its lifetime, and its graph shows running and blocked time" {
 	need_program xmllint
 	poor-perf run -o r -- "$HELPERS/timed" compute=50 nap=50
 	assert_equal "$(awk '{ sum += $NF } END { printf "%.0f", sum }' r/processed/*.folded)" \
@@ -106,7 +106,7 @@ wrap_perf() {
 	refute grep -Evq ' [0-9]+$' results/*/processed/*.folded
 }
 
-@test "where only user space may be sampled, that is done, and what is missing is said" {
+@test "with permission for user space only, a run samples that and says what is missing" {
 	wrap_perf '[[ $1 != record || $* == *on_cpu/u* && $* != *context-switches* && $* != *sched:* ]] ||
 		{ echo "perf_event_paranoid setting is 2" >&2; exit 255; }'
 	run -0 poor-perf run -o r --perf ./wrapped -- "$HELPERS/timed" compute=100 nap=100

@@ -75,15 +75,15 @@ setup_file() {
 }
 
 @test "a fork's stack gets through the C library after an exec, without --call-graph too" {
-	# env gives each exec an old C library of its own, at a random address.
+	# Through env, each process has the C library mapped at another random address before its exec.
 	poor-perf run -o forks -- sh -c 'for _ in $(seq 12); do env "$0" spawn; done' "$HELPERS/timed"
 	(($(fact forks true created_by | grep -c 'main.*spawn.*call_fork') >= 11))
 }
 
-@test "dwarf gets through the C library after an exec, wherever the last one lay" {
+@test "dwarf gets through the C library after an exec, wherever it was mapped before" {
 	poor-perf run -o execs --call-graph=dwarf -- \
 		sh -c 'for _ in $(seq 12); do env "$0" nap=1; done' "$HELPERS/timed"
-	# The kernel may put the process aside just between two records that belong together.
+	# One may be missed, if the process is preempted between the records of its exec.
 	(($(grep -l 'main;nap;.*nanosleep' execs/processed/*.folded | wc -l) >= 11))
 }
 
@@ -157,7 +157,7 @@ threading.Event().wait()'
 	assert_equal "$(worst_gap brief)" 0
 }
 
-@test "--frequency sets how many samples share out the same time" {
+@test "--frequency changes the number of samples, and not the total time" {
 	poor-perf run -o slow --frequency 100 -- "$HELPERS/timed" compute=300
 	near "$(rows slow 'row["state"] == "running" { n++ } END { print n }')" \
 		$(($(fact slow timed running_ns) / 10000000)) 20

@@ -3,7 +3,7 @@
 
 load ../helpers/watch
 
-@test "a drill says what it will do, names its loop, and leaves nothing" {
+@test "a drill says what it will do, names its loop, and leaves no file or process" {
 	run -0 poor-perf drill --cpu "$CPU" --duration 300ms --output profile.txt
 	assert_line --regexp "about to starve cpu $CPU for up to .* SCHED_FIFO 50"
 	assert_line --regexp '^caught .*drill-hog .* in poor_perf_drill_spin$'

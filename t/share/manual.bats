@@ -2,20 +2,10 @@
 # --help, the manual pages and the completions say the same, for every command and view.
 
 load ../helpers/common
-
-names_in_help() {
-	poor-perf "$@" --help | sed -nE 's/^  ([a-z][a-z0-9-]*) +[^ ].*/\1/p'
-}
+load ../helpers/help
 
 options_in_help() {
 	poor-perf "$@" --help | sed -nE 's/^ {2,6}(-., )?(--[a-z0-9-]+).*/\2/p' | sort -u
-}
-
-# One a line: the main job (an empty line), each command, and each view of report.
-all_commands() {
-	echo
-	names_in_help
-	names_in_help report | sed 's/^/report /'
 }
 
 # pages_of [COMMAND [VIEW]]: their text, without fonts or escaped dashes.

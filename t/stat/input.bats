@@ -37,7 +37,7 @@ figures() {
 	assert_line --index 2 '["total",null,4000000,false]'
 }
 
-@test "the share counted is shown when events took turns" {
+@test "the share counted is shown when events were multiplexed" {
 	figures cache.csv
 	assert_cell counted_percent 57.00
 	need_program jq
@@ -125,7 +125,7 @@ figures() {
 	assert_cell page_faults 7
 }
 
-@test "a file as people save it gives the same figures" {
+@test "gzip, UTF-16, other line ends and a byte order mark change no figure" {
 	local save
 	grep -v '^#' "$FIXTURES/stat/cpu.csv" >clean
 	poor-perf stat --csv --input clean >expected
@@ -171,4 +171,26 @@ figures() {
 	assert_output --partial 'more than 256 events'
 	run -2 poor-perf stat --input many --output many
 	assert [ -s many ]
+}
+
+@test "--per-thread output for the whole machine gives each thread its count, whatever its name" {
+	local names=(systemd-1 kworker/0:1-events-47 'Web Content-812' 7-9 1.5-10 CPU0-11 S0-12 sh-{20..520})
+	for i in "${!names[@]}"; do
+		echo "${names[i]},$((i + 1)),,page-faults,1000,100.00,,"
+	done >saved
+	echo 'idle-600,<not counted>,,page-faults,0,100.00,,' >>saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	refute_regex "$stderr" 'passed over'
+	assert_equal "$(paste -d, <(cell where) <(cell page_faults) | grep -v ',$')" \
+		"$(sed '$d' saved | cut -d, -f1,2)"
+}
+
+@test "a command that ends within its first interval is counted once, with or without --summary" {
+	echo '     0.002000000|1000||syscalls:sys_enter_getpgid|1000|100.00||' >saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	assert_cell syscalls:sys_enter_getpgid 1000
+	echo '         summary|1000||syscalls:sys_enter_getpgid|1000|100.00||' >>saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	assert_cell syscalls:sys_enter_getpgid 1000
+	refute_regex "$stderr" 'passed over'
 }

@@ -46,7 +46,7 @@ count() {
 	assert_between 0 "$(cell page_faults)" 100
 }
 
-@test "a duration of whole intervals gives just so many, with a row for each CPU" {
+@test "a duration of whole intervals gives exactly that many, with a row for each CPU" {
 	count --per-cpu --interval 100ms --duration 300ms
 	assert_equal "$(cell where '^[0-9]' | grep -c '^CPU0$')" 3
 	assert_equal "$(cell where | wc -l)" "$(getconf _NPROCESSORS_ONLN)"

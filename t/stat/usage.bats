@@ -4,7 +4,7 @@
 load ../helpers/common
 load ../helpers/counting
 
-@test "the first way of counting that perf can do is the one used" {
+@test "a set uses the first of its event lists that perf supports" {
 	fake_perf <<-EOF
 		case "\$*" in
 		*PipelineL1*) cat "$FIXTURES/stat/topdown-metrics.csv" ;;
@@ -14,7 +14,7 @@ load ../helpers/counting
 		esac
 	EOF
 	run -0 --separate-stderr poor-perf stat topdown --csv --perf ./perf
-	assert_regex "$stderr" ' -M PipelineL1,PipelineL2 '
+	assert_regex "${stderr?}" ' -M PipelineL1,PipelineL2 '
 	assert_cell bottleneck core_bound
 	run -0 --separate-stderr poor-perf stat memory --csv --perf ./perf
 	assert_regex "$stderr" ' --per-socket -a'

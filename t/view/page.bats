@@ -106,7 +106,7 @@ report_top() {
 	browse page themes page.html
 }
 
-@test "a range cuts a wait, and each event has a graph of its own" {
+@test "a selected range counts only its part of a wait, and each event has a graph of its own" {
 	waiting_session | poor-perf report html >waits.html
 	run -0 browse page waits waits.html
 	assert_line --index 0 --partial '800 ms, 100.00% · 200 ms running, 600 ms blocked'
@@ -132,7 +132,7 @@ report_top() {
 	run -1 poor-perf report html /dev/null
 }
 
-@test "a stall that was not profiled has a verdict and is no session, and a quiet log has neither" {
+@test "an unprofiled stall has a verdict but no session, and a profile without stalls has neither" {
 	{ cat profile && say 'stall not profiled' 'stall: cpu=3 start_ns=5 end_ns=2000000005'; } |
 		poor-perf report html >more.html
 	run -0 browse page text more.html

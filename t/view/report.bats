@@ -80,13 +80,13 @@ count() {
 	assert_line 'node-11/11;JS:*tick /srv/a b.js:3:9_[j] 2'
 }
 
-@test "the first event is taken, with its hybrid twin and a notice about the others" {
+@test "the first event is taken, from both kinds of core, with a notice about the others" {
 	run --separate-stderr poor-perf report folded "$FIXTURES/script/events.txt"
 	assert_output 'a;f 15'
 	assert_regex "$stderr" 'leaving out instructions .*--event'
 }
 
-@test "--event chooses another, or one twin, and lists the choice when it matches none" {
+@test "--event chooses another event or one kind of core, and lists the events when none matches" {
 	run poor-perf report folded --event instructions "$FIXTURES/script/events.txt"
 	assert_output 'a;f 99'
 	run poor-perf report folded --event cpu_atom/cycles/P "$FIXTURES/script/events.txt"

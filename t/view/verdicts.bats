@@ -59,14 +59,29 @@ unjudged() {
 	echo '# 2026-03-02 08:15:49: done'
 }
 
-@test "samples of only the work that queued up behind a hog do not clear the hog" {
+@test "the snapshot's hog stays the culprit when perf sampled only the tasks that ran after it" {
 	run -0 poor-perf report why <(unjudged 8900000000)
 	assert_line '  culprit   mixer (pid 812, SCHED_FIFO 80, not sampled)'
 	run -0 poor-perf report why <(unjudged 1600000000)
 	assert_line --regexp '^  busiest +cron '
 }
 
-@test "a culprit taken from an unfinished snapshot alone is given with that doubt" {
+@test "a stall of 4 s has its function named, however late in it perf began to sample" {
+	for first_ms in 1600 3000 4900; do
+		{
+			unjudged 0 | sed 's/end_ns=9/end_ns=5/; /;cron;/,$d'
+			echo '$ time;cpu;pid;comm;pathname;addr;name;tid'
+			seq -f '%g000000;1;812;mixer;/bin/mixer;0x10;mix_block;812' $first_ms 4999
+			seq -f '%g000000;1;400;cron;/bin/cron;0x10;tick;400' 5001 5999
+			echo '# 2026-03-02 08:15:49: done'
+		} >profile.txt
+		run -0 poor-perf report why profile.txt
+		assert_line "  culprit   mixer (pid 812, SCHED_FIFO 80, 100% of $((5000 - first_ms)) samples)"
+		assert_line '  function  mix_block in /bin/mixer'
+	done
+}
+
+@test "a culprit taken from an unfinished snapshot alone comes with a note that it may be wrong" {
 	run -0 poor-perf report why <(unjudged 8900000000 | sed 's/runnable=1/& partial=1/')
 	assert_line --regexp '^  note +.*may only have been waiting'
 	run -0 poor-perf report why <(unjudged 8900000000)

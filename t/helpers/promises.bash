@@ -1,0 +1,74 @@
+# Compares today's output with what release 1.0.0 gave, which is kept under t/promises. Those files
+# are never regenerated: a later release may add to them, and may not change what they hold.
+#
+# Both sides go through a filter that prints one fact a line. Every released fact must still be
+# there, so an addition passes, and a removal or a changed value fails.
+
+PROMISES=$TOP/t/promises
+
+# assert_kept FILE [FILTER...]: compares standard input with t/promises/FILE.
+assert_kept() {
+	local filter=("${@:2}")
+	((${#filter[@]})) || filter=(cat)
+	cat >today
+	"${filter[@]}" <"$PROMISES/$1" >released.facts
+	"${filter[@]}" <today >today.facts
+	[[ -s released.facts ]] || fail "$1 holds no facts" || return
+	LC_ALL=C comm -23 <(LC_ALL=C sort released.facts) <(LC_ALL=C sort today.facts) >broken
+	[[ ! -s broken ]] || fail "no longer true, of $1:"$'\n'"$(head -n 20 broken)"
+}
+
+# assert_same FILE: for output that scripts read line by line, where an addition is a change.
+assert_same() {
+	diff -u "$PROMISES/$1" -
+}
+
+# The value at each path, and the length of each array. Words for people need only be there.
+json_facts() {
+	jq -rs 'paths as $path | getpath($path) |
+		if type == "object" then "object"
+		elif type == "array" then "array of \(length)"
+		elif type == "string" and ($path[-1] | IN("summary", "advice")) then "words"
+		else tojson end |
+		"\($path | map(tostring) | join(".")) \(.)"'
+}
+
+# json_keys LABEL: the path of each key, without the indexes of arrays.
+json_keys() {
+	jq -r --arg name "$1" 'paths | select(last | type == "string") |
+		"\($name) " + (map(if type == "number" then "[]" else ".\(.)" end) | add)' | sort -u
+}
+
+# table_facts SEPARATOR: each cell by its row and its column's heading, and each table's length.
+# A line "==> NAME <==" starts a table.
+table_facts() {
+	awk -F"$1" '
+		function finish() { if (table) print table, row, "rows" }
+		/^==> / { finish(); table = $0; row = -1; next }
+		{ sub(/^ +/, "") }
+		!++row { split($0, heading); next }
+		{ for (i = 1; i <= NF; i++) print table, "row", row, heading[i] "=" $i }
+		END { finish() }'
+}
+
+# profile_names: the columns, the messages and the messages' keys of the profile on standard input.
+profile_names() {
+	awk '
+		/^\$ / {
+			count = split(substr($0, 3), columns, ";")
+			for (i = 1; i <= count; i++) print "column", i, columns[i]
+		}
+		sub(/^# [-0-9]+ [:0-9]+: /, "") {
+			name = $0
+			sub(/(:.*| [0-9]+)$/, "", name)
+			print "message", name
+			for (i = 2; i <= NF; i++)
+				if ($i ~ /^[a-z_]+=/) print "key", name, substr($i, 1, index($i, "=") - 1)
+		}' | sort -u
+}
+
+# make_hook: makes ./hook, a program for --exec that saves its input as ./document.
+make_hook() {
+	printf '#!/bin/sh\ncat >%q\n' "$PWD/document" >hook
+	chmod +x hook
+}
