@@ -65,9 +65,10 @@ static int count(struct evidence *evidence, enum grouping grouping, const struct
 
 static bool in_interrupt(const struct sample *sample)
 {
-	static const char *const entries[] = {
-		"__do_softirq",	    "handle_softirqs",	"do_softirq", "net_rx_action",
-		"handle_irq_event", "common_interrupt", "do_IRQ",     "gic_handle_irq",
+	const struct text entries[] = {
+		TEXT("__do_softirq"),  TEXT("handle_softirqs"),	 TEXT("do_softirq"),
+		TEXT("net_rx_action"), TEXT("handle_irq_event"), TEXT("common_interrupt"),
+		TEXT("do_IRQ"),	       TEXT("gic_handle_irq"),
 	};
 
 	if (sample->frames[0].kind == FRAME_USER)
@@ -76,7 +77,7 @@ static bool in_interrupt(const struct sample *sample)
 		return true;
 	for (size_t i = 0; i < sample->depth && sample->frames[i].kind != FRAME_USER; i++)
 		for (size_t entry = 0; entry < COUNT_OF(entries); entry++)
-			if (text_is(sample->frames[i].name, entries[entry]))
+			if (text_equal(sample->frames[i].name, entries[entry]))
 				return true;
 	return false;
 }
