@@ -4,16 +4,16 @@
 
 #include "profile/event.h"
 #include "profile/fold.h"
-#include "run/capture.h"
+#include "sys/clock.h"
 
-/* Short waits are gathered into a row of this much, which keeps them near their time. */
+/* Short waits are summed up to this much for one row, so that the row stays near their time. */
 #define SHORT_WAITS_ROW_NS (10 * MILLISECOND_NS)
 
-/* Each CPU has its own timer, so samples come unevenly; but after this many, some are missing. */
+/* Each CPU has its own timer, so samples come unevenly. A longer gap means that some were lost. */
 #define LONGEST_GAP_PERIODS 16
 
-/* As many as /proc shows, and our own. */
-#define RESIDENT_FRAMES 65
+/* The 64 that /proc/PID/stack shows at most, and a pseudo-frame. */
+#define EXISTING_THREAD_FRAMES 65
 
 struct short_waits {
 	int64_t since_ns;
@@ -25,7 +25,7 @@ struct account {
 	bool open;
 	int cpu;
 	int newest_child;
-	int64_t accounted_ns; /* its life up to here is in rows, or in the sums below */
+	int64_t accounted_ns; /* all its time before this is in rows, or in the sums below */
 	int64_t unsampled_ns;
 	struct short_waits short_waits[SAMPLE_BLOCKED + 1];
 };
@@ -42,11 +42,9 @@ static struct account *find_account(const struct thread_time *thread_time, int t
 	return id == HASHMAP_ABSENT ? NULL : hashmap_value(&thread_time->accounts, id);
 }
 
-static int64_t within_run(const struct thread_time *thread_time, int64_t time_ns)
+static int64_t clamp_to_run(const struct thread_time *thread_time, int64_t time_ns)
 {
-	if (time_ns < thread_time->rules.begin_ns)
-		return thread_time->rules.begin_ns;
-	return time_ns < thread_time->rules.end_ns ? time_ns : thread_time->rules.end_ns;
+	return MAX(thread_time->rules.begin_ns, MIN(time_ns, thread_time->rules.end_ns));
 }
 
 /* Opens one if the thread has none: its fork came before the recording, or was lost. */
@@ -56,7 +54,7 @@ static struct account *account_of(struct thread_time *thread_time, int pid, int 
 	struct account *account = hashmap_entry(&thread_time->accounts, HASHMAP_KEY(tid));
 
 	if (!account->open) {
-		time_ns = within_run(thread_time, time_ns);
+		time_ns = clamp_to_run(thread_time, time_ns);
 		*account = (struct account){ .open = true, .cpu = -1, .accounted_ns = time_ns };
 		account->thread = (struct thread){ .pid = pid,
 						   .tid = tid,
@@ -67,8 +65,8 @@ static struct account *account_of(struct thread_time *thread_time, int pid, int 
 	return account;
 }
 
-static int add_row(struct thread_time *thread_time, struct account *account, struct sample *row,
-		   struct error *error)
+static int emit_row(struct thread_time *thread_time, struct account *account, struct sample *row,
+		    struct error *error)
 {
 	const struct account *leader = find_account(thread_time, account->thread.pid);
 	int64_t *const totals[] = { [SAMPLE_RUNNING] = &account->thread.running_ns,
@@ -107,53 +105,53 @@ static void ran_until(struct account *account, int64_t time_ns)
 	account->accounted_ns = time_ns;
 }
 
-/* Gives up on finding out where all but keep_ns of the latest running time went. */
-static int write_off(struct thread_time *thread_time, struct account *account, int64_t keep_ns,
-		     struct error *error)
+/* Emits the running time that no sample covers, less its last keep_ns, as "[unsampled]". */
+static int flush_unsampled(struct thread_time *thread_time, struct account *account,
+			   int64_t keep_ns, struct error *error)
 {
 	struct sample row = pseudo_row(thread_time, account, &unsampled,
 				       account->accounted_ns - account->unsampled_ns);
 
 	row.weight = (uint64_t)(account->unsampled_ns - keep_ns);
 	account->unsampled_ns = keep_ns;
-	return add_row(thread_time, account, &row, error);
+	return emit_row(thread_time, account, &row, error);
 }
 
-static int take_running(struct thread_time *thread_time, struct account *account,
-			struct sample *row, struct error *error)
+static int add_running(struct thread_time *thread_time, struct account *account, struct sample *row,
+		       struct error *error)
 {
 	int64_t period_ns = thread_time->rules.period_ns;
 
-	/* Otherwise time in the kernel would be charged to the next user function sampled. */
+	/* Without kernel samples a gap is kernel time, which the next sample must not absorb. */
 	int64_t longest_ns =
 		thread_time->rules.user_only ? period_ns * 3 / 2 : period_ns * LONGEST_GAP_PERIODS;
 
 	ran_until(account, row->time_ns);
 	if (account->unsampled_ns > longest_ns &&
-	    write_off(thread_time, account, period_ns, error) < 0)
+	    flush_unsampled(thread_time, account, period_ns, error) < 0)
 		return -1;
 	row->time_ns = account->accounted_ns - account->unsampled_ns;
 	row->weight = (uint64_t)account->unsampled_ns;
 	account->unsampled_ns = 0;
-	return add_row(thread_time, account, row, error);
+	return emit_row(thread_time, account, row, error);
 }
 
 static int flush_short_waits(struct thread_time *thread_time, struct account *account,
 			     enum sample_state state, struct error *error)
 {
-	struct short_waits *gathered = &account->short_waits[state];
-	struct sample row = pseudo_row(thread_time, account, &short_waits, gathered->since_ns);
+	struct short_waits *pending = &account->short_waits[state];
+	struct sample row = pseudo_row(thread_time, account, &short_waits, pending->since_ns);
 
 	row.state = state;
-	row.weight = (uint64_t)gathered->sum_ns;
-	gathered->sum_ns = 0;
-	return add_row(thread_time, account, &row, error);
+	row.weight = (uint64_t)pending->sum_ns;
+	pending->sum_ns = 0;
+	return emit_row(thread_time, account, &row, error);
 }
 
-static int take_wait(struct thread_time *thread_time, struct account *account, struct sample *row,
-		     struct error *error)
+static int add_wait(struct thread_time *thread_time, struct account *account, struct sample *row,
+		    struct error *error)
 {
-	struct short_waits *gathered = &account->short_waits[row->state];
+	struct short_waits *pending = &account->short_waits[row->state];
 	int64_t end_ns = row->time_ns + (int64_t)row->weight;
 
 	/* Records of two CPUs can be slightly out of order. No moment is counted twice. */
@@ -164,12 +162,12 @@ static int take_wait(struct thread_time *thread_time, struct account *account, s
 	row->weight = (uint64_t)(end_ns - row->time_ns);
 	account->accounted_ns = end_ns;
 	if ((int64_t)row->weight >= thread_time->rules.min_wait_ns)
-		return add_row(thread_time, account, row, error);
+		return emit_row(thread_time, account, row, error);
 
-	if (!gathered->sum_ns)
-		gathered->since_ns = row->time_ns;
-	gathered->sum_ns += (int64_t)row->weight;
-	return gathered->sum_ns < SHORT_WAITS_ROW_NS ?
+	if (!pending->sum_ns)
+		pending->since_ns = row->time_ns;
+	pending->sum_ns += (int64_t)row->weight;
+	return pending->sum_ns < SHORT_WAITS_ROW_NS ?
 		       0 :
 		       flush_short_waits(thread_time, account, row->state, error);
 }
@@ -200,8 +198,8 @@ static bool lies_outside_code(const struct frame *frame)
 								 text_is(frame->path, "//anon")));
 }
 
-/* Code without frame pointers leads the kernel into data. All from there on is one stray frame. */
-static void drop_garbage(struct thread_time *thread_time, struct sample *row)
+/* Without frame pointers the unwinder runs into data. One stray frame replaces all from there. */
+static void cut_at_stray_frame(struct thread_time *thread_time, struct sample *row)
 {
 	size_t depth = 1;
 
@@ -217,22 +215,22 @@ static void drop_garbage(struct thread_time *thread_time, struct sample *row)
 	row->depth = depth + 1;
 }
 
-static int take_sample(void *state, const struct sample *sample, struct error *error)
+static int on_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct thread_time *thread_time = state;
 	struct sample row = *sample;
 	struct account *account;
 
-	if (row.tid <= 0 || within_run(thread_time, row.time_ns) != row.time_ns)
+	if (row.tid <= 0 || clamp_to_run(thread_time, row.time_ns) != row.time_ns)
 		return 0;
 	account = account_of(thread_time, row.pid, row.tid, row.time_ns);
 	account->cpu = row.cpu;
-	drop_garbage(thread_time, &row);
+	cut_at_stray_frame(thread_time, &row);
 
 	if (row.state != SAMPLE_RUNNING)
-		return take_wait(thread_time, account, &row, error);
+		return add_wait(thread_time, account, &row, error);
 	if (text_starts_with(row.event, RUNNING_EVENT))
-		return take_running(thread_time, account, &row, error);
+		return add_running(thread_time, account, &row, error);
 	if (text_is(event_plain_name(row.event), FORK_EVENT)) {
 		note_creator(thread_time, account, &row);
 		if (!thread_time->rules.keeps_fork_rows)
@@ -250,12 +248,12 @@ static int close_account(struct thread_time *thread_time, struct account *accoun
 	if (!account || !account->open)
 		return 0;
 	thread = &account->thread;
-	ran_until(account, within_run(thread_time, time_ns));
+	ran_until(account, clamp_to_run(thread_time, time_ns));
 	thread->end_ns = account->accounted_ns;
 	thread->exited = time_ns != NEVER_NS;
 	if (flush_short_waits(thread_time, account, SAMPLE_PREEMPTED, error) < 0 ||
 	    flush_short_waits(thread_time, account, SAMPLE_BLOCKED, error) < 0 ||
-	    write_off(thread_time, account, 0, error) < 0)
+	    flush_unsampled(thread_time, account, 0, error) < 0)
 		result = -1;
 	else if (thread->end_ns > thread->start_ns)
 		result = thread_time->output.message(thread_time->output.state, &thread_form,
@@ -266,13 +264,13 @@ static int close_account(struct thread_time *thread_time, struct account *accoun
 	return result;
 }
 
-static int take_fork(struct thread_time *thread_time, const struct task_event *event,
-		     struct error *error)
+static int handle_fork(struct thread_time *thread_time, const struct task_event *event,
+		       struct error *error)
 {
 	struct account *child, *parent;
 	struct sample wait;
 
-	/* The id's last owner, if the record of its exit was lost. */
+	/* The previous thread with this id is still open if its exit record was lost. */
 	if (close_account(thread_time, find_account(thread_time, event->tid), event->time_ns,
 			  error) < 0)
 		return -1;
@@ -290,45 +288,45 @@ static int take_fork(struct thread_time *thread_time, const struct task_event *e
 	return 0;
 }
 
-/* A thread that makes an exec takes over its leader's id, and its own ends without a record. */
-static int close_former_self(struct thread_time *thread_time, struct account *account,
+/* A thread that calls exec takes its leader's id, and perf records no exit for its old one. */
+static int close_exec_caller(struct thread_time *thread_time, struct account *account,
 			     struct error *error)
 {
 	for (size_t id = 0; id < thread_time->accounts.count; id++) {
-		struct account *former = hashmap_value(&thread_time->accounts, id);
+		struct account *caller = hashmap_value(&thread_time->accounts, id);
 
-		if (former == account || !former->open || former->thread.pid != account->thread.pid)
+		if (caller == account || !caller->open || caller->thread.pid != account->thread.pid)
 			continue;
-		account->thread.parent_pid = former->thread.pid;
-		account->thread.parent_tid = former->thread.tid;
-		if (close_account(thread_time, former, account->thread.start_ns, error) < 0)
+		account->thread.parent_pid = caller->thread.pid;
+		account->thread.parent_tid = caller->thread.tid;
+		if (close_account(thread_time, caller, account->thread.start_ns, error) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static int take_name(struct thread_time *thread_time, const struct task_event *event,
-		     struct error *error)
+static int handle_name(struct thread_time *thread_time, const struct task_event *event,
+		       struct error *error)
 {
 	struct account *account = account_of(thread_time, event->pid, event->tid, event->time_ns);
-	struct thread_exec exec = { event->pid, event->tid, within_run(thread_time, event->time_ns),
-				    "" };
+	struct thread_exec exec = { event->pid, event->tid,
+				    clamp_to_run(thread_time, event->time_ns), "" };
 
 	text_copy(event->name, account->thread.name, sizeof(account->thread.name));
 	if (event->kind != TASK_EXEC)
 		return 0;
-	if (account->thread.parent_tid < 0 && close_former_self(thread_time, account, error) < 0)
+	if (account->thread.parent_tid < 0 && close_exec_caller(thread_time, account, error) < 0)
 		return -1;
 	text_copy(event->name, exec.name, sizeof(exec.name));
 	return thread_time->output.message(thread_time->output.state, &thread_exec_form, &exec,
 					   error);
 }
 
-static int take_task(void *state, const struct task_event *event, struct error *error)
+static int on_task(void *state, const struct task_event *event, struct error *error)
 {
 	struct thread_time *thread_time = state;
 
-	/* Until its exec, the command is a copy of us. */
+	/* Before its exec, the command's process still runs our code. */
 	if (thread_time->rules.begin_ns == NEVER_NS && event->kind == TASK_EXEC)
 		thread_time->rules.begin_ns = thread_time->waits.begin_ns = event->time_ns;
 	if (thread_time->rules.begin_ns == NEVER_NS || event->tid <= 0 || !event->time_ns ||
@@ -336,9 +334,9 @@ static int take_task(void *state, const struct task_event *event, struct error *
 		return 0;
 
 	if (event->kind == TASK_FORK)
-		return take_fork(thread_time, event, error);
+		return handle_fork(thread_time, event, error);
 	if (event->kind == TASK_EXEC || event->kind == TASK_RENAME)
-		return take_name(thread_time, event, error);
+		return handle_name(thread_time, event, error);
 	if (event->kind == TASK_EXIT)
 		return close_account(thread_time, find_account(thread_time, event->tid),
 				     event->time_ns, error);
@@ -349,8 +347,8 @@ void thread_time_init(struct thread_time *thread_time, const struct session *ses
 		      const struct thread_time_rules *rules,
 		      const struct thread_time_output *output)
 {
-	const struct sink after_waits = { .sample = take_sample,
-					  .task = take_task,
+	const struct sink after_waits = { .sample = on_sample,
+					  .task = on_task,
 					  .state = thread_time };
 
 	*thread_time = (struct thread_time){ .rules = *rules,
@@ -361,20 +359,20 @@ void thread_time_init(struct thread_time *thread_time, const struct session *ses
 	thread_time->waits.end_ns = rules->end_ns;
 }
 
-void thread_time_adopt(struct thread_time *thread_time, const struct proc_thread *resident)
+void thread_time_add_existing(struct thread_time *thread_time, const struct existing_thread *thread)
 {
-	struct account *account = account_of(thread_time, resident->pid, resident->tid, 0);
-	struct frame frames[RESIDENT_FRAMES];
+	struct account *account = account_of(thread_time, thread->pid, thread->tid, 0);
+	struct frame frames[EXISTING_THREAD_FRAMES];
 	struct sample wait = pseudo_row(thread_time, account, frames, 0);
-	struct text names = text_of(resident->runnable ? "" : resident->kernel_stack);
+	struct text names = text_of(thread->runnable ? "" : thread->kernel_stack);
 
-	memcpy(account->thread.name, resident->name, sizeof(account->thread.name));
+	memcpy(account->thread.name, thread->name, sizeof(account->thread.name));
 	for (wait.depth = 0; names.length && wait.depth + 1 < COUNT_OF(frames); wait.depth++)
 		frames[wait.depth] = (struct frame){ .path = TEXT("[kernel.kallsyms]"),
 						     .name = text_cut(&names, '\n'),
 						     .kind = FRAME_KERNEL };
 	frames[wait.depth++] = waiting_at_attach;
-	wait.state = resident->runnable ? SAMPLE_PREEMPTED : SAMPLE_BLOCKED;
+	wait.state = thread->runnable ? SAMPLE_PREEMPTED : SAMPLE_BLOCKED;
 	waits_assume(&thread_time->waits, &wait);
 }
 
@@ -385,7 +383,7 @@ struct sink thread_time_sink(struct thread_time *thread_time)
 
 int thread_time_finish(struct thread_time *thread_time, struct error *error)
 {
-	if (waits_finish(&thread_time->waits, thread_time->rules.end_ns, error) < 0)
+	if (waits_finish(&thread_time->waits, error) < 0)
 		return -1;
 	for (size_t id = 0; id < thread_time->accounts.count; id++)
 		if (close_account(thread_time, hashmap_value(&thread_time->accounts, id), NEVER_NS,

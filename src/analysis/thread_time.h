@@ -1,12 +1,15 @@
 /*
- * Accounts for every nanosecond of every thread's life. Waits are timed exactly; what lies between
- * them was spent running, and each clock sample is weighted with as much as came since the last.
+ * Accounts for every nanosecond of every thread's life. Waits are timed exactly, and the time
+ * between them is running time. Each clock sample is weighted with the running time since the last.
  */
 #pragma once
 
 #include "analysis/waits.h"
 #include "profile/thread.h"
-#include "run/proc_threads.h"
+
+/* The events that the recording has, besides WAITS_SWITCH_EVENT. */
+#define RUNNING_EVENT "on_cpu"
+#define FORK_EVENT "sched:sched_process_fork"
 
 struct thread_time_rules {
 	int64_t begin_ns; /* NEVER_NS: at the first exec */
@@ -15,6 +18,15 @@ struct thread_time_rules {
 	int64_t min_wait_ns;
 	bool user_only;	      /* the clock was not sampled in the kernel */
 	bool keeps_fork_rows; /* the tracepoint was also asked for as an event */
+};
+
+/* A thread that was there before the recording began. */
+struct existing_thread {
+	int pid;
+	int tid;
+	char name[TASK_NAME_BYTES];
+	bool runnable;
+	char *kernel_stack; /* one function a line, the leaf first; empty if unknown */
 };
 
 struct thread_time_output {
@@ -29,25 +41,26 @@ struct thread_time {
 	struct thread_time_output output;
 	struct waits waits;
 	struct hashmap accounts; /* by thread id */
-	struct frame *frames;	 /* of a stack that was mended */
+	struct frame *frames;	 /* of the latest stack that was cut short */
 	size_t frame_capacity;
 };
 
-/* An address that lies in no mapping: what an unwinder finds once it has lost its way. */
+/* An address outside every mapping, which shows that unwinding went wrong. */
 static inline bool frame_is_stray(const struct frame *frame)
 {
 	return frame->kind == FRAME_USER && !frame->name.length && !frame->path.length;
 }
 
-/* A ledger must not move once it is initialised. */
+/* thread_time points to itself, so it must not be moved afterwards. */
 void thread_time_init(struct thread_time *thread_time, const struct session *session,
 		      const struct thread_time_rules *rules,
 		      const struct thread_time_output *output);
 
-/* Opens the account of a thread that was there before the beginning. */
-void thread_time_adopt(struct thread_time *thread_time, const struct proc_thread *resident);
+/* Call it before the first sample. */
+void thread_time_add_existing(struct thread_time *thread_time,
+			      const struct existing_thread *thread);
 
-/* Takes what is read from the recording. */
+/* For the samples and task events of the recording. */
 struct sink thread_time_sink(struct thread_time *thread_time);
 
 /* Closes the accounts of the threads that outlived the recording. */

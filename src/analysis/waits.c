@@ -7,8 +7,8 @@
 
 struct waiter {
 	bool waiting;
-	bool assumed;
-	struct sample sample; /* its texts lie in strings; depth is 0 while it has no stack */
+	bool assumed;	      /* the wait comes from waits_assume(), not from a record */
+	struct sample sample; /* its texts point into strings; depth is 0 if there is no stack */
 	struct frame *frames;
 	size_t frame_capacity;
 	struct buffer strings;
@@ -26,8 +26,8 @@ void waits_init(struct waits *waits, const struct session *session, const char *
 				 .threads = HASHMAP_OF(struct waiter) };
 }
 
-/* The room has been reserved, so earlier copies do not move. */
-static struct text keep_text(struct buffer *strings, struct text text)
+/* The caller has reserved the room, so earlier copies do not move. */
+static struct text copy_text(struct buffer *strings, struct text text)
 {
 	const char *copy = strings->bytes + strings->length;
 
@@ -35,7 +35,7 @@ static struct text keep_text(struct buffer *strings, struct text text)
 	return (struct text){ copy, text.length };
 }
 
-static void keep_sample(struct waiter *waiter, const struct sample *sample)
+static void copy_sample(struct waiter *waiter, const struct sample *sample)
 {
 	size_t bytes = sample->comm.length + sample->thread.length;
 	struct buffer *strings = &waiter->strings;
@@ -48,13 +48,13 @@ static void keep_sample(struct waiter *waiter, const struct sample *sample)
 					sizeof(*waiter->frames));
 	for (size_t i = 0; i < sample->depth; i++) {
 		waiter->frames[i] = sample->frames[i];
-		waiter->frames[i].path = keep_text(strings, sample->frames[i].path);
-		waiter->frames[i].name = keep_text(strings, sample->frames[i].name);
+		waiter->frames[i].path = copy_text(strings, sample->frames[i].path);
+		waiter->frames[i].name = copy_text(strings, sample->frames[i].name);
 	}
 	waiter->sample = *sample;
 	waiter->sample.frames = waiter->frames;
-	waiter->sample.comm = keep_text(strings, sample->comm);
-	waiter->sample.thread = keep_text(strings, sample->thread);
+	waiter->sample.comm = copy_text(strings, sample->comm);
+	waiter->sample.thread = copy_text(strings, sample->thread);
 	waiter->sample.detail = TEXT("");
 }
 
@@ -68,10 +68,8 @@ static int end_wait(const struct waits *waits, struct waiter *waiter, int64_t en
 	waiter->waiting = waiter->assumed = false;
 	waiter->sample.depth = 0;
 
-	if (wait.time_ns < waits->begin_ns)
-		wait.time_ns = waits->begin_ns;
-	if (end_ns > waits->end_ns)
-		end_ns = waits->end_ns;
+	wait.time_ns = MAX(wait.time_ns, waits->begin_ns);
+	end_ns = MIN(end_ns, waits->end_ns);
 	if (end_ns <= wait.time_ns || !waits->next.sample)
 		return 0;
 	wait.weight = (uint64_t)(end_ns - wait.time_ns);
@@ -85,15 +83,15 @@ static int end_wait(const struct waits *waits, struct waiter *waiter, int64_t en
 	return waits->next.sample(waits->next.state, &wait, error);
 }
 
-/* The thread was seen on a CPU without having come back to one. */
+/* The thread is on a CPU, though no switch-in was recorded. */
 static int seen_running(const struct waits *waits, struct waiter *waiter, int64_t time_ns,
 			struct error *error)
 {
-	/* Either it never was waiting, or the record of its return is lost. */
+	/* An assumed wait never happened, and is dropped. Otherwise the switch-in was lost. */
 	return end_wait(waits, waiter, waiter->assumed ? 0 : time_ns, error);
 }
 
-static int take_sample(void *state, const struct sample *sample, struct error *error)
+static int on_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct waits *waits = state;
 	struct waiter *waiter = hashmap_entry(&waits->threads, HASHMAP_KEY(sample->tid));
@@ -101,7 +99,7 @@ static int take_sample(void *state, const struct sample *sample, struct error *e
 	if (seen_running(waits, waiter, sample->time_ns, error) < 0)
 		return -1;
 	if (text_starts_with(sample->event, WAITS_SWITCH_EVENT)) {
-		keep_sample(waiter, sample);
+		copy_sample(waiter, sample);
 		return 0;
 	}
 	return waits->next.sample ? waits->next.sample(waits->next.state, sample, error) : 0;
@@ -118,11 +116,11 @@ static void begin_wait(struct waiter *waiter, const struct task_event *event)
 		event->kind == TASK_SWITCH_PREEMPTED ? SAMPLE_PREEMPTED : SAMPLE_BLOCKED;
 }
 
-static int take_task(void *state, const struct task_event *event, struct error *error)
+static int on_task(void *state, const struct task_event *event, struct error *error)
 {
 	struct waits *waits = state;
 
-	/* Thread 0 is every CPU's idle task; a name can be changed from outside, during a wait. */
+	/* Thread 0 is every CPU's idle task. A waiting thread can be renamed by another. */
 	if (event->tid > 0 && event->time_ns && event->kind != TASK_RENAME) {
 		struct waiter *waiter = hashmap_entry(&waits->threads, HASHMAP_KEY(event->tid));
 
@@ -137,21 +135,21 @@ static int take_task(void *state, const struct task_event *event, struct error *
 
 struct sink waits_sink(struct waits *waits)
 {
-	return (struct sink){ .sample = take_sample, .task = take_task, .state = waits };
+	return (struct sink){ .sample = on_sample, .task = on_task, .state = waits };
 }
 
 void waits_assume(struct waits *waits, const struct sample *sample)
 {
 	struct waiter *waiter = hashmap_entry(&waits->threads, HASHMAP_KEY(sample->tid));
 
-	keep_sample(waiter, sample);
+	copy_sample(waiter, sample);
 	waiter->waiting = waiter->assumed = true;
 }
 
-int waits_finish(struct waits *waits, int64_t end_ns, struct error *error)
+int waits_finish(struct waits *waits, struct error *error)
 {
 	for (size_t id = 0; id < waits->threads.count; id++)
-		if (end_wait(waits, hashmap_value(&waits->threads, id), end_ns, error) < 0)
+		if (end_wait(waits, hashmap_value(&waits->threads, id), waits->end_ns, error) < 0)
 			return -1;
 	return 0;
 }

@@ -17,7 +17,7 @@
 #include "ui/log.h"
 #include "ui/quote.h"
 
-struct inquiry {
+struct ask {
 	const struct request *request;
 	struct plan plan;
 	struct measure measure;
@@ -31,103 +31,96 @@ struct inquiry {
 	int64_t unreadable;
 };
 
-/* What the recording itself caused, the idle task, and the command until it has made its exec. */
-static bool is_beside_the_point(const struct inquiry *inquiry, const struct part *part,
-				const struct sample *sample)
+/* Samples that the recording itself caused, of the idle task, or of the command before its exec. */
+static bool is_irrelevant(const struct ask *ask, const struct part *part,
+			  const struct sample *sample)
 {
-	const cpu_set_t *cpus = &inquiry->request->scope.cpus;
+	const cpu_set_t *cpus = &ask->request->scope.cpus;
 
 	/* While perf starts, some CPUs and events are recorded and others are not yet. */
-	if (sample->time_ns < inquiry->measure.start_ns)
+	if (sample->time_ns < ask->measure.start_ns)
 		return true;
 	if (part->in_interrupts)
 		return false;
-	if (sample->pid == inquiry->measure.workload.child.pid && !inquiry->command_started &&
-	    text_is(sample->thread, inquiry->own_name))
+	if (sample->pid == ask->measure.workload.child.pid && !ask->command_started &&
+	    text_is(sample->thread, ask->own_name))
 		return true;
 	if (part->source == FROM_DEFAULT_EVENT || part->source == FROM_HARDWARE)
 		return sample->pid == 0 && part->source == FROM_DEFAULT_EVENT;
-	if (part->weigh && meaning_is_perf_at_work(sample))
+	if (part->weigh && meaning_is_perf_overhead(sample))
 		return true;
-	return sample->pid == getpid() || sample->pid == inquiry->measure.perf_pid ||
+	return sample->pid == getpid() || sample->pid == ask->measure.perf_pid ||
 	       (CPU_COUNT(cpus) && !cpus_has(cpus, sample->cpu));
 }
 
-static int take_sample(void *state, const struct sample *recorded, struct error *error)
+static int on_sample(void *state, const struct sample *recorded, struct error *error)
 {
-	struct inquiry *inquiry = state;
-	int index = plan_part_of(&inquiry->plan, recorded->event);
+	struct ask *ask = state;
+	int index = plan_part_of(&ask->plan, recorded->event);
 	struct sample sample = *recorded;
 	const struct part *part;
 
 	if (index < 0)
 		return 0;
-	part = &inquiry->request->question->parts[index];
-	if (is_beside_the_point(inquiry, part, &sample))
+	part = &ask->request->question->parts[index];
+	if (is_irrelevant(ask, part, &sample))
 		return 0;
 	if (part->weigh && (sample.weight = part->weigh(recorded)) == MEANING_UNREADABLE) {
-		inquiry->unreadable++;
+		ask->unreadable++;
 		return 0;
 	}
 	if (part->saved_as)
 		sample.event = text_of(part->saved_as);
-	if (session_writer_add(&inquiry->writer, &sample, error) < 0)
+	if (session_writer_add(&ask->writer, &sample, error) < 0)
 		return -1;
 	if (part->unit == UNIT_SAMPLES)
 		sample.weight = 1;
 	sample.event = recorded->event;
-	answer_add(&inquiry->answer, (size_t)index, &sample);
+	answer_add(&ask->answer, (size_t)index, &sample);
 	return 0;
 }
 
-static int take_task(void *state, const struct task_event *event, struct error *error)
+static int on_task(void *state, const struct task_event *event, struct error *error)
 {
-	struct inquiry *inquiry = state;
+	struct ask *ask = state;
 
 	(void)error;
 	if (event->kind == TASK_EXEC && event->time_ns &&
-	    event->pid == inquiry->measure.workload.child.pid)
-		inquiry->command_started = true;
+	    event->pid == ask->measure.workload.child.pid)
+		ask->command_started = true;
 	return 0;
 }
 
-static int read_samples(struct inquiry *inquiry, struct error *error)
+static int read_samples(struct ask *ask, struct error *error)
 {
-	struct sink sink = { .sample = take_sample, .task = take_task, .state = inquiry };
+	struct sink sink = { .sample = on_sample, .task = on_task, .state = ask };
 	struct waits waits;
 	int result;
 
-	waits_init(&waits, &inquiry->session, "off-cpu", &sink);
-	waits.end_ns = inquiry->measure.start_ns + inquiry->measure.elapsed_ns;
-	if (plan_has_source(&inquiry->plan, FROM_SWITCHES))
+	waits_init(&waits, &ask->session, "off-cpu", &sink);
+	waits.end_ns = ask->measure.start_ns + ask->measure.elapsed_ns;
+	if (plan_has_source(&ask->plan, FROM_SWITCHES))
 		sink = waits_sink(&waits);
-	result = session_writer_read(&inquiry->writer, &inquiry->script, &sink, error);
+	result = session_writer_read(&ask->writer, &ask->script, &sink, error);
 	if (result == 0)
-		result = waits_finish(&waits, waits.end_ns, error);
+		result = waits_finish(&waits, error);
 	waits_free(&waits);
 	return result;
 }
 
-static void describe_session(struct inquiry *inquiry)
+static void describe_session(struct ask *ask)
 {
-	const struct request *request = inquiry->request;
-	struct session *session = &inquiry->session;
-	struct buffer text = { 0 };
-	struct args command = { 0 };
+	const struct request *request = ask->request;
+	struct session *session = &ask->session;
 
 	session_init_here(session, SESSION_ASK);
 	session->cpus = request->scope.cpus;
-	if (plan_has_source(&inquiry->plan, FROM_DEFAULT_EVENT)) {
-		session->event = text_duplicate(text_of(inquiry->plan.events[0].argv[0]));
+	if (plan_has_source(&ask->plan, FROM_DEFAULT_EVENT)) {
+		session->event = text_duplicate(text_of(ask->plan.events[0].argv[0]));
 		session->frequency_hz = request->frequency_hz;
 	}
-	if (request->scope.command) {
-		args_add_all(&command, request->scope.command);
-		quote_command(&command, &text);
-		session->command = text_duplicate(buffer_text(&text));
-	}
-	args_free(&command);
-	buffer_free(&text);
+	if (request->scope.command)
+		session->command = workload_describe(request->scope.command);
 }
 
 static unsigned profile_columns(const struct plan *plan)
@@ -141,47 +134,47 @@ static unsigned profile_columns(const struct plan *plan)
 	return columns;
 }
 
-static int begin_profile(struct inquiry *inquiry, struct error *error)
+static int begin_profile(struct ask *ask, struct error *error)
 {
-	const struct request *request = inquiry->request;
+	const struct request *request = ask->request;
 	FILE *out = file_create(request->output, error);
 	struct buffer line = { 0 };
 
 	if (!out)
 		return -1;
-	session_writer_begin(&inquiry->writer, out, request->output);
-	message_say(&line, inquiry->session.wall_ns, "question: %s%s%s", request->question->name,
+	session_writer_begin(&ask->writer, out, request->output);
+	message_say(&line, ask->session.wall_ns, "question: %s%s%s", request->question->name,
 		    request->operand ? " " : "", request->operand ?: "");
-	session_writer_add_messages(&inquiry->writer, buffer_text(&line));
+	session_writer_add_messages(&ask->writer, buffer_text(&line));
 	buffer_free(&line);
 	return 0;
 }
 
-static int read_and_save(struct inquiry *inquiry, struct error *error)
+static int read_and_save(struct ask *ask, struct error *error)
 {
-	session_writer_init(&inquiry->writer, &inquiry->session, profile_columns(&inquiry->plan));
-	if (inquiry->request->output && begin_profile(inquiry, error) < 0)
+	session_writer_init(&ask->writer, &ask->session, profile_columns(&ask->plan));
+	if (ask->request->output && begin_profile(ask, error) < 0)
 		return -1;
-	return session_writer_end(&inquiry->writer, read_samples(inquiry, error), error);
+	return session_writer_end(&ask->writer, read_samples(ask, error), error);
 }
 
-/* No signal may end us while there is a probe to remove. */
-static int record(struct inquiry *inquiry, struct error *error)
+/* Blocks every signal that could end us before the probe is removed. */
+static int record(struct ask *ask, struct error *error)
 {
-	struct probe *probe = &inquiry->plan.probe;
+	struct probe *probe = &ask->plan.probe;
 	int fd = signals_open(error, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGUSR1, SIGUSR2,
 			      SIGALRM, SIGXFSZ);
 	int result = fd < 0 ? -1 : 0;
 
-	if (result == 0 && probe->claimed && probe_add(probe, error) < 0)
-		result = error_prefix(error, "cannot probe %s", inquiry->request->operand);
+	if (result == 0 && probe->locked && probe_add(probe, error) < 0)
+		result = error_prefix(error, "cannot probe %s", ask->request->operand);
 	if (result == 0)
-		result = measure_run(&inquiry->measure, error);
-	if (result == 0 && !inquiry->measure.elapsed_ns)
+		result = measure_run(&ask->measure, error);
+	if (result == 0 && !ask->measure.elapsed_ns)
 		result = error_set(error, "interrupted before the recording began");
 	probe_remove(probe);
 
-	/* What has come so far ended the recording. Another signal gives up the answer too. */
+	/* Discard the pending signals, which only end the recording. A new one ends us. */
 	while (fd >= 0 && signals_next(fd))
 		;
 	file_close(&fd);
@@ -189,32 +182,31 @@ static int record(struct inquiry *inquiry, struct error *error)
 	return result;
 }
 
-static void warn_of_gaps(const struct inquiry *inquiry)
+static void warn_of_gaps(const struct ask *ask)
 {
 	struct stat status;
 
-	if (inquiry->session.lost_samples > 0)
+	if (ask->session.lost_samples > 0)
 		log_warning("perf lost %" PRId64 " samples, so the figures are too low; "
 			    "narrow the scope, or use --filter",
-			    inquiry->session.lost_samples);
-	if (inquiry->unreadable)
+			    ask->session.lost_samples);
+	if (ask->unreadable)
 		log_warning("%" PRId64
 			    " samples are left out, since this perf cannot read their size; "
 			    "use a perf as new as the kernel",
-			    inquiry->unreadable);
-	if (stat(inquiry->script.data_path, &status) == 0 &&
-	    status.st_size >= PLAN_DATA_LIMIT_BYTES)
+			    ask->unreadable);
+	if (stat(ask->script.data_path, &status) == 0 && status.st_size >= PLAN_DATA_LIMIT_BYTES)
 		log_warning("the recording was ended early, at its limit of %" PRId64 " GiB",
 			    PLAN_DATA_LIMIT_BYTES >> 30);
 }
 
-/* What was recorded may never happen again. Returns -1, with the place added to the error. */
-static int keep_recording(const struct inquiry *inquiry, struct error *error)
+/* Moves an unreadable recording out of the workspace. Returns -1, and adds where to the error. */
+static int keep_recording(const struct ask *ask, struct error *error)
 {
 	char *path = memory_format("%s/" PACKAGE_NAME "-ask-XXXXXX", workspace_parent());
 	int fd = mkstemp(path);
 
-	if (fd >= 0 && rename(inquiry->script.data_path, path) == 0)
+	if (fd >= 0 && rename(ask->script.data_path, path) == 0)
 		error_advise(error, "the recording is kept in %s", path);
 	else if (fd >= 0)
 		unlink(path);
@@ -223,96 +215,93 @@ static int keep_recording(const struct inquiry *inquiry, struct error *error)
 	return -1;
 }
 
-static int inquire(struct inquiry *inquiry, struct error *error)
+static int record_and_read(struct ask *ask, struct error *error)
 {
-	const char *output = inquiry->request->output;
+	const char *output = ask->request->output;
 	int output_fd = -1;
 	int result;
 
-	/* A bad path shows before the recording; an earlier profile there is replaced only after
-	 * it. */
+	/* Fail on a bad path now, but truncate an earlier profile only after recording. */
 	if (output && strcmp(output, "-") != 0 &&
 	    (output_fd = file_open_output(output, 0, FILE_PRIVATE, error)) < 0)
 		return -1;
-	describe_session(inquiry);
-	result = record(inquiry, error);
-	if (result == 0 && read_and_save(inquiry, error) < 0)
-		result = keep_recording(inquiry, error);
+	describe_session(ask);
+	result = record(ask, error);
+	if (result == 0 && read_and_save(ask, error) < 0)
+		result = keep_recording(ask, error);
 	if (result == 0)
-		warn_of_gaps(inquiry);
+		warn_of_gaps(ask);
 	file_close(&output_fd);
 	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++)
-		inquiry->answer.sections[part].recorded = inquiry->plan.events[part].count;
-	inquiry->answer.elapsed_ns = inquiry->measure.elapsed_ns;
-	inquiry->answer.lost_samples = inquiry->session.lost_samples;
-	session_free(&inquiry->session);
+		ask->answer.sections[part].recorded = ask->plan.events[part].count;
+	ask->answer.elapsed_ns = ask->measure.elapsed_ns;
+	ask->answer.lost_samples = ask->session.lost_samples;
+	session_free(&ask->session);
 	return result;
 }
 
-static void print_commands(const struct inquiry *inquiry)
+static void print_commands(const struct ask *ask)
 {
-	const struct probe *probe = &inquiry->plan.probe;
+	const struct probe *probe = &ask->plan.probe;
 	struct args args = { 0 };
 
-	if (probe->claimed)
+	if (probe->locked)
 		quote_print_command(&probe->add_args);
-	measure_print(&inquiry->measure);
-	script_args(&inquiry->script, &args);
-	quote_print_command(&args);
-	args_free(&args);
-	if (probe->claimed) {
-		perf_args(&args, inquiry->request->perf, "probe");
-		args_add(&args, "--del", inquiry->plan.events[0].argv[0]);
+	measure_print(&ask->measure);
+	session_writer_print_command(&ask->script);
+	if (probe->locked) {
+		perf_args(&args, ask->request->perf, "probe");
+		args_add(&args, "--del", ask->plan.events[0].argv[0]);
 		quote_print_command(&args);
 		args_free(&args);
 	}
 }
 
-static int carry_out(struct inquiry *inquiry, struct error *error)
+static int execute_plan(struct ask *ask, struct error *error)
 {
-	const struct request *request = inquiry->request;
+	const struct request *request = ask->request;
 	char *data_path;
 	int result = 0;
 
-	if (inquiry->plan.omissions.length)
-		log_warning("left out of the answer: %s", buffer_string(&inquiry->plan.omissions));
-	if (!request->dry_run && workspace_create(&inquiry->workspace, error) < 0)
+	if (ask->plan.omissions.length)
+		log_warning("left out of the answer: %s", buffer_string(&ask->plan.omissions));
+	if (!request->dry_run && workspace_create(&ask->workspace, error) < 0)
 		return -1;
-	data_path = memory_format("%s/perf.data", request->dry_run ? "." : inquiry->workspace.path);
-	inquiry->script = (struct script_plan){ .perf = request->perf,
-						.data_path = data_path,
-						.stacks = true,
-						.shows_progress = true,
-						.switches = true,
-						.name = "the recording",
-						.inlined = request->inlined };
-	inquiry->measure.perf.record = plan_record_spec(&inquiry->plan, data_path);
+	data_path = memory_format("%s/perf.data", request->dry_run ? "." : ask->workspace.path);
+	ask->script = (struct script_plan){ .perf = request->perf,
+					    .data_path = data_path,
+					    .stacks = true,
+					    .shows_progress = true,
+					    .switches = true,
+					    .name = "the recording",
+					    .inlined = request->inlined };
+	ask->measure.perf.record = plan_record_spec(&ask->plan, data_path);
 	if (request->dry_run)
-		print_commands(inquiry);
+		print_commands(ask);
 	else
-		result = inquire(inquiry, error);
-	workspace_remove(&inquiry->workspace);
+		result = record_and_read(ask, error);
+	workspace_remove(&ask->workspace);
 	free(data_path);
 	return result;
 }
 
 int ask_answer(const struct request *request, struct error *error)
 {
-	struct inquiry inquiry = { .request = request, .measure.scope = &inquiry.plan.scope };
+	struct ask ask = { .request = request, .measure.scope = &ask.plan.scope };
 	bool profile_is_output = request->output && !strcmp(request->output, "-");
 	int result;
 
-	prctl(PR_GET_NAME, inquiry.own_name);
+	prctl(PR_GET_NAME, ask.own_name);
 	if (!request->dry_run)
-		probe_sweep();
-	answer_init(&inquiry.answer, request->question, request->operand, (size_t)request->depth);
-	result = plan_make(&inquiry.plan, request, error);
+		probe_remove_stale();
+	answer_init(&ask.answer, request->question, request->operand, (size_t)request->depth);
+	result = plan_make(&ask.plan, request, error);
 	if (result == 0)
-		result = carry_out(&inquiry, error);
-	plan_free(&inquiry.plan);
+		result = execute_plan(&ask, error);
+	plan_free(&ask.plan);
 	if (result == 0 && !request->dry_run)
-		answer_print(&inquiry.answer, (size_t)request->limit,
+		answer_print(&ask.answer, (size_t)request->limit,
 			     profile_is_output ? stderr : stdout);
-	answer_free(&inquiry.answer);
-	return measure_finish(&inquiry.measure, result, error);
+	answer_free(&ask.answer);
+	return measure_finish(&ask.measure, result, error);
 }

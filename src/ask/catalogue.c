@@ -1,9 +1,184 @@
 #include "ask/catalogue.h"
 
+#include <inttypes.h>
+
+#include "ask/answer.h"
+#include "ask/meaning.h"
 #include "ask/plan.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
 #include "ui/table.h"
+
+#define ASK_CPU_INSTEAD "`poor-perf ask cpu` shows where the time goes, waiting for memory included"
+
+/* The threshold at which Intel's top-down method calls a workload memory-bound. */
+#define MEMORY_BOUND_PERCENT 20
+
+static void conclude_cpu(const struct answer *answer, struct buffer *sentence)
+{
+	const struct section *busy = &answer->sections[0];
+
+	if (busy->total.samples)
+		buffer_printf(sentence,
+			      "Of the busy time, %.1f%% was in user code and %.1f%% in the kernel.",
+			      100 - answer_percent(busy->kernel_weight, busy->total.weight),
+			      answer_percent(busy->kernel_weight, busy->total.weight));
+	else
+		buffer_printf(sentence, "Nothing was found on the CPU.");
+}
+
+static void conclude_stalls(const struct answer *answer, struct buffer *sentence)
+{
+	const struct section *cycles = &answer->sections[1];
+	double percent = answer_percent(answer->sections[0].total.weight, cycles->total.weight);
+
+	if (cycles->total.samples)
+		buffer_printf(sentence, "%s: the CPU stalled on memory in %.1f%% of its cycles.",
+			      percent >= MEMORY_BOUND_PERCENT ? "Yes" : "Not much", percent);
+}
+
+static void conclude_calls(const struct answer *answer, struct buffer *sentence)
+{
+	uint64_t calls = answer->sections[0].total.samples;
+
+	if (!calls && !answer->lost_samples)
+		buffer_printf(sentence, "No: %s was not called.", answer->operand);
+	else
+		buffer_printf(sentence, "Yes: %s was called %s%" PRIu64 " time%s.", answer->operand,
+			      answer->lost_samples ? "at least " : "", calls,
+			      calls == 1 ? "" : "s");
+}
+
+const struct question questions[] = {
+	{
+		.name = "cpu",
+		.summary = "which code paths, user or kernel, are on the CPU",
+		.parts = { { .title = "On the CPU",
+			     .noun = "samples",
+			     .source = FROM_DEFAULT_EVENT,
+			     .groupings = { { "function", meaning_function } } } },
+		.conclude = conclude_cpu,
+	},
+	{
+		.name = "cache-misses",
+		.summary = "which paths miss the cache, by level",
+		.parts = { { .title = "Level 1 misses",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     .events = { "L1-dcache-load-misses" },
+			     .unit = UNIT_EVENTS },
+			   { .title = "Level 2 misses",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     /* Intel, AMD, ARM */
+			     .events = { "l2_rqsts.demand_data_rd_miss",
+					 "l2_cache_req_stat.ls_rd_blk_c", "l2d_cache_refill" },
+			     .unit = UNIT_EVENTS },
+			   { .title = "Last-level misses",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     .events = { "LLC-load-misses", "cache-misses" },
+			     .unit = UNIT_EVENTS } },
+		.needs = "hardware counters for the caches",
+		.instead = ASK_CPU_INSTEAD,
+	},
+	{
+		.name = "memory-stalls",
+		.summary = "whether, and where, the CPU stalls on memory",
+		.parts = { { .title = "Cycles stalled on memory",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     /* Intel from Golden Cove, Broadwell and Ivy Bridge on; AMD; ARM */
+			     .events = { "exe_activity.bound_on_loads",
+					 "cycle_activity.stalls_mem_any",
+					 "cycle_activity.stalls_ldm_pending",
+					 "ex_no_retire.load_not_complete", "stall_backend_mem" },
+			     .unit = UNIT_EVENTS },
+			   { .title = "All cycles",
+			     .noun = "samples",
+			     .source = FROM_HARDWARE,
+			     .events = { "cycles" },
+			     .unit = UNIT_EVENTS,
+			     .is_baseline = true } },
+		.needs = "a hardware counter for memory stalls",
+		.instead = ASK_CPU_INSTEAD,
+		.conclude = conclude_stalls,
+	},
+	{
+		.name = "allocations",
+		.summary = "which paths allocate: kernel bytes, and user page faults",
+		.parts = { { .title = "Kernel objects",
+			     .noun = "allocations",
+			     .source = FROM_TRACEPOINTS,
+			     .events = { "kmem:kmalloc", "kmem:kmem_cache_alloc",
+					 "kmem:kmalloc_node", "kmem:kmem_cache_alloc_node" },
+			     .mode = SCOPE_KERNEL,
+			     .unit = UNIT_BYTES,
+			     .saved_as = "kernel-objects",
+			     .weigh = meaning_object_bytes },
+			   { .title = "Kernel pages",
+			     .noun = "allocations",
+			     .source = FROM_TRACEPOINTS,
+			     .events = { "kmem:mm_page_alloc" },
+			     .mode = SCOPE_KERNEL,
+			     .unit = UNIT_BYTES,
+			     .saved_as = "kernel-pages",
+			     .weigh = meaning_page_bytes },
+			   { .title = "User memory",
+			     .noun = "faults",
+			     .source = FROM_SOFTWARE,
+			     .events = { "page-faults" },
+			     .mode = SCOPE_USER } },
+		.needs = "the kmem tracepoints",
+		.instead = "--user needs only page faults",
+	},
+	{
+		.name = "retransmits",
+		.summary = "what causes TCP retransmits, and for which connections",
+		.parts = { { .title = "TCP",
+			     .noun = "retransmits",
+			     .source = FROM_TRACEPOINTS,
+			     .events = { "tcp:tcp_retransmit_skb", "tcp:tcp_retransmit_synack" },
+			     .mode = SCOPE_KERNEL,
+			     .groupings = { { "cause", meaning_retransmit_cause },
+					    { "connection", meaning_connection } },
+			     .saved_as = "retransmits",
+			     .in_interrupts = true } },
+		.needs = "the tcp tracepoints of Linux 4.15",
+		.instead = "`ss -ti` counts each connection's retransmits",
+	},
+	{
+		.name = "calls",
+		.operand = "FUNCTION",
+		.summary = "whether a function or tracepoint is hit, how often, and by whom",
+		.parts = { { .title = "Calls",
+			     .noun = "calls",
+			     .source = FROM_OPERAND,
+			     .saved_as = "calls",
+			     .groupings = { { "caller", meaning_caller } } } },
+		.conclude = conclude_calls,
+	},
+	{
+		.name = "off-cpu",
+		.summary = "why threads leave the CPU, and for how long",
+		.parts = { { .title = "Off the CPU",
+			     .noun = "waits",
+			     .source = FROM_SWITCHES,
+			     .mode = SCOPE_KERNEL,
+			     .unit = UNIT_NANOSECONDS,
+			     .groupings = { { "reason", meaning_wait_reason } } } },
+	},
+	{ 0 },
+};
+
+const struct question *catalogue_find(const char *name, struct error *error)
+{
+	for (const struct question *question = questions; question->name; question++)
+		if (!strcmp(question->name, name))
+			return question;
+	error_usage(error, "there is no question '%s'; `poor-perf ask` lists them", name);
+	return NULL;
+}
 
 enum ability { UNABLE, PARTLY_ABLE, ABLE };
 
@@ -16,7 +191,7 @@ static const struct {
 	[ABLE] = { "yes", STYLE_GREEN },
 };
 
-static enum ability judge_probes(struct error *why)
+static enum ability probe_ability(struct error *why)
 {
 	if (!tracefs_find(why))
 		return UNABLE;
@@ -29,15 +204,16 @@ static enum ability judge_probes(struct error *why)
 	return PARTLY_ABLE;
 }
 
-/* By the plan that asking it would make, so that the two cannot disagree. */
-static enum ability diagnosis(const struct question *question, const char *perf, struct error *why)
+/* Makes the plan that asking would make, so that the list cannot disagree with an answer. */
+static enum ability question_ability(const struct question *question, const char *perf,
+				     struct error *why)
 {
 	const struct request request = { .question = question, .perf = perf };
 	enum ability ability = UNABLE;
 	struct plan plan;
 
 	if (question->operand)
-		return judge_probes(why);
+		return probe_ability(why);
 	if (plan_make(&plan, &request, why) == 0) {
 		ability = plan.omissions.length ? PARTLY_ABLE : ABLE;
 		error_set(why, "%s", buffer_string(&plan.omissions));
@@ -52,14 +228,14 @@ void catalogue_print(const char *perf)
 						       { .heading = "here" },
 						       { .heading = "answers" } };
 	struct buffer counted = { 0 };
-	struct error perf_trouble;
-	bool perf_works = trial_run(perf, "-e", "cpu-clock", true, &counted, &perf_trouble) > 0;
+	struct error perf_error;
+	bool perf_works = trial_run(perf, "-e", "cpu-clock", true, &counted, &perf_error) > 0;
 	struct table table;
 
 	table_init(&table, columns, COUNT_OF(columns));
 	for (const struct question *question = questions; question->name; question++) {
-		struct error why = perf_trouble;
-		enum ability ability = perf_works ? diagnosis(question, perf, &why) : UNABLE;
+		struct error why = perf_error;
+		enum ability ability = perf_works ? question_ability(question, perf, &why) : UNABLE;
 
 		table_printf(&table, "%s%s%s", question->name, question->operand ? " " : "",
 			     question->operand ? question->operand : "");

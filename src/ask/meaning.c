@@ -6,21 +6,21 @@
 
 #define PAGE_ORDER_MAX 30
 
-/* A kernel function, by the start of its name, and what it shows when it is on the stack. */
-struct clue {
+/* A prefix of a kernel function's name, and what it means to find it on the stack. */
+struct stack_pattern {
 	const char *function;
 	const char *meaning;
 };
 
-/* The tracing machinery and the ways into the kernel, which every path has. */
-static const char *const plumbing[] = {
+/* Frames of tracing and of kernel entry. Every path has them, so they are left out. */
+static const char *const boilerplate[] = {
 	"perf_trace_",	  "__traceiter_",     "trace_",	       "__schedule", "entry_SYSCALL",
 	"do_syscall_",	  "x64_sys_call",     "asm_",	       "el0",	     "do_el0_svc",
 	"invoke_syscall", "ret_fast_syscall", "ret_from_fork",
 };
 
 /* The first that is anywhere on the stack wins. */
-static const struct clue retransmit_clues[] = {
+static const struct stack_pattern retransmit_patterns[] = {
 	{ "tcp_send_loss_probe", "tail loss probe: the last segments were not acknowledged" },
 	{ "tcp_retransmit_timer", "timeout: no acknowledgement came at all" },
 	{ "tcp_write_timer", "timeout: no acknowledgement came at all" },
@@ -30,7 +30,7 @@ static const struct clue retransmit_clues[] = {
 	{ 0 },
 };
 
-static const struct clue wait_clues[] = {
+static const struct stack_pattern wait_patterns[] = {
 	{ "io_schedule", "blocked on disk I/O" },
 	{ "handle_mm_fault", "blocked in a page fault" },
 	{ "__mutex_lock", "blocked on a kernel lock" },
@@ -57,32 +57,32 @@ static const struct clue wait_clues[] = {
 	{ 0 },
 };
 
-static const char *find_clue(const struct clue *clues, const struct sample *sample,
-			     const char *otherwise)
+static const char *match_stack(const struct stack_pattern *patterns, const struct sample *sample,
+			       const char *otherwise)
 {
-	for (; clues->function; clues++)
+	for (; patterns->function; patterns++)
 		for (size_t i = 0; i < sample->depth && sample->frames[i].kind != FRAME_USER; i++)
-			if (text_starts_with(sample->frames[i].name, clues->function))
-				return clues->meaning;
+			if (text_starts_with(sample->frames[i].name, patterns->function))
+				return patterns->meaning;
 	return otherwise;
 }
 
-bool meaning_is_perf_at_work(const struct sample *sample)
+bool meaning_is_perf_overhead(const struct sample *sample)
 {
-	static const struct clue clues[] = { { "perf_event_", "perf" }, { 0 } };
+	static const struct stack_pattern patterns[] = { { "perf_event_", "perf" }, { 0 } };
 
-	return find_clue(clues, sample, NULL);
+	return match_stack(patterns, sample, NULL);
 }
 
-static bool is_plumbing(const struct frame *frame)
+static bool is_boilerplate(const struct frame *frame)
 {
-	for (size_t i = 0; frame->kind != FRAME_USER && i < COUNT_OF(plumbing); i++)
-		if (text_starts_with(frame->name, plumbing[i]))
+	for (size_t i = 0; frame->kind != FRAME_USER && i < COUNT_OF(boilerplate); i++)
+		if (text_starts_with(frame->name, boilerplate[i]))
 			return true;
 	return false;
 }
 
-/* As every view names it. That name comes after a ';'. */
+/* The name that the views use, without the ';' that fold_frame() puts before it. */
 static void append_frame(const struct sample *sample, size_t index, struct buffer *name)
 {
 	size_t start = name->length;
@@ -102,7 +102,7 @@ void meaning_path(const struct sample *sample, size_t depth, bool kernel_only, s
 		const struct frame *frame = &sample->frames[i];
 		size_t *count = &shown[frame->kind == FRAME_USER];
 
-		if (*count > depth || (is_plumbing(frame) && sample->depth > 1))
+		if (*count > depth || (is_boilerplate(frame) && sample->depth > 1))
 			continue;
 		if (name->length > start)
 			buffer_append(name, TEXT(" < "));
@@ -126,7 +126,7 @@ void meaning_caller(const struct sample *sample, struct buffer *name)
 	size_t seen = 0;
 
 	for (size_t i = 0; i < sample->depth; i++)
-		if (!is_plumbing(&sample->frames[i]) && seen++) {
+		if (!is_boilerplate(&sample->frames[i]) && seen++) {
 			append_frame(sample, i, name);
 			return;
 		}
@@ -135,10 +135,10 @@ void meaning_caller(const struct sample *sample, struct buffer *name)
 
 void meaning_wait_reason(const struct sample *sample, struct buffer *name)
 {
-	buffer_append(name,
-		      text_of(sample->state == SAMPLE_PREEMPTED ?
-				      "preempted: ready to run, and waiting for a CPU" :
-				      find_clue(wait_clues, sample, "blocked on something else")));
+	buffer_append(name, text_of(sample->state == SAMPLE_PREEMPTED ?
+					    "preempted: ready to run, and waiting for a CPU" :
+					    match_stack(wait_patterns, sample,
+							"blocked on something else")));
 }
 
 /* The value of "key=value" in a tracepoint's payload; key holds the "=". */
@@ -154,7 +154,7 @@ static struct text payload_field(const struct sample *sample, const char *key)
 
 void meaning_retransmit_cause(const struct sample *sample, struct buffer *name)
 {
-	const char *cause = find_clue(retransmit_clues, sample, "other: see the code paths");
+	const char *cause = match_stack(retransmit_patterns, sample, "other: see the code paths");
 	struct text state = payload_field(sample, "state=");
 
 	/* perf prints the number where the kernel has not resolved the states' names. */
@@ -165,9 +165,9 @@ void meaning_retransmit_cause(const struct sample *sample, struct buffer *name)
 	buffer_append(name, text_of(cause));
 }
 
-/* Every kernel gives both forms of an address; an IPv4 one is mapped in the other. */
-static void append_end(const struct sample *sample, const char *address_key, const char *port_key,
-		       struct buffer *name)
+/* Reads the IPv6 field, which every kernel prints, and where IPv4 is mapped as ::ffff:a.b.c.d. */
+static void append_endpoint(const struct sample *sample, const char *address_key,
+			    const char *port_key, struct buffer *name)
 {
 	struct text address = payload_field(sample, address_key);
 	struct text port = payload_field(sample, port_key);
@@ -182,9 +182,9 @@ static void append_end(const struct sample *sample, const char *address_key, con
 
 void meaning_connection(const struct sample *sample, struct buffer *name)
 {
-	append_end(sample, "saddrv6=", "sport=", name);
+	append_endpoint(sample, "saddrv6=", "sport=", name);
 	buffer_append(name, TEXT(" -> "));
-	append_end(sample, "daddrv6=", "dport=", name);
+	append_endpoint(sample, "daddrv6=", "dport=", name);
 }
 
 uint64_t meaning_object_bytes(const struct sample *sample)

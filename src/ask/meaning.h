@@ -15,8 +15,8 @@ void meaning_wait_reason(const struct sample *sample, struct buffer *name);
 void meaning_retransmit_cause(const struct sample *sample, struct buffer *name);
 void meaning_connection(const struct sample *sample, struct buffer *name);
 
-/* Whether it happened on behalf of a recording, as the buffer for each record of an mmap does. */
-bool meaning_is_perf_at_work(const struct sample *sample);
+/* Whether recording caused it: the kernel allocates a buffer for each mmap record, for one. */
+bool meaning_is_perf_overhead(const struct sample *sample);
 
 /* MEANING_UNREADABLE if perf could not print the payload. */
 #define MEANING_UNREADABLE UINT64_MAX

@@ -7,8 +7,9 @@
 #include "analysis/waits.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
+#include "perf/workload.h"
 
-/* A traced burst must fit a CPU's ring until perf wakes up. */
+/* A CPU's ring must hold a burst of events until perf wakes up to read it. */
 #define RING_BYTES (8 << 20)
 #define DWARF_RING_BYTES (32 << 20)
 #define LEAST_RING_BYTES (1 << 20)
@@ -27,13 +28,15 @@ static void omit(struct plan *plan, const char *what, const char *why)
 	buffer_printf(&plan->omissions, "%s%s: %s", plan->omissions.length ? "; " : "", what, why);
 }
 
-/* By the first field that the filter names. The kernel judges the rest. */
+/* Checks only the first field that the filter names; the kernel checks the rest. NULL suits. */
 static bool filter_suits(const char *filter, const char *tracepoint, struct error *error)
 {
 	struct buffer fields = { 0 };
 	bool found = false;
 	struct text field;
 
+	if (!filter)
+		return true;
 	filter += strspn(filter, " (!");
 	for (field = (struct text){ filter, 0 };
 	     isalnum((unsigned char)filter[field.length]) || filter[field.length] == '_';)
@@ -49,7 +52,7 @@ static bool filter_suits(const char *filter, const char *tracepoint, struct erro
 	return found;
 }
 
-/* error is set to the reason, if the part comes to have no events. */
+/* If no event is chosen, error says why. */
 static void choose_tracepoints(struct plan *plan, const struct part *part, struct error *error)
 {
 	const char *filter = plan->request->filter;
@@ -58,7 +61,7 @@ static void choose_tracepoints(struct plan *plan, const struct part *part, struc
 		return;
 	error_set(error, "this kernel has no tracepoint %s", part->events[0]);
 	for (const char *const *event = part->events; *event; event++)
-		if (tracefs_has_event(*event) && (!filter || filter_suits(filter, *event, error)))
+		if (tracefs_has_event(*event) && filter_suits(filter, *event, error))
 			args_add(&plan->events[index_of(plan, part)], *event);
 }
 
@@ -76,20 +79,18 @@ static int choose_hardware(struct plan *plan, const struct part *part, struct er
 	return 0;
 }
 
-/* As a shell would find a program; but a file in this directory comes first. */
+/* Looks in the current directory, then in PATH. It may be a library, so need not be executable. */
 static char *find_binary(struct text name)
 {
-	char *path = text_duplicate(name);
-	struct text directories = text_of(strchr(path, '/') ? NULL : getenv("PATH"));
-	char *found;
+	struct args paths = { 0 };
+	char *found = NULL;
 
-	while (!(found = realpath(path, NULL)) && directories.length) {
-		struct text directory = text_cut(&directories, ':');
-
-		free(path);
-		path = memory_format("%.*s/%.*s", TEXT_ARGS(directory), TEXT_ARGS(name));
-	}
-	free(path);
+	args_printf(&paths, "%.*s", TEXT_ARGS(name));
+	if (!text_contains(name, "/"))
+		workload_path_candidates(getenv("PATH"), paths.argv[0], &paths);
+	for (size_t i = 0; i < paths.count && !found; i++)
+		found = realpath(paths.argv[i], NULL);
+	args_free(&paths);
 	return found;
 }
 
@@ -121,10 +122,7 @@ static int choose_operand(struct plan *plan, struct args *events, struct error *
 		return -1;
 	if (tracefs_has_event(operand)) {
 		args_add(events, operand);
-		return plan->request->filter &&
-				       !filter_suits(plan->request->filter, operand, error) ?
-			       -1 :
-			       0;
+		return filter_suits(plan->request->filter, operand, error) ? 0 : -1;
 	}
 	if (colon && !(binary = find_binary(text_between(operand, colon))))
 		return error_set(error, "%s is no tracepoint, and %.*s is no file; %s", operand,
@@ -137,7 +135,7 @@ static int choose_operand(struct plan *plan, struct args *events, struct error *
 	return result;
 }
 
-/* -1 ends the planning. A part that merely has no events leaves the reason in error. */
+/* -1 fails the whole plan. If only this part is unavailable, returns 0 with the reason in error. */
 static int choose_events(struct plan *plan, const struct part *part, struct error *error)
 {
 	struct args *events = &plan->events[index_of(plan, part)];
@@ -163,7 +161,7 @@ static int choose_scope(struct plan *plan, struct error *error)
 
 	plan->scope = plan->request->scope;
 
-	/* The parts have been chosen by mode. A fault on user memory may be taken in either. */
+	/* Here the mode selects parts, not samples: the kernel too can fault on user memory. */
 	if (part->mode)
 		plan->scope.mode = SCOPE_BOTH_MODES;
 
@@ -231,7 +229,8 @@ bool plan_has_source(const struct plan *plan, enum source source)
 	return false;
 }
 
-/* The name may come back as "cpu_core/NAME/", "NAME:u", or for a wildcard as anything. */
+/* perf may print an event as "cpu_core/NAME/" or "NAME:u", and a wildcard as whatever it matched.
+ */
 int plan_part_of(const struct plan *plan, struct text event)
 {
 	int only = -1;
@@ -258,7 +257,7 @@ static void add_event(const struct plan *plan, const struct part *part, const ch
 	else
 		record_spec_add_event(spec, event, traced ? plan->request->filter : NULL);
 
-	/* Writing a sample allocates and makes system calls, which would be the next samples. */
+	/* perf allocates and makes system calls to write a sample, which would cause more. */
 	if (traced && !scope_follows_threads(&plan->scope) && !part->in_interrupts)
 		record_spec_exclude_perf(spec);
 }
@@ -282,7 +281,7 @@ struct record_spec plan_record_spec(const struct plan *plan, const char *data_pa
 		spec.stack_bytes = PROBE_STACK_BYTES;
 	}
 
-	/* Others may lock only kernel.perf_event_mlock_kb, which is perf's default. */
+	/* Other users may lock only kernel.perf_event_mlock_kb, which is perf's default. */
 	if (!sampled && geteuid() == 0)
 		spec.ring_bytes = record_spec_fit_ring(
 			spec.call_graph == CALL_GRAPH_DWARF ? DWARF_RING_BYTES : RING_BYTES,

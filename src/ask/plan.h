@@ -1,6 +1,6 @@
 /*
- * From a question to a perf record command: which of its events this machine has, and a probe for
- * the function that `calls` names.
+ * Turns a question into a perf record command: chooses among its events those that this machine
+ * has, and prepares a probe for the function that `calls` names.
  */
 #pragma once
 

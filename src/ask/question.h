@@ -1,6 +1,6 @@
 /*
- * The questions. Each has parts; a part is the events to record, what one of their samples weighs,
- * and the ways in which samples are grouped and ranked. A new question is a row in question.c.
+ * A question has parts. A part says which events to record, what one of their samples weighs, and
+ * how the samples are grouped for ranking.
  */
 #pragma once
 
@@ -32,13 +32,12 @@ struct part {
 	const char *noun; /* what one sample is, in the plural */
 	enum source source;
 	const char *events[PART_EVENTS_MAX];
-	const char
-		*saved_as; /* one event for all of them in a profile, so that views add them up */
-	enum scope_mode mode; /* the only one that it happens in */
+	const char *saved_as; /* their common name in a profile, so views add them up */
+	enum scope_mode mode; /* set if it happens in only one mode */
 	enum unit unit;
 	uint64_t (*weigh)(const struct sample *sample); /* or NULL for the sample's own weight */
 	struct grouping groupings[PART_GROUPINGS_MAX];	/* besides the code path */
-	bool in_interrupts; /* whichever process was running has nothing to do with it */
+	bool in_interrupts; /* so the process that was running is irrelevant */
 	bool is_baseline;   /* only there to compare the others with */
 };
 
@@ -49,12 +48,7 @@ struct question {
 	const char *operand; /* or NULL */
 	const char *summary;
 	struct part parts[QUESTION_PARTS_MAX + 1]; /* ends with a zeroed one */
-	const char *needs;			   /* without which there is no part */
-	const char *instead;			   /* what comes nearest then */
+	const char *needs;			   /* for the error when no part can be recorded */
+	const char *instead;			   /* the alternative that this error suggests */
 	void (*conclude)(const struct answer *answer, struct buffer *sentence); /* or NULL */
 };
-
-/* Ends with a zeroed one. */
-extern const struct question questions[];
-
-const struct question *question_find(const char *name, struct error *error);

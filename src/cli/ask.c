@@ -50,7 +50,7 @@ static void print_questions(void)
 
 static int read_question(const char **operands, struct request *request, struct error *error)
 {
-	request->question = question_find(*operands++, error);
+	request->question = catalogue_find(*operands++, error);
 	if (!request->question)
 		return -1;
 	if (request->question->operand && !(request->operand = *operands++))

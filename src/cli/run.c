@@ -12,9 +12,9 @@
 #define DEFAULT_DURATION_NS (5 * SECOND_NS)
 /* Half the usual rate: in a virtual machine, a sample with a stack costs the command 35 us. */
 #define DEFAULT_FREQUENCY_HZ 499
-#define MOST_FREQUENCY_HZ 100000
-#define MOST_JOBS 256
-#define USUAL_JOBS 8
+#define FREQUENCY_MAX_HZ 100000
+#define JOBS_MAX 256
+#define DEFAULT_JOBS_MAX 8
 
 static struct {
 	char *output, *pids, *duration, *frequency, *min_wait, *jobs;
@@ -51,13 +51,13 @@ static const struct usage usage = {
 	.ends_at_operand = true,
 };
 
-static int usual_jobs(void)
+static int default_jobs(void)
 {
 	cpu_set_t allowed;
 
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) < 0)
-		return USUAL_JOBS;
-	return CPU_COUNT(&allowed) < USUAL_JOBS ? CPU_COUNT(&allowed) : USUAL_JOBS;
+		return DEFAULT_JOBS_MAX;
+	return MIN(CPU_COUNT(&allowed), DEFAULT_JOBS_MAX);
 }
 
 static int plan_pids(struct run_plan *plan, struct error *error)
@@ -102,7 +102,7 @@ int command_run(int argc, const char **argv, struct error *error)
 	struct run_plan plan = { .duration_ns = DEFAULT_DURATION_NS,
 				 .frequency_hz = DEFAULT_FREQUENCY_HZ,
 				 .call_graph = CALL_GRAPH_FP,
-				 .jobs = usual_jobs() };
+				 .jobs = default_jobs() };
 	const char **operands;
 	int parsed = options_parse(&usage, argc, argv, &operands, error);
 
@@ -111,9 +111,9 @@ int command_run(int argc, const char **argv, struct error *error)
 	if (plan_target(&plan, operands, error) < 0 ||
 	    options_time("--duration", given.duration, MILLISECOND_NS, &plan.duration_ns, error) ||
 	    options_time("--min-wait", given.min_wait, 0, &plan.min_wait_ns, error) ||
-	    options_int("--frequency", given.frequency, 1, MOST_FREQUENCY_HZ, &plan.frequency_hz,
+	    options_int("--frequency", given.frequency, 1, FREQUENCY_MAX_HZ, &plan.frequency_hz,
 			error) ||
-	    options_int("--jobs", given.jobs, 1, MOST_JOBS, &plan.jobs, error) ||
+	    options_int("--jobs", given.jobs, 1, JOBS_MAX, &plan.jobs, error) ||
 	    options_stacks(&plan.call_graph, &plan.inlined, error))
 		return -1;
 	plan.output = given.output;

@@ -44,7 +44,7 @@ static int check_pids(const char *list, struct error *error)
 	return 0;
 }
 
-/* Takes the name as /proc/PID/cgroup spells it, or as the whole path of its directory. */
+/* Accepts the name as /proc/PID/cgroup spells it, or the whole path of its directory. */
 static int find_cgroup(const char *name, struct scope *scope, struct error *error)
 {
 	char mount_point[PATH_MAX];

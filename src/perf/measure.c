@@ -13,12 +13,12 @@
 #define COMMAND_GRACE_NS (5 * SECOND_NS)
 #define CHUNK_BYTES 16384
 
-struct run {
+struct loop {
 	struct measure *measure;
 	struct perf_session perf;
 	int signal_fd;
 	int64_t end_ns; /* of the scope's duration */
-	int64_t silence_ns;
+	int64_t listener_deadline_ns;
 };
 
 static void describe(const struct measure *measure, struct buffer *out)
@@ -43,30 +43,30 @@ void measure_print(const struct measure *measure)
 	buffer_free(&line);
 }
 
-static int start(struct run *run, struct error *error)
+static int start(struct loop *loop, struct error *error)
 {
-	struct measure *measure = run->measure;
+	struct measure *measure = loop->measure;
 	const char *const *command = measure->scope->command;
 
 	if (command && workload_hold(&measure->workload, command, NULL, error) < 0)
 		return -1;
-	run->signal_fd = command ? measure->workload.signal_fd :
-				   signals_open(error, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM);
-	if (run->signal_fd < 0)
+	loop->signal_fd = command ? measure->workload.signal_fd :
+				    signals_open(error, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM);
+	if (loop->signal_fd < 0)
 		return -1;
 	if (command && scope_follows_threads(measure->scope))
 		measure->perf.follows_pid = measure->workload.child.pid;
 	measure->perf.pipes_output = measure->listener;
-	return perf_session_start(&run->perf, &measure->perf, error);
+	return perf_session_start(&loop->perf, &measure->perf, error);
 }
 
-static int begin_measuring(struct run *run, struct error *error)
+static int begin_measuring(struct loop *loop, struct error *error)
 {
-	struct measure *measure = run->measure;
+	struct measure *measure = loop->measure;
 	int64_t duration_ns = measure->ends_by_itself ? 0 : measure->scope->duration_ns;
 
 	measure->start_ns = clock_now_ns();
-	run->end_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
+	loop->end_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
 	if (measure->listener)
 		measure->listener->ready(measure->listener->state);
 	else if (duration_ns)
@@ -77,17 +77,17 @@ static int begin_measuring(struct run *run, struct error *error)
 	return measure->failure_status ? -1 : 0;
 }
 
-static void stop(struct run *run)
+static void stop(struct loop *loop)
 {
-	struct measure *measure = run->measure;
+	struct measure *measure = loop->measure;
 
 	if (measure->start_ns && !measure->elapsed_ns)
 		measure->elapsed_ns = clock_now_ns() - measure->start_ns;
-	run->end_ns = NEVER_NS;
-	perf_session_stop(&run->perf);
+	loop->end_ns = NEVER_NS;
+	perf_session_stop(&loop->perf);
 }
 
-/* It is left unreaped: once the pid is gone, perf stat leaves without its last interval. */
+/* Does not reap it: once the pid is gone, perf stat exits without printing its last interval. */
 static bool command_has_ended(struct workload *workload)
 {
 	siginfo_t info = { 0 };
@@ -96,53 +96,52 @@ static bool command_has_ended(struct workload *workload)
 	return info.si_pid || !workload_poll(workload);
 }
 
-static void take_signals(struct run *run)
+static void handle_signals(struct loop *loop)
 {
-	if (run->measure->scope->command) {
-		if (command_has_ended(&run->measure->workload))
-			stop(run);
-		else
+	if (loop->measure->scope->command) {
+		if (!command_has_ended(&loop->measure->workload))
 			return;
+		stop(loop);
 	}
-	for (int number; (number = signals_next(run->signal_fd));)
+	for (int number; (number = signals_next(loop->signal_fd));)
 		if (number != SIGCHLD)
-			stop(run);
+			stop(loop);
 }
 
-static int take_output(struct run *run, struct error *error)
+static int read_output(struct loop *loop, struct error *error)
 {
-	const struct measure_listener *listener = run->measure->listener;
+	const struct measure_listener *listener = loop->measure->listener;
 	char chunk[CHUNK_BYTES];
-	ssize_t got = read(run->perf.child.out_fd, chunk, sizeof(chunk));
-	int64_t patience_ns;
+	ssize_t got = read(loop->perf.child.out_fd, chunk, sizeof(chunk));
+	int64_t timeout_ns;
 
 	if (got <= 0) {
-		file_close(&run->perf.child.out_fd);
+		file_close(&loop->perf.child.out_fd);
 		return 0;
 	}
 	if (listener->output(listener->state, (struct text){ chunk, (size_t)got }, error) < 0)
 		return -1;
-	patience_ns = listener->patience_ns(listener->state);
-	run->silence_ns = patience_ns < 0 ? NEVER_NS : clock_now_ns() + patience_ns;
+	timeout_ns = listener->timeout_ns(listener->state);
+	loop->listener_deadline_ns = timeout_ns < 0 ? NEVER_NS : clock_now_ns() + timeout_ns;
 	return 0;
 }
 
-static int listen_to_perf(struct run *run, bool has_output, struct error *error)
+static int serve_listener(struct loop *loop, bool has_output, struct error *error)
 {
-	const struct measure_listener *listener = run->measure->listener;
+	const struct measure_listener *listener = loop->measure->listener;
 
 	if (has_output)
-		return take_output(run, error);
-	if (clock_now_ns() < run->silence_ns)
+		return read_output(loop, error);
+	if (clock_now_ns() < loop->listener_deadline_ns)
 		return 0;
-	run->silence_ns = NEVER_NS;
-	return listener->silence(listener->state, error);
+	loop->listener_deadline_ns = NEVER_NS;
+	return listener->timed_out(listener->state, error);
 }
 
-/* Until perf has ended, and its output has been read. */
-static int follow_perf(struct run *run, struct error *error)
+/* Runs until perf has ended and all its output has been read. */
+static int run_loop(struct loop *loop, struct error *error)
 {
-	const int *out_fd = &run->perf.child.out_fd;
+	const int *out_fd = &loop->perf.child.out_fd;
 	bool has_output = false;
 	struct wakeups wakeups;
 
@@ -150,49 +149,48 @@ static int follow_perf(struct run *run, struct error *error)
 		bool running;
 
 		wakeups_clear(&wakeups);
-		running = perf_session_poll(&run->perf, &wakeups);
-		if (run->perf.ready_ns && !run->measure->start_ns &&
-		    begin_measuring(run, error) < 0)
+		running = perf_session_poll(&loop->perf, &wakeups);
+		if (loop->perf.ready_ns && !loop->measure->start_ns &&
+		    begin_measuring(loop, error) < 0)
 			return -1;
-		if (listen_to_perf(run, has_output && *out_fd >= 0, error) < 0)
+		if (serve_listener(loop, has_output && *out_fd >= 0, error) < 0)
 			return -1;
 		if (!running && *out_fd < 0)
 			return 0;
 		wakeups_on(&wakeups, *out_fd);
-		wakeups_on(&wakeups, run->signal_fd);
-		wakeups_at(&wakeups, MIN(run->silence_ns, run->end_ns));
+		wakeups_on(&wakeups, loop->signal_fd);
+		wakeups_at(&wakeups, MIN(loop->listener_deadline_ns, loop->end_ns));
 		wakeups_wait(&wakeups);
 		has_output = wakeups_fired(&wakeups, *out_fd);
-		if (wakeups_fired(&wakeups, run->signal_fd))
-			take_signals(run);
-		if (clock_now_ns() >= run->end_ns)
-			stop(run);
+		if (wakeups_fired(&wakeups, loop->signal_fd))
+			handle_signals(loop);
+		if (clock_now_ns() >= loop->end_ns)
+			stop(loop);
 	}
 }
 
 /* The command may outlive perf: by a moment as it exits, or for long if perf has failed. */
-static void end_command(struct run *run, bool failed)
+static void end_command(struct loop *loop, bool failed)
 {
-	struct measure *measure = run->measure;
+	struct measure *measure = loop->measure;
 	struct workload *workload = &measure->workload;
 	int64_t duration_ns = measure->scope->duration_ns;
 	int64_t deadline_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
 
 	if (failed && !measure->failure_status && workload_poll(workload))
 		log_warning("measuring has failed; waiting for %s to end", workload->name);
-	while (workload_poll(workload) && clock_now_ns() < deadline_ns)
-		poll(&(struct pollfd){ .fd = run->signal_fd, .events = POLLIN }, 1,
-		     clock_timeout_ms(deadline_ns));
+	workload_wait(workload, &loop->perf, deadline_ns);
 	if (!workload->child.running)
 		return;
 	log_info("the time is up; ending %s", workload->name);
-	measure->command_was_cut = true;
+	measure->command_timed_out = true;
 	child_stop(&workload->child, SIGTERM, COMMAND_GRACE_NS);
 }
 
 int measure_run(struct measure *measure, struct error *error)
 {
-	struct run run = { measure, .signal_fd = -1, .end_ns = NEVER_NS, .silence_ns = NEVER_NS };
+	struct loop loop = { measure, .signal_fd = -1, .end_ns = NEVER_NS,
+			     .listener_deadline_ns = NEVER_NS };
 	const char *const *command = measure->scope->command;
 	struct buffer shown = { 0 };
 	int result;
@@ -203,22 +201,22 @@ int measure_run(struct measure *measure, struct error *error)
 	log_info("running: %s", buffer_string(&shown));
 	buffer_free(&shown);
 
-	result = start(&run, error);
+	result = start(&loop, error);
 	if (result == 0)
-		result = follow_perf(&run, error);
+		result = run_loop(&loop, error);
 	if (result == 0)
-		result = perf_session_result(&run.perf, error);
-	stop(&run);
-	measure->perf_pid = run.perf.child.pid;
-	perf_session_release(&run.perf);
+		result = perf_session_result(&loop.perf, error);
+	stop(&loop);
+	measure->perf_pid = loop.perf.child.pid;
+	perf_session_release(&loop.perf);
 
-	/* A command that is under way does not pay for our failure. */
+	/* A command that has started runs to its end, even if perf has failed. */
 	if (command && measure->start_ns)
-		end_command(&run, result < 0);
+		end_command(&loop, result < 0);
 	if (command)
 		workload_close(&measure->workload);
 	else
-		file_close(&run.signal_fd);
+		file_close(&loop.signal_fd);
 	return result;
 }
 
@@ -229,7 +227,7 @@ int measure_finish(struct measure *measure, int result, const struct error *erro
 		log_error("%s", error->message);
 		return measure->failure_status;
 	}
-	if (result < 0 || !measure->workload.child.pid || measure->command_was_cut)
+	if (result < 0 || !measure->workload.child.pid || measure->command_timed_out)
 		return result;
-	return workload_pass_on(&measure->workload);
+	return workload_propagate_status(&measure->workload);
 }

@@ -19,9 +19,9 @@
 #define BUSY_TIMEOUT_NS (3 * SECOND_NS)
 #define BUSY_RETRY_MS 20
 
-/* Above every pid. Runs in two pid namespaces may have the same one. */
+/* Runs in two pid namespaces may share a pid. The later one adds this, which exceeds every pid. */
 #define PID_SPACE (1 << 22)
-#define CLAIM_ATTEMPTS 64
+#define LOCK_ATTEMPTS 64
 
 static const struct {
 	const char *list;
@@ -86,7 +86,7 @@ static void remove_event(int fd, const char *path, struct text event)
 }
 
 /* Each line is "p:GROUP/NAME PLACE". */
-static void sweep_kind(enum probe_kind kind)
+static void remove_stale(enum probe_kind kind)
 {
 	struct buffer list = { 0 };
 	char path[PATH_MAX];
@@ -107,10 +107,10 @@ static void sweep_kind(enum probe_kind kind)
 	file_close(&fd);
 }
 
-void probe_sweep(void)
+void probe_remove_stale(void)
 {
-	sweep_kind(PROBE_KERNEL);
-	sweep_kind(PROBE_USER);
+	remove_stale(PROBE_KERNEL);
+	remove_stale(PROBE_USER);
 }
 
 int probe_check(enum probe_kind kind, struct error *error)
@@ -121,15 +121,15 @@ int probe_check(enum probe_kind kind, struct error *error)
 	return fd < 0 ? -1 : close(fd);
 }
 
-static int claim_group(struct probe *probe, struct error *error)
+static int lock_new_group(struct probe *probe, struct error *error)
 {
 	char path[PATH_MAX];
 
 	probe->fd = open_list(probe->kind, path, error);
 	if (probe->fd < 0)
 		return -1;
-	probe->claimed = true;
-	for (int attempt = 0; attempt < CLAIM_ATTEMPTS; attempt++) {
+	probe->locked = true;
+	for (int attempt = 0; attempt < LOCK_ATTEMPTS; attempt++) {
 		int number = getpid() + attempt * PID_SPACE;
 
 		snprintf(probe->group, sizeof(probe->group), GROUP_PREFIX "%d", number);
@@ -150,10 +150,10 @@ int probe_prepare(struct probe *probe, const char *perf, const char *binary, con
 	if (binary && strpbrk(binary, " \t\n"))
 		return error_set(error, "the kernel takes no path with a space; %s",
 				 "name a hard link to the file instead");
-	if (claim_group(probe, error) < 0)
+	if (lock_new_group(probe, error) < 0)
 		return -1;
 
-	/* Or perf would keep a copy of the binary in ~/.debug. */
+	/* Otherwise perf would keep a copy of the binary in ~/.debug. */
 	perf_args(&probe->add_args, perf, "--buildid-dir");
 	args_add(&probe->add_args, "/dev/null", "probe");
 	if (binary)
@@ -201,10 +201,10 @@ int probe_add(struct probe *probe, struct error *error)
 void probe_remove(struct probe *probe)
 {
 	args_free(&probe->add_args);
-	if (!probe->claimed)
+	if (!probe->locked)
 		return;
-	/* Unlocked, our group is one that was left behind. */
+	/* Once unlocked, our own group counts as stale. */
 	file_close(&probe->fd);
-	probe->claimed = false;
-	sweep_kind(probe->kind);
+	probe->locked = false;
+	remove_stale(probe->kind);
 }

@@ -1,6 +1,6 @@
 /*
- * Probes on a function, in a group of our own: poor_perf_PID. Its owner holds a lock, so that any
- * later run, in any container, can tell a group that was left behind from one that is in use.
+ * Probes on a function, in a group of our own: poor_perf_PID. The owner holds a lock on the group,
+ * so that a later run, in any container, can tell a stale group from one that is in use.
  */
 #pragma once
 
@@ -12,22 +12,22 @@ struct probe {
 	enum probe_kind kind;
 	char group[32];
 	struct args add_args; /* the perf probe command */
-	bool claimed;
+	bool locked;
 	int fd;
 };
 
-/* Whether this kernel takes such probes from us. */
+/* Whether this kernel has such probes, and we may add them. */
 int probe_check(enum probe_kind kind, struct error *error);
 
 /* Changes nothing yet. binary is NULL for the kernel. */
 int probe_prepare(struct probe *probe, const char *perf, const char *binary, const char *function,
 		  struct error *error);
 
-/* One for each place where the function was inlined. The caller blocks its signals first. */
+/* Adds a probe for each place where the function was inlined. The caller blocks signals first. */
 int probe_add(struct probe *probe, struct error *error);
 
 /* Removes whatever was added, and frees the probe. Does nothing to a zeroed one. */
 void probe_remove(struct probe *probe);
 
 /* Removes the groups of runs that were killed. */
-void probe_sweep(void);
+void probe_remove_stale(void);

@@ -26,5 +26,5 @@ bool scope_follows_threads(const struct scope *scope);
 /* Adds perf's options for the CPUs, the processes and the mode. */
 void scope_args(const struct scope *scope, struct args *args);
 
-/* For what belongs to no process: refuses a scope that would pretend otherwise. */
+/* For events that belong to no process: refuses --pid and --cgroup, and a command only times. */
 int scope_widen(struct scope *scope, const char *reason, struct error *error);

@@ -5,6 +5,7 @@
 
 #include "perf/data/execs.h"
 #include "sys/files.h"
+#include "ui/quote.h"
 
 void session_writer_init(struct session_writer *writer, struct session *session, unsigned columns)
 {
@@ -124,4 +125,13 @@ void session_writer_free(struct session_writer *writer)
 	writer->mapped_rows = TEXT("");
 	buffer_free(&writer->head);
 	buffer_free(&writer->tail);
+}
+
+void session_writer_print_command(const struct script_plan *script)
+{
+	struct args args = { 0 };
+
+	script_args(script, &args);
+	quote_print_command(&args);
+	args_free(&args);
 }

@@ -63,3 +63,6 @@ void session_writer_assemble(struct session_writer *writer, const struct error *
 			     struct text parts[SESSION_PARTS]);
 
 void session_writer_free(struct session_writer *writer);
+
+/* Prints the perf script command, for --dry-run. */
+void session_writer_print_command(const struct script_plan *script);

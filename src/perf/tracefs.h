@@ -5,7 +5,7 @@
 
 #include "sys/buffer.h"
 
-/* Its mount point. As perf does, this mounts it where nobody has yet. NULL on failure. */
+/* Its mount point, or NULL. Like perf, this mounts it if it is not mounted. */
 const char *tracefs_find(struct error *error);
 
 /* Whether "GROUP:NAME" is a tracepoint here; the name may hold wildcards. */

@@ -9,8 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/signals.h"
+#include "ui/quote.h"
 
 #define EXIT_NOT_RUNNABLE 126
 #define EXIT_NOT_FOUND 127
@@ -33,23 +35,29 @@ static int check_program(const char *path)
 	return access(path, X_OK) < 0 ? errno : 0;
 }
 
+void workload_path_candidates(const char *directories, const char *name, struct args *paths)
+{
+	char *copy = text_duplicate(text_of(directories));
+
+	for (char *rest = copy, *directory; (directory = strsep(&rest, ":"));)
+		args_printf(paths, "%s%s%s", directory, *directory ? "/" : "", name);
+	free(copy);
+}
+
 static int search_path(const char *name)
 {
-	const char *list = getenv("PATH");
+	struct args paths = { 0 };
 	int failure = ENOENT;
 
-	for (const char *entry = list ? list : DEFAULT_PATH; entry && failure;) {
-		const char *end = strchrnul(entry, ':');
-		char *path = memory_format("%.*s%s%s", (int)(end - entry), entry,
-					   end == entry ? "" : "/", name);
-		int outcome = check_program(path);
+	workload_path_candidates(getenv("PATH") ?: DEFAULT_PATH, name, &paths);
+	for (size_t i = 0; i < paths.count && failure; i++) {
+		int outcome = check_program(paths.argv[i]);
 
 		/* A directory that we may not search says nothing about the command. */
-		if (!outcome || (outcome == EACCES && access(path, F_OK) == 0))
+		if (!outcome || (outcome == EACCES && access(paths.argv[i], F_OK) == 0))
 			failure = outcome;
-		free(path);
-		entry = *end ? end + 1 : NULL;
 	}
+	args_free(&paths);
 	return failure;
 }
 
@@ -71,6 +79,17 @@ int workload_find(const char *name, struct error *error)
 	}
 	error_errno(error, "cannot run %s", name);
 	return failure_status(error);
+}
+
+char *workload_describe(const char *const *argv)
+{
+	struct args words = { 0 };
+	struct buffer line = { 0 };
+
+	args_add_all(&words, argv);
+	quote_command(&words, &line);
+	args_free(&words);
+	return (char *)buffer_string(&line);
 }
 
 static int wait_at_gate(void *context)
@@ -124,7 +143,7 @@ int workload_release(struct workload *workload, struct error *error)
 	/* We still hold the reading end, so this succeeds even if the child is gone. */
 	file_write_all(workload->gate_fds[WRITE_END], TEXT("!"));
 
-	/* Until the child is reaped, its exec is all that can be found to have failed. */
+	/* The child has not been reaped, so the only failure that this can report is the exec's. */
 	if (child_result(&workload->child, workload->name, error) == 0)
 		return 0;
 	if (error->number == ENOENT)
@@ -135,7 +154,7 @@ int workload_release(struct workload *workload, struct error *error)
 /* The command shares our process group, so what went to the whole group has reached it already. */
 static bool reached_command(const struct workload *workload, const struct signalfd_siginfo *info)
 {
-	/* A terminal signals its foreground group; but a hangup, only the session's leader. */
+	/* A terminal signals its foreground group, but sends SIGHUP only to the session leader. */
 	if (info->ssi_code == SI_KERNEL)
 		return info->ssi_signo != SIGHUP || getsid(0) != getpid();
 	return (pid_t)info->ssi_pid == workload->child.pid;
@@ -153,6 +172,19 @@ bool workload_poll(struct workload *workload)
 	return child_poll(&workload->child);
 }
 
+void workload_wait(struct workload *workload, struct perf_session *perf, int64_t deadline_ns)
+{
+	while (workload_poll(workload) && clock_now_ns() < deadline_ns) {
+		struct wakeups wakeups;
+
+		wakeups_clear(&wakeups);
+		perf_session_poll(perf, &wakeups);
+		wakeups_on(&wakeups, workload->signal_fd);
+		wakeups_at(&wakeups, deadline_ns);
+		wakeups_wait(&wakeups);
+	}
+}
+
 void workload_close(struct workload *workload)
 {
 	if (!workload->child.pid)
@@ -161,7 +193,7 @@ void workload_close(struct workload *workload)
 	close_descriptors(workload);
 }
 
-int workload_pass_on(const struct workload *workload)
+int workload_propagate_status(const struct workload *workload)
 {
 	int number = WTERMSIG(workload->child.status);
 	sigset_t only;
@@ -169,7 +201,10 @@ int workload_pass_on(const struct workload *workload)
 	if (!WIFSIGNALED(workload->child.status))
 		return WEXITSTATUS(workload->child.status);
 
-	/* A shell ends a loop only if its child died of SIGINT. Our core must not replace its. */
+	/*
+	 * A shell leaves a loop only if its child died of SIGINT, so we die of the same signal.
+	 * We dump no core, which would overwrite the command's.
+	 */
 	fflush(NULL);
 	prctl(PR_SET_DUMPABLE, 0);
 	signal(number, SIG_DFL);

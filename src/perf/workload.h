@@ -1,16 +1,16 @@
 /*
- * The command of a "-- CMD" form, which must behave as it would alone. It is our child and not
- * perf's: held before its exec while perf attaches with -p, then released. Zeroed, there is none.
+ * The command of a "-- CMD" form, which must behave as it would alone. It is our child, not perf's:
+ * it is held before its exec while perf attaches with -p, then released. Zeroed, there is none.
  */
 #pragma once
 
-#include "sys/child.h"
+#include "perf/perf_session.h"
 
 struct workload {
 	struct child child;
 	const char *name;
-	int gate_fds[2];
-	int signal_fd; /* readable when workload_poll() has something to do */
+	int gate_fds[2]; /* the held child waits for a byte on this pipe */
+	int signal_fd;	 /* readable when workload_poll() has something to do */
 };
 
 /*
@@ -19,21 +19,31 @@ struct workload {
  */
 int workload_find(const char *name, struct error *error);
 
+/* Appends name under each of directories, a list as in PATH. */
+void workload_path_candidates(const char *directories, const char *name, struct args *paths);
+
+/* The command as it would be typed. The caller frees it. */
+char *workload_describe(const char *const *argv);
+
 /*
- * Forks, and from now on takes in the signals that would end us. outputs are the command's standard
+ * Forks, and from now on blocks the signals that would end us. outputs are the command's standard
  * output and error, or NULL for ours. argv must outlive the workload.
  */
 int workload_hold(struct workload *workload, const char *const *argv,
 		  const struct child_stream outputs[2], struct error *error);
 
-/* Lets the command go, and returns once it has made its exec. */
+/* Lets the command run, and returns after its exec. */
 int workload_release(struct workload *workload, struct error *error);
 
 /* Never blocks: passes on the signals that only we were sent. True while the command runs. */
 bool workload_poll(struct workload *workload);
 
+/* Blocks until the command ends, or until the deadline. Polls perf, which may be idle, meanwhile.
+ */
+void workload_wait(struct workload *workload, struct perf_session *perf, int64_t deadline_ns);
+
 /* Kills the command if it is still held or running. Its status stays. */
 void workload_close(struct workload *workload);
 
 /* The command's exit status. If a signal killed it, the same signal kills us here: call it last. */
-int workload_pass_on(const struct workload *workload);
+int workload_propagate_status(const struct workload *workload);

@@ -22,11 +22,19 @@ struct run_plan {
 	int frequency_hz;
 	enum call_graph call_graph;
 	bool inlined;
-	const char *const *events; /* further ones; ends with NULL */
+	const char *const *events; /* of --event; ends with NULL */
 	int64_t min_wait_ns;
 };
 
 static inline int64_t run_period_ns(const struct run_plan *plan)
 {
 	return SECOND_NS / plan->frequency_hz;
+}
+
+static inline bool run_plan_has_event(const struct run_plan *plan, const char *name)
+{
+	for (const char *const *event = plan->events; *event; event++)
+		if (!strcmp(*event, name))
+			return true;
+	return false;
 }

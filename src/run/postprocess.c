@@ -22,11 +22,11 @@ struct postprocess {
 	struct buffer warnings;
 };
 
-static const char *const reach_warnings[] = {
-	[REACH_NO_TRACEPOINTS] =
+static const char *const coverage_warnings[] = {
+	[COVERAGE_NO_TRACEPOINTS] =
 		"the stacks that created threads are missing: perf cannot use " FORK_EVENT
 		"; mount tracefs, and run as root",
-	[REACH_USER_ONLY] =
+	[COVERAGE_USER_ONLY] =
 		"only user space was sampled, so there are no stacks for waits, for time in the "
 		"kernel or for the creation of threads; run as root, grant CAP_PERFMON, or set "
 		"kernel.perf_event_paranoid to 1",
@@ -42,7 +42,7 @@ struct script_plan postprocess_script(const struct run_plan *plan, const char *d
 				     .shows_progress = true };
 }
 
-static int take_row(void *state, const struct sample *row, struct error *error)
+static int on_row(void *state, const struct sample *row, struct error *error)
 {
 	struct postprocess *postprocess = state;
 
@@ -75,8 +75,8 @@ static int add_line(struct postprocess *postprocess, struct buffer *line, struct
 	return result;
 }
 
-static int take_message(void *state, const struct message_form *form, const void *object,
-			struct error *error)
+static int on_message(void *state, const struct message_form *form, const void *object,
+		      struct error *error)
 {
 	struct postprocess *postprocess = state;
 	struct buffer line = { 0 };
@@ -97,9 +97,10 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 						 .end_ns = recording->end_ns,
 						 .period_ns = run_period_ns(plan),
 						 .min_wait_ns = plan->min_wait_ns,
-						 .user_only = recording->reach == REACH_USER_ONLY,
+						 .user_only =
+							 recording->coverage == COVERAGE_USER_ONLY,
 						 .keeps_fork_rows =
-							 run_asks_for_event(plan, FORK_EVENT) };
+							 run_plan_has_event(plan, FORK_EVENT) };
 	const struct path data = results_path(&recording->results, RESULTS_DATA);
 	const struct script_plan script = postprocess_script(plan, data.string);
 	struct thread_time thread_time;
@@ -107,9 +108,9 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 	int result;
 
 	thread_time_init(&thread_time, &recording->session, &rules,
-			 &(struct thread_time_output){ take_row, take_message, postprocess });
+			 &(struct thread_time_output){ on_row, on_message, postprocess });
 	for (size_t i = 0; i < recording->proc_threads.count; i++)
-		thread_time_adopt(&thread_time, &recording->proc_threads.residents[i]);
+		thread_time_add_existing(&thread_time, &recording->proc_threads.threads[i]);
 	sink = thread_time_sink(&thread_time);
 	result = session_writer_read(&postprocess->writer, &script, &sink, error);
 	if (result == 0)
@@ -120,13 +121,13 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 	return result;
 }
 
-static void gather_warnings(struct postprocess *postprocess)
+static void collect_warnings(struct postprocess *postprocess)
 {
 	const struct run_recording *recording = postprocess->recording;
 	struct buffer *warnings = &postprocess->warnings;
 
-	if (recording->reach != REACH_ALL)
-		buffer_printf(warnings, "%s\n", reach_warnings[recording->reach]);
+	if (recording->coverage != COVERAGE_FULL)
+		buffer_printf(warnings, "%s\n", coverage_warnings[recording->coverage]);
 	if (recording->session.lost_samples > 0)
 		buffer_printf(warnings, "perf lost %" PRId64 " events, so %s; %s\n",
 			      recording->session.lost_samples,
@@ -139,12 +140,12 @@ static void gather_warnings(struct postprocess *postprocess)
 				      *event);
 }
 
-static int write_conclusions(struct postprocess *postprocess, struct error *error)
+static int write_warnings_and_totals(struct postprocess *postprocess, struct error *error)
 {
 	struct run_totals *totals = &postprocess->summary.totals;
 	int status = postprocess->recording->command_status;
 
-	gather_warnings(postprocess);
+	collect_warnings(postprocess);
 	for (struct text lines = buffer_text(&postprocess->warnings); lines.length;) {
 		struct text warning = text_cut(&lines, '\n');
 		struct buffer line = { 0 };
@@ -158,7 +159,7 @@ static int write_conclusions(struct postprocess *postprocess, struct error *erro
 		totals->signal = WTERMSIG(status);
 	else if (postprocess->plan->command)
 		totals->exit_status = WEXITSTATUS(status);
-	return take_message(postprocess, &run_totals_form, totals, error);
+	return on_message(postprocess, &run_totals_form, totals, error);
 }
 
 static int write_profile(struct postprocess *postprocess, struct error *error)
@@ -174,7 +175,7 @@ static int write_profile(struct postprocess *postprocess, struct error *error)
 	session_writer_begin(&postprocess->writer, out, path.string);
 	result = read_recording(postprocess, error);
 	if (result == 0)
-		result = write_conclusions(postprocess, error);
+		result = write_warnings_and_totals(postprocess, error);
 	return session_writer_end(&postprocess->writer, result, error);
 }
 
@@ -192,7 +193,7 @@ static int write_page(struct postprocess *postprocess, struct html *html, struct
 	return file_finish(out, path.string, result ? &later : error) < 0 ? -1 : result;
 }
 
-static void tell_user(const struct postprocess *postprocess)
+static void print_summary(const struct postprocess *postprocess)
 {
 	const char *start = postprocess->page.sample ? RESULTS_PAGE : RESULTS_THREADS;
 
@@ -226,12 +227,12 @@ int postprocess(const struct run_plan *plan, struct run_recording *recording, st
 	if (graphs_finish(&postprocess.graphs, result ? &later : error) < 0)
 		result = -1;
 	if (result == 0)
-		tell_user(&postprocess);
+		print_summary(&postprocess);
 	html_free(html);
 	summary_free(&postprocess.summary);
 	buffer_free(&postprocess.warnings);
 
-	/* The first thing that went wrong explains the rest. */
+	/* Report the first failure, which is the likely cause of any later one. */
 	if (recording->session.failure)
 		result = error_set(error, "%s", recording->session.failure);
 	if (result < 0)

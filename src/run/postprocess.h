@@ -1,6 +1,6 @@
 /*
- * From a recording to the rest of the results, in one pass over it: the profile, the flame graphs,
- * the page and the summary.
+ * Makes the results of a run in one pass over its recording: the profile, the flame graphs, the
+ * page and the summary.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 struct run_recording {
 	struct results results;
 	struct session session;
-	enum reach reach;
+	enum coverage coverage;
 	struct proc_threads proc_threads;
 	int64_t begin_ns; /* NEVER_NS: at the command's exec */
 	int64_t end_ns;

@@ -18,19 +18,19 @@
 #define STREAMS 2
 #define CHUNK_BYTES (64 * 1024)
 
-/* More than a pipe can hold: what comes after this is from a process that outlives the command. */
-#define CHUNKS_TO_CATCH_UP 256
+/* More than a pipe holds. Anything beyond it was written by a process that outlives the command. */
+#define DRAIN_CHUNKS 256
 
 struct stream {
-	int inlet_fd;
-	int source_fd;
-	int shown_fd;
+	int write_fd; /* the command's end of a pipe or pseudo-terminal */
+	int read_fd;
+	int output_fd; /* our own standard output or error */
 	int log_fd;
 };
 
 struct copier {
 	struct stream streams[STREAMS];
-	int talk_fds[2]; /* the relay's owner has the first */
+	int control_fds[2]; /* a socket pair; the first end is the parent's */
 	int log_errno;
 };
 
@@ -38,28 +38,28 @@ static void copy_window_size(const struct stream *stream)
 {
 	struct winsize size;
 
-	if (ioctl(stream->shown_fd, TIOCGWINSZ, &size) == 0)
-		ioctl(stream->source_fd, TIOCSWINSZ, &size);
+	if (ioctl(stream->output_fd, TIOCGWINSZ, &size) == 0)
+		ioctl(stream->read_fd, TIOCSWINSZ, &size);
 }
 
-/* Programs buffer and colour by whether they write to a terminal, so that is what they get. */
+/* If our output is a terminal the command gets one too, since buffering and colour depend on it. */
 static bool open_terminal(struct stream *stream)
 {
 	struct termios modes;
 	char name[64];
 
-	if (tcgetattr(stream->shown_fd, &modes) < 0)
+	if (tcgetattr(stream->output_fd, &modes) < 0)
 		return false;
-	stream->source_fd = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (unlockpt(stream->source_fd) == 0 && !ptsname_r(stream->source_fd, name, sizeof(name)))
-		stream->inlet_fd = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (stream->inlet_fd < 0) {
-		file_close(&stream->source_fd);
+	stream->read_fd = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (unlockpt(stream->read_fd) == 0 && !ptsname_r(stream->read_fd, name, sizeof(name)))
+		stream->write_fd = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (stream->write_fd < 0) {
+		file_close(&stream->read_fd);
 		return false;
 	}
 	/* The real terminal adds the carriage returns. */
 	modes.c_oflag &= ~(tcflag_t)OPOST;
-	tcsetattr(stream->inlet_fd, TCSANOW, &modes);
+	tcsetattr(stream->write_fd, TCSANOW, &modes);
 	copy_window_size(stream);
 	return true;
 }
@@ -71,26 +71,26 @@ static int open_stream(struct stream *stream, const char *log_path, struct error
 	if (!open_terminal(stream)) {
 		if (pipe2(ends, O_CLOEXEC) < 0)
 			return error_errno(error, "cannot make a pipe for the command's output");
-		stream->source_fd = ends[0];
-		stream->inlet_fd = ends[1];
+		stream->read_fd = ends[0];
+		stream->write_fd = ends[1];
 	}
-	fcntl(stream->source_fd, F_SETFL, O_NONBLOCK);
+	fcntl(stream->read_fd, F_SETFL, O_NONBLOCK);
 	stream->log_fd = file_open_output(log_path, O_EXCL, FILE_PRIVATE, error);
 	return stream->log_fd < 0 ? -1 : 0;
 }
 
-/* Whoever reads us must see the end of this stream, even while the other goes on. */
+/* Closes our output too, so that its reader sees end of file while the other stream goes on. */
 static void end_stream(struct stream *stream)
 {
-	file_close(&stream->source_fd);
-	file_close(&stream->shown_fd);
+	file_close(&stream->read_fd);
+	file_close(&stream->output_fd);
 }
 
 /* True if there was something to copy. */
 static bool copy_chunk(struct copier *copier, struct stream *stream)
 {
 	static char chunk[CHUNK_BYTES];
-	ssize_t got = read(stream->source_fd, chunk, sizeof(chunk));
+	ssize_t got = read(stream->read_fd, chunk, sizeof(chunk));
 	struct text data = { chunk, (size_t)got };
 
 	if (got <= 0) {
@@ -102,20 +102,20 @@ static bool copy_chunk(struct copier *copier, struct stream *stream)
 		copier->log_errno = errno;
 		file_close(&stream->log_fd);
 	}
-	/* Our reader has gone, as head does. Closing passes the broken pipe on to the command. */
-	if (file_write_all(stream->shown_fd, data) < 0)
+	/* Our reader has exited, as head(1) does. Closing gives the command its own SIGPIPE. */
+	if (file_write_all(stream->output_fd, data) < 0)
 		end_stream(stream);
 	return true;
 }
 
-static void catch_up_and_answer(struct copier *copier)
+static void drain_and_reply(struct copier *copier)
 {
 	for (int i = 0; i < STREAMS; i++)
-		for (int chunk = 0; chunk < CHUNKS_TO_CATCH_UP; chunk++)
+		for (int chunk = 0; chunk < DRAIN_CHUNKS; chunk++)
 			if (!copy_chunk(copier, &copier->streams[i]))
 				break;
-	send(copier->talk_fds[1], &copier->log_errno, sizeof(copier->log_errno), MSG_NOSIGNAL);
-	file_close(&copier->talk_fds[1]);
+	send(copier->control_fds[1], &copier->log_errno, sizeof(copier->log_errno), MSG_NOSIGNAL);
+	file_close(&copier->control_fds[1]);
 }
 
 static int copy_until_closed(void *context)
@@ -124,19 +124,20 @@ static int copy_until_closed(void *context)
 	struct stream *streams = copier->streams;
 	struct error ignored;
 
-	/* What is sent to the whole job is for the command, whose last words must get through. */
+	/* Survive the signals sent to the whole job, so that the command's last output is copied.
+	 */
 	int signal_fd = signals_open(&ignored, SIGWINCH, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1,
 				     SIGUSR2, SIGPIPE, SIGXFSZ);
 
 	prctl(PR_SET_PDEATHSIG, 0);
-	file_close(&copier->talk_fds[0]);
+	file_close(&copier->control_fds[0]);
 	for (int i = 0; i < STREAMS; i++)
-		file_close(&streams[i].inlet_fd);
+		file_close(&streams[i].write_fd);
 
-	while (streams[0].source_fd >= 0 || streams[1].source_fd >= 0 || copier->talk_fds[1] >= 0) {
-		struct pollfd fds[] = { { .fd = streams[0].source_fd, .events = POLLIN },
-					{ .fd = streams[1].source_fd, .events = POLLIN },
-					{ .fd = copier->talk_fds[1], .events = POLLIN },
+	while (streams[0].read_fd >= 0 || streams[1].read_fd >= 0 || copier->control_fds[1] >= 0) {
+		struct pollfd fds[] = { { .fd = streams[0].read_fd, .events = POLLIN },
+					{ .fd = streams[1].read_fd, .events = POLLIN },
+					{ .fd = copier->control_fds[1], .events = POLLIN },
 					{ .fd = signal_fd, .events = POLLIN } };
 
 		poll(fds, COUNT_OF(fds), -1);
@@ -147,7 +148,7 @@ static int copy_until_closed(void *context)
 				copy_window_size(&streams[i]);
 		}
 		if (fds[STREAMS].revents)
-			catch_up_and_answer(copier);
+			drain_and_reply(copier);
 		if (fds[STREAMS + 1].revents)
 			signals_next(signal_fd);
 	}
@@ -164,7 +165,7 @@ static int open_copier(struct copier *copier, const struct results *results, str
 		if (open_stream(&copier->streams[i], results_path(results, "%s", logs[i]).string,
 				error) < 0)
 			return -1;
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, copier->talk_fds) < 0)
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, copier->control_fds) < 0)
 		return error_errno(error, "cannot relay the command's output");
 	return 0;
 }
@@ -173,7 +174,7 @@ int relay_start(struct relay *relay, const struct results *results, struct error
 {
 	struct copier copier = { .streams = { { -1, -1, STDOUT_FILENO, -1 },
 					      { -1, -1, STDERR_FILENO, -1 } },
-				 .talk_fds = { -1, -1 } };
+				 .control_fds = { -1, -1 } };
 	const struct child_plan plan = { .out.kind = CHILD_INHERIT,
 					 .err.kind = CHILD_INHERIT,
 					 .same_group = true,
@@ -184,24 +185,24 @@ int relay_start(struct relay *relay, const struct results *results, struct error
 	if (result == 0)
 		result = child_start(&relay->child, &plan, error);
 	for (int i = 0; i < STREAMS; i++) {
-		relay->inlets[i] = (struct child_stream){ CHILD_FD, copier.streams[i].inlet_fd };
-		file_close(&copier.streams[i].source_fd);
+		relay->outputs[i] = (struct child_stream){ CHILD_FD, copier.streams[i].write_fd };
+		file_close(&copier.streams[i].read_fd);
 		file_close(&copier.streams[i].log_fd);
 	}
-	relay->talk_fd = copier.talk_fds[0];
-	file_close(&copier.talk_fds[1]);
+	relay->control_fd = copier.control_fds[0];
+	file_close(&copier.control_fds[1]);
 	if (result < 0) {
-		relay_close_inlets(relay);
-		file_close(&relay->talk_fd);
+		relay_close_outputs(relay);
+		file_close(&relay->control_fd);
 	}
 	return result;
 }
 
-void relay_close_inlets(struct relay *relay)
+void relay_close_outputs(struct relay *relay)
 {
 	for (int i = 0; i < STREAMS; i++)
-		if (relay->inlets[i].kind == CHILD_FD)
-			file_close(&relay->inlets[i].fd);
+		if (relay->outputs[i].kind == CHILD_FD)
+			file_close(&relay->outputs[i].fd);
 }
 
 int relay_finish(struct relay *relay, struct error *error)
@@ -211,12 +212,12 @@ int relay_finish(struct relay *relay, struct error *error)
 
 	if (!relay->child.pid)
 		return 0;
-	relay_close_inlets(relay);
-	shutdown(relay->talk_fd, SHUT_WR);
-	got = read(relay->talk_fd, &log_errno, sizeof(log_errno));
-	file_close(&relay->talk_fd);
+	relay_close_outputs(relay);
+	shutdown(relay->control_fd, SHUT_WR);
+	got = read(relay->control_fd, &log_errno, sizeof(log_errno));
+	file_close(&relay->control_fd);
 
-	/* If it is still there, it has a writer to serve, and is left to it. */
+	/* If the relay stays, a background process still writes to it, and it is left running. */
 	child_wait(&relay->child, clock_now_ns() + 10 * MILLISECOND_NS);
 	if (got != sizeof(log_errno))
 		return error_set(error, "the command's output was cut off: its relay was killed");

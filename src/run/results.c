@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdarg.h>
 #include <sys/utsname.h>
 #include <time.h>
@@ -14,7 +15,7 @@
 #define PARENT "results"
 #define DIRECTORY_PRIVATE 0700
 #define PLAIN_NAME_BYTES 64
-#define MOST_RUNS_IN_A_SECOND 1000
+#define MAX_RUNS_PER_SECOND 1000
 
 struct path results_plain_name(struct text text)
 {
@@ -69,8 +70,8 @@ int results_name(struct results *results, const char *output, struct text comman
 	return 0;
 }
 
-/* Whoever owns a directory can swap what is in it while we write there, perhaps as root. */
-static int refuse_planted(const char *path, struct error *error)
+/* We may be root, and a directory's owner could swap its entries while we write there. */
+static int refuse_foreign(const char *path, struct error *error)
 {
 	struct stat status;
 
@@ -94,7 +95,7 @@ static int make_parents(struct results *results, struct error *error)
 		*slash = '/';
 	}
 	if (!results->named_by_user && stat(".", &here) == 0 && here.st_mode & S_IWOTH)
-		return refuse_planted(PARENT, error);
+		return refuse_foreign(PARENT, error);
 	return 0;
 }
 
@@ -120,12 +121,12 @@ int results_create(struct results *results, struct error *error)
 	if (make_parents(results, error) < 0)
 		return error_advise(error, "name another directory with --output");
 	for (int number = 2; mkdir(path, DIRECTORY_PRIVATE) < 0; number++) {
-		if (errno != EEXIST || number > MOST_RUNS_IN_A_SECOND) {
+		if (errno != EEXIST || number > MAX_RUNS_PER_SECOND) {
 			error_errno(error, "cannot make %s", path);
 			return error_advise(error, "name another directory with --output");
 		}
 		if (results->named_by_user && is_empty_directory(path))
-			return refuse_planted(path, error);
+			return refuse_foreign(path, error);
 		if (results->named_by_user)
 			return error_set(error, "will not overwrite %s; %s", path,
 					 "give --output a new or empty directory");
@@ -158,15 +159,12 @@ void results_discard(const struct results *results)
 {
 	static const char *const names[] = { RESULTS_DATA, RESULTS_STDOUT, RESULTS_STDERR,
 					     RESULTS_LOGS };
-	struct path parent;
+	struct path directory = results_path(results, "%s", "");
 
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		remove(results_path(results, "%s", names[i]).string);
 	if (results->made)
 		rmdir(results->directory);
-	if (results->made_parent) {
-		parent = results_path(results, "%s", "");
-		parent.string[strrchr(results->directory, '/') - results->directory] = '\0';
-		rmdir(parent.string);
-	}
+	if (results->made_parent)
+		rmdir(dirname(directory.string));
 }

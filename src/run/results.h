@@ -19,7 +19,7 @@
 #define RESULTS_STDOUT RESULTS_LOGS "/stdout.log"
 #define RESULTS_STDERR RESULTS_LOGS "/stderr.log"
 
-/* Returned by value, like a label. */
+/* Returned by value: results_path().string lives to the end of the statement. */
 struct path {
 	char string[PATH_MAX];
 };
@@ -38,7 +38,7 @@ int results_name(struct results *results, const char *output, struct text comman
 int results_create(struct results *results, struct error *error);
 int results_make_directory(const struct results *results, const char *name, struct error *error);
 
-/* Takes back a directory in which nothing was recorded. */
+/* Removes a directory in which nothing was recorded. */
 void results_discard(const struct results *results);
 
 struct path results_path(const struct results *results, const char *format, ...) PRINTF_LIKE(2);

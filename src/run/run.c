@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdlib.h>
 
+#include "perf/session_writer.h"
 #include "perf/workload.h"
 #include "profile/thread.h"
 #include "run/postprocess.h"
@@ -10,7 +11,6 @@
 #include "sys/files.h"
 #include "sys/signals.h"
 #include "ui/log.h"
-#include "ui/quote.h"
 
 struct run {
 	const struct run_plan *plan;
@@ -21,35 +21,23 @@ struct run {
 	struct buffer pids;
 };
 
-static void list_pids(const struct run_plan *plan, struct buffer *list)
-{
-	for (size_t i = 0; i < plan->pid_count; i++)
-		buffer_printf(list, "%s%d", i ? "," : "", plan->pids[i]);
-}
-
 /* Checks that there is something to profile, and names the session and its directory after it. */
 static int prepare(struct run *run, struct error *error)
 {
 	const struct run_plan *plan = run->plan;
 	struct session *session = &run->recording.session;
 	char name[TASK_NAME_BYTES] = "";
-	struct buffer command = { 0 };
 
 	for (size_t i = plan->pid_count; i--;)
 		if (proc_threads_check_process(plan->pids[i], name, error) < 0)
 			return -1;
-	list_pids(plan, &run->pids);
-	if (plan->command) {
-		struct args words = { 0 };
-
-		args_add_all(&words, plan->command);
-		quote_command(&words, &command);
-		args_free(&words);
-	} else {
-		buffer_printf(&command, "%s (pid %s)", name, buffer_string(&run->pids));
-	}
+	for (size_t i = 0; i < plan->pid_count; i++)
+		buffer_printf(&run->pids, "%s%d", i ? "," : "", plan->pids[i]);
 	session_init_here(session, SESSION_RUN);
-	session->command = (char *)buffer_string(&command);
+	if (plan->command)
+		session->command = workload_describe(plan->command);
+	else
+		session->command = memory_format("%s (pid %s)", name, buffer_string(&run->pids));
 	session->event = text_duplicate(TEXT(WALL_CLOCK_EVENT));
 	session->frequency_hz = plan->frequency_hz;
 	return results_name(&run->recording.results, plan->output,
@@ -62,21 +50,6 @@ static int start_capture(struct run *run, struct error *error)
 			     results_path(&run->recording.results, RESULTS_DATA).string, error);
 }
 
-/* Sleeps until fd is readable, perf needs attention, or the deadline. True while perf runs. */
-static bool wait_beside_perf(struct run *run, int fd, int64_t deadline_ns)
-{
-	struct wakeups wakeups;
-	bool running;
-
-	wakeups_clear(&wakeups);
-	running = perf_session_poll(&run->capture.perf, &wakeups);
-	wakeups_on(&wakeups, fd);
-	wakeups_at(&wakeups, deadline_ns);
-	if (running || run->plan->command)
-		wakeups_wait(&wakeups);
-	return running;
-}
-
 /* Returns 0 once the command has run; otherwise -1, or the status for one that cannot be run. */
 static int record_command(struct run *run, struct error *error)
 {
@@ -86,9 +59,9 @@ static int record_command(struct run *run, struct error *error)
 	if (plan->logs_output && relay_start(&run->relay, &run->recording.results, error) < 0)
 		return -1;
 	if (workload_hold(&run->workload, plan->command,
-			  plan->logs_output ? run->relay.inlets : NULL, error) < 0)
+			  plan->logs_output ? run->relay.outputs : NULL, error) < 0)
 		return -1;
-	relay_close_inlets(&run->relay);
+	relay_close_outputs(&run->relay);
 	buffer_printf(&run->pids, "%d", run->workload.child.pid);
 	if (start_capture(run, error) < 0)
 		return -1;
@@ -96,10 +69,28 @@ static int record_command(struct run *run, struct error *error)
 	run->recording.begin_ns = NEVER_NS;
 	status = workload_release(&run->workload, error);
 
-	/* The command is not ours to disturb: it runs to its end even if perf fails meanwhile. */
-	while (!status && workload_poll(&run->workload))
-		wait_beside_perf(run, run->workload.signal_fd, NEVER_NS);
+	/* The command runs to its end, even if perf fails meanwhile. */
+	if (!status)
+		workload_wait(&run->workload, &run->capture.perf, NEVER_NS);
 	return status;
+}
+
+/* Until the deadline, a signal, or the end of perf, which exits when the last thread does. */
+static void wait_while_attached(struct perf_session *perf, int signal_fd, int64_t deadline_ns)
+{
+	int number = 0;
+
+	while ((!number || number == SIGCHLD) && clock_now_ns() < deadline_ns) {
+		struct wakeups wakeups;
+
+		wakeups_clear(&wakeups);
+		if (!perf_session_poll(perf, &wakeups))
+			return;
+		wakeups_on(&wakeups, signal_fd);
+		wakeups_at(&wakeups, deadline_ns);
+		wakeups_wait(&wakeups);
+		number = signals_next(signal_fd);
+	}
 }
 
 static int record_processes(struct run *run, struct error *error)
@@ -107,13 +98,12 @@ static int record_processes(struct run *run, struct error *error)
 	const struct run_plan *plan = run->plan;
 	int signal_fd = signals_open(error, SIGCHLD, SIGHUP, SIGINT, SIGTERM);
 	int64_t deadline_ns;
-	int number = 0;
 
 	if (signal_fd < 0 || start_capture(run, error) < 0) {
 		file_close(&signal_fd);
 		return -1;
 	}
-	/* Whatever changes while we count is in the recording, and so is put right. */
+	/* perf is already recording, so it sees any change that races with this. */
 	for (size_t i = 0; i < plan->pid_count; i++)
 		proc_threads_read(&run->recording.proc_threads, plan->pids[i]);
 	run->recording.begin_ns = clock_now_ns();
@@ -122,15 +112,12 @@ static int record_processes(struct run *run, struct error *error)
 	log_info("profiling %s for %s", run->recording.session.command,
 		 clock_duration(plan->duration_ns).string);
 
-	/* perf ends by itself when the last of the threads does. */
-	while ((!number || number == SIGCHLD) && clock_now_ns() < deadline_ns &&
-	       wait_beside_perf(run, signal_fd, deadline_ns))
-		number = signals_next(signal_fd);
+	wait_while_attached(&run->capture.perf, signal_fd, deadline_ns);
 	file_close(&signal_fd);
 	return 0;
 }
 
-/* Ctrl-C was the command's, and may have been pressed twice. From now on it ends the digest. */
+/* Discards the pending signals, which were meant for the command. A new one ends us. */
 static void become_interruptible(void)
 {
 	struct error ignored;
@@ -147,21 +134,21 @@ static void become_interruptible(void)
 static int record(struct run *run, struct error *error)
 {
 	struct run_recording *recording = &run->recording;
-	struct error trouble;
+	struct error failure;
 	int status;
 
 	if (results_create(&recording->results, error) < 0)
 		return -1;
 	status = run->plan->command ? record_command(run, error) : record_processes(run, error);
 	recording->end_ns = clock_now_ns();
-	recording->reach = run->capture.reach;
+	recording->coverage = run->capture.coverage;
 	workload_close(&run->workload);
 	recording->command_status = run->workload.child.status;
-	if (perf_session_finish(&run->capture.perf, &trouble) < 0)
-		recording->session.failure = text_duplicate(text_of(trouble.message));
+	if (perf_session_finish(&run->capture.perf, &failure) < 0)
+		recording->session.failure = text_duplicate(text_of(failure.message));
 	become_interruptible();
-	if (relay_finish(&run->relay, &trouble) < 0)
-		log_warning("%s", trouble.message);
+	if (relay_finish(&run->relay, &failure) < 0)
+		log_warning("%s", failure.message);
 	if (status)
 		results_discard(&recording->results);
 	return status;
@@ -191,10 +178,10 @@ int run_profile(const struct run_plan *plan, struct error *error)
 	}
 	run_free(&run);
 
-	/* That the command failed matters more to whoever started us than that its profile did. */
+	/* If both failed, our error is only logged, and the exit status is the command's. */
 	if (status > 0 || (status < 0 && command_failed))
 		log_error("%s", error->message);
-	return command_failed ? workload_pass_on(&run.workload) : status;
+	return command_failed ? workload_propagate_status(&run.workload) : status;
 }
 
 int run_print_commands(const struct run_plan *plan, struct error *error)
@@ -206,13 +193,10 @@ int run_print_commands(const struct run_plan *plan, struct error *error)
 		struct path data = results_path(&run.recording.results, RESULTS_DATA);
 		struct script_plan script = postprocess_script(plan, data.string);
 		const char *pids = plan->command ? "PID" : buffer_string(&run.pids);
-		struct perf_plan perf = capture_plan(plan, REACH_ALL, pids, data.string);
-		struct args args = { 0 };
+		struct perf_plan perf = capture_plan(plan, COVERAGE_FULL, pids, data.string);
 
 		perf_plan_print(&perf);
-		script_args(&script, &args);
-		quote_print_command(&args);
-		args_free(&args);
+		session_writer_print_command(&script);
 	}
 	run_free(&run);
 	return result;

@@ -1,5 +1,5 @@
 /*
- * A run from start to end: record the command or the processes, then digest the recording.
+ * poor-perf run: records a command or running processes, then turns the recording into results.
  */
 #pragma once
 

@@ -1,5 +1,5 @@
 /*
- * The ledger against a simulated scheduler: exact totals when every record arrives, and whole
+ * Thread times against a simulated scheduler: exact totals when every record arrives, and whole
  * lifetimes even when many do not.
  */
 #include <setjmp.h>
@@ -10,7 +10,7 @@
 #include <cmocka.h>
 
 #include "analysis/thread_time.h"
-#include "run/capture.h"
+#include "sys/clock.h"
 
 #define SEEDS 200
 #define STEPS 2000
@@ -40,7 +40,7 @@ static int pick(struct world *world, int choices)
 	return rand_r(&world->seed) % choices;
 }
 
-static int take_row(void *state, const struct sample *row, struct error *error)
+static int on_row(void *state, const struct sample *row, struct error *error)
 {
 	struct world *world = state;
 
@@ -52,8 +52,8 @@ static int take_row(void *state, const struct sample *row, struct error *error)
 	return 0;
 }
 
-static int take_message(void *state, const struct message_form *form, const void *object,
-			struct error *error)
+static int on_message(void *state, const struct message_form *form, const void *object,
+		      struct error *error)
 {
 	const struct thread *thread = object;
 	struct world *world = state;
@@ -120,8 +120,8 @@ static void act(struct world *world, int tid)
 
 static void simulate(struct world *world)
 {
-	const struct thread_time_output output = { take_row, take_message, world };
-	const struct proc_thread first = { .pid = 1, .tid = 1 };
+	const struct thread_time_output output = { on_row, on_message, world };
+	const struct existing_thread first = { .pid = 1, .tid = 1 };
 	const int64_t step_ns = 1 + pick(world, (int)MILLISECOND_NS);
 	const struct thread_time_rules rules = { .begin_ns = BEGIN_NS,
 						 .end_ns = BEGIN_NS + STEPS * step_ns,
@@ -133,7 +133,7 @@ static void simulate(struct world *world)
 	world->threads[1] = (struct simulated){ true, SAMPLE_BLOCKED };
 	world->count = 1;
 	thread_time_init(&world->thread_time, NULL, &rules, &output);
-	thread_time_adopt(&world->thread_time, &first);
+	thread_time_add_existing(&world->thread_time, &first);
 	for (world->now_ns = BEGIN_NS; world->now_ns < rules.end_ns;) {
 		int tid = 1 + pick(world, world->count);
 
