@@ -1,5 +1,5 @@
 /*
- * poor-perf check: runs each check, and prints what it found and how to mend it.
+ * poor-perf check: runs each check, and prints what it found and how to fix it.
  */
 #include <stdio.h>
 #include <unistd.h>
@@ -26,20 +26,19 @@ static const struct {
 	[GRADE_FAILURE] = { "FAILED", STYLE_RED },
 };
 
-static enum grade run_check(const struct check *check, struct machine *machine)
+static enum grade run_check(const struct check *check, struct checker *checker)
 {
-	struct buffer found = { 0 };
+	enum grade grade = check->run(checker);
 	struct buffer safe = { 0 };
-	const char *fix = NULL;
-	enum grade grade = check->run(machine, &found, &fix);
 
-	display_append(&safe, buffer_text(&found));
+	display_append(&safe, buffer_text(&checker->found));
 	printf("%s%-8s%s %-19s %s\n", terminal_style(STDOUT_FILENO, grades[grade].style),
 	       grades[grade].word, terminal_style(STDOUT_FILENO, STYLE_PLAIN), check->name,
 	       buffer_string(&safe));
-	if (fix)
-		printf("%28s fix: %s\n", "", fix);
-	buffer_free(&found);
+	if (checker->fix)
+		printf("%28s fix: %s\n", "", checker->fix);
+	checker->fix = NULL;
+	buffer_free(&checker->found);
 	buffer_free(&safe);
 	return grade;
 }
@@ -47,17 +46,17 @@ static enum grade run_check(const struct check *check, struct machine *machine)
 int command_check(int argc, const char **argv, struct error *error)
 {
 	int parsed = options_parse(&usage, argc, argv, NULL, error);
-	struct machine machine = { .perf = perf_options.perf };
+	struct checker checker = { .perf = perf_options.perf };
 	bool failed = false;
 
 	if (parsed != 0)
 		return parsed < 0 ? -1 : 0;
 	if (perf_options.dry_run) {
-		checks_describe(&machine);
+		checks_describe(&checker);
 		return 0;
 	}
 	for (const struct check *check = checks; check->name; check++)
-		failed |= run_check(check, &machine) == GRADE_FAILURE;
+		failed |= run_check(check, &checker) == GRADE_FAILURE;
 	fflush(stdout);
 	return failed ? error_set(error, "the watchdog cannot work here until that is fixed") : 0;
 }

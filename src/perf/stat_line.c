@@ -10,7 +10,7 @@
 #define NUMBER_BYTES 32
 #define TIME_DECIMALS 9
 
-/* The comma comes last, because a locale may put it inside the fields that the others part. */
+/* The comma is tried last, because with any separator a locale may put commas inside numbers. */
 static const char separators[] = ";\t|,";
 
 struct fields {
@@ -20,21 +20,21 @@ struct fields {
 	char separator;
 };
 
-static struct text peek(const struct fields *fields, size_t ahead)
+static struct text peek_field(const struct fields *fields, size_t ahead)
 {
 	return fields->next + ahead < fields->count ? fields->at[fields->next + ahead] : TEXT("");
 }
 
-static struct text take(struct fields *fields)
+static struct text next_field(struct fields *fields)
 {
-	struct text field = peek(fields, 0);
+	struct text field = peek_field(fields, 0);
 
 	fields->next++;
 	return field;
 }
 
 /* The fields from first up to the next one, with the separators between them. */
-static struct text taken_since(const struct fields *fields, size_t first)
+static struct text fields_since(const struct fields *fields, size_t first)
 {
 	const struct text *last;
 
@@ -72,30 +72,30 @@ static double to_number(struct text text)
 }
 
 /* Counts and shares have two decimals or none, so a decimal comma shows as a two-digit field. */
-static double take_number(struct fields *fields)
+static double parse_number(struct fields *fields)
 {
 	size_t first = fields->next;
 
-	if (is_digits(take(fields)) && fields->separator == ',' && peek(fields, 0).length == 2 &&
-	    is_digits(peek(fields, 0)))
+	if (is_digits(next_field(fields)) && fields->separator == ',' &&
+	    peek_field(fields, 0).length == 2 && is_digits(peek_field(fields, 0)))
 		fields->next++;
-	return to_number(taken_since(fields, first));
+	return to_number(fields_since(fields, first));
 }
 
-/* perf writes the time itself, so it has a point in every locale. */
-static int64_t take_time(struct fields *fields)
+/* perf prints the time as two integers, so it has a point in every locale. */
+static int64_t parse_time(struct fields *fields)
 {
-	struct text fraction = text_trim(peek(fields, 0));
+	struct text fraction = text_trim(peek_field(fields, 0));
 	struct text whole = text_cut(&fraction, '.');
 	int seconds, nanoseconds;
 
 	if (text_is(whole, "summary")) {
 		fields->next++;
-		return READING_UNTIMED;
+		return STAT_LINE_UNTIMED;
 	}
 	if (fraction.length != TIME_DECIMALS || !is_digits(whole) || !is_digits(fraction) ||
 	    !text_to_int(whole, &seconds) || !text_to_int(fraction, &nanoseconds))
-		return READING_UNTIMED;
+		return STAT_LINE_UNTIMED;
 	fields->next++;
 	return seconds * SECOND_NS + nanoseconds;
 }
@@ -112,44 +112,44 @@ static bool ends_with_thread_id(struct text text)
 	return dash && is_digits(text_between(dash + 1, text.bytes + text.length));
 }
 
-static bool take_place(struct fields *fields, struct stat_line *reading)
+static bool parse_place(struct fields *fields, struct stat_line *parsed)
 {
-	struct text place = peek(fields, 0);
+	struct text place = peek_field(fields, 0);
 
 	if (!place.length || is_value(place))
 		return true;
-	reading->place = take(fields);
+	parsed->place = next_field(fields);
 	if (ends_with_thread_id(place) || (text_skip(&place, "CPU") && is_digits(place)))
 		return true;
 	/* A socket, die, cache, core or node is followed by the number of its CPUs. */
-	return (text_skip(&place, "S") || text_skip(&place, "N")) && is_digits(take(fields));
+	return (text_skip(&place, "S") || text_skip(&place, "N")) && is_digits(next_field(fields));
 }
 
 /* The commas of "cpu/event=0x3c,umask=0/" are not quoted. */
-static struct text take_event(struct fields *fields)
+static struct text parse_event(struct fields *fields)
 {
 	size_t first = fields->next;
 	bool open = false;
 
 	do {
-		struct text part = take(fields);
+		struct text part = next_field(fields);
 
 		for (size_t i = 0; i < part.length; i++)
 			open ^= part.bytes[i] == '/';
 	} while (open && fields->separator == ',' && fields->next < fields->count);
 	if (open)
 		fields->next = first + 1;
-	return taken_since(fields, first);
+	return fields_since(fields, first);
 }
 
-/* The running time and its share, which anchor the end of a line since perf 4.1. */
-static bool take_share(struct fields *fields, double *percent)
+/* The counter's running time, and its share of the whole. Every count has them since perf 4.1. */
+static bool parse_share(struct fields *fields, double *percent)
 {
 	size_t first = fields->next;
 
-	if (is_digits(take(fields))) {
-		*percent = take_number(fields);
-		if (!isnan(*percent) && !is_digits(taken_since(fields, first + 1)) &&
+	if (is_digits(next_field(fields))) {
+		*percent = parse_number(fields);
+		if (!isnan(*percent) && !is_digits(fields_since(fields, first + 1)) &&
 		    (fields->separator != ',' || *percent <= 100))
 			return true;
 	}
@@ -158,66 +158,66 @@ static bool take_share(struct fields *fields, double *percent)
 	return false;
 }
 
-/* Takes one field, or the two halves of "4,85%". True if it was a variance. */
-static bool take_variance(struct fields *fields)
+/* Skips one field, or the two halves of "4,85%". True if it was a variance. */
+static bool skip_variance(struct fields *fields)
 {
-	struct text field = take(fields);
+	struct text field = next_field(fields);
 
-	if (is_digits(field) && peek(fields, 0).length == strlen("85%") &&
-	    text_ends_with(peek(fields, 0), "%"))
-		field = take(fields);
+	if (is_digits(field) && peek_field(fields, 0).length == strlen("85%") &&
+	    text_ends_with(peek_field(fields, 0), "%"))
+		field = next_field(fields);
 	return text_ends_with(field, "%");
 }
 
 /* Between the event and its share stand the cgroup and the variance of --repeat, if any. */
-static void take_cgroup_and_share(struct fields *fields, struct stat_line *reading)
+static void parse_cgroup_and_share(struct fields *fields, struct stat_line *parsed)
 {
 	size_t first = fields->next;
 
-	while (fields->next < fields->count && !take_share(fields, &reading->counted_percent)) {
-		if (!take_variance(fields))
-			reading->cgroup = taken_since(fields, first);
+	while (fields->next < fields->count && !parse_share(fields, &parsed->counted_percent)) {
+		if (!skip_variance(fields))
+			parsed->cgroup = fields_since(fields, first);
 	}
 }
 
-static void take_metric(struct fields *fields, struct stat_line *reading)
+static void parse_metric(struct fields *fields, struct stat_line *parsed)
 {
-	while (fields->next < fields->count && !peek(fields, 0).length)
+	while (fields->next < fields->count && !peek_field(fields, 0).length)
 		fields->next++;
-	reading->metric_value = to_number(text_trim(take(fields)));
-	if (!isnan(reading->metric_value))
-		reading->metric = text_trim(take(fields));
+	parsed->metric_value = to_number(text_trim(next_field(fields)));
+	if (!isnan(parsed->metric_value))
+		parsed->metric = text_trim(next_field(fields));
 }
 
-static bool parse_fields(struct fields *fields, struct stat_line *reading)
+static bool parse_fields(struct fields *fields, struct stat_line *parsed)
 {
-	*reading = (struct stat_line){ .value = NAN, .counted_percent = NAN, .metric_value = NAN };
-	reading->time_ns = take_time(fields);
-	if (!take_place(fields, reading) || fields->next + 2 > fields->count)
+	*parsed = (struct stat_line){ .value = NAN, .counted_percent = NAN, .metric_value = NAN };
+	parsed->time_ns = parse_time(fields);
+	if (!parse_place(fields, parsed) || fields->next + 2 > fields->count)
 		return false;
-	if (!peek(fields, 0).length) {
-		take_metric(fields, reading);
-		return !fields->at[fields->count - 1].length || reading->metric.length;
+	if (!peek_field(fields, 0).length) {
+		parse_metric(fields, parsed);
+		return !fields->at[fields->count - 1].length || parsed->metric.length;
 	}
-	if (!is_value(peek(fields, 0)))
+	if (!is_value(peek_field(fields, 0)))
 		return false;
-	reading->unsupported = text_is(peek(fields, 0), "<not supported>");
-	reading->value = take_number(fields);
-	reading->unit = take(fields);
-	reading->event = take_event(fields);
-	if (!reading->event.length || is_value(reading->event) || is_value(reading->unit))
+	parsed->unsupported = text_is(peek_field(fields, 0), "<not supported>");
+	parsed->value = parse_number(fields);
+	parsed->unit = next_field(fields);
+	parsed->event = parse_event(fields);
+	if (!parsed->event.length || is_value(parsed->event) || is_value(parsed->unit))
 		return false;
-	take_cgroup_and_share(fields, reading);
+	parse_cgroup_and_share(fields, parsed);
 
 	/* With the share damaged, the rest of the line would pass for a cgroup's name. */
-	if (isnan(reading->counted_percent) && reading->cgroup.length &&
-	    memchr(reading->cgroup.bytes, fields->separator, reading->cgroup.length))
+	if (isnan(parsed->counted_percent) && parsed->cgroup.length &&
+	    memchr(parsed->cgroup.bytes, fields->separator, parsed->cgroup.length))
 		return false;
-	take_metric(fields, reading);
+	parse_metric(fields, parsed);
 	return true;
 }
 
-static bool parse_with(struct text line, char separator, struct stat_line *reading)
+static bool parse_with(struct text line, char separator, struct stat_line *parsed)
 {
 	const char *end = line.bytes + line.length;
 	struct fields fields;
@@ -229,22 +229,22 @@ static bool parse_with(struct text line, char separator, struct stat_line *readi
 
 		fields.at[fields.count++] = text_between(start, stop ? stop : end);
 		if (!stop)
-			return parse_fields(&fields, reading);
+			return parse_fields(&fields, parsed);
 		start = stop + 1;
 	}
 	return false;
 }
 
-bool stat_line_parse(struct text line, char *separator, struct stat_line *reading)
+bool stat_line_parse(struct text line, char *separator, struct stat_line *parsed)
 {
 	if (text_ends_with(line, "\r"))
 		line.length--;
 	if (!line.length || memchr(line.bytes, '\0', line.length))
 		return false;
-	if (*separator && parse_with(line, *separator, reading))
+	if (*separator && parse_with(line, *separator, parsed))
 		return true;
 	for (const char *candidate = separators; *candidate; candidate++)
-		if (parse_with(line, *candidate, reading) && reading->event.length) {
+		if (parse_with(line, *candidate, parsed) && parsed->event.length) {
 			*separator = *candidate;
 			return true;
 		}

@@ -6,7 +6,7 @@
 
 #include "sys/text.h"
 
-#define READING_UNTIMED INT64_C(-1)
+#define STAT_LINE_UNTIMED INT64_C(-1)
 
 /* Texts are borrowed from the line. A number that perf did not give is NAN. */
 struct stat_line {
@@ -17,10 +17,10 @@ struct stat_line {
 	struct text unit;
 	double value; /* as perf scaled it: to its unit, and up to the whole time */
 	bool unsupported;
-	double counted_percent; /* of the time, when events take turns on the counters */
+	double counted_percent; /* of the time, when events are multiplexed */
 	struct text metric;	/* what perf derived, as "%  tma_retiring" */
 	double metric_value;
 };
 
 /* False if the line is something else. *separator starts as 0, and remembers the one found. */
-bool stat_line_parse(struct text line, char *separator, struct stat_line *reading);
+bool stat_line_parse(struct text line, char *separator, struct stat_line *parsed);

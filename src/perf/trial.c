@@ -32,12 +32,12 @@ int trial_event(const char *perf, const char *event, struct error *error)
 	struct buffer output = { 0 };
 	int result = trial_run(perf, "-e", event, false, &output, error);
 	bool supported = false;
-	struct stat_line reading;
+	struct stat_line parsed;
 	char separator = ';';
 
 	for (struct text rest = buffer_text(&output); rest.length;)
-		if (stat_line_parse(text_cut(&rest, '\n'), &separator, &reading))
-			supported |= reading.event.length && !reading.unsupported;
+		if (stat_line_parse(text_cut(&rest, '\n'), &separator, &parsed))
+			supported |= parsed.event.length && !parsed.unsupported;
 	buffer_free(&output);
 	return result > 0 ? supported : result;
 }

@@ -7,7 +7,7 @@
 #include "sys/buffer.h"
 
 /*
- * Runs `perf stat OPTION LIST` and appends its output. 1 if perf took the list, 0 if not; -1 if
+ * Runs `perf stat OPTION LIST` and appends its output. 1 if perf accepted the list, 0 if not; -1 if
  * perf is absent or has no permission.
  */
 int trial_run(const char *perf, const char *option, const char *list, bool needs_cpus,

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "perf/sampling.h"
-#include "perf/script/script.h"
+#include "perf/session_writer.h"
 #include "sys/files.h"
 #include "sys/priority.h"
 #include "sys/workspace.h"
@@ -18,28 +18,33 @@
 /* The inode number that the kernel gives its first PID namespace. */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 
-static enum grade problem(enum grade grade, const char **fix, const char *advice)
+static void say(struct checker *checker, const char *words)
 {
-	*fix = advice;
+	buffer_append(&checker->found, text_of(words));
+}
+
+static enum grade problem(struct checker *checker, enum grade grade, const char *fix)
+{
+	checker->fix = fix;
 	return grade;
 }
 
-static enum grade check_perf(struct machine *machine, struct buffer *found, const char **fix)
+/* Sets no fix, because the errors of perf.h include one. */
+static enum grade check_perf(struct checker *checker)
 {
 	struct buffer version = { 0 };
 	struct error error;
 
-	(void)fix; /* an error of perf.h ends in its own */
-	machine->perf_starts = perf_check(machine->perf, &version, &error) == 0;
-	buffer_append(found, machine->perf_starts ? text_trim(buffer_text(&version)) :
-						    text_of(error.message));
+	checker->perf_starts = perf_check(checker->perf, &version, &error) == 0;
+	buffer_append(&checker->found, checker->perf_starts ? text_trim(buffer_text(&version)) :
+							      text_of(error.message));
 	buffer_free(&version);
-	return machine->perf_starts ? GRADE_OK : GRADE_FAILURE;
+	return checker->perf_starts ? GRADE_OK : GRADE_FAILURE;
 }
 
-static void trial_args(const struct machine *machine, const char *path, struct args *args)
+static void record_args(const struct checker *checker, const char *path, struct args *args)
 {
-	const struct sampling sampling = { machine->perf, perf_default_event(),
+	const struct sampling sampling = { checker->perf, perf_default_event(),
 					   PERF_DEFAULT_FREQUENCY_HZ, CALL_GRAPH_NONE };
 	cpu_set_t here = cpus_only(MAX(sched_getcpu(), 0));
 	struct record_spec spec = sampling_spec(&sampling, &here);
@@ -50,7 +55,7 @@ static void trial_args(const struct machine *machine, const char *path, struct a
 	record_spec_free(&spec);
 }
 
-static int record_and_read(const struct machine *machine, struct session *session,
+static int record_and_read(const struct checker *checker, struct session *session,
 			   struct error *error)
 {
 	struct workspace workspace = { 0 };
@@ -61,11 +66,11 @@ static int record_and_read(const struct machine *machine, struct session *sessio
 	if (workspace_create(&workspace, error) < 0)
 		return -1;
 	path = memory_format("%s/perf.data", workspace.path);
-	trial_args(machine, path, &args);
+	record_args(checker, path, &args);
 	result = perf_run(&args, TIMEOUT_NS, NULL, error);
 	if (result == 0)
 		result = script_read(
-			&(struct script_plan){ .perf = machine->perf, .data_path = path }, session,
+			&(struct script_plan){ .perf = checker->perf, .data_path = path }, session,
 			&(struct sink){ 0 }, error);
 	args_free(&args);
 	free(path);
@@ -73,49 +78,48 @@ static int record_and_read(const struct machine *machine, struct session *sessio
 	return result;
 }
 
-static enum grade check_recording(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_recording(struct checker *checker)
 {
 	struct session session;
 	struct error error;
 
-	(void)fix;
-	if (!machine->perf_starts) {
-		buffer_append(found, TEXT("not tried, without a perf"));
+	if (!checker->perf_starts) {
+		say(checker, "not tried, without a perf");
 		return GRADE_NOTE;
 	}
 	session_init_here(&session, SESSION_ONESHOT);
-	machine->perf_records = record_and_read(machine, &session, &error) == 0;
-	if (machine->perf_records)
-		buffer_printf(found, "recorded a CPU, and read %" PRId64 " samples back",
+	checker->perf_records = record_and_read(checker, &session, &error) == 0;
+	if (checker->perf_records)
+		buffer_printf(&checker->found, "recorded a CPU, and read %" PRId64 " samples back",
 			      session.samples);
 	else
-		buffer_append(found, text_of(error.message));
+		say(checker, error.message);
 	session_free(&session);
-	return machine->perf_records ? GRADE_OK : GRADE_FAILURE;
+	return checker->perf_records ? GRADE_OK : GRADE_FAILURE;
 }
 
-static enum grade check_paranoid(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_paranoid(struct checker *checker)
 {
 	int64_t level;
 
 	if (!file_read_int(SYSCTL "perf_event_paranoid", &level)) {
-		buffer_append(found, TEXT("this kernel has no perf events"));
-		return problem(GRADE_FAILURE, fix, "use a kernel built with CONFIG_PERF_EVENTS");
+		say(checker, "this kernel has no perf events");
+		return problem(checker, GRADE_FAILURE,
+			       "use a kernel built with CONFIG_PERF_EVENTS");
 	}
-	buffer_printf(found, "kernel.perf_event_paranoid is %" PRId64, level);
-	if (machine->perf_records || level <= 0 || priority_has_capability(CAP_SYS_ADMIN) ||
+	buffer_printf(&checker->found, "kernel.perf_event_paranoid is %" PRId64, level);
+	if (checker->perf_records || level <= 0 || priority_has_capability(CAP_SYS_ADMIN) ||
 	    (level <= 2 && priority_has_capability(CAP_PERFMON)))
 		return GRADE_OK;
-	buffer_append(found, TEXT(", which keeps this user from sampling a CPU"));
+	say(checker, ", which keeps this user from sampling a CPU");
 	return problem(
-		GRADE_FAILURE, fix,
+		checker, GRADE_FAILURE,
 		level > 2 ?
 			"run as root, grant CAP_SYS_ADMIN, or sysctl kernel.perf_event_paranoid=0" :
 			"run as root, grant CAP_PERFMON, or sysctl kernel.perf_event_paranoid=0");
 }
 
-static enum grade check_capabilities(struct machine *machine, struct buffer *found,
-				     const char **fix)
+static enum grade check_capabilities(struct checker *checker)
 {
 	static const struct {
 		int number;
@@ -129,144 +133,129 @@ static enum grade check_capabilities(struct machine *machine, struct buffer *fou
 		{ CAP_DAC_READ_SEARCH, "CAP_DAC_READ_SEARCH (others' programs)" },
 	};
 
-	(void)machine;
 	for (size_t i = 0; i < COUNT_OF(wanted); i++)
 		if (!priority_has_capability(wanted[i].number) &&
 		    !(wanted[i].number == CAP_PERFMON && priority_has_capability(CAP_SYS_ADMIN)))
-			buffer_printf(found, "%s%s", found->length ? ", " : "missing ",
-				      wanted[i].words);
-	if (found->length)
-		return problem(GRADE_WARNING, fix,
+			buffer_printf(&checker->found, "%s%s",
+				      checker->found.length ? ", " : "missing ", wanted[i].words);
+	if (checker->found.length)
+		return problem(checker, GRADE_WARNING,
 			       "run as root, or grant them: see poor-perf.service(8)");
-	buffer_append(found, TEXT("all that the watchdog uses"));
+	say(checker, "all that the watchdog uses");
 	return GRADE_OK;
 }
 
-static enum grade check_kernel_symbols(struct machine *machine, struct buffer *found,
-				       const char **fix)
+static enum grade check_kernel_symbols(struct checker *checker)
 {
 	char lines[65536];
 	struct text rest = file_peek(lines, sizeof(lines), "/proc/kallsyms");
 	int64_t level = -1;
 	uint64_t address = 0;
 
-	(void)machine;
 	while (rest.length && !address) {
 		struct text line = text_cut(&rest, '\n');
 
 		text_to_hex(text_word(&line), &address);
 	}
 	file_read_int(SYSCTL "kptr_restrict", &level);
-	buffer_printf(found, "kernel.kptr_restrict is %" PRId64 "; kernel functions %s", level,
-		      address ? "have names" : "will have no names");
+	buffer_printf(&checker->found, "kernel.kptr_restrict is %" PRId64 "; kernel functions %s",
+		      level, address ? "have names" : "will have no names");
 	if (address)
 		return GRADE_OK;
-	return problem(GRADE_WARNING, fix,
+	return problem(checker, GRADE_WARNING,
 		       level >= 2 ?
 			       "sysctl kernel.kptr_restrict=1" :
 			       "run as root or grant CAP_SYSLOG, on a kernel with CONFIG_KALLSYMS");
 }
 
-static enum grade check_priority(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_priority(struct checker *checker)
 {
 	int priority = priority_raise();
 
-	(void)machine;
 	priority_set_normal(0, 0);
 	if (priority) {
-		buffer_printf(found, "the supervisor can run at SCHED_FIFO %d", priority);
+		buffer_printf(&checker->found, "the supervisor can run at SCHED_FIFO %d", priority);
 		return GRADE_OK;
 	}
-	buffer_append(found,
-		      TEXT("not permitted: a hog on every CPU would starve the watchdog too"));
-	return problem(GRADE_WARNING, fix,
+	say(checker, "not permitted: a hog on every CPU would starve the watchdog too");
+	return problem(checker, GRADE_WARNING,
 		       priority_has_capability(CAP_SYS_NICE) ?
 			       "give this cgroup real-time time in cpu.rt_runtime_us" :
 			       "run as root, grant CAP_SYS_NICE, or raise RLIMIT_RTPRIO");
 }
 
-static enum grade check_counters(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_counters(struct checker *checker)
 {
-	(void)machine;
 	if (!strcmp(perf_default_event(), "cycles")) {
-		buffer_append(found, TEXT("the CPU has hardware counters; sampling uses cycles"));
+		say(checker, "the CPU has hardware counters; sampling uses cycles");
 		return GRADE_OK;
 	}
-	buffer_append(found,
-		      TEXT("no hardware counters found; sampling uses cpu-clock, which cannot see "
-			   "code that runs with interrupts off"));
-	return problem(GRADE_NOTE, fix, "in a virtual machine, turn on its virtual PMU");
+	say(checker, "no hardware counters found; sampling uses cpu-clock, which cannot see "
+		     "code that runs with interrupts off");
+	return problem(checker, GRADE_NOTE, "in a virtual machine, turn on its virtual PMU");
 }
 
 /* The fair server replaced throttling in Linux 6.12, and shows its settings only in debugfs. */
-static enum grade check_throttling(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_throttling(struct checker *checker)
 {
 	int64_t runtime = -1;
 	int64_t period = 0;
 	int64_t held_ns;
 
-	(void)machine;
 	if (file_read_int(FAIR_SERVER "runtime", &runtime) && runtime > 0 &&
 	    file_read_int(FAIR_SERVER "period", &period)) {
-		buffer_append(found, TEXT("the fair server"));
+		say(checker, "the fair server");
 		held_ns = period - runtime;
 	} else if (file_read_int(SYSCTL "sched_rt_runtime_us", &runtime) && runtime >= 0 &&
 		   file_read_int(SYSCTL "sched_rt_period_us", &period) && runtime < period) {
-		buffer_append(found, TEXT("RT throttling"));
+		say(checker, "RT throttling");
 		held_ns = runtime * MICROSECOND_NS;
 	} else {
-		buffer_append(
-			found,
-			TEXT("RT throttling is off; from Linux 6.12 a fair server lets normal "
-			     "tasks in after 950 ms, and before it nothing does"));
-		return problem(GRADE_NOTE, fix,
+		say(checker, "RT throttling is off; from Linux 6.12 a fair server lets normal "
+			     "tasks in after 950 ms, and before it nothing does");
+		return problem(checker, GRADE_NOTE,
 			       "keep --threshold under 950ms, and leave poor-perf a second CPU");
 	}
-	buffer_printf(found, " lets normal tasks in after %s; keep --threshold below that",
+	buffer_printf(&checker->found,
+		      " lets normal tasks in after %s; keep --threshold below that",
 		      clock_duration(held_ns).string);
 	return GRADE_OK;
 }
 
-static enum grade check_preemption(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_preemption(struct checker *checker)
 {
-	(void)machine;
 	if (!priority_kernel_is_realtime()) {
-		buffer_append(found, TEXT("not a PREEMPT_RT kernel"));
+		say(checker, "not a PREEMPT_RT kernel");
 		return GRADE_OK;
 	}
-	buffer_append(
-		found,
-		TEXT("PREEMPT_RT: a hog holds up the start of a new perf, so the default recorder is --armed"));
-	return problem(GRADE_NOTE, fix, "do not rely on --cold or a oneshot during a stall");
+	say(checker,
+	    "PREEMPT_RT: a hog holds up the start of a new perf, so the default recorder is --armed");
+	return problem(checker, GRADE_NOTE, "do not rely on --cold or a oneshot during a stall");
 }
 
-static enum grade check_cpus(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_cpus(struct checker *checker)
 {
 	cpu_set_t allowed;
 
-	(void)machine;
 	CPU_ZERO(&allowed);
 	sched_getaffinity(0, sizeof(allowed), &allowed);
-	buffer_printf(found, "poor-perf may run on cpu %s", cpus_format(&allowed).string);
+	buffer_printf(&checker->found, "poor-perf may run on cpu %s", cpus_format(&allowed).string);
 	if (CPU_COUNT(&allowed) > 1)
 		return GRADE_OK;
-	buffer_append(found, TEXT(" only, where a hog at priority 99 would starve it too"));
-	return problem(GRADE_NOTE, fix, "keep real-time tasks below priority 99");
+	say(checker, " only, where a hog at priority 99 would starve it too");
+	return problem(checker, GRADE_NOTE, "keep real-time tasks below priority 99");
 }
 
-static enum grade check_namespace(struct machine *machine, struct buffer *found, const char **fix)
+static enum grade check_namespace(struct checker *checker)
 {
 	struct stat status;
 
-	(void)machine;
 	if (stat("/proc/self/ns/pid", &status) < 0 || status.st_ino == INITIAL_PID_NAMESPACE) {
-		buffer_append(found, TEXT("the host's: every process can be seen"));
+		say(checker, "the host's: every process can be seen");
 		return GRADE_OK;
 	}
-	buffer_append(
-		found,
-		TEXT("inside a PID namespace: processes outside it have no pid or name here"));
-	return problem(GRADE_WARNING, fix,
+	say(checker, "inside a PID namespace: processes outside it have no pid or name here");
+	return problem(checker, GRADE_WARNING,
 		       "run on the host, or share its namespace (docker run --pid=host)");
 }
 
@@ -285,16 +274,16 @@ const struct check checks[] = {
 	{ 0 },
 };
 
-void checks_describe(const struct machine *machine)
+void checks_describe(const struct checker *checker)
 {
-	struct args commands[3] = { 0 };
+	const struct script_plan script = { .perf = checker->perf, .data_path = "perf.data" };
+	struct args version = { 0 }, record = { 0 };
 
-	perf_args(&commands[0], machine->perf, "--version");
-	trial_args(machine, "perf.data", &commands[1]);
-	script_args(&(struct script_plan){ .perf = machine->perf, .data_path = "perf.data" },
-		    &commands[2]);
-	for (size_t i = 0; i < COUNT_OF(commands); i++) {
-		quote_print_command(&commands[i]);
-		args_free(&commands[i]);
-	}
+	perf_args(&version, checker->perf, "--version");
+	quote_print_command(&version);
+	record_args(checker, script.data_path, &record);
+	quote_print_command(&record);
+	session_writer_print_command(&script);
+	args_free(&version);
+	args_free(&record);
 }

@@ -24,13 +24,13 @@ struct column {
 	size_t width;
 };
 
-/* Text, a number, or with neither, missing. */
+/* Text or a number. With neither, the value is missing. */
 struct value {
 	struct text text;
 	double number;
 };
 
-/* Where a row stands: in an interval, or in the totals. */
+/* A printed row: of an interval, or of the totals. */
 struct line {
 	const struct result *result;
 	bool total;
@@ -56,20 +56,22 @@ static struct value figure_value(const struct figure *figure, const struct resul
 	return (struct value){ .number = number };
 }
 
+static struct value time_value(const struct printer *printer, struct line line)
+{
+	int64_t time_ns = printer->series->time_ns;
+
+	if (line.total)
+		return (struct value){ text_of(printer->format == PRINT_JSON ? "" : "total"), NAN };
+	return (struct value){ .number = time_ns < 0 ? NAN : (double)time_ns / (double)SECOND_NS };
+}
+
 static struct value value_of(struct printer *printer, const struct column *column, struct line line)
 {
 	const struct result *result = line.result;
-	int64_t time_ns = printer->series->time_ns;
 
 	switch (column->kind) {
 	case TIME:
-		if (line.total)
-			return (struct value){ printer->format == PRINT_JSON ? TEXT("") :
-									       TEXT("total"),
-					       NAN };
-		return (struct value){ .number = time_ns < 0 ?
-							 NAN :
-							 (double)time_ns / (double)SECOND_NS };
+		return time_value(printer, line);
 	case PLACE:
 		return (struct value){ result->place, NAN };
 	case CGROUP:
@@ -95,7 +97,7 @@ static size_t shown_width(struct text text)
 	char safe[4 * NAME_WIDTH_MAX];
 	size_t width = display_width((struct text){ safe, display_copy(text, safe, sizeof(safe)) });
 
-	return width < NAME_WIDTH_MAX ? width : NAME_WIDTH_MAX;
+	return MIN(width, NAME_WIDTH_MAX);
 }
 
 static struct column *add_column(struct printer *printer, enum column_kind kind,
@@ -111,7 +113,7 @@ static struct column *add_column(struct printer *printer, enum column_kind kind,
 	return column;
 }
 
-/* Only where some row has such a name; but CSV and JSON keep the container with the cgroup. */
+/* Only if some row has such a name. In CSV and JSON, a cgroup always has a container column. */
 static void add_name_column(struct printer *printer, enum column_kind kind, const char *key)
 {
 	struct column *column = add_column(printer, kind, (struct figure){ key, key, 0, 0 });
@@ -124,7 +126,7 @@ static void add_name_column(struct printer *printer, enum column_kind kind, cons
 
 		tally_total(tally, row, &result);
 		width = shown_width(value_of(printer, column, (struct line){ &result, true }).text);
-		column->width = width > column->width ? width : column->width;
+		column->width = MAX(column->width, width);
 		wanted |= width || (kind == CONTAINER && printer->format != PRINT_TABLE &&
 				    result.cgroup.length);
 	}
@@ -211,7 +213,7 @@ void print_format_figure(const struct figure *figure, const struct result *resul
 	format_value(figure_value(figure, result), figure->decimals, out);
 }
 
-/* A number too long for its column gives up its decimals, and then its last digits: "12.35G". */
+/* A number too long for its column loses its decimals, and then gets a prefix: "12.35G". */
 static void fit_number(double number, size_t width, struct buffer *cell)
 {
 	if (cell->length > width) {
@@ -369,7 +371,7 @@ void print_interval(struct printer *printer, const struct result *result)
 	if (!printer->column_count)
 		choose_columns(printer, result);
 	/* A run without intervals has only its totals. */
-	if (printer->series->time_ns != READING_UNTIMED)
+	if (printer->series->time_ns != STAT_LINE_UNTIMED)
 		print_line(printer, (struct line){ result, false });
 }
 

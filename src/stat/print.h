@@ -17,7 +17,7 @@ struct printer {
 	const struct series *series;
 	const struct set *set; /* or NULL */
 	bool guesses_set;
-	bool shows_other_events; /* than those behind the set's figures */
+	bool shows_other_events; /* those that none of the set's figures uses */
 	bool is_this_machine;
 
 	struct column *columns;

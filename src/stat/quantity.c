@@ -8,7 +8,7 @@
 #define CACHE_LINE_BYTES 64
 #define TOPDOWN_STRIDE 3
 
-/* Each quantity's names, parted by spaces. */
+/* Each quantity's names, separated by spaces. */
 static const char *const names[QUANTITY_COUNT] = {
 	[TASK_MS] = "task-clock",
 	[SWITCHES] = "context-switches cs sched:sched_switch",
@@ -73,7 +73,7 @@ static const struct {
 	{ "ns", 1e-6, false },
 };
 
-/* As a scale: the percentage of the divisor that is not the dividend. */
+/* In place of a scale: result = 100 * (divisor - dividend) / divisor. */
 #define HIT_RATE 0
 
 /* result = scale * dividend / divisor, unless it is known already. */
@@ -102,7 +102,7 @@ static const struct ratio {
 	{ MEMORY_BOUND, MEMORY_SLOTS, ALL_SLOTS, 100 },
 };
 
-static bool same_but_for_case(struct text a, struct text b)
+static bool equal_ignoring_case(struct text a, struct text b)
 {
 	return a.length == b.length && (!a.length || !strncasecmp(a.bytes, b.bytes, a.length));
 }
@@ -112,7 +112,7 @@ enum quantity quantity_of(struct text name)
 	text_skip(&name, "tma_");
 	for (enum quantity quantity = NO_QUANTITY; quantity < QUANTITY_COUNT; quantity++)
 		for (struct text rest = text_of(names[quantity]); rest.length;)
-			if (same_but_for_case(text_word(&rest), name))
+			if (equal_ignoring_case(text_word(&rest), name))
 				return quantity;
 	return NO_QUANTITY;
 }
@@ -133,7 +133,7 @@ double quantity_scale(enum quantity quantity, struct text unit)
 		return 1;
 	for (size_t i = 0; i < COUNT_OF(units); i++)
 		if (units[i].bytes == is_bytes(quantity) &&
-		    same_but_for_case(unit, text_of(units[i].unit)))
+		    equal_ignoring_case(unit, text_of(units[i].unit)))
 			return units[i].scale;
 	return NAN;
 }
@@ -143,13 +143,13 @@ static double divide(double dividend, double divisor)
 	return divisor > 0 ? dividend / divisor : NAN;
 }
 
-/* Counters that took turns are estimates, so a part can exceed its whole. */
+/* Multiplexed counts are estimates, so a part can exceed its whole. */
 static double remainder_of(double whole, double part)
 {
 	return part > whole ? 0 : whole - part;
 }
 
-static void supply(double *value, double fallback)
+static void set_if_unknown(double *value, double fallback)
 {
 	if (isnan(*value))
 		*value = fallback;
@@ -163,11 +163,13 @@ static void derive_slots(double *values)
 	/* Ice Lake and later give eight-bit fractions, which need not add up to the slots. */
 	if (!isnan(sum))
 		values[ALL_SLOTS] = sum;
-	supply(&values[BAD_SPECULATION_SLOTS],
-	       remainder_of(values[ISSUED_SLOTS] + values[RECOVERY_SLOTS], values[RETIRING_SLOTS]));
-	supply(&values[BACKEND_SLOTS],
-	       remainder_of(values[ALL_SLOTS], values[RETIRING_SLOTS] + values[FRONTEND_SLOTS] +
-						       values[BAD_SPECULATION_SLOTS]));
+	set_if_unknown(&values[BAD_SPECULATION_SLOTS],
+		       remainder_of(values[ISSUED_SLOTS] + values[RECOVERY_SLOTS],
+				    values[RETIRING_SLOTS]));
+	set_if_unknown(&values[BACKEND_SLOTS],
+		       remainder_of(values[ALL_SLOTS], values[RETIRING_SLOTS] +
+							       values[FRONTEND_SLOTS] +
+							       values[BAD_SPECULATION_SLOTS]));
 }
 
 /* The largest of the four, or the larger part of it where level 2 is known. */
@@ -177,7 +179,7 @@ static void derive_bottleneck(double *values)
 	double sum = 0;
 
 	for (int top = RETIRING; top <= BACKEND_BOUND; top += TOPDOWN_STRIDE) {
-		supply(&values[top + 2], remainder_of(values[top], values[top + 1]));
+		set_if_unknown(&values[top + 2], remainder_of(values[top], values[top + 1]));
 		sum += values[top];
 		if (values[top] > values[largest])
 			largest = top;
@@ -201,9 +203,9 @@ void quantity_derive(double values[QUANTITY_COUNT])
 {
 	derive_slots(values);
 	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++)
-		supply(&values[ratio->result], ratio_value(ratio, values));
+		set_if_unknown(&values[ratio->result], ratio_value(ratio, values));
 	derive_bottleneck(values);
-	supply(&values[BUSY_MS], values[TASK_MS]);
+	set_if_unknown(&values[BUSY_MS], values[TASK_MS]);
 	values[TOTAL_MB_PER_SECOND] = values[READ_MB_PER_SECOND] + values[WRITE_MB_PER_SECOND];
 }
 
@@ -214,7 +216,7 @@ struct text quantity_bottleneck_name(double bottleneck)
 	return text_word(&rest);
 }
 
-bool quantity_feeds(enum quantity source, enum quantity result)
+bool quantity_is_input_of(enum quantity source, enum quantity result)
 {
 	if (source == result ||
 	    (source >= ALL_SLOTS && source <= CORE_BOUND && result == BOTTLENECK))

@@ -10,7 +10,7 @@ enum quantity {
 	NO_QUANTITY,
 	SECONDS,
 
-	/* From the kernel's own accounts */
+	/* From kernel_stats */
 	BUSY_MS,
 	CAPACITY_MS,
 	PRESSURE_MS,
@@ -85,10 +85,10 @@ static inline bool quantity_is_topdown(enum quantity quantity)
 	return quantity >= RETIRING && quantity <= CORE_BOUND;
 }
 
-/* Whether several events add up to it, as the controllers' do, or are spellings of one. */
+/* Whether its events are to be added up. Otherwise they are different names for one count. */
 bool quantity_is_sum(enum quantity quantity);
 
-/* What turns a count that perf gives in unit into the quantity; NAN for a unit of another kind. */
+/* The factor from a count in perf's unit to the quantity; NAN if the unit does not fit. */
 double quantity_scale(enum quantity quantity, struct text unit);
 
 /* Fills in whatever follows from the values that are known. */
@@ -98,4 +98,4 @@ void quantity_derive(double values[QUANTITY_COUNT]);
 struct text quantity_bottleneck_name(double bottleneck);
 
 /* Whether result is source, or is derived from it. */
-bool quantity_feeds(enum quantity source, enum quantity result);
+bool quantity_is_input_of(enum quantity source, enum quantity result);

@@ -15,15 +15,15 @@ struct saved {
 	int fd;
 };
 
-/* A pipe from a running perf is shown as it comes. */
+/* The input may be a pipe from a running perf, so print what is complete before blocking. */
 static ssize_t read_more(void *context, char *bytes, size_t size, struct error *error)
 {
 	const struct saved *saved = context;
-	int64_t patience_ns = series_patience_ns(saved->series);
+	int64_t timeout_ns = series_timeout_ns(saved->series);
 	ssize_t got;
 
-	if (patience_ns >= 0 && !poll(&(struct pollfd){ .fd = saved->fd, .events = POLLIN }, 1,
-				      (int)(patience_ns / MILLISECOND_NS)))
+	if (timeout_ns >= 0 && !poll(&(struct pollfd){ .fd = saved->fd, .events = POLLIN }, 1,
+				     (int)(timeout_ns / MILLISECOND_NS)))
 		series_close_interval(saved->series);
 	fflush(NULL);
 	got = file_read_some(saved->fd, bytes, size);

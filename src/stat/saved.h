@@ -1,5 +1,5 @@
 /*
- * The output of `perf stat -x` in a file or a pipe, packed in any way that profiles may be.
+ * Reads the output of `perf stat -x` from a file or a pipe, compressed or encoded like a profile.
  */
 #pragma once
 

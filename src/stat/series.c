@@ -9,12 +9,12 @@
 #define STAT_LINE_LIMIT_BYTES 65536
 
 /* perf writes an interval in one go, and does not mark its end. */
-#define FIRST_PATIENCE_NS (10 * MILLISECOND_NS)
-#define SHORT_INTERVAL_PATIENCE_NS SECOND_NS
+#define FIRST_TIMEOUT_NS (10 * MILLISECOND_NS)
+#define SHORT_INTERVAL_TIMEOUT_NS SECOND_NS
 
 void series_init(struct series *series)
 {
-	*series = (struct series){ .time_ns = READING_UNTIMED };
+	*series = (struct series){ .time_ns = STAT_LINE_UNTIMED };
 	tally_init(&series->tally);
 }
 
@@ -29,113 +29,116 @@ static double interval_seconds(const struct series *series)
 {
 	int64_t ns = series->duration_ns ? series->duration_ns : series->untimed_ns;
 
-	if (series->time_ns != READING_UNTIMED)
+	if (series->time_ns != STAT_LINE_UNTIMED)
 		return (double)(series->time_ns - series->start_ns) / (double)SECOND_NS;
 	return ns ? (double)ns / (double)SECOND_NS : NAN;
 }
 
 void series_close_interval(struct series *series)
 {
-	if (!series->readings)
+	if (!series->interval_lines)
 		return;
 	tally_close(&series->tally, interval_seconds(series), &series->listener);
 	series->start_ns = series->time_ns;
-	series->previous_readings = series->readings;
-	series->readings = 0;
+	series->previous_interval_lines = series->interval_lines;
+	series->interval_lines = 0;
 	series->duration_ns = 0;
 }
 
-int64_t series_patience_ns(const struct series *series)
+int64_t series_timeout_ns(const struct series *series)
 {
-	if (!series->readings || series->partial_line.length || series->time_ns == READING_UNTIMED)
+	if (!series->interval_lines || series->partial_line.length ||
+	    series->time_ns == STAT_LINE_UNTIMED)
 		return -1;
-	if (!series->previous_readings)
-		return FIRST_PATIENCE_NS;
-	return series->readings >= series->previous_readings ? 0 : SHORT_INTERVAL_PATIENCE_NS;
+	if (!series->previous_interval_lines)
+		return FIRST_TIMEOUT_NS;
+	return series->interval_lines >= series->previous_interval_lines ?
+		       0 :
+		       SHORT_INTERVAL_TIMEOUT_NS;
 }
 
-/* Without intervals, the length is duration_time; or what perf divided its clock by. */
-static void note_duration(struct series *series, const struct stat_line *reading)
+/* Without intervals, the length is duration_time, or else the clock's count / "CPUs utilized". */
+static void note_duration(struct series *series, const struct stat_line *parsed)
 {
 	double ns = NAN;
 
-	if (text_starts_with(reading->event, "duration_time"))
-		ns = reading->value;
-	else if (!series->duration_ns && !series->untimed_ns && text_is(reading->unit, "msec") &&
-		 reading->metric_value >= 0.1 && text_starts_with(reading->metric, "CPUs"))
-		ns = reading->value * (double)MILLISECOND_NS / reading->metric_value;
+	if (text_starts_with(parsed->event, "duration_time"))
+		ns = parsed->value;
+	else if (!series->duration_ns && !series->untimed_ns && text_is(parsed->unit, "msec") &&
+		 parsed->metric_value >= 0.1 && text_starts_with(parsed->metric, "CPUs"))
+		ns = parsed->value * (double)MILLISECOND_NS / parsed->metric_value;
 	if (ns > 0 && ns < (double)INT64_MAX)
 		series->duration_ns = (int64_t)ns;
 }
 
-static int take_reading(struct series *series, const struct stat_line *reading, struct error *error)
+static int add_parsed(struct series *series, const struct stat_line *parsed, struct error *error)
 {
-	if (!reading->event.length && !reading->metric.length)
+	if (!parsed->event.length && !parsed->metric.length)
 		return 0;
 	/* The lines of --summary repeat what we add up ourselves. */
-	if (reading->time_ns == READING_UNTIMED && series->time_ns != READING_UNTIMED)
+	if (parsed->time_ns == STAT_LINE_UNTIMED && series->time_ns != STAT_LINE_UNTIMED)
 		return 0;
-	if (reading->time_ns != series->time_ns) {
+	if (parsed->time_ns != series->time_ns) {
 		series_close_interval(series);
 		/* A time that goes back is the start of another run. */
-		series->start_ns = reading->time_ns > series->time_ns && series->time_ns > 0 ?
+		series->start_ns = parsed->time_ns > series->time_ns && series->time_ns > 0 ?
 					   series->time_ns :
 					   0;
-		series->time_ns = reading->time_ns;
+		series->time_ns = parsed->time_ns;
 	}
-	note_duration(series, reading);
-	series->readings++;
-	return tally_add(&series->tally, reading, error);
+	note_duration(series, parsed);
+	series->interval_lines++;
+	return tally_add(&series->tally, parsed, error);
 }
 
-static void note_stray(struct series *series)
+static void skip_line(struct series *series)
 {
-	if (!series->strays++)
-		series->first_stray = series->lines;
+	if (!series->skipped_lines++)
+		series->first_skipped_line = series->lines;
 }
 
-static int take_usual_line(struct series *series, struct text line, struct error *error)
+static int add_count_line(struct series *series, struct text line, struct error *error)
 {
-	struct stat_line reading;
+	struct stat_line parsed;
 
-	if (!stat_line_parse(line, &series->separator, &reading))
-		note_stray(series);
-	else if (take_reading(series, &reading, error) < 0)
+	if (!stat_line_parse(line, &series->separator, &parsed))
+		skip_line(series);
+	else if (add_parsed(series, &parsed, error) < 0)
 		return error_prefix(error, "line %" PRId64, series->lines);
 	return 0;
 }
 
-static int take_metric_only_line(struct series *series, struct text line, struct error *error)
+static int add_metric_only_line(struct series *series, struct text line, struct error *error)
 {
 	struct buffer lines = { 0 };
 	int result = 0;
 
 	series->separator = series->metric_only.separator;
 	if (!metric_only_expand(&series->metric_only, line, &lines))
-		note_stray(series);
+		skip_line(series);
 	for (struct text rest = buffer_text(&lines); result == 0 && rest.length;)
-		result = take_usual_line(series, text_cut(&rest, '\n'), error);
+		result = add_count_line(series, text_cut(&rest, '\n'), error);
 	buffer_free(&lines);
 	return result;
 }
 
-static int take_line(struct series *series, struct text line, struct error *error)
+static int add_line(struct series *series, struct text line, struct error *error)
 {
-	bool may_be_heading = !series->readings || series->metric_only.separator;
+	bool may_be_heading = !series->interval_lines || series->metric_only.separator;
 
 	series->lines++;
 	text_skip(&line, BYTE_ORDER_MARK);
 	if (text_starts_with(line, "# started on")) {
 		series_close_interval(series);
-		series->time_ns = READING_UNTIMED;
+		series->time_ns = STAT_LINE_UNTIMED;
 		metric_only_free(&series->metric_only);
 	}
 	if (!text_trim(line).length || *line.bytes == '#' ||
 	    (may_be_heading && metric_only_heading(&series->metric_only, line)))
 		return 0;
 	if (series->metric_only.separator)
-		return take_metric_only_line(series, line, error);
-	return take_usual_line(series, line, error);
+		return add_metric_only_line(series, line, error);
+	return add_count_line(series, line, error);
 }
 
 int series_feed(struct series *series, struct text bytes, struct error *error)
@@ -152,7 +155,7 @@ int series_feed(struct series *series, struct text bytes, struct error *error)
 					 "this is not the output of perf stat -x");
 		if (!whole)
 			break;
-		if (take_line(series, buffer_text(partial), error) < 0)
+		if (add_line(series, buffer_text(partial), error) < 0)
 			return -1;
 		partial->length = 0;
 	}
@@ -162,16 +165,15 @@ int series_feed(struct series *series, struct text bytes, struct error *error)
 int series_end(struct series *series, struct error *error)
 {
 	struct text last = buffer_text(&series->partial_line);
-	struct stat_line reading;
+	struct stat_line parsed;
 
-	/* A line without its newline may be cut anywhere; its share shows that it is whole. */
-	if (stat_line_parse(last, &series->separator, &reading) &&
-	    !isnan(reading.counted_percent)) {
-		if (take_line(series, last, error) < 0)
+	/* A last line without a newline may be truncated. Trust it only if it has its share. */
+	if (stat_line_parse(last, &series->separator, &parsed) && !isnan(parsed.counted_percent)) {
+		if (add_line(series, last, error) < 0)
 			return -1;
 	} else if (last.length) {
 		series->lines++;
-		note_stray(series);
+		skip_line(series);
 	}
 	series_close_interval(series);
 	if (!series->tally.interval)

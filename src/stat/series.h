@@ -14,16 +14,16 @@ struct series {
 
 	int64_t time_ns; /* the end of the latest interval, or READING_UNTIMED */
 	int64_t lines;
-	int64_t strays; /* lines that are not perf stat's */
-	int64_t first_stray;
+	int64_t skipped_lines; /* lines that are not perf stat's */
+	int64_t first_skipped_line;
 
 	struct buffer partial_line;
 	char separator;
 	struct metric_only metric_only;
 	int64_t start_ns;
 	int64_t duration_ns;
-	size_t readings;
-	size_t previous_readings;
+	size_t interval_lines;
+	size_t previous_interval_lines;
 };
 
 void series_init(struct series *series);
@@ -31,9 +31,9 @@ void series_free(struct series *series);
 
 int series_feed(struct series *series, struct text bytes, struct error *error);
 
-/* How long a silence shows that the current interval is whole; -1 if none would. */
-int64_t series_patience_ns(const struct series *series);
+/* After this long without input, the current interval is complete. -1 if time cannot tell. */
+int64_t series_timeout_ns(const struct series *series);
 void series_close_interval(struct series *series);
 
-/* Takes in the last line and closes the last interval. Fails if there was none. */
+/* Parses the last line and closes the last interval. Fails if there was none. */
 int series_end(struct series *series, struct error *error);

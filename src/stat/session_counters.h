@@ -1,6 +1,6 @@
 /*
- * --stat SET of the watchdog: a perf stat beside each recording, and its figures as messages.
- * The caller starts the command with perf_start(), and ends it with SIGINT, of which it dies.
+ * The watchdog's --stat SET: the perf stat command that runs beside each recording, and its figures
+ * as messages of the session.
  */
 #pragma once
 

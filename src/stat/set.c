@@ -9,7 +9,7 @@
 #include "stat/series.h"
 #include "ui/log.h"
 
-/* The kernel takes these only in a group that slots leads. */
+/* The kernel accepts these only in a group whose leader is slots. */
 #define TOPDOWN_1(pmu, end)                                                                        \
 	pmu "slots" end "," pmu "topdown-retiring" end "," pmu "topdown-bad-spec" end "," pmu      \
 	    "topdown-fe-bound" end "," pmu "topdown-be-bound" end
@@ -32,7 +32,7 @@ static const struct figure cpu_figures[] = {
 	{ 0 },
 };
 
-static const struct recipe cpu_recipes[] = {
+static const struct event_list cpu_events[] = {
 	{ "-e", "page-faults,cycles,instructions,branches,branch-misses" },
 	{ 0 },
 };
@@ -47,7 +47,7 @@ static const struct figure cache_figures[] = {
 	{ 0 },
 };
 
-static const struct recipe cache_recipes[] = {
+static const struct event_list cache_events[] = {
 	{ "-e", "cache-references,cache-misses,instructions,"
 		"L1-dcache-loads,L1-dcache-load-misses,LLC-loads,LLC-load-misses" },
 	{ "-e", "cache-references,cache-misses,instructions" },
@@ -63,7 +63,7 @@ static const struct figure memory_figures[] = {
 	{ 0 },
 };
 
-static const struct recipe memory_recipes[] = {
+static const struct event_list memory_events[] = {
 	/* Xeon; Xeon 6, with two sub-channels; Core to the 10th generation; later Core; Zen 4 on */
 	{ "-e", "uncore_imc/cas_count_read/,uncore_imc/cas_count_write/" },
 	{ "-e", "uncore_imc/cas_count_read_sch0/,uncore_imc/cas_count_read_sch1/,"
@@ -91,7 +91,7 @@ static const struct figure topdown_figures[] = {
 	{ 0 },
 };
 
-static const struct recipe topdown_recipes[] = {
+static const struct event_list topdown_events[] = {
 	/* Intel's hybrid CPUs, Sapphire Rapids and Ice Lake; AMD and ARM; Intel before Ice Lake */
 	{ "-e", "{" TOPDOWN_2("cpu_core/", "/") "}" },
 	{ "-e", "{" TOPDOWN_2("", "") "}" },
@@ -114,9 +114,10 @@ static const struct figure sched_figures[] = {
 	{ 0 },
 };
 
-static const struct recipe sched_recipes[] = { { "-e", "context-switches,cpu-migrations" }, { 0 } };
+static const struct event_list sched_events[] = { { "-e", "context-switches,cpu-migrations" },
+						  { 0 } };
 
-/* x86 handles its timer and the CPUs' calls to each other outside irq_handler_entry. */
+/* On x86, irq_handler_entry misses the local timer and inter-processor interrupts. */
 static const char *const sched_tracepoints[] = {
 	"sched:sched_wakeup",
 	"irq:softirq_entry",
@@ -132,21 +133,21 @@ const struct set sets[] = {
 	{ .name = "cpu",
 	  .summary = "utilisation, switches, migrations, faults, IPC and branch misses",
 	  .figures = cpu_figures,
-	  .recipes = cpu_recipes,
+	  .event_lists = cpu_events,
 	  .kernel_events = "context-switches,cpu-migrations" },
 	{ .name = "cache",
 	  .summary = "references, misses, hit rates, misses per thousand instructions",
 	  .figures = cache_figures,
-	  .recipes = cache_recipes,
-	  .proof = CACHE_MISSES,
+	  .event_lists = cache_events,
+	  .required = CACHE_MISSES,
 	  .needs = "hardware counters for the caches",
 	  .instead = "`poor-perf stat cpu` counts page faults, and `poor-perf ask cpu` shows "
 		     "where the time goes" },
 	{ .name = "memory",
 	  .summary = "read and write bandwidth of each socket's memory controllers",
 	  .figures = memory_figures,
-	  .recipes = memory_recipes,
-	  .proof = READ_BYTES,
+	  .event_lists = memory_events,
+	  .required = READ_BYTES,
 	  .needs = "hardware counters in the memory controllers (uncore_imc or amd_umc)",
 	  .instead = "`poor-perf stat cpu` counts page faults, and `poor-perf ask allocations` "
 		     "shows who takes memory",
@@ -154,15 +155,15 @@ const struct set sets[] = {
 	{ .name = "topdown",
 	  .summary = "retiring, bad speculation, front-end or back-end bound",
 	  .figures = topdown_figures,
-	  .recipes = topdown_recipes,
-	  .proof = BOTTLENECK,
+	  .event_lists = topdown_events,
+	  .required = BOTTLENECK,
 	  .needs = "hardware counters for pipeline slots",
 	  .instead = "`poor-perf stat cpu` shows utilisation, and `poor-perf ask cpu` where the "
 		     "time goes" },
 	{ .name = "sched",
 	  .summary = "switches, wake-ups, migrations, interrupts, softirqs, CPU pressure",
 	  .figures = sched_figures,
-	  .recipes = sched_recipes,
+	  .event_lists = sched_events,
 	  .tracepoints = sched_tracepoints,
 	  .kernel_only = true },
 	{ 0 },
@@ -186,7 +187,7 @@ const struct set *set_find(const char *name, struct error *error)
 bool set_uses(const struct set *set, enum quantity quantity)
 {
 	for (const struct figure *figure = set->figures; quantity && figure->key; figure++)
-		if (quantity_feeds(quantity, figure->quantity))
+		if (quantity_is_input_of(quantity, figure->quantity))
 			return true;
 	return false;
 }
@@ -212,15 +213,16 @@ const struct set *set_guess(const struct tally *tally)
 }
 
 /*
- * 1 if the recipe works, 0 if not, -1 if perf cannot tell. Its status proves nothing: it succeeds
+ * 1 if the list works, 0 if not, -1 if perf cannot run. perf's exit status is not enough: it is 0
  * on "<not supported>", and perf 6.1 counts its default events in place of an unknown metric.
  */
-static int try_recipe(const struct set *set, const struct recipe *recipe, const char *perf,
-		      struct error *error)
+static int try_event_list(const struct set *set, const struct event_list *candidate,
+			  const char *perf, struct error *error)
 {
 	double possible[QUANTITY_COUNT];
 	struct buffer output = { 0 };
-	int result = trial_run(perf, recipe->option, recipe->list, set->per_socket, &output, error);
+	int result = trial_run(perf, candidate->option, candidate->events, set->per_socket, &output,
+			       error);
 	struct series series;
 
 	series_init(&series);
@@ -229,7 +231,7 @@ static int try_recipe(const struct set *set, const struct recipe *recipe, const 
 	tally_possible(&series.tally, possible);
 	series_free(&series);
 	buffer_free(&output);
-	return result > 0 ? !isnan(possible[set->proof]) : result;
+	return result > 0 ? !isnan(possible[set->required]) : result;
 }
 
 static void add_tracepoints(const struct set *set, struct args *args)
@@ -254,14 +256,15 @@ int set_add_events(const struct set *set, const char *perf, bool user_only, stru
 {
 	if (set->kernel_events && !user_only)
 		args_add(args, "-e", set->kernel_events);
-	for (const struct recipe *recipe = set->recipes; recipe->list; recipe++) {
-		int works = set->proof ? try_recipe(set, recipe, perf, error) : 1;
+	for (const struct event_list *candidate = set->event_lists; candidate->events;
+	     candidate++) {
+		int works = set->required ? try_event_list(set, candidate, perf, error) : 1;
 
 		if (works < 0)
 			return -1;
 		if (!works)
 			continue;
-		args_add(args, recipe->option, recipe->list);
+		args_add(args, candidate->option, candidate->events);
 		if (set->tracepoints)
 			add_tracepoints(set, args);
 		return 0;

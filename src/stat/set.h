@@ -15,22 +15,22 @@ struct figure {
 };
 
 /* One way to count a set. */
-struct recipe {
+struct event_list {
 	const char *option; /* "-e" or "-M" */
-	const char *list;
+	const char *events;
 };
 
 struct set {
 	const char *name;
 	const char *summary;
-	const struct figure *figures;	/* ends with a zeroed one */
-	const struct recipe *recipes;	/* the best first; ends with a zeroed one */
-	const char *kernel_events;	/* added unless only user mode is counted; or NULL */
-	const char *const *tracepoints; /* added where the kernel has them; ends with NULL */
-	const char *needs;		/* the hardware behind the proof */
-	const char *instead;		/* what comes nearest without it */
-	enum quantity proof; /* a recipe works if it gives this; none for one that always does */
-	bool per_socket;     /* counted outside the cores, where there is no process and no mode */
+	const struct figure *figures;	      /* ends with a zeroed one */
+	const struct event_list *event_lists; /* the best first; ends with a zeroed one */
+	const char *kernel_events;	      /* added unless only user mode is counted; or NULL */
+	const char *const *tracepoints;	      /* added where the kernel has them; ends with NULL */
+	const char *needs;		      /* for the error when no list works: the hardware */
+	const char *instead;		      /* and the alternative that the error suggests */
+	enum quantity required; /* a list works if it yields this; 0 skips the trial */
+	bool per_socket;	/* uncore events, which have no process and no mode */
 	bool kernel_only;
 };
 
@@ -45,6 +45,6 @@ const struct set *set_guess(const struct tally *tally);
 /* Whether a figure of the set shows the quantity, or is derived from it. */
 bool set_uses(const struct set *set, enum quantity quantity);
 
-/* Asks perf which recipe works here, and adds its events to args. */
+/* Tries the set's event lists with perf, and adds the first that works to args. */
 int set_add_events(const struct set *set, const char *perf, bool user_only, struct args *args,
 		   struct error *error);

@@ -7,7 +7,7 @@
 
 #include "perf/measure.h"
 #include "perf/perf.h"
-#include "stat/accounts.h"
+#include "stat/kernel_stats.h"
 #include "stat/saved.h"
 #include "sys/clock.h"
 #include "sys/files.h"
@@ -19,8 +19,8 @@ struct counting {
 	const struct stat_plan *plan;
 	struct series series;
 	struct printer printer;
-	struct accounts accounts;
-	int64_t accounted_interval;
+	struct kernel_stats stats;
+	int64_t stats_interval;
 };
 
 static int is_cgroup(const struct dirent *entry)
@@ -29,7 +29,7 @@ static int is_cgroup(const struct dirent *entry)
 	       strcmp(entry->d_name, "..") != 0;
 }
 
-/* Those that hold a process. A cgroup's counts include those below it, as a container's should. */
+/* Finds the cgroups that hold a process. Stops at a container, whose counts include its subtree. */
 static void find_cgroups(const char *root, const char *name, int depth, struct args *cgroups)
 {
 	char *path = memory_format("%s/%s", root, name);
@@ -83,7 +83,7 @@ static int add_events(const struct stat_plan *plan, const struct args *cgroups, 
 {
 	struct buffer list = { 0 };
 
-	/* On a CPU the clock runs while it idles, so there the kernel's accounts tell instead. */
+	/* For whole CPUs the clock includes idle time, so kernel_stats is used instead. */
 	if (plan->set && set_uses(plan->set, TASK_MS) &&
 	    (cgroups->count || scope_follows_threads(&plan->scope)))
 		args_add(args, "-e", "task-clock");
@@ -112,7 +112,7 @@ static int build_args(const struct stat_plan *plan, const struct args *cgroups,
 	args_add(args, "-x;", "--log-fd", "1", "-I");
 	args_printf(args, "%" PRId64, interval_ns / MILLISECOND_NS);
 
-	/* Left to perf, the end falls on an interval's, with no sliver of another after it. */
+	/* If perf counts the intervals itself, no partial one follows the last. */
 	measure->ends_by_itself = duration_ns && duration_ns % interval_ns == 0 &&
 				  duration_ns / interval_ns <= INT_MAX;
 	if (measure->ends_by_itself) {
@@ -131,10 +131,10 @@ static void complete_row(void *state, struct result *result)
 {
 	struct counting *counting = state;
 
-	if (counting->accounted_interval <= counting->series.tally.interval)
-		accounts_advance(&counting->accounts);
-	counting->accounted_interval = counting->series.tally.interval + 1;
-	accounts_fill(&counting->accounts, result);
+	if (counting->stats_interval <= counting->series.tally.interval)
+		kernel_stats_read(&counting->stats);
+	counting->stats_interval = counting->series.tally.interval + 1;
+	kernel_stats_fill(&counting->stats, result);
 }
 
 static void show_row(void *state, const struct result *result)
@@ -142,39 +142,39 @@ static void show_row(void *state, const struct result *result)
 	print_interval(&((struct counting *)state)->printer, result);
 }
 
-static int flush_sheet(struct counting *counting, struct error *error)
+static int flush_output(struct counting *counting, struct error *error)
 {
 	return fflush(counting->printer.out) ? error_errno(error, "cannot write the counts") : 0;
 }
 
-static int take_output(void *state, struct text bytes, struct error *error)
+static int on_output(void *state, struct text bytes, struct error *error)
 {
 	struct counting *counting = state;
 
 	if (series_feed(&counting->series, bytes, error) < 0)
 		return error_prefix(error, "the output of perf stat");
-	return flush_sheet(counting, error);
+	return flush_output(counting, error);
 }
 
-static int take_silence(void *state, struct error *error)
+static int on_timeout(void *state, struct error *error)
 {
 	struct counting *counting = state;
 
 	series_close_interval(&counting->series);
-	return flush_sheet(counting, error);
+	return flush_output(counting, error);
 }
 
-static int64_t patience_ns(void *state)
+static int64_t timeout_ns(void *state)
 {
-	return series_patience_ns(&((struct counting *)state)->series);
+	return series_timeout_ns(&((struct counting *)state)->series);
 }
 
-static void open_accounts(void *state)
+static void on_ready(void *state)
 {
-	accounts_advance(&((struct counting *)state)->accounts);
+	kernel_stats_read(&((struct counting *)state)->stats);
 }
 
-static struct counting *begin(const struct stat_plan *plan, struct error *error)
+static struct counting *counting_begin(const struct stat_plan *plan, struct error *error)
 {
 	FILE *out = file_create(plan->output, error);
 	struct counting *counting;
@@ -194,23 +194,23 @@ static struct counting *begin(const struct stat_plan *plan, struct error *error)
 }
 
 /* Even after a failure, the totals of what was counted are worth having. */
-static int finish(struct counting *counting, int result, struct error *error)
+static int counting_finish(struct counting *counting, int result, struct error *error)
 {
 	const struct series *series = &counting->series;
 	struct error later;
 
 	if (series->tally.counters.count <= TALLY_COUNTERS_MAX)
 		print_totals(&counting->printer);
-	if (series->strays && result == 0)
+	if (series->skipped_lines && result == 0)
 		log_warning("passed over %" PRId64 " line(s) that are not counts, the first being "
 			    "line %" PRId64,
-			    series->strays, series->first_stray);
+			    series->skipped_lines, series->first_skipped_line);
 	if (file_finish(counting->printer.out, counting->plan->output,
 			result < 0 ? &later : error) < 0)
 		result = -1;
 	print_free(&counting->printer);
 	series_free(&counting->series);
-	accounts_free(&counting->accounts);
+	kernel_stats_free(&counting->stats);
 	free(counting);
 	return result;
 }
@@ -218,14 +218,14 @@ static int finish(struct counting *counting, int result, struct error *error)
 static int count_live(const struct stat_plan *plan, const struct args *cgroups,
 		      struct measure *measure, struct error *error)
 {
-	struct counting *counting = begin(plan, error);
-	const struct measure_listener listener = { take_output, take_silence, patience_ns,
-						   open_accounts, counting };
+	struct counting *counting = counting_begin(plan, error);
+	const struct measure_listener listener = { on_output, on_timeout, timeout_ns, on_ready,
+						   counting };
 	int result;
 
 	if (!counting)
 		return -1;
-	accounts_init(&counting->accounts, &plan->scope, cgroups);
+	kernel_stats_init(&counting->stats, &plan->scope, cgroups);
 	counting->series.listener.complete = complete_row;
 	counting->series.tally.watches_cpus = !scope_follows_threads(&plan->scope);
 	counting->printer.is_this_machine = true;
@@ -234,7 +234,7 @@ static int count_live(const struct stat_plan *plan, const struct args *cgroups,
 	measure->listener = NULL;
 	if (result == 0 && series_end(&counting->series, error) < 0)
 		result = error_set(error, "perf stat printed no counts; see `poor-perf check`");
-	return finish(counting, result, error);
+	return counting_finish(counting, result, error);
 }
 
 int stat_count(const struct stat_plan *plan, struct error *error)
@@ -254,7 +254,7 @@ int stat_count(const struct stat_plan *plan, struct error *error)
 }
 
 /* Saved output may simply be of other events than the set's. */
-static int check_fit(const struct counting *counting, const char *path, struct error *error)
+static int check_set_matches(const struct counting *counting, const char *path, struct error *error)
 {
 	const struct tally *tally = &counting->series.tally;
 	const struct set *set = counting->printer.set;
@@ -277,7 +277,7 @@ static int check_fit(const struct counting *counting, const char *path, struct e
 
 int stat_replay(const struct stat_plan *plan, const char *path, struct error *error)
 {
-	struct counting *counting = begin(plan, error);
+	struct counting *counting = counting_begin(plan, error);
 	int result;
 
 	if (!counting)
@@ -286,6 +286,6 @@ int stat_replay(const struct stat_plan *plan, const char *path, struct error *er
 	counting->printer.guesses_set = !plan->set;
 	result = saved_read(&counting->series, path, error);
 	if (result == 0)
-		result = check_fit(counting, path, error);
-	return finish(counting, result, error);
+		result = check_set_matches(counting, path, error);
+	return counting_finish(counting, result, error);
 }

@@ -9,7 +9,7 @@
 #define STAT_CGROUPS_MAX 256
 
 struct stat_plan {
-	const struct set *set;	   /* NULL for only the events; of saved output, for a guess */
+	const struct set *set;	   /* NULL shows only events; for saved output, guesses */
 	const char *const *events; /* ends with NULL; or NULL */
 	struct scope scope;
 	int64_t interval_ns;

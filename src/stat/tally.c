@@ -9,7 +9,7 @@
 #define SOURCES_MAX 500000
 #define NAME_BYTES 512
 
-/* The shares of one whole, each rounded. */
+/* The most that rounded percentages of one whole add up to. */
 #define WHOLE_PERCENT 100.5
 
 static const char *const hybrid_pmus[] = { "cpu_core/", "cpu_atom/", "cpu_lowpower/",
@@ -37,10 +37,10 @@ struct row {
 	size_t cell_count;
 	size_t cell_capacity;
 	int64_t last_interval;
-	struct mean accounts[PRESSURE_MS + 1];
+	struct mean kernel_stats[PRESSURE_MS + 1];
 };
 
-/* A line that comes once in each interval. */
+/* One place, cgroup and event of perf's output, which has one line in each interval. */
 struct source {
 	uint32_t row;
 	uint32_t counter;
@@ -120,7 +120,7 @@ static struct counter *counter_at(const struct tally *tally, size_t id)
 	return hashmap_value(&tally->counters, id);
 }
 
-/* Of cycles:u and cycles:k the first stands for the cycles; plain cycles take over from either. */
+/* One counter supplies each quantity: plain "cycles", or else the first of "cycles:u", ":k"... */
 static void bind_quantity(struct tally *tally, uint32_t id, enum quantity quantity)
 {
 	bool plain = quantity_of(hashmap_key(&tally->counters, id)) == quantity;
@@ -135,48 +135,48 @@ static void bind_quantity(struct tally *tally, uint32_t id, enum quantity quanti
 	counter_at(tally, id)->quantity = quantity;
 }
 
-static uint32_t find_counter(struct tally *tally, const struct stat_line *reading, bool metric)
+static uint32_t find_counter(struct tally *tally, const struct stat_line *line, bool metric)
 {
 	size_t known = tally->counters.count;
 	struct buffer name = { 0 };
 	enum quantity quantity;
 	uint32_t id;
 
-	name_counter(reading->event, &name);
+	name_counter(line->event, &name);
 	id = hashmap_add(&tally->counters, buffer_text(&name));
 	if (id == known) {
 		struct counter *counter = counter_at(tally, id);
 
 		quantity = quantity_of_event(buffer_text(&name));
 		counter->metric = metric;
-		counter->scale = quantity_scale(quantity, reading->unit);
-		text_copy(reading->unit, counter->unit, sizeof(counter->unit));
+		counter->scale = quantity_scale(quantity, line->unit);
+		text_copy(line->unit, counter->unit, sizeof(counter->unit));
 		bind_quantity(tally, id, isnan(counter->scale) ? NO_QUANTITY : quantity);
 	}
 	buffer_free(&name);
 	return id;
 }
 
-/* "PLACE\nCGROUP\nEVENT": no line holds a newline. The row's key is the start of it. */
-static struct source *find_source(struct tally *tally, const struct stat_line *reading, bool metric,
+/* The key is "PLACE\nCGROUP\nEVENT", as no field has a newline. The first two are the row's key. */
+static struct source *find_source(struct tally *tally, const struct stat_line *line, bool metric,
 				  struct error *error)
 {
-	size_t row_length = reading->place.length + 1 + reading->cgroup.length;
+	size_t row_length = line->place.length + 1 + line->cgroup.length;
 	size_t known = tally->sources.count;
 	char key[4 * NAME_BYTES];
 	struct source *source;
 
-	if (row_length + 1 + reading->event.length >= sizeof(key)) {
+	if (row_length + 1 + line->event.length >= sizeof(key)) {
 		error_set(error, "its names are longer than %zu bytes", sizeof(key));
 		return NULL;
 	}
-	snprintf(key, sizeof(key), "%.*s\n%.*s\n%.*s", TEXT_ARGS(reading->place),
-		 TEXT_ARGS(reading->cgroup), TEXT_ARGS(reading->event));
+	snprintf(key, sizeof(key), "%.*s\n%.*s\n%.*s", TEXT_ARGS(line->place),
+		 TEXT_ARGS(line->cgroup), TEXT_ARGS(line->event));
 	source = hashmap_entry(&tally->sources, text_of(key));
 	if (tally->sources.count == known)
 		return source;
 	source->row = hashmap_add(&tally->rows, (struct text){ key, row_length });
-	source->counter = find_counter(tally, reading, metric);
+	source->counter = find_counter(tally, line, metric);
 	if (tally->counters.count <= TALLY_COUNTERS_MAX && tally->rows.count <= TALLY_ROWS_MAX &&
 	    tally->sources.count <= SOURCES_MAX)
 		return source;
@@ -185,31 +185,31 @@ static struct source *find_source(struct tally *tally, const struct stat_line *r
 	return NULL;
 }
 
-static void cell_add(struct cell *cell, const struct stat_line *reading)
+static void cell_add(struct cell *cell, const struct stat_line *line)
 {
-	double percent = reading->counted_percent;
+	double percent = line->counted_percent;
 
-	/* perf gives "100%" for an event that was never due, and 0% for one that got no turn. */
-	if (!isnan(percent) && (!isnan(reading->value) || percent == 0)) {
+	/* Without a value, 100% means that the event was never enabled; 0%, that it never ran. */
+	if (!isnan(percent) && (!isnan(line->value) || percent == 0)) {
 		if (!cell->shares++ || percent < cell->least_percent)
 			cell->least_percent = percent;
-		mean_add(&cell->by_share, reading->value, percent);
+		mean_add(&cell->by_share, line->value, percent);
 	}
-	if (!isnan(reading->value)) {
+	if (!isnan(line->value)) {
 		cell->parts++;
-		cell->sum += reading->value;
+		cell->sum += line->value;
 	}
 }
 
-static int add_reading(struct tally *tally, const struct stat_line *reading, bool metric,
-		       struct error *error)
+static int add_count(struct tally *tally, const struct stat_line *line, bool metric,
+		     struct error *error)
 {
-	struct source *source = find_source(tally, reading, metric, error);
+	struct source *source = find_source(tally, line, metric, error);
 	struct row *row;
 
 	if (!source)
 		return -1;
-	/* An event that stands in two groups is printed twice. Each kind of core has its metric. */
+	/* An event in two groups is printed twice. A metric may repeat, for each kind of core. */
 	if (source->intervals > tally->interval && !metric) {
 		tally->repeats++;
 		return 0;
@@ -219,36 +219,36 @@ static int add_reading(struct tally *tally, const struct stat_line *reading, boo
 	row->last_interval = tally->interval;
 	while (row->cell_count <= source->counter)
 		(void)MEMORY_PUSH(row->cells, row->cell_count, row->cell_capacity);
-	counter_at(tally, source->counter)->supported |= !reading->unsupported;
-	cell_add(&row->cells[source->counter], reading);
+	counter_at(tally, source->counter)->supported |= !line->unsupported;
+	cell_add(&row->cells[source->counter], line);
 	return 0;
 }
 
 /* "%  tma_retiring" and "percent of slots  retiring" are percentages; a bare name may not be. */
-static int add_metric(struct tally *tally, const struct stat_line *reading, struct error *error)
+static int add_metric(struct tally *tally, const struct stat_line *line, struct error *error)
 {
-	struct stat_line metric = *reading;
-	struct text rest = reading->metric;
+	struct stat_line metric = *line;
+	struct text rest = line->metric;
 	enum quantity quantity;
 
 	while (rest.length)
 		metric.event = text_word(&rest);
 	quantity = quantity_of(metric.event);
-	if (!quantity_is_topdown(quantity) || metric.event.length == reading->metric.length)
+	if (!quantity_is_topdown(quantity) || metric.event.length == line->metric.length)
 		return 0;
 	metric.unit = TEXT("%");
-	metric.value = reading->metric_value;
+	metric.value = line->metric_value;
 	metric.counted_percent = NAN;
-	return add_reading(tally, &metric, true, error);
+	return add_count(tally, &metric, true, error);
 }
 
-int tally_add(struct tally *tally, const struct stat_line *reading, struct error *error)
+int tally_add(struct tally *tally, const struct stat_line *line, struct error *error)
 {
-	/* perf's own choice of clock for CPUs; for threads it is task-clock. */
-	tally->watches_cpus |= text_is(reading->event, "cpu-clock");
-	if (reading->event.length && add_reading(tally, reading, false, error) < 0)
+	/* By default perf counts cpu-clock for CPUs, and task-clock for threads. */
+	tally->watches_cpus |= text_is(line->event, "cpu-clock");
+	if (line->event.length && add_count(tally, line, false, error) < 0)
 		return -1;
-	return reading->metric.length ? add_metric(tally, reading, error) : 0;
+	return line->metric.length ? add_metric(tally, line, error) : 0;
 }
 
 /*
@@ -311,8 +311,8 @@ static void close_row(struct tally *tally, struct row *row, struct result *resul
 		mean_add(&cell->total_percent, result->counts[i].counted_percent, weight);
 		*cell = (struct cell){ .total = cell->total, .total_percent = cell->total_percent };
 	}
-	for (int account = BUSY_MS; account <= PRESSURE_MS; account++)
-		mean_add(&row->accounts[account], result->values[account], 1);
+	for (int i = BUSY_MS; i <= PRESSURE_MS; i++)
+		mean_add(&row->kernel_stats[i], result->values[i], 1);
 	finish_result(tally, result);
 }
 
@@ -348,8 +348,8 @@ void tally_total(const struct tally *tally, size_t id, struct result *result)
 			counter_at(tally, i)->metric ? mean_of(cell->total) : sum_of(cell->total);
 		result->counts[i].counted_percent = mean_of(cell->total_percent);
 	}
-	for (int account = BUSY_MS; account <= PRESSURE_MS; account++)
-		result->values[account] = sum_of(row->accounts[account]);
+	for (int i = BUSY_MS; i <= PRESSURE_MS; i++)
+		result->values[i] = sum_of(row->kernel_stats[i]);
 	finish_result(tally, result);
 }
 

@@ -1,5 +1,5 @@
 /*
- * Adds up perf's readings by row (a CPU, a socket, a cgroup) and by counter, for the current
+ * Adds up perf stat's counts by row (a CPU, a socket, a cgroup) and by counter, for the current
  * interval and in total. Its size depends on the rows and counters, never on the intervals.
  */
 #pragma once
@@ -12,13 +12,13 @@
 #define TALLY_COUNTERS_MAX 256
 #define TALLY_ROWS_MAX 8192
 
-/* An event, with the parts that hybrid CPUs split it into taken together; or a metric. */
+/* An event or a metric. On a hybrid CPU, one counter covers all kinds of core. */
 struct counter {
 	enum quantity quantity;
 	double scale;
 	char unit[16];
 	bool supported;
-	bool metric; /* a percentage, which is averaged where a count is added */
+	bool metric; /* a percentage, which is averaged and not summed */
 };
 
 struct count {
@@ -42,12 +42,12 @@ struct tally {
 	int64_t interval; /* how many have been closed */
 	double total_seconds;
 	bool watches_cpus; /* rather than following threads */
-	int64_t repeats;   /* readings left out, because the interval had them already */
+	int64_t repeats;   /* lines left out, because the interval had them already */
 };
 
 void tally_init(struct tally *tally);
 void tally_free(struct tally *tally);
-int tally_add(struct tally *tally, const struct stat_line *reading, struct error *error);
+int tally_add(struct tally *tally, const struct stat_line *line, struct error *error);
 
 struct tally_listener {
 	/* May set BUSY_MS, CAPACITY_MS and PRESSURE_MS, before anything is derived. */
@@ -61,5 +61,5 @@ void tally_close(struct tally *tally, double seconds, const struct tally_listene
 
 void tally_total(const struct tally *tally, size_t row, struct result *result);
 
-/* Sets to a number those values that the supported counters could give, and the rest to NAN. */
+/* Sets each value to a number if the supported counters can yield it, and to NAN if not. */
 void tally_possible(const struct tally *tally, double values[QUANTITY_COUNT]);

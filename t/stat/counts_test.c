@@ -86,16 +86,16 @@ static void every_layout_is_read_back(void **state)
 	for (int round = 0; round < ROUNDS; round++) {
 		struct buffer line = { 0 };
 		struct written written = write_line(&line, ",,;|\t"[below(5)], ".,"[below(2)]);
-		struct stat_line reading;
+		struct stat_line parsed;
 		char separator = 0;
 
-		if (!stat_line_parse(buffer_text(&line), &separator, &reading) ||
-		    reading.time_ns != (written.timed ? 3000000250 : READING_UNTIMED) ||
-		    !text_is(reading.place, written.place) ||
-		    !text_is(reading.event, written.event) ||
-		    !text_is(reading.cgroup, written.cgroup) ||
-		    reading.counted_percent != written.percent ||
-		    (isnan(written.value) ? !isnan(reading.value) : reading.value != written.value))
+		if (!stat_line_parse(buffer_text(&line), &separator, &parsed) ||
+		    parsed.time_ns != (written.timed ? 3000000250 : STAT_LINE_UNTIMED) ||
+		    !text_is(parsed.place, written.place) ||
+		    !text_is(parsed.event, written.event) ||
+		    !text_is(parsed.cgroup, written.cgroup) ||
+		    parsed.counted_percent != written.percent ||
+		    (isnan(written.value) ? !isnan(parsed.value) : parsed.value != written.value))
 			fail_msg("misread: %s", buffer_string(&line));
 		buffer_free(&line);
 	}
@@ -122,7 +122,7 @@ static void totals_do_not_depend_on_the_pieces(void **state)
 		size = 1 + below(text.length - at < 90 ? text.length - at : 90);
 		assert_int_equal(
 			series_feed(&series, (struct text){ text.bytes + at, size }, &error), 0);
-		if (series_patience_ns(&series) == 0)
+		if (series_timeout_ns(&series) == 0)
 			series_close_interval(&series);
 	}
 	assert_int_equal(series_end(&series, &error), 0);

@@ -1,4 +1,4 @@
-#include "stat/accounts.h"
+#include "stat/kernel_stats.h"
 
 #include <math.h>
 
@@ -16,22 +16,23 @@ struct pressure {
 	double share; /* of the latest interval */
 };
 
-void accounts_init(struct accounts *accounts, const struct scope *scope, const struct args *cgroups)
+void kernel_stats_init(struct kernel_stats *stats, const struct scope *scope,
+		       const struct args *cgroups)
 {
 	struct error ignored;
 
-	*accounts = (struct accounts){ .scope = scope, .pressures = HASHMAP_OF(struct pressure) };
+	*stats = (struct kernel_stats){ .scope = scope, .pressures = HASHMAP_OF(struct pressure) };
 	if (cgroups->count)
-		cgroup_mount_point(accounts->cgroup_root, &ignored);
+		cgroup_mount_point(stats->cgroup_root, &ignored);
 	else
-		hashmap_add(&accounts->pressures, TEXT(""));
+		hashmap_add(&stats->pressures, TEXT(""));
 	for (size_t i = 0; i < cgroups->count; i++)
-		hashmap_add(&accounts->pressures, text_of(cgroups->argv[i]));
+		hashmap_add(&stats->pressures, text_of(cgroups->argv[i]));
 }
 
-void accounts_free(struct accounts *accounts)
+void kernel_stats_free(struct kernel_stats *stats)
 {
-	hashmap_free(&accounts->pressures);
+	hashmap_free(&stats->pressures);
 }
 
 static bool is_busy(int column, enum scope_mode mode)
@@ -41,7 +42,7 @@ static bool is_busy(int column, enum scope_mode mode)
 	return (column == SYSTEM || column == IRQ || column == SOFTIRQ) && mode != SCOPE_USER;
 }
 
-static void read_cpu(struct accounts *accounts, struct text line)
+static void read_cpu(struct kernel_stats *stats, struct text line)
 {
 	struct text name = text_word(&line);
 	struct cpu_ticks now = { 0 };
@@ -53,11 +54,11 @@ static void read_cpu(struct accounts *accounts, struct text line)
 	for (int column = 0; column < COLUMNS && text_to_int64(text_word(&line), &ticks);
 	     column++) {
 		now.all += ticks;
-		now.busy += is_busy(column, accounts->scope->mode) ? ticks : 0;
+		now.busy += is_busy(column, stats->scope->mode) ? ticks : 0;
 	}
-	accounts->spent[cpu] = (struct cpu_ticks){ now.busy - accounts->ticks[cpu].busy,
-						   now.all - accounts->ticks[cpu].all };
-	accounts->ticks[cpu] = now;
+	stats->spent[cpu] = (struct cpu_ticks){ now.busy - stats->ticks[cpu].busy,
+						now.all - stats->ticks[cpu].all };
+	stats->ticks[cpu] = now;
 }
 
 /* "some avg10=0.00 avg60=0.00 avg300=0.00 total=123456" */
@@ -80,34 +81,34 @@ static void read_pressure(const char *root, const char *cgroup, struct pressure 
 	*pressure = now;
 }
 
-void accounts_advance(struct accounts *accounts)
+void kernel_stats_read(struct kernel_stats *stats)
 {
 	struct buffer contents = { 0 };
 	struct error ignored;
 
-	memset(accounts->spent, 0, sizeof(accounts->spent));
+	memset(stats->spent, 0, sizeof(stats->spent));
 	file_load("/proc/stat", PROC_STAT_LIMIT_BYTES, &contents, &ignored);
 	for (struct text rest = buffer_text(&contents); text_starts_with(rest, "cpu");)
-		read_cpu(accounts, text_cut(&rest, '\n'));
+		read_cpu(stats, text_cut(&rest, '\n'));
 	buffer_free(&contents);
-	for (size_t i = 0; i < accounts->pressures.count; i++)
-		read_pressure(accounts->cgroup_root, hashmap_key(&accounts->pressures, i).bytes,
-			      hashmap_value(&accounts->pressures, i));
+	for (size_t i = 0; i < stats->pressures.count; i++)
+		read_pressure(stats->cgroup_root, hashmap_key(&stats->pressures, i).bytes,
+			      hashmap_value(&stats->pressures, i));
 }
 
-/* As shares of perf's interval, since ours begins and ends a moment later. */
-static void fill_busy(const struct accounts *accounts, const cpu_set_t *cpus, double *values)
+/* Scales to the length of perf's interval, since ours begins and ends a moment later. */
+static void fill_busy(const struct kernel_stats *stats, const cpu_set_t *cpus, double *values)
 {
 	double ms = values[SECONDS] * 1000;
 	double busy = 0;
 	int counted = 0;
 
 	for (int cpu = 0; cpu < CPUS_MAX; cpu++) {
-		const struct cpu_ticks *spent = &accounts->spent[cpu];
+		const struct cpu_ticks *spent = &stats->spent[cpu];
 
 		if (spent->all <= 0 || (cpus && !cpus_has(cpus, cpu)))
 			continue;
-		busy += spent->busy < spent->all ? (double)spent->busy / (double)spent->all : 1;
+		busy += (double)MIN(spent->busy, spent->all) / (double)spent->all;
 		counted++;
 	}
 	if (counted) {
@@ -116,22 +117,22 @@ static void fill_busy(const struct accounts *accounts, const cpu_set_t *cpus, do
 	}
 }
 
-void accounts_fill(const struct accounts *accounts, struct result *result)
+void kernel_stats_fill(const struct kernel_stats *stats, struct result *result)
 {
-	uint32_t id = hashmap_find(&accounts->pressures, result->cgroup);
+	uint32_t id = hashmap_find(&stats->pressures, result->cgroup);
 	struct text place = result->place;
-	cpu_set_t cpus = accounts->scope->cpus;
+	cpu_set_t cpus = stats->scope->cpus;
 	int cpu;
 
 	/* The kernel keeps pressure for the machine and for cgroups, and not for a CPU. */
 	if (id != HASHMAP_ABSENT && !place.length) {
-		const struct pressure *pressure = hashmap_value(&accounts->pressures, id);
+		const struct pressure *pressure = hashmap_value(&stats->pressures, id);
 
 		result->values[PRESSURE_MS] = pressure->share * result->values[SECONDS] * 1000;
 	}
-	if (result->cgroup.length || scope_follows_threads(accounts->scope))
+	if (result->cgroup.length || scope_follows_threads(stats->scope))
 		return;
 	if (text_skip(&place, "CPU") && text_to_int(place, &cpu) && cpu >= 0 && cpu < CPUS_MAX)
 		cpus = cpus_only(cpu);
-	fill_busy(accounts, CPU_COUNT(&cpus) ? &cpus : NULL, result->values);
+	fill_busy(stats, CPU_COUNT(&cpus) ? &cpus : NULL, result->values);
 }
