@@ -228,8 +228,8 @@ static enum grade check_preemption(struct checker *checker)
 		say(checker, "not a PREEMPT_RT kernel");
 		return GRADE_OK;
 	}
-	say(checker,
-	    "PREEMPT_RT: a hog holds up the start of a new perf, so the default recorder is --armed");
+	say(checker, "PREEMPT_RT: a hog holds up the start of a new perf, "
+		     "so the default recorder is --armed");
 	return problem(checker, GRADE_NOTE, "do not rely on --cold or a oneshot during a stall");
 }
 

@@ -98,7 +98,7 @@ static void a_streamed_session_keeps_its_rows_and_notes_a_failure(void **state)
 	assert_int_equal(session_writer_end(&writer, result, &error), -1);
 	assert_int_equal(session.samples, 2);
 	assert_int_equal(file_load(path, 1 << 20, &written, &error), 0);
-	assert_in_order(buffer_string(&written), "host=", BEFORE "$ ", ";spin\n", ";burn\n",
+	assert_in_order(buffer_string(&written), "host=", (BEFORE "$ "), ";spin\n", ";burn\n",
 			"damaged", "done\n");
 }
 
@@ -108,7 +108,7 @@ static void a_spooled_session_has_a_head_made_after_its_rows(void **state)
 	make_perf(PRINT_SAMPLES);
 	assert_int_equal(session_writer_spool(&writer, path, &script, &sink, &error), 0);
 	session.command = memory_format("saw%d", (int)session.samples);
-	assert_in_order(assemble(NULL), "command=saw2", BEFORE "$ ", ";spin\n", ";burn\n" AFTER,
+	assert_in_order(assemble(NULL), "command=saw2", (BEFORE "$ "), ";spin\n", (";burn\n" AFTER),
 			"done\n");
 	assert_null(session.failure);
 }
@@ -118,14 +118,14 @@ static void a_spooled_session_keeps_the_rows_before_a_failure(void **state)
 	(void)state;
 	make_perf(PRINT_SAMPLES FAIL);
 	assert_int_equal(session_writer_spool(&writer, path, &script, &sink, &error), -1);
-	assert_in_order(assemble(&error), BEFORE "$ ", ";burn\n" AFTER, "damaged", "done\n");
+	assert_in_order(assemble(&error), (BEFORE "$ "), (";burn\n" AFTER), "damaged", "done\n");
 }
 
 static void a_session_without_a_recording_has_only_messages(void **state)
 {
 	(void)state;
 	error_set(&error, "no recording");
-	assert_in_order(assemble(&error), "host=", BEFORE AFTER, "no recording", "done\n");
+	assert_in_order(assemble(&error), "host=", (BEFORE AFTER), "no recording", "done\n");
 }
 
 #define TEST(function) cmocka_unit_test_setup_teardown(function, set_up, tear_down)
