@@ -41,8 +41,8 @@ class Flame {
 		role: "application",
 		"aria-label": "Flame graph. Arrow keys move, Enter zooms in, Escape zooms out.",
 	});
-	sheet = element("div", {}, this.canvas);
-	scroller = element("div", { class: "flame", tabindex: "-1" }, this.sheet);
+	content = element("div", {}, this.canvas);
+	scroller = element("div", { class: "flame", tabindex: "-1" }, this.content);
 	status = element("p", { class: "status", role: "status" });
 	resetButton = button({}, () => this.zoomTo(this.rows[0][0]), "Reset zoom");
 
@@ -176,7 +176,7 @@ class Flame {
 			if (row.length) rows.push(row);
 		}
 		this.rows = rows;
-		this.sheet.style.height = `${rows.length * ROW_PX + 4}px`;
+		this.content.style.height = `${rows.length * ROW_PX + 4}px`;
 		this.canvas.style.height = `${this.scroller.clientHeight}px`;
 		this.resetButton.hidden = !top.depth;
 		this.point(top);

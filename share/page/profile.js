@@ -60,7 +60,7 @@
  * @property {number} first_row
  * @property {number} row_count
  * @property {Incident[]} incidents
- * @property {Record<string, any>} panels what each struct panel had to say, by its name
+ * @property {Record<string, any>} panels the data of each extra panel, by its name
  *
  * @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile
  */

@@ -133,7 +133,7 @@ static void collect_warnings(struct postprocess *postprocess)
 			      recording->session.lost_samples,
 			      "some time stands under the wrong state or stack",
 			      "write to a faster disk, or use frame pointers and fewer events");
-	summary_judge_stacks(&postprocess->summary, warnings);
+	summary_warn_of_stacks(&postprocess->summary, warnings);
 	for (const char *const *event = postprocess->plan->events; *event; event++)
 		if (!postprocess->graphs.events.count)
 			buffer_printf(warnings, "%s never occurred, and has no flame graph\n",

@@ -144,7 +144,7 @@ void summary_add_thread(struct summary *summary, const struct thread *thread)
 	totals->wall_ns = summary->last_ns - summary->first_ns;
 }
 
-void summary_judge_stacks(const struct summary *summary, struct buffer *warnings)
+void summary_warn_of_stacks(const struct summary *summary, struct buffer *warnings)
 {
 	bool dwarf = summary->call_graph == CALL_GRAPH_DWARF;
 

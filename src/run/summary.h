@@ -31,7 +31,7 @@ void summary_add_row(struct summary *summary, const struct sample *row);
 void summary_add_thread(struct summary *summary, const struct thread *thread);
 
 /* Appends a line for each thing that is wrong with the stacks, with what to do about it. */
-void summary_judge_stacks(const struct summary *summary, struct buffer *warnings);
+void summary_warn_of_stacks(const struct summary *summary, struct buffer *warnings);
 
 void summary_print(const struct summary *summary, FILE *out);
 void summary_free(struct summary *summary);

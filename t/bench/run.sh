@@ -55,13 +55,13 @@ cost() {
 }
 
 # From the command's last act to our exit, against the very perf script that we run.
-digest() {
+postprocess() {
 	local run script ours peer
 	for run in {1..9}; do
 		# shellcheck disable=SC2016 # for the inner shell
-		profile digest -- bash -c '"$@"; echo "ended $EPOCHREALTIME"' - "${@:2}"
-		ours=$(calc "$EPOCHREALTIME - $(own digest ended)")
-		script=$(poor-perf run --dry-run -o digest -- true | tail -1)
+		profile postprocess -- bash -c '"$@"; echo "ended $EPOCHREALTIME"' - "${@:2}"
+		ours=$(calc "$EPOCHREALTIME - $(own postprocess ended)")
+		script=$(poor-perf run --dry-run -o postprocess -- true | tail -1)
 		peer=$(seconds eval "$script 2>/dev/null")
 		echo "$ours $peer $(calc "$ours / $peer")"
 	done >pairs
@@ -71,15 +71,15 @@ digest() {
 
 post_processing() {
 	heading "run: post-processing, against perf script alone"
-	digest "100,000 switches" "$HELPERS/timed" ping_pong=50000
-	digest "2,000 short-lived processes" "$HELPERS/timed" spawn=2000
-	figure "of those, missing from the tree" $((2000 - $(fact digest true pid | wc -l))) "== 0"
+	postprocess "100,000 switches" "$HELPERS/timed" ping_pong=50000
+	postprocess "2,000 short-lived processes" "$HELPERS/timed" spawn=2000
+	figure "of those, missing from the tree" $((2000 - $(fact postprocess true pid | wc -l))) "== 0"
 
 	# Automake builds in no second place once the source tree itself is configured.
 	[[ ! -e $TOP/config.status ]] || return 0
 	mkdir build
 	(cd build && "$TOP/configure" -q --enable-minimal CC=gcc CFLAGS=-O0 >/dev/null)
-	digest "make -j2 of poor-perf" env MAKEFLAGS= sh -c 'make -sC build clean; make -sC build -j2'
+	postprocess "make -j2 of poor-perf" env MAKEFLAGS= sh -c 'make -sC build clean; make -sC build -j2'
 }
 
 (($#)) || set -- accuracy cost post_processing

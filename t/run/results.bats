@@ -72,8 +72,9 @@ wrap_perf() {
 }
 
 @test "results are never overwritten" {
+	now=$EPOCHSECONDS
 	for ahead in {0..30}; do
-		mkdir -p "results/$(date -d "+$ahead seconds" +%Y_%m_%d_%H_%M_%S)_$(uname -n)_true"
+		mkdir -p "results/$(date -d "@$((now + ahead))" +%Y_%m_%d_%H_%M_%S)_$(uname -n)_true"
 	done
 	poor-perf run -- true
 	assert_regex "$(echo results/*/index.html)" '_true_2/index.html$'
