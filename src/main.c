@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "sys/files.h"
 #include "ui/log.h"
+#include "watch/write/worker.h"
 
 #define EXIT_USAGE 2
 
@@ -78,6 +79,8 @@ int main(int argc, const char **argv)
 	int status;
 
 	repair_inheritance();
+	if (argc == 1 && !strcmp(argv[0], WORKER_NAME))
+		_exit(worker_main(NULL));
 	status = dispatch(argc, argv, &error);
 	if (status >= 0 && file_finish(stdout, NULL, &error) == 0)
 		return status;

@@ -1,46 +1,12 @@
 /*
- * poor-perf drill: runs the real watchdog against a real hog, and judges what it wrote.
+ * poor-perf drill [OPTION...]
  */
-#include <fcntl.h>
-#include <inttypes.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <unistd.h>
+#include "selftest/drill.h"
 
-#include "analysis/diagnosis.h"
 #include "cli/command.h"
 #include "cli/watch_options.h"
-#include "selftest/drill_hog.h"
-#include "sys/files.h"
-#include "sys/priority.h"
-#include "sys/signals.h"
-#include "sys/wakeups.h"
-#include "sys/workspace.h"
-#include "ui/display.h"
-#include "ui/log.h"
-#include "view/verdict.h"
-#include "watch/record/recorder.h"
+#include "sys/clock.h"
 #include "watch/supervisor.h"
-#include "watch/write/output.h"
-
-#define HOG_PRIORITY 50
-#define LONGEST_HOG_NS (8 * SECOND_NS)
-#define PERF_START_NS SECOND_NS
-#define SETTLING_NS (300 * MILLISECOND_NS)
-#define GRACE_NS MINUTE_NS
-
-struct drill {
-	struct settings settings;
-	const char *output; /* the user's, or NULL */
-	struct workspace workspace;
-	char *profile;
-	struct drill_hog hog;
-	int64_t hog_start_ns;
-	struct child watchdog;
-	int signal_fd;
-	bool interrupted;
-	int64_t first_sample_ns;
-};
 
 static const struct usage usage = {
 	.operands =
@@ -50,265 +16,22 @@ static const struct usage usage = {
 	.options = watch_option_table,
 };
 
-static int last_cpu(const cpu_set_t *cpus)
-{
-	int last = 0;
-
-	FOR_EACH_CPU (cpu, cpus)
-		last = cpu;
-	return last;
-}
-
-static int plan_hog(struct drill *drill, struct error *error)
-{
-	const struct settings *settings = &drill->settings;
-	int highest = priority_raise();
-
-	priority_set_normal(0, 0);
-	if (highest < 2)
-		return error_set(error, "a drill needs permission for real-time priority; %s",
-				 "run as root, or grant CAP_SYS_NICE");
-	drill->hog.cpu = last_cpu(&settings->cpus);
-	drill->hog.priority = MIN(HOG_PRIORITY, highest - 1);
-	return 0;
-}
-
-/* The watchdog's start, with its trial recording, shows how slow perf is on this machine. */
-static int64_t hog_length_ns(const struct settings *settings, int64_t start_up_ns)
-{
-	bool cold = recorder_kind_for(settings) == &recorder_cold;
-	int64_t perf_ns = cold ? MAX(PERF_START_NS, start_up_ns) : PERF_START_NS;
-
-	return MIN(settings->threshold_ns * 3 / 2 + perf_ns + settings->duration_ns,
-		   LONGEST_HOG_NS);
-}
-
-static int be_watchdog(void *context)
-{
-	struct error error;
-	int status = supervisor_run(context, &error);
-
-	if (status < 0)
-		log_error("%s", error.message);
-	return status != 0;
-}
-
-/* Until fd is readable or the child has ended. A signal is passed on to the watchdog. */
-static void await(struct drill *drill, struct child *child, int fd)
-{
-	struct wakeups wakeups;
-
-	while (child_poll(child) && !drill->interrupted) {
-		wakeups_clear(&wakeups);
-		wakeups_on(&wakeups, drill->signal_fd);
-		wakeups_on(&wakeups, fd);
-		wakeups_wait(&wakeups);
-		for (int number; (number = signals_next(drill->signal_fd));)
-			drill->interrupted = drill->interrupted || number != SIGCHLD;
-		if (fd >= 0 && wakeups.fds[1].revents & POLLIN)
-			return;
-	}
-}
-
-static int start_watchdog(struct drill *drill, struct error *error)
-{
-	const struct child_plan plan = { .err.kind = CHILD_INHERIT,
-					 .in_child = be_watchdog,
-					 .context = &drill->settings };
-	int ready_fds[2];
-	int result;
-
-	if (pipe2(ready_fds, O_CLOEXEC) < 0)
-		return error_errno(error, "cannot make a pipe");
-	drill->settings.ready_fd = ready_fds[1];
-	result = child_start(&drill->watchdog, &plan, error);
-	await(drill, &drill->watchdog, ready_fds[0]);
-	file_close(&ready_fds[0]);
-	file_close(&ready_fds[1]);
-	return result;
-}
-
-static int starve(struct drill *drill, struct error *error)
-{
-	log_info("drill: about to starve cpu %d for up to %s with a SCHED_FIFO %d loop; %s",
-		 drill->hog.cpu, clock_duration(drill->hog.length_ns).string, drill->hog.priority,
-		 "whatever ranks lower there will wait");
-	drill->hog_start_ns = clock_now_ns();
-	if (drill_hog_start(&drill->hog, error) < 0)
-		return -1;
-	await(drill, &drill->hog.child, -1);
-	child_release(&drill->hog.child);
-
-	/* Asked to stop, the watchdog still writes what it has. */
-	if (drill->interrupted || !child_wait(&drill->watchdog, clock_now_ns() + SETTLING_NS))
-		child_stop(&drill->watchdog, SIGTERM, GRACE_NS);
-	return 0;
-}
-
-static int note_sample(void *state, const struct sample *sample, struct error *error)
-{
-	struct drill *drill = state;
-
-	(void)error;
-	if (sample->pid == drill->hog.child.pid && !drill->first_sample_ns)
-		drill->first_sample_ns = sample->time_ns;
-	return 0;
-}
-
-static void print_fact(const char *label, struct buffer *words)
-{
-	struct buffer safe = { 0 };
-
-	display_append(&safe, buffer_text(words));
-	printf("%-13s %s\n", label, buffer_string(&safe));
-	buffer_free(&safe);
-	words->length = 0;
-}
-
-static void print_catch(const struct drill *drill, const struct incident *incident)
-{
-	int64_t lag_ns = drill->first_sample_ns - incident->stall.trigger_ns;
-	struct buffer words = { 0 };
-
-	verdict_sentence(incident, &words);
-	print_fact("caught", &words);
-	buffer_printf(&words, "%s after the loop began",
-		      clock_duration(incident->stall.trigger_ns - drill->hog_start_ns).string);
-	print_fact("triggered", &words);
-	if (drill->first_sample_ns) {
-		buffer_printf(&words, "%s %s the trigger", clock_duration(llabs(lag_ns)).string,
-			      lag_ns < 0 ? "before" : "after");
-		print_fact("first sample", &words);
-	}
-	buffer_free(&words);
-}
-
-/* The first stall that is blamed on the hog; failing that, any on its CPU. */
-static const struct incident *find_catch(const struct drill *drill, const struct session_list *list)
-{
-	const struct incident *other = NULL;
-
-	for (size_t i = 0; i < list->count; i++) {
-		for (size_t j = 0; j < list->sessions[i]->incident_count; j++) {
-			const struct incident *incident = &list->sessions[i]->incidents[j];
-
-			if (incident->verdict.culprit.pid == drill->hog.child.pid)
-				return incident;
-			if (incident->stall.cpu == drill->hog.cpu)
-				other = incident;
-		}
-	}
-	return other;
-}
-
-static int grade(const struct drill *drill, const struct session_list *list, struct error *error)
-{
-	const struct incident *caught = find_catch(drill, list);
-
-	if (!caught)
-		return error_set(
-			error, "drill failed: the watchdog saw no stall; %s",
-			"the kernel may let normal tasks in sooner than --threshold, so lower it");
-	print_catch(drill, caught);
-	if (caught->verdict.culprit.pid != drill->hog.child.pid ||
-	    !text_is(text_of(caught->verdict.function), DRILL_HOG_FUNCTION))
-		return error_set(error,
-				 "drill failed: %s was not named; see " PACKAGE_NAME " check",
-				 DRILL_HOG_FUNCTION);
-	printf("drill passed: the watchdog named " DRILL_HOG_FUNCTION "\n");
-	return 0;
-}
-
-static int read_profile(struct drill *drill, struct error *error)
-{
-	const struct report report = { .inputs = (const char *const[]){ drill->profile, NULL },
-				       .allows_no_samples = true,
-				       .all_events = true };
-	const struct sink sink = { .sample = note_sample, .state = drill };
-	struct session_list list = { 0 };
-
-	/* Without a stall there is no session, which grade() explains better than the reader. */
-	int result = diagnosis_read(&report, &sink, &list, error) < 0 && list.count ?
-			     -1 :
-			     grade(drill, &list, error);
-
-	session_list_free(&list);
-	return result;
-}
-
-static bool keep_waiting(void *context, int64_t waited_ns)
-{
-	(void)context;
-	return waited_ns < GRACE_NS;
-}
-
-/* The watchdog writes a file of its own, since the user's may hold other sessions. */
-static int pass_profile_on(const struct drill *drill, struct error *error)
-{
-	const struct output output = { drill->output, drill->settings.output_bytes, keep_waiting,
-				       NULL };
-	struct buffer profile = { 0 };
-	int result = drill->watchdog.pid ? file_load(drill->profile, SIZE_MAX, &profile, error) : 0;
-
-	if (result == 0 && drill->output)
-		result = output_append(&output, (struct text[]){ buffer_text(&profile) }, 1, error);
-	buffer_free(&profile);
-	return result;
-}
-
-static int conduct(struct drill *drill, struct error *error)
-{
-	int64_t began_ns = clock_now_ns();
-
-	drill->signal_fd = signals_open(error, SIGINT, SIGTERM, SIGHUP, SIGCHLD);
-	if (drill->signal_fd < 0 || plan_hog(drill, error) < 0 ||
-	    pass_profile_on(drill, error) < 0 || workspace_create(&drill->workspace, error) < 0)
-		return -1;
-	drill->settings.output = drill->profile =
-		memory_format("%s/profile", drill->workspace.path);
-	if (start_watchdog(drill, error) < 0)
-		return -1;
-
-	/* It has said why it could not start. */
-	if (!drill->watchdog.running)
-		return EXIT_FAILURE;
-	drill->hog.length_ns = hog_length_ns(&drill->settings, clock_now_ns() - began_ns);
-	if (!drill->interrupted && starve(drill, error) < 0)
-		return -1;
-	if (drill->interrupted)
-		return error_set(error, "the drill was interrupted");
-	if (pass_profile_on(drill, error) < 0 || read_profile(drill, error) < 0)
-		return -1;
-	return 0;
-}
-
 int command_drill(int argc, const char **argv, struct error *error)
 {
-	static struct drill drill;
-	struct settings *settings = &drill.settings;
+	struct settings settings = watch_options_defaults();
 	cpu_set_t ours;
-	int result;
+	int parsed;
 
-	*settings = watch_options_defaults();
-	settings->duration_ns = SECOND_NS;
-	settings->control = settings->output = NULL;
+	settings.duration_ns = SECOND_NS;
+	settings.control = settings.output = NULL;
 	if (sched_getaffinity(0, sizeof(ours), &ours) == 0)
-		settings->cpus = cpus_only(last_cpu(&ours));
-	result = watch_options_parse(&usage, argc, argv, settings, error);
-	if (result != 0)
-		return result < 0 ? -1 : 0;
-	if (settings->oneshot)
+		settings.cpus = cpus_only(cpus_last(&ours));
+	parsed = watch_options_parse(&usage, argc, argv, &settings, error);
+	if (parsed != 0)
+		return parsed < 0 ? -1 : 0;
+	if (settings.oneshot)
 		return error_usage(error, "a drill tests the watchdog; leave out --mode oneshot");
 	if (perf_options.dry_run)
-		return supervisor_describe(settings, error);
-	drill.output = settings->output;
-
-	/* With a low threshold, the first stall may not be ours. */
-	settings->count = 0;
-	result = conduct(&drill, error);
-	child_stop(&drill.watchdog, SIGTERM, GRACE_NS);
-	child_release(&drill.watchdog);
-	workspace_remove(&drill.workspace);
-	free(drill.profile);
-	return result;
+		return supervisor_describe(&settings, error);
+	return drill_run(&settings, error);
 }

@@ -54,7 +54,7 @@ void perf_plan_free(struct perf_plan *plan)
 
 static int start_child(struct perf_session *perf, const struct perf_plan *plan, struct error *error)
 {
-	struct child_plan child = { .in_child = plan->in_child,
+	struct child_plan child = { .before_exec = plan->before_exec,
 				    .context = plan->context,
 				    .without_wait = plan->tied };
 	struct args args = { 0 };
@@ -150,10 +150,14 @@ static void interrupt_when_disabled(struct perf_session *perf, struct wakeups *w
 
 bool perf_session_poll(struct perf_session *perf, struct wakeups *wakeups)
 {
-	if (!child_poll(&perf->child))
-		return false;
-	if (!perf->ready_ns && (perf->tied || perf->phase == PERF_RUNNING))
+	bool running = child_poll(&perf->child);
+
+	/* A perf may have measured, and ended, since the last poll. */
+	if (perf->child.pid && !perf->ready_ns && (perf->tied || perf->phase == PERF_RUNNING) &&
+	    (running || has_output(perf)))
 		note_readiness(perf, wakeups);
+	if (!running)
+		return false;
 	if (perf->phase == PERF_DISABLING) {
 		interrupt_when_disabled(perf, wakeups);
 	} else if (clock_now_ns() >= perf->deadline_ns) {

@@ -25,7 +25,7 @@ struct perf_plan {
 	pid_t follows_pid; /* a command of ours that is held before its exec; or 0 */
 
 	/* As in a child_plan. */
-	int (*in_child)(void *context);
+	void (*before_exec)(const void *context);
 	void *context;
 };
 

@@ -51,6 +51,9 @@ void message_write(struct buffer *out, int64_t wall_ns, const struct message_for
 		const void *value = (const char *)object + field->offset;
 
 		switch (field->type) {
+		case FIELD_BOOL:
+			write_number(out, field->key, *(const bool *)value);
+			break;
 		case FIELD_INT:
 			write_number(out, field->key, *(const int *)value);
 			break;
@@ -101,6 +104,9 @@ static void set_field(const struct field *field, void *object, struct text text)
 	void *value = (char *)object + field->offset;
 
 	switch (field->type) {
+	case FIELD_BOOL:
+		*(bool *)value = text_is(text, "1");
+		break;
 	case FIELD_INT:
 		if (!text_to_int(text, value))
 			*(int *)value = -1;

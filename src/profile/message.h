@@ -10,6 +10,7 @@
 
 /* A negative number and an empty string are unknown, and are left out of the message. */
 enum field_type {
+	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_INT64,
 	FIELD_CHARS,  /* an array */

@@ -15,11 +15,6 @@ int session_counters_prepare(struct session_counters *counters, const char *set_
 	return 0;
 }
 
-void session_counters_free(struct session_counters *counters)
-{
-	args_free(&counters->events);
-}
-
 void session_counters_args(const struct session_counters *counters, const cpu_set_t *cpus,
 			   const char *path, struct args *args)
 {
@@ -85,10 +80,4 @@ int session_counters_messages(const char *set_name, const char *path, int64_t wa
 	}
 	series_free(&series);
 	return status;
-}
-
-int session_counters_write(const struct session_counters *counters, const char *path,
-			   int64_t wall_ns, struct buffer *out, struct error *error)
-{
-	return session_counters_messages(counters->set->name, path, wall_ns, out, error);
 }

@@ -10,22 +10,17 @@
 struct session_counters {
 	const struct set *set;
 	const char *perf;
-	struct args events;
+	struct args events; /* its owner frees them */
 };
 
 /* Checks that this machine can count the set. May run perf. perf is --perf, or NULL. */
 int session_counters_prepare(struct session_counters *counters, const char *set_name,
 			     const char *perf, struct error *error);
-void session_counters_free(struct session_counters *counters);
 
-/* The whole command. It allocates, so the supervisor builds it ahead or in a child. */
+/* The whole command. */
 void session_counters_args(const struct session_counters *counters, const cpu_set_t *cpus,
 			   const char *path, struct args *args);
 
 /* Reads what perf wrote to path, and appends a "counters:" message for each CPU or socket. */
 int session_counters_messages(const char *set_name, const char *path, int64_t wall_ns,
 			      struct buffer *out, struct error *error);
-
-/* The same, for the set of counters. */
-int session_counters_write(const struct session_counters *counters, const char *path,
-			   int64_t wall_ns, struct buffer *out, struct error *error);

@@ -12,6 +12,7 @@
 
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "sys/memory.h"
 #include "sys/signals.h"
 
 #define EXIT_NOT_RUN 127
@@ -47,7 +48,30 @@ static int open_channel(struct channel *channel, int which, struct child_stream 
 	return which == ERR ? fcntl(channel->ours, F_SETFL, O_NONBLOCK) : 0;
 }
 
-static int set_up_child(const struct child_plan *plan, struct channel *channels, pid_t parent)
+/* Our environment with the changes. The caller frees the array, and none of its strings. */
+static char **make_environment(const char *const *changes)
+{
+	char **result = NULL;
+	size_t capacity = 0;
+	size_t count = 0;
+	size_t changed;
+
+	for (; changes && *changes; changes++)
+		*MEMORY_PUSH(result, count, capacity) = (char *)*changes;
+	changed = count;
+	for (char **ours = environ; *ours; ours++) {
+		bool replaced = false;
+
+		for (size_t i = 0; i < changed; i++)
+			replaced |= !strncmp(*ours, result[i], strcspn(result[i], "=") + 1);
+		if (!replaced)
+			*MEMORY_PUSH(result, count, capacity) = *ours;
+	}
+	*MEMORY_PUSH(result, count, capacity) = NULL;
+	return result;
+}
+
+static int set_up_child(const struct child_plan *plan, const struct channel *channels, pid_t parent)
 {
 	/* The parent may have died before the request was made. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
@@ -58,12 +82,10 @@ static int set_up_child(const struct child_plan *plan, struct channel *channels,
 		if (channels[which].theirs != which && dup2(channels[which].theirs, which) < 0)
 			return errno;
 	for (int which = IN; which < CHANNELS; which++)
-		file_close(&channels[which].ours);
+		if (channels[which].ours >= 0)
+			close(channels[which].ours);
 	for (size_t i = 0; i < COUNT_OF(plan->keep_fds); i++)
 		if (plan->keep_fds[i] && fcntl(plan->keep_fds[i], F_SETFD, 0) < 0)
-			return errno;
-	for (const char *const *change = plan->environment; change && *change; change++)
-		if (strchr(*change, '=') ? putenv((char *)*change) : unsetenv(*change))
 			return errno;
 	return 0;
 }
@@ -88,13 +110,13 @@ static void close_others(const int keep_fds[2])
 	close_between(high + 1, ~0U);
 }
 
-static _Noreturn void become_child(const struct child_plan *plan, struct channel *channels,
-				   pid_t parent)
+static _Noreturn void become_child(const struct child_plan *plan, const struct channel *channels,
+				   char *const *environment, pid_t parent)
 {
 	int failure = set_up_child(plan, channels, parent);
 
 	if (!failure && !plan->argv) {
-		file_close(&channels[EXEC].theirs);
+		close(channels[EXEC].theirs);
 		if (plan->close_others)
 			close_others(plan->keep_fds);
 		_exit(plan->in_child(plan->context));
@@ -102,12 +124,30 @@ static _Noreturn void become_child(const struct child_plan *plan, struct channel
 	if (!failure && plan->in_child)
 		failure = plan->in_child(plan->context);
 	if (!failure) {
+		if (plan->before_exec)
+			plan->before_exec(plan->context);
 		signals_restore();
-		execvp(plan->argv[0], plan->argv);
+		execvpe(plan->program ?: plan->argv[0], plan->argv, environment);
 		failure = errno;
 	}
 	file_write_all(channels[EXEC].theirs, (struct text){ (char *)&failure, sizeof(failure) });
 	_exit(EXIT_NOT_RUN);
+}
+
+/* After a fork, each of our threads would take a page fault at its next write to any page. */
+static pid_t spawn(const struct child_plan *plan, const struct channel *channels)
+{
+	char **environment = make_environment(plan->environment);
+	pid_t parent = getpid();
+
+	/* NOLINTBEGIN(clang-analyzer-*fork): the child only makes system calls */
+	pid_t pid = plan->in_child ? fork() : vfork();
+
+	if (!pid)
+		become_child(plan, channels, environment, parent);
+	/* NOLINTEND(clang-analyzer-*fork) */
+	free(environment);
+	return pid;
 }
 
 /* Blocks until the exec, which closes the pipe, or the child's end. */
@@ -126,7 +166,6 @@ int child_start(struct child *child, const struct child_plan *plan, struct error
 	const struct child_stream streams[] = { plan->in, plan->out, plan->err, { CHILD_PIPE, 0 } };
 	const char *name = plan->argv ? plan->argv[0] : "a process";
 	struct channel channels[CHANNELS];
-	pid_t parent = getpid();
 	pid_t pid = 0;
 
 	for (int which = IN; which < CHANNELS; which++) {
@@ -135,9 +174,7 @@ int child_start(struct child *child, const struct child_plan *plan, struct error
 			pid = -1;
 	}
 	if (!pid)
-		pid = fork();
-	if (!pid)
-		become_child(plan, channels, parent);
+		pid = spawn(plan, channels);
 	for (int which = IN; which < CHANNELS; which++) {
 		if (!channels[which].borrowed)
 			file_close(&channels[which].theirs);

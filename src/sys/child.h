@@ -23,19 +23,27 @@ struct child_stream {
 };
 
 struct child_plan {
-	char *const *argv;		/* argv[0] is looked up in PATH */
-	const char *const *environment; /* changes: "NAME=value" sets, "NAME" unsets */
+	char *const *argv;
+	const char *program;		/* looked up in PATH; NULL for argv[0] */
+	const char *const *environment; /* each "NAME=value" replaces or adds to ours */
 	struct child_stream in, out, err;
 	int keep_fds[2];   /* further descriptors to inherit; 0 is none */
 	bool close_others; /* without argv: closes what an exec would have closed, and more */
 	bool same_group;   /* stays in our process group, and so hears the terminal's Ctrl-C */
-	bool without_wait; /* child_start() returns at once; a failed exec is a failed child */
+	bool without_wait; /* child_start() does not wait for the exec; if it fails, the child has */
 
 	/*
-	 * Runs in the child, just before the exec. Its result is 0 or an errno.
-	 * Without argv there is no exec, and the result is the child's exit status.
+	 * Runs in a forked copy of us, before the exec. Its result is 0 or an errno. Without argv
+	 * there is no exec, and the result is the child's exit status.
 	 */
 	int (*in_child)(void *context);
+
+	/*
+	 * Without in_child, nothing is copied: until its exec the child runs in our memory, and the
+	 * calling thread waits. This runs there, so it must be brief and change no variable.
+	 */
+	void (*before_exec)(const void *context);
+
 	void *context;
 };
 

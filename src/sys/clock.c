@@ -1,5 +1,6 @@
 #include "sys/clock.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -45,6 +46,14 @@ struct timespec clock_timespec(int64_t ns)
 {
 	return (struct timespec){ .tv_sec = (time_t)(ns / SECOND_NS),
 				  .tv_nsec = (long)(ns % SECOND_NS) };
+}
+
+void clock_sleep_until(int64_t time_ns)
+{
+	const struct timespec until = clock_timespec(time_ns);
+
+	while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) == EINTR)
+		;
 }
 
 int clock_timeout_ms(int64_t deadline_ns)

@@ -31,6 +31,8 @@ int64_t clock_thread_ns(void);
 
 struct timespec clock_timespec(int64_t ns);
 
+void clock_sleep_until(int64_t time_ns);
+
 /* The timeout for poll() that reaches deadline_ns. */
 int clock_timeout_ms(int64_t deadline_ns);
 

@@ -6,6 +6,15 @@
 
 #define SYSFS_CPUS "/sys/devices/system/cpu"
 
+int cpus_last(const cpu_set_t *set)
+{
+	int last = -1;
+
+	FOR_EACH_CPU (cpu, set)
+		last = cpu;
+	return last;
+}
+
 bool cpus_has(const cpu_set_t *set, int cpu)
 {
 	return cpu >= 0 && CPU_ISSET((size_t)cpu, set);

@@ -22,6 +22,10 @@ struct cpus_label {
 
 /* The first CPU of set above cpu, or -1. */
 int cpus_next(const cpu_set_t *set, int cpu);
+
+/* The highest CPU of set, or -1. */
+int cpus_last(const cpu_set_t *set);
+
 bool cpus_has(const cpu_set_t *set, int cpu);
 void cpus_add(cpu_set_t *set, int cpu);
 cpu_set_t cpus_only(int cpu);

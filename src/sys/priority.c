@@ -37,6 +37,14 @@ int priority_set_realtime(pid_t pid, int priority)
 	return sched_setscheduler(pid, SCHED_FIFO, &(struct sched_param){ priority });
 }
 
+int priority_own(void)
+{
+	struct sched_param parameters = { 0 };
+
+	sched_getparam(0, &parameters);
+	return parameters.sched_priority;
+}
+
 int priority_raise(void)
 {
 	int highest = sched_get_priority_max(SCHED_FIFO);

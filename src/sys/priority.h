@@ -16,6 +16,9 @@
 /* Takes the highest SCHED_FIFO priority that is allowed, and returns it; 0 if none is. */
 int priority_raise(void);
 
+/* The calling thread's real-time priority; 0 for a normal thread. */
+int priority_own(void);
+
 int priority_set_realtime(pid_t pid, int priority);
 
 /* A nice value below 0 that is not allowed is passed over. */

@@ -15,6 +15,7 @@ void resident_reserve_heap(void)
 #ifdef M_TRIM_THRESHOLD
 	void *volatile block;
 
+	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, 2 * HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES);
 	block = malloc(HEAP_BYTES);

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-/* Sets heap aside, untouched, so that small allocations never have to ask the kernel. */
+/* Sets one heap aside for all threads, untouched, so that small allocations cannot fail. */
 void resident_reserve_heap(void);
 
 /* Locks the program's own code, and every other page once it is used. 0, or -1 with errno. */

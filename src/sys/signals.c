@@ -1,28 +1,28 @@
 #include "sys/signals.h"
 
-#include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
 static sigset_t original_mask;
 static bool mask_changed;
 
-static void block(const sigset_t *set)
-{
-	sigprocmask(SIG_BLOCK, set, mask_changed ? NULL : &original_mask);
-	mask_changed = true;
-}
-
-int signals_open_list(const int *numbers, struct error *error)
+sigset_t signals_block_list(const int *numbers)
 {
 	sigset_t set;
-	int fd;
 
 	sigemptyset(&set);
 	for (; *numbers; numbers++)
 		sigaddset(&set, *numbers);
-	block(&set);
-	fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+	sigprocmask(SIG_BLOCK, &set, mask_changed ? NULL : &original_mask);
+	mask_changed = true;
+	return set;
+}
+
+int signals_open_list(const int *numbers, struct error *error)
+{
+	const sigset_t set = signals_block_list(numbers);
+	int fd = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+
 	return fd < 0 ? error_errno(error, "cannot receive signals") : fd;
 }
 
@@ -35,17 +35,11 @@ int signals_next(int fd)
 
 void signals_survive_failed_writes(void)
 {
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGPIPE);
-	sigaddset(&set, SIGXFSZ);
-	block(&set);
+	signals_block(SIGPIPE, SIGXFSZ);
 }
 
 void signals_restore(void)
 {
 	if (mask_changed)
 		sigprocmask(SIG_SETMASK, &original_mask, NULL);
-	mask_changed = false;
 }

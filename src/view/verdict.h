@@ -6,23 +6,6 @@
 
 #include "profile/filter.h"
 #include "ui/json.h"
-#include "view/diagnose.h"
-
-/* The interface through which cli/drill.c calls diagnose_input(). Nothing else may use it. */
-struct report {
-	const char *const *inputs;
-	bool allows_no_samples, all_events;
-};
-
-static inline int diagnosis_read(const struct report *report, const struct sink *sink,
-				 struct session_list *sessions, struct error *error)
-{
-	const struct input_spec spec = { .paths = report->inputs,
-					 .allows_no_samples = report->allows_no_samples,
-					 .all_events = report->all_events };
-
-	return diagnose_input(&spec, sink, sessions, error);
-}
 
 /* Each appends one phrase, or nothing if the incident lacks the facts for it. */
 

@@ -1,46 +1,37 @@
 #include "watch/supervisor.h"
 
-#include <signal.h>
+#include <errno.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "sys/files.h"
+#include "sys/priority.h"
 #include "sys/resident.h"
 #include "sys/signals.h"
 #include "ui/log.h"
-#include "watch/detect/fifo.h"
-#include "watch/detect/monitor.h"
+#include "watch/realtime_loop.h"
 #include "watch/service/async_io.h"
-#include "watch/service/systemd.h"
+#include "watch/session_loop.h"
+#include "watch/write/convert.h"
 #include "watch/write/hook.h"
 #include "watch/write/keep.h"
 #include "watch/write/output.h"
 
-#define METRICS_INTERVAL_NS (15 * SECOND_NS)
-#define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
 #define BLOCKED_AT_START_NS (10 * SECOND_NS)
 
-/* However many signals or children call for it, the loop leaves its CPU to others in between. */
-#define TURNS_IN_A_BURST 100
-#define BURST_NS (20 * MILLISECOND_NS)
-
 struct supervisor {
-	const struct settings *settings;
-	int signal_fd;
-	struct placement placement;
-	struct metrics metrics;
-	struct job_queue job_queue;
-	struct sessions sessions;
-	struct admission admission;
-	struct monitor monitor;
-	struct fifo fifo;
-	struct systemd systemd;
-	int64_t metrics_ns;
+	struct link link;
+	struct realtime_loop realtime;
+	struct session_loop loop;
+	int result;
+	struct error *error;
 };
 
 int supervisor_describe(const struct settings *settings, struct error *error)
 {
-	return sessions_describe(settings, error);
+	if (sessions_describe(settings, error) < 0)
+		return -1;
+	convert_describe(settings);
+	return 0;
 }
 
 static bool wait_a_while(void *context, int64_t waited_ns)
@@ -67,23 +58,22 @@ static int write_greeting(const struct settings *settings, struct error *error)
 }
 
 /* Whatever can be known now must not first show at a stall, weeks from now. */
-static int check_destinations(const struct supervisor *supervisor, struct error *error)
+static int check_destinations(const struct session_loop *loop, struct error *error)
 {
-	const struct settings *settings = supervisor->settings;
+	const struct settings *settings = loop->settings;
 
 	if ((settings->exec && hook_check(settings->exec, error) < 0) ||
 	    (settings->keep && keep_prepare(settings->keep, error) < 0) ||
-	    (settings->metrics &&
-	     metrics_write(&supervisor->metrics, settings->metrics, error) < 0))
+	    (settings->metrics && metrics_write(&loop->metrics, settings->metrics, error) < 0))
 		return -1;
 	return 0;
 }
 
-static int open_control(struct supervisor *supervisor, struct error *error)
+static int open_control(struct session_loop *loop, struct error *error)
 {
-	const struct settings *settings = supervisor->settings;
+	const struct settings *settings = loop->settings;
 
-	if (!settings->control || fifo_open(&supervisor->fifo, settings->control, error) == 0)
+	if (!settings->control || fifo_open(&loop->fifo, settings->control, error) == 0)
 		return 0;
 	if (!settings->control_optional)
 		return -1;
@@ -98,39 +88,81 @@ static int open_control(struct supervisor *supervisor, struct error *error)
  */
 static void look_for_early_hogs(struct placement *placement)
 {
-	struct snapshot *snapshots =
-		memory_alloc((size_t)CPU_COUNT(&placement->watched), sizeof(*snapshots));
-	size_t count = 0;
+	struct search_cost cost;
+	struct snapshot *snapshots = snapshot_take(&placement->watched, 0, &cost);
 
-	FOR_EACH_CPU (cpu, &placement->watched)
-		snapshots[count++].cpu = cpu;
-	snapshot_take(snapshots, count, 0);
-	while (count--)
-		if (snapshot_has_realtime(&snapshots[count]))
-			cpus_add(&placement->starved, snapshots[count].cpu);
+	for (int i = 0; i < CPU_COUNT(&placement->watched); i++)
+		if (snapshot_has_realtime(&snapshots[i]))
+			cpus_add(&placement->starved, snapshots[i].cpu);
 	placement->taken = placement->starved;
 	free(snapshots);
+	if (placement->priority)
+		priority_set_realtime(0, MAX(priority_own(), placement_loop_priority(placement)));
 }
 
-static void announce_watch(const struct supervisor *supervisor)
+static void enter_phase(struct link *link, enum phase phase)
 {
-	const struct settings *settings = supervisor->settings;
-	const struct recorder_kind *kind = supervisor->sessions.waiting.kind ?: &recorder_cold;
+	link->phase = phase;
+	link_wake_realtime_loop();
+}
 
-	if (!supervisor->placement.priority)
+static int start_watching(struct session_loop *loop, struct monitor *monitor, struct error *error)
+{
+	const struct settings *settings = loop->settings;
+
+	inspector_init(&loop->inspector, &settings->cpus);
+	stalls_init(&loop->stalls, &loop->metrics, loop->link, settings->threshold_ns);
+	if (monitor_start(monitor, loop->link, settings->threshold_ns, &loop->metrics, error) < 0)
+		return -1;
+	if (!loop->placement.priority)
 		log_warning(
 			"no permission for real-time priority, so a hog on every CPU would starve "
 			"the watchdog too; grant CAP_SYS_NICE, or raise RLIMIT_RTPRIO");
 	if (resident_lock() < 0)
 		log_warning(
 			"cannot lock memory, so paging may delay a trigger; grant CAP_IPC_LOCK");
+	enter_phase(loop->link, PHASE_WATCHING);
 	log_info("watching cpu %s: threshold %s, %s recorder%s%s",
 		 cpus_format(&settings->cpus).string, clock_duration(settings->threshold_ns).string,
-		 kind->name, supervisor->fifo.path ? ", control FIFO " : "",
-		 supervisor->fifo.path ?: "");
-	systemd_tell(&supervisor->systemd, "READY=1");
+		 sessions_recorder_name(&loop->sessions), loop->fifo.path ? ", control FIFO " : "",
+		 loop->fifo.path ?: "");
+	systemd_tell(&loop->systemd, "READY=1");
 	if (settings->ready_fd)
 		file_write_all(settings->ready_fd, TEXT("\n"));
+	return 0;
+}
+
+static int start_stages(struct session_loop *loop, struct monitor *monitor, struct error *error)
+{
+	const struct settings *settings = loop->settings;
+
+	look_for_early_hogs(&loop->placement);
+	if (async_io_start(settings, &loop->metrics, error) < 0 ||
+	    sessions_open(&loop->sessions, settings, &loop->placement, &loop->metrics, error) < 0 ||
+	    write_greeting(settings, error) < 0)
+		return -1;
+	return settings->oneshot ? 0 : start_watching(loop, monitor, error);
+}
+
+/* Our children die with the thread that started them, so this one starts and ends them all. */
+static void *run_session_thread(void *context)
+{
+	struct supervisor *supervisor = context;
+	struct session_loop *loop = &supervisor->loop;
+
+	supervisor->result = start_stages(loop, &supervisor->realtime.monitor, supervisor->error);
+	if (supervisor->result == 0) {
+		session_loop_run(loop);
+		supervisor->result = loop->jobs.last_failed;
+		async_io_write_metrics();
+		if (!loop->settings->oneshot)
+			async_io_print_lateness();
+	}
+	job_queue_close(&loop->jobs);
+	sessions_close(&loop->sessions);
+	async_io_stop();
+	enter_phase(loop->link, PHASE_FINISHED);
+	return NULL;
 }
 
 static int open_signals(struct error *error)
@@ -144,162 +176,55 @@ static int open_signals(struct error *error)
 			    hangup.sa_handler == SIG_IGN ? 0 : SIGHUP);
 }
 
-static int start(struct supervisor *supervisor, struct error *error)
+/* All that can be done at normal priority, with one thread. */
+static int prepare(struct supervisor *supervisor, struct error *error)
 {
-	const struct settings *settings = supervisor->settings;
-	const struct worker_plan plan = { .settings = settings,
-					  .placement = &supervisor->placement,
-					  .counters = &supervisor->sessions.counters };
-	cpu_set_t spare;
+	struct session_loop *loop = &supervisor->loop;
+	const struct settings *settings = loop->settings;
 
 	resident_reserve_heap();
-	systemd_init(&supervisor->systemd);
-	metrics_init(&supervisor->metrics, &settings->cpus);
-	supervisor->signal_fd = open_signals(error);
-	if (supervisor->signal_fd < 0 || check_destinations(supervisor, error) < 0 ||
-	    open_control(supervisor, error) < 0 ||
-	    job_queue_open(&supervisor->job_queue, &plan, &supervisor->metrics, error) < 0)
+	systemd_init(&loop->systemd);
+	metrics_init(&loop->metrics, &settings->cpus);
+	loop->signal_fd = open_signals(error);
+	if (loop->signal_fd < 0 || link_open(loop->link, loop->metrics.cpu_count, error) < 0 ||
+	    check_destinations(loop, error) < 0 || open_control(loop, error) < 0)
 		return -1;
-
-	placement_init(&supervisor->placement, &settings->cpus, settings->threshold_ns);
-	look_for_early_hogs(&supervisor->placement);
-	spare = placement_cpus(&supervisor->placement, ROLE_WORKER);
-	if (async_io_start(settings, &supervisor->metrics, &spare, error) < 0 ||
-	    sessions_open(&supervisor->sessions, error) < 0 || write_greeting(settings, error) < 0)
-		return -1;
-	if (settings->oneshot) {
-		supervisor->monitor.present = settings->cpus;
-		supervisor->admission.requested = true;
-		return 0;
-	}
-	if (monitor_start(&supervisor->monitor, &supervisor->metrics, error) < 0)
-		return -1;
-	announce_watch(supervisor);
-	return 0;
+	return job_queue_open(&loop->jobs, settings, &loop->placement, &loop->metrics, error);
 }
 
-/* The first time, what was recorded is written. The second time, it is only kept. */
-static void stop(struct supervisor *supervisor)
+static int run_loops(struct supervisor *supervisor, struct error *error)
 {
-	if (supervisor->sessions.stopped_ns != NEVER_NS)
-		job_queue_abandon(&supervisor->job_queue);
-	else
-		supervisor->sessions.stopped_ns = clock_now_ns();
-	job_queue_lose_patience(&supervisor->job_queue, PATIENCE_NONE);
-	systemd_tell(&supervisor->systemd, "STOPPING=1");
-}
+	const struct settings *settings = supervisor->loop.settings;
+	struct placement *placement = &supervisor->loop.placement;
+	struct realtime_loop *realtime = &supervisor->realtime;
+	struct thread_plan plan = { "sessions", .run = run_session_thread, .context = supervisor };
 
-static void take_signals(struct supervisor *supervisor, struct wakeups *wakeups)
-{
-	for (int turn = 0, number; turn < NSIG && (number = signals_next(supervisor->signal_fd));
-	     turn++) {
-		if (number == SIGUSR1) {
-			supervisor->admission.requested = true;
-		} else if (number == SIGUSR2) {
-			async_io_print_lateness();
-			async_io_write_metrics();
-		} else if (number == SIGCONT) {
-			supervisor->monitor.absence.continued_ns = clock_now_ns();
-		} else if (number != SIGCHLD) {
-			stop(supervisor);
-		}
-	}
-	wakeups_on(wakeups, supervisor->signal_fd);
-}
-
-static void show_progress(const struct supervisor *supervisor, struct wakeups *wakeups)
-{
-	const struct job *job = supervisor->sessions.jobs;
-	int64_t duration_ns = supervisor->settings->duration_ns;
-	int64_t done_ns;
-
-	if (!job) {
-		log_progress_clear();
-		return;
-	}
-	done_ns = job->recording.sampling_ns ? clock_now_ns() - job->recording.sampling_ns : 0;
-	log_progress("profiling cpu %s: %.1f of %.1f s", cpus_format(&job->recording.cpus).string,
-		     (double)MIN(done_ns, duration_ns) / SECOND_NS,
-		     (double)duration_ns / SECOND_NS);
-	wakeups_at(wakeups, clock_now_ns() + PROGRESS_INTERVAL_NS);
-}
-
-static void refresh_metrics(struct supervisor *supervisor, struct wakeups *wakeups)
-{
-	if (clock_now_ns() >= supervisor->metrics_ns) {
-		async_io_write_metrics();
-		supervisor->metrics_ns = clock_now_ns() + METRICS_INTERVAL_NS;
-	}
-	wakeups_at(wakeups, supervisor->metrics_ns);
-}
-
-/* Returns whether there is more to do. */
-static bool take_turn(struct supervisor *supervisor, struct wakeups *wakeups)
-{
-	struct sessions *sessions = &supervisor->sessions;
-	struct job_queue *job_queue = &supervisor->job_queue;
-
-	take_signals(supervisor, wakeups);
-	monitor_tend(&supervisor->monitor, wakeups);
-	if (fifo_tend(&supervisor->fifo, wakeups))
-		supervisor->admission.requested = true;
-	sessions_tend(sessions, wakeups);
-	if (supervisor->settings->oneshot)
-		show_progress(supervisor, wakeups);
-	if (admission_is_closed(&supervisor->admission))
-		job_queue_lose_patience(job_queue, PATIENCE_NO_RETRIES);
-	job_queue_tend(job_queue, wakeups);
-	if (job_queue->plan.outcome->output_gone && sessions->stopped_ns == NEVER_NS)
-		stop(supervisor);
-	admission_tend(&supervisor->admission, &supervisor->monitor.present, wakeups);
-	systemd_tend(&supervisor->systemd, wakeups);
-	refresh_metrics(supervisor, wakeups);
-	return !admission_is_closed(&supervisor->admission) || sessions->jobs || job_queue->jobs;
-}
-
-static void loop(struct supervisor *supervisor)
-{
-	int64_t burst_end_ns = 0;
-	struct wakeups wakeups;
-
-	for (unsigned turn = 1; wakeups_clear(&wakeups), take_turn(supervisor, &wakeups); turn++) {
-		int64_t wake_ns = MAX(wakeups.deadline_ns, clock_now_ns());
-
-		wakeups_wait(&wakeups);
-		supervisor->monitor.absence.overslept_ns = clock_now_ns() - wake_ns;
-		if (turn % TURNS_IN_A_BURST)
-			continue;
-		wakeups_clear(&wakeups);
-		wakeups_at(&wakeups, burst_end_ns);
-		wakeups_wait(&wakeups);
-		burst_end_ns = clock_now_ns() + BURST_NS;
-	}
+	placement_init(placement, &settings->cpus, settings->threshold_ns);
+	plan.priority = placement_loop_priority(placement);
+	*realtime = (struct realtime_loop){ &supervisor->link, .allowed = placement->allowed,
+					    .priority = placement->priority };
+	errno = thread_start(&realtime->session_thread, &plan);
+	if (errno)
+		return error_errno(error, "cannot start the sessions thread");
+	realtime_loop_run(realtime);
+	if (placement->priority)
+		priority_set_realtime(0, plan.priority);
+	return supervisor->result;
 }
 
 int supervisor_run(const struct settings *settings, struct error *error)
 {
-	/* Static, because the heartbeats read parts of it until the process is gone. */
-	static struct supervisor self;
+	/* Static, because threads read parts of it until the process is gone. */
+	static struct supervisor supervisor;
 	int result;
 
-	self.settings = settings;
-	self.sessions =
-		(struct sessions){ settings, &self.placement, .job_queue = &self.job_queue };
-	self.admission.sessions = &self.sessions;
-	self.monitor.admission = &self.admission;
-	self.monitor.placement = &self.placement;
-
-	result = start(&self, error);
-	if (result == 0) {
-		loop(&self);
-		result = self.job_queue.last_failed;
-		async_io_write_metrics();
-		if (!settings->oneshot)
-			async_io_print_lateness();
-	}
-	fifo_close(&self.fifo);
-	job_queue_close(&self.job_queue);
-	sessions_close(&self.sessions);
-	async_io_stop();
+	supervisor.error = error;
+	supervisor.loop =
+		(struct session_loop){ settings, &supervisor.link, .admission.settings = settings,
+				       .present = settings->cpus, .requested = settings->oneshot };
+	result = prepare(&supervisor, error);
+	if (result == 0)
+		result = run_loops(&supervisor, error);
+	fifo_close(&supervisor.loop.fifo);
 	return result;
 }

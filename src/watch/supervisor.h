@@ -1,5 +1,6 @@
 /*
- * The main job: one poll loop at real-time priority, which does only short and bounded work.
+ * The main job: checks what can be checked, starts the real-time loop and the session loop, and
+ * cleans up after them.
  */
 #pragma once
 

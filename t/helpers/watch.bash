@@ -116,3 +116,12 @@ fake_perf() {
 	chmod +x perf.new
 	mv perf.new perf
 }
+
+# refused STATUS PATTERN OPTION...
+refused() {
+	run "-$1" timeout 30 poor-perf --control control "${@:3}"
+	assert_equal "${#lines[@]}" 1
+	assert_output --regexp "^poor-perf: .*$2"
+	assert_nothing_left
+	assert [ ! -p control ]
+}

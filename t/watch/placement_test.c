@@ -68,25 +68,25 @@ static void a_perf_on_a_watched_cpu_leaves_a_quarter_of_the_threshold(void **sta
 		assert_true(placement_nice(&placement, ROLE_TRACKER) >= nice + 5);
 		while (nice++ < 0)
 			wait_ns *= 1.25;
-		wait_ns += (double)(placement_rush_until_ns(&placement, NOW_NS, 0) - NOW_NS);
+		wait_ns += (double)(placement_boost_until_ns(&placement, NOW_NS, 0) - NOW_NS);
 		assert_true(wait_ns <= (double)threshold_ns * 0.75);
 	}
 	placement.threshold_ns = 10 * MS;
 	assert_int_equal(placement_nice(&placement, ROLE_SAMPLER), 0);
-	assert_true(placement_rush_until_ns(&placement, NOW_NS, 0) <= NOW_NS);
+	assert_true(placement_boost_until_ns(&placement, NOW_NS, 0) <= NOW_NS);
 }
 
-static void rushes_do_not_add_up_on_watched_cpus(void **state)
+static void boostes_do_not_add_up_on_watched_cpus(void **state)
 {
 	struct placement placement = machine(0xf, 0x8, 0x8);
-	int64_t until_ns = placement_rush_until_ns(&placement, NOW_NS, 0);
+	int64_t until_ns = placement_boost_until_ns(&placement, NOW_NS, 0);
 	int64_t later_ns = until_ns + SECOND_NS;
 
 	(void)state;
 	assert_true(until_ns > NOW_NS + 200 * MS);
-	assert_int_equal(placement_rush_until_ns(&placement, until_ns - MS, until_ns), until_ns);
-	assert_int_equal(placement_rush_until_ns(&placement, until_ns + MS, until_ns), until_ns);
-	assert_true(placement_rush_until_ns(&placement, later_ns, until_ns) > later_ns);
+	assert_int_equal(placement_boost_until_ns(&placement, until_ns - MS, until_ns), until_ns);
+	assert_int_equal(placement_boost_until_ns(&placement, until_ns + MS, until_ns), until_ns);
+	assert_true(placement_boost_until_ns(&placement, later_ns, until_ns) > later_ns);
 }
 
 static void a_spare_cpu_needs_no_restraint(void **state)
@@ -96,7 +96,7 @@ static void a_spare_cpu_needs_no_restraint(void **state)
 	(void)state;
 	placement.threshold_ns = 2 * MS;
 	assert_int_equal(placement_nice(&placement, ROLE_SAMPLER), -20);
-	assert_int_equal(placement_rush_until_ns(&placement, NOW_NS, NOW_NS), NOW_NS + 400 * MS);
+	assert_int_equal(placement_boost_until_ns(&placement, NOW_NS, NOW_NS), NOW_NS + 400 * MS);
 }
 
 int main(void)
@@ -104,7 +104,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_perf_is_real_time_only_when_others_have_taken_every_cpu),
 		cmocka_unit_test(a_perf_on_a_watched_cpu_leaves_a_quarter_of_the_threshold),
-		cmocka_unit_test(rushes_do_not_add_up_on_watched_cpus),
+		cmocka_unit_test(boostes_do_not_add_up_on_watched_cpus),
 		cmocka_unit_test(a_spare_cpu_needs_no_restraint),
 	};
 

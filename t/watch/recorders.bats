@@ -145,6 +145,18 @@ assert_only_watched_cpu_sampled() {
 	done
 }
 
+@test "DWARF unwinds programs that make their exec during the recording" {
+	watch --history 100ms --duration 60 --call-graph=dwarf
+	kill -USR1 "$WATCHDOG"
+	logged 'on request'
+
+	# Unmended, perf stops short in about half of them, by where their C library lands.
+	for round in {1..12}; do starve 30 -p other -N "hog$round"; done
+	stop
+	run -0 --separate-stderr poor-perf report folded profile.txt
+	assert_equal "$(grep -E ';_start;.*;main;hog_spin( |;)' <<<"$output" | cut -d';' -f1 | sort -u | wc -l)" 12
+}
+
 @test "a waiting perf that dies is restarted, and the next stall is caught" {
 	for recorder in --armed --history=1s; do
 		rm -f profile.txt

@@ -7,72 +7,9 @@ setup() {
 	common_setup
 }
 
-# refused STATUS PATTERN OPTION...
-refused() {
-	run "-$1" timeout 30 poor-perf --control control "${@:3}"
-	assert_equal "${#lines[@]}" 1
-	assert_output --regexp "^poor-perf: .*$2"
-	assert_nothing_left
-	assert [ ! -p control ]
-}
-
-@test "a malformed time, number, size or list is a usage error that names the option" {
-	for bad in abc '' -1 1x 1,5 1e3 0x10 nan 1.2.3 99999999999999999999; do
-		refused 2 '--duration' --duration "$bad"
-	done
-	refused 2 'least is 2.00 ms' --threshold 1ms
-	refused 2 'needs --history' --duration 0
-	refused 2 '--count.*from 1' --count 0
-	refused 2 '--frequency' --frequency 9.5
-	refused 2 '--max-size.*not a size' --max-size 1Q
-	for bad in x '' 1- 3-1 0,,1 '0,' -1; do
-		refused 2 '--cpu.*not a list' --cpu "$bad"
-	done
-	refused 2 'use watchdog or oneshot' --mode other
-	refused 2 'use fp, dwarf or lbr' --call-graph=up
-	refused 2 '--armed waits' --mode oneshot --armed
-	refused 2 '--output is empty' --output ''
-	refused 2 'unknown option' --frobnicate
-	refused 2 'unexpected argument' stray
-}
-
-@test "an unknown command is a usage error" {
-	run -2 poor-perf repot
-	assert_output --partial "no command 'repot'"
-}
-
-@test "an absent CPU is refused, with those that there are" {
-	refused 1 "no cpu 1000 .*choose from $(cat /sys/devices/system/cpu/online)" --cpu 1000
-	refused 1 'no cpu 99999' --cpu 99999
-}
-
-@test "without perf, the message says how to get it" {
-	refused 1 'cannot run /no/perf: No such file.*install perf' --perf /no/perf
-	refused 1 'cannot run /no/perf: No such file.*install perf' --perf /no/perf --mode oneshot
-	refused 1 'cannot run /no/perf: No such file.*install perf' --perf /no/perf --history 1s
-}
-
-@test "a distro's wrapper without a perf behind it is recognised" {
-	fake_perf <<<'echo "WARNING: perf not found for kernel 6.8.0" >&2; exit 2'
-	refused 1 'only a wrapper; install perf' --perf ./perf
-	run -1 poor-perf check --perf ./perf
-	assert_line --regexp '^FAILED +perf .*only a wrapper'
-}
-
 @test "an event that perf does not know is refused" {
 	need_perf
 	refused 1 'no-such-event.*perf list' --event no-such-event
-}
-
-@test "a perf that fails or dies gives its last words, made safe" {
-	fake_perf <<<'printf "out of\n\033[31mluck\n" >&2; exit 3'
-	refused 1 'failed with status 3: out of .x1b.31mluck' --perf ./perf
-	refused 1 'failed with status 3' --perf ./perf --mode oneshot
-	fake_perf <<<'kill -SEGV $$'
-	refused 1 'killed by signal 11' --perf ./perf --mode oneshot
-	fake_perf <<<'exit 0'
-	refused 1 'left no recording' --perf ./perf --mode oneshot
-	refused 1 'left no recording' --perf ./perf
 }
 
 @test "a perf that hangs is killed, with what it started" {
@@ -124,17 +61,6 @@ refused() {
 	refused 1 'belongs to user 65534' --control shared/fifo
 	assert_equal "$(<victim)" precious
 	assert [ -p shared/fifo ]
-}
-
-@test "a configuration file sets options, and the command line wins" {
-	printf '\xef\xbb\xbf# comment\r\n\r\nfrequency = 123\r\n  event="task-clock"\r\narmed\r\n' >conf
-	run -0 poor-perf --config conf --dry-run
-	assert_line --index 0 --regexp ' -e task-clock -F 123 .* -D -1 '
-	run -0 poor-perf --frequency 77 --config conf --dry-run
-	assert_line --index 0 --partial ' -F 77 '
-	printf 'cpu = 0\ncolour = red\n' >conf
-	refused 2 'conf:2: --colour.*unknown option' --config conf
-	refused 1 'cannot read none' --config none
 }
 
 @test "check passes where the watchdog works" {

@@ -89,13 +89,13 @@ static void put_mapping(struct output *output, int pid, struct text line)
 		      line.length ? line : TEXT("//anon"));
 }
 
-static void put_process(struct output *output, const struct glimpse *glimpse)
+static void put_process(struct output *output, const struct process_maps *process)
 {
-	const int32_t task[] = { glimpse->pid, glimpse->pid };
+	const int32_t task[] = { process->pid, process->pid };
 
-	put_synthetic(output, PERF_RECORD_COMM, BYTES_OF(task), text_of(glimpse->comm));
-	for (struct text rest = glimpse->maps; rest.length;)
-		put_mapping(output, glimpse->pid, text_cut(&rest, '\n'));
+	put_synthetic(output, PERF_RECORD_COMM, BYTES_OF(task), text_of(process->comm));
+	for (struct text rest = process->maps; rest.length;)
+		put_mapping(output, process->pid, text_cut(&rest, '\n'));
 }
 
 /* Each file starts with records synthesised from /proc. Only those of the first are needed. */
@@ -156,8 +156,8 @@ static int put_data(struct output *output, struct error *error)
 	struct splice *splice = output->splice;
 	struct datafile file;
 
-	for (size_t i = 0; i < splice->glimpse_count; i++)
-		put_process(output, &splice->glimpses[i]);
+	for (size_t i = 0; i < splice->process_count; i++)
+		put_process(output, &splice->processes[i]);
 	for (size_t i = 0; i < splice->tasks->count; i++) {
 		if (datafile_open(&file, splice->tasks->argv[i], error) == 0)
 			put_tasks(output, &file);

@@ -11,7 +11,7 @@
 #include "sys/cpus.h"
 
 /* A process as /proc showed it, for one that is gone before the tracking perf has started. */
-struct glimpse {
+struct process_maps {
 	int pid;
 	const char *comm;
 	struct text maps;
@@ -20,8 +20,8 @@ struct glimpse {
 struct splice {
 	const struct args *samples; /* paths: one perf's successive files, at least one */
 	const struct args *tasks;   /* the tracker's files; may be empty */
-	const struct glimpse *glimpses;
-	size_t glimpse_count;
+	const struct process_maps *processes;
+	size_t process_count;
 
 	/* The samples to keep. */
 	cpu_set_t cpus;

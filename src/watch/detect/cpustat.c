@@ -67,7 +67,7 @@ static int64_t read_queued_ns(const struct cpustat *cpustat)
 	return text_to_int64(text_word(&rest), &queued_ns) ? queued_ns : -1;
 }
 
-static void read_cpus(struct cpustat *cpustat, struct stat_line *reading)
+static void read_cpus(struct cpustat *cpustat, struct cpustat_reading *reading)
 {
 	struct text rest = reread(cpustat->stat_fd, cpustat->text, cpustat->text_bytes);
 	int64_t tick_ns = SECOND_NS / sysconf(_SC_CLK_TCK);
@@ -94,38 +94,45 @@ static void read_cpus(struct cpustat *cpustat, struct stat_line *reading)
 	}
 }
 
-/* The slot after the latest is scratch, until cpustat_tend() makes it the latest. */
-static const struct stat_line *read_next(struct cpustat *cpustat)
+/* The slot after the latest is scratch, until cpustat_poll() makes it the latest. */
+static size_t next_slot(const struct cpustat *cpustat)
 {
-	struct stat_line *reading = &cpustat->readings[(cpustat->latest + 1) % GAUGES_READINGS];
+	return (cpustat->latest + 1) % CPUSTAT_READINGS;
+}
+
+void cpustat_read(struct cpustat *cpustat)
+{
+	struct cpustat_reading *reading = &cpustat->readings[next_slot(cpustat)];
 
 	reading->time_ns = clock_now_ns();
 	reading->queued_ns = read_queued_ns(cpustat);
 	reading->throttles = read_throttles(cpustat);
 	read_cpus(cpustat, reading);
-	return reading;
 }
 
 void cpustat_init(struct cpustat *cpustat, const cpu_set_t *cpus)
 {
 	*cpustat = (struct cpustat){ 0 };
-	FOR_EACH_CPU (cpu, cpus)
-		cpustat->cpu_count = cpu + 1;
+	cpustat->cpu_count = cpus_last(cpus) + 1;
 	cpustat->text_bytes = (size_t)(cpustat->cpu_count + 1) * LINE_BYTES;
 	cpustat->text = memory_alloc(cpustat->text_bytes, 1);
-	for (size_t i = 0; i < GAUGES_READINGS; i++)
+	for (size_t i = 0; i < CPUSTAT_READINGS; i++)
 		cpustat->readings[i].cpus =
 			memory_alloc((size_t)cpustat->cpu_count, sizeof(struct cpu_load));
 	cpustat->stat_fd = open("/proc/stat", O_RDONLY | O_CLOEXEC);
 	cpustat->schedstat_fd = open("/proc/self/schedstat", O_RDONLY | O_CLOEXEC);
 	cpustat->cgroup_fd = open_cgroup_stat();
-	cpustat_tend(cpustat, NEVER_NS);
+	cpustat_read(cpustat);
+	cpustat->latest = next_slot(cpustat);
 }
 
-void cpustat_tend(struct cpustat *cpustat, int64_t now_ns)
+int64_t cpustat_poll(struct cpustat *cpustat)
 {
-	if (now_ns - cpustat->readings[cpustat->latest].time_ns >= READING_INTERVAL_NS)
-		cpustat->latest = (size_t)(read_next(cpustat) - cpustat->readings);
+	if (clock_now_ns() >= cpustat->readings[cpustat->latest].time_ns + READING_INTERVAL_NS) {
+		cpustat_read(cpustat);
+		cpustat->latest = next_slot(cpustat);
+	}
+	return cpustat->readings[cpustat->latest].time_ns + READING_INTERVAL_NS;
 }
 
 static int64_t grown(int64_t before, int64_t after)
@@ -133,16 +140,16 @@ static int64_t grown(int64_t before, int64_t after)
 	return before < 0 || after < 0 ? -1 : MAX(after - before, 0);
 }
 
-struct growth cpustat_since(struct cpustat *cpustat, int cpu, int64_t since_ns)
+struct growth cpustat_since(const struct cpustat *cpustat, int cpu, int64_t since_ns)
 {
-	const struct stat_line *now = read_next(cpustat);
-	const struct stat_line *then = &cpustat->readings[cpustat->latest];
+	const struct cpustat_reading *now = &cpustat->readings[next_slot(cpustat)];
+	const struct cpustat_reading *then = &cpustat->readings[cpustat->latest];
 	struct growth growth = { .load = { -1, -1, -1, -1, -1, -1, -1 } };
 
-	for (size_t back = 1; back < GAUGES_READINGS - 1 && then->time_ns > since_ns; back++) {
-		const struct stat_line *older =
-			&cpustat->readings[(cpustat->latest + GAUGES_READINGS - back) %
-					   GAUGES_READINGS];
+	for (size_t back = 1; back < CPUSTAT_READINGS - 1 && then->time_ns > since_ns; back++) {
+		const struct cpustat_reading *older =
+			&cpustat->readings[(cpustat->latest + CPUSTAT_READINGS - back) %
+					   CPUSTAT_READINGS];
 
 		then = older->time_ns ? older : then;
 	}

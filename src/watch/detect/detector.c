@@ -3,53 +3,53 @@
 #include "sys/clock.h"
 
 #define LONG_THRESHOLD_NS (500 * MILLISECOND_NS)
-#define HURRIED_PERIOD_NS (5 * MILLISECOND_NS)
-#define RELAPSE_NS (20 * MILLISECOND_NS)
+#define SETTLING_PERIOD_NS (5 * MILLISECOND_NS)
+#define SETTLING_THRESHOLD_NS (20 * MILLISECOND_NS)
 #define FAIR_SERVER_GAP_NS (50 * MILLISECOND_NS)
 #define SETTLE_MARGIN_NS (50 * MILLISECOND_NS)
 #define STALLS_IN_A_BURST 50
 
 /* A short threshold asks for precision; a long one, for few wake-ups. */
-int64_t rhythm_period_ns(int64_t threshold_ns)
+int64_t timing_period_ns(int64_t threshold_ns)
 {
 	return threshold_ns < LONG_THRESHOLD_NS ? threshold_ns / 4 : threshold_ns / 5 * 2;
 }
 
-struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns)
+struct timing timing_for(int64_t threshold_ns, int64_t gap_ns)
 {
-	int64_t period_ns = rhythm_period_ns(threshold_ns);
+	int64_t period_ns = timing_period_ns(threshold_ns);
 
-	return (struct rhythm){
+	return (struct timing){
 		.threshold_ns = threshold_ns,
 		.period_ns = period_ns,
 		.settle_ns = MAX(gap_ns, FAIR_SERVER_GAP_NS) + SETTLE_MARGIN_NS,
-		.hurried_period_ns = MIN(period_ns, HURRIED_PERIOD_NS),
-		.relapse_ns = MIN(threshold_ns, RELAPSE_NS),
+		.settling_period_ns = MIN(period_ns, SETTLING_PERIOD_NS),
+		.settling_threshold_ns = MIN(threshold_ns, SETTLING_THRESHOLD_NS),
 	};
 }
 
-void detector_init(struct detector *detector, const struct rhythm *rhythm, int cpu)
+void detector_init(struct detector *detector, const struct timing *timing, int cpu)
 {
-	*detector = (struct detector){ .rhythm = rhythm, .stall.cpu = cpu };
+	*detector = (struct detector){ .timing = timing, .stall.cpu = cpu };
 }
 
 /* How long the heartbeat must be punctual for the stall to be over. */
 static int64_t calm_ns(const struct detector *detector)
 {
-	int64_t settle_ns = detector->rhythm->settle_ns;
+	int64_t settle_ns = detector->timing->settle_ns;
 
-	return detector->crowded ? settle_ns : MIN(settle_ns, detector->stall.starved_ns);
+	return detector->in_burst ? settle_ns : MIN(settle_ns, detector->stall.starved_ns);
 }
 
 static void begin(struct detector *detector, int64_t due_ns, int64_t now_ns)
 {
-	const struct rhythm *rhythm = detector->rhythm;
+	const struct timing *timing = detector->timing;
 
 	/* It began at some time between the last beat and this one's being due. */
-	int64_t start_ns = MAX(due_ns - rhythm->period_ns / 2, detector->stall.end_ns);
+	int64_t start_ns = MAX(due_ns - timing->period_ns / 2, detector->stall.end_ns);
 
-	detector->paid_ns = MAX(detector->paid_ns, now_ns) + rhythm->settle_ns;
-	detector->crowded = detector->paid_ns - now_ns > STALLS_IN_A_BURST * rhythm->settle_ns;
+	detector->bucket_ns = MAX(detector->bucket_ns, now_ns) + timing->settle_ns;
+	detector->in_burst = detector->bucket_ns - now_ns > STALLS_IN_A_BURST * timing->settle_ns;
 	detector->stall = (struct stall){ .cpu = detector->stall.cpu,
 					  .start_ns = start_ns,
 					  .trigger_ns = now_ns,
@@ -68,14 +68,14 @@ static void extend(struct detector *detector, int64_t due_ns, int64_t seen_ns)
 	stall->end_ns = seen_ns;
 
 	/* A lesser lateness does not renew the wait, or a busy CPU's stall would never end. */
-	if (seen_ns - due_ns > detector->rhythm->threshold_ns)
+	if (seen_ns - due_ns > detector->timing->threshold_ns)
 		detector->settles_ns = seen_ns + calm_ns(detector);
 }
 
 /* The next beat ends the stall, however late it is. */
 static void skip_settling(struct detector *detector)
 {
-	detector->settles_ns = detector->relief_ns = 0;
+	detector->settles_ns = detector->hog_gone_ns = 0;
 	detector->excused_ns = detector->stall.end_ns;
 }
 
@@ -94,15 +94,27 @@ enum finding detector_step(struct detector *detector, const struct beat *beat, i
 		return FOUND_NOTHING;
 	if (beat->ran)
 		detector->finished_due_ns = beat->due_ns;
-	if (!detector->stall.ongoing && late_ns > detector->rhythm->threshold_ns) {
+	if (!detector->stall.ongoing && late_ns > detector->timing->threshold_ns) {
 		begin(detector, due_ns, now_ns);
 		finding = FOUND_BEGINNING;
 	}
-	if (detector->stall.ongoing && late_ns > detector->rhythm->relapse_ns)
+	if (detector->stall.ongoing && late_ns > detector->timing->settling_threshold_ns)
 		extend(detector, due_ns, beat->seen_ns);
-	if (beat->ran && beat->seen_ns < detector->relief_ns)
+	if (beat->ran && beat->seen_ns < detector->hog_gone_ns)
 		skip_settling(detector);
 	return finding;
+}
+
+struct trigger detector_trigger(const struct detector *detector, int tid)
+{
+	const struct stall *stall = &detector->stall;
+
+	return (struct trigger){ .kind = TRIGGER_HEARTBEAT,
+				 .cpu = stall->cpu,
+				 .tid = tid,
+				 .from_ns = stall->start_ns,
+				 .to_ns = stall->end_ns,
+				 .fired_ns = stall->trigger_ns };
 }
 
 void detector_hog_stays(struct detector *detector, int64_t now_ns)
@@ -114,12 +126,12 @@ void detector_hog_stays(struct detector *detector, int64_t now_ns)
 void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns)
 {
 	int64_t late_ns = due_ns > detector->finished_due_ns ? now_ns - due_ns : 0;
-	int64_t turn_ns = 2 * detector->rhythm->relapse_ns;
+	int64_t turn_ns = 2 * detector->timing->settling_threshold_ns;
 
-	if (late_ns > detector->rhythm->relapse_ns)
+	if (late_ns > detector->timing->settling_threshold_ns)
 		extend(detector, due_ns, now_ns);
 	if (late_ns > turn_ns)
-		detector->relief_ns = now_ns + turn_ns;
+		detector->hog_gone_ns = now_ns + turn_ns;
 	else
 		skip_settling(detector);
 }
@@ -139,6 +151,6 @@ int64_t detector_deadline(const struct detector *detector, int64_t due_ns, int64
 
 	/* The beat has run, and its thread was preempted before it could set the next one. */
 	if (due_ns <= detector->finished_due_ns)
-		return now_ns + detector->rhythm->period_ns;
-	return MAX(due_ns, detector->excused_ns) + detector->rhythm->threshold_ns + 1;
+		return now_ns + detector->timing->period_ns;
+	return MAX(due_ns, detector->excused_ns) + detector->timing->threshold_ns + 1;
 }

@@ -13,15 +13,16 @@
 #pragma once
 
 #include "profile/incident.h"
+#include "watch/detect/trigger.h"
 
-struct rhythm {
+struct timing {
 	int64_t threshold_ns;
 	int64_t period_ns;
 	int64_t settle_ns;
 
 	/* While a stall settles, beats are quicker, and even a short last piece counts. */
-	int64_t hurried_period_ns;
-	int64_t relapse_ns;
+	int64_t settling_period_ns;
+	int64_t settling_threshold_ns;
 };
 
 /* A beat that was due, and either ran at seen_ns or had not yet run then. */
@@ -34,25 +35,28 @@ struct beat {
 enum finding { FOUND_NOTHING, FOUND_BEGINNING, FOUND_END };
 
 struct detector {
-	const struct rhythm *rhythm;
+	const struct timing *timing;
 	struct stall stall;
 	int64_t settles_ns;	 /* a beat due after this is no part of the stall */
 	int64_t finished_due_ns; /* the latest beat known to have run */
 	int64_t excused_ns;	 /* lateness before this does not count */
-	int64_t relief_ns;	 /* the hog has left, and a beat that runs before this shows it */
-	int64_t paid_ns;	 /* each stall moves this on by settle_ns: a leaky bucket */
-	bool crowded;
+	int64_t hog_gone_ns;	 /* the hog has left: a beat that runs before this ends the stall */
+	int64_t bucket_ns;	 /* a leaky bucket: each stall moves this on by settle_ns */
+	bool in_burst;
 };
 
-int64_t rhythm_period_ns(int64_t threshold_ns);
+int64_t timing_period_ns(int64_t threshold_ns);
 
 /* gap_ns is how long the kernel holds real-time tasks back in each of its periods. */
-struct rhythm rhythm_for(int64_t threshold_ns, int64_t gap_ns);
+struct timing timing_for(int64_t threshold_ns, int64_t gap_ns);
 
-void detector_init(struct detector *detector, const struct rhythm *rhythm, int cpu);
+void detector_init(struct detector *detector, const struct timing *timing, int cpu);
 
 /* One beat can end a stall and begin the next: call again until nothing is found. */
 enum finding detector_step(struct detector *detector, const struct beat *beat, int64_t now_ns);
+
+/* The trigger of the stall that has just begun. tid is the heartbeat's. */
+struct trigger detector_trigger(const struct detector *detector, int tid);
 
 /* The real-time task that was there at the trigger has been runnable at every look since. */
 void detector_hog_stays(struct detector *detector, int64_t now_ns);

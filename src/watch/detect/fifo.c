@@ -8,12 +8,12 @@
 #include "sys/clock.h"
 #include "sys/files.h"
 
-/* A flood must not keep a real-time loop busy. */
-#define DEAFNESS_NS (20 * MILLISECOND_NS)
+/* After each read, so that a flood does not keep the loop busy. */
+#define PAUSE_NS (20 * MILLISECOND_NS)
 #define CHUNK_BYTES 4096
 #define CHUNKS_IN_A_PIPE 16
 
-static int vet(const char *path, const struct stat *status, struct error *error)
+static int check_fifo(const char *path, const struct stat *status, struct error *error)
 {
 	if (S_ISLNK(status->st_mode))
 		return error_set(error, "the control FIFO %s is a symbolic link", path);
@@ -25,19 +25,19 @@ static int vet(const char *path, const struct stat *status, struct error *error)
 	return 0;
 }
 
-/* Vetted before it is opened, since opening a device can do things; and after, for the race. */
-static int open_vetted(const char *path, int *fd, struct error *error)
+/* Checked before it is opened, since opening a device has effects; and after, for the race. */
+static int open_checked(const char *path, int *fd, struct error *error)
 {
 	struct stat status;
 
-	if (lstat(path, &status) == 0 && vet(path, &status, error) < 0)
+	if (lstat(path, &status) == 0 && check_fifo(path, &status, error) < 0)
 		return -1;
 
 	/* As a writer too, so that it never reads as ended. */
 	*fd = open(path, O_RDWR | O_NONBLOCK | O_NOFOLLOW | O_CLOEXEC);
 	if (*fd < 0 || fstat(*fd, &status) < 0)
 		return error_errno(error, "cannot open the control FIFO %s", path);
-	if (vet(path, &status, error) < 0)
+	if (check_fifo(path, &status, error) < 0)
 		return -1;
 	if (flock(*fd, LOCK_EX | LOCK_NB) < 0)
 		return error_set(error, "another poor-perf is listening to %s", path);
@@ -51,7 +51,7 @@ int fifo_open(struct fifo *fifo, const char *path, struct error *error)
 
 	if (!made && errno != EEXIST) {
 		error_errno(error, "cannot make the control FIFO %s", path);
-	} else if (open_vetted(path, &fd, error) == 0) {
+	} else if (open_checked(path, &fd, error) == 0) {
 		*fifo = (struct fifo){ .path = path, .fd = fd, .made = made };
 		return 0;
 	}
@@ -59,23 +59,24 @@ int fifo_open(struct fifo *fifo, const char *path, struct error *error)
 	return error_advise(error, "choose another path with --control");
 }
 
-bool fifo_tend(struct fifo *fifo, struct wakeups *wakeups)
+bool fifo_poll(struct fifo *fifo, bool readable, struct trigger *trigger, struct wakeups *wakeups)
 {
+	int64_t now_ns = clock_now_ns();
 	char ignored[CHUNK_BYTES];
 	int chunks = 0;
 
 	if (!fifo->path)
 		return false;
-	if (clock_now_ns() >= fifo->deaf_until_ns) {
-		while (chunks < CHUNKS_IN_A_PIPE && read(fifo->fd, ignored, sizeof(ignored)) > 0)
-			chunks++;
-		if (!chunks) {
-			wakeups_on(wakeups, fifo->fd);
-			return false;
-		}
-		fifo->deaf_until_ns = clock_now_ns() + DEAFNESS_NS;
-	}
-	wakeups_at(wakeups, fifo->deaf_until_ns);
+	while (readable && chunks < CHUNKS_IN_A_PIPE &&
+	       read(fifo->fd, ignored, sizeof(ignored)) > 0)
+		chunks++;
+	if (chunks)
+		fifo->pause_until_ns = now_ns + PAUSE_NS;
+	if (now_ns < fifo->pause_until_ns)
+		wakeups_at(wakeups, fifo->pause_until_ns);
+	else
+		wakeups_on(wakeups, fifo->fd);
+	*trigger = trigger_request(now_ns);
 	return chunks > 0;
 }
 

@@ -4,26 +4,20 @@
  */
 #pragma once
 
-#include <pthread.h>
-
-#include "watch/detect/detector.h"
+#include "watch/detect/link.h"
 #include "watch/service/histogram.h"
 
 struct heartbeat {
 	int cpu;
-	const struct rhythm *rhythm;
-	int news_fd;
+	const struct timing *timing;
+	const struct link *link;
 	struct histogram *lateness;
-	pthread_t thread;
+
+	struct queue late_beats; /* each is pushed before due_ns moves on */
+	_Atomic int tid;	 /* 0 until it has run */
 
 	/* Of the next beat; NEVER_NS while the CPU is offline or outside our cpuset. */
 	_Atomic int64_t due_ns;
-};
-
-/* What a heartbeat writes to news_fd after a late beat, before it sets the next. */
-struct heartbeat_news {
-	int cpu;
-	struct beat beat;
 };
 
 /* The first four fields must be set. */

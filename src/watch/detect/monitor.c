@@ -1,27 +1,18 @@
 #include "watch/detect/monitor.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
-#include <unistd.h>
-
 #include "sys/files.h"
-#include "ui/log.h"
-#include "watch/service/async_io.h"
 
 #define ABSENT_POLL_NS (250 * MILLISECOND_NS)
+#define QUEUE_FULL_RETRY_NS (50 * MILLISECOND_NS)
 
-struct post {
+/* A beat can end one stall and begin the next; a look can also report the stall, or the CPU. */
+#define MOST_NOTICES_AT_ONCE 4
+
+struct watched_cpu {
 	struct heartbeat heartbeat;
 	struct detector detector;
-	struct cpu_metrics *metrics;
-	int64_t due_ns;	    /* as read at the start of this turn */
-	int64_t counted_ns; /* of the current stall */
-	bool fresh;	    /* a stall has begun, and is not yet filed */
-	bool filed;
-	bool may_be_ours;
-	struct growth growth;
-	int hog_pid; /* until it is first seen not to be runnable; or 0 */
-	int hog_tid;
+	int64_t due_ns; /* as read at the start of this poll */
+	bool absent;
 };
 
 /* The part of each period in which the kernel lets no real-time task run. */
@@ -36,241 +27,123 @@ static int64_t throttling_gap_ns(void)
 	return (period_us - runtime_us) * MICROSECOND_NS;
 }
 
-int monitor_start(struct monitor *monitor, struct metrics *metrics, struct error *error)
+int monitor_start(struct monitor *monitor, struct link *link, int64_t threshold_ns,
+		  struct metrics *metrics, struct error *error)
 {
-	const struct settings *settings = monitor->admission->sessions->settings;
+	monitor->link = link;
+	monitor->timing = timing_for(threshold_ns, throttling_gap_ns());
+	monitor->cpus = memory_alloc(metrics->cpu_count, sizeof(*monitor->cpus));
+	monitor->cpu_count = metrics->cpu_count;
+	for (size_t i = 0; i < monitor->cpu_count; i++) {
+		struct watched_cpu *cpu = &monitor->cpus[i];
 
-	if (pipe2(monitor->news_fds, O_CLOEXEC | O_NONBLOCK) < 0)
-		return error_errno(error, "cannot make a pipe for the heartbeats");
-	monitor->rhythm = rhythm_for(settings->threshold_ns, throttling_gap_ns());
-	monitor->present = settings->cpus;
-	monitor->posts = memory_alloc(metrics->cpu_count, sizeof(*monitor->posts));
-	cpustat_init(&monitor->cpustat, &settings->cpus);
-	for (; monitor->post_count < metrics->cpu_count; monitor->post_count++) {
-		struct post *post = &monitor->posts[monitor->post_count];
-
-		post->metrics = &metrics->cpus[monitor->post_count];
-		post->heartbeat = (struct heartbeat){ .cpu = post->metrics->cpu,
-						      .rhythm = &monitor->rhythm,
-						      .news_fd = monitor->news_fds[1],
-						      .lateness = &post->metrics->lateness };
-		detector_init(&post->detector, &monitor->rhythm, post->metrics->cpu);
-		if (heartbeat_start(&post->heartbeat, error) < 0)
+		cpu->heartbeat = (struct heartbeat){ .cpu = metrics->cpus[i].cpu,
+						     .timing = &monitor->timing,
+						     .link = link,
+						     .lateness = &metrics->cpus[i].lateness };
+		detector_init(&cpu->detector, &monitor->timing, cpu->heartbeat.cpu);
+		if (heartbeat_start(&cpu->heartbeat, error) < 0)
 			return -1;
 	}
 	return 0;
 }
 
-static void note_starved_cpus(struct monitor *monitor)
+/* While there is none, late beats wait in their own queues, and nothing is lost. */
+static bool has_room(const struct monitor *monitor)
 {
-	struct placement *placement = monitor->placement;
-	cpu_set_t starved;
-	cpu_set_t taken;
+	return queue_room(&monitor->link->notices) >= MOST_NOTICES_AT_ONCE;
+}
 
-	CPU_ZERO(&starved);
-	CPU_ZERO(&taken);
-	for (struct post *post = monitor->posts; post < monitor->posts + monitor->post_count;
-	     post++) {
-		post->metrics->starved = post->detector.stall.ongoing;
-		if (post->metrics->starved)
-			cpus_add(&starved, post->metrics->cpu);
-		if (post->metrics->starved && !post->fresh && !post->may_be_ours)
-			cpus_add(&taken, post->metrics->cpu);
+static void give_notice(struct monitor *monitor, struct notice notice)
+{
+	queue_push(&monitor->link->notices, &notice);
+	monitor->urgent |= notice.kind != NOTICE_STALL;
+}
+
+static void step(struct monitor *monitor, struct watched_cpu *cpu, struct beat beat, int64_t now_ns)
+{
+	struct detector *detector = &cpu->detector;
+
+	for (enum finding finding; (finding = detector_step(detector, &beat, now_ns));) {
+		struct notice notice = { NOTICE_STALL, .stall = detector->stall };
+
+		if (finding == FOUND_BEGINNING) {
+			notice.kind = NOTICE_TRIGGER;
+			notice.trigger = detector_trigger(detector, cpu->heartbeat.tid);
+			notice.overslept_ns = monitor->overslept_ns;
+		}
+		give_notice(monitor, notice);
 	}
-	if (!CPU_EQUAL(&starved, &placement->starved))
-		async_io_write_metrics();
-	else if (CPU_EQUAL(&taken, &placement->taken))
+}
+
+static void observe(struct watched_cpu *cpu, const struct observation *seen)
+{
+	struct detector *detector = &cpu->detector;
+
+	if (seen->trigger_ns != detector->stall.trigger_ns || !detector->stall.ongoing)
 		return;
-	placement->starved = starved;
-	placement->taken = taken;
-	sessions_move(monitor->admission->sessions, false);
-}
-
-/* Without a snapshot, the stall was our own absence. */
-static void file_stall(struct monitor *monitor, struct post *post, const struct snapshot *snapshot)
-{
-	const struct stall *stall = &post->detector.stall;
-	bool ours = !snapshot || self_check_held_ourselves_up(stall, snapshot, &post->growth);
-	const struct suspect *hog;
-	struct incident incident;
-
-	if (ours)
-		detector_excuse(&post->detector, clock_now_ns());
-	incident_init(&incident, stall);
-	if (ours) {
-		incident.verdict.cause = CAUSE_SELF;
-		incident.judged = true;
-		incident.stall.starved_ns = -1;
-	} else {
-		incident.load = post->growth.load;
-		incident.load.runnable = snapshot->runnable;
-		incident.load.partial = snapshot->partial ? true : -1;
-		for (size_t i = 0; i < snapshot->count; i++)
-			incident_add_suspect(&incident, &snapshot->suspects[i]);
-	}
-	hog = incident_highest_realtime(&incident);
-	post->hog_pid = hog ? hog->pid : 0;
-	post->hog_tid = hog ? hog->tid : 0;
-	post->may_be_ours = ours || self_check_may_be_ours(snapshot);
-	post->fresh = false;
-	post->counted_ns = 0;
-	post->filed = admission_file_incident(monitor->admission, &incident);
-}
-
-static void search(struct monitor *monitor, struct snapshot *snapshots, size_t count)
-{
-	int64_t before_ns = clock_thread_ns();
-
-	snapshot_take(snapshots, count, monitor->admission->sessions->job_queue->worker.pid);
-	monitor->absence.search_cpu = sched_getcpu();
-	monitor->absence.search_end_ns = clock_now_ns();
-	monitor->absence.search_ran_ns = clock_thread_ns() - before_ns;
-}
-
-/* Stalls that began together share one pass over /proc, and one session. */
-static void file_fresh_stalls(struct monitor *monitor)
-{
-	struct post *end = monitor->posts + monitor->post_count;
-	struct snapshot *snapshots = NULL;
-	size_t capacity = 0;
-	size_t count = 0;
-
-	for (struct post *post = monitor->posts; post < end; post++) {
-		const struct stall *stall = &post->detector.stall;
-
-		if (!post->fresh)
-			continue;
-		post->growth = cpustat_since(&monitor->cpustat, stall->cpu, stall->start_ns);
-		if (self_check_was_absent(stall, &monitor->absence, &post->growth))
-			file_stall(monitor, post, NULL);
-		else
-			MEMORY_PUSH(snapshots, count, capacity)->cpu = stall->cpu;
-	}
-	if (!count)
-		return;
-	note_starved_cpus(monitor);
-	sessions_alert(monitor->admission->sessions);
-	search(monitor, snapshots, count);
-	count = 0;
-	for (struct post *post = monitor->posts; post < end; post++) {
-		const struct stall *stall = &post->detector.stall;
-
-		if (!post->fresh)
-			continue;
-
-		/* If a quota has held us up meanwhile, the kernel has only now counted that. */
-		post->growth = cpustat_since(&monitor->cpustat, stall->cpu, stall->start_ns);
-		file_stall(monitor, post, &snapshots[count++]);
-	}
-	free(snapshots);
-}
-
-static void follow_stall(struct monitor *monitor, struct post *post)
-{
-	const struct stall *stall = &post->detector.stall;
-
-	post->metrics->starved_ns += stall->starved_ns - post->counted_ns;
-	post->counted_ns = stall->starved_ns;
-	if (post->filed)
-		admission_follow_stall(monitor->admission, stall);
-}
-
-static void step(struct monitor *monitor, struct post *post, const struct beat *beat,
-		 int64_t now_ns)
-{
-	for (;;) {
-		enum finding finding;
-
-		/* After we were kept from looking, news can end a stall that is not yet filed. */
-		if (post->fresh && beat->due_ns > post->detector.settles_ns)
-			file_fresh_stalls(monitor);
-		finding = detector_step(&post->detector, beat, now_ns);
-		if (finding == FOUND_NOTHING)
-			return;
-		if (finding == FOUND_BEGINNING)
-			post->fresh = true;
-		else
-			follow_stall(monitor, post);
-	}
-}
-
-static void hear_news(struct monitor *monitor)
-{
-	struct heartbeat_news news;
-
-	while (read(monitor->news_fds[0], &news, sizeof(news)) == sizeof(news))
-		for (size_t i = 0; i < monitor->post_count; i++)
-			if (monitor->posts[i].heartbeat.cpu == news.cpu)
-				step(monitor, &monitor->posts[i], &news.beat, clock_now_ns());
-}
-
-static void look_at_hog(struct post *post, int64_t now_ns)
-{
-	enum hog_state state = HOG_RESTING;
-
-	if (post->detector.stall.ongoing && !post->fresh && post->hog_pid)
-		state = snapshot_hog_state(post->hog_pid, post->hog_tid, post->heartbeat.cpu);
-	if (state == HOG_RUNNABLE)
-		detector_hog_stays(&post->detector, now_ns);
+	if (seen->kind == OBSERVED_OWN_DELAY)
+		detector_excuse(detector, seen->seen_ns);
+	else if (seen->kind == OBSERVED_HOG_STAYS)
+		detector_hog_stays(detector, seen->seen_ns);
 	else
-		post->hog_pid = 0;
-	if (state == HOG_GONE)
-		detector_hog_left(&post->detector, post->due_ns, now_ns);
+		detector_hog_left(detector, cpu->due_ns, seen->seen_ns);
 }
 
-static void note_presence(struct monitor *monitor, const struct post *post)
+/* Returns when to look at the CPU again. */
+static int64_t look_at(struct monitor *monitor, struct watched_cpu *cpu, int64_t now_ns)
 {
-	bool present = post->due_ns != NEVER_NS;
-	int cpu = post->heartbeat.cpu;
-	struct error ignored;
-	cpu_set_t online;
+	const struct stall *stall = &cpu->detector.stall;
 
-	if (present == cpus_has(&monitor->present, cpu))
-		return;
-	if (present) {
-		cpus_add(&monitor->present, cpu);
-		log_info("cpu %d is back, and watched again", cpu);
-		sessions_move(monitor->admission->sessions, true);
-		return;
+	step(monitor, cpu, (struct beat){ cpu->due_ns, now_ns, false }, now_ns);
+	if (stall->ongoing)
+		give_notice(monitor, (struct notice){ NOTICE_STALL, .stall = *stall,
+						      .late_ns = now_ns - cpu->due_ns });
+	if (cpu->absent != (cpu->due_ns == NEVER_NS)) {
+		cpu->absent = !cpu->absent;
+		give_notice(monitor,
+			    (struct notice){ cpu->absent ? NOTICE_CPU_GONE : NOTICE_CPU_BACK,
+					     .cpu = stall->cpu });
 	}
-	CPU_CLR((size_t)cpu, &monitor->present);
-	log_warning("cpu %d %s; it will be watched when it returns", cpu,
-		    cpus_online(&online, &ignored) == 0 && cpus_has(&online, cpu) ?
-			    "is no longer in our cpuset" :
-			    "has gone offline");
+	return cpu->absent ? now_ns + ABSENT_POLL_NS :
+			     detector_deadline(&cpu->detector, cpu->due_ns, now_ns);
 }
 
-void monitor_tend(struct monitor *monitor, struct wakeups *wakeups)
+int64_t monitor_poll(struct monitor *monitor, int64_t now_ns)
 {
-	int64_t now_ns = clock_now_ns();
-	struct post *end;
+	struct watched_cpu *end = monitor->cpus + monitor->cpu_count;
+	int64_t next_ns = NEVER_NS;
+	struct observation seen;
+	struct beat beat;
 
-	if (!monitor->posts)
-		return;
-	end = monitor->posts + monitor->post_count;
-
-	/* In this order: a beat still due after now_ns is truly late, and its news comes before. */
-	for (struct post *post = monitor->posts; post < end; post++)
-		post->due_ns = post->heartbeat.due_ns;
-	hear_news(monitor);
-	for (struct post *post = monitor->posts; post < end; post++) {
-		look_at_hog(post, now_ns);
-		step(monitor, post, &(struct beat){ post->due_ns, now_ns, false }, now_ns);
-		if (self_check_has_lapsed(now_ns - post->due_ns, monitor->rhythm.threshold_ns))
-			post->may_be_ours = false;
+	/* In this order, a beat still due is truly late, and all earlier beats are known by then.
+	 */
+	for (struct watched_cpu *cpu = monitor->cpus; cpu < end; cpu++) {
+		cpu->due_ns = cpu->heartbeat.due_ns;
+		while (has_room(monitor) && queue_pop(&cpu->heartbeat.late_beats, &beat))
+			step(monitor, cpu, beat, MAX(now_ns, beat.seen_ns));
+		if (!has_room(monitor))
+			return now_ns + QUEUE_FULL_RETRY_NS;
 	}
-	file_fresh_stalls(monitor);
-	note_starved_cpus(monitor);
+	while (queue_pop(&monitor->link->observations, &seen))
+		observe(&monitor->cpus[seen.cpu_index], &seen);
+	for (struct watched_cpu *cpu = monitor->cpus; cpu < end; cpu++) {
+		int64_t look_ns = has_room(monitor) ? look_at(monitor, cpu, now_ns) :
+						      now_ns + QUEUE_FULL_RETRY_NS;
 
-	for (struct post *post = monitor->posts; post < end; post++) {
-		if (post->detector.stall.ongoing)
-			follow_stall(monitor, post);
-		note_presence(monitor, post);
-		wakeups_at(wakeups,
-			   post->due_ns == NEVER_NS ?
-				   now_ns + ABSENT_POLL_NS :
-				   detector_deadline(&post->detector, post->due_ns, now_ns));
+		next_ns = MIN(next_ns, look_ns);
 	}
-	wakeups_on(wakeups, monitor->news_fds[0]);
-	cpustat_tend(&monitor->cpustat, now_ns);
+	return next_ns;
+}
+
+bool monitor_all_stalled(const struct monitor *monitor, const cpu_set_t *cpus)
+{
+	int stalled = 0;
+
+	for (size_t i = 0; i < monitor->cpu_count; i++) {
+		const struct stall *stall = &monitor->cpus[i].detector.stall;
+
+		stalled += stall->ongoing && cpus_has(cpus, stall->cpu);
+	}
+	return stalled == CPU_COUNT(cpus);
 }

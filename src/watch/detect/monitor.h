@@ -1,26 +1,28 @@
 /*
- * Watches the heartbeats: puts them through their detectors, gathers the evidence when a stall
- * begins, and files it with the desk. Zeroed, it watches nothing.
+ * Puts each CPU's heartbeat through its detector, and queues what they find as notices. Once
+ * started it allocates nothing and makes no system call, so it can run in the real-time loop.
  */
 #pragma once
 
+#include "sys/cpus.h"
 #include "watch/detect/heartbeat.h"
-#include "watch/detect/self_check.h"
-#include "watch/record/admission.h"
+#include "watch/service/metrics.h"
 
 struct monitor {
-	struct admission *admission;
-	struct placement *placement;
-	struct rhythm rhythm;
-	struct post *posts; /* never freed: the heartbeats use them until exit */
-	size_t post_count;
-	int news_fds[2];
-	struct cpustat cpustat;
-	struct absence absence; /* kept up by the supervisor */
-	cpu_set_t present;	/* the watched CPUs that are online and in our cpuset */
+	struct link *link;
+	struct timing timing;
+	struct watched_cpu *cpus; /* never freed: the heartbeats use them until exit */
+	size_t cpu_count;
+	int64_t overslept_ns; /* kept up by the loop */
+	bool urgent;	      /* a notice cannot wait; the loop clears this */
 };
 
-/* The first two fields must be set. */
-int monitor_start(struct monitor *monitor, struct metrics *metrics, struct error *error);
+/* Starts a heartbeat on each CPU of the metrics. */
+int monitor_start(struct monitor *monitor, struct link *link, int64_t threshold_ns,
+		  struct metrics *metrics, struct error *error);
 
-void monitor_tend(struct monitor *monitor, struct wakeups *wakeups);
+/* Returns when to poll again. */
+int64_t monitor_poll(struct monitor *monitor, int64_t now_ns);
+
+/* Whether each of the CPUs is in a stall now. */
+bool monitor_all_stalled(const struct monitor *monitor, const cpu_set_t *cpus);

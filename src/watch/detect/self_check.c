@@ -16,10 +16,10 @@
 
 static int64_t searched_ns(const struct stall *stall, const struct absence *absence)
 {
-	if (absence->search_cpu != stall->cpu)
+	if (absence->search.cpu != stall->cpu)
 		return 0;
-	return MIN(stall->end_ns, absence->search_end_ns) -
-	       MAX(stall->start_ns, absence->search_end_ns - absence->search_ran_ns);
+	return MIN(stall->end_ns, absence->search.end_ns) -
+	       MAX(stall->start_ns, absence->search.end_ns - absence->search.ran_ns);
 }
 
 bool self_check_was_absent(const struct stall *stall, const struct absence *absence,

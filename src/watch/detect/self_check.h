@@ -7,13 +7,11 @@
 #include "watch/detect/cpustat.h"
 #include "watch/detect/snapshot.h"
 
-/* What the supervisor knows of its own latest sleep, and of its latest search through /proc. */
+/* What we know of the real-time loop's latest sleep, and of our latest search through /proc. */
 struct absence {
 	int64_t overslept_ns;
 	int64_t continued_ns; /* when the last SIGCONT came */
-	int search_cpu;
-	int64_t search_end_ns;
-	int64_t search_ran_ns; /* CPU time, at real-time priority */
+	struct search_cost search;
 };
 
 /* This needs no snapshot, so no perf is woken for it. */
@@ -23,8 +21,8 @@ bool self_check_was_absent(const struct stall *stall, const struct absence *abse
 bool self_check_held_ourselves_up(const struct stall *stall, const struct snapshot *snapshot,
 				  const struct growth *growth);
 
-/* Short of proof: the stall is reported, but a perf that outranked it might only make it worse. */
+/* Likely, but not proven. The stall is reported, but our perfs are not raised to outrank it. */
 bool self_check_may_be_ours(const struct snapshot *snapshot);
 
-/* That doubt ends with a beat that is later than we can make it. */
+/* Whether a beat is later than our own work could have made it, which ends that doubt. */
 bool self_check_has_lapsed(int64_t late_ns, int64_t threshold_ns);

@@ -1,67 +1,101 @@
 #include "watch/detect/snapshot.h"
 
 #include <dirent.h>
+#include <stdio.h>
 #include <unistd.h>
 
 #include "sys/clock.h"
-#include "sys/files.h"
+#include "sys/proc_reader.h"
+#include "watch/detect/task_stat.h"
 
 /* Enough for some 3,000 threads. */
 #define TIME_LIMIT_NS (40 * MILLISECOND_NS)
-
-/* Fields of /proc/PID/stat, numbered as in proc(5). */
-enum { STATE = 3, PARENT, THREADS = 20, PROCESSOR = 39, RT_PRIORITY, POLICY, FIELDS };
-
-struct task {
-	char line[1024];
-	struct text name;
-	char state;
-	int fields[FIELDS];
-};
 
 struct search {
 	struct snapshot *snapshots;
 	size_t count;
 	int self;
 	int worker;
-	int64_t deadline_ns;
+	int64_t start_ns;
+	struct search_cost *cost;
+
+	DIR *processes;
+	bool wrapped;
+	DIR *threads; /* of the process being read, if it has several */
+	int pid, tid;
+	struct task_stat leader;
 };
 
-/* The name may hold anything, spaces and parentheses too, so the fields follow the last ')'. */
-static bool read_task(struct task *task, int pid, int tid)
-{
-	struct text line =
-		file_peek(task->line, sizeof(task->line), "/proc/%d/task/%d/stat", pid, tid);
-	const char *open = line.length ? memchr(line.bytes, '(', line.length) : NULL;
-	const char *close = open ? memrchr(line.bytes, ')', line.length) : NULL;
+/* The cgroup files of some suspects. */
+struct cgroup_search {
+	struct suspect *suspects;
+	size_t count;
+	size_t asked;
+};
 
-	if (!close)
-		return false;
-	task->name = text_between(open + 1, close);
-	line = text_between(close + 1, line.bytes + line.length);
-	task->state = *text_word(&line).bytes;
-	for (int field = STATE + 1; field < FIELDS; field++)
-		if (!text_to_int(text_word(&line), &task->fields[field]))
-			task->fields[field] = -1;
-	return true;
+/* One thread's stat file. */
+struct lookup {
+	int pid, tid;
+	bool asked, found;
+	struct task_stat task;
+};
+
+static bool name_file(char path[PROC_PATH_BYTES], int pid, int tid, const char *file)
+{
+	return snprintf(path, PROC_PATH_BYTES, "/proc/%d/task/%d/%s", pid, tid, file) > 0;
 }
 
-static enum policy policy_of(const struct task *task)
+static bool next_cgroup(void *state, char path[PROC_PATH_BYTES])
 {
-	/* By the kernel's numbers. */
-	static const enum policy policies[] = { POLICY_OTHER,	 POLICY_FIFO,	 POLICY_RR,
-						POLICY_BATCH,	 POLICY_UNKNOWN, POLICY_IDLE,
-						POLICY_DEADLINE, POLICY_EXT };
-	size_t number = (size_t)task->fields[POLICY];
+	struct cgroup_search *search = state;
+	const struct suspect *suspect = &search->suspects[search->asked];
 
-	return number < COUNT_OF(policies) ? policies[number] : POLICY_UNKNOWN;
+	return search->asked < search->count && ++search->asked &&
+	       name_file(path, suspect->pid, suspect->tid, "cgroup");
 }
 
-static void describe(struct suspect *suspect, const struct task *task)
+static void visit_cgroup(void *state, struct text lines)
 {
-	suspect->policy = policy_of(task);
-	suspect->priority = task->fields[RT_PRIORITY];
-	text_copy(task->name, suspect->thread, sizeof(suspect->thread));
+	struct cgroup_search *search = state;
+
+	task_stat_parse_cgroup(lines, search->suspects[search->asked - 1].cgroup);
+}
+
+static void find_cgroups(struct suspect *suspects, size_t count)
+{
+	struct cgroup_search search = { suspects, count, 0 };
+
+	if (count)
+		proc_read(&(struct proc_visitor){ next_cgroup, visit_cgroup, &search });
+}
+
+static bool next_lookup(void *state, char path[PROC_PATH_BYTES])
+{
+	struct lookup *lookup = state;
+	bool first = !lookup->asked;
+
+	lookup->asked = true;
+	return first && name_file(path, lookup->pid, lookup->tid, "stat");
+}
+
+static void visit_lookup(void *state, struct text line)
+{
+	struct lookup *lookup = state;
+
+	lookup->found = task_stat_parse(line, &lookup->task);
+}
+
+/* False if the file blocked. */
+static bool look_up(struct lookup *lookup)
+{
+	return proc_read(&(struct proc_visitor){ next_lookup, visit_lookup, lookup });
+}
+
+static void describe(struct suspect *suspect, const struct task_stat *task)
+{
+	suspect->policy = task->policy;
+	suspect->priority = task->priority;
+	text_copy(text_of(task->name), suspect->thread, sizeof(suspect->thread));
 }
 
 /* When the list is full, a real-time task pushes the last one off it. */
@@ -77,26 +111,24 @@ static struct suspect *make_room(struct snapshot *snapshot, enum policy policy)
 	return &snapshot->suspects[0];
 }
 
-static struct snapshot *snapshot_of(const struct search *search, int cpu)
+struct snapshot *snapshot_of(struct snapshot *snapshots, size_t count, int cpu)
 {
-	for (size_t i = 0; i < search->count; i++)
-		if (search->snapshots[i].cpu == cpu)
-			return &search->snapshots[i];
+	for (size_t i = 0; i < count; i++)
+		if (snapshots[i].cpu == cpu)
+			return &snapshots[i];
 	return NULL;
 }
 
-static void consider(const struct search *search, const struct task *leader, int pid,
-		     const struct task *task, int tid)
+static void add_runnable(const struct search *search, const struct task_stat *task)
 {
-	struct snapshot *snapshot =
-		task->state == 'R' ? snapshot_of(search, task->fields[PROCESSOR]) : NULL;
-	int parent = leader->fields[PARENT];
+	struct snapshot *snapshot = snapshot_of(search->snapshots, search->count, task->cpu);
+	int parent = search->leader.parent;
 	struct suspect *suspect;
 
 	if (!snapshot)
 		return;
-	if (pid == search->self) {
-		snapshot->heartbeat_waiting |= text_starts_with(task->name, "heartbeat/");
+	if (search->pid == search->self) {
+		snapshot->heartbeat_waiting |= text_starts_with(text_of(task->name), "heartbeat/");
 		return;
 	}
 	if (parent == search->self || (search->worker && parent == search->worker)) {
@@ -104,12 +136,29 @@ static void consider(const struct search *search, const struct task *leader, int
 		return;
 	}
 	snapshot->runnable++;
-	suspect = make_room(snapshot, policy_of(task));
+	suspect = make_room(snapshot, task->policy);
 	if (!suspect)
 		return;
-	*suspect = (struct suspect){ .pid = pid, .tid = tid };
+	*suspect = (struct suspect){ .pid = search->pid, .tid = search->tid };
 	describe(suspect, task);
-	text_copy(leader->name, suspect->comm, sizeof(suspect->comm));
+	text_copy(text_of(search->leader.name), suspect->comm, sizeof(suspect->comm));
+}
+
+static void visit_task(void *state, struct text line)
+{
+	struct search *search = state;
+	char path[PROC_PATH_BYTES];
+	struct task_stat task;
+
+	if (!task_stat_parse(line, &task))
+		return;
+	if (search->tid == search->pid) {
+		search->leader = task;
+		snprintf(path, sizeof(path), "/proc/%d/task", search->pid);
+		search->threads = task.threads > 1 ? opendir(path) : NULL;
+	}
+	if (task.state == 'R')
+		add_runnable(search, &task);
 }
 
 /* The next entry that is a number; 0 at the end, or when the time is up. */
@@ -118,93 +167,88 @@ static int next_id(const struct search *search, DIR *directory)
 	const struct dirent *entry;
 	int id;
 
-	while (clock_now_ns() < search->deadline_ns && (entry = readdir(directory)))
+	while (clock_now_ns() < search->start_ns + TIME_LIMIT_NS && (entry = readdir(directory)))
 		if (text_to_int(text_of(entry->d_name), &id))
 			return id;
 	return 0;
-}
-
-static void search_process(const struct search *search, int pid)
-{
-	struct task leader;
-	struct task task;
-	char path[32];
-	DIR *threads;
-
-	if (!read_task(&leader, pid, pid))
-		return;
-	consider(search, &leader, pid, &leader, pid);
-	snprintf(path, sizeof(path), "/proc/%d/task", pid);
-	threads = leader.fields[THREADS] > 1 ? opendir(path) : NULL;
-	if (!threads)
-		return;
-	for (int tid; (tid = next_id(search, threads));)
-		if (tid != pid && read_task(&task, pid, tid))
-			consider(search, &leader, pid, &task, tid);
-	closedir(threads);
 }
 
 /*
  * /proc lists by pid. In case the time runs out, begin at ours and wrap around: the kernel's own
  * real-time threads have the lowest pids, and are far more often victims than hogs.
  */
-static void search_processes(const struct search *search, DIR *processes)
+static int next_process(struct search *search)
 {
 	int pid;
 
-	while ((pid = next_id(search, processes)))
+	while (!search->wrapped) {
+		pid = next_id(search, search->processes);
 		if (pid >= search->self)
-			search_process(search, pid);
-	rewinddir(processes);
-	while ((pid = next_id(search, processes)) && pid < search->self)
-		search_process(search, pid);
-}
-
-/* Lines are "ID:CONTROLLERS:PATH". With both versions mounted, any path says more than "/". */
-static void find_cgroup(struct suspect *suspect)
-{
-	char lines[2048];
-	struct text rest = file_peek(lines, sizeof(lines), "/proc/%d/task/%d/cgroup", suspect->pid,
-				     suspect->tid);
-
-	while (rest.length) {
-		struct text path = text_cut(&rest, '\n');
-
-		text_cut(&path, ':');
-		text_cut(&path, ':');
-		if (path.length > 1 || !suspect->cgroup[0])
-			text_copy(path, suspect->cgroup, sizeof(suspect->cgroup));
+			return pid;
+		search->wrapped = !pid;
+		if (search->wrapped)
+			rewinddir(search->processes);
 	}
+	pid = next_id(search, search->processes);
+	return pid < search->self ? pid : 0;
 }
 
-void snapshot_take(struct snapshot *snapshots, size_t count, int worker)
+static int next_thread(struct search *search)
 {
-	const struct search search = { snapshots, count, getpid(), worker,
-				       clock_now_ns() + TIME_LIMIT_NS };
-	DIR *processes = opendir("/proc");
+	int tid;
 
-	if (processes)
-		search_processes(&search, processes);
-	for (struct snapshot *snapshot = snapshots; snapshot < snapshots + count; snapshot++) {
-		if (!processes)
+	while ((tid = next_id(search, search->threads)) == search->pid)
+		;
+	if (!tid) {
+		closedir(search->threads);
+		search->threads = NULL;
+	}
+	return tid;
+}
+
+static bool next_task(void *state, char path[PROC_PATH_BYTES])
+{
+	struct search *search = state;
+	int64_t now_ns;
+
+	if (!search->threads || !(search->tid = next_thread(search)))
+		search->tid = search->pid = next_process(search);
+	if (search->tid)
+		return name_file(path, search->pid, search->tid, "stat");
+	now_ns = clock_now_ns();
+	*search->cost = (struct search_cost){ sched_getcpu(), now_ns,
+					      MIN(clock_thread_ns(), now_ns - search->start_ns) };
+	return false;
+}
+
+struct snapshot *snapshot_take(const cpu_set_t *cpus, int worker, struct search_cost *cost)
+{
+	struct search search = { .self = getpid(),
+				 .worker = worker,
+				 .start_ns = clock_now_ns(),
+				 .cost = cost,
+				 .processes = opendir("/proc") };
+	bool partial = false;
+
+	search.snapshots = memory_alloc((size_t)CPU_COUNT(cpus), sizeof(*search.snapshots));
+	FOR_EACH_CPU (cpu, cpus)
+		search.snapshots[search.count++].cpu = cpu;
+	if (search.processes) {
+		partial = !proc_read(&(struct proc_visitor){ next_task, visit_task, &search }) ||
+			  clock_now_ns() >= search.start_ns + TIME_LIMIT_NS;
+		closedir(search.processes);
+	}
+	if (search.threads)
+		closedir(search.threads);
+	for (size_t i = 0; i < search.count; i++) {
+		struct snapshot *snapshot = &search.snapshots[i];
+
+		snapshot->partial = partial;
+		if (!search.processes)
 			snapshot->runnable = -1;
-		snapshot->partial = clock_now_ns() >= search.deadline_ns;
-		for (size_t i = 0; i < snapshot->count; i++)
-			find_cgroup(&snapshot->suspects[i]);
+		find_cgroups(snapshot->suspects, snapshot->count);
 	}
-	if (processes)
-		closedir(processes);
-}
-
-bool snapshot_look_up(struct suspect *suspect)
-{
-	struct task task;
-
-	if (!read_task(&task, suspect->pid, suspect->tid))
-		return false;
-	describe(suspect, &task);
-	find_cgroup(suspect);
-	return true;
+	return search.snapshots;
 }
 
 bool snapshot_has_realtime(const struct snapshot *snapshot)
@@ -212,12 +256,25 @@ bool snapshot_has_realtime(const struct snapshot *snapshot)
 	return snapshot->count && policy_is_realtime(snapshot->suspects[0].policy);
 }
 
+bool snapshot_look_up(struct suspect *suspect)
+{
+	struct lookup lookup = { .pid = suspect->pid, .tid = suspect->tid };
+
+	if (!look_up(&lookup) || !lookup.found)
+		return false;
+	describe(suspect, &lookup.task);
+	find_cgroups(suspect, 1);
+	return true;
+}
+
 enum hog_state snapshot_hog_state(int pid, int tid, int cpu)
 {
-	struct task task;
+	struct lookup lookup = { .pid = pid, .tid = tid };
+	const struct task_stat *task = &lookup.task;
 
-	if (!read_task(&task, pid, tid) || task.state == 'Z' ||
-	    !policy_is_realtime(policy_of(&task)))
+	if (!look_up(&lookup))
+		return HOG_RESTING;
+	if (!lookup.found || task->state == 'Z' || !policy_is_realtime(task->policy))
 		return HOG_GONE;
-	return task.state == 'R' && task.fields[PROCESSOR] == cpu ? HOG_RUNNABLE : HOG_RESTING;
+	return task->state == 'R' && task->cpu == cpu ? HOG_RUNNABLE : HOG_RESTING;
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/incident.h"
+#include "sys/cpus.h"
 
 #define SNAPSHOT_SUSPECTS 32
 
@@ -13,18 +14,28 @@ struct snapshot {
 	struct suspect suspects[SNAPSHOT_SUSPECTS]; /* real-time ones first */
 	size_t count;
 	int runnable; /* not counting ours; negative if /proc cannot be read */
-	bool partial; /* the time ran out */
+	bool partial; /* the time ran out, or a thread's file blocked */
 	bool heartbeat_waiting;
 	bool ours_running; /* a perf of ours, or the worker */
 };
 
-/* Fills in snapshots that are zeroed but for cpu. worker, whose children are ours too, may be 0. */
-void snapshot_take(struct snapshot *snapshots, size_t count, int worker);
+/* The search itself can make a heartbeat late. */
+struct search_cost {
+	int cpu;
+	int64_t end_ns;
+	int64_t ran_ns; /* its CPU time */
+};
+
+/* One snapshot for each of the CPUs, to be freed. worker, whose children are ours too, may be 0. */
+struct snapshot *snapshot_take(const cpu_set_t *cpus, int worker, struct search_cost *cost);
+
+/* NULL if none of them is of that CPU. */
+struct snapshot *snapshot_of(struct snapshot *snapshots, size_t count, int cpu);
+
+bool snapshot_has_realtime(const struct snapshot *snapshot);
 
 /* Fills in what /proc says now of the thread with suspect's pid and tid. False if it is gone. */
 bool snapshot_look_up(struct suspect *suspect);
-
-bool snapshot_has_realtime(const struct snapshot *snapshot);
 
 enum hog_state { HOG_RUNNABLE, HOG_RESTING, HOG_GONE };
 

@@ -1,17 +1,25 @@
 /*
- * Decides what becomes of each stall and each request: a new session, a place in one that is being
- * recorded, a note without a profile, or only a line in the log. The budgets are kept here.
+ * Decides what becomes of each stall and each request: a session, a note without a profile, or only
+ * a line in the log. When there is no room the newest is refused, with a reason. Pure.
  */
 #pragma once
 
 #include "watch/record/budget.h"
-#include "watch/record/sessions.h"
+#include "watch/settings.h"
+
+/* The work that is already under way. */
+struct backlog {
+	int recording; /* sessions */
+	int requested; /* of those, the ones that were asked for */
+	int sessions;  /* recording or waiting to be written */
+	int jobs;      /* of every kind */
+	int64_t last_end_ns;
+};
 
 struct admission {
-	struct sessions *sessions;
+	const struct settings *settings;
 	int sessions_begun;
-	bool requested;
-	bool request_refused;
+	bool stopping;
 
 	/* Apart, so that a flood of requests or of notes costs no stall its profile. */
 	struct budget for_stalls;
@@ -19,17 +27,24 @@ struct admission {
 	struct budget for_notes;
 };
 
-/*
- * Takes over the incident. One that is already judged was our own doing, and gets no profile.
- * Returns whether it will be in the output.
- */
-bool admission_file_incident(struct admission *admission, struct incident *incident);
+enum request_answer { REQUEST_ADMITTED, REQUEST_MUST_WAIT, REQUEST_REFUSED };
 
-/* For a stall that was filed: each time it has grown, and when it has ended. */
-void admission_follow_stall(struct admission *admission, const struct stall *stall);
+/* NULL if a stall may have a new session, which is then counted; otherwise the reason. */
+const char *admission_refuse_session(struct admission *admission, const struct backlog *backlog,
+				     int64_t now_ns);
 
-/* Begins the requested session, once the one before allows it. */
-void admission_tend(struct admission *admission, const cpu_set_t *cpus, struct wakeups *wakeups);
+/* The least time for which that session records, and takes in further stalls. */
+int64_t admission_linger_ns(const struct backlog *backlog);
+
+/* Whether a stall without a session may be noted in the output. */
+bool admission_allow_note(struct admission *admission, const struct backlog *backlog,
+			  int64_t now_ns);
+
+enum request_answer admission_answer_request(struct admission *admission,
+					     const struct backlog *backlog, int64_t now_ns);
+
+/* When --cooldown is over; NEVER_NS while that is not yet known. */
+int64_t admission_cooled_ns(const struct admission *admission, const struct backlog *backlog);
 
 /* Whether no further session may begin. */
 bool admission_is_closed(const struct admission *admission);

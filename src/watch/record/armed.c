@@ -3,11 +3,11 @@
  */
 #include <sched.h>
 
-#include "sys/clock.h"
+#include "watch/record/kinds.h"
 #include "watch/record/perf_daemon.h"
 
 /* A perf that has not answered by then is asked for its file anyway, and so found to be hung. */
-#define ANSWER_PATIENCE_NS (2 * SECOND_NS)
+#define ANSWER_TIMEOUT_NS (2 * SECOND_NS)
 
 static void adapt_sampler(const struct settings *settings, struct record_spec *spec)
 {
@@ -15,32 +15,21 @@ static void adapt_sampler(const struct settings *settings, struct record_spec *s
 	spec->starts_disabled = true;
 }
 
-static const struct perf_daemon_style style = { adapt_sampler };
-
-static void describe(const struct recorder *recorder)
-{
-	perf_daemon_describe(recorder, &style);
-}
-
-static int open_armed(struct recorder *recorder, struct error *error)
-{
-	return perf_daemon_open(recorder, &style, error);
-}
-
 static void alert(struct recorder *recorder)
 {
-	struct perf_daemon *perf_daemon = recorder->perf_daemon;
+	struct perf_daemon *daemon = recorder->daemon;
+	struct segments *sampler = &daemon->segments[JOB_SAMPLER];
 
-	if (perf_daemon->enabled || !perf_daemon_is_ready(perf_daemon))
+	if (daemon->enabled || !perf_daemon_is_ready(daemon))
 		return;
 
 	/* At our priority, a perf that is writing a file would hold us up. */
-	perf_daemon->hurrying = !perf_daemon->sampler.asked_ns && !perf_daemon->sampler.cutting_ns;
-	if (perf_daemon->hurrying)
-		recorder_move_perf(recorder, &perf_daemon->sampler.perf, ROLE_URGENT);
-	control_send(&perf_daemon->sampler.perf.control, "enable");
-	perf_daemon->enabled = true;
-	perf_daemon->enabled_ns = clock_now_ns();
+	daemon->boosted = !sampler->asked_ns && !sampler->cutting_ns;
+	if (daemon->boosted)
+		recorder_place_perf(recorder, &sampler->perf, ROLE_ENABLING);
+	control_send(&sampler->perf.control, "enable");
+	daemon->enabled = true;
+	daemon->enabled_ns = clock_now_ns();
 
 	/* It may share our CPU, and the snapshot comes next. */
 	sched_yield();
@@ -58,7 +47,7 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 /* The duration counts from perf's answer, which is late while it finishes the last file. */
 static void note_beginnings(const struct recorder *recorder, bool answered, struct wakeups *wakeups)
 {
-	int64_t limit_ns = recorder->perf_daemon->enabled_ns + ANSWER_PATIENCE_NS;
+	int64_t limit_ns = recorder->daemon->enabled_ns + ANSWER_TIMEOUT_NS;
 	int64_t now_ns = clock_now_ns();
 
 	for (struct recording *each = recorder->recordings; each; each = each->next) {
@@ -74,39 +63,40 @@ static void note_beginnings(const struct recorder *recorder, bool answered, stru
 static bool must_sample(const struct recorder *recorder)
 {
 	for (const struct recording *each = recorder->recordings; each; each = each->next)
-		if (each->state == RECORDING_ON && clock_now_ns() < each->until_ns)
+		if (each->state == RECORDING_ON && clock_now_ns() < each->job->until_ns)
 			return true;
 	return false;
 }
 
-static void tend(struct recorder *recorder, struct wakeups *wakeups)
+static void poll_armed(struct recorder *recorder, struct wakeups *wakeups)
 {
-	struct perf_daemon *perf_daemon = recorder->perf_daemon;
+	struct perf_daemon *daemon = recorder->daemon;
+	struct control *control = &daemon->segments[JOB_SAMPLER].perf.control;
 	bool answered;
 
-	if (perf_daemon->enabled && !must_sample(recorder)) {
-		control_send(&perf_daemon->sampler.perf.control, "disable");
-		perf_daemon->enabled = false;
+	if (daemon->enabled && !must_sample(recorder)) {
+		control_send(control, "disable");
+		daemon->enabled = false;
 	}
-	answered = !perf_daemon->running || control_settled(&perf_daemon->sampler.perf.control);
+	answered = !daemon->running || control_settled(control);
 	note_beginnings(recorder, answered, wakeups);
 	if (!answered) {
-		wakeups_on(wakeups, perf_daemon->sampler.perf.control.ack_fds[0]);
-	} else if (perf_daemon->hurrying) {
-		perf_daemon->hurrying = false;
-		perf_daemon_move(recorder, false);
+		wakeups_on(wakeups, control->ack_fds[0]);
+	} else if (daemon->boosted) {
+		daemon->boosted = false;
+		perf_daemon_place(recorder, false);
 	}
-	perf_daemon_tend(recorder, wakeups);
+	perf_daemon_poll(recorder, wakeups);
 }
 
 const struct recorder_kind recorder_armed = {
 	.name = "armed",
 	.sees_all_cpus = true,
-	.describe = describe,
-	.open = open_armed,
+	.adapt_sampler = adapt_sampler,
+	.open = perf_daemon_open,
 	.alert = alert,
 	.begin = begin,
-	.tend = tend,
-	.move = perf_daemon_move,
+	.poll = poll_armed,
+	.place = perf_daemon_place,
 	.close = perf_daemon_close,
 };

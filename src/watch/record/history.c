@@ -4,10 +4,10 @@
  */
 #include <inttypes.h>
 
-#include "sys/clock.h"
+#include "watch/record/kinds.h"
 #include "watch/record/perf_daemon.h"
 
-/* The ring holds this much more than a recording reaches back, for perf to get round to it. */
+/* The ring holds this much more than a recording reaches back, to give perf time to read it. */
 #define SLACK_NS (2 * SECOND_NS)
 #define LARGEST_RING_MIB 256
 
@@ -22,13 +22,6 @@ static void adapt_sampler(const struct settings *settings, struct record_spec *s
 	spec->ring_bytes = ring_bytes(settings);
 }
 
-static const struct perf_daemon_style style = { adapt_sampler };
-
-static void describe(const struct recorder *recorder)
-{
-	perf_daemon_describe(recorder, &style);
-}
-
 static int open_history(struct recorder *recorder, struct error *error)
 {
 	int64_t ring_mib = ring_bytes(recorder->settings) >> 20;
@@ -39,34 +32,34 @@ static int open_history(struct recorder *recorder, struct error *error)
 				   " MiB for each CPU, and the limit is %d; "
 				   "shorten it, or lower --frequency",
 				   ring_mib, LARGEST_RING_MIB);
-	return perf_daemon_open(recorder, &style, error);
+	return perf_daemon_open(recorder, error);
 }
 
-/* A recording may be longer than the ring, which is then read before it has come round. */
-static void tend(struct recorder *recorder, struct wakeups *wakeups)
+/* A recording may be longer than the ring, which is then read before it wraps. */
+static void poll_history(struct recorder *recorder, struct wakeups *wakeups)
 {
-	struct segments *sampler = &recorder->perf_daemon->sampler;
+	struct segments *sampler = &recorder->daemon->segments[JOB_SAMPLER];
 
 	for (const struct recording *each = recorder->recordings; each; each = each->next) {
-		int64_t full_ns = MAX(each->from_ns, sampler->cut_ns) +
+		int64_t full_ns = MAX(each->job->from_ns, sampler->cut_ns) +
 				  recorder_reach_ns(recorder->settings) + SLACK_NS / 2;
 
 		if (each->state == RECORDING_ON && clock_now_ns() >= full_ns)
-			segments_cover(sampler, full_ns);
+			segments_cover(sampler, full_ns, wakeups);
 		else if (each->state == RECORDING_ON)
 			wakeups_at(wakeups, full_ns);
 	}
-	perf_daemon_tend(recorder, wakeups);
+	perf_daemon_poll(recorder, wakeups);
 }
 
 const struct recorder_kind recorder_history = {
 	.name = "history",
 	.sees_all_cpus = true,
 	.sees_the_past = true,
-	.describe = describe,
+	.adapt_sampler = adapt_sampler,
 	.open = open_history,
 	.begin = perf_daemon_begin,
-	.tend = tend,
-	.move = perf_daemon_move,
+	.poll = poll_history,
+	.place = perf_daemon_place,
 	.close = perf_daemon_close,
 };

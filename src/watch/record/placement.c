@@ -4,11 +4,14 @@
 #include "sys/files.h"
 #include "sys/priority.h"
 
-#define LONGEST_RUSH_NS (400 * MILLISECOND_NS)
-#define BOLDEST_NICE (-20)
+#define LONGEST_BOOST_NS (400 * MILLISECOND_NS)
+#define LOWEST_NICE (-20)
 
 /* A normal task keeps its CPU until the next tick, at HZ=100. */
 #define SLICE_NS (10 * MILLISECOND_NS)
+
+/* Above a starting sampler and our readers of /proc, and below nearly any real-time work. */
+#define SESSION_LOOP_PRIORITY 3
 
 static bool has_spare_cpu(const struct placement *placement)
 {
@@ -17,7 +20,7 @@ static bool has_spare_cpu(const struct placement *placement)
 	return CPU_COUNT(&spare);
 }
 
-static bool is_cornered(const struct placement *placement)
+static bool has_no_free_cpu(const struct placement *placement)
 {
 	cpu_set_t usable = cpus_without(&placement->allowed, &placement->taken);
 
@@ -56,38 +59,46 @@ void placement_init(struct placement *placement, const cpu_set_t *watched, int64
 	placement->perf_needs_no_file_capabilities =
 		priority_has_capability(CAP_PERFMON) ||
 		(file_read_int("/proc/sys/kernel/perf_event_paranoid", &paranoid) && paranoid <= 0);
-	move(placement, 0, ROLE_URGENT);
+	move(placement, 0, ROLE_WORKER);
 }
 
-int64_t placement_rush_until_ns(const struct placement *placement, int64_t now_ns,
+int64_t placement_boost_until_ns(const struct placement *placement, int64_t now_ns,
 				int64_t last_until_ns)
 {
-	int64_t rush_ns = MIN(LONGEST_RUSH_NS, placement->threshold_ns / 2 - SLICE_NS);
+	int64_t boost_ns = MIN(LONGEST_BOOST_NS, placement->threshold_ns / 2 - SLICE_NS);
 
 	if (has_spare_cpu(placement))
-		return now_ns + LONGEST_RUSH_NS;
+		return now_ns + LONGEST_BOOST_NS;
 
-	/* One rush on the heels of another would keep a heartbeat waiting through both. */
-	return now_ns < last_until_ns + rush_ns ? last_until_ns : now_ns + rush_ns;
+	/* One boost straight after another would keep a heartbeat waiting through both. */
+	return now_ns < last_until_ns + boost_ns ? last_until_ns : now_ns + boost_ns;
 }
 
-/* A nice value counts only within a cgroup or autogroup, so it is no way to hurry. */
+int placement_loop_priority(const struct placement *placement)
+{
+	return has_no_free_cpu(placement) ? placement->priority :
+					    MIN(placement->priority, SESSION_LOOP_PRIORITY);
+}
+
+/* A nice value counts only within a cgroup or autogroup, so it cannot stand in for this. */
 int placement_realtime_priority(const struct placement *placement, enum role role)
 {
-	if (role == ROLE_URGENT || (role != ROLE_WORKER && is_cornered(placement)))
+	if (role != ROLE_WORKER && has_no_free_cpu(placement))
 		return placement->priority;
+	if (role == ROLE_ENABLING)
+		return priority_own();
 	return role == ROLE_STARTING ? MIN(placement->priority, 1) : 0;
 }
 
 /* A task keeps a heartbeat waiting for a slice, and for a quarter longer with each step of nice. */
-static int boldest_nice(const struct placement *placement)
+static int lowest_nice(const struct placement *placement)
 {
 	int64_t wait_ns = SLICE_NS;
 	int nice = 0;
 
-	if (has_spare_cpu(placement) || is_cornered(placement))
-		return BOLDEST_NICE;
-	while (nice > BOLDEST_NICE && (wait_ns += wait_ns / 4) <= placement->threshold_ns / 4)
+	if (has_spare_cpu(placement) || has_no_free_cpu(placement))
+		return LOWEST_NICE;
+	while (nice > LOWEST_NICE && (wait_ns += wait_ns / 4) <= placement->threshold_ns / 4)
 		nice--;
 	return nice;
 }
@@ -99,8 +110,8 @@ int placement_nice(const struct placement *placement, enum role role)
 
 	/* Two perfs starting as equals on one CPU would take twice as long to the first sample. */
 	if (role == ROLE_TRACKER || role == ROLE_EARLY_TRACKER)
-		return boldest_nice(placement) / 2 + 5;
-	return boldest_nice(placement);
+		return lowest_nice(placement) / 2 + 5;
+	return lowest_nice(placement);
 }
 
 void placement_apply(const struct placement *placement, pid_t pid, enum role role)
@@ -113,10 +124,21 @@ void placement_apply(const struct placement *placement, pid_t pid, enum role rol
 		priority_set_normal(pid, placement_nice(placement, role));
 }
 
-void placement_settle_perf(const struct placement *placement, enum role role)
+void placement_enter(const struct placement *placement, enum role role)
 {
-	placement_apply(placement, 0, role);
+	int priority = priority_own() - !has_no_free_cpu(placement);
 
+	/* We may not be allowed to lower a perf that has gained file capabilities. */
+	if (priority <= 0 || !placement->perf_needs_no_file_capabilities) {
+		placement_apply(placement, 0, role);
+		return;
+	}
+	move(placement, 0, role);
+	priority_set_realtime(0, priority);
+}
+
+void placement_pin_perf(const struct placement *placement)
+{
 	/* Without the filter perf is slow to start, but it does start. */
 	priority_forbid_moving(placement->perf_needs_no_file_capabilities);
 }

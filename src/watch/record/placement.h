@@ -1,7 +1,7 @@
 /*
  * Where our processes run, and at what priority: off the watched CPUs if there are others, else
  * off the starved ones. A perf is real-time only for moments, or with every CPU taken. On a healthy
- * watched CPU it must not make the heartbeat late: its rush may use up half of the threshold, and
+ * watched CPU it must not make the heartbeat late: its boost may use up half of the threshold, and
  * its nice value a quarter.
  */
 #pragma once
@@ -17,7 +17,7 @@ struct placement {
 	cpu_set_t starved;
 	cpu_set_t taken; /* starved, and surely not by us */
 	int64_t threshold_ns;
-	int priority; /* the supervisor's; 0 if it may not be real-time */
+	int priority; /* the real-time loop's; 0 if it may not be real-time */
 	bool perf_needs_no_file_capabilities;
 };
 
@@ -26,8 +26,8 @@ enum role {
 	ROLE_TRACKER,
 	ROLE_EARLY_TRACKER, /* of a oneshot; may use the CPUs that are not yet profiled */
 	ROLE_SAMPLER,
-	ROLE_STARTING, /* a sampler for which a stall is waiting, until its rush ends */
-	ROLE_URGENT,   /* a waiting perf, for the microseconds that it takes to enable sampling */
+	ROLE_STARTING, /* a sampler for which a stall is waiting, until its boost ends */
+	ROLE_ENABLING,   /* a waiting perf, for the microseconds that it takes to enable sampling */
 };
 
 /* Raises the calling thread to real-time priority, and moves it off the watched CPUs. */
@@ -37,8 +37,11 @@ void placement_init(struct placement *placement, const cpu_set_t *watched, int64
 cpu_set_t placement_cpus(const struct placement *placement, enum role role);
 
 /* Until when a process that starts now may be real-time, given the answer for the one before. */
-int64_t placement_rush_until_ns(const struct placement *placement, int64_t now_ns,
+int64_t placement_boost_until_ns(const struct placement *placement, int64_t now_ns,
 				int64_t last_until_ns);
+
+/* The session loop's own real-time priority; 0 if it may have none. */
+int placement_loop_priority(const struct placement *placement);
 
 /* 0 for a normal process, which has placement_nice(). */
 int placement_realtime_priority(const struct placement *placement, enum role role);
@@ -46,5 +49,11 @@ int placement_nice(const struct placement *placement, enum role role);
 
 void placement_apply(const struct placement *placement, pid_t pid, enum role role);
 
+/*
+ * For a child before its exec. The session loop waits for that exec, so the child stays real-time
+ * until then, and the loop calls placement_apply() afterwards.
+ */
+void placement_enter(const struct placement *placement, enum role role);
+
 /* For a child about to become perf, which would otherwise visit the starved CPU and starve. */
-void placement_settle_perf(const struct placement *placement, enum role role);
+void placement_pin_perf(const struct placement *placement);

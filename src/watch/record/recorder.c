@@ -1,27 +1,61 @@
 #include "watch/record/recorder.h"
 
-#include <fcntl.h>
-#include <limits.h>
-
-#include "sys/files.h"
+/* While a recorder opens, no SIGCHLD wakes it. */
+#define OPENING_POLL_NS (5 * MILLISECOND_NS)
 
 struct launch {
 	const struct placement *placement;
 	enum role role;
-	const struct recording *glimpsing;
 };
-
-const struct recorder_kind *recorder_kind_for(const struct settings *settings)
-{
-	if (settings->history_ns)
-		return &recorder_history;
-	return settings->armed ? &recorder_armed : &recorder_cold;
-}
 
 int64_t recorder_reach_ns(const struct settings *settings)
 {
 	/* A stall begins a threshold, and part of a heartbeat's period, before its trigger. */
 	return settings->history_ns + settings->threshold_ns * 3 / 2;
+}
+
+struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
+			       const cpu_set_t *cpus, const char *path)
+{
+	const struct sampling *sampling = &recorder->settings->sampling;
+	struct perf_plan plan = { .tied = true };
+
+	plan.record = perf == JOB_SAMPLER ? sampling_spec(sampling, cpus) :
+					    sampling_tracker_spec(sampling);
+	plan.record.path = path;
+	plan.record.in_segments = recorder->kind->sees_all_cpus;
+	if (perf == JOB_SAMPLER && recorder->kind->adapt_sampler)
+		recorder->kind->adapt_sampler(recorder->settings, &plan.record);
+	return plan;
+}
+
+static void prepare_perf(const void *context)
+{
+	const struct launch *launch = context;
+
+	placement_enter(launch->placement, launch->role);
+	placement_pin_perf(launch->placement);
+}
+
+int recorder_start_perf(const struct recorder *recorder, struct perf_session *perf,
+			struct perf_plan plan, enum role role, struct error *error)
+{
+	struct launch launch = { recorder->placement, role };
+	int result;
+
+	plan.before_exec = prepare_perf;
+	plan.context = &launch;
+	result = perf_session_start(perf, &plan, error);
+	recorder_place_perf(recorder, perf, role);
+	perf_plan_free(&plan);
+	return result;
+}
+
+void recorder_place_perf(const struct recorder *recorder, const struct perf_session *perf,
+			 enum role role)
+{
+	if (perf->child.running)
+		placement_apply(recorder->placement, perf->child.pid, role);
 }
 
 int recorder_begin(struct recorder *recorder, struct recording *recording, struct error *error)
@@ -42,58 +76,17 @@ void recorder_forget(struct recording *recording)
 		link = &(*link)->next;
 	if (link)
 		*link = recording->next;
-	perf_session_release(&recording->sampler);
-	perf_session_release(&recording->tracker);
-	args_free(&recording->sample_files);
-	args_free(&recording->task_files);
+	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
+		perf_session_release(&recording->perfs[perf]);
 }
 
-/* Reading another process's maps can wait on its lock, so the supervisor leaves this to a child. */
-static void save_glimpse(const struct recording *recording, int pid)
+void recorder_poll_until(struct recorder *recorder, bool (*done)(const struct recorder *recorder))
 {
-	char path[PATH_MAX];
-	struct error ignored;
-	int from;
-	int to;
-
-	snprintf(path, sizeof(path), "/proc/%d/maps", pid);
-	from = open(path, O_RDONLY | O_CLOEXEC);
-	snprintf(path, sizeof(path), "%s%d.maps", recording->prefix, pid);
-	to = from < 0 ? -1 : file_open_output(path, O_TRUNC, FILE_PRIVATE, &ignored);
-	if (to >= 0)
-		file_copy(from, to);
-	file_close(&from);
-	file_close(&to);
-}
-
-static int prepare_perf(void *context)
-{
-	const struct launch *launch = context;
-
-	for (size_t i = 0; launch->glimpsing && i < RECORDING_GLIMPSES; i++)
-		if (launch->glimpsing->glimpse_pids[i])
-			save_glimpse(launch->glimpsing, launch->glimpsing->glimpse_pids[i]);
-	placement_settle_perf(launch->placement, launch->role);
-	return 0;
-}
-
-int recorder_start_perf(const struct recorder *recorder, struct perf_session *perf,
-			struct perf_plan *plan, enum role role, const struct recording *glimpsing,
-			struct error *error)
-{
-	struct launch launch = { recorder->placement, role, glimpsing };
-	int result;
-
-	plan->in_child = prepare_perf;
-	plan->context = &launch;
-	result = perf_session_start(perf, plan, error);
-	perf_plan_free(plan);
-	return result;
-}
-
-void recorder_move_perf(const struct recorder *recorder, const struct perf_session *perf,
-			enum role role)
-{
-	if (perf->child.running)
-		placement_apply(recorder->placement, perf->child.pid, role);
+	for (struct wakeups wakeups;; wakeups_wait(&wakeups)) {
+		wakeups_clear(&wakeups);
+		wakeups_at(&wakeups, clock_now_ns() + OPENING_POLL_NS);
+		recorder->kind->poll(recorder, &wakeups);
+		if (done(recorder))
+			return;
+	}
 }

@@ -1,44 +1,29 @@
 /*
- * A recorder turns "these CPUs, from then until then" into perf.data files. The supervisor knows
- * only this interface; a new kind of recorder is one more struct recorder_kind.
+ * A recorder turns "these CPUs, from then until then" into a job's perf.data files. A new kind of
+ * recorder is one more struct recorder_kind.
  */
 #pragma once
 
 #include "perf/perf_session.h"
-#include "sys/workspace.h"
+#include "watch/record/job.h"
 #include "watch/record/placement.h"
+#include "watch/service/metrics.h"
 #include "watch/settings.h"
-
-#define RECORDING_GLIMPSES 4
-
-/* While a recorder opens, no SIGCHLD wakes it. */
-#define RECORDER_OPEN_POLL_NS (5 * MILLISECOND_NS)
 
 enum recording_state { RECORDING_ON, RECORDING_CLOSING, RECORDING_OVER };
 
-/* Its owner fills in the first part, and may add CPUs and move until_ns while it is on. */
+/* A job while it is recorded. Its owner may add CPUs and move until_ns while it is on. */
 struct recording {
-	char prefix[sizeof(((struct workspace *)0)->path) + 16]; /* of the names of its own files */
-	cpu_set_t cpus;
-	int64_t from_ns;
-	int64_t until_ns;
-	bool urgent;			      /* a stall will not wait for the tracker of tasks */
-	int glimpse_pids[RECORDING_GLIMPSES]; /* whose maps to save at once, as PREFIX PID.maps */
-
+	struct job *job;
 	enum recording_state state;
 	int64_t sampling_ns; /* when sampling began; 0 until then */
-	struct args sample_files;
-	struct args task_files;
-	int perf_pids[2];
-	bool failed;
-	struct error failure;
 
 	/* The recorder's own. */
 	struct recorder *recorder;
 	struct recording *next;
-	int64_t rush_until_ns;
-	struct perf_session sampler;
-	struct perf_session tracker;
+	int64_t boost_until_ns;
+	struct perf_session perfs[JOB_PERFS];
+	uint64_t segments_taken[JOB_PERFS];
 };
 
 struct recorder {
@@ -46,10 +31,11 @@ struct recorder {
 	const struct settings *settings;
 	const struct placement *placement;
 	const struct workspace *workspace;
+	struct metrics *metrics;
 	struct recording *recordings; /* until recorder_forget() */
-	struct perf_daemon *perf_daemon;
-	int64_t rush_until_ns; /* of the latest recording */
-	int failures;	       /* outside any recording; whoever counts them takes them away */
+	struct perf_daemon *daemon;
+	int64_t boost_until_ns; /* of the latest recording */
+	bool has_failed;	/* since its owner last looked */
 };
 
 struct recorder_kind {
@@ -57,8 +43,8 @@ struct recorder_kind {
 	bool sees_all_cpus; /* a recording that is on can take in any watched CPU */
 	bool sees_the_past;
 
-	/* Prints the perf commands, for --dry-run. */
-	void (*describe)(const struct recorder *recorder);
+	/* Sets what is particular to this kind's sampler; or NULL. */
+	void (*adapt_sampler)(const struct settings *settings, struct record_spec *spec);
 
 	/* Starts whatever waits, and blocks until it is known to work. */
 	int (*open)(struct recorder *recorder, struct error *error);
@@ -68,32 +54,34 @@ struct recorder_kind {
 
 	int (*begin)(struct recorder *recorder, struct recording *recording, struct error *error);
 
-	/* Moves its recordings on, ending each at its until_ns. Never blocks. */
-	void (*tend)(struct recorder *recorder, struct wakeups *wakeups);
+	/* Moves its recordings on, ending each at its until_ns. Never waits for perf. */
+	void (*poll)(struct recorder *recorder, struct wakeups *wakeups);
 
-	/* The starved CPUs have changed; or a CPU has come back, on which no event is open. */
-	void (*move)(struct recorder *recorder, bool cpu_returned);
+	/* The starved CPUs have changed; or, with restart, perf's events or files are out of date.
+	 */
+	void (*place)(struct recorder *recorder, bool restart);
 
 	void (*close)(struct recorder *recorder);
 };
 
-extern const struct recorder_kind recorder_cold, recorder_armed, recorder_history;
-
-/* The kind that the settings ask for. */
-const struct recorder_kind *recorder_kind_for(const struct settings *settings);
-
 /* How far before its trigger a recording may start. */
 int64_t recorder_reach_ns(const struct settings *settings);
 
+/* The command of the recorder's sampler or tracker. It borrows path. */
+struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
+			       const cpu_set_t *cpus, const char *path);
+
+/* Starts a perf where its role belongs, and frees the plan. */
+int recorder_start_perf(const struct recorder *recorder, struct perf_session *perf,
+			struct perf_plan plan, enum role role, struct error *error);
+
+void recorder_place_perf(const struct recorder *recorder, const struct perf_session *perf,
+			 enum role role);
+
 int recorder_begin(struct recorder *recorder, struct recording *recording, struct error *error);
 
-/* For a recording whose files have been used, or that never began. */
+/* For a recording that is over, or is given up. Its job stays. */
 void recorder_forget(struct recording *recording);
 
-/* Starts a perf where role belongs. The tracker of a recording first saves its glimpses. */
-int recorder_start_perf(const struct recorder *recorder, struct perf_session *perf,
-			struct perf_plan *plan, enum role role, const struct recording *glimpsing,
-			struct error *error);
-
-void recorder_move_perf(const struct recorder *recorder, const struct perf_session *perf,
-			enum role role);
+/* Polls a recorder that is being opened, until done() says so. */
+void recorder_poll_until(struct recorder *recorder, bool (*done)(const struct recorder *recorder));

@@ -11,25 +11,48 @@
 #define SEGMENT_BYTES ((off_t)8 << 20)
 #define MEASURE_INTERVAL_NS SECOND_NS
 
-bool segments_cover(struct segments *segments, int64_t until_ns)
+/* perf sleeps through a signal that comes just before its poll(), so the signal is repeated. */
+#define REMINDER_NS (100 * MILLISECOND_NS)
+
+#define SEGMENTS_MAX 32
+
+struct segment {
+	char *path;
+	int64_t end_ns; /* it holds nothing later */
+};
+
+void segments_init(struct segments *segments)
+{
+	queue_init(&segments->files, SEGMENTS_MAX, sizeof(struct segment));
+}
+
+void segments_free(struct segments *segments)
+{
+	perf_session_release(&segments->perf);
+	queue_free(&segments->files);
+}
+
+bool segments_cover(struct segments *segments, int64_t until_ns, struct wakeups *wakeups)
 {
 	if (segments->cut_ns >= until_ns)
 		return true;
 	if (!segments->asked_ns && segments->cutting_ns < until_ns) {
 		segments->asked_ns = clock_now_ns();
-		segments->remind_ns = segments->asked_ns + REEL_REMINDER_NS;
+		segments->remind_ns = segments->asked_ns + REMINDER_NS;
 		segments->perf.deadline_ns = segments->asked_ns + PERF_TIMEOUT_NS;
 		child_signal(&segments->perf.child, SIGUSR2);
+		wakeups_at(wakeups, segments->remind_ns);
 	}
 	return false;
 }
 
 static void drop_oldest(struct segments *segments)
 {
-	async_io_discard(segments->segments[0].path);
-	free(segments->segments[0].path);
-	memmove(segments->segments, segments->segments + 1,
-		--segments->count * sizeof(segments->segments[0]));
+	struct segment oldest;
+
+	queue_pop(&segments->files, &oldest);
+	async_io_discard(oldest.path);
+	free(oldest.path);
 }
 
 /* perf says "dump data" when it has emptied its buffers, and "Dump PATH" when the file is whole. */
@@ -44,10 +67,11 @@ static void follow_cuts(struct segments *segments)
 			segments->cutting_ns = segments->asked_ns;
 			segments->asked_ns = 0;
 		} else if (text_skip(&path, "Dump ") && text_starts_with(path, segments->path)) {
-			if (segments->count == REEL_SEGMENTS)
+			const struct segment newest = { text_duplicate(path), clock_now_ns() };
+
+			/* That shortens the history, and takes nothing from a recording. */
+			while (!queue_push(&segments->files, &newest))
 				drop_oldest(segments);
-			segments->segments[segments->count++] =
-				(struct segment){ text_duplicate(path), clock_now_ns(), false };
 			segments->cut_ns = MAX(segments->cut_ns, segments->cutting_ns);
 			segments->cutting_ns = segments->first_bytes = 0;
 			segments->measure_ns = clock_now_ns() + MEASURE_INTERVAL_NS;
@@ -57,7 +81,7 @@ static void follow_cuts(struct segments *segments)
 	}
 }
 
-static void limit_size(struct segments *segments, int64_t now_ns)
+static void limit_size(struct segments *segments, int64_t now_ns, struct wakeups *wakeups)
 {
 	struct stat status;
 
@@ -67,10 +91,10 @@ static void limit_size(struct segments *segments, int64_t now_ns)
 	if (!segments->first_bytes)
 		segments->first_bytes = status.st_size;
 	if (status.st_size > segments->first_bytes + SEGMENT_BYTES)
-		segments_cover(segments, now_ns);
+		segments_cover(segments, now_ns, wakeups);
 }
 
-bool segments_tend(struct segments *segments, struct wakeups *wakeups)
+bool segments_poll(struct segments *segments, struct wakeups *wakeups)
 {
 	bool running = perf_session_poll(&segments->perf, wakeups);
 	int64_t now_ns = clock_now_ns();
@@ -79,32 +103,37 @@ bool segments_tend(struct segments *segments, struct wakeups *wakeups)
 	if (!running || !segments->perf.ready_ns)
 		return running;
 	if (now_ns >= segments->measure_ns)
-		limit_size(segments, now_ns);
+		limit_size(segments, now_ns, wakeups);
 	if (segments->asked_ns && now_ns >= segments->remind_ns) {
 		child_signal(&segments->perf.child, SIGUSR2);
-		segments->remind_ns = now_ns + REEL_REMINDER_NS;
+		segments->remind_ns = now_ns + REMINDER_NS;
 	}
 	wakeups_at(wakeups, segments->asked_ns ? segments->remind_ns : segments->measure_ns);
 	return true;
 }
 
-void segments_collect(const struct segments *segments, int64_t from_ns, struct args *paths)
+const char *segments_next(const struct segments *segments, uint64_t *taken)
 {
-	for (size_t i = 0; i < segments->count; i++)
-		if (!segments->segments[i].stale && segments->segments[i].end_ns >= from_ns)
-			args_add(paths, segments->segments[i].path);
+	const struct segment *next;
+
+	*taken = MAX(*taken, segments->files.popped);
+	next = queue_at(&segments->files, *taken);
+	*taken += next != NULL;
+	return next ? next->path : NULL;
 }
 
 void segments_prune(struct segments *segments, int64_t before_ns)
 {
-	while (segments->count && segments->segments[0].end_ns < before_ns)
+	const struct segment *oldest;
+
+	while ((oldest = queue_at(&segments->files, segments->files.popped)) &&
+	       oldest->end_ns < before_ns)
 		drop_oldest(segments);
 }
 
 void segments_halt(struct segments *segments)
 {
-	perf_session_release(&segments->perf);
-	for (size_t i = 0; i < segments->count; i++)
-		segments->segments[i].stale = true;
+	child_abandon(&segments->perf.child);
+	segments_prune(segments, NEVER_NS);
 	segments->cut_ns = segments->asked_ns = segments->cutting_ns = 0;
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "ui/log.h"
-#include "ui/quote.h"
-#include "watch/write/convert.h"
+#include "watch/detect/detector.h"
+#include "watch/record/kinds.h"
 
 /* A session grows for stalls that join it, up to this many times --duration. */
 #define LONGEST_IN_DURATIONS 3
@@ -18,33 +18,55 @@
 /* For a cold recording that stands in for --history with --duration 0. */
 #define STAND_IN_DURATION_NS SECOND_NS
 
-static void counters_args(const struct session_counters *counters,
-			  const struct recording *recording, struct args *args)
-{
-	char *path = memory_format("%scounters", recording->prefix);
+#define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
 
-	session_counters_args(counters, &recording->cpus, path, args);
-	free(path);
+struct open_session {
+	struct open_session *next;
+	struct recording recording;
+	struct perf_session counters; /* the perf stat of --stat */
+	int64_t last_trigger_ns;
+	int64_t linger_ns; /* it records, and takes in stalls, for at least this long */
+};
+
+static struct perf_plan plan_counters(const struct session_counters *counters,
+				      const struct job *job)
+{
+	struct perf_plan plan = { .tied = true };
+
+	session_counters_args(counters, &job->session.cpus, job_path(job, "counters").string,
+			      &plan.stat);
+	return plan;
+}
+
+static int prepare_counters(struct session_counters *counters, const struct settings *settings,
+			    struct error *error)
+{
+	if (!settings_want_counters(settings))
+		return 0;
+	return session_counters_prepare(counters, settings->stat_set, settings->sampling.perf,
+					error);
 }
 
 int sessions_describe(const struct settings *settings, struct error *error)
 {
-	const struct recorder recorder = { recorder_kind_for(settings), settings,
-					   .workspace = NULL };
+	const struct recorder recorder = { recorder_kind_for(settings), .settings = settings };
+	const struct job job = { .session.cpus = settings->cpus };
 	struct session_counters counters = { 0 };
-	struct perf_plan plan = { .tied = true };
+	struct perf_plan plan;
 
-	if (settings_want_counters(settings)) {
-		if (session_counters_prepare(&counters, settings->stat_set, settings->sampling.perf,
-					     error) < 0)
-			return -1;
-		counters_args(&counters, &(struct recording){ .cpus = settings->cpus }, &plan.stat);
-	}
-	recorder.kind->describe(&recorder);
-	if (plan.stat.count)
+	if (prepare_counters(&counters, settings, error) < 0)
+		return -1;
+	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++) {
+		const struct job_path path = job_data_path(&job, perf, 0);
+
+		plan = recorder_plan(&recorder, perf, &settings->cpus, path.string);
 		perf_plan_print(&plan);
-	convert_describe(settings);
-	session_counters_free(&counters);
+	}
+	if (settings_want_counters(settings)) {
+		plan = plan_counters(&counters, &job);
+		perf_plan_print(&plan);
+		args_free(&counters.events);
+	}
 	return 0;
 }
 
@@ -72,41 +94,66 @@ static int open_recorders(struct sessions *sessions, struct error *error)
 	return 0;
 }
 
-int sessions_open(struct sessions *sessions, struct error *error)
+int sessions_open(struct sessions *sessions, const struct settings *settings,
+		  const struct placement *placement, struct metrics *metrics, struct error *error)
 {
-	const struct settings *settings = sessions->settings;
-
-	sessions->stopped_ns = NEVER_NS;
-	sessions->cold = (struct recorder){ &recorder_cold, settings, sessions->placement,
-					    .workspace = &sessions->workspace };
+	*sessions = (struct sessions){
+		.settings = settings,
+		.cold = { &recorder_cold, settings, placement, &sessions->workspace, metrics },
+		.stopped_ns = NEVER_NS,
+	};
 	if (workspace_create(&sessions->workspace, error) < 0)
 		return -1;
 
 	/* A oneshot finds out in a moment anyway. */
 	if (!settings->oneshot && open_recorders(sessions, error) < 0)
 		return -1;
-	if (!settings_want_counters(settings))
-		return 0;
-	return session_counters_prepare(&sessions->counters, settings->stat_set,
-					settings->sampling.perf, error);
+	return prepare_counters(&sessions->counters, settings, error);
+}
+
+/* Unlinks and frees the session, and returns its job. */
+static struct job *remove_session(struct open_session **link)
+{
+	struct open_session *session = *link;
+	struct job *job = session->recording.job;
+
+	*link = session->next;
+	perf_session_release(&session->counters);
+	recorder_forget(&session->recording);
+	free(session);
+	return job;
 }
 
 void sessions_close(struct sessions *sessions)
 {
-	while (sessions->jobs) {
-		struct job *job = sessions->jobs;
-
-		sessions->jobs = job->next;
-		job_free(job);
-	}
+	while (sessions->open)
+		job_free(remove_session(&sessions->open));
 	if (sessions->waiting.kind)
 		sessions->waiting.kind->close(&sessions->waiting);
-	session_counters_free(&sessions->counters);
+	args_free(&sessions->counters.events);
 	workspace_remove(&sessions->workspace);
 }
 
+const char *sessions_recorder_name(const struct sessions *sessions)
+{
+	return (sessions->waiting.kind ?: &recorder_cold)->name;
+}
+
+void sessions_count(const struct sessions *sessions, struct backlog *backlog)
+{
+	for (const struct open_session *each = sessions->open; each; each = each->next) {
+		const struct job *job = each->recording.job;
+
+		backlog->jobs++;
+		backlog->sessions += job_is_session(job);
+		backlog->recording += job_is_session(job);
+		backlog->requested += job->session.kind == SESSION_CONTROL;
+	}
+	backlog->last_end_ns = sessions->last_end_ns;
+}
+
 /* Cleaners of /tmp do not know how long we run. */
-static void mend_workspace(struct sessions *sessions)
+static void restore_workspace(struct sessions *sessions)
 {
 	struct error error;
 
@@ -115,39 +162,100 @@ static void mend_workspace(struct sessions *sessions)
 	workspace_remove(&sessions->workspace);
 	if (workspace_create(&sessions->workspace, &error) < 0)
 		log_error("%s", error.message);
-	sessions_move(sessions, true);
+	sessions_place(sessions, true);
 }
 
-struct job *sessions_add(struct sessions *sessions, enum session_kind trigger)
+/* It starts recording at the next sessions_poll(). */
+static struct open_session *add_session(struct sessions *sessions, enum session_kind kind)
 {
-	struct job *job;
+	struct open_session **end = &sessions->open;
 
-	mend_workspace(sessions);
-	job = job_new(&sessions->workspace, trigger);
-	job_append(&sessions->jobs, job);
-	return job;
+	restore_workspace(sessions);
+	while (*end)
+		end = &(*end)->next;
+	*end = memory_alloc(1, sizeof(**end));
+	(*end)->recording.job = job_new(&sessions->workspace, kind);
+	(*end)->last_trigger_ns = clock_now_ns();
+	return *end;
 }
 
-struct job *sessions_find_room(const struct sessions *sessions, int cpu)
+static void add_stall(const struct settings *settings, struct open_session *session,
+		      const struct incident *incident)
 {
-	int64_t longest_ns = (LONGEST_IN_DURATIONS - 1) * sessions->settings->duration_ns;
+	const struct stall *stall = &incident->stall;
+	int64_t earliest_start_ns = stall->start_ns - timing_period_ns(settings->threshold_ns) / 2;
+	struct job *job = session->recording.job;
+
+	job_add_incident(job, incident);
+	cpus_add(&job->session.cpus, stall->cpu);
+	job->from_ns = MIN(job->from_ns, earliest_start_ns - settings->history_ns);
+	session->last_trigger_ns = stall->trigger_ns;
+	log_info("the heartbeat of cpu %d is late; profiling", stall->cpu);
+}
+
+static bool has_room(const struct settings *settings, const struct open_session *session, int cpu)
+{
+	int64_t longest_ns = (LONGEST_IN_DURATIONS - 1) * settings->duration_ns;
+	const struct recording *recording = &session->recording;
+	const struct job *job = recording->job;
 	int64_t now_ns = clock_now_ns();
 
-	for (struct job *job = sessions->jobs; job; job = job->next) {
-		const struct recording *recording = &job->recording;
-		const struct recorder *recorder = recording->recorder;
+	if (!job_is_session(job) || job->session.incident_count == JOB_INCIDENTS ||
+	    recording->state != RECORDING_ON || now_ns >= job->until_ns)
+		return false;
+	if (!recording->recorder)
+		return true;
+	if (!recording->recorder->kind->sees_all_cpus && !cpus_has(&job->session.cpus, cpu))
+		return false;
+	return !recording->sampling_ns ||
+	       now_ns - recording->sampling_ns <= MAX(longest_ns, session->linger_ns);
+}
 
-		if (!job_is_session(job) || job->session.incident_count == TAKE_INCIDENTS ||
-		    recording->state != RECORDING_ON || now_ns >= recording->until_ns)
-			continue;
-		if (!recorder)
-			return job;
-		if ((recorder->kind->sees_all_cpus || cpus_has(&recording->cpus, cpu)) &&
-		    (!recording->sampling_ns ||
-		     now_ns - recording->sampling_ns <= MAX(longest_ns, job->linger_ns)))
-			return job;
-	}
-	return NULL;
+bool sessions_join(struct sessions *sessions, const struct incident *incident)
+{
+	struct open_session *session = sessions->open;
+
+	while (session && !has_room(sessions->settings, session, incident->stall.cpu))
+		session = session->next;
+	if (session)
+		add_stall(sessions->settings, session, incident);
+	return session;
+}
+
+void sessions_begin(struct sessions *sessions, const struct incident *incident, int64_t linger_ns)
+{
+	struct open_session *session = add_session(sessions, SESSION_WATCHDOG);
+
+	session->linger_ns = linger_ns;
+	add_stall(sessions->settings, session, incident);
+}
+
+void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason)
+{
+	struct job *job = add_session(sessions, SESSION_UNPROFILED)->recording.job;
+
+	job->session.failure = reason ? text_duplicate(text_of(reason)) : NULL;
+	job_add_incident(job, incident);
+}
+
+void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus)
+{
+	bool oneshot = sessions->settings->oneshot;
+	struct job *job =
+		add_session(sessions, oneshot ? SESSION_ONESHOT : SESSION_CONTROL)->recording.job;
+
+	job->session.cpus = *cpus;
+	job->from_ns -= sessions->settings->history_ns;
+	if (!oneshot)
+		log_info("profiling cpu %s on request", cpus_format(cpus).string);
+}
+
+bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall)
+{
+	for (struct open_session *each = sessions->open; each; each = each->next)
+		if (session_update_stall(&each->recording.job->session, stall))
+			return true;
+	return false;
 }
 
 void sessions_alert(struct sessions *sessions)
@@ -156,64 +264,56 @@ void sessions_alert(struct sessions *sessions)
 		sessions->waiting.kind->alert(&sessions->waiting);
 }
 
-void sessions_move(struct sessions *sessions, bool cpu_returned)
+void sessions_place(struct sessions *sessions, bool restart)
 {
-	recorder_cold.move(&sessions->cold, cpu_returned);
+	recorder_cold.place(&sessions->cold, restart);
 	if (sessions->waiting.kind)
-		sessions->waiting.kind->move(&sessions->waiting, cpu_returned);
-	for (const struct job *job = sessions->jobs; job; job = job->next)
-		recorder_move_perf(&sessions->cold, &job->counters, ROLE_TRACKER);
-	if (sessions->job_queue->worker.running)
-		placement_apply(sessions->placement, sessions->job_queue->worker.pid, ROLE_WORKER);
-}
-
-static void start_counters(struct sessions *sessions, struct job *job)
-{
-	struct perf_plan plan = { .tied = true };
-	struct error error;
-
-	counters_args(&sessions->counters, &job->recording, &plan.stat);
-	if (recorder_start_perf(&sessions->cold, &job->counters, &plan, ROLE_TRACKER, NULL,
-				&error) < 0)
-		log_warning("%s", error.message);
+		sessions->waiting.kind->place(&sessions->waiting, restart);
+	for (const struct open_session *each = sessions->open; each; each = each->next)
+		recorder_place_perf(&sessions->cold, &each->counters, ROLE_TRACKER);
 }
 
 /* While the waiting perf is down, a cold one is better than none. */
-static void start_recording(struct sessions *sessions, struct job *job)
+static void start_recording(struct sessions *sessions, struct open_session *session)
 {
-	struct recording *recording = &job->recording;
-	struct session *session = &job->session;
+	const struct settings *settings = sessions->settings;
+	struct recording *recording = &session->recording;
+	struct job *job = recording->job;
+	struct error error;
 
-	session->event = text_duplicate(text_of(sessions->settings->sampling.event));
-	session->frequency_hz = sessions->settings->sampling.frequency_hz;
+	job->session.event = text_duplicate(text_of(settings->sampling.event));
+	job->session.frequency_hz = settings->sampling.frequency_hz;
 	if ((!sessions->waiting.kind ||
-	     recorder_begin(&sessions->waiting, recording, &recording->failure) < 0) &&
-	    recorder_begin(&sessions->cold, recording, &recording->failure) < 0) {
-		recording->failed = true;
+	     recorder_begin(&sessions->waiting, recording, &error) < 0) &&
+	    recorder_begin(&sessions->cold, recording, &error) < 0) {
+		job_fail(job, &error);
 		recording->state = RECORDING_OVER;
 		return;
 	}
-	session->recorder = text_duplicate(text_of(recording->recorder->kind->name));
-	if (settings_want_counters(sessions->settings))
-		start_counters(sessions, job);
+	job->session.recorder = text_duplicate(text_of(recording->recorder->kind->name));
+	if (settings_want_counters(settings) &&
+	    recorder_start_perf(&sessions->cold, &session->counters,
+				plan_counters(&sessions->counters, job), ROLE_TRACKER, &error) < 0)
+		log_warning("%s", error.message);
 }
 
 /* --duration counts from the first sample, or from the trigger of the last stall to join. */
-static int64_t planned_end_ns(const struct sessions *sessions, const struct job *job)
+static int64_t planned_end_ns(const struct settings *settings, const struct open_session *session)
 {
-	const struct recording *recording = &job->recording;
+	const struct recording *recording = &session->recording;
+	const struct session *facts = &recording->job->session;
 	bool sees_the_past = recording->recorder->kind->sees_the_past;
-	int64_t duration_ns = sessions->settings->duration_ns;
+	int64_t duration_ns = settings->duration_ns;
 	int64_t end_ns;
 
 	if (!recording->sampling_ns)
 		return NEVER_NS;
 	if (!duration_ns && !sees_the_past)
 		duration_ns = STAND_IN_DURATION_NS;
-	end_ns = MAX(recording->sampling_ns, job->last_trigger_ns) + duration_ns;
-	end_ns = MAX(end_ns, recording->sampling_ns + job->linger_ns);
-	for (size_t i = 0; sees_the_past && i < job->session.incident_count; i++) {
-		const struct stall *stall = &job->session.incidents[i].stall;
+	end_ns = MAX(recording->sampling_ns, session->last_trigger_ns) + duration_ns;
+	end_ns = MAX(end_ns, recording->sampling_ns + session->linger_ns);
+	for (size_t i = 0; sees_the_past && i < facts->incident_count; i++) {
+		const struct stall *stall = &facts->incidents[i].stall;
 
 		end_ns = MAX(end_ns,
 			     stall->ongoing ? stall->trigger_ns + WAIT_FOR_END_NS : stall->end_ns);
@@ -221,60 +321,84 @@ static int64_t planned_end_ns(const struct sessions *sessions, const struct job 
 	return end_ns;
 }
 
-static void plan_take(struct sessions *sessions, struct job *job, struct wakeups *wakeups)
+static void plan_session(struct sessions *sessions, struct open_session *session,
+			 struct wakeups *wakeups)
 {
-	struct recording *recording = &job->recording;
+	struct recording *recording = &session->recording;
+	struct job *job = recording->job;
 
 	if (!job_is_session(job) || recording->state != RECORDING_ON)
 		return;
 	if (!recording->recorder)
-		start_recording(sessions, job);
+		start_recording(sessions, session);
 	if (recording->recorder) {
-		recording->until_ns = MIN(planned_end_ns(sessions, job), sessions->stopped_ns);
-		wakeups_at(wakeups, recording->until_ns);
+		job->until_ns =
+			MIN(planned_end_ns(sessions->settings, session), sessions->stopped_ns);
+		wakeups_at(wakeups, job->until_ns);
 	}
 }
 
-static bool is_complete(const struct sessions *sessions, struct job *job, struct wakeups *wakeups)
+static bool is_complete(const struct sessions *sessions, struct open_session *session,
+			struct wakeups *wakeups)
 {
-	int64_t note_due_ns = MIN(job->last_trigger_ns + WAIT_FOR_NOTE_NS, sessions->stopped_ns);
+	int64_t note_due_ns =
+		MIN(session->last_trigger_ns + WAIT_FOR_NOTE_NS, sessions->stopped_ns);
+	const struct recording *recording = &session->recording;
+	const struct job *job = recording->job;
 
 	if (!job_is_session(job)) {
 		wakeups_at(wakeups, note_due_ns);
-		return !job_has_ongoing_stall(job) || clock_now_ns() >= note_due_ns;
+		return !job->session.incidents[0].stall.ongoing || clock_now_ns() >= note_due_ns;
 	}
-	if (job->recording.state != RECORDING_ON)
-		perf_session_stop(&job->counters);
-	else if (job->recording.sampling_ns && job->recording.until_ns == NEVER_NS)
-		wakeups_at(wakeups, 0);
-	return !perf_session_poll(&job->counters, wakeups) &&
-	       job->recording.state == RECORDING_OVER;
+	if (recording->state != RECORDING_ON)
+		perf_session_stop(&session->counters);
+	else if (recording->sampling_ns && job->until_ns == NEVER_NS)
+		wakeups_at(wakeups, 0); /* sampling has just begun, so its end can be planned */
+	return !perf_session_poll(&session->counters, wakeups) &&
+	       recording->state == RECORDING_OVER;
 }
 
-void sessions_tend(struct sessions *sessions, struct wakeups *wakeups)
+struct job *sessions_poll(struct sessions *sessions, struct wakeups *wakeups)
 {
-	for (struct job *job = sessions->jobs; job; job = job->next)
-		plan_take(sessions, job, wakeups);
-	recorder_cold.tend(&sessions->cold, wakeups);
-	if (sessions->waiting.kind) {
-		if (sessions->waiting.failures)
-			mend_workspace(sessions);
-		sessions->job_queue->metrics->failures += sessions->waiting.failures;
-		sessions->waiting.failures = 0;
-		sessions->waiting.kind->tend(&sessions->waiting, wakeups);
-	}
-	for (struct job **link = &sessions->jobs; *link;) {
-		struct job *job = *link;
+	struct job *complete = NULL;
+	struct job **end = &complete;
 
-		if (!is_complete(sessions, job, wakeups)) {
-			link = &job->next;
+	for (struct open_session *each = sessions->open; each; each = each->next)
+		plan_session(sessions, each, wakeups);
+	recorder_cold.poll(&sessions->cold, wakeups);
+	if (sessions->waiting.kind) {
+		if (sessions->waiting.has_failed)
+			restore_workspace(sessions);
+		sessions->waiting.has_failed = false;
+		sessions->waiting.kind->poll(&sessions->waiting, wakeups);
+	}
+	for (struct open_session **link = &sessions->open; *link;) {
+		if (!is_complete(sessions, *link, wakeups)) {
+			link = &(*link)->next;
 			continue;
 		}
-		*link = job->next;
-		perf_session_release(&job->counters);
-		job->session.cpus = job->recording.cpus;
-		if (job_is_session(job))
+		*end = remove_session(link);
+		if (job_is_session(*end))
 			sessions->last_end_ns = clock_now_ns();
-		job_append(&sessions->job_queue->jobs, job);
+		end = &(*end)->next;
 	}
+	return complete;
+}
+
+void sessions_show_progress(const struct sessions *sessions, struct wakeups *wakeups)
+{
+	const struct recording *recording = sessions->open ? &sessions->open->recording : NULL;
+	int64_t duration_ns = sessions->settings->duration_ns;
+	int64_t done_ns;
+
+	if (!recording) {
+		log_progress_clear();
+		return;
+	}
+	done_ns = recording->sampling_ns ? clock_now_ns() - recording->sampling_ns : 0;
+	log_progress("profiling cpu %s: %.1f of %.1f s",
+		     cpus_format(&recording->job->session.cpus).string,
+		     (double)MIN(done_ns, duration_ns) / SECOND_NS,
+		     (double)duration_ns / SECOND_NS);
+	wakeups_at(wakeups, clock_now_ns() + PROGRESS_INTERVAL_NS);
 }

@@ -1,39 +1,52 @@
 /*
- * The takes that are being recorded: starts each one's perfs, decides when it has enough, and
- * hands it to the backlog. It owns the recorders and the workspace. Only opening it blocks.
+ * Sessions in progress: starts their perf processes, decides when each has enough, and then returns
+ * its job. It owns the recorders and the workspace. Only opening and closing it wait for perf.
  */
 #pragma once
 
-#include "watch/write/job_queue.h"
+#include "stat/session_counters.h"
+#include "watch/record/admission.h"
+#include "watch/record/recorder.h"
 
 struct sessions {
 	const struct settings *settings;
-	const struct placement *placement;
-	struct job_queue *job_queue;
 	struct workspace workspace;
 	struct recorder cold;
 	struct recorder waiting; /* armed or history; without a kind if there is neither */
 	struct session_counters counters;
-	struct job *jobs;
-	int64_t stopped_ns; /* no take goes on beyond this */
+	struct open_session *open;
+	int64_t stopped_ns; /* no recording goes on beyond this */
 	int64_t last_end_ns;
 };
 
-/* The first three fields must be set. */
-int sessions_open(struct sessions *sessions, struct error *error);
+int sessions_open(struct sessions *sessions, const struct settings *settings,
+		  const struct placement *placement, struct metrics *metrics, struct error *error);
 void sessions_close(struct sessions *sessions);
 
 /* Prints the perf commands, for --dry-run. */
 int sessions_describe(const struct settings *settings, struct error *error);
 
-/* A new take, which starts recording at the next sessions_tend(). */
-struct job *sessions_add(struct sessions *sessions, enum session_kind trigger);
+const char *sessions_recorder_name(const struct sessions *sessions);
 
-/* A take that is recording and can take in a stall on cpu; or NULL. */
-struct job *sessions_find_room(const struct sessions *sessions, int cpu);
+/* Adds those in progress to the counts. */
+void sessions_count(const struct sessions *sessions, struct backlog *backlog);
 
-/* As alert and move of a recorder. */
+/* Each of these three takes the incident over. Joining fails if no recording has room for it. */
+bool sessions_join(struct sessions *sessions, const struct incident *incident);
+void sessions_begin(struct sessions *sessions, const struct incident *incident, int64_t linger_ns);
+void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason);
+
+void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus);
+
+/* Brings our copy of the stall up to date. False if we have none. */
+bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall);
+
+/* As alert and place of a recorder. */
 void sessions_alert(struct sessions *sessions);
-void sessions_move(struct sessions *sessions, bool cpu_returned);
+void sessions_place(struct sessions *sessions, bool restart);
 
-void sessions_tend(struct sessions *sessions, struct wakeups *wakeups);
+/* Starts and stops recordings. Returns the jobs that are complete, as a list. */
+struct job *sessions_poll(struct sessions *sessions, struct wakeups *wakeups);
+
+/* Shows how far a oneshot has come, on a terminal. */
+void sessions_show_progress(const struct sessions *sessions, struct wakeups *wakeups);

@@ -1,17 +1,37 @@
 #include "watch/service/async_io.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/socket.h>
 #include <syslog.h>
 #include <unistd.h>
 
 #include "sys/local_socket.h"
+#include "sys/thread.h"
 #include "ui/log.h"
-#include "watch/service/io_thread.h"
+
+/* Longer than a normal thread on a starved CPU waits for its turn. */
+#define STOP_TIMEOUT_NS (3 * SECOND_NS)
 
 /* A log line's kind is its level. */
 enum { PRINT_LATENESS = 16, WRITE_METRICS, DISCARD };
+
+enum { RECEIVE_END, SEND_END };
+
+struct request {
+	char kind;
+	char text[LOG_LINE_BYTES];
+};
+
+/* Requests come through a socket, since the worker sends some. A full one refuses the newest. */
+struct io_thread {
+	void (*serve)(const struct request *request);
+	int fds[2];
+	pthread_t thread;
+	bool started;
+};
 
 static struct {
 	const struct settings *settings;
@@ -21,14 +41,54 @@ static struct {
 	_Atomic int dropped_lines;
 	_Atomic bool metrics_due;
 	bool metrics_failing;
-} chores;
+} io;
 
-/* Not syslog(3): a worker forked while that held libc's time zone lock would never get it. */
+static bool send_request(const struct io_thread *thread, int kind, struct text text)
+{
+	struct request request;
+
+	request.kind = (char)kind;
+	text_copy(text, request.text, sizeof(request.text));
+	return send(thread->fds[SEND_END], &request,
+		    sizeof(request.kind) + strlen(request.text) + 1,
+		    MSG_DONTWAIT | MSG_NOSIGNAL) > 0;
+}
+
+static void *serve_requests(void *context)
+{
+	const struct io_thread *thread = context;
+	struct request request;
+
+	for (ssize_t got; (got = recv(thread->fds[RECEIVE_END], &request, sizeof(request), 0));)
+		if (got > 0)
+			thread->serve(&request);
+	return NULL;
+}
+
+static int start_thread(struct io_thread *thread, const char *name, struct error *error)
+{
+	const struct thread_plan plan = { name, .run = serve_requests, .context = thread };
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, thread->fds) == 0)
+		errno = thread_start(&thread->thread, &plan);
+	thread->started = !errno;
+	return errno ? error_errno(error, "cannot start the %s thread", name) : 0;
+}
+
+static void stop_thread(const struct io_thread *thread)
+{
+	if (!thread->started)
+		return;
+	shutdown(thread->fds[SEND_END], SHUT_WR);
+	thread_join(thread->thread, STOP_TIMEOUT_NS);
+}
+
+/* Not syslog(3), which waits for a slow daemon while it holds a lock of the C library. */
 static void write_line(enum log_level level, const char *line)
 {
 	char datagram[LOG_LINE_BYTES + 64];
 
-	if (chores.settings->syslog) {
+	if (io.settings->syslog) {
 		snprintf(datagram, sizeof(datagram), "<%d>" PACKAGE_NAME "[%d]: %s",
 			 LOG_DAEMON | (int)level, getpid(), line);
 		local_socket_send(_PATH_LOG, text_of(datagram));
@@ -36,9 +96,9 @@ static void write_line(enum log_level level, const char *line)
 	log_write(level, text_of(line));
 }
 
-static void run_log_errand(int kind, const char *words)
+static void serve_log(const struct request *request)
 {
-	int dropped = atomic_exchange(&chores.dropped_lines, 0);
+	int dropped = atomic_exchange(&io.dropped_lines, 0);
 	char notice[80];
 
 	if (dropped) {
@@ -46,10 +106,10 @@ static void run_log_errand(int kind, const char *words)
 			 "%d lines were dropped: standard error was blocked", dropped);
 		write_line(LOG_LEVEL_WARNING, notice);
 	}
-	if (kind != PRINT_LATENESS)
-		write_line((enum log_level)kind, words);
-	for (size_t i = 0; kind == PRINT_LATENESS && i < chores.metrics->cpu_count; i++)
-		histogram_print(&chores.metrics->cpus[i].lateness, chores.metrics->cpus[i].cpu);
+	if (request->kind != PRINT_LATENESS)
+		write_line((enum log_level)request->kind, request->text);
+	for (size_t i = 0; request->kind == PRINT_LATENESS && i < io.metrics->cpu_count; i++)
+		histogram_print(&io.metrics->cpus[i].lateness, io.metrics->cpus[i].cpu);
 }
 
 static void write_metrics(void)
@@ -57,11 +117,11 @@ static void write_metrics(void)
 	struct error error;
 	bool failed;
 
-	chores.metrics_due = false;
-	failed = metrics_write(chores.metrics, chores.settings->metrics, &error) < 0;
-	if (failed && !chores.metrics_failing)
+	io.metrics_due = false;
+	failed = metrics_write(io.metrics, io.settings->metrics, &error) < 0;
+	if (failed && !io.metrics_failing)
 		log_warning("%s; the metrics will be stale until that is mended", error.message);
-	chores.metrics_failing = failed;
+	io.metrics_failing = failed;
 }
 
 static void discard(const char *prefix)
@@ -81,29 +141,28 @@ static void discard(const char *prefix)
 	closedir(directory);
 }
 
-static void run_file_errand(int kind, const char *words)
+static void serve_files(const struct request *request)
 {
-	if (kind == WRITE_METRICS)
+	if (request->kind == WRITE_METRICS)
 		write_metrics();
 	else
-		discard(words);
+		discard(request->text);
 }
 
 static void send_line(enum log_level level, struct text line)
 {
-	if (!io_thread_send(&chores.log, (int)level, line))
-		chores.dropped_lines++;
+	if (!send_request(&io.log, (int)level, line))
+		io.dropped_lines++;
 }
 
 int async_io_start(const struct settings *settings, const struct metrics *metrics,
-		   const cpu_set_t *cpus, struct error *error)
+		   struct error *error)
 {
-	chores.settings = settings;
-	chores.metrics = metrics;
-	chores.log.run = run_log_errand;
-	chores.files.run = run_file_errand;
-	if (io_thread_start(&chores.log, "log", cpus, error) < 0 ||
-	    io_thread_start(&chores.files, "files", cpus, error) < 0)
+	io.settings = settings;
+	io.metrics = metrics;
+	io.log.serve = serve_log;
+	io.files.serve = serve_files;
+	if (start_thread(&io.log, "log", error) < 0 || start_thread(&io.files, "files", error) < 0)
 		return -1;
 	log_redirect(send_line);
 	return 0;
@@ -111,29 +170,35 @@ int async_io_start(const struct settings *settings, const struct metrics *metric
 
 void async_io_stop(void)
 {
-	io_thread_stop(&chores.files);
-	io_thread_stop(&chores.log);
+	stop_thread(&io.files);
+	stop_thread(&io.log);
 	log_redirect(NULL);
 }
 
 int async_io_log_fd(void)
 {
-	return chores.log.fds[1];
+	return io.log.fds[SEND_END];
+}
+
+void async_io_log_to(int fd)
+{
+	io.log.fds[SEND_END] = fd;
+	log_redirect(send_line);
 }
 
 void async_io_print_lateness(void)
 {
-	io_thread_send(&chores.log, PRINT_LATENESS, TEXT(""));
+	send_request(&io.log, PRINT_LATENESS, TEXT(""));
 }
 
 void async_io_write_metrics(void)
 {
-	if (chores.settings->metrics && !atomic_exchange(&chores.metrics_due, true) &&
-	    !io_thread_send(&chores.files, WRITE_METRICS, TEXT("")))
-		chores.metrics_due = false;
+	if (io.settings->metrics && !atomic_exchange(&io.metrics_due, true) &&
+	    !send_request(&io.files, WRITE_METRICS, TEXT("")))
+		io.metrics_due = false;
 }
 
 void async_io_discard(const char *prefix)
 {
-	io_thread_send(&chores.files, DISCARD, text_of(prefix));
+	send_request(&io.files, DISCARD, text_of(prefix));
 }

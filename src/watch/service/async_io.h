@@ -1,19 +1,22 @@
 /*
- * What the supervisor has done for it, because it could block: logging by one clerk, and files by
- * another, so that a blocked standard error stops no metrics. There is one set, like the log.
+ * Blocking I/O that the supervisor hands to two normal threads: one for the log and one for files,
+ * so that a blocked standard error stops no metrics. There is one pair, as there is one log.
  */
 #pragma once
 
 #include "watch/service/metrics.h"
 #include "watch/settings.h"
 
-/* From here until async_io_stop(), log lines go through a clerk. */
+/* From here until async_io_stop(), log lines go through the log thread. */
 int async_io_start(const struct settings *settings, const struct metrics *metrics,
-		   const cpu_set_t *cpus, struct error *error);
+		   struct error *error);
+
+/* Lets the threads finish their work, unless they are stuck. */
 void async_io_stop(void);
 
-/* The descriptor that a forked child must keep in order to log. */
+/* A child that keeps this descriptor, and passes it to async_io_log_to(), logs as we do. */
 int async_io_log_fd(void);
+void async_io_log_to(int fd);
 
 void async_io_print_lateness(void);
 void async_io_write_metrics(void);

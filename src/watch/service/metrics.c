@@ -18,10 +18,13 @@ void metrics_init(struct metrics *metrics, const cpu_set_t *cpus)
 		metrics->cpus[metrics->cpu_count++].cpu = cpu;
 }
 
-void metrics_count_stall(struct metrics *metrics, int cpu, enum cause cause)
+struct cpu_metrics *metrics_of_cpu(const struct metrics *metrics, int cpu)
 {
-	for (size_t i = 0; i < metrics->cpu_count; i++)
-		metrics->cpus[i].stalls[cause] += metrics->cpus[i].cpu == cpu;
+	struct cpu_metrics *found = metrics->cpus;
+
+	while (found->cpu != cpu)
+		found++;
+	return found;
 }
 
 static double seconds(int64_t ns)
@@ -87,9 +90,9 @@ static void print_metrics(FILE *out, const struct metrics *metrics)
 {
 	print_cpus(out, metrics);
 	describe(out, "sessions_total", "counter", "Sessions written.");
-	for (enum session_kind trigger = SESSION_WATCHDOG; trigger <= SESSION_ONESHOT; trigger++)
+	for (enum session_kind kind = SESSION_WATCHDOG; kind <= SESSION_ONESHOT; kind++)
 		fprintf(out, "poor_perf_sessions_total{trigger=\"%s\"} %" PRId64 "\n",
-			session_kind_name(trigger), metrics->sessions[trigger]);
+			session_kind_name(kind), metrics->sessions[kind]);
 	print_single(out, "unprofiled_stalls_total", "counter", "Stalls beyond a budget.",
 		     metrics->unprofiled_stalls);
 	print_single(out, "failures_total", "counter",

@@ -1,5 +1,5 @@
 /*
- * All that is counted while watching. The supervisor and the heartbeats add; a clerk reads.
+ * All that is counted while watching. The session loop and the heartbeats add; an I/O thread reads.
  */
 #pragma once
 
@@ -26,7 +26,8 @@ struct metrics {
 /* Its memory is never freed: the heartbeats use it until exit. */
 void metrics_init(struct metrics *metrics, const cpu_set_t *cpus);
 
-void metrics_count_stall(struct metrics *metrics, int cpu, enum cause cause);
+/* cpu must be one of those watched. */
+struct cpu_metrics *metrics_of_cpu(const struct metrics *metrics, int cpu);
 
 /* Replaces path, atomically, with the counts in Prometheus's text format. */
 int metrics_write(const struct metrics *metrics, const char *path, struct error *error);

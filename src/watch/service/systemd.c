@@ -27,7 +27,7 @@ void systemd_tell(const struct systemd *systemd, const char *state)
 		local_socket_send(systemd->socket_path, text_of(state));
 }
 
-void systemd_tend(struct systemd *systemd, struct wakeups *wakeups)
+void systemd_poll(struct systemd *systemd, struct wakeups *wakeups)
 {
 	if (clock_now_ns() >= systemd->next_ns) {
 		systemd_tell(systemd, "WATCHDOG=1");

@@ -17,4 +17,4 @@ void systemd_init(struct systemd *systemd);
 
 /* "READY=1", "STOPPING=1" */
 void systemd_tell(const struct systemd *systemd, const char *state);
-void systemd_tend(struct systemd *systemd, struct wakeups *wakeups);
+void systemd_poll(struct systemd *systemd, struct wakeups *wakeups);

@@ -1,23 +1,18 @@
 /*
- * The worker's first job: from a take's perf.data files to its rows and its verdicts.
+ * The worker's first step: from a job's perf.data files to its rows and its verdicts.
  */
 #pragma once
 
-#include <limits.h>
+#include "perf/session_writer.h"
+#include "watch/record/job.h"
+#include "watch/settings.h"
 
-#include "watch/write/job.h"
+/* Makes one perf.data of the job's files, and returns its path; empty if there is none. */
+struct job_path convert_gather(const struct job *job);
 
-struct conversion {
-	char data_path[PATH_MAX]; /* the recording as one file; empty if there is none */
-	struct text rows;	  /* mapped until exit */
-};
-
-/* Finds or makes data_path. */
-void convert_gather(struct job *job, struct conversion *conversion);
-
-/* The session is judged even when this fails, from whatever there is. */
-int convert_job(const struct settings *settings, struct job *job, struct conversion *conversion,
-		struct error *error);
+/* Spools the rows in writer. The session is judged even when this fails, from whatever there is. */
+int convert_job(const struct settings *settings, struct job *job, const char *data_path,
+		struct session_writer *writer, struct error *error);
 
 /* Prints the perf command, for --dry-run. */
 void convert_describe(const struct settings *settings);

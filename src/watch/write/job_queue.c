@@ -1,10 +1,10 @@
 #include "watch/write/job_queue.h"
 
 #include <stdatomic.h>
-#include <sys/mman.h>
 
 #include "ui/log.h"
 #include "watch/service/async_io.h"
+#include "watch/write/worker.h"
 
 #define RETRY_NS (200 * MILLISECOND_NS)
 #define REFUSALS_AT_EXIT 25
@@ -12,129 +12,185 @@
 /* Two tries at the whole job, and one at keeping the recording. */
 #define FULL_ATTEMPTS 2
 
-int job_queue_open(struct job_queue *job_queue, const struct worker_plan *plan,
-		   struct metrics *metrics, struct error *error)
+int job_queue_open(struct job_queue *queue, const struct settings *settings,
+		   const struct placement *placement, struct metrics *metrics, struct error *error)
 {
-	void *shared = mmap(NULL, sizeof(struct outcome), PROT_READ | PROT_WRITE,
-			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-
-	if (shared == MAP_FAILED)
-		return error_errno(error, "cannot share memory with the worker");
-	*job_queue = (struct job_queue){ .plan = *plan, .metrics = metrics };
-	job_queue->plan.outcome = shared;
-	return 0;
+	*queue = (struct job_queue){ settings, placement, .metrics = metrics };
+	queue->handoff_fd = handoff_create(error);
+	if (queue->handoff_fd >= 0)
+		queue->outcome = handoff_map(queue->handoff_fd, error);
+	return queue->outcome ? 0 : -1;
 }
 
-static void drop_first(struct job_queue *job_queue)
+static void drop_first(struct job_queue *queue)
 {
-	struct job *job = job_queue->jobs;
+	struct job *job = queue->jobs;
 
-	job_queue->jobs = job->next;
+	queue->jobs = job->next;
+	queue->deaths = 0;
+	queue->must_fork = false;
 	job_free(job);
 }
 
-void job_queue_close(struct job_queue *job_queue)
+void job_queue_close(struct job_queue *queue)
 {
-	child_release(&job_queue->worker);
-	while (job_queue->jobs)
-		drop_first(job_queue);
-	if (job_queue->plan.outcome)
-		munmap(job_queue->plan.outcome, sizeof(struct outcome));
+	child_release(&queue->worker);
+	while (queue->jobs)
+		drop_first(queue);
 }
 
-static void settle(struct job_queue *job_queue)
+void job_queue_add(struct job_queue *queue, struct job *jobs)
 {
-	const struct outcome *outcome = job_queue->plan.outcome;
-	const struct session *session = &job_queue->jobs->session;
+	struct job **end = &queue->jobs;
+
+	while (*end)
+		end = &(*end)->next;
+	*end = jobs;
+}
+
+void job_queue_count(const struct job_queue *queue, struct backlog *backlog)
+{
+	for (const struct job *job = queue->jobs; job; job = job->next) {
+		backlog->jobs++;
+		backlog->sessions += job_is_session(job);
+	}
+}
+
+static bool salvages(const struct job_queue *queue)
+{
+	return queue->abandoned || queue->deaths >= FULL_ATTEMPTS;
+}
+
+static void finish_first(struct job_queue *queue)
+{
+	const struct outcome *outcome = queue->outcome;
+	const struct session *session = &queue->jobs->session;
 
 	for (size_t i = 0; i < session->incident_count; i++)
-		metrics_count_stall(job_queue->metrics, session->incidents[i].stall.cpu,
-				    outcome->causes[i]);
-	job_queue->metrics->sessions[session->kind] += outcome->written;
-	job_queue->metrics->lost_samples += outcome->lost_samples;
-	if (job_is_session(job_queue->jobs) || !outcome->written)
-		job_queue->last_failed = outcome->failed || !outcome->finished;
-	drop_first(job_queue);
+		metrics_of_cpu(queue->metrics, session->incidents[i].stall.cpu)
+			->stalls[outcome->causes[i]]++;
+	queue->metrics->sessions[session->kind] += outcome->written;
+	queue->metrics->lost_samples += outcome->lost_samples;
+	if (job_is_session(queue->jobs) || !outcome->written)
+		queue->last_failed = outcome->failed || !outcome->finished;
+	drop_first(queue);
 	async_io_write_metrics();
 }
 
-static void collect(struct job_queue *job_queue)
+static void collect(struct job_queue *queue)
 {
+	const struct outcome *outcome = queue->outcome;
 	struct error error;
-	bool died = child_result(&job_queue->worker, "the worker", &error) < 0;
-	bool again = !job_queue->plan.outcome->finished && !job_queue->plan.salvage;
+	bool died = child_result(&queue->worker, "the worker", &error) < 0;
+	bool again = !outcome->finished && !queue->salvaging;
 
-	child_release(&job_queue->worker);
-	job_queue->worker.pid = 0;
-	if (died && !job_queue->worker.timed_out) {
-		job_queue->metrics->failures++;
+	child_release(&queue->worker);
+	queue->worker.pid = 0;
+
+	/* Short of memory, or with our libraries replaced, a fork works where an exec does not. */
+	if (!outcome->started && !queue->must_fork) {
+		queue->must_fork = true;
+		return;
+	}
+	if (died && !queue->worker.timed_out) {
+		queue->metrics->failures++;
 		log_error("%s%s", error.message, again ? "; starting another" : "");
 	}
 	if (again)
-		job_queue->jobs->attempts++;
+		queue->deaths++;
 	else
-		settle(job_queue);
+		finish_first(queue);
 }
 
-static void start_worker(struct job_queue *job_queue)
+static void place_worker(const void *placement)
 {
-	const struct child_plan plan = { .out.kind = CHILD_INHERIT,
-					 .err.kind = CHILD_INHERIT,
-					 .keep_fds = { async_io_log_fd() },
-					 .close_others = true,
-					 .without_wait = true,
-					 .in_child = worker_run,
-					 .context = &job_queue->plan };
-	struct outcome *outcome = job_queue->plan.outcome;
+	placement_enter(placement, ROLE_WORKER);
+}
+
+static int start_worker(struct job_queue *queue, struct error *error)
+{
+	const struct assignment assignment = { *queue->settings, *queue->jobs, async_io_log_fd(),
+					       salvages(queue) };
+	struct outcome *outcome = queue->outcome;
+	struct child_plan plan = { .in = { CHILD_FD, queue->handoff_fd },
+				   .out.kind = CHILD_INHERIT,
+				   .err.kind = CHILD_INHERIT,
+				   .keep_fds = { assignment.log_fd },
+				   .close_others = true,
+				   .without_wait = true };
+	char *const argv[] = { WORKER_NAME, NULL };
+
+	if (queue->must_fork) {
+		plan.in_child = worker_main;
+		plan.context = outcome;
+	} else {
+		plan.argv = argv;
+		plan.program = "/proc/self/exe";
+		plan.before_exec = place_worker;
+		plan.context = (void *)queue->placement;
+	}
+	*outcome = (struct outcome){ outcome->patience, .output_gone = outcome->output_gone };
+	queue->salvaging = assignment.salvage;
+	if (handoff_write(queue->handoff_fd, &assignment, error) < 0 ||
+	    child_start(&queue->worker, &plan, error) < 0)
+		return -1;
+	job_queue_place(queue);
+	return 0;
+}
+
+static void try_worker(struct job_queue *queue)
+{
 	struct error error;
 
-	*outcome = (struct outcome){ .patience = outcome->patience,
-				     .output_gone = outcome->output_gone };
-	job_queue->plan.job = job_queue->jobs;
-	job_queue->plan.salvage =
-		job_queue->abandoned || job_queue->jobs->attempts >= FULL_ATTEMPTS;
-	if (child_start(&job_queue->worker, &plan, &error) == 0) {
-		job_queue->refusals = 0;
+	if (start_worker(queue, &error) == 0) {
+		queue->refusals = 0;
 		return;
 	}
-	if (!job_queue->refusals++) {
-		job_queue->metrics->failures++;
+	if (!queue->refusals++) {
+		queue->metrics->failures++;
 		log_error("cannot write the session yet: %s", error.message);
 	}
-	job_queue->retry_ns = clock_now_ns() + RETRY_NS;
-	if (outcome->patience != PATIENCE_ENDLESS && job_queue->refusals > REFUSALS_AT_EXIT)
-		settle(job_queue);
+	queue->retry_ns = clock_now_ns() + RETRY_NS;
+	if (queue->outcome->patience != PATIENCE_ENDLESS && queue->refusals > REFUSALS_AT_EXIT)
+		finish_first(queue);
 }
 
-void job_queue_tend(struct job_queue *job_queue, struct wakeups *wakeups)
+bool job_queue_poll(struct job_queue *queue, struct wakeups *wakeups)
 {
-	bool ended = job_queue->worker.pid && !child_poll(&job_queue->worker);
+	bool ended = queue->worker.pid && !child_poll(&queue->worker);
 
-	job_queue->metrics->failures += atomic_exchange(&job_queue->plan.outcome->failures, 0);
+	queue->metrics->failures += atomic_exchange(&queue->outcome->failures, 0);
 	if (ended)
-		collect(job_queue);
-	if (job_queue->jobs && !job_queue->worker.pid && clock_now_ns() >= job_queue->retry_ns)
-		start_worker(job_queue);
-	if (job_queue->jobs && !job_queue->worker.pid)
-		wakeups_at(wakeups, job_queue->retry_ns);
+		collect(queue);
+	if (queue->jobs && !queue->worker.pid && clock_now_ns() >= queue->retry_ns)
+		try_worker(queue);
+	if (queue->jobs && !queue->worker.pid)
+		wakeups_at(wakeups, queue->retry_ns);
+	return !queue->outcome->output_gone;
 }
 
-bool job_queue_follow_stall(struct job_queue *job_queue, const struct stall *stall)
+bool job_queue_follow_stall(struct job_queue *queue, const struct stall *stall)
 {
-	for (struct job *job = job_queue->jobs; job; job = job->next)
+	for (struct job *job = queue->jobs; job; job = job->next)
 		if (session_update_stall(&job->session, stall))
-			return job != job_queue->jobs || !job_queue->worker.pid;
+			return job != queue->jobs || !queue->worker.pid;
 	return false;
 }
 
-void job_queue_lose_patience(struct job_queue *job_queue, enum patience patience)
+void job_queue_place(const struct job_queue *queue)
 {
-	if (patience > job_queue->plan.outcome->patience)
-		job_queue->plan.outcome->patience = patience;
+	if (queue->worker.running)
+		placement_apply(queue->placement, queue->worker.pid, ROLE_WORKER);
 }
 
-void job_queue_abandon(struct job_queue *job_queue)
+void job_queue_limit_patience(struct job_queue *queue, enum patience patience)
 {
-	job_queue->abandoned = true;
-	child_abandon(&job_queue->worker);
+	if (patience > queue->outcome->patience)
+		queue->outcome->patience = patience;
+}
+
+void job_queue_abandon(struct job_queue *queue)
+{
+	queue->abandoned = true;
+	child_abandon(&queue->worker);
 }

@@ -1,34 +1,54 @@
 /*
- * The takes that wait to be written, and the one worker that writes them, in order. The backlog
- * owns them. Nothing here blocks.
+ * The jobs that wait to be written, and the one worker that writes them, in order. Admission bounds
+ * their number. Nothing here waits for the worker.
  */
 #pragma once
 
+#include "sys/child.h"
+#include "sys/wakeups.h"
+#include "watch/record/admission.h"
+#include "watch/record/placement.h"
 #include "watch/service/metrics.h"
-#include "watch/write/worker.h"
+#include "watch/write/handoff.h"
 
 struct job_queue {
-	struct worker_plan plan; /* of the first take, while the worker runs */
+	const struct settings *settings;
+	const struct placement *placement;
 	struct metrics *metrics;
 	struct job *jobs;
-	struct child worker;
+	struct child worker; /* of the first job */
+	int handoff_fd;
+	struct outcome *outcome;
 	int64_t retry_ns;
+	int deaths;   /* of workers on the first job */
 	int refusals; /* failed starts of a worker, in a row */
+	bool must_fork;
+	bool salvaging;
 	bool abandoned;
 	bool last_failed;
 };
 
-int job_queue_open(struct job_queue *job_queue, const struct worker_plan *plan,
-		   struct metrics *metrics, struct error *error);
-void job_queue_close(struct job_queue *job_queue);
+int job_queue_open(struct job_queue *queue, const struct settings *settings,
+		   const struct placement *placement, struct metrics *metrics, struct error *error);
+void job_queue_close(struct job_queue *queue);
 
-void job_queue_tend(struct job_queue *job_queue, struct wakeups *wakeups);
+/* Takes over a list of jobs, which may be empty. */
+void job_queue_add(struct job_queue *queue, struct job *jobs);
+
+/* Adds those that wait to the counts. */
+void job_queue_count(const struct job_queue *queue, struct backlog *backlog);
+
+/* Starts workers and collects them. False once the output's reader has gone for good. */
+bool job_queue_poll(struct job_queue *queue, struct wakeups *wakeups);
 
 /* Brings a waiting copy of the stall up to date. False if no copy is waiting any more. */
-bool job_queue_follow_stall(struct job_queue *job_queue, const struct stall *stall);
+bool job_queue_follow_stall(struct job_queue *queue, const struct stall *stall);
+
+/* The starved CPUs have changed. */
+void job_queue_place(const struct job_queue *queue);
 
 /* Patience is only ever lowered. */
-void job_queue_lose_patience(struct job_queue *job_queue, enum patience patience);
+void job_queue_limit_patience(struct job_queue *queue, enum patience patience);
 
 /* Kills the worker; of what is left, only the recordings are kept. */
-void job_queue_abandon(struct job_queue *job_queue);
+void job_queue_abandon(struct job_queue *queue);

@@ -1,14 +1,22 @@
 #include "watch/write/worker.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <unistd.h>
 
+#include "stat/session_counters.h"
+#include "sys/priority.h"
+#include "sys/signals.h"
 #include "ui/log.h"
-#include "view/verdict.h"
+#include "watch/service/async_io.h"
+#include "watch/write/announce.h"
 #include "watch/write/convert.h"
+#include "watch/write/handoff.h"
 #include "watch/write/hook.h"
 #include "watch/write/keep.h"
 #include "watch/write/output.h"
@@ -17,66 +25,35 @@
 #define RETRY_MS 250
 
 struct work {
-	const struct worker_plan *plan;
-	struct session *session;
-	struct conversion conversion;
+	const struct settings *settings;
+	struct job *job;
+	struct outcome *outcome;
+	struct session_writer writer;
+	struct job_path data; /* the recording as one file; empty if there is none */
 	char kept[PATH_MAX];
 	bool announced;
 	bool blocked;
 };
 
-void worker_announce(const struct incident *incident, const char *note)
-{
-	struct buffer words = { 0 };
-
-	verdict_sentence(incident, &words);
-	if (note)
-		buffer_printf(&words, " (not profiled: %s)", note);
-	log_warning("%s", buffer_string(&words));
-	buffer_free(&words);
-}
-
-static void announce_details(const struct incident *incident)
-{
-	struct buffer victims = { 0 };
-
-	verdict_victims(incident, &victims);
-	if (incident->verdict.stack)
-		log_info("  stack: %s", incident->verdict.stack);
-	if (victims.length)
-		log_info("  victims: %s", buffer_string(&victims));
-	log_info("  try: %s", verdict_advice(&incident->verdict));
-	buffer_free(&victims);
-}
-
 /* Once; as a rule after the write, so that whoever reads the verdict finds the session. */
 static void announce(struct work *work)
 {
-	const struct session *session = work->session;
-	bool profiled = job_is_session(work->plan->job);
-
-	for (size_t i = 0; !work->announced && i < session->incident_count; i++) {
-		worker_announce(&session->incidents[i], profiled ? NULL : session->failure);
-		if (profiled)
-			announce_details(&session->incidents[i]);
-	}
+	if (!work->announced)
+		announce_session(&work->job->session);
 	work->announced = true;
 }
 
 static bool keep(struct work *work, struct error *error)
 {
-	if (work->kept[0])
-		return true;
-	if (keep_recording(work->plan->settings, work->conversion.data_path, work->kept, error) ==
-	    0)
-		return true;
-	work->kept[0] = '\0';
-	return false;
+	if (!work->kept[0] &&
+	    keep_recording(work->settings, work->data.string, work->kept, error) < 0)
+		work->kept[0] = '\0';
+	return work->kept[0];
 }
 
-static void complain(const struct work *work, const struct error *error)
+static void report_failure(const struct work *work, const struct error *error)
 {
-	work->plan->outcome->failures++;
+	work->outcome->failures++;
 	log_error("%s", error->message);
 }
 
@@ -85,7 +62,7 @@ static void rescue(struct work *work, struct error *error)
 {
 	struct error failure;
 
-	if (!work->conversion.data_path[0])
+	if (!work->data.string[0])
 		return;
 	if (keep(work, &failure))
 		error_advise(error, "the recording is kept in %s", work->kept);
@@ -99,123 +76,93 @@ static bool keep_waiting(void *context, int64_t waited_ns)
 
 	if (waited_ns < BLOCKED_NS)
 		return true;
-	if (!work->blocked && !work->plan->settings->oneshot) {
+	if (!work->blocked && !work->settings->oneshot) {
 		announce(work);
 		log_warning("the output is blocked; waiting for it, and watching meanwhile");
 	}
 	work->blocked = true;
-	return work->plan->outcome->patience != PATIENCE_NONE;
+	return work->outcome->patience != PATIENCE_NONE;
 }
 
 static bool deliver(struct work *work, const struct text *parts, size_t count)
 {
-	const struct settings *settings = work->plan->settings;
+	const struct settings *settings = work->settings;
 	const struct output output = { settings->output, settings->output_bytes, keep_waiting,
 				       work };
-	struct outcome *outcome = work->plan->outcome;
-	bool complained = false;
+	struct outcome *outcome = work->outcome;
+	bool reported = false;
 	struct error error;
 
 	while (output_append(&output, parts, count, &error) < 0) {
 		outcome->output_gone = error.number == EPIPE && !strcmp(settings->output, "-");
-		if (!complained) {
+		if (!reported) {
 			announce(work);
 			rescue(work, &error);
-			complain(work, &error);
-			complained = true;
+			report_failure(work, &error);
+			reported = true;
 		}
 		if (outcome->output_gone || outcome->patience != PATIENCE_ENDLESS)
 			return false;
 		poll(NULL, 0, RETRY_MS);
 	}
-	if (complained)
+	if (reported)
 		log_info("%s can be written again, and has what was held back", settings->output);
 	return true;
 }
 
-static void add_counters(struct work *work, struct buffer *out)
+static bool write_job(struct work *work)
 {
-	char *path = memory_format("%scounters", work->plan->job->recording.prefix);
+	const struct job *job = work->job;
+	struct text parts[SESSION_PARTS];
+	struct buffer before = { 0 };
+	struct buffer after = { 0 };
 	struct error error;
 
-	if (session_counters_write(work->plan->counters, path, work->session->wall_ns, out,
-				   &error) < 0)
+	if (job->session.kind == SESSION_NONE) {
+		message_write(&before, clock_wall_ns(), &stall_end_form, &job->ended_stall);
+		return deliver(work, (struct text[]){ buffer_text(&before) }, 1);
+	}
+	announce_in_profile(&job->session, &before);
+	if (settings_want_counters(work->settings) && job_is_session(job) &&
+	    session_counters_messages(work->settings->stat_set, job_path(job, "counters").string,
+				      job->session.wall_ns, &after, &error) < 0)
 		log_warning("this session has no counters: %s", error.message);
-	free(path);
+	session_writer_assemble(&work->writer, NULL, buffer_text(&before), buffer_text(&after),
+				parts);
+	return deliver(work, parts, SESSION_PARTS);
 }
 
-/* For people who read the file; programs have the verdict's keys. */
-static void add_words(const struct session *session, struct buffer *out)
+static void convert(struct work *work, bool salvage)
 {
-	struct buffer sentence = { 0 };
-
-	for (size_t i = 0; i < session->incident_count; i++) {
-		sentence.length = 0;
-		verdict_sentence(&session->incidents[i], &sentence);
-		message_say(out, session->wall_ns, "why: %s", buffer_string(&sentence));
-		message_say(out, session->wall_ns, "try: %s",
-			    verdict_advice(&session->incidents[i].verdict));
-	}
-	buffer_free(&sentence);
-}
-
-static bool write_take(struct work *work)
-{
-	const struct job *job = work->plan->job;
-	struct buffer head = { 0 };
-	struct buffer tail = { 0 };
-	bool written;
-
-	if (work->session->kind == SESSION_NONE) {
-		message_write(&head, clock_wall_ns(), &stall_end_form, &job->stall_ended);
-	} else {
-		session_write_head(work->session, &head);
-		add_words(work->session, &head);
-		if (settings_want_counters(work->plan->settings) && job_is_session(job))
-			add_counters(work, &tail);
-		session_write_tail(work->session, &tail);
-	}
-	written = deliver(
-		work,
-		(struct text[]){ buffer_text(&head), work->conversion.rows, buffer_text(&tail) },
-		3);
-	buffer_free(&head);
-	buffer_free(&tail);
-	return written;
-}
-
-static void convert(struct work *work)
-{
-	const struct worker_plan *plan = work->plan;
+	struct session *session = &work->job->session;
+	struct outcome *outcome = work->outcome;
 	struct error error;
 
-	convert_gather(plan->job, &work->conversion);
-	if (plan->salvage) {
+	work->data = convert_gather(work->job);
+	if (salvage && job_is_session(work->job)) {
 		error_set(&error, "the session could not be finished");
 		rescue(work, &error);
-		plan->job->recording.failed = true;
-		plan->job->recording.failure = error;
-		work->conversion.data_path[0] = '\0';
+		job_fail(work->job, &error);
+		work->data.string[0] = '\0';
 	}
-	if (convert_job(plan->settings, plan->job, &work->conversion, &error) < 0) {
+	if (convert_job(work->settings, work->job, work->data.string, &work->writer, &error) < 0) {
 		rescue(work, &error);
-		complain(work, &error);
-		free(work->session->failure);
-		work->session->failure = text_duplicate(text_of(error.message));
-		plan->outcome->failed = true;
-	} else if (plan->settings->keep && work->conversion.data_path[0] && !keep(work, &error)) {
-		complain(work, &error);
-		plan->outcome->failed = true;
+		session->failure = text_duplicate(text_of(error.message));
+		outcome->failed = true;
+	} else if (work->settings->keep && work->data.string[0]) {
+		outcome->failed = !keep(work, &error);
 	}
-	for (size_t i = 0; i < work->session->incident_count; i++)
-		plan->outcome->causes[i] = work->session->incidents[i].verdict.cause;
-	plan->outcome->lost_samples = work->session->lost_samples;
+	if (outcome->failed)
+		report_failure(work, &error);
+	for (size_t i = 0; i < session->incident_count; i++)
+		outcome->causes[i] = session->incidents[i].verdict.cause;
+	outcome->lost_samples = session->lost_samples;
 }
 
 static void follow_up(struct work *work)
 {
-	const struct settings *settings = work->plan->settings;
-	const struct session *session = work->session;
+	const struct settings *settings = work->settings;
+	struct session *session = &work->job->session;
 	struct error error;
 
 	if (session->lost_samples > 0)
@@ -224,28 +171,48 @@ static void follow_up(struct work *work)
 	if (!session->failure && (!settings->oneshot || !session->samples || work->kept[0]))
 		log_info("wrote a session of %" PRId64 " samples%s%s", session->samples,
 			 work->kept[0] ? ", and kept " : "", work->kept);
-	work->session->input = settings->output;
+	session->input = settings->output;
 	if (settings->exec && hook_run(settings, session, &error) < 0)
-		complain(work, &error);
+		report_failure(work, &error);
 }
 
-int worker_run(void *context)
+static void do_job(struct assignment *assignment, struct outcome *outcome)
 {
-	const struct worker_plan *plan = context;
-	struct work work = { .plan = plan, .session = &plan->job->session };
-	struct outcome *outcome = plan->outcome;
+	struct work work = { &assignment->settings, &assignment->job, .outcome = outcome };
 
-	placement_apply(plan->placement, 0, ROLE_WORKER);
-	prctl(PR_SET_NAME, PACKAGE_NAME "-work");
-	convert(&work);
+	convert(&work, assignment->salvage);
 
 	/* A oneshot that came to nothing is an error, not a session. */
-	if (!outcome->failed || !plan->settings->oneshot || work.conversion.rows.length)
-		outcome->written = write_take(&work);
+	if (!outcome->failed || !work.settings->oneshot || work.writer.mapped_rows.length)
+		outcome->written = write_job(&work);
 	outcome->failed = outcome->failed || !outcome->written;
 	outcome->finished = true;
 	announce(&work);
-	if (outcome->written && job_is_session(plan->job))
+	if (outcome->written && job_is_session(work.job))
 		follow_up(&work);
-	return 0;
+}
+
+int worker_main(void *mapped)
+{
+	struct outcome *outcome = mapped;
+	struct assignment assignment;
+	struct error error;
+
+	/* Signals for "poor-perf" by name or by cgroup are the supervisor's, which tells us. */
+	signals_block(SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ);
+	priority_set_normal(0, 0);
+	prctl(PR_SET_NAME, WORKER_NAME);
+
+	/* An exec that gains file capabilities cancels this. */
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (handoff_read(STDIN_FILENO, &assignment, &error) < 0 ||
+	    (!outcome && !(outcome = handoff_map(STDIN_FILENO, &error)))) {
+		log_error("%s", error.message);
+		return EXIT_FAILURE;
+	}
+	outcome->started = true;
+	fcntl(assignment.log_fd, F_SETFD, FD_CLOEXEC);
+	async_io_log_to(assignment.log_fd);
+	do_job(&assignment, outcome);
+	return EXIT_SUCCESS;
 }

@@ -1,0 +1,37 @@
+/*
+ * The supervisor's second thread. It takes each trigger through the stages: inspector, admission,
+ * sessions and job queue. A stage returns its result to this loop, and knows of no later stage.
+ * The loop may allocate, start processes and read /proc, but never waits for a child or the output.
+ */
+#pragma once
+
+#include "watch/detect/fifo.h"
+#include "watch/detect/inspector.h"
+#include "watch/detect/stalls.h"
+#include "watch/record/sessions.h"
+#include "watch/service/systemd.h"
+#include "watch/write/job_queue.h"
+
+struct session_loop {
+	const struct settings *settings;
+	struct link *link;
+	struct metrics metrics;
+	struct placement placement;
+	struct systemd systemd;
+	struct fifo fifo;
+	int signal_fd;
+
+	struct inspector inspector;
+	struct stalls stalls;
+	struct admission admission;
+	struct sessions sessions;
+	struct job_queue jobs;
+
+	cpu_set_t present; /* the watched CPUs that are online and in our cpuset */
+	bool requested;	   /* requests that must wait add up to one */
+	bool request_refused;
+	int64_t metrics_ns;
+};
+
+/* Runs until the sessions are done, or it is told to stop. The stages must be open. */
+void session_loop_run(struct session_loop *loop);

@@ -1,0 +1,46 @@
+/*
+ * What the supervisor and its worker share: a file in memory, which is the worker's standard input.
+ * It starts with the outcome, which both map, and goes on with the job, as a profile's messages.
+ */
+#pragma once
+
+#include "watch/record/job.h"
+#include "watch/settings.h"
+
+/* What the worker does about an output that is blocked, or broken. */
+enum patience {
+	PATIENCE_ENDLESS,    /* the watch goes on: a failed write is retried until it works */
+	PATIENCE_NO_RETRIES, /* the last session: a blocked output is waited for, a broken one not
+			      */
+	PATIENCE_NONE,	     /* we were asked to stop */
+};
+
+/* While a worker runs, the supervisor changes only patience and failures. */
+struct outcome {
+	_Atomic enum patience patience;
+	bool started;
+	bool finished; /* the job needs no other worker */
+	bool written;
+	bool output_gone;
+	bool failed;
+	_Atomic int failures;
+	int64_t lost_samples;
+	enum cause causes[JOB_INCIDENTS];
+};
+
+struct assignment {
+	struct settings settings; /* only those that writing needs are passed on */
+	struct job job;
+	int log_fd;
+	bool salvage; /* only keep the recording: converting it kills workers */
+};
+
+/* Makes the file, and returns its descriptor. */
+int handoff_create(struct error *error);
+
+struct outcome *handoff_map(int fd, struct error *error);
+
+int handoff_write(int fd, const struct assignment *assignment, struct error *error);
+
+/* The assignment's memory lasts until exit. */
+int handoff_read(int fd, struct assignment *assignment, struct error *error);
