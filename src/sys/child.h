@@ -30,7 +30,7 @@ struct child_plan {
 	int keep_fds[2];   /* further descriptors to inherit; 0 is none */
 	bool close_others; /* without argv: closes what an exec would have closed, and more */
 	bool same_group;   /* stays in our process group, and so hears the terminal's Ctrl-C */
-	bool without_wait; /* child_start() does not wait for the exec; if it fails, the child has */
+	bool without_wait; /* a failed exec shows later, as a failed child */
 
 	/*
 	 * Runs in a forked copy of us, before the exec. Its result is 0 or an errno. Without argv

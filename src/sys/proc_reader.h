@@ -1,7 +1,7 @@
 /*
  * Reads other processes' files in /proc without being held up by them. Reading /proc/PID/stat waits
- * for as long as PID is starved in an exec, and only a fatal signal ends that wait. So a thread does
- * the reading; when it blocks it is left behind, and a new one goes on with the next file.
+ * for as long as PID is starved in an exec, and only a fatal signal ends that wait. So a thread
+ * reads; when it blocks it is left behind, and a new one goes on with the next file.
  */
 #pragma once
 

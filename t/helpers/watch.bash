@@ -118,6 +118,7 @@ fake_perf() {
 }
 
 # refused STATUS PATTERN OPTION...
+# shellcheck disable=SC2154 # run sets lines
 refused() {
 	run "-$1" timeout 30 poor-perf --control control "${@:3}"
 	assert_equal "${#lines[@]}" 1

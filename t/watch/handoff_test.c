@@ -9,17 +9,17 @@
 static void random_job(struct job *job, char failure[64])
 {
 	session_init_here(&job->session, SESSION_WATCHDOG + random_below(3));
-	job->session.cpus = cpus_only(random_below(CPUS_MAX));
+	job->session.cpus = cpus_only((int)random_below(CPUS_MAX));
 	random_string(job->prefix, sizeof(job->prefix));
 	random_string(failure, 64);
 	job->failure = *failure ? failure : NULL;
-	job->from_ns = random_number() >> 1;
+	job->from_ns = (int64_t)(random_number() >> 1);
 	job->until_ns = NEVER_NS;
-	job->file_counts[JOB_TRACKER] = random_below(100);
-	for (unsigned left = random_below(4); left; left--) {
+	job->file_counts[JOB_TRACKER] = (int)random_below(100);
+	for (int left = (int)random_below(4); left; left--) {
 		struct incident *incident = session_add_incident(
 			&job->session,
-			&(struct stall){ 2, random_number() >> 1, .ongoing = left % 2 });
+			&(struct stall){ 2, (int64_t)(random_number() >> 1), .ongoing = left % 2 });
 		struct suspect suspect = { .pid = left, .policy = POLICY_RR };
 
 		random_string(suspect.comm, sizeof(suspect.comm));

@@ -1,7 +1,7 @@
 /*
- * What the recording stage hands to the writing stage: a session and its files, a stall that gets no
- * profile, or the news that a stall already written has ended. A job owns all that it holds, and
- * points to nothing else.
+ * What the recording stage hands to the writing stage: a session and its files, a stall that gets
+ * no profile, or the news that a stall already written has ended. A job owns all that it holds,
+ * and points to nothing else.
  */
 #pragma once
 

@@ -63,7 +63,7 @@ void placement_init(struct placement *placement, const cpu_set_t *watched, int64
 }
 
 int64_t placement_boost_until_ns(const struct placement *placement, int64_t now_ns,
-				int64_t last_until_ns)
+				 int64_t last_until_ns)
 {
 	int64_t boost_ns = MIN(LONGEST_BOOST_NS, placement->threshold_ns / 2 - SLICE_NS);
 

@@ -27,7 +27,7 @@ enum role {
 	ROLE_EARLY_TRACKER, /* of a oneshot; may use the CPUs that are not yet profiled */
 	ROLE_SAMPLER,
 	ROLE_STARTING, /* a sampler for which a stall is waiting, until its boost ends */
-	ROLE_ENABLING,   /* a waiting perf, for the microseconds that it takes to enable sampling */
+	ROLE_ENABLING, /* a waiting perf, for the microseconds that it takes to enable sampling */
 };
 
 /* Raises the calling thread to real-time priority, and moves it off the watched CPUs. */
@@ -38,7 +38,7 @@ cpu_set_t placement_cpus(const struct placement *placement, enum role role);
 
 /* Until when a process that starts now may be real-time, given the answer for the one before. */
 int64_t placement_boost_until_ns(const struct placement *placement, int64_t now_ns,
-				int64_t last_until_ns);
+				 int64_t last_until_ns);
 
 /* The session loop's own real-time priority; 0 if it may have none. */
 int placement_loop_priority(const struct placement *placement);
