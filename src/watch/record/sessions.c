@@ -99,7 +99,8 @@ int sessions_open(struct sessions *sessions, const struct settings *settings,
 {
 	*sessions = (struct sessions){
 		.settings = settings,
-		.cold = { &recorder_cold, settings, placement, &sessions->workspace, metrics },
+		.cold = { &recorder_cold, settings, placement, &sessions->workspace,
+			  .metrics = metrics },
 		.stopped_ns = NEVER_NS,
 	};
 	if (workspace_create(&sessions->workspace, error) < 0)
