@@ -1,5 +1,6 @@
 /*
- * The rules that decide an incident's cause from its samples, its snapshot and the CPU's load.
+ * The rules that decide an incident's cause: from its breakdown where that tells, and otherwise
+ * from its samples, its snapshot and the CPU's load.
  */
 #pragma once
 
@@ -7,13 +8,21 @@
 
 /* What the samples inside the stall showed, beyond what the verdict holds. */
 struct sample_counts {
-	int64_t in_interrupts; /* of all samples */
-	int64_t in_realtime; /* of all samples: in a thread that the snapshot lists as real-time */
-	int64_t in_kernel;   /* of the culprit's */
+	int64_t in_interrupts;
+	int64_t in_realtime; /* in a thread that the snapshot lists as real-time */
+	int64_t in_normal;   /* in another that it lists */
+	int64_t idle;	     /* besides the verdict's samples */
+	int64_t due;	     /* for a CPU that is busy throughout; 0 if unknown */
 };
 
+/* Gives the verdict of the share that is to blame. False if too little of the stall was traced. */
+bool cause_decide_by_breakdown(struct incident *incident);
+
 /*
- * Decides the cause. If there were samples, the verdict must already hold their number and the
- * busiest task, which gets its policy here. Otherwise the culprit is taken from the snapshot.
+ * If there were samples, the verdict must already hold their number and the busiest task, which
+ * gets its policy here. Otherwise the culprit is taken from the snapshot.
  */
 void cause_decide(struct incident *incident, const struct sample_counts *counts);
+
+/* Whether a normal task gets more of a CPU than its neighbours do. */
+bool cause_task_is_heavy(const struct suspect *task);

@@ -3,40 +3,21 @@
 #include <stdlib.h>
 
 #include "analysis/cause.h"
-#include "analysis/ranking.h"
-#include "profile/frame.h"
+#include "analysis/code_tally.h"
 
-/* A verdict's stack is cut to its innermost frames, which keeps its message short. */
-#define STACK_FRAMES 64
-
-/* The ways in which samples are counted. A key is an int, its owner, and then what is counted. */
-enum grouping {
-	BY_PROCESS,  /* 0, pid */
-	BY_KERNEL,   /* pid alone; only the samples in the kernel */
-	BY_COMM,     /* pid, comm */
-	BY_THREAD,   /* pid, tid */
-	BY_NAME,     /* tid, the thread's name */
-	BY_FUNCTION, /* pid, name, NUL, file */
-	BY_STACK,    /* the id of a function, the stack */
-	GROUPING_COUNT,
-};
+/* The owners in a tally besides processes, whose pid may be -1. The shares count down from theirs.
+ */
+enum { OWNER_INTERRUPTS = -2, OWNER_FIRST_SHARE = -3 };
 
 /* The samples inside one stall. */
 struct evidence {
 	int64_t samples;
 	int64_t first_ns;
 	struct sample_counts counts;
-	struct hashmap groups[GROUPING_COUNT];
+	struct code_tally tally;
 };
 
-/* Of the groups of one owner, the one with the most samples. */
-struct largest {
-	uint32_t id;
-	int64_t samples;
-	struct text key; /* after the owner */
-};
-
-static const struct stall untimed = { -1, -1, -1, -1, -1, 0 };
+static const struct stall untimed = { -1, -1, -1, -1, -1, 0, -1, -1 };
 
 void diagnosis_init(struct diagnosis *diagnosis, struct session *session)
 {
@@ -49,182 +30,103 @@ void diagnosis_init(struct diagnosis *diagnosis, struct session *session)
 	diagnosis->evidence = memory_alloc(diagnosis->evidence_count, sizeof(*diagnosis->evidence));
 }
 
-static struct buffer *start_key(struct diagnosis *diagnosis, int owner, struct text rest)
+/* A clock's sample is taken in the timer's interrupt, and is of what that interrupted. */
+static int share_of(const struct session *session, const struct incident *incident,
+		    const struct sample *sample)
 {
-	diagnosis->key.length = 0;
-	buffer_append(&diagnosis->key, BYTES_OF(owner));
-	buffer_append(&diagnosis->key, rest);
-	return &diagnosis->key;
-}
+	size_t low = 0, high = incident->span_count - 1;
 
-static int count(struct evidence *evidence, enum grouping grouping, const struct buffer *key)
-{
-	return (int)ranking_add(&evidence->groups[grouping], buffer_text(key),
-				(struct totals){ .samples = 1 });
-}
+	while (low < high) {
+		size_t middle = high - (high - low) / 2;
 
-static bool in_interrupt(const struct sample *sample)
-{
-	const struct text entries[] = {
-		TEXT("__do_softirq"),  TEXT("handle_softirqs"),	 TEXT("do_softirq"),
-		TEXT("net_rx_action"), TEXT("handle_irq_event"), TEXT("common_interrupt"),
-		TEXT("do_IRQ"),	       TEXT("gic_handle_irq"),
-	};
-
-	if (sample->frames[0].kind == FRAME_USER)
-		return false;
-	if (text_starts_with(sample->comm, "ksoftirqd/") || text_starts_with(sample->comm, "irq/"))
-		return true;
-	for (size_t i = 0; i < sample->depth && sample->frames[i].kind != FRAME_USER; i++)
-		for (size_t entry = 0; entry < COUNT_OF(entries); entry++)
-			if (text_equal(sample->frames[i].name, entries[entry]))
-				return true;
-	return false;
-}
-
-static void count_stack(struct diagnosis *diagnosis, struct evidence *evidence, int function,
-			const struct sample *sample)
-{
-	struct buffer *key = start_key(diagnosis, function, TEXT(""));
-
-	if (sample->depth > STACK_FRAMES)
-		buffer_append(key, TEXT("... > "));
-	for (size_t i = sample->depth < STACK_FRAMES ? sample->depth : STACK_FRAMES; i--;) {
-		buffer_append(key, sample->frames[i].name.length ? sample->frames[i].name :
-								   TEXT("[unknown]"));
-		if (i)
-			buffer_append(key, TEXT(" > "));
+		if (incident->spans[middle].start_ns <= sample->time_ns)
+			low = middle;
+		else
+			high = middle - 1;
 	}
-	count(evidence, BY_STACK, key);
+	while (low && incident->spans[low].kind == SHARE_IRQ && session_samples_by_timer(session))
+		low--;
+	return incident->spans[low].tid == sample->tid ? incident->spans[low].share : -1;
 }
 
-static void count_sample(struct diagnosis *diagnosis, struct evidence *evidence,
-			 const struct sample *sample)
+static void count_sample(const struct session *session, const struct incident *incident,
+			 struct evidence *evidence, const struct sample *sample)
 {
-	const struct frame *leaf = &sample->frames[0];
-	struct pathname_room room;
-	struct buffer *key;
-	int function;
+	const struct kernel_context context = kernel_context_of(sample);
+	int share = incident && incident->span_count ? share_of(session, incident, sample) : -1;
+	bool by_interrupt = context.in_interrupt ||
+			    (share >= 0 && incident->shares[share].kind == SHARE_SOFTIRQ);
 
+	/* A stall's edges may be estimates, so it may hold idle samples. They are not part of it.
+	 */
+	if (sample->pid == 0 && !by_interrupt) {
+		evidence->counts.idle++;
+		return;
+	}
 	if (!evidence->samples++)
 		evidence->first_ns = sample->time_ns;
-	evidence->counts.in_interrupts += in_interrupt(sample);
+	if (share >= 0)
+		code_tally_add(&evidence->tally, OWNER_FIRST_SHARE - share, sample, &context);
 
-	/* Interrupts that arrive on an idle CPU are sampled as pid 0, which cannot be a culprit. */
-	if (sample->pid == 0)
-		return;
-	count(evidence, BY_PROCESS, start_key(diagnosis, 0, BYTES_OF(sample->pid)));
-	count(evidence, BY_COMM, start_key(diagnosis, sample->pid, sample->comm));
-	count(evidence, BY_THREAD, start_key(diagnosis, sample->pid, BYTES_OF(sample->tid)));
-	count(evidence, BY_NAME, start_key(diagnosis, sample->tid, sample->thread));
-	if (leaf->kind != FRAME_USER)
-		count(evidence, BY_KERNEL, start_key(diagnosis, sample->pid, TEXT("")));
-
-	key = start_key(diagnosis, sample->pid, leaf->name);
-	buffer_append_byte(key, '\0');
-	buffer_append(key, frame_pathname(leaf, &room));
-	function = count(evidence, BY_FUNCTION, key);
-	if (sample->has_stack)
-		count_stack(diagnosis, evidence, function, sample);
+	/* The task that an interrupt arrived on has no part in it. */
+	evidence->counts.in_interrupts += by_interrupt;
+	if (by_interrupt && incident)
+		code_tally_add(&evidence->tally, OWNER_INTERRUPTS, sample, &context);
+	else if (sample->pid != 0)
+		code_tally_add_task(&evidence->tally, sample, &context);
 }
 
 void diagnosis_add(struct diagnosis *diagnosis, const struct sample *sample)
 {
 	const struct session *session = diagnosis->session;
 
-	/* A stall's edges are estimates, so it may hold idle samples. They are not part of it. */
-	if (sample->state != SAMPLE_RUNNING || (sample->pid == 0 && !in_interrupt(sample)))
+	if (sample->state != SAMPLE_RUNNING)
 		return;
 	if (!session->incident_count)
-		count_sample(diagnosis, &diagnosis->evidence[0], sample);
+		count_sample(session, NULL, &diagnosis->evidence[0], sample);
 	for (size_t i = 0; i < session->incident_count && i < diagnosis->evidence_count; i++)
 		if (!session->incidents[i].judged &&
 		    stall_contains(&session->incidents[i].stall, sample->cpu, sample->time_ns))
-			count_sample(diagnosis, &diagnosis->evidence[i], sample);
+			count_sample(session, &session->incidents[i], &diagnosis->evidence[i],
+				     sample);
 }
 
-static struct largest find_largest(const struct evidence *evidence, enum grouping grouping,
-				   int owner)
+static void name_busiest(const struct evidence *evidence, struct verdict *verdict)
 {
-	const struct hashmap *groups = &evidence->groups[grouping];
-	struct largest largest = { HASHMAP_ABSENT, 0, TEXT("") };
-
-	for (uint32_t id = 0; id < groups->count; id++) {
-		struct text key = hashmap_key(groups, id);
-		int64_t samples = (int64_t)ranking_totals(groups, id)->samples;
-
-		if (samples > largest.samples && !memcmp(key.bytes, &owner, sizeof(owner)))
-			largest = (struct largest){ id,
-						    samples,
-						    { key.bytes + sizeof(owner),
-						      key.length - sizeof(owner) } };
-	}
-	return largest;
-}
-
-static int key_as_int(struct largest largest)
-{
-	int id = -1;
-
-	if (largest.key.length == sizeof(id))
-		memcpy(&id, largest.key.bytes, sizeof(id));
-	return id;
-}
-
-static char *copy_if_known(struct text text)
-{
-	return text.length ? text_duplicate(text) : NULL;
-}
-
-static void name_busiest(struct evidence *evidence, struct verdict *verdict)
-{
-	struct largest process = find_largest(evidence, BY_PROCESS, 0);
-	struct suspect *culprit = &verdict->culprit;
-	struct largest function;
+	int pid = code_tally_busiest_pid(&evidence->tally);
 
 	verdict->samples = evidence->samples;
-	if (!process.samples)
-		return;
-	verdict->culprit_samples = process.samples;
-	culprit->pid = key_as_int(process);
-	culprit->tid = key_as_int(find_largest(evidence, BY_THREAD, culprit->pid));
-	text_copy(find_largest(evidence, BY_COMM, culprit->pid).key, culprit->comm,
-		  sizeof(culprit->comm));
-	text_copy(find_largest(evidence, BY_NAME, culprit->tid).key, culprit->thread,
-		  sizeof(culprit->thread));
-	evidence->counts.in_kernel = find_largest(evidence, BY_KERNEL, culprit->pid).samples;
-
-	function = find_largest(evidence, BY_FUNCTION, culprit->pid);
-	verdict->function = copy_if_known(text_cut(&function.key, '\0'));
-	verdict->file = copy_if_known(function.key);
-	verdict->stack = copy_if_known(find_largest(evidence, BY_STACK, (int)function.id).key);
+	code_tally_name_task(&evidence->tally, pid, &verdict->culprit);
+	code_tally_name(&evidence->tally, pid, verdict);
 }
 
 static void add_missed_suspect(const struct diagnosis *diagnosis, struct incident *incident)
 {
 	struct suspect busiest = incident->verdict.culprit;
 
-	for (size_t i = 0; i < incident->suspect_count; i++)
-		if (incident->suspects[i].tid == busiest.tid)
-			return;
-	if (diagnosis->look_up && busiest.tid > 0 && diagnosis->look_up(&busiest))
+	if (!incident_suspect(incident, busiest.tid) && diagnosis->look_up && busiest.tid > 0 &&
+	    diagnosis->look_up(&busiest))
 		incident_add_suspect(incident, &busiest);
 }
 
-static void count_realtime(struct evidence *evidence, const struct incident *incident)
+static void count_suspects(struct evidence *evidence, const struct incident *incident)
 {
-	evidence->counts.in_realtime = 0;
-	for (size_t i = 0; i < incident->suspect_count; i++)
-		if (policy_is_realtime(incident->suspects[i].policy))
-			evidence->counts.in_realtime +=
-				find_largest(evidence, BY_NAME, incident->suspects[i].tid).samples;
+	struct sample_counts *counts = &evidence->counts;
+
+	counts->in_realtime = counts->in_normal = 0;
+	for (size_t i = 0; i < incident->suspect_count; i++) {
+		const struct suspect *suspect = &incident->suspects[i];
+
+		*(suspect_is_realtime(suspect) ? &counts->in_realtime : &counts->in_normal) +=
+			code_tally_thread_samples(&evidence->tally, suspect->tid);
+	}
 }
 
 /* A late perf can miss the hog, and see only the work that had queued up behind it. */
 static bool missed_the_hog(const struct evidence *evidence, const struct incident *incident)
 {
 	const struct stall *stall = &incident->stall;
-	int busiest = key_as_int(find_largest(evidence, BY_PROCESS, 0));
+	int busiest = code_tally_busiest_pid(&evidence->tally);
 
 	if (!incident_highest_realtime(incident) || evidence->counts.in_realtime ||
 	    incident->load.runnable > (int)incident->suspect_count ||
@@ -236,19 +138,54 @@ static bool missed_the_hog(const struct evidence *evidence, const struct inciden
 	return true;
 }
 
-static void decide(const struct diagnosis *diagnosis, struct evidence *evidence,
-		   struct incident *incident)
+/* How many samples a recorder that was running all along takes of a CPU that is busy throughout. */
+static int64_t samples_due(const struct session *session, const struct stall *stall)
 {
-	count_realtime(evidence, incident);
+	if (!text_is(text_of(session->recorder), "history") || session->frequency_hz <= 0)
+		return 0;
+	return (int64_t)MIN((double)stall_length_ns(stall) / SECOND_NS * session->frequency_hz,
+			    INT32_MAX);
+}
+
+static void judge_by_samples(const struct diagnosis *diagnosis, struct evidence *evidence,
+			     struct incident *incident)
+{
+	struct verdict *verdict = &incident->verdict;
+
+	count_suspects(evidence, incident);
 	if (missed_the_hog(evidence, incident)) {
-		incident->verdict.samples = 0;
+		verdict->samples = 0;
 		evidence->counts = (struct sample_counts){ 0 };
 	} else {
-		name_busiest(evidence, &incident->verdict);
+		name_busiest(evidence, verdict);
 		add_missed_suspect(diagnosis, incident);
-		count_realtime(evidence, incident);
+		count_suspects(evidence, incident);
+		evidence->counts.due = samples_due(diagnosis->session, &incident->stall);
 	}
 	cause_decide(incident, &evidence->counts);
+	if (verdict->cause != CAUSE_INTERRUPTS || !evidence->counts.in_interrupts)
+		return;
+	message_clear(&verdict_form, verdict);
+	verdict->cause = CAUSE_INTERRUPTS;
+	verdict->samples = evidence->samples;
+	code_tally_name(&evidence->tally, OWNER_INTERRUPTS, verdict);
+}
+
+static void judge(const struct diagnosis *diagnosis, struct evidence *evidence,
+		  struct incident *incident)
+{
+	for (size_t i = 0; i < incident->share_count; i++) {
+		struct share *share = &incident->shares[i];
+
+		if (share->others || !share_has_holder(share))
+			continue;
+		share->holder.samples = evidence->samples;
+		code_tally_name(&evidence->tally, OWNER_FIRST_SHARE - (int)i, &share->holder);
+	}
+	if (cause_decide_by_breakdown(incident))
+		incident->verdict.samples = evidence->samples;
+	else
+		judge_by_samples(diagnosis, evidence, incident);
 }
 
 void diagnosis_finish(struct diagnosis *diagnosis)
@@ -261,12 +198,10 @@ void diagnosis_finish(struct diagnosis *diagnosis)
 		if (!session->incident_count)
 			name_busiest(evidence, &session->busiest);
 		else if (!session->incidents[i].judged)
-			decide(diagnosis, evidence, &session->incidents[i]);
-		for (int grouping = 0; grouping < GROUPING_COUNT; grouping++)
-			hashmap_free(&evidence->groups[grouping]);
+			judge(diagnosis, evidence, &session->incidents[i]);
+		code_tally_free(&evidence->tally);
 	}
 	free(diagnosis->evidence);
-	buffer_free(&diagnosis->key);
 	*diagnosis = (struct diagnosis){ 0 };
 }
 

@@ -12,7 +12,6 @@ struct diagnosis {
 	struct evidence
 		*evidence; /* for each incident, or for the whole of a session without one */
 	size_t evidence_count;
-	struct buffer key;
 
 	/* Fills in a busiest thread that the snapshot missed. NULL unless the session is live. */
 	bool (*look_up)(struct suspect *suspect);

@@ -23,6 +23,7 @@ int command_drill(int argc, const char **argv, struct error *error)
 	int parsed;
 
 	settings.duration_ns = SECOND_NS;
+	settings.trace = true;
 	settings.control = settings.output = NULL;
 	if (sched_getaffinity(0, sizeof(ours), &ours) == 0)
 		settings.cpus = cpus_only(cpus_last(&ours));

@@ -8,6 +8,7 @@
 #include "sys/priority.h"
 
 #define LEAST_THRESHOLD_NS (2 * MILLISECOND_NS)
+#define EXPECT_HISTORY_NS SECOND_NS
 #define HIGHEST_FREQUENCY_HZ 100000
 #define DEFAULT_OUTPUT_BYTES ((int64_t)256 << 20)
 #define LARGEST_CONFIG_BYTES ((size_t)64 * 1024)
@@ -17,7 +18,9 @@ static struct {
 	char *frequency, *event, *history, *keep, *stat;
 	char *cooldown, *max_sessions, *max_size, *keep_size;
 	char *metrics, *exec, *exec_timeout;
+	const char **expect;
 	int cold, armed, syslog;
+	int trace; /* 1 or -1, if given */
 } given;
 
 #define STRING(name, member, help, value)                                                          \
@@ -35,6 +38,9 @@ static const struct poptOption recording_table[] = {
 	FLAG("cold", cold, "start perf at the trigger, even on PREEMPT_RT"),
 	FLAG("armed", armed, "keep a perf waiting, with sampling off"),
 	STRING("history", history, "keep sampling, and include this much before a stall", "TIME"),
+	{ "trace", 0, POPT_ARG_VAL, &given.trace, 1,
+	  "account for each stall from tracepoints (with --history)", NULL },
+	{ "no-trace", 0, POPT_ARG_VAL, &given.trace, -1, "judge from samples alone", NULL },
 	STRING("keep", keep, "keep each session's perf.data here", "DIR"),
 	STRING("stat", stat, "add counters to each session", "cpu|cache|memory|topdown|sched"),
 	OPTIONS_INCLUDE(stack_option_table, NULL),
@@ -67,6 +73,8 @@ const struct poptOption watch_option_table[] = {
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
 	  "append the profiles here (standard output)", "FILE" },
 	STRING("threshold", threshold, "how late a heartbeat may be (500ms)", "TIME"),
+	{ "expect", 0, POPT_ARG_ARGV, &given.expect, 0,
+	  "a process or thread whose time makes no stall; repeatable", "NAME" },
 	STRING("count", count, "exit after so many sessions", "N"),
 	STRING("control", control,
 	       "a write to this FIFO starts a session (" DEFAULT_CONTROL_FIFO ")", "PATH"),
@@ -189,6 +197,29 @@ static int convert_strings(struct settings *to, struct error *error)
 	return 0;
 }
 
+/* Only the trace can tell an expected task's time from an intruder's. */
+static int resolve_trace(struct settings *to, struct error *error)
+{
+	bool oneshot = text_is(text_of(given.mode), "oneshot");
+
+	for (const char *const *name = given.expect; name && *name; name++)
+		if (!**name)
+			return error_usage(error,
+					   "--expect is empty; give it a name, or leave it out");
+	if (oneshot && (given.expect || given.trace > 0))
+		return error_usage(error, "--%s is about stalls; leave it out with --mode oneshot",
+				   given.expect ? "expect" : "trace");
+	if (given.expect && (given.trace < 0 || given.cold))
+		return error_usage(error,
+				   "--expect needs the history and its trace; leave out --%s",
+				   given.cold ? "cold" : "no-trace");
+	to->expected = given.expect;
+	if (given.expect && !to->history_ns)
+		to->history_ns = EXPECT_HISTORY_NS;
+	to->trace = given.trace ? given.trace > 0 : to->trace || to->history_ns;
+	return 0;
+}
+
 static int resolve_mode(struct settings *to, struct error *error)
 {
 	to->oneshot = text_is(text_of(given.mode), "oneshot");
@@ -230,7 +261,7 @@ int watch_options_parse(const struct usage *usage, int argc, const char **argv,
 	if (result != 0)
 		return result;
 	if (convert_numbers(settings, error) < 0 || convert_strings(settings, error) < 0 ||
-	    resolve_mode(settings, error) < 0)
+	    resolve_trace(settings, error) < 0 || resolve_mode(settings, error) < 0)
 		return -1;
 	if (cpus_select(given.cpu ?: cpus_format(&settings->cpus).string, &settings->cpus, error) <
 	    0)

@@ -76,6 +76,7 @@ void record_spec_args(const struct record_spec *spec, struct args *args)
 	add_flag(args, "-T", spec->timed_tasks);
 	add_flag(args, "-d", spec->data_mappings);
 	add_flag(args, "--tail-synthesize", spec->names_last);
+	add_flag(args, "--synth=no", spec->without_names);
 	if (spec->starts_disabled)
 		args_add(args, "-D", "-1");
 	add_flag(args, "--overwrite", spec->overwrite);

@@ -27,6 +27,7 @@ struct record_spec {
 	bool in_segments;     /* SIGUSR2 ends the file and begins another */
 	bool starts_disabled; /* until "enable" comes on the control channel */
 	bool names_last;      /* sample first, and read /proc at the end */
+	bool without_names;   /* do not read /proc at all; needs perf 5.16 */
 	bool timed_tasks;     /* task records carry their time, even with no sample beside them */
 	bool data_mappings;   /* mappings without code are recorded too */
 };

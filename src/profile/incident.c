@@ -1,6 +1,7 @@
 #include "profile/incident.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 const char *const policy_names[] = {
 	[POLICY_UNKNOWN] = "",
@@ -15,10 +16,38 @@ const char *const policy_names[] = {
 };
 
 const char *const cause_names[] = {
-	[CAUSE_UNKNOWN] = "unknown",   [CAUSE_REALTIME] = "realtime",
-	[CAUSE_OVERLOAD] = "overload", [CAUSE_INTERRUPTS] = "interrupts",
-	[CAUSE_KERNEL] = "kernel",     [CAUSE_STEAL] = "steal",
-	[CAUSE_SELF] = "self",	       NULL,
+	[CAUSE_UNKNOWN] = "unknown",
+	[CAUSE_REALTIME] = "realtime",
+	[CAUSE_OVERLOAD] = "overload",
+	[CAUSE_INTERRUPTS] = "interrupts",
+	[CAUSE_KERNEL] = "kernel",
+	[CAUSE_STEAL] = "steal",
+	[CAUSE_SELF] = "self",
+	[CAUSE_TASK] = "task",
+	[CAUSE_TIMER] = "timer",
+	[CAUSE_THROTTLED] = "throttled",
+	NULL,
+};
+
+const char *const share_kind_names[] = {
+	[SHARE_UNACCOUNTED] = "unaccounted",
+	[SHARE_TASK] = "task",
+	[SHARE_IRQ] = "irq",
+	[SHARE_SOFTIRQ] = "softirq",
+	[SHARE_TIMER] = "timer",
+	[SHARE_STEAL] = "steal",
+	[SHARE_THROTTLED] = "throttled",
+	[SHARE_OWN] = "own",
+	[SHARE_SELF] = "self",
+	NULL,
+};
+
+const char *const kernel_work_names[] = {
+	[WORK_NONE] = "",
+	[WORK_PAGE_FAULTS] = "faults",
+	[WORK_RECLAIM] = "reclaim",
+	[WORK_COMPACTION] = "compaction",
+	NULL,
 };
 
 static const struct field stall_fields[] = {
@@ -28,6 +57,8 @@ static const struct field stall_fields[] = {
 	{ FIELD("end_ns", FIELD_INT64, struct stall, end_ns) },
 	{ FIELD("starved_ns", FIELD_INT64, struct stall, starved_ns) },
 	{ FIELD("ongoing", FIELD_INT, struct stall, ongoing) },
+	{ FIELD("after_ns", FIELD_INT64, struct stall, after_ns) },
+	{ FIELD("hog_seen_ns", FIELD_INT64, struct stall, hog_seen_ns) },
 	{ 0 },
 };
 
@@ -42,36 +73,66 @@ static const struct field load_fields[] = {
 	{ 0 },
 };
 
+/* clang-format off */
+
+/* The fields of a struct suspect, and of a struct verdict, that lies in owner after the prefix. */
+#define SUSPECT_FIELDS(owner, prefix) \
+	{ FIELD("pid", FIELD_INT, owner, prefix pid) }, \
+	{ FIELD("tid", FIELD_INT, owner, prefix tid) }, \
+	{ FIELD("comm", FIELD_CHARS, owner, prefix comm) }, \
+	{ FIELD("thread", FIELD_CHARS, owner, prefix thread) }, \
+	{ FIELD("policy", FIELD_NAMED, owner, prefix policy), .names = policy_names }, \
+	{ FIELD("priority", FIELD_INT, owner, prefix priority) }, \
+	{ FIELD("cgroup", FIELD_CHARS, owner, prefix cgroup) }, \
+	{ FIELD("container", FIELD_CHARS, owner, prefix container) }, \
+	{ FIELD("nice", FIELD_SIGNED, owner, prefix nice) }, \
+	{ FIELD("weight", FIELD_SIGNED, owner, prefix weight) }
+
+#define HOLDER_FIELDS(owner, prefix) \
+	SUSPECT_FIELDS(owner, prefix culprit.), \
+	{ FIELD("children", FIELD_SIGNED, owner, prefix children) }, \
+	{ FIELD("child", FIELD_CHARS, owner, prefix child) }, \
+	{ FIELD("name", FIELD_CHARS, owner, prefix name) }, \
+	{ FIELD("samples", FIELD_INT64, owner, prefix samples) }, \
+	{ FIELD("culprit_samples", FIELD_INT64, owner, prefix culprit_samples) }, \
+	{ FIELD("kernel_samples", FIELD_INT64, owner, prefix kernel_samples) }, \
+	{ FIELD("syscall", FIELD_CHARS, owner, prefix syscall) }, \
+	{ FIELD("work", FIELD_NAMED, owner, prefix work), .names = kernel_work_names }, \
+	{ FIELD("function", FIELD_STRING, owner, prefix function) }, \
+	{ FIELD("file", FIELD_STRING, owner, prefix file) }, \
+	{ FIELD("stack", FIELD_STRING, owner, prefix stack) }
+
+/* clang-format on */
+
 static const struct field suspect_fields[] = {
-	{ FIELD("pid", FIELD_INT, struct suspect, pid) },
-	{ FIELD("tid", FIELD_INT, struct suspect, tid) },
-	{ FIELD("comm", FIELD_CHARS, struct suspect, comm) },
-	{ FIELD("thread", FIELD_CHARS, struct suspect, thread) },
-	{ FIELD("policy", FIELD_NAMED, struct suspect, policy), .names = policy_names },
-	{ FIELD("priority", FIELD_INT, struct suspect, priority) },
-	{ FIELD("cgroup", FIELD_CHARS, struct suspect, cgroup) },
-	{ FIELD("container", FIELD_CHARS, struct suspect, container) },
+	SUSPECT_FIELDS(struct suspect, ),
 	{ 0 },
 };
 
 static const struct field verdict_fields[] = {
 	{ FIELD("cause", FIELD_NAMED, struct verdict, cause), .names = cause_names },
-	{ FIELD("pid", FIELD_INT, struct verdict, culprit.pid) },
-	{ FIELD("tid", FIELD_INT, struct verdict, culprit.tid) },
-	{ FIELD("comm", FIELD_CHARS, struct verdict, culprit.comm) },
-	{ FIELD("thread", FIELD_CHARS, struct verdict, culprit.thread) },
-	{ FIELD("policy", FIELD_NAMED, struct verdict, culprit.policy), .names = policy_names },
-	{ FIELD("priority", FIELD_INT, struct verdict, culprit.priority) },
-	{ FIELD("cgroup", FIELD_CHARS, struct verdict, culprit.cgroup) },
-	{ FIELD("container", FIELD_CHARS, struct verdict, culprit.container) },
-	{ FIELD("samples", FIELD_INT64, struct verdict, samples) },
-	{ FIELD("culprit_samples", FIELD_INT64, struct verdict, culprit_samples) },
-	{ FIELD("function", FIELD_STRING, struct verdict, function) },
-	{ FIELD("file", FIELD_STRING, struct verdict, file) },
-	{ FIELD("stack", FIELD_STRING, struct verdict, stack) },
+	HOLDER_FIELDS(struct verdict, ),
 	{ 0 },
 };
 
+static const struct field breakdown_fields[] = {
+	{ FIELD("exact", FIELD_BOOL, struct incident, exact) },
+	{ 0 },
+};
+
+static const struct field share_fields[] = {
+	{ FIELD("kind", FIELD_NAMED, struct share, kind), .names = share_kind_names },
+	{ FIELD("ns", FIELD_INT64, struct share, ns) },
+	{ FIELD("late_ns", FIELD_INT64, struct share, late_ns) },
+	{ FIELD("others", FIELD_SIGNED, struct share, others) },
+	{ FIELD("realtime", FIELD_BOOL, struct share, realtime) },
+	{ FIELD("expected", FIELD_BOOL, struct share, expected) },
+	HOLDER_FIELDS(struct share, holder.),
+	{ 0 },
+};
+
+static const struct message_form breakdown_form = { "breakdown", breakdown_fields };
+static const struct message_form share_form = { "share", share_fields };
 const struct message_form stall_form = { "stall", stall_fields };
 const struct message_form stall_end_form = { "stall ended", stall_fields };
 static const struct message_form load_form = { "load", load_fields };
@@ -87,6 +148,10 @@ void incident_init(struct incident *incident, const struct stall *stall)
 
 void incident_free(struct incident *incident)
 {
+	for (size_t i = 0; i < incident->share_count; i++)
+		message_clear(&share_form, &incident->shares[i]);
+	free(incident->shares);
+	free(incident->spans);
 	free(incident->suspects);
 	message_clear(&verdict_form, &incident->verdict);
 }
@@ -95,6 +160,94 @@ void incident_add_suspect(struct incident *incident, const struct suspect *suspe
 {
 	*MEMORY_PUSH(incident->suspects, incident->suspect_count, incident->suspect_capacity) =
 		*suspect;
+}
+
+const struct suspect *incident_suspect(const struct incident *incident, int tid)
+{
+	for (size_t i = 0; i < incident->suspect_count; i++)
+		if (incident->suspects[i].tid == tid)
+			return &incident->suspects[i];
+	return NULL;
+}
+
+struct share *incident_add_share(struct incident *incident, enum share_kind kind)
+{
+	struct share *share =
+		MEMORY_PUSH(incident->shares, incident->share_count, incident->share_capacity);
+
+	message_clear(&verdict_form, &share->holder);
+	share->kind = kind;
+	return share;
+}
+
+int64_t incident_share_ns(const struct incident *incident, enum share_kind kind)
+{
+	int64_t sum_ns = 0;
+
+	for (size_t i = 0; i < incident->share_count; i++)
+		if (incident->shares[i].kind == kind &&
+		    __builtin_add_overflow(sum_ns, incident->shares[i].ns, &sum_ns))
+			return INT64_MAX;
+	return sum_ns;
+}
+
+static void add_untraced(struct incident *incident, int64_t ns)
+{
+	struct share *share = incident->shares;
+	struct share *end = share + incident->share_count;
+
+	while (share < end && strcmp(share->holder.name, SHARE_NOT_TRACED) != 0)
+		share++;
+	if (share == end) {
+		share = incident_add_share(incident, SHARE_UNACCOUNTED);
+		text_copy(TEXT(SHARE_NOT_TRACED), share->holder.name, sizeof(share->holder.name));
+	}
+	share->ns = MIN(share->ns, INT64_MAX - ns) + ns;
+	incident->exact = false;
+}
+
+void incident_update_stall(struct incident *incident, const struct stall *newer)
+{
+	int64_t end_ns = incident->stall.end_ns;
+
+	incident->stall = *newer;
+	if (!incident->share_count || end_ns < 0)
+		return;
+	if (newer->end_ns > end_ns)
+		add_untraced(incident, newer->end_ns - end_ns);
+	else
+		incident->stall.end_ns = end_ns;
+}
+
+static char *copy_string(const char *string)
+{
+	return string ? text_duplicate(text_of(string)) : NULL;
+}
+
+struct verdict verdict_copy(const struct verdict *verdict)
+{
+	struct verdict copy = *verdict;
+
+	copy.function = copy_string(verdict->function);
+	copy.file = copy_string(verdict->file);
+	copy.stack = copy_string(verdict->stack);
+	return copy;
+}
+
+bool share_has_holder(const struct share *share)
+{
+	return share->kind == SHARE_TASK || share->kind == SHARE_IRQ ||
+	       share->kind == SHARE_SOFTIRQ;
+}
+
+int64_t stall_length_ns(const struct stall *stall)
+{
+	return stall->start_ns < 0 || stall->end_ns < 0 ? -1 : stall->end_ns - stall->start_ns;
+}
+
+bool suspect_is_realtime(const struct suspect *suspect)
+{
+	return policy_is_realtime(suspect->policy) || suspect->priority > 0;
 }
 
 bool stall_contains(const struct stall *stall, int cpu, int64_t time_ns)
@@ -135,19 +288,27 @@ void incident_write(const struct incident *incident, int64_t wall_ns, struct buf
 		message_write(out, wall_ns, &load_form, &incident->load);
 	for (size_t i = 0; i < incident->suspect_count; i++)
 		message_write(out, wall_ns, &suspect_form, &incident->suspects[i]);
+	if (incident->share_count)
+		message_write(out, wall_ns, &breakdown_form, incident);
+	for (size_t i = 0; i < incident->share_count; i++)
+		message_write(out, wall_ns, &share_form, &incident->shares[i]);
 	if (incident->judged)
 		message_write(out, wall_ns, &verdict_form, &incident->verdict);
 }
 
 bool incident_read(struct incident *incident, struct text body)
 {
+	struct share share = { 0 };
 	struct suspect suspect;
 
 	if (message_read(body, &suspect_form, &suspect))
 		incident_add_suspect(incident, &suspect);
+	else if (message_read(body, &share_form, &share))
+		*incident_add_share(incident, share.kind) = share;
 	else if (message_read(body, &verdict_form, &incident->verdict))
 		incident->judged = true;
 	else
-		return message_read(body, &load_form, &incident->load);
+		return message_read(body, &load_form, &incident->load) ||
+		       message_read(body, &breakdown_form, incident);
 	return true;
 }

@@ -57,6 +57,10 @@ void message_write(struct buffer *out, int64_t wall_ns, const struct message_for
 		case FIELD_INT:
 			write_number(out, field->key, *(const int *)value);
 			break;
+		case FIELD_SIGNED:
+			if (*(const int *)value)
+				buffer_printf(out, " %s=%d", field->key, *(const int *)value);
+			break;
 		case FIELD_INT64:
 			write_number(out, field->key, *(const int64_t *)value);
 			break;
@@ -108,8 +112,9 @@ static void set_field(const struct field *field, void *object, struct text text)
 		*(bool *)value = text_is(text, "1");
 		break;
 	case FIELD_INT:
+	case FIELD_SIGNED:
 		if (!text_to_int(text, value))
-			*(int *)value = -1;
+			*(int *)value = field->type == FIELD_INT ? -1 : 0;
 		break;
 	case FIELD_INT64:
 		if (!text_to_int64(text, value))

@@ -13,6 +13,7 @@ enum field_type {
 	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_INT64,
+	FIELD_SIGNED, /* an int that may be negative; 0 is left out instead */
 	FIELD_CHARS,  /* an array */
 	FIELD_STRING, /* a char * on the heap, or NULL */
 	FIELD_NAMED,  /* an enum, written as one of names */

@@ -4,6 +4,7 @@
 #include <sys/utsname.h>
 
 #include "profile/escape.h"
+#include "profile/spans.h"
 
 #define PROFILING_CPU "profiling cpu: "
 #define WATCHDOG_STARTED "watchdog mode started"
@@ -35,6 +36,8 @@ static const struct field metadata_fields[] = {
 	{ FIELD("wall_ns", FIELD_INT64, struct session, wall_ns) },
 	{ FIELD("clock_ns", FIELD_INT64, struct session, clock_ns) },
 	{ FIELD("command", FIELD_STRING, struct session, command) },
+	{ FIELD("stacks", FIELD_SIGNED, struct session, has_stacks) },
+	{ FIELD("trace", FIELD_SIGNED, struct session, has_trace) },
 	{ 0 },
 };
 
@@ -94,10 +97,10 @@ struct incident *session_add_incident(struct session *session, const struct stal
 bool session_update_stall(struct session *session, const struct stall *newer)
 {
 	for (size_t i = 0; i < session->incident_count; i++) {
-		struct stall *stall = &session->incidents[i].stall;
+		const struct stall *stall = &session->incidents[i].stall;
 
 		if (stall->cpu == newer->cpu && stall->start_ns == newer->start_ns) {
-			*stall = *newer;
+			incident_update_stall(&session->incidents[i], newer);
 			return true;
 		}
 	}
@@ -111,8 +114,12 @@ void session_write_head(const struct session *session, struct buffer *out)
 	FOR_EACH_CPU (cpu, &session->cpus)
 		message_say(out, session->wall_ns, PROFILING_CPU "%d", cpu);
 	message_write(out, session->wall_ns, &metadata_form, session);
-	for (size_t i = 0; i < session->incident_count; i++)
-		incident_write(&session->incidents[i], session->wall_ns, out);
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct incident *incident = &session->incidents[i];
+
+		incident_write(incident, session->wall_ns, out);
+		spans_write(incident->spans, incident->span_count, session->wall_ns, out);
+	}
 }
 
 void session_write_tail(const struct session *session, struct buffer *out)
@@ -156,6 +163,12 @@ struct label session_date(const struct session *session, int64_t time_ns)
 	if (gmtime_r(&seconds, &calendar))
 		strftime(date.string, sizeof(date.string), DATE_FORMAT, &calendar);
 	return date;
+}
+
+bool session_samples_by_timer(const struct session *session)
+{
+	return text_starts_with(text_of(session->event), "cpu-clock") ||
+	       text_starts_with(text_of(session->event), "task-clock");
 }
 
 bool session_in_stall(const struct session *session, int cpu, int64_t time_ns)

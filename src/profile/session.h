@@ -33,6 +33,8 @@ struct session {
 	char *event;
 	char *command;
 	int frequency_hz;
+	int has_stacks; /* the watchdog was asked for them */
+	int has_trace;
 	int64_t wall_ns;  /* since the epoch */
 	int64_t clock_ns; /* the same instant on the samples' clock */
 
@@ -76,6 +78,9 @@ int64_t session_wall_ns(const struct session *session, int64_t time_ns);
 
 /* The same moment in the local time of the machine that wrote the session; "" if unknown. */
 struct label session_date(const struct session *session, int64_t time_ns);
+
+/* Whether its samples are taken by a timer's interrupt, rather than by a counter's. */
+bool session_samples_by_timer(const struct session *session);
 
 /* Whether a sample was taken inside one of the session's stalls. */
 bool session_in_stall(const struct session *session, int cpu, int64_t time_ns);

@@ -15,9 +15,6 @@
 #define FAIR_SERVER "/sys/kernel/debug/sched/fair_server/cpu0/"
 #define TIMEOUT_NS (10 * SECOND_NS)
 
-/* The inode number that the kernel gives its first PID namespace. */
-#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
-
 static void say(struct checker *checker, const char *words)
 {
 	buffer_append(&checker->found, text_of(words));
@@ -248,9 +245,7 @@ static enum grade check_cpus(struct checker *checker)
 
 static enum grade check_namespace(struct checker *checker)
 {
-	struct stat status;
-
-	if (stat("/proc/self/ns/pid", &status) < 0 || status.st_ino == INITIAL_PID_NAMESPACE) {
+	if (!priority_in_pid_namespace()) {
 		say(checker, "the host's: every process can be seen");
 		return GRADE_OK;
 	}

@@ -14,6 +14,7 @@
 #include "sys/workspace.h"
 #include "ui/display.h"
 #include "ui/log.h"
+#include "view/breakdown.h"
 #include "view/diagnose.h"
 #include "view/verdict.h"
 #include "watch/record/kinds.h"
@@ -145,6 +146,12 @@ static void print_fact(const char *label, struct buffer *words)
 	words->length = 0;
 }
 
+static void print_share(void *context, const char *time, struct buffer *words)
+{
+	(void)context;
+	print_fact(time, words);
+}
+
 static void print_result(const struct drill *drill, const struct incident *incident)
 {
 	int64_t lag_ns = drill->first_sample_ns - incident->stall.trigger_ns;
@@ -152,6 +159,7 @@ static void print_result(const struct drill *drill, const struct incident *incid
 
 	verdict_sentence(incident, &words);
 	print_fact("caught", &words);
+	breakdown_rows(incident, print_share, NULL);
 	buffer_printf(&words, "%s after the loop began",
 		      clock_duration(incident->stall.trigger_ns - drill->hog_start_ns).string);
 	print_fact("triggered", &words);

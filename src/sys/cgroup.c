@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <mntent.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "sys/files.h"
 
@@ -113,6 +114,31 @@ void cgroup_container_name(struct text path, const char *root, struct buffer *na
 	else if (!name_from_docker(root, digits, name) && !name_from_kubelet(root, digits, name) &&
 		 !name_from_podman(root, digits, name))
 		buffer_append(name, (struct text){ digits, SHORT_ID_DIGITS });
+}
+
+/* Version 1 calls it cpu.shares, and counts in 1024ths. */
+static int64_t weight_of(struct text path, const char *root)
+{
+	char file[PATH_MAX];
+	int64_t value;
+
+	snprintf(file, sizeof(file), "%s/sys/fs/cgroup%.*s/cpu.weight", root, TEXT_ARGS(path));
+	if (file_read_int(file, &value))
+		return value;
+	snprintf(file, sizeof(file), "%s/sys/fs/cgroup/cpu%.*s/cpu.shares", root, TEXT_ARGS(path));
+	return file_read_int(file, &value) && value < INT_MAX ? value * 100 / 1024 : 0;
+}
+
+int cgroup_highest_weight(struct text path, const char *root)
+{
+	int64_t highest = 0;
+
+	for (; path.length > 1; path.length -= MIN(text_basename(path).length + 1, path.length)) {
+		int64_t weight = weight_of(path, root);
+
+		highest = MAX(highest, weight);
+	}
+	return (int)MIN(highest, INT_MAX);
 }
 
 int cgroup_mount_point(char path[PATH_MAX], struct error *error)

@@ -20,6 +20,9 @@ struct text cgroup_container_id(struct text path);
  */
 void cgroup_container_name(struct text path, const char *root, struct buffer *name);
 
+/* The highest cpu.weight of the cgroup and those above it, under root; 0 if none can be read. */
+int cgroup_highest_weight(struct text path, const char *root);
+
 /* The mount point of the hierarchy that has the perf_event controller. */
 int cgroup_mount_point(char path[PATH_MAX], struct error *error);
 

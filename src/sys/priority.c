@@ -8,11 +8,15 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "sys/memory.h"
+
+/* The inode number that the kernel gives its first PID namespace. */
+#define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
 
 #if defined(__x86_64__)
 #define OUR_ARCHITECTURE AUDIT_ARCH_X86_64
@@ -92,6 +96,13 @@ bool priority_has_capability(int capability)
 
 	return syscall(SYS_capget, &header, sets) == 0 &&
 	       sets[CAP_TO_INDEX(capability)].effective & (unsigned)CAP_TO_MASK(capability);
+}
+
+bool priority_in_pid_namespace(void)
+{
+	struct stat status;
+
+	return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != INITIAL_PID_NAMESPACE;
 }
 
 bool priority_kernel_is_realtime(void)

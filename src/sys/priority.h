@@ -29,5 +29,8 @@ int priority_forbid_moving(bool may_drop_privileges);
 
 bool priority_has_capability(int capability);
 
+/* Whether pids here differ from those of the host. */
+bool priority_in_pid_namespace(void);
+
 /* PREEMPT_RT: there a hog also starves the threads that do RCU's work on its CPU. */
 bool priority_kernel_is_realtime(void);

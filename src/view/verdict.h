@@ -1,11 +1,10 @@
 /*
- * A verdict in words and in JSON, the same wherever it is shown. The words hold untrusted names
+ * A verdict in words, the same wherever it is shown. The words hold untrusted names
  * as they are: whoever shows them makes them safe.
  */
 #pragma once
 
 #include "profile/filter.h"
-#include "ui/json.h"
 
 /* Each appends one phrase, or nothing if the incident lacks the facts for it. */
 
@@ -17,6 +16,12 @@ void verdict_culprit(const struct verdict *verdict, struct buffer *out);
 
 /* "mix_block in /usr/lib/libdsp.so.2" */
 void verdict_function(const struct verdict *verdict, struct buffer *out);
+
+/* Of the time in the kernel: "85% of its time, in the system call read" */
+void verdict_activity(const struct verdict *verdict, struct buffer *out);
+
+/* Why a normal task won: "at nice -20 it weighs 87 times as much as a normal task" */
+void verdict_reason(const struct verdict *verdict, struct buffer *out);
 
 /* "sshd (pid 400), kworker/1:0 (pid 25) and 3 more" */
 void verdict_victims(const struct incident *incident, struct buffer *out);
@@ -33,19 +38,7 @@ const char *verdict_cause(const struct verdict *verdict);
 /* False where the culprit was merely the busiest task. */
 bool verdict_blames_culprit(const struct verdict *verdict);
 
-/* What to try. */
-const char *verdict_advice(const struct verdict *verdict);
+bool verdict_is_victim(const struct incident *incident, const struct suspect *task);
 
 /* The session's longest stall that passes the filter; or NULL. */
 const struct incident *verdict_longest(const struct filter *filter, const struct session *session);
-
-#ifdef HAVE_JANSSON
-/* The culprit with its share, function and stack; null if there is none. */
-json_t *verdict_culprit_json(const struct verdict *verdict);
-
-/* Everything about an incident, as report why --json gives it. */
-json_t *verdict_json(const struct session *session, const struct incident *incident);
-
-/* A session with its incidents, as --exec and report sessions --json give it. */
-json_t *verdict_session_json(const struct filter *filter, const struct session *session);
-#endif

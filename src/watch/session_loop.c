@@ -70,6 +70,55 @@ static bool file_incident(struct session_loop *loop, struct incident *incident)
 	return false;
 }
 
+static void note_lateness(struct session_loop *loop, const struct stall *stall)
+{
+	if (!loop->unscreened_ns && stall->end_ns > loop->screened_ns)
+		loop->unscreened_ns = MAX(stall->start_ns, loop->screened_ns);
+}
+
+/* Beside an expected load a late heartbeat is usual, and only the trace can tell if it is a stall.
+ */
+static void take_doubtful_trigger(struct session_loop *loop, const struct trigger *trigger)
+{
+	const struct stall stall = inspector_stall(trigger);
+	struct incident incident;
+
+	incident_init(&incident, &stall);
+	stalls_begin(&loop->stalls, &incident, false);
+	stalls_leave_out(&loop->stalls, trigger->cpu);
+	note_lateness(loop, &stall);
+}
+
+static void screen(struct session_loop *loop)
+{
+	const struct backlog backlog = count_backlog(loop);
+
+	if (!admission_allow_screening(&loop->admission, &backlog))
+		return;
+	loop->screened_ns =
+		sessions_begin_screening(&loop->sessions, &loop->present, loop->unscreened_ns);
+	loop->unscreened_ns = 0;
+}
+
+/* A job that screens is charged to the budgets only if it turns out to have a stall. */
+static struct job *admit_screened(struct session_loop *loop, struct job *jobs)
+{
+	for (; loop->jobs.found_sessions; loop->jobs.found_sessions--) {
+		admission_refuse_session(&loop->admission, &(struct backlog){ 0 }, clock_now_ns());
+		loop->last_found_ns = clock_now_ns();
+	}
+	for (struct job *job = jobs; job; job = job->next) {
+		struct admission trial = loop->admission;
+
+		trial.stopping = false;
+		if (job->screen_from_ns)
+			job->refusal = admission_refuse_session(
+				&trial, &(struct backlog){ .last_end_ns = loop->last_found_ns },
+				clock_now_ns());
+	}
+	return jobs;
+}
+
 static void take_trigger(struct session_loop *loop, const struct trigger *trigger, bool absent)
 {
 	bool may_be_ours = false;
@@ -77,6 +126,10 @@ static void take_trigger(struct session_loop *loop, const struct trigger *trigge
 
 	if (trigger->kind == TRIGGER_REQUEST) {
 		loop->requested = true;
+		return;
+	}
+	if (loop->settings->expected && !absent) {
+		take_doubtful_trigger(loop, trigger);
 		return;
 	}
 	incident = absent ? inspector_own_delay(trigger) :
@@ -89,15 +142,14 @@ static void take_trigger(struct session_loop *loop, const struct trigger *trigge
 /* A stall that has been written while it went on gets its end as a job of its own. */
 static void follow_stall(struct session_loop *loop, const struct notice *notice)
 {
-	const struct stall *stall = &notice->stall;
+	const struct stall *stall = stalls_follow(&loop->stalls, notice);
 	struct job *job;
 
-	if (!stalls_follow(&loop->stalls, notice) ||
-	    sessions_follow_stall(&loop->sessions, stall) ||
+	if (loop->settings->expected && notice->stall.ongoing)
+		note_lateness(loop, &notice->stall);
+	if (!stall || sessions_follow_stall(&loop->sessions, stall) ||
 	    job_queue_follow_stall(&loop->jobs, stall) || stall->ongoing)
 		return;
-	log_info("the stall on cpu %d has ended, after %s", stall->cpu,
-		 clock_duration(stall->end_ns - stall->start_ns).string);
 	job = job_new(&loop->sessions.workspace, SESSION_NONE);
 	job->ended_stall = *stall;
 	job_queue_add(&loop->jobs, job);
@@ -161,7 +213,7 @@ static void take_notices(struct session_loop *loop, const struct notice *notices
 		if (!absent[i])
 			cpus_add(&triggered, notices[i].trigger.cpu);
 	}
-	if (CPU_COUNT(&triggered)) {
+	if (CPU_COUNT(&triggered) && !loop->settings->expected) {
 		place_children(loop, &triggered);
 		sessions_alert(&loop->sessions);
 		inspector_search(&loop->inspector, &triggered, loop->jobs.worker.pid);
@@ -260,13 +312,17 @@ static void refresh_metrics(struct session_loop *loop, struct wakeups *wakeups)
 static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 {
 	poll_detectors(loop, wakeups);
-	job_queue_add(&loop->jobs, sessions_poll(&loop->sessions, wakeups));
+	if (loop->unscreened_ns)
+		screen(loop);
+	job_queue_add(&loop->jobs, admit_screened(loop, sessions_poll(&loop->sessions, wakeups)));
 	if (admission_is_closed(&loop->admission))
 		job_queue_limit_patience(&loop->jobs, PATIENCE_NO_RETRIES);
 	if (!job_queue_poll(&loop->jobs, wakeups) && !loop->admission.stopping) {
 		stop(loop);
 		wakeups_at(wakeups, 0);
 	}
+	if (loop->jobs.found_sessions)
+		wakeups_at(wakeups, 0);
 	if (loop->requested && CPU_COUNT(&loop->present))
 		answer_request(loop, wakeups);
 

@@ -31,6 +31,12 @@ struct session_loop {
 	bool requested;	   /* requests that must wait add up to one */
 	bool request_refused;
 	int64_t metrics_ns;
+
+	/* With --expect. */
+	int64_t unscreened_ns; /* a heartbeat has been late since, and no session screens it; or 0
+				*/
+	int64_t screened_ns;   /* sessions screen all until then */
+	int64_t last_found_ns;
 };
 
 /* Runs until the sessions are done, or it is told to stop. The stages must be open. */

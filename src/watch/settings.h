@@ -22,6 +22,7 @@ struct settings {
 	const char *metrics;
 	const char *exec;
 	const char *stat_set;
+	const char *const *expected; /* patterns of names, ending with NULL */
 
 	/* Limits; 0 is none. */
 	int64_t cooldown_ns;
@@ -33,6 +34,7 @@ struct settings {
 	int ready_fd; /* written to once every CPU is watched; or 0 */
 	bool oneshot;
 	bool armed;
+	bool trace;
 	bool inlined;
 	bool syslog;
 	bool control_optional;

@@ -11,6 +11,7 @@
 #include "watch/realtime_loop.h"
 #include "watch/service/async_io.h"
 #include "watch/session_loop.h"
+#include "watch/threshold.h"
 #include "watch/write/convert.h"
 #include "watch/write/hook.h"
 #include "watch/write/keep.h"
@@ -112,6 +113,8 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 
 	inspector_init(&loop->inspector, &settings->cpus);
 	stalls_init(&loop->stalls, &loop->metrics, loop->link, settings->threshold_ns);
+	loop->stalls.counts = !settings->expected;
+	threshold_warn(settings, sessions_recorder_name(&loop->sessions));
 	if (monitor_start(monitor, loop->link, settings->threshold_ns, &loop->metrics, error) < 0)
 		return -1;
 	if (!loop->placement.priority)
@@ -122,10 +125,11 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 		log_warning(
 			"cannot lock memory, so paging may delay a trigger; grant CAP_IPC_LOCK");
 	enter_phase(loop->link, PHASE_WATCHING);
-	log_info("watching cpu %s: threshold %s, %s recorder%s%s",
+	log_info("watching cpu %s: threshold %s, %s recorder%s%s%s",
 		 cpus_format(&settings->cpus).string, clock_duration(settings->threshold_ns).string,
-		 sessions_recorder_name(&loop->sessions), loop->fifo.path ? ", control FIFO " : "",
-		 loop->fifo.path ?: "");
+		 sessions_recorder_name(&loop->sessions),
+		 sessions_have_trace(&loop->sessions) ? " with trace" : "",
+		 loop->fifo.path ? ", control FIFO " : "", loop->fifo.path ?: "");
 	systemd_tell(&loop->systemd, "READY=1");
 	if (settings->ready_fd)
 		file_write_all(settings->ready_fd, TEXT("\n"));

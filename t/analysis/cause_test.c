@@ -15,7 +15,7 @@ static void each_kind_of_evidence_gives_its_cause(void **state)
 		enum policy policy; /* of the one suspect */
 		int runnable, samples, culprit_samples;
 		struct sample_counts counts;
-		int irq_ms, steal_ms;
+		int irq_ms, steal_ms, kernel_samples;
 	} cases[] = {
 		{ CAUSE_UNKNOWN },
 		{ CAUSE_UNKNOWN, POLICY_OTHER, 1, 4, 4 },
@@ -23,17 +23,18 @@ static void each_kind_of_evidence_gives_its_cause(void **state)
 		{ CAUSE_UNKNOWN, .steal_ms = 100 },
 		{ CAUSE_REALTIME, POLICY_FIFO, 1 },
 		{ CAUSE_REALTIME, POLICY_RR, 50, 100, 50, { .in_realtime = 100 } },
-		{ CAUSE_REALTIME, POLICY_DEADLINE, 1, 100, 99, { .in_kernel = 40 }, .irq_ms = 20 },
-		{ CAUSE_OVERLOAD, POLICY_OTHER, 300, 500, 4 },
-		{ CAUSE_OVERLOAD, POLICY_FIFO, 300, 500, 50, { .in_realtime = 50 } },
-		{ CAUSE_INTERRUPTS, .irq_ms = 450 },
-		{ CAUSE_INTERRUPTS,
-		  POLICY_FIFO,
+		{ CAUSE_REALTIME,
+		  POLICY_DEADLINE,
 		  1,
 		  100,
 		  99,
-		  { .in_interrupts = 50, .in_kernel = 99 } },
-		{ CAUSE_KERNEL, POLICY_OTHER, 1, 100, 100, { .in_kernel = 100 } },
+		  { .in_realtime = 99 },
+		  .irq_ms = 20 },
+		{ CAUSE_OVERLOAD, POLICY_OTHER, 300, 500, 4 },
+		{ CAUSE_OVERLOAD, POLICY_FIFO, 300, 500, 50, { .in_realtime = 50 } },
+		{ CAUSE_INTERRUPTS, .irq_ms = 450 },
+		{ CAUSE_INTERRUPTS, POLICY_FIFO, 1, 100, 99, { .in_interrupts = 50 } },
+		{ CAUSE_KERNEL, POLICY_OTHER, 1, 100, 100, .kernel_samples = 100 },
 		{ CAUSE_STEAL, .steal_ms = 480 },
 		{ CAUSE_STEAL, POLICY_OTHER, 8, .steal_ms = 480 },
 	};
@@ -53,6 +54,7 @@ static void each_kind_of_evidence_gives_its_cause(void **state)
 					     &(struct suspect){ 7, 7, .policy = cases[i].policy });
 		incident.verdict.samples = cases[i].samples;
 		incident.verdict.culprit_samples = cases[i].culprit_samples;
+		incident.verdict.kernel_samples = cases[i].kernel_samples;
 		if (cases[i].samples)
 			incident.verdict.culprit.pid = incident.verdict.culprit.tid = 7;
 		cause_decide(&incident, &cases[i].counts);

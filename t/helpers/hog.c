@@ -4,19 +4,26 @@
  * RAN_NS is the hog's CPU time, which leaves out what a hypervisor stole.
  *
  *   hog -c CPU -t MILLISECONDS [-p fifo|rr|deadline|other] [-P PRIORITY]
- *       [-w spin|syscall|softirq] [-n PROCESSES] [-N NAME]
+ *       [-w WORK] [-n PROCESSES] [-N NAME] [-s START_NS] [-d BUSY_US,PERIOD_US]
+ *
+ * WORK is one of works[] below. With -s it sleeps on the CPU until then. -d is for "-w duty".
  */
 #include <arpa/inet.h>
 #include <err.h>
 #include <fcntl.h>
 #include <netinet/udp.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -57,6 +64,114 @@ __attribute__((noinline)) void hog_softirq(int64_t end_ns)
 		err(1, "loopback socket");
 	while (now_ns() < end_ns)
 		send(fd, datagrams, sizeof(datagrams), 0);
+}
+
+__attribute__((noinline)) void hog_yield(int64_t end_ns)
+{
+	while (now_ns() < end_ns)
+		sched_yield();
+}
+
+__attribute__((noinline)) void hog_poll(int64_t end_ns)
+{
+	struct pollfd fds[16];
+
+	for (int i = 0; i < 16; i++)
+		fds[i] = (struct pollfd){ .fd = STDOUT_FILENO };
+	while (now_ns() < end_ns)
+		poll(fds, 16, 0);
+}
+
+__attribute__((noinline)) void hog_faults(int64_t end_ns)
+{
+	enum { BYTES = 1 << 20 };
+	volatile char *pages =
+		mmap(NULL, BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	for (; now_ns() < end_ns; madvise((void *)pages, BYTES, MADV_DONTNEED))
+		for (int offset = 0; offset < BYTES; offset += 4096)
+			pages[offset] = 1;
+}
+
+/* As a shell script does: one short child after another. */
+__attribute__((noinline)) void hog_children(int64_t end_ns)
+{
+	while (now_ns() < end_ns) {
+		if (fork() == 0) {
+			prctl(PR_SET_NAME, "child");
+			hog_spin(now_ns() + 3 * MILLISECOND_NS);
+			_exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+static struct timespec timespec_of(int64_t ns)
+{
+	return (struct timespec){ ns / 1000000000, ns % 1000000000 };
+}
+
+static void sleep_until(int64_t ns)
+{
+	const struct timespec until = timespec_of(ns);
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+}
+
+static int64_t busy_us = 50, period_us = 1000;
+
+__attribute__((noinline)) void hog_duty(int64_t end_ns)
+{
+	for (int64_t next_ns = now_ns(); next_ns < end_ns; sleep_until(next_ns)) {
+		int64_t until_ns = now_ns() + busy_us * 1000;
+
+		while (now_ns() < until_ns)
+			;
+		next_ns = until_ns + (period_us - busy_us) * 1000;
+	}
+}
+
+enum { TIMERS = 4000, WATCHERS = 100 };
+static int timers[TIMERS];
+
+/* Each expiry must tell every watcher, in the timer's interrupt. */
+static void make_timers(void)
+{
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ 2 * (rlim_t)TIMERS, 2 * (rlim_t)TIMERS });
+	for (int i = 0; i < TIMERS; i++)
+		timers[i] = timerfd_create(CLOCK_MONOTONIC, 0);
+	for (int watcher = 0; watcher < WATCHERS; watcher++)
+		for (int i = 0, fd = epoll_create1(0); i < TIMERS; i++)
+			if (epoll_ctl(fd, EPOLL_CTL_ADD, timers[i],
+				      &(struct epoll_event){ EPOLLIN }))
+				err(1, "cannot watch a timer");
+}
+
+/* They all expire half way to the end. */
+static void hog_timers(int64_t end_ns)
+{
+	const struct itimerspec once = { .it_value = timespec_of(now_ns() / 2 + end_ns / 2) };
+
+	for (int i = 0; i < TIMERS; i++)
+		timerfd_settime(timers[i], TFD_TIMER_ABSTIME, &once, NULL);
+	sleep_until(end_ns);
+}
+
+static const struct {
+	const char *name;
+	void (*run)(int64_t end_ns);
+} works[] = {
+	{ "spin", hog_spin },	{ "syscall", hog_syscall },   { "softirq", hog_softirq },
+	{ "yield", hog_yield }, { "poll", hog_poll },	      { "faults", hog_faults },
+	{ "duty", hog_duty },	{ "children", hog_children }, { "timers", hog_timers },
+};
+
+static void (*find_work(const char *name))(int64_t)
+{
+	for (size_t i = 0; i < sizeof(works) / sizeof(works[0]); i++)
+		if (!strcmp(name, works[i].name))
+			return works[i].run;
+	errx(2, "there is no work called %s", name);
 }
 
 static void pin(int cpu)
@@ -103,9 +218,10 @@ int main(int argc, char **argv)
 	void (*work)(int64_t) = hog_spin;
 	const char *policy = "fifo";
 	int cpu = -1, priority = 50, processes = 1, length_ms = 0, option;
-	int64_t start_ns, end_ns, ran_ns;
+	int64_t start_ns, end_ns, ran_ns, wake_ns = 0;
+	cpu_set_t first_cpus;
 
-	while ((option = getopt(argc, argv, "c:t:p:P:w:n:N:")) != -1) {
+	while ((option = getopt(argc, argv, "c:t:p:P:w:n:N:s:d:")) != -1) {
 		if (option == 'c')
 			cpu = atoi(optarg);
 		else if (option == 't')
@@ -114,8 +230,12 @@ int main(int argc, char **argv)
 			policy = optarg;
 		else if (option == 'P')
 			priority = atoi(optarg);
-		else if (option == 'w' && strcmp(optarg, "spin") != 0)
-			work = strcmp(optarg, "syscall") ? hog_softirq : hog_syscall;
+		else if (option == 'w')
+			work = find_work(optarg);
+		else if (option == 's')
+			wake_ns = strtoll(optarg, NULL, 10);
+		else if (option == 'd' && (busy_us = strtoll(optarg, &optarg, 10)) && *optarg)
+			period_us = strtoll(optarg + 1, NULL, 10);
 		else if (option == 'n')
 			processes = atoi(optarg);
 		else if (option == 'N')
@@ -124,6 +244,9 @@ int main(int argc, char **argv)
 	if (cpu < 0 || length_ms <= 0 || length_ms > LONGEST_MS)
 		errx(2, "give -c CPU, and -t with at most %d milliseconds", LONGEST_MS);
 
+	sched_getaffinity(0, sizeof(first_cpus), &first_cpus);
+	if (work == hog_timers)
+		make_timers();
 	end_ns = now_ns() + length_ms * MILLISECOND_NS;
 	for (int i = 1; i < processes; i++) {
 		if (fork() == 0) {
@@ -134,12 +257,16 @@ int main(int argc, char **argv)
 	}
 	pin(cpu);
 	set_policy(policy, priority);
+	if (wake_ns)
+		sleep_until(wake_ns);
 	ran_ns = -time_ns(CLOCK_THREAD_CPUTIME_ID);
 	start_ns = now_ns();
 	work(processes > 1 ? end_ns : start_ns + length_ms * MILLISECOND_NS);
 	end_ns = now_ns();
 	ran_ns += time_ns(CLOCK_THREAD_CPUTIME_ID);
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	if (work == hog_timers)
+		sched_setaffinity(0, sizeof(first_cpus), &first_cpus);
 	while (wait(NULL) > 0)
 		;
 	printf("%d %lld %lld %lld\n", getpid(), (long long)start_ns, (long long)end_ns,

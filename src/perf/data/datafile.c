@@ -132,6 +132,28 @@ bool datafile_next(const struct datafile *file, size_t *offset, struct record *r
 	return true;
 }
 
+struct text datafile_payload(const struct datafile *file, const struct record *record)
+{
+	size_t offset = fields_bytes(sample_fields, file->sample_type) +
+			(file->sample_type & PERF_SAMPLE_PERIOD ? WORD_BYTES : 0);
+	uint32_t size;
+
+	if (!(file->sample_type & PERF_SAMPLE_RAW) ||
+	    file->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) ||
+	    record->body.length < offset + sizeof(size))
+		return TEXT("");
+	memcpy(&size, record->body.bytes + offset, sizeof(size));
+	offset += sizeof(size);
+	return size > record->body.length - offset ?
+		       TEXT("") :
+		       (struct text){ record->body.bytes + offset, size };
+}
+
+struct text datafile_features(const struct datafile *file)
+{
+	return text_from(file->bytes, (size_t)(file->header.data.offset + file->header.data.size));
+}
+
 void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out)
 {
 	struct perf_event_header header = record->header;

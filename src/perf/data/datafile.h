@@ -48,5 +48,11 @@ void datafile_close(struct datafile *file);
 /* Steps through the records. *offset starts at 0. */
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record);
 
+/* The raw payload of a tracepoint's sample that has no stack; empty if there is none. */
+struct text datafile_payload(const struct datafile *file, const struct record *record);
+
+/* All that follows the records, where perf keeps the formats of tracepoints among much else. */
+struct text datafile_features(const struct datafile *file);
+
 /* Appends a non-sample record with the trailer that sample_type calls for. */
 void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out);

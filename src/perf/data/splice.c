@@ -178,8 +178,7 @@ static int put_data(struct output *output, struct error *error)
 static void put_features(const struct output *output, const struct datafile *last)
 {
 	const struct datafile_header *header = &last->header;
-	struct text rest = text_between(last->bytes.bytes + header->data.offset + header->data.size,
-					text_end(last->bytes));
+	struct text rest = datafile_features(last);
 	int count = 0;
 
 	for (size_t i = 0; i < COUNT_OF(header->features); i++)

@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 
+#include "ui/json.h"
+#include "view/advice.h"
+#include "view/breakdown.h"
 #include "view/verdict.h"
 
 #ifdef HAVE_JANSSON
@@ -21,20 +24,23 @@ static void add_detail(json_t *details, const char *label, struct buffer *words)
 		json_array_append_new(details, json_pack("[so]", label, move_to_json(words)));
 }
 
-static json_t *details_of(const struct incident *incident, struct buffer *words)
+static json_t *details_of(const struct session *session, const struct incident *incident,
+			  struct buffer *words)
 {
 	json_t *details = json_array();
 
 	buffer_append(words, text_of(incident->verdict.stack));
 	add_detail(details, "Stack", words);
+	breakdown_summary(incident, words);
+	add_detail(details, "Breakdown", words);
 	verdict_victims(incident, words);
 	add_detail(details, "Kept waiting", words);
-	buffer_append(words, text_of(verdict_advice(&incident->verdict)));
+	buffer_append(words, text_of(advice_for(session, incident)));
 	add_detail(details, "What to try", words);
 	return details;
 }
 
-static json_t *facts_of_incident(const struct incident *incident)
+static json_t *facts_of_incident(const struct session *session, const struct incident *incident)
 {
 	const struct stall *stall = &incident->stall;
 	json_t *facts =
@@ -50,7 +56,7 @@ static json_t *facts_of_incident(const struct incident *incident)
 	json_object_set_new(facts, "culprit", move_to_json(&words));
 	verdict_sentence(incident, &words);
 	json_object_set_new(facts, "sentence", move_to_json(&words));
-	json_object_set_new(facts, "details", details_of(incident, &words));
+	json_object_set_new(facts, "details", details_of(session, incident, &words));
 	buffer_free(&words);
 	return facts;
 }
@@ -95,7 +101,8 @@ json_t *facts_of_session(const struct session *session)
 	for (size_t i = 0; i < COUNT_OF(texts); i++)
 		json_object_set_new(facts, texts[i].key, json_text(texts[i].value));
 	for (size_t i = 0; i < session->incident_count; i++)
-		json_array_append_new(incidents, facts_of_incident(&session->incidents[i]));
+		json_array_append_new(incidents,
+				      facts_of_incident(session, &session->incidents[i]));
 	return facts;
 }
 

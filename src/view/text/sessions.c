@@ -7,6 +7,7 @@
 #include "ui/table.h"
 #include "view/diagnose.h"
 #include "view/verdict.h"
+#include "view/verdict_json.h"
 #include "view/view.h"
 
 static int as_json;
@@ -53,7 +54,7 @@ static void add_row(struct table *table, const struct filter *filter, const stru
 		verdict_length(&incident->stall, &cell);
 	table_add(table, buffer_text(&cell));
 	table_printf(table, "%" PRId64, session->samples);
-	table_add(table, text_of(verdict->culprit.comm));
+	table_add(table, text_of(verdict->name[0] ? verdict->name : verdict->culprit.comm));
 	table_style(table, incident ? STYLE_RED : STYLE_PLAIN);
 	table_add(table, text_of(verdict->function ?: verdict->file));
 

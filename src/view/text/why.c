@@ -8,8 +8,11 @@
 #include "analysis/offenders.h"
 #include "ui/display.h"
 #include "ui/table.h"
+#include "view/advice.h"
+#include "view/breakdown.h"
 #include "view/diagnose.h"
 #include "view/verdict.h"
+#include "view/verdict_json.h"
 #include "view/view.h"
 
 #define LABEL_COLUMNS 12
@@ -93,6 +96,26 @@ static void print_culprit(FILE *out, const char *label, const struct verdict *ve
 	verdict_function(verdict, words);
 	print_words(out, "function", words);
 	print_string(out, "stack", verdict->stack);
+	verdict_activity(verdict, words);
+	print_words(out, "kernel", words);
+	verdict_reason(verdict, words);
+	print_words(out, "why", words);
+}
+
+static void print_share(void *out, const char *time, struct buffer *words)
+{
+	print_words(out, time, words);
+}
+
+static void print_breakdown(FILE *out, const struct session *session,
+			    const struct incident *incident)
+{
+	breakdown_rows(incident, print_share, out);
+	if (incident->share_count && !incident->exact)
+		print_string(out, "note", "not exact: the trace does not cover all of the stall");
+	else if (session->has_trace && !incident->share_count)
+		print_string(out, "note",
+			     "the trace has nothing of this stall, so it is judged from samples");
 }
 
 static void print_notes(FILE *out, const struct session *session, struct buffer *words)
@@ -130,6 +153,7 @@ static void print_incident(FILE *out, const struct session *session,
 	print_words(out, "cause", &words);
 	print_culprit(out, verdict_blames_culprit(verdict) ? "culprit" : "busiest", verdict,
 		      &words);
+	print_breakdown(out, session, incident);
 	verdict_victims(incident, &words);
 	print_words(out, "victims", &words);
 	describe_load(&incident->load, &words);
@@ -139,7 +163,7 @@ static void print_incident(FILE *out, const struct session *session,
 			     "the culprit may only have been waiting, for a thread that there was "
 			     "no time to find");
 	print_notes(out, session, &words);
-	print_string(out, "try", verdict_advice(verdict));
+	print_string(out, "try", advice_for(session, incident));
 	fputc('\n', out);
 	buffer_free(&words);
 }
@@ -193,6 +217,14 @@ static void print_offenders(FILE *out, const struct offenders *offenders)
 	free(ids);
 }
 
+static bool has_any_stall(const struct session_list *list)
+{
+	for (size_t i = 0; i < list->count; i++)
+		if (list->sessions[i]->incident_count)
+			return true;
+	return false;
+}
+
 static void print_text(const struct view_context *context, struct offenders *offenders)
 {
 	const struct filter *filter = &context->input.filter;
@@ -214,7 +246,9 @@ static void print_text(const struct view_context *context, struct offenders *off
 			incidents++;
 		}
 	}
-	if (incidents > 1 || summary_only)
+	if (!has_any_stall(&context->sessions) && (summary_only || !context->sessions.count))
+		fputs("no stall was recorded\n", context->out);
+	else if (incidents > 1 || summary_only)
 		print_offenders(context->out, offenders);
 }
 

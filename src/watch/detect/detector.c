@@ -130,7 +130,7 @@ void detector_hog_left(struct detector *detector, int64_t due_ns, int64_t now_ns
 
 	if (late_ns > detector->timing->settling_threshold_ns)
 		extend(detector, due_ns, now_ns);
-	if (late_ns > turn_ns)
+	if (late_ns > 0)
 		detector->hog_gone_ns = now_ns + turn_ns;
 	else
 		skip_settling(detector);

@@ -80,7 +80,7 @@ int heartbeat_start(struct heartbeat *heartbeat, struct error *error)
 
 	/* From here on lateness is measured, even if the CPU is starved already. */
 	heartbeat->due_ns = clock_now_ns() + heartbeat->timing->period_ns;
-	snprintf(name, sizeof(name), "heartbeat/%d", heartbeat->cpu % CPUS_MAX);
+	snprintf(name, sizeof(name), HEARTBEAT_NAME "%d", heartbeat->cpu % CPUS_MAX);
 	errno = thread_start(&thread, &plan);
 	if (errno == EINVAL)
 		return error_set(error,

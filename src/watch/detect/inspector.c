@@ -13,19 +13,21 @@ void inspector_init(struct inspector *inspector, const cpu_set_t *cpus)
 	cpustat_init(&inspector->cpustat, cpus);
 }
 
-static struct stall stall_of(const struct trigger *trigger)
+struct stall inspector_stall(const struct trigger *trigger)
 {
 	return (struct stall){ .cpu = trigger->cpu,
 			       .start_ns = trigger->from_ns,
 			       .trigger_ns = trigger->fired_ns,
 			       .end_ns = trigger->to_ns,
 			       .starved_ns = trigger->to_ns - trigger->from_ns,
-			       .ongoing = true };
+			       .ongoing = true,
+			       .after_ns = -1,
+			       .hog_seen_ns = -1 };
 }
 
 bool inspector_was_absent(struct inspector *inspector, const struct notice *trigger)
 {
-	const struct stall stall = stall_of(&trigger->trigger);
+	const struct stall stall = inspector_stall(&trigger->trigger);
 	struct growth growth = { .queued_ns = -1 };
 
 	inspector->absence.overslept_ns = trigger->overslept_ns;
@@ -48,7 +50,7 @@ void inspector_search(struct inspector *inspector, const cpu_set_t *cpus, int wo
 
 struct incident inspector_own_delay(const struct trigger *trigger)
 {
-	struct stall stall = stall_of(trigger);
+	struct stall stall = inspector_stall(trigger);
 	struct incident incident;
 
 	stall.starved_ns = -1;
@@ -62,7 +64,7 @@ struct incident inspector_own_delay(const struct trigger *trigger)
 struct incident inspector_incident(struct inspector *inspector, const struct trigger *trigger,
 				   bool *may_be_ours)
 {
-	const struct stall stall = stall_of(trigger);
+	const struct stall stall = inspector_stall(trigger);
 	const struct growth growth = cpustat_since(&inspector->cpustat, stall.cpu, stall.start_ns);
 	const struct snapshot *snapshot =
 		snapshot_of(inspector->snapshots, inspector->snapshot_count, stall.cpu);

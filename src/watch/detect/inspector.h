@@ -23,6 +23,9 @@ bool inspector_was_absent(struct inspector *inspector, const struct notice *trig
 /* One pass over /proc for all of the CPUs. worker is as for snapshot_take(). */
 void inspector_search(struct inspector *inspector, const cpu_set_t *cpus, int worker);
 
+/* The stall as far as the trigger tells. */
+struct stall inspector_stall(const struct trigger *trigger);
+
 /* The incident of a delay that was our own. It is already judged. */
 struct incident inspector_own_delay(const struct trigger *trigger);
 

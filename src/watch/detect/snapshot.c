@@ -95,6 +95,7 @@ static void describe(struct suspect *suspect, const struct task_stat *task)
 {
 	suspect->policy = task->policy;
 	suspect->priority = task->priority;
+	suspect->nice = task->nice;
 	text_copy(text_of(task->name), suspect->thread, sizeof(suspect->thread));
 }
 
@@ -128,7 +129,8 @@ static void add_runnable(const struct search *search, const struct task_stat *ta
 	if (!snapshot)
 		return;
 	if (search->pid == search->self) {
-		snapshot->heartbeat_waiting |= text_starts_with(text_of(task->name), "heartbeat/");
+		snapshot->heartbeat_waiting |=
+			text_starts_with(text_of(task->name), HEARTBEAT_NAME);
 		return;
 	}
 	if (parent == search->self || (search->worker && parent == search->worker)) {

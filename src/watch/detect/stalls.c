@@ -14,7 +14,7 @@ struct open_stall {
 void stalls_init(struct stalls *stalls, struct metrics *metrics, struct link *link,
 		 int64_t threshold_ns)
 {
-	*stalls = (struct stalls){ metrics, link, .threshold_ns = threshold_ns };
+	*stalls = (struct stalls){ metrics, link, .threshold_ns = threshold_ns, .counts = true };
 	stalls->open = memory_alloc(metrics->cpu_count, sizeof(*stalls->open));
 }
 
@@ -27,9 +27,13 @@ static void update(struct stalls *stalls, struct open_stall *open, const struct 
 {
 	struct cpu_metrics *metrics = metrics_of_cpu(stalls->metrics, stall->cpu);
 
-	metrics->starved_ns += stall->starved_ns - open->stall.starved_ns;
-	metrics->starved = stall->ongoing;
-	open->stall = *stall;
+	if (stalls->counts) {
+		metrics->starved_ns += stall->starved_ns - open->stall.starved_ns;
+		metrics->starved = stall->ongoing;
+	}
+	open->stall.end_ns = stall->end_ns;
+	open->stall.starved_ns = stall->starved_ns;
+	open->stall.ongoing = stall->ongoing;
 	if (stall->ongoing) {
 		cpus_add(&stalls->starved, stall->cpu);
 	} else {
@@ -52,15 +56,17 @@ static void tell_monitor(const struct stalls *stalls, const struct open_stall *o
 		link_wake_realtime_loop();
 }
 
-void stalls_begin(struct stalls *stalls, const struct incident *incident, bool may_be_ours)
+void stalls_begin(struct stalls *stalls, struct incident *incident, bool may_be_ours)
 {
 	const struct suspect *hog = incident_highest_realtime(incident);
-	const struct stall *stall = &incident->stall;
+	struct stall *stall = &incident->stall;
 	struct open_stall *open = open_stall_of(stalls, stall->cpu);
 
-	*open = (struct open_stall){ .stall = { stall->cpu, .trigger_ns = stall->trigger_ns },
-				     .hog_pid = hog ? hog->pid : 0,
+	stall->after_ns = open->stall.end_ns ?: -1;
+	*open = (struct open_stall){ *stall, .hog_pid = hog ? hog->pid : 0,
 				     .hog_tid = hog ? hog->tid : 0 };
+	open->stall.starved_ns = 0;
+	open->stall.hog_seen_ns = hog ? stall->trigger_ns : -1;
 	if (incident->verdict.cause == CAUSE_SELF) {
 		tell_monitor(stalls, open, OBSERVED_OWN_DELAY, clock_now_ns());
 		return;
@@ -75,18 +81,18 @@ void stalls_leave_out(struct stalls *stalls, int cpu)
 	open_stall_of(stalls, cpu)->left_out = true;
 }
 
-bool stalls_follow(struct stalls *stalls, const struct notice *notice)
+const struct stall *stalls_follow(struct stalls *stalls, const struct notice *notice)
 {
 	const struct stall *stall = &notice->stall;
 	struct open_stall *open = open_stall_of(stalls, stall->cpu);
 
 	/* A delay of our own was never begun, though the monitor reports it until it is told. */
 	if (!open->stall.ongoing)
-		return false;
+		return NULL;
 	update(stalls, open, stall);
 	if (stall->ongoing && self_check_has_lapsed(notice->late_ns, stalls->threshold_ns))
 		cpus_add(&stalls->taken, stall->cpu);
-	return !open->left_out;
+	return open->left_out ? NULL : &open->stall;
 }
 
 static void look_at_hog(const struct stalls *stalls, struct open_stall *open)
@@ -94,7 +100,9 @@ static void look_at_hog(const struct stalls *stalls, struct open_stall *open)
 	int64_t now_ns = clock_now_ns();
 	enum hog_state state = snapshot_hog_state(open->hog_pid, open->hog_tid, open->stall.cpu);
 
-	if (state != HOG_RUNNABLE)
+	if (state == HOG_RUNNABLE)
+		open->stall.hog_seen_ns = now_ns;
+	else
 		open->hog_pid = 0;
 	if (state != HOG_RESTING)
 		tell_monitor(stalls, open,

@@ -1,7 +1,7 @@
 #include "watch/detect/task_stat.h"
 
 /* Numbered as in proc(5). */
-enum { STATE = 3, PARENT, THREADS = 20, PROCESSOR = 39, RT_PRIORITY, POLICY, FIELDS };
+enum { STATE = 3, PARENT, NICE = 19, THREADS, PROCESSOR = 39, RT_PRIORITY, POLICY, FIELDS };
 
 static enum policy policy_of(int number)
 {
@@ -35,6 +35,7 @@ bool task_stat_parse(struct text line, struct task_stat *task)
 				    .threads = fields[THREADS],
 				    .cpu = fields[PROCESSOR],
 				    .priority = fields[RT_PRIORITY],
+				    .nice = fields[NICE],
 				    .policy = policy_of(fields[POLICY]) };
 	text_copy(text_between(open + 1, close), task->name, sizeof(task->name));
 	return true;

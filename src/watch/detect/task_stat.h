@@ -12,6 +12,7 @@ struct task_stat {
 	int threads; /* of its process */
 	int cpu;
 	int priority;
+	int nice;
 	enum policy policy;
 };
 

@@ -60,6 +60,11 @@ bool admission_allow_note(struct admission *admission, const struct backlog *bac
 	return backlog->jobs < JOBS_UNWRITTEN && budget_spend(&admission->for_notes, limit, now_ns);
 }
 
+bool admission_allow_screening(const struct admission *admission, const struct backlog *backlog)
+{
+	return !admission_is_closed(admission) && backlog->sessions < SESSIONS_UNWRITTEN / 2;
+}
+
 enum request_answer admission_answer_request(struct admission *admission,
 					     const struct backlog *backlog, int64_t now_ns)
 {

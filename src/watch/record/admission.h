@@ -40,6 +40,9 @@ int64_t admission_linger_ns(const struct backlog *backlog);
 bool admission_allow_note(struct admission *admission, const struct backlog *backlog,
 			  int64_t now_ns);
 
+/* Whether there is room for one more session that screens for stalls. It is not counted. */
+bool admission_allow_screening(const struct admission *admission, const struct backlog *backlog);
+
 enum request_answer admission_answer_request(struct admission *admission,
 					     const struct backlog *backlog, int64_t now_ns);
 

@@ -30,6 +30,8 @@ static void alert(struct recorder *recorder)
 	control_send(&sampler->perf.control, "enable");
 	daemon->enabled = true;
 	daemon->enabled_ns = clock_now_ns();
+	if (recorder->tracing)
+		tracer_set(&daemon->tracer, &daemon->segments[JOB_TRACER], true);
 
 	/* It may share our CPU, and the snapshot comes next. */
 	sched_yield();
@@ -41,6 +43,7 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	if (perf_daemon_begin(recorder, recording, error) < 0)
 		return -1;
 	recording->sampling_ns = 0;
+	recording->job->trace_from_ns = recorder->daemon->enabled_ns;
 	return 0;
 }
 

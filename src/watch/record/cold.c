@@ -48,6 +48,8 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	/* The sampler names most processes by itself, so it is worth having alone. */
 	start_perf(recorder, recording, JOB_TRACKER,
 		   recorder->settings->oneshot ? ROLE_EARLY_TRACKER : ROLE_TRACKER, &ignored);
+	if (recorder->tracing && recording->job->session.kind != SESSION_CONTROL)
+		start_perf(recorder, recording, JOB_TRACER, ROLE_SAMPLER, &ignored);
 	return 0;
 }
 
@@ -57,6 +59,9 @@ static void conclude(struct recording *recording)
 	struct error error;
 
 	recording->state = RECORDING_OVER;
+
+	/* At its limit of size it ends its command, and so fails, with its file whole. */
+	job->file_counts[JOB_TRACER] = recording->perfs[JOB_TRACER].ready_ns != 0;
 	if (perf_session_result(&recording->perfs[JOB_SAMPLER], &error) < 0) {
 		job_fail(job, &error);
 		return;
@@ -100,6 +105,7 @@ static void poll_recording(struct recorder *recorder, struct recording *recordin
 {
 	struct perf_session *sampler = &recording->perfs[JOB_SAMPLER];
 	struct perf_session *tracker = &recording->perfs[JOB_TRACKER];
+	struct perf_session *tracer = &recording->perfs[JOB_TRACER];
 	struct error ignored;
 	bool sampling;
 	bool tracking;
@@ -111,13 +117,16 @@ static void poll_recording(struct recorder *recorder, struct recording *recordin
 	if (!sampling || sampler->phase != PERF_RUNNING) {
 		recording->state = RECORDING_CLOSING;
 		perf_session_stop(tracker);
+		perf_session_stop(tracer);
 	}
-	if (!sampling && perf_session_result(sampler, &ignored) < 0)
+	if (!sampling && perf_session_result(sampler, &ignored) < 0) {
 		child_abandon(&tracker->child);
+		child_abandon(&tracer->child);
+	}
 	tracking = perf_session_poll(tracker, wakeups);
 	if (recording->state == RECORDING_ON)
 		note_beginning(recorder, recording, tracking);
-	if (!sampling && !tracking)
+	if (!perf_session_poll(tracer, wakeups) && !sampling && !tracking)
 		conclude(recording);
 }
 
@@ -134,6 +143,7 @@ static void place(struct recorder *recorder, bool restart)
 	for (const struct recording *each = recorder->recordings; each; each = each->next) {
 		recorder_place_perf(recorder, &each->perfs[JOB_SAMPLER], sampler_role(each));
 		recorder_place_perf(recorder, &each->perfs[JOB_TRACKER], ROLE_TRACKER);
+		recorder_place_perf(recorder, &each->perfs[JOB_TRACER], ROLE_SAMPLER);
 	}
 }
 
@@ -158,6 +168,8 @@ static int make_trial_recording(struct recorder *recorder, struct error *error)
 	}
 	if (result == 0 && access(job_data_path(job, JOB_SAMPLER, 0).string, F_OK) < 0)
 		result = error_set(error, "perf left no recording");
+	if (result == 0 && recorder->tracing)
+		result = perf_session_result(&trial.perfs[JOB_TRACER], error);
 	recorder_forget(&trial);
 	job_free(job);
 	return result;

@@ -11,6 +11,9 @@
 #define SLACK_NS (2 * SECOND_NS)
 #define LARGEST_RING_MIB 256
 
+#define TRACE_AFTER_NS SECOND_NS
+#define LONGEST_TRACE_NS (11 * SECOND_NS)
+
 static int64_t ring_bytes(const struct settings *settings)
 {
 	return sampling_ring_bytes(&settings->sampling, recorder_reach_ns(settings) + SLACK_NS);
@@ -35,19 +38,46 @@ static int open_history(struct recorder *recorder, struct error *error)
 	return perf_daemon_open(recorder, error);
 }
 
+/* Reading the trace makes a hole in it, so that waits until the stalls are over. */
+static int64_t trace_due_ns(const struct recording *recording, const struct segments *tracer)
+{
+	const struct session *session = &recording->job->session;
+	int64_t due_ns = MAX(recording->sampling_ns, tracer->cut_ns) + LONGEST_TRACE_NS;
+	int64_t last_end_ns = 0;
+
+	for (size_t i = 0; i < session->incident_count; i++) {
+		if (session->incidents[i].stall.ongoing)
+			return due_ns;
+		last_end_ns = MAX(last_end_ns, session->incidents[i].stall.end_ns);
+	}
+	if (last_end_ns > tracer->cut_ns)
+		return MIN(due_ns, last_end_ns + TRACE_AFTER_NS);
+	return recording->job->screen_from_ns ? due_ns : NEVER_NS;
+}
+
+static void cut_at(struct segments *segments, int64_t due_ns, struct wakeups *wakeups)
+{
+	if (clock_now_ns() >= due_ns)
+		segments_cover(segments, due_ns, wakeups);
+	else
+		wakeups_at(wakeups, due_ns);
+}
+
 /* A recording may be longer than the ring, which is then read before it wraps. */
 static void poll_history(struct recorder *recorder, struct wakeups *wakeups)
 {
 	struct segments *sampler = &recorder->daemon->segments[JOB_SAMPLER];
+	struct segments *tracer = &recorder->daemon->segments[JOB_TRACER];
 
 	for (const struct recording *each = recorder->recordings; each; each = each->next) {
 		int64_t full_ns = MAX(each->job->from_ns, sampler->cut_ns) +
 				  recorder_reach_ns(recorder->settings) + SLACK_NS / 2;
 
-		if (each->state == RECORDING_ON && clock_now_ns() >= full_ns)
-			segments_cover(sampler, full_ns, wakeups);
-		else if (each->state == RECORDING_ON)
-			wakeups_at(wakeups, full_ns);
+		if (each->state != RECORDING_ON)
+			continue;
+		cut_at(sampler, full_ns, wakeups);
+		if (recorder->tracing)
+			cut_at(tracer, trace_due_ns(each, tracer), wakeups);
 	}
 	perf_daemon_poll(recorder, wakeups);
 }

@@ -36,10 +36,10 @@ struct job_path job_path(const struct job *job, const char *name)
 
 struct job_path job_data_path(const struct job *job, enum job_perf perf, int number)
 {
-	const char *kind = perf == JOB_SAMPLER ? "samples" : "tasks";
+	static const char *const kinds[] = { "samples", "tasks", "trace" };
 	char name[32];
 
-	snprintf(name, sizeof(name), "%s%.0d.data", kind, number);
+	snprintf(name, sizeof(name), "%s%.0d.data", kinds[perf], number);
 	return job_path(job, name);
 }
 

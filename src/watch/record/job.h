@@ -11,8 +11,11 @@
 #define JOB_INCIDENTS 64
 #define JOB_PREFIX_BYTES (sizeof(((struct workspace *)0)->path) + 16)
 
-/* The two perfs of a recording. */
-enum job_perf { JOB_SAMPLER, JOB_TRACKER, JOB_PERFS };
+/* A CPU can be held for this long before its heartbeat is late: the kernel may let that in. */
+#define JOB_TRACE_BEFORE_NS (2 * SECOND_NS)
+
+/* The perfs of a recording. The last is there only if stalls are traced. */
+enum job_perf { JOB_SAMPLER, JOB_TRACKER, JOB_TRACER, JOB_PERFS };
 
 struct job {
 	struct job *next;
@@ -22,9 +25,18 @@ struct job {
 	char prefix[JOB_PREFIX_BYTES]; /* of the paths of its files */
 	int64_t from_ns;	       /* the samples that belong to it */
 	int64_t until_ns;
+	int64_t trace_from_ns; /* earlier events are left from another recording */
 	int file_counts[JOB_PERFS];
 	int perf_pids[JOB_PERFS];
 	char *failure; /* why the recording is missing or cut short; or NULL */
+
+	/*
+	 * With --expect a job starts without stalls. Its worker screens the trace between these
+	 * times for them, and writes nothing if there are none. Otherwise they are 0.
+	 */
+	int64_t screen_from_ns;
+	int64_t screen_until_ns;
+	const char *refusal; /* why stalls that are found get no profile; or NULL */
 };
 
 struct job_path {

@@ -19,6 +19,7 @@ static const struct {
 } perfs[] = {
 	[JOB_SAMPLER] = { "samples.data", ROLE_SAMPLER, 0 },
 	[JOB_TRACKER] = { "tasks.data", ROLE_TRACKER, TASK_MARGIN_NS },
+	[JOB_TRACER] = { "trace.data", ROLE_SAMPLER, JOB_TRACE_BEFORE_NS },
 };
 
 static int start(struct recorder *recorder, struct error *error)
@@ -28,7 +29,7 @@ static int start(struct recorder *recorder, struct error *error)
 	if (cpus_online(&cpus, error) < 0)
 		return -1;
 	CPU_AND(&cpus, &cpus, &recorder->settings->cpus);
-	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++) {
+	for (enum job_perf perf = 0; perf < recorder->daemon->perf_count; perf++) {
 		struct segments *segments = &recorder->daemon->segments[perf];
 
 		perf_session_release(&segments->perf);
@@ -48,24 +49,34 @@ static void halt(struct perf_daemon *daemon)
 	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
 		segments_halt(&daemon->segments[perf]);
 	daemon->running = daemon->enabled = daemon->boosted = daemon->outdated = false;
+	daemon->tracer = (struct tracer){ 0 };
 }
 
 /* A perf that was killed can take long to go, on a kernel whose RCU is starved. */
 static bool is_gone(struct perf_daemon *daemon)
 {
-	return !child_poll(&daemon->segments[JOB_SAMPLER].perf.child) &&
-	       !child_poll(&daemon->segments[JOB_TRACKER].perf.child);
+	bool gone = true;
+
+	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
+		gone &= !child_poll(&daemon->segments[perf].perf.child);
+	return gone;
 }
 
 bool perf_daemon_is_ready(const struct perf_daemon *daemon)
 {
-	return daemon->running && daemon->segments[JOB_SAMPLER].perf.ready_ns &&
-	       daemon->segments[JOB_TRACKER].perf.ready_ns;
+	bool ready = daemon->running;
+
+	for (enum job_perf perf = 0; perf < daemon->perf_count; perf++)
+		ready &= daemon->segments[perf].perf.ready_ns != 0;
+	return ready;
 }
 
 static bool has_opened(const struct recorder *recorder)
 {
-	return !recorder->daemon->running || perf_daemon_is_ready(recorder->daemon);
+	const struct perf_daemon *daemon = recorder->daemon;
+
+	return !daemon->running || (perf_daemon_is_ready(daemon) &&
+				    daemon->segments[JOB_TRACER].perf.control.unanswered <= 0);
 }
 
 int perf_daemon_open(struct recorder *recorder, struct error *error)
@@ -74,6 +85,7 @@ int perf_daemon_open(struct recorder *recorder, struct error *error)
 
 	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
 		segments_init(&daemon->segments[perf]);
+	daemon->perf_count = recorder_perfs(recorder);
 	daemon->open_error = error;
 	if (start(recorder, error) == 0)
 		recorder_poll_until(recorder, has_opened);
@@ -143,7 +155,8 @@ static void recover(struct recorder *recorder, const struct error *error)
 
 static void poll_perfs(struct recorder *recorder, struct wakeups *wakeups)
 {
-	for (enum job_perf perf = 0; recorder->daemon->running && perf < JOB_PERFS; perf++) {
+	for (enum job_perf perf = 0;
+	     recorder->daemon->running && perf < recorder->daemon->perf_count; perf++) {
 		struct segments *segments = &recorder->daemon->segments[perf];
 		struct error error;
 
@@ -165,7 +178,7 @@ static bool poll_recording(struct perf_daemon *daemon, struct recording *recordi
 	take_segments(daemon, recording);
 	if (clock_now_ns() < until_ns)
 		return true;
-	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
+	for (enum job_perf perf = 0; perf < daemon->perf_count; perf++)
 		covered &= segments_cover(&daemon->segments[perf], until_ns, wakeups);
 	recording->state = covered ? RECORDING_OVER : RECORDING_CLOSING;
 	return !covered;
@@ -179,6 +192,10 @@ void perf_daemon_poll(struct recorder *recorder, struct wakeups *wakeups)
 	struct error error;
 
 	poll_perfs(recorder, wakeups);
+	if (recorder->tracing && perf_daemon_is_ready(daemon))
+		tracer_poll(&daemon->tracer, &daemon->segments[JOB_TRACER],
+			    recorder->kind->sees_the_past || daemon->enabled, recorder->metrics,
+			    wakeups);
 	for (struct recording *each = recorder->recordings; each; each = each->next)
 		if (each->state != RECORDING_OVER)
 			needed |= poll_recording(daemon, each, wakeups);
@@ -208,6 +225,7 @@ void perf_daemon_place(struct recorder *recorder, bool restart)
 	recorder_place_perf(recorder, &daemon->segments[JOB_SAMPLER].perf,
 			    daemon->boosted ? ROLE_ENABLING : ROLE_SAMPLER);
 	recorder_place_perf(recorder, &daemon->segments[JOB_TRACKER].perf, ROLE_TRACKER);
+	recorder_place_perf(recorder, &daemon->segments[JOB_TRACER].perf, ROLE_SAMPLER);
 }
 
 void perf_daemon_close(struct recorder *recorder)

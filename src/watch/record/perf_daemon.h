@@ -1,14 +1,16 @@
 /*
- * What the armed and the history recorder share: a sampler and a tracker that are always there,
- * restarted when they die, with each recording cut out of their files.
+ * What the armed and the history recorder share: a sampler, a tracker and a tracer that are always
+ * there, restarted when they die, with each recording cut out of their files.
  */
 #pragma once
 
 #include "watch/record/recorder.h"
-#include "watch/record/segments.h"
+#include "watch/record/tracer.h"
 
 struct perf_daemon {
 	struct segments segments[JOB_PERFS];
+	size_t perf_count;
+	struct tracer tracer;
 	bool running;
 	bool outdated; /* to be restarted when no recording needs it */
 	bool announce; /* say when it is ready again */

@@ -14,14 +14,40 @@ int64_t recorder_reach_ns(const struct settings *settings)
 	return settings->history_ns + settings->threshold_ns * 3 / 2;
 }
 
+enum job_perf recorder_perfs(const struct recorder *recorder)
+{
+	return recorder->tracing ? JOB_PERFS : JOB_TRACER;
+}
+
+static struct record_spec tracer_spec(const struct recorder *recorder, const cpu_set_t *cpus)
+{
+	struct record_spec spec = tracing_spec(recorder->tracing, cpus);
+	int64_t seconds = recorder->settings->duration_ns / SECOND_NS + 1;
+
+	spec.starts_disabled = recorder->kind->sees_all_cpus;
+	spec.overwrite = recorder->kind->sees_the_past;
+	if (spec.overwrite)
+		spec.ring_bytes = tracing_ring_bytes(cpus);
+
+	/* A perf that waits is told when to shed the trace. One started for a stall stops itself.
+	 */
+	if (!spec.starts_disabled)
+		spec.limit_bytes = MIN(seconds, 60) * CPU_COUNT(cpus) * TRACING_MOST_EVENTS_HZ *
+				   TRACING_EVENT_BYTES;
+	return spec;
+}
+
 struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
 			       const cpu_set_t *cpus, const char *path)
 {
 	const struct sampling *sampling = &recorder->settings->sampling;
 	struct perf_plan plan = { .tied = true };
 
-	plan.record = perf == JOB_SAMPLER ? sampling_spec(sampling, cpus) :
-					    sampling_tracker_spec(sampling);
+	if (perf == JOB_SAMPLER)
+		plan.record = sampling_spec(sampling, cpus);
+	else
+		plan.record = perf == JOB_TRACKER ? sampling_tracker_spec(sampling) :
+						    tracer_spec(recorder, cpus);
 	plan.record.path = path;
 	plan.record.in_segments = recorder->kind->sees_all_cpus;
 	if (perf == JOB_SAMPLER && recorder->kind->adapt_sampler)

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "perf/perf_session.h"
+#include "perf/tracing.h"
 #include "watch/record/job.h"
 #include "watch/record/placement.h"
 #include "watch/service/metrics.h"
@@ -32,7 +33,8 @@ struct recorder {
 	const struct placement *placement;
 	const struct workspace *workspace;
 	struct metrics *metrics;
-	struct recording *recordings; /* until recorder_forget() */
+	const struct tracing *tracing; /* NULL if stalls are not traced */
+	struct recording *recordings;  /* until recorder_forget() */
 	struct perf_daemon *daemon;
 	int64_t boost_until_ns; /* of the latest recording */
 	bool has_failed;	/* since its owner last looked */
@@ -67,7 +69,10 @@ struct recorder_kind {
 /* How far before its trigger a recording may start. */
 int64_t recorder_reach_ns(const struct settings *settings);
 
-/* The command of the recorder's sampler or tracker. It borrows path. */
+/* How many of enum job_perf it runs. */
+enum job_perf recorder_perfs(const struct recorder *recorder);
+
+/* The command of one of them. It borrows path. */
 struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
 			       const cpu_set_t *cpus, const char *path);
 

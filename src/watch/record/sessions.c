@@ -18,6 +18,14 @@
 /* For a cold recording that stands in for --history with --duration 0. */
 #define STAND_IN_DURATION_NS SECOND_NS
 
+/* Without samples a verdict rests on later looks at the hog, which need this long. */
+#define WAIT_FOR_LOOKS_NS (100 * MILLISECOND_NS)
+
+/* A screened window is as long as --duration, within these. The recording goes on for as long
+ * again. */
+#define SHORTEST_WINDOW_NS SECOND_NS
+#define LONGEST_WINDOW_NS (5 * SECOND_NS)
+
 #define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
 
 struct open_session {
@@ -49,14 +57,17 @@ static int prepare_counters(struct session_counters *counters, const struct sett
 
 int sessions_describe(const struct settings *settings, struct error *error)
 {
-	const struct recorder recorder = { recorder_kind_for(settings), .settings = settings };
+	static struct tracing tracing;
+	struct recorder recorder = { recorder_kind_for(settings), .settings = settings };
 	const struct job job = { .session.cpus = settings->cpus };
 	struct session_counters counters = { 0 };
 	struct perf_plan plan;
 
 	if (prepare_counters(&counters, settings, error) < 0)
 		return -1;
-	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++) {
+	if (settings->trace && tracing_prepare(&tracing, settings->sampling.perf, error) == 0)
+		recorder.tracing = &tracing;
+	for (enum job_perf perf = 0; perf < recorder_perfs(&recorder); perf++) {
 		const struct job_path path = job_data_path(&job, perf, 0);
 
 		plan = recorder_plan(&recorder, perf, &settings->cpus, path.string);
@@ -70,28 +81,57 @@ int sessions_describe(const struct settings *settings, struct error *error)
 	return 0;
 }
 
+/* With the trace if it can, and otherwise without. Sets no_trace if that is why. */
+static int open_recorder(struct recorder *recorder, struct error *no_trace, struct error *error)
+{
+	if (recorder->kind->open(recorder, error) == 0)
+		return 0;
+	if (!recorder->tracing || error->usage)
+		return -1;
+	*no_trace = *error;
+	recorder->tracing = NULL;
+	return recorder->kind->open(recorder, error);
+}
+
 static int open_recorders(struct sessions *sessions, struct error *error)
 {
-	const struct recorder_kind *kind = recorder_kind_for(sessions->settings);
-	struct error refusal = { 0 };
+	const struct settings *settings = sessions->settings;
+	const struct recorder_kind *kind = recorder_kind_for(settings);
+	struct error refusal = { 0 }, no_trace = { 0 };
 
+	if (settings->trace &&
+	    tracing_prepare(&sessions->tracing, settings->sampling.perf, &no_trace) == 0)
+		sessions->cold.tracing = &sessions->tracing;
 	if (kind != &recorder_cold) {
 		sessions->waiting = sessions->cold;
 		sessions->waiting.kind = kind;
-		if (kind->open(&sessions->waiting, &refusal) == 0)
-			return 0;
-		sessions->waiting.kind = NULL;
-		*error = refusal;
-		if (refusal.usage)
-			return -1;
+		if (open_recorder(&sessions->waiting, &no_trace, &refusal) == 0)
+			sessions->cold.tracing = sessions->waiting.tracing;
+		else
+			sessions->waiting.kind = NULL;
 	}
-	if (recorder_cold.open(&sessions->cold, error) < 0)
+	if (!sessions->waiting.kind && kind != &recorder_cold &&
+	    (refusal.usage || settings->expected)) {
+		*error = refusal;
+		return -1;
+	}
+	if (!sessions->waiting.kind && open_recorder(&sessions->cold, &no_trace, error) < 0)
 		return error_prefix(error, "cannot profile cpu %s",
-				    cpus_format(&sessions->settings->cpus).string);
-	if (kind != &recorder_cold)
+				    cpus_format(&settings->cpus).string);
+	if (settings->expected && !sessions_have_trace(sessions))
+		return error_set(error, "--expect needs the trace: %s", no_trace.message);
+	if (!sessions->waiting.kind && kind != &recorder_cold)
 		log_warning("falling back from --%s to starting perf at each trigger: %s",
 			    kind->name, refusal.message);
+	if (settings->trace && !sessions_have_trace(sessions))
+		log_warning("stalls will be judged from samples alone, without a trace: %s",
+			    no_trace.message);
 	return 0;
+}
+
+bool sessions_have_trace(const struct sessions *sessions)
+{
+	return sessions->cold.tracing;
 }
 
 int sessions_open(struct sessions *sessions, const struct settings *settings,
@@ -251,6 +291,21 @@ void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus)
 		log_info("profiling cpu %s on request", cpus_format(cpus).string);
 }
 
+int64_t sessions_begin_screening(struct sessions *sessions, const cpu_set_t *cpus, int64_t from_ns)
+{
+	const struct settings *settings = sessions->settings;
+	int64_t window_ns = MIN(MAX(settings->duration_ns, SHORTEST_WINDOW_NS), LONGEST_WINDOW_NS);
+	struct open_session *session = add_session(sessions, SESSION_WATCHDOG);
+	struct job *job = session->recording.job;
+
+	job->session.cpus = *cpus;
+	job->from_ns = from_ns - recorder_reach_ns(settings);
+	job->screen_from_ns = from_ns;
+	job->screen_until_ns = clock_now_ns() + window_ns;
+	session->linger_ns = 2 * window_ns;
+	return job->screen_until_ns;
+}
+
 bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall)
 {
 	for (struct open_session *each = sessions->open; each; each = each->next)
@@ -284,6 +339,8 @@ static void start_recording(struct sessions *sessions, struct open_session *sess
 
 	job->session.event = text_duplicate(text_of(settings->sampling.event));
 	job->session.frequency_hz = settings->sampling.frequency_hz;
+	job->session.has_stacks = settings->sampling.call_graph != CALL_GRAPH_NONE;
+	job->session.has_trace = sessions_have_trace(sessions);
 	if ((!sessions->waiting.kind ||
 	     recorder_begin(&sessions->waiting, recording, &error) < 0) &&
 	    recorder_begin(&sessions->cold, recording, &error) < 0) {
@@ -309,6 +366,8 @@ static int64_t planned_end_ns(const struct settings *settings, const struct open
 
 	if (!recording->sampling_ns)
 		return NEVER_NS;
+	if (recording->job->screen_from_ns)
+		return recording->sampling_ns + session->linger_ns;
 	if (!duration_ns && !sees_the_past)
 		duration_ns = STAND_IN_DURATION_NS;
 	end_ns = MAX(recording->sampling_ns, session->last_trigger_ns) + duration_ns;
@@ -342,15 +401,18 @@ static void plan_session(struct sessions *sessions, struct open_session *session
 static bool is_complete(const struct sessions *sessions, struct open_session *session,
 			struct wakeups *wakeups)
 {
-	int64_t note_due_ns =
-		MIN(session->last_trigger_ns + WAIT_FOR_NOTE_NS, sessions->stopped_ns);
 	const struct recording *recording = &session->recording;
 	const struct job *job = recording->job;
+	int64_t wait_ns = job_is_session(job) ? WAIT_FOR_LOOKS_NS : WAIT_FOR_NOTE_NS;
+	int64_t due_ns = MIN(session->last_trigger_ns + wait_ns, sessions->stopped_ns);
 
-	if (!job_is_session(job)) {
-		wakeups_at(wakeups, note_due_ns);
-		return !job->session.incidents[0].stall.ongoing || clock_now_ns() >= note_due_ns;
+	if ((job->failure || !job_is_session(job)) && job->session.incident_count &&
+	    job->session.incidents[0].stall.ongoing && clock_now_ns() < due_ns) {
+		wakeups_at(wakeups, due_ns);
+		return false;
 	}
+	if (!job_is_session(job))
+		return true;
 	if (recording->state != RECORDING_ON)
 		perf_session_stop(&session->counters);
 	else if (recording->sampling_ns && job->until_ns == NEVER_NS)

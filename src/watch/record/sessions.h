@@ -14,6 +14,7 @@ struct sessions {
 	struct recorder cold;
 	struct recorder waiting; /* armed or history; without a kind if there is neither */
 	struct session_counters counters;
+	struct tracing tracing;
 	struct open_session *open;
 	int64_t stopped_ns; /* no recording goes on beyond this */
 	int64_t last_end_ns;
@@ -37,6 +38,12 @@ void sessions_begin(struct sessions *sessions, const struct incident *incident, 
 void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason);
 
 void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus);
+
+/* For --expect: records the CPUs, to be screened from from_ns on. Returns until when. */
+int64_t sessions_begin_screening(struct sessions *sessions, const cpu_set_t *cpus, int64_t from_ns);
+
+/* Whether stalls are traced. */
+bool sessions_have_trace(const struct sessions *sessions);
 
 /* Brings our copy of the stall up to date. False if we have none. */
 bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall);

@@ -74,6 +74,11 @@ static void print_cpus(FILE *out, const struct metrics *metrics)
 			fprintf(out,
 				"poor_perf_stalls_total{cpu=\"%d\",cause=\"%s\"} %" PRId64 "\n",
 				one->cpu, cause_names[cause], one->stalls[cause]);
+	describe(out, "stall_seconds_total", "counter", "The time of stalls, by where it went.");
+	for (one = metrics->cpus; one < end; one++)
+		for (int kind = 0; kind < SHARE_KIND_COUNT; kind++)
+			fprintf(out, "poor_perf_stall_seconds_total{cpu=\"%d\",kind=\"%s\"} %.6f\n",
+				one->cpu, share_kind_names[kind], seconds(one->share_ns[kind]));
 	describe(out, "starved", "gauge", "Whether the CPU is starved now.");
 	for (one = metrics->cpus; one < end; one++)
 		fprintf(out, "poor_perf_starved{cpu=\"%d\"} %d\n", one->cpu, one->starved);
@@ -99,6 +104,8 @@ static void print_metrics(FILE *out, const struct metrics *metrics)
 		     "Failures to record, convert, write or --exec.", metrics->failures);
 	print_single(out, "lost_samples_total", "counter", "Samples that perf lost.",
 		     metrics->lost_samples);
+	print_single(out, "trace_shed", "gauge", "Whether the trace is off for its cost.",
+		     metrics->trace_shed);
 	print_single(out, "last_update_timestamp_seconds", "gauge", "When this file was written.",
 		     clock_wall_ns() / SECOND_NS);
 }

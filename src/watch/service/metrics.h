@@ -10,6 +10,7 @@ struct cpu_metrics {
 	int cpu;
 	struct histogram lateness;
 	_Atomic int64_t stalls[CAUSE_COUNT];
+	_Atomic int64_t share_ns[SHARE_KIND_COUNT];
 	_Atomic int64_t starved_ns;
 	_Atomic bool starved;
 };
@@ -21,6 +22,7 @@ struct metrics {
 	_Atomic int64_t unprofiled_stalls;
 	_Atomic int64_t failures;
 	_Atomic int64_t lost_samples;
+	_Atomic bool trace_shed;
 };
 
 /* Its memory is never freed: the heartbeats use it until exit. */

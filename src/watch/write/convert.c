@@ -3,10 +3,10 @@
 #include <unistd.h>
 
 #include "analysis/diagnosis.h"
-#include "sys/cgroup.h"
 #include "ui/log.h"
 #include "watch/detect/snapshot.h"
 #include "watch/record/saved_maps.h"
+#include "watch/write/account.h"
 
 struct conversion {
 	const struct job *job;
@@ -47,7 +47,7 @@ struct job_path convert_gather(const struct job *job)
 
 	if (sample_files <= 0)
 		return (struct job_path){ "" };
-	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
+	for (enum job_perf perf = 0; perf <= JOB_TRACKER; perf++)
 		for (int number = 0; number < job->file_counts[perf]; number++)
 			args_add(&files[perf], job_data_path(job, perf, number).string);
 	saved_maps_read(job, &maps);
@@ -75,7 +75,7 @@ static bool is_ours(const struct conversion *conversion, int pid)
 	const int *perfs = conversion->job->perf_pids;
 
 	return pid > 0 && (pid == conversion->supervisor || pid == perfs[JOB_SAMPLER] ||
-			   pid == perfs[JOB_TRACKER]);
+			   pid == perfs[JOB_TRACKER] || pid == perfs[JOB_TRACER]);
 }
 
 static int add_sample(void *state, const struct sample *sample, struct error *error)
@@ -87,20 +87,6 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	return session_writer_add(conversion->writer, sample, error);
 }
 
-static void name_containers(struct incident *incident)
-{
-	struct buffer name = { 0 };
-
-	for (size_t i = 0; i < incident->suspect_count; i++) {
-		struct suspect *suspect = &incident->suspects[i];
-
-		name.length = 0;
-		cgroup_container_name(text_of(suspect->cgroup), "", &name);
-		text_copy(buffer_text(&name), suspect->container, sizeof(suspect->container));
-	}
-	buffer_free(&name);
-}
-
 int convert_job(const struct settings *settings, struct job *job, const char *data_path,
 		struct session_writer *writer, struct error *error)
 {
@@ -110,7 +96,7 @@ int convert_job(const struct settings *settings, struct job *job, const char *da
 	int result = 0;
 
 	for (size_t i = 0; i < job->session.incident_count; i++)
-		name_containers(&job->session.incidents[i]);
+		account_complete_tasks(&job->session.incidents[i]);
 	session_writer_init(writer, &job->session, script.stacks ? COLUMNS_STACK : 0);
 	diagnosis_init(&conversion.diagnosis, &job->session);
 	conversion.diagnosis.look_up = snapshot_look_up;

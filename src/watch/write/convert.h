@@ -1,5 +1,5 @@
 /*
- * The worker's first step: from a job's perf.data files to its rows and its verdicts.
+ * The worker's second step: from a job's perf.data files to its rows and its verdicts.
  */
 #pragma once
 

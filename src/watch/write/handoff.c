@@ -1,5 +1,6 @@
 #include "watch/write/handoff.h"
 
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -14,6 +15,9 @@
 static const struct field assignment_fields[] = {
 	PASSED("perf", FIELD_STRING, settings.sampling.perf),
 	PASSED("call_graph", FIELD_INT, settings.sampling.call_graph),
+	PASSED("threshold_ns", FIELD_INT64, settings.threshold_ns),
+	PASSED("history_ns", FIELD_INT64, settings.history_ns),
+	PASSED("duration_ns", FIELD_INT64, settings.duration_ns),
 	PASSED("inlined", FIELD_BOOL, settings.inlined),
 	PASSED("oneshot", FIELD_BOOL, settings.oneshot),
 	PASSED("stat", FIELD_STRING, settings.stat_set),
@@ -28,6 +32,12 @@ static const struct field assignment_fields[] = {
 	PASSED("until_ns", FIELD_INT64, job.until_ns),
 	PASSED("sampler_files", FIELD_INT, job.file_counts[JOB_SAMPLER]),
 	PASSED("tracker_files", FIELD_INT, job.file_counts[JOB_TRACKER]),
+	PASSED("tracer_files", FIELD_INT, job.file_counts[JOB_TRACER]),
+	PASSED("trace_from_ns", FIELD_INT64, job.trace_from_ns),
+	PASSED("screen_from_ns", FIELD_INT64, job.screen_from_ns),
+	PASSED("screen_until_ns", FIELD_INT64, job.screen_until_ns),
+	PASSED("refusal", FIELD_STRING, job.refusal),
+	PASSED("tracer_pid", FIELD_INT, job.perf_pids[JOB_TRACER]),
 	PASSED("sampler_pid", FIELD_INT, job.perf_pids[JOB_SAMPLER]),
 	PASSED("tracker_pid", FIELD_INT, job.perf_pids[JOB_TRACKER]),
 	PASSED("failure", FIELD_STRING, job.failure),
@@ -37,6 +47,27 @@ static const struct field assignment_fields[] = {
 };
 
 static const struct message_form assignment_form = { "assignment", assignment_fields };
+
+/* Of a char * alone. */
+static const struct field pattern_fields[] = { { "name", FIELD_STRING, .size = sizeof(char *) },
+					       { 0 } };
+static const struct message_form pattern_form = { "expect", pattern_fields };
+
+void handoff_note_stalls(struct outcome *outcome, const struct session *session)
+{
+	outcome->stall_count = MIN(session->incident_count, JOB_INCIDENTS);
+	for (size_t i = 0; i < outcome->stall_count; i++) {
+		const struct incident *incident = &session->incidents[i];
+		struct outcome_stall *noted = &outcome->stalls[i];
+
+		*noted =
+			(struct outcome_stall){ incident->stall, .cause = incident->verdict.cause };
+		for (enum share_kind kind = 0; kind < SHARE_KIND_COUNT; kind++)
+			noted->share_ns[kind] = incident_share_ns(incident, kind);
+		if (!incident->share_count && noted->cause != CAUSE_SELF)
+			noted->share_ns[SHARE_UNACCOUNTED] = stall_length_ns(&incident->stall);
+	}
+}
 
 int handoff_create(struct error *error)
 {
@@ -66,6 +97,8 @@ int handoff_write(int fd, const struct assignment *assignment, struct error *err
 	int result = 0;
 
 	message_write(&lines, 0, &assignment_form, assignment);
+	for (const char *const *name = assignment->settings.expected; name && *name; name++)
+		message_write(&lines, 0, &pattern_form, name);
 	if (job->session.kind == SESSION_NONE) {
 		message_write(&lines, 0, &stall_end_form, &job->ended_stall);
 	} else {
@@ -83,12 +116,18 @@ static void read_messages(struct text lines, struct assignment *assignment)
 {
 	struct session *session = &assignment->job.session;
 	struct session_list list = { 0 };
+	struct args expected = { 0 };
 	struct text date, body;
+	char *pattern = NULL;
 
 	while (message_split(text_cut(&lines, '\n'), &date, &body))
-		if (!message_read(body, &assignment_form, assignment) &&
-		    !message_read(body, &stall_end_form, &assignment->job.ended_stall))
+		if (message_read(body, &pattern_form, &pattern))
+			args_add(&expected, pattern);
+		else if (!message_read(body, &assignment_form, assignment) &&
+			 !message_read(body, &stall_end_form, &assignment->job.ended_stall))
 			session_list_message(&list, date, body);
+	free(pattern);
+	assignment->settings.expected = (const char *const *)expected.argv;
 	if (list.count) {
 		*session = *list.sessions[0];
 		*list.sessions[0] = (struct session){ 0 };

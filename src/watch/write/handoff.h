@@ -15,6 +15,13 @@ enum patience {
 	PATIENCE_NONE,	     /* we were asked to stop */
 };
 
+/* What is counted of an incident. */
+struct outcome_stall {
+	struct stall stall;
+	enum cause cause;
+	int64_t share_ns[SHARE_KIND_COUNT];
+};
+
 /* While a worker runs, the supervisor changes only patience and failures. */
 struct outcome {
 	_Atomic enum patience patience;
@@ -25,7 +32,8 @@ struct outcome {
 	bool failed;
 	_Atomic int failures;
 	int64_t lost_samples;
-	enum cause causes[JOB_INCIDENTS];
+	struct outcome_stall stalls[JOB_INCIDENTS];
+	size_t stall_count;
 };
 
 struct assignment {
@@ -34,6 +42,9 @@ struct assignment {
 	int log_fd;
 	bool salvage; /* only keep the recording: converting it kills workers */
 };
+
+/* Puts the session's incidents, as they are now, in the outcome. */
+void handoff_note_stalls(struct outcome *outcome, const struct session *session);
 
 /* Makes the file, and returns its descriptor. */
 int handoff_create(struct error *error);

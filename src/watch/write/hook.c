@@ -6,7 +6,7 @@
 
 #include "perf/workload.h"
 #include "sys/files.h"
-#include "view/verdict.h"
+#include "view/verdict_json.h"
 
 #ifdef HAVE_JANSSON
 

@@ -16,6 +16,7 @@ int job_queue_open(struct job_queue *queue, const struct settings *settings,
 		   const struct placement *placement, struct metrics *metrics, struct error *error)
 {
 	*queue = (struct job_queue){ settings, placement, .metrics = metrics };
+	queue->last_written = memory_alloc(metrics->cpu_count, sizeof(*queue->last_written));
 	queue->handoff_fd = handoff_create(error);
 	if (queue->handoff_fd >= 0)
 		queue->outcome = handoff_map(queue->handoff_fd, error);
@@ -61,15 +62,53 @@ static bool salvages(const struct job_queue *queue)
 	return queue->abandoned || queue->deaths >= FULL_ATTEMPTS;
 }
 
+static struct stall *last_written_on(const struct job_queue *queue, int cpu)
+{
+	return &queue->last_written[metrics_of_cpu(queue->metrics, cpu) - queue->metrics->cpus];
+}
+
+/* The output knows a stall by its start, which the trace may have moved. */
+static void match_written(struct job_queue *queue, struct stall *ended)
+{
+	struct stall *written = last_written_on(queue, ended->cpu);
+
+	if (!written->ongoing)
+		return;
+	ended->starved_ns += ended->start_ns - written->start_ns;
+	ended->start_ns = written->start_ns;
+	metrics_of_cpu(queue->metrics, ended->cpu)->share_ns[SHARE_UNACCOUNTED] +=
+		MAX(ended->end_ns - written->end_ns, 0);
+	written->ongoing = false;
+}
+
+static void count_stalls(struct job_queue *queue, const struct job *job)
+{
+	const struct outcome *outcome = queue->outcome;
+
+	for (size_t i = 0; i < outcome->stall_count; i++) {
+		const struct outcome_stall *noted = &outcome->stalls[i];
+		struct cpu_metrics *metrics = metrics_of_cpu(queue->metrics, noted->stall.cpu);
+
+		metrics->stalls[noted->cause]++;
+		for (int kind = 0; kind < SHARE_KIND_COUNT; kind++)
+			metrics->share_ns[kind] += noted->share_ns[kind];
+		if (noted->stall.ongoing)
+			*last_written_on(queue, noted->stall.cpu) = noted->stall;
+		if (job->screen_from_ns)
+			metrics->starved_ns += noted->stall.starved_ns;
+		queue->metrics->unprofiled_stalls += job->refusal != NULL;
+	}
+}
+
 static void finish_first(struct job_queue *queue)
 {
 	const struct outcome *outcome = queue->outcome;
-	const struct session *session = &queue->jobs->session;
+	const struct job *job = queue->jobs;
+	bool profiled = outcome->written && !job->refusal;
 
-	for (size_t i = 0; i < session->incident_count; i++)
-		metrics_of_cpu(queue->metrics, session->incidents[i].stall.cpu)
-			->stalls[outcome->causes[i]]++;
-	queue->metrics->sessions[session->kind] += outcome->written;
+	count_stalls(queue, job);
+	queue->metrics->sessions[job->session.kind] += profiled;
+	queue->found_sessions += profiled && job->screen_from_ns;
 	queue->metrics->lost_samples += outcome->lost_samples;
 	if (job_is_session(queue->jobs) || !outcome->written)
 		queue->last_failed = outcome->failed || !outcome->finished;
@@ -130,6 +169,7 @@ static int start_worker(struct job_queue *queue, struct error *error)
 		plan.context = (void *)queue->placement;
 	}
 	*outcome = (struct outcome){ outcome->patience, .output_gone = outcome->output_gone };
+	handoff_note_stalls(outcome, &queue->jobs->session);
 	queue->salvaging = assignment.salvage;
 	if (handoff_write(queue->handoff_fd, &assignment, error) < 0 ||
 	    child_start(&queue->worker, &plan, error) < 0)
@@ -142,6 +182,8 @@ static void try_worker(struct job_queue *queue)
 {
 	struct error error;
 
+	if (queue->jobs->session.kind == SESSION_NONE)
+		match_written(queue, &queue->jobs->ended_stall);
 	if (start_worker(queue, &error) == 0) {
 		queue->refusals = 0;
 		return;

@@ -14,6 +14,7 @@
 #include "sys/signals.h"
 #include "ui/log.h"
 #include "watch/service/async_io.h"
+#include "watch/write/account.h"
 #include "watch/write/announce.h"
 #include "watch/write/convert.h"
 #include "watch/write/handoff.h"
@@ -119,6 +120,8 @@ static bool write_job(struct work *work)
 	struct error error;
 
 	if (job->session.kind == SESSION_NONE) {
+		log_info("the stall on cpu %d has ended, after %s", job->ended_stall.cpu,
+			 clock_duration(stall_length_ns(&job->ended_stall)).string);
 		message_write(&before, clock_wall_ns(), &stall_end_form, &job->ended_stall);
 		return deliver(work, (struct text[]){ buffer_text(&before) }, 1);
 	}
@@ -154,8 +157,7 @@ static void convert(struct work *work, bool salvage)
 	}
 	if (outcome->failed)
 		report_failure(work, &error);
-	for (size_t i = 0; i < session->incident_count; i++)
-		outcome->causes[i] = session->incidents[i].verdict.cause;
+	handoff_note_stalls(outcome, session);
 	outcome->lost_samples = session->lost_samples;
 }
 
@@ -176,10 +178,55 @@ static void follow_up(struct work *work)
 		report_failure(work, &error);
 }
 
+/* Keeps the samples around the stalls that were found, as if each had been a trigger. */
+static void narrow_to_stalls(const struct settings *settings, struct job *job)
+{
+	struct session *session = &job->session;
+	int64_t from_ns = NEVER_NS, until_ns = 0;
+
+	CPU_ZERO(&session->cpus);
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct stall *stall = &session->incidents[i].stall;
+
+		cpus_add(&session->cpus, stall->cpu);
+		from_ns = MIN(from_ns, stall->start_ns - settings->history_ns);
+		until_ns = MAX(until_ns,
+			       MAX(stall->end_ns, stall->trigger_ns + settings->duration_ns));
+	}
+	job->from_ns = from_ns;
+	job->until_ns = MIN(job->until_ns, until_ns);
+	if (!job->refusal)
+		return;
+	session->kind = SESSION_UNPROFILED;
+	session->failure = text_duplicate(text_of(job->refusal));
+	job->file_counts[JOB_SAMPLER] = 0;
+	CPU_ZERO(&session->cpus);
+}
+
+/* False if there is nothing to write. */
+static bool account(struct work *work, bool salvage)
+{
+	struct job *job = work->job;
+
+	if (!salvage)
+		account_job(work->settings, job);
+	if (job->screen_from_ns && job->session.incident_count)
+		narrow_to_stalls(work->settings, job);
+
+	/* The trace may have put a stall's start earlier. */
+	for (size_t i = 0; i < job->session.incident_count; i++)
+		job->from_ns = MIN(job->from_ns, job->session.incidents[i].stall.start_ns);
+	return !job->screen_from_ns || job->session.incident_count;
+}
+
 static void do_job(struct assignment *assignment, struct outcome *outcome)
 {
 	struct work work = { &assignment->settings, &assignment->job, .outcome = outcome };
 
+	if (!account(&work, assignment->salvage)) {
+		outcome->finished = true;
+		return;
+	}
 	convert(&work, assignment->salvage);
 
 	/* A oneshot that came to nothing is an error, not a session. */

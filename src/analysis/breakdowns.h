@@ -1,0 +1,29 @@
+/*
+ * From the trace of a session's CPUs to the breakdown of each of its stalls.
+ */
+#pragma once
+
+#include "analysis/task_tree.h"
+#include "profile/session.h"
+
+struct session_trace {
+	const struct trace_event *events; /* in order of time on each CPU */
+	size_t count;
+	const struct task_tree *tasks;
+	int supervisor;
+	int64_t threshold_ns;
+	int64_t beat_period_ns;
+	int64_t silence_ns; /* as for a timeline */
+
+	/* With expected tasks, the stalls are those that pass the threshold between these times. */
+	const char *const *expected;
+	int64_t search_from_ns;
+	int64_t search_until_ns;
+	size_t most_incidents;
+};
+
+/*
+ * Stalls that turn out to be parts of one are merged. The rest of the incidents keep their order on
+ * each CPU.
+ */
+void breakdowns_add(const struct session_trace *trace, struct session *session);

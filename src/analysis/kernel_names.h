@@ -1,0 +1,23 @@
+/*
+ * What the names of the kernel's functions and threads mean, across versions and architectures.
+ */
+#pragma once
+
+#include "profile/incident.h"
+#include "profile/sample.h"
+
+#define KTHREADD_PID 2
+
+/* Whether a kernel thread of that name does the work of an irq or a softirq, and of which. */
+bool kernel_thread_serves_interrupts(struct text name, enum share_kind *kind);
+
+/* What a sample says of the kernel. With no stack it says what its one function does. */
+struct kernel_context {
+	bool in_kernel;
+	bool in_interrupt;
+	struct text interrupt; /* which, if that shows: "softirq NET_RX" */
+	struct text syscall;
+	enum kernel_work work;
+};
+
+struct kernel_context kernel_context_of(const struct sample *sample);

@@ -1,0 +1,42 @@
+/*
+ * The threads that a trace mentions: their processes, parents and names. Zeroed, it is empty.
+ */
+#pragma once
+
+#include "analysis/trace.h"
+#include "profile/sample.h"
+#include "sys/hashmap.h"
+
+struct known_task {
+	int pid;	 /* 0 if unknown, as is the parent */
+	int parent;	 /* of its process */
+	int64_t born_ns; /* 0 if it was there before the recording */
+	bool realtime;	 /* it was seen to be, at a switch */
+	char name[KERNEL_COMM_BYTES + 1];
+};
+
+struct task_tree {
+	struct hashmap by_tid;
+};
+
+/* Takes in a fork, or a new name. */
+void task_tree_add(struct task_tree *tree, const struct task_event *event);
+
+void task_tree_add_trace(struct task_tree *tree, const struct trace_event *event);
+
+/* Never NULL: a thread that is not known has only zeros. Valid until the next addition. */
+const struct known_task *task_tree_find(const struct task_tree *tree, int tid);
+
+/* The thread's process, or failing that the thread itself. */
+int task_tree_pid(const struct task_tree *tree, int tid);
+
+/* The thread of that process that has that name, or -1. */
+int task_tree_thread_named(const struct task_tree *tree, int pid, const char *name);
+
+/* Whether the thread belongs to that process, or to one of its descendants. */
+bool task_tree_descends(const struct task_tree *tree, int tid, int ancestor);
+
+/* Whether its name or its process's matches one of the patterns, which end with NULL. */
+bool task_tree_matches(const struct task_tree *tree, int tid, const char *const *patterns);
+
+void task_tree_free(struct task_tree *tree);

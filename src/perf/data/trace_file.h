@@ -1,0 +1,34 @@
+/*
+ * Reads the files of the tracing perf, and the task records of any perf, without perf script.
+ */
+#pragma once
+
+#include "analysis/task_tree.h"
+#include "sys/cpus.h"
+
+/* About 160 MiB of them. What comes later is left out, and so is a hole. */
+#define TRACE_MOST_EVENTS ((size_t)2 << 20)
+
+/* The caller sets the first three, and frees events. */
+struct trace_events {
+	cpu_set_t cpus;
+	int64_t from_ns;
+	int64_t until_ns;
+
+	struct trace_event *events;
+	size_t count;
+	size_t capacity;
+};
+
+/*
+ * Adds the events of the next file, in order of time on each CPU. Each CPU's start with a hole,
+ * since a ring may have wrapped, and perf pauses it between files.
+ */
+int trace_file_read(const char *path, struct trace_events *trace, struct error *error);
+
+/* Adds the file's forks and names, up to that time. */
+int trace_file_read_tasks(const char *path, int64_t until_ns, struct task_tree *tasks,
+			  struct error *error);
+
+/* The events a second, during the file's last one, of the CPU that had most; -1 if unknown. */
+int64_t trace_file_busiest_rate(const char *path, int64_t end_ns, int *cpu);

@@ -1,0 +1,235 @@
+#include "perf/data/tracepoints.h"
+
+#include <stdio.h>
+#include <sys/param.h>
+
+#include "sys/memory.h"
+
+#define MOST_FIELDS 5
+
+/* Every payload starts with its 16-bit id, two bytes of flags, and the current thread. */
+#define COMMON_BYTES 8
+#define COMMON_PID_OFFSET 4
+
+/* The bits of prev_state that mean a sleep or an end. A higher one means preempted. */
+#define NOT_RUNNABLE 0xff
+
+struct field_place {
+	int offset, size;
+};
+
+struct format {
+	const struct decoder *decoder;
+	char name[TRACE_NAME_BYTES]; /* without _entry or _exit */
+	struct field_place fields[MOST_FIELDS];
+};
+
+/* A payload with its format. */
+struct raw {
+	struct text bytes;
+	const struct format *format;
+};
+
+struct decoder {
+	const char *name; /* or from a '*' on, how it ends */
+	enum trace_kind kind;
+	bool (*decode)(const struct raw *raw, struct trace_event *event);
+	const char *fields[MOST_FIELDS];
+};
+
+static struct text part(struct text bytes, size_t offset, size_t size)
+{
+	return offset > bytes.length ?
+		       TEXT("") :
+		       (struct text){ bytes.bytes + offset, MIN(size, bytes.length - offset) };
+}
+
+static struct text field_bytes(const struct raw *raw, int field)
+{
+	const struct field_place *place = &raw->format->fields[field];
+
+	return part(raw->bytes, (size_t)place->offset, (size_t)place->size);
+}
+
+/* A long or a pointer has the kernel's size, which need not be ours. */
+static int64_t number(const struct raw *raw, int field)
+{
+	struct text bytes = field_bytes(raw, field);
+	int64_t wide = 0;
+	int32_t narrow = 0;
+
+	if (bytes.length == sizeof(wide))
+		memcpy(&wide, bytes.bytes, sizeof(wide));
+	else if (bytes.length == sizeof(narrow))
+		memcpy(&narrow, bytes.bytes, sizeof(narrow));
+	return wide ?: narrow;
+}
+
+/* In place; or, if the field is one word, where that word says. */
+static struct text string(const struct raw *raw, int field)
+{
+	struct text bytes = field_bytes(raw, field);
+	uint32_t place = (uint32_t)number(raw, field);
+
+	if (bytes.length == sizeof(place))
+		bytes = part(raw->bytes, place & UINT16_MAX, place >> 16);
+	return text_cut(&bytes, '\0');
+}
+
+static bool decode_switch(const struct raw *raw, struct trace_event *event)
+{
+	text_copy(string(raw, 0), event->name, sizeof(event->name));
+	event->prio = (int16_t)number(raw, 1);
+	event->preempted = !(number(raw, 2) & NOT_RUNNABLE);
+	event->other_tid = (int)number(raw, 3);
+	event->other_prio = (int16_t)number(raw, 4);
+	return true;
+}
+
+static bool decode_waking(const struct raw *raw, struct trace_event *event)
+{
+	event->other_tid = (int)number(raw, 0);
+	return true;
+}
+
+/* A normal thread's sleep has some slack. The timers that the kernel sets on its time have none. */
+static bool decode_sleep(const struct raw *raw, struct trace_event *event)
+{
+	event->due_ns = number(raw, 0);
+	return number(raw, 1) > event->due_ns;
+}
+
+static bool decode_handler(const struct raw *raw, struct trace_event *event)
+{
+	event->address = (uint64_t)number(raw, 0);
+	if (raw->format->fields[0].size == sizeof(uint32_t))
+		event->address &= UINT32_MAX;
+	return true;
+}
+
+static bool decode_irq(const struct raw *raw, struct trace_event *event)
+{
+	snprintf(event->name, sizeof(event->name), "%d (%.*s)", (int)number(raw, 0),
+		 TEXT_ARGS(part(string(raw, 1), 0, TRACE_NAME_BYTES - sizeof("99999 ()"))));
+	return true;
+}
+
+static bool decode_softirq(const struct raw *raw, struct trace_event *event)
+{
+	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
+					     "IRQ_POLL", "TASKLET", "SCHED",  "HRTIMER", "RCU" };
+	uint64_t vector = (uint64_t)number(raw, 0);
+
+	event->soft = true;
+	text_copy(text_of(vector < COUNT_OF(names) ? names[vector] : "unknown"), event->name,
+		  sizeof(event->name));
+	return true;
+}
+
+static bool decode_vector(const struct raw *raw, struct trace_event *event)
+{
+	memcpy(event->name, raw->format->name, sizeof(event->name));
+	return true;
+}
+
+/* The first that has the name, and whose fields are all there. */
+static const struct decoder decoders[] = {
+	{ "sched_switch",
+	  TRACE_SWITCH,
+	  decode_switch,
+	  { "prev_comm", "prev_prio", "prev_state", "next_pid", "next_prio" } },
+	{ "sched_waking", TRACE_WAKING, decode_waking, { "pid" } },
+	{ "hrtimer_start", TRACE_SLEEP, decode_sleep, { "softexpires", "expires" } },
+	{ "hrtimer_expire_entry", TRACE_HANDLER, decode_handler, { "function" } },
+	{ "csd_function_entry", TRACE_HANDLER, decode_handler, { "func" } },
+	{ "irq_handler_entry", TRACE_ENTER, decode_irq, { "irq", "name" } },
+	{ "irq_handler_exit", TRACE_LEAVE, decode_vector, { "irq" } },
+	{ "softirq_entry", TRACE_ENTER, decode_softirq, { "vec" } },
+	{ "softirq_exit", TRACE_LEAVE, decode_softirq, { "vec" } },
+	{ "*_entry", TRACE_ENTER, decode_vector, { "vector" } },
+	{ "*_exit", TRACE_LEAVE, decode_vector, { "vector" } },
+};
+
+/* "\tfield:char prev_comm[16];\toffset:8;\tsize:16;\tsigned:0;" */
+static bool find_field(struct text lines, const char *wanted, struct field_place *place)
+{
+	while (lines.length && !text_starts_with(lines, "print fmt:")) {
+		struct text line = text_cut(&lines, '\n');
+		struct text declaration = text_cut(&line, ';'), name = TEXT("");
+		struct text offset = text_trim(text_cut(&line, ';'));
+		struct text size = text_trim(text_cut(&line, ';'));
+
+		while (declaration.length)
+			name = text_word(&declaration);
+		if (text_is(text_cut(&name, '['), wanted))
+			return text_skip(&offset, "offset:") &&
+			       text_to_int(offset, &place->offset) && text_skip(&size, "size:") &&
+			       text_to_int(size, &place->size) && place->offset >= 0 &&
+			       place->size >= 0;
+	}
+	return false;
+}
+
+static bool fits(const struct decoder *decoder, struct text name, struct text lines,
+		 struct format *format)
+{
+	bool by_ending = decoder->name[0] == '*';
+
+	if (by_ending ? !text_ends_with(name, decoder->name + 1) : !text_is(name, decoder->name))
+		return false;
+	for (int field = 0; field < MOST_FIELDS && decoder->fields[field]; field++)
+		if (!find_field(lines, decoder->fields[field], &format->fields[field]))
+			return false;
+	name.length -= by_ending ? strlen(decoder->name + 1) : 0;
+	text_copy(name, format->name, sizeof(format->name));
+	format->decoder = decoder;
+	return true;
+}
+
+/* Each format starts "name: NAME\nID: NUMBER\nformat:\n". */
+void tracepoints_learn(struct tracepoints *tracepoints, struct text bytes)
+{
+	const char *found;
+
+	tracepoints->by_id.value_size = sizeof(struct format);
+	while (bytes.length &&
+	       (found = memmem(bytes.bytes, bytes.length, "name: ", strlen("name: ")))) {
+		struct text lines = bytes = text_between(found + strlen("name: "), text_end(bytes));
+		struct text name = text_cut(&lines, '\n'), id_line = text_cut(&lines, '\n');
+		struct format format = { 0 };
+		int id;
+
+		if (!text_skip(&id_line, "ID: ") || !text_to_int(id_line, &id))
+			continue;
+		for (size_t i = 0; i < COUNT_OF(decoders) && !format.decoder; i++)
+			if (fits(&decoders[i], name, lines, &format))
+				*(struct format *)hashmap_entry(&tracepoints->by_id,
+								HASHMAP_KEY(id)) = format;
+	}
+}
+
+bool tracepoints_decode(const struct tracepoints *tracepoints, struct text payload,
+			struct trace_event *event)
+{
+	struct raw raw = { .bytes = payload };
+	uint16_t short_id;
+	uint32_t index;
+	int id;
+
+	if (payload.length < COMMON_BYTES)
+		return false;
+	memcpy(&short_id, payload.bytes, sizeof(short_id));
+	id = short_id;
+	index = hashmap_find(&tracepoints->by_id, HASHMAP_KEY(id));
+	if (index == HASHMAP_ABSENT)
+		return false;
+	raw.format = hashmap_value(&tracepoints->by_id, index);
+	event->kind = raw.format->decoder->kind;
+	memcpy(&event->tid, payload.bytes + COMMON_PID_OFFSET, sizeof(event->tid));
+	return raw.format->decoder->decode(&raw, event);
+}
+
+void tracepoints_free(struct tracepoints *tracepoints)
+{
+	hashmap_free(&tracepoints->by_id);
+}

@@ -1,0 +1,22 @@
+/*
+ * Turns a tracepoint's raw payload into a struct trace_event, by the formats that perf keeps in the
+ * file. Unlike perf script's text, a payload cannot be confused by a task's name.
+ */
+#pragma once
+
+#include "analysis/trace.h"
+#include "sys/hashmap.h"
+
+/* Zeroed, it knows none. */
+struct tracepoints {
+	struct hashmap by_id;
+};
+
+/* Learns each format that lies anywhere in the bytes. */
+void tracepoints_learn(struct tracepoints *tracepoints, struct text bytes);
+
+/* Sets all but the time, the CPU and the pid. False for a payload that tells nothing of use. */
+bool tracepoints_decode(const struct tracepoints *tracepoints, struct text payload,
+			struct trace_event *event);
+
+void tracepoints_free(struct tracepoints *tracepoints);

@@ -1,0 +1,181 @@
+#include "view/verdict_json.h"
+
+#include <stdlib.h>
+
+#include "view/advice.h"
+#include "view/breakdown.h"
+#include "view/verdict.h"
+
+#ifdef HAVE_JANSSON
+
+static void set_text(json_t *object, const char *key, const char *string)
+{
+	json_object_set_new(object, key, json_text(text_of(string)));
+}
+
+static void set_number(json_t *object, const char *key, int64_t number)
+{
+	json_object_set_new(object, key, json_known(number));
+}
+
+static json_t *task_json(const struct suspect *task)
+{
+	json_t *object = json_object();
+
+	set_number(object, "pid", task->pid);
+	set_number(object, "tid", task->tid);
+	set_text(object, "comm", task->comm);
+	set_text(object, "thread", task->thread);
+	set_text(object, "policy", policy_names[task->policy]);
+	set_number(object, "priority", task->priority);
+	set_text(object, "cgroup", task->cgroup);
+	set_text(object, "container", task->container);
+	json_object_set_new(object, "nice", task->nice ? json_integer(task->nice) : json_null());
+	set_number(object, "weight", task->weight ?: -1);
+	return object;
+}
+
+static json_t *holder_json(const struct verdict *verdict)
+{
+	bool sampled = verdict->samples > 0 && verdict->culprit_samples > 0;
+	json_t *object = task_json(&verdict->culprit);
+
+	set_text(object, "name", verdict->name);
+	set_number(object, "children", verdict->children);
+	set_text(object, "child", verdict->child);
+	set_number(object, "samples", verdict->culprit_samples);
+	json_object_set_new(
+		object, "share",
+		sampled ? json_real((double)verdict->culprit_samples / (double)verdict->samples) :
+			  json_null());
+	set_text(object, "function", verdict->function);
+	set_text(object, "file", verdict->file);
+	set_text(object, "stack", verdict->stack);
+	set_text(object, "syscall", verdict->syscall);
+	set_text(object, "work", kernel_work_names[verdict->work]);
+	return object;
+}
+
+static json_t *culprit_json(const struct verdict *verdict)
+{
+	bool known = verdict->culprit.pid >= 0 || verdict->culprit.comm[0] || verdict->name[0] ||
+		     verdict->function;
+
+	return known ? holder_json(verdict) : json_null();
+}
+
+static json_t *breakdown_json(const struct incident *incident)
+{
+	size_t *order = breakdown_order(incident);
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < incident->share_count; i++) {
+		const struct share *share = &incident->shares[order[i]];
+		json_t *object = json_pack("{ss}", "kind", share_kind_names[share->kind]);
+		json_t *holder = holder_json(&share->holder);
+
+		set_number(object, "ns", share->ns);
+		set_number(object, "late_ns", share->late_ns);
+		if (share_has_holder(share)) {
+			json_object_update(object, holder);
+			set_number(object, "others", share->others);
+			json_object_set_new(object, "expected", json_boolean(share->expected));
+		} else {
+			set_text(object, "name", share->holder.name);
+		}
+		json_decref(holder);
+		json_array_append_new(array, object);
+	}
+	free(order);
+	return array;
+}
+
+static json_t *load_json(const struct cpu_load *load)
+{
+	json_t *object = json_object();
+
+	set_number(object, "runnable", load->runnable);
+	json_object_set_new(object, "partial", json_boolean(load->partial > 0));
+	set_number(object, "window_ns", load->window_ns);
+	set_number(object, "idle_ns", load->idle_ns);
+	set_number(object, "irq_ns", load->irq_ns);
+	set_number(object, "softirq_ns", load->softirq_ns);
+	set_number(object, "steal_ns", load->steal_ns);
+	return object;
+}
+
+json_t *verdict_json(const struct session *session, const struct incident *incident)
+{
+	const struct stall *stall = &incident->stall;
+	int64_t wall_ns = session_wall_ns(session, stall->start_ns);
+	struct buffer sentence = { 0 };
+	json_t *victims = json_array();
+	json_t *object = json_object();
+
+	for (size_t i = 0; i < incident->suspect_count; i++)
+		if (verdict_is_victim(incident, &incident->suspects[i]))
+			json_array_append_new(victims, task_json(&incident->suspects[i]));
+	verdict_sentence(incident, &sentence);
+
+	set_number(object, "session", session->number ?: -1);
+	set_text(object, "input", session->input);
+	set_text(object, "host", session->host);
+	set_text(object, "time", session_date(session, stall->start_ns).string);
+	set_number(object, "epoch_ms", wall_ns < 0 ? -1 : wall_ns / MILLISECOND_NS);
+	set_number(object, "cpu", stall->cpu);
+	set_number(object, "start_ns", stall->start_ns);
+	set_number(object, "trigger_ns", stall->trigger_ns);
+	set_number(object, "end_ns", stall->end_ns);
+	set_number(object, "length_ns", stall_length_ns(stall));
+	set_number(object, "starved_ns", stall->starved_ns);
+	json_object_set_new(object, "ongoing", json_boolean(stall->ongoing > 0));
+	set_text(object, "cause", cause_names[incident->verdict.cause]);
+	set_number(object, "samples", incident->verdict.samples);
+	json_object_set_new(object, "culprit", culprit_json(&incident->verdict));
+	json_object_set_new(object, "exact", json_boolean(incident->exact));
+	json_object_set_new(object, "subject", json_null());
+	json_object_set_new(object, "breakdown", breakdown_json(incident));
+	json_object_set_new(object, "victims", victims);
+	json_object_set_new(object, "load", load_json(&incident->load));
+	set_text(object, "summary", buffer_string(&sentence));
+	set_text(object, "advice", advice_for(session, incident));
+	set_text(object, "failure", session->failure);
+	buffer_free(&sentence);
+	return object;
+}
+
+json_t *verdict_session_json(const struct filter *filter, const struct session *session)
+{
+	const struct incident *longest = verdict_longest(filter, session);
+	json_t *incidents = json_array();
+	json_t *cpus = json_array();
+
+	FOR_EACH_CPU (cpu, &session->cpus)
+		json_array_append_new(cpus, json_integer(cpu));
+	for (size_t i = 0; i < session->incident_count; i++)
+		if (filter_keeps_incident(filter, session, &session->incidents[i]))
+			json_array_append_new(incidents,
+					      verdict_json(session, &session->incidents[i]));
+
+	/* clang-format off */
+	return json_pack("{so so so so so so so so so so sI sI sb so so so}",
+		"session", json_known(session->number ?: -1),
+		"input", json_text(text_of(session->input)),
+		"time", json_text(text_of(session->date.string)),
+		"trigger", json_text(text_of(session_kind_name(session->kind))),
+		"cpus", cpus,
+		"host", json_text(text_of(session->host)),
+		"kernel", json_text(text_of(session->kernel)),
+		"recorder", json_text(text_of(session->recorder)),
+		"event", json_text(text_of(session->event)),
+		"frequency_hz", json_known(session->frequency_hz),
+		"samples", (json_int_t)session->samples,
+		"lost_samples", (json_int_t)session->lost_samples,
+		"cut_short", session->cut_short,
+		"failure", json_text(text_of(session->failure)),
+		"culprit", culprit_json(longest ? &longest->verdict : &session->busiest),
+		"incidents", incidents);
+	/* clang-format on */
+}
+
+#endif

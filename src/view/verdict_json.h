@@ -1,0 +1,15 @@
+/*
+ * Verdicts as JSON, the same in the reports and for --exec.
+ */
+#pragma once
+
+#include "profile/filter.h"
+#include "ui/json.h"
+
+#ifdef HAVE_JANSSON
+/* Everything about an incident, as report why --json gives it. */
+json_t *verdict_json(const struct session *session, const struct incident *incident);
+
+/* A session with its incidents, as --exec and report sessions --json give it. */
+json_t *verdict_session_json(const struct filter *filter, const struct session *session);
+#endif

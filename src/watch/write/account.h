@@ -1,0 +1,13 @@
+/*
+ * The worker's first step: from a job's trace to the breakdown of each of its stalls.
+ */
+#pragma once
+
+#include "watch/record/job.h"
+#include "watch/settings.h"
+
+/* Does nothing without a trace. For a job that screens, this is what finds the stalls. */
+void account_job(const struct settings *settings, struct job *job);
+
+/* Adds what only this machine can tell, and only now, to each task of the incident. */
+void account_complete_tasks(struct incident *incident);
