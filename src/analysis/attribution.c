@@ -309,7 +309,8 @@ static void add_to_families(struct attribution *attribution, const struct slice 
 	enum holder_class class = holder_class_of(attribution->trace, slice);
 
 	if (class == CLASS_REALTIME || class == CLASS_NORMAL)
-		families_add(&attribution->families, slice->tid, class == CLASS_REALTIME);
+		families_add(&attribution->families, slice->tid, class == CLASS_REALTIME,
+			     slice_ns(slice));
 }
 
 static void add_inside(struct attribution *attribution, const struct slice *slice)

@@ -19,6 +19,7 @@
 
 /* Softirq work is raised by a task, whose own part is seldom under half. */
 #define INTERRUPT_PERCENT 30
+#define REALTIME_PERCENT 33
 #define KERNEL_PERCENT 90
 #define DOMINANT_PERCENT 50
 #define ALONE_PERCENT 90
@@ -119,6 +120,11 @@ bool cause_decide_by_breakdown(struct incident *incident)
 	for (enum cause cause = CAUSE_UNKNOWN; cause < CAUSE_COUNT; cause++)
 		if (contest.late_ns[cause] > contest.late_ns[winner])
 			winner = cause;
+
+	/* Normal tasks queue up behind a real-time one, and then keep the heartbeat waiting too. */
+	if (winner == CAUSE_TASK &&
+	    at_least(contest.late_ns[CAUSE_REALTIME], contest.traced_ns, REALTIME_PERCENT))
+		winner = CAUSE_REALTIME;
 	blamed = contest.largest[CAUSE_INTERRUPTS];
 	if (blamed && blamed->kind == SHARE_SOFTIRQ &&
 	    at_least(contest.late_ns[CAUSE_INTERRUPTS], contest.traced_ns, INTERRUPT_PERCENT))

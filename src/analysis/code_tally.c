@@ -155,6 +155,7 @@ void code_tally_name(const struct code_tally *tally, int owner, struct verdict *
 	free(verdict->function);
 	free(verdict->file);
 	verdict->culprit_samples = find_largest(tally, BY_OWNER, owner).samples;
+	verdict->function_samples = function.samples;
 	verdict->function = copy_if_known(text_cut(&function.key, '\0'));
 	verdict->file = copy_if_known(function.key);
 	verdict->stack = copy_if_known(find_largest(tally, BY_STACK, (int)function.id).key);

@@ -1,5 +1,7 @@
 #include "analysis/families.h"
 
+#include <sys/param.h>
+
 #include "analysis/ranking.h"
 
 /* Two programs that one shell starts are two culprits. */
@@ -14,24 +16,40 @@ static int parent_of(const struct families *families, int pid)
 	return task->born_ns && task->born_ns >= families->born_after_ns ? task->parent : 0;
 }
 
-void families_add(struct families *families, int tid, bool realtime)
+struct children {
+	int count;
+	int64_t ns;
+	int64_t longest_ns; /* of one of them */
+};
+
+void families_add(struct families *families, int tid, bool realtime, int64_t ns)
 {
 	const int member[] = { task_tree_pid(families->tasks, tid), realtime };
 	const int parent[] = { parent_of(families, member[0]), realtime };
-	size_t known = families->members.count;
+	uint32_t id = ranking_add(&families->members, HASHMAP_KEY(member),
+				  (struct totals){ 1, (uint64_t)ns });
+	const struct totals *own = ranking_totals(&families->members, id);
+	struct children *children;
 
-	if (hashmap_add(&families->members, HASHMAP_KEY(member)) == known && parent[0])
-		ranking_add(&families->children, HASHMAP_KEY(parent),
-			    (struct totals){ .samples = 1 });
+	if (!parent[0])
+		return;
+	families->children.value_size = sizeof(*children);
+	children = hashmap_entry(&families->children, HASHMAP_KEY(parent));
+	children->count += own->samples == 1;
+	children->ns += ns;
+	children->longest_ns = MAX(children->longest_ns, (int64_t)own->weight);
 }
 
+/* A child that had most of the time is a culprit by itself. */
 static bool is_head(const struct families *families, int pid, bool realtime)
 {
 	const int parent[] = { pid, realtime };
 	uint32_t id = hashmap_find(&families->children, HASHMAP_KEY(parent));
+	const struct children *children =
+		id == HASHMAP_ABSENT ? NULL : hashmap_value(&families->children, id);
 
-	return id != HASHMAP_ABSENT &&
-	       ranking_totals(&families->children, id)->samples >= LEAST_CHILDREN;
+	return children && children->count >= LEAST_CHILDREN &&
+	       children->longest_ns <= children->ns / 2;
 }
 
 static bool is_member(const struct families *families, int pid, bool realtime)

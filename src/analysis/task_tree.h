@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "analysis/trace.h"
 #include "profile/sample.h"
+#include "profile/trace.h"
 #include "sys/hashmap.h"
 
 struct known_task {

@@ -138,7 +138,7 @@ static void end_hole(struct timeline *timeline, const struct trace_event *event)
 	now->tid = event->tid;
 	if (event->tid == timeline->subject)
 		now->subject = SUBJECT_RUNNING;
-	else if (slice_is_late(now))
+	else if (now->subject >= SUBJECT_OVERDUE)
 		now->subject = SUBJECT_EXPIRED;
 }
 

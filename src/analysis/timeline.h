@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/trace.h"
+#include "profile/trace.h"
 #include "sys/hashmap.h"
 
 enum holder { HOLDER_HOLE, HOLDER_TASK, HOLDER_IRQ, HOLDER_SOFTIRQ };
@@ -65,9 +65,11 @@ void timeline_free(struct timeline *timeline);
 /* The index of the slice that holds the instant. */
 size_t timeline_find(const struct timeline *timeline, int64_t time_ns);
 
+/* Whether the subject should have got on, and did not. */
 static inline bool slice_is_late(const struct slice *slice)
 {
-	return slice->subject >= SUBJECT_OVERDUE;
+	return slice->subject >= SUBJECT_OVERDUE ||
+	       (slice->subject == SUBJECT_RUNNING && slice->holder >= HOLDER_IRQ);
 }
 
 static inline int64_t slice_ns(const struct slice *slice)

@@ -96,6 +96,7 @@ static const struct field load_fields[] = {
 	{ FIELD("samples", FIELD_INT64, owner, prefix samples) }, \
 	{ FIELD("culprit_samples", FIELD_INT64, owner, prefix culprit_samples) }, \
 	{ FIELD("kernel_samples", FIELD_INT64, owner, prefix kernel_samples) }, \
+	{ FIELD("function_samples", FIELD_INT64, owner, prefix function_samples) }, \
 	{ FIELD("syscall", FIELD_CHARS, owner, prefix syscall) }, \
 	{ FIELD("work", FIELD_NAMED, owner, prefix work), .names = kernel_work_names }, \
 	{ FIELD("function", FIELD_STRING, owner, prefix function) }, \

@@ -89,6 +89,7 @@ struct verdict {
 	int64_t samples;	     /* inside the stall */
 	int64_t culprit_samples;     /* of those, the culprit's */
 	int64_t kernel_samples;	     /* of the culprit's */
+	int64_t function_samples;    /* likewise */
 	char *function;
 	char *file;
 	char *stack;		       /* root first, joined by " > " */

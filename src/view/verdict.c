@@ -79,6 +79,11 @@ void verdict_function(const struct verdict *verdict, struct buffer *out)
 		buffer_append(out, text_of(verdict->function ?: "an unnamed function"));
 	if (verdict->file)
 		buffer_printf(out, " in %s", verdict->file);
+
+	/* An interrupt does the work of many, so its hottest function may have little of its time.
+	 */
+	if (has_interrupt(verdict) && verdict->function_samples > 0)
+		buffer_printf(out, " (%" PRId64 " of those samples)", verdict->function_samples);
 }
 
 void verdict_activity(const struct verdict *verdict, struct buffer *out)

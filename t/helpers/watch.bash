@@ -88,13 +88,20 @@ blamed() {
 	why "map(select(.culprit.pid == $HOG_PID))[0] | $1"
 }
 
+# during_hog FILTER: the same for the incident that overlaps the last hog most. Fails if none does.
+during_hog() {
+	poor-perf report why --json profile.txt | jq -er ".incidents |
+		map(select(.start_ns < $HOG_END and .end_ns > $HOG_START)) |
+		max_by(([.end_ns, $HOG_END] | min) - ([.start_ns, $HOG_START] | max)) // error | $1"
+}
+
 # child_named PATTERN: the pid of the watchdog's child whose command line matches.
 child_named() {
 	pgrep -P "$WATCHDOG" -f -- "$1"
 }
 
 samples_already() {
-	pgrep -x cat -P "$(child_named 'record.* -C ')"
+	pgrep -x cat -P "$(child_named 'record.* -C .* -F ')"
 }
 
 is_sampling() {

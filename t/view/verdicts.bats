@@ -137,7 +137,7 @@ unjudged() {
 	ulimit -n 64
 	run -0 poor-perf report why --summary host*.txt
 	assert_equal "${#lines[@]}" 1002
-	assert_line --index 1 --regexp '^ +2 +2.80 s +1.40 s +2026-03-04 08:15:38 +edge7 +realtime +logger +flush +1$'
+	assert_line --index 1 --regexp '^ +2 +3.00 s +1.50 s +2026-03-04 08:15:38 +edge7 +realtime +logger +flush +1$'
 	assert_line --index 2 --regexp ' mixer +mix_block +1000$'
 }
 

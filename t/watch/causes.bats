@@ -33,20 +33,27 @@ judge() {
 	assert grep -q 'by a deadline task' log
 }
 
-@test "a hog inside system calls is a long stretch in the kernel" {
-	judge -w syscall
-	assert_equal "$(blamed '"\(.cause) \(.culprit.file)"')" 'kernel <kernelmain>'
-}
-
-@test "a flood on loopback is softirq load" {
-	judge -w softirq
-	assert_equal "$(blamed .cause)" interrupts
-}
-
-@test "with stacks, a flood on loopback is softirq load too" {
+@test "a real-time task's time in system calls is still its own, and the call is named" {
 	OPTIONS=(-g)
-	judge -w softirq
-	assert_equal "$(blamed .cause)" interrupts
+	judge -w syscall
+	assert_equal "$(blamed '"\(.cause) \(.culprit.syscall) \(.culprit.file)"')" 'realtime read <kernelmain>'
+}
+
+flood() {
+	watch --history 100ms --threshold 100ms --duration 0 "$@"
+	starve 600 -w softirq
+	eventually during_hog . || fail "$(cat log)"
+	stop
+}
+
+@test "a flood on loopback is softirq load, with the softirq named" {
+	flood
+	assert_equal "$(during_hog '"\(.cause) \(.culprit.name) \(.culprit.pid)"')" 'interrupts softirq NET_RX null'
+}
+
+@test "from samples alone, a flood on loopback is softirq load too" {
+	flood -g --no-trace
+	assert_equal "$(during_hog '"\(.cause) \(.culprit.name) \(.breakdown)"')" 'interrupts softirq NET_RX []'
 }
 
 @test "hundreds of normal tasks are too many normal tasks" {

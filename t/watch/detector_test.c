@@ -240,6 +240,20 @@ static void a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own(void **sta
 	assert_int_equal(simulation.detector.stall.start_ns, 5 * SECOND_NS);
 }
 
+static void a_hog_that_is_gone_while_the_heartbeat_still_waits_ends_nothing(void **state)
+{
+	struct simulation simulation;
+
+	(void)state;
+	start(&simulation, 20 * MS);
+	feed(&simulation, SECOND_NS, 1021 * MS, false);
+	detector_hog_left(&simulation.detector, SECOND_NS, 1022 * MS);
+	for (int64_t now_ns = 1022 * MS; now_ns <= 1300 * MS; now_ns += MS)
+		feed(&simulation, SECOND_NS, now_ns, false);
+	assert_int_equal(simulation.beginnings, 1);
+	assert_int_equal(simulation.ends, 0);
+}
+
 static void a_trigger_holds_the_cpu_the_thread_and_the_interval(void **state)
 {
 	struct simulation simulation;
@@ -270,6 +284,7 @@ int main(void)
 		cmocka_unit_test(a_stall_lasts_until_its_hog_is_seen_gone_however_soon_that_is),
 		cmocka_unit_test(stalls_heard_of_late_and_twice_are_each_counted_once),
 		cmocka_unit_test(a_hog_that_outlasts_our_own_absence_is_a_stall_of_its_own),
+		cmocka_unit_test(a_hog_that_is_gone_while_the_heartbeat_still_waits_ends_nothing),
 		cmocka_unit_test(a_trigger_holds_the_cpu_the_thread_and_the_interval),
 	};
 

@@ -98,7 +98,7 @@ quick() {
 	watch --threshold 100ms --duration 1500ms
 	kill -USR1 "$WATCHDOG"
 	eventually is_sampling
-	kill -KILL "$(child_named 'record.* -C ')"
+	kill -KILL "$(child_named 'record.* -C .* -F ')"
 	logged 'perf was killed by signal 9'
 	assert_still_watching
 	assert grep -q ': failed: perf was killed' profile.txt
@@ -109,7 +109,7 @@ quick() {
 	watch --threshold 100ms --duration 1500ms
 	kill -USR1 "$WATCHDOG"
 	eventually is_sampling
-	kill -STOP "$(child_named 'record.* -C ')"
+	kill -STOP "$(child_named 'record.* -C .* -F ')"
 	starve 2000 -p other
 	starve 800
 	eventually grep -q "verdict:.* pid=$HOG_PID .*hog_spin" profile.txt

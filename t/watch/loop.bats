@@ -59,7 +59,7 @@ page_faults() {
 	is_hogged() { [[ $(ps -o cls= -p "$PID") == *FF ]]; }
 	eventually is_hogged
 	kill -USR1 "$WATCHDOG"
-	eventually child_named 'record.* -C '
+	eventually child_named 'record.* -C .* -F '
 	assert [ ! -s truth ]
 	kill "$PID"
 	stop

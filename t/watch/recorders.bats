@@ -106,7 +106,7 @@ assert_only_watched_cpu_sampled() {
 
 @test "--armed counts the duration from when a slow perf begins to sample" {
 	watch --armed --duration 100ms
-	sampler=$(child_named 'record.* -C ')
+	sampler=$(child_named 'record.* -C .* -F ')
 	kill -STOP "$sampler"
 	kill -USR1 "$WATCHDOG"
 	logged 'on request'
@@ -161,7 +161,7 @@ assert_only_watched_cpu_sampled() {
 	for recorder in --armed --history=1s; do
 		rm -f profile.txt
 		watch "$recorder" --threshold 50ms --duration 50ms
-		kill -KILL "$(child_named 'record.* -C ')"
+		kill -KILL "$(child_named 'record.* -C .* -F ')"
 		logged 'killed by signal 9.*restarting'
 		logged 'ready again'
 		starve 200

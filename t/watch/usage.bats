@@ -22,6 +22,10 @@ setup() {
 	refused 2 'use watchdog or oneshot' --mode other
 	refused 2 'use fp, dwarf or lbr' --call-graph=up
 	refused 2 '--armed waits' --mode oneshot --armed
+	refused 2 '--expect needs the history and its trace' --expect load --no-trace
+	refused 2 '--expect needs the history and its trace' --expect load --cold
+	refused 2 '--expect is empty' --expect ''
+	refused 2 '--trace is about stalls' --mode oneshot --trace
 	refused 2 '--output is empty' --output ''
 	refused 2 'unknown option' --frobnicate
 	refused 2 'unexpected argument' stray

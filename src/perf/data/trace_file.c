@@ -87,7 +87,7 @@ static bool decode_task(const struct record *record, struct task_event *event)
 	return true;
 }
 
-int trace_file_read_tasks(const char *path, int64_t until_ns, struct task_tree *tasks,
+int trace_file_read_tasks(const char *path, int64_t until_ns, const struct sink *sink,
 			  struct error *error)
 {
 	struct task_event event;
@@ -98,7 +98,7 @@ int trace_file_read_tasks(const char *path, int64_t until_ns, struct task_tree *
 		return -1;
 	for (size_t offset = 0; datafile_next(&file, &offset, &record);)
 		if (record.time_ns <= until_ns && decode_task(&record, &event))
-			task_tree_add(tasks, &event);
+			sink->task(sink->state, &event, error);
 	datafile_close(&file);
 	return 0;
 }

@@ -3,7 +3,8 @@
  */
 #pragma once
 
-#include "analysis/task_tree.h"
+#include "profile/sample.h"
+#include "profile/trace.h"
 #include "sys/cpus.h"
 
 /* About 160 MiB of them. What comes later is left out, and so is a hole. */
@@ -26,8 +27,8 @@ struct trace_events {
  */
 int trace_file_read(const char *path, struct trace_events *trace, struct error *error);
 
-/* Adds the file's forks and names, up to that time. */
-int trace_file_read_tasks(const char *path, int64_t until_ns, struct task_tree *tasks,
+/* Gives the sink the file's forks and names, up to that time. */
+int trace_file_read_tasks(const char *path, int64_t until_ns, const struct sink *sink,
 			  struct error *error);
 
 /* The events a second, during the file's last one, of the CPU that had most; -1 if unknown. */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/trace.h"
+#include "profile/trace.h"
 #include "sys/hashmap.h"
 
 /* Zeroed, it knows none. */

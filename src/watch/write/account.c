@@ -43,13 +43,20 @@ static void choose_events(const struct job *job, struct trace_events *trace)
 	trace->from_ns = MAX(first_ns - JOB_TRACE_BEFORE_NS, job->trace_from_ns);
 }
 
+static int add_task(void *tasks, const struct task_event *event, struct error *error)
+{
+	(void)error;
+	task_tree_add(tasks, event);
+	return 0;
+}
+
 static void read_trace(const struct job *job, struct trace_events *trace, struct task_tree *tasks)
 {
 	struct error error;
 
 	for (int number = 0; number < job->file_counts[JOB_TRACKER]; number++)
 		trace_file_read_tasks(job_data_path(job, JOB_TRACKER, number).string, job->until_ns,
-				      tasks, &error);
+				      &(struct sink){ .task = add_task, .state = tasks }, &error);
 	for (int number = 0; number < job->file_counts[JOB_TRACER]; number++)
 		if (trace_file_read(job_data_path(job, JOB_TRACER, number).string, trace, &error) <
 		    0)
