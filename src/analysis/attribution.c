@@ -127,7 +127,11 @@ static uint32_t charge(struct attribution *attribution, const struct slice *slic
 	account->prio =
 		(int16_t)(account->totals.weight ? MIN(account->prio, slice->prio) : slice->prio);
 	totals_add(&account->totals, time);
-	account->late_ns += slice_is_late(slice) ? slice_ns(slice) : 0;
+
+	/* What we do about a stall can lengthen it, and is never its cause. */
+	if (slice_is_late(slice) &&
+	    (owner.kind != SHARE_SELF || slice->start_ns < attribution->incident->stall.trigger_ns))
+		account->late_ns += slice_ns(slice);
 	if (part[1])
 		ranking_add(&attribution->parts, HASHMAP_KEY(part), time);
 	return id;

@@ -360,6 +360,17 @@ static void our_own_perf_is_self(void **state)
 	assert_verdict(account_first_beat(), "self", -1);
 }
 
+static void what_we_do_about_a_stall_is_in_its_breakdown_and_not_its_cause(void **state)
+{
+	const struct incident *incident;
+
+	run(A, FIFO_50, 26 * MS);
+	run(OUR_PERF, FIFO_60, 40 * MS);
+	incident = account_first_beat();
+	assert_verdict(incident, "realtime", A);
+	assert_int_equal(incident_share_ns(incident, SHARE_SELF), 40 * (990 * US));
+}
+
 static void a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted(void **state)
 {
 	const struct incident *incident;
@@ -488,6 +499,7 @@ int main(void)
 		TEST(on_preempt_rt_the_timer_thread_is_a_softirq_and_its_preempter_a_task),
 		TEST(a_cpu_that_idles_while_the_heartbeat_is_runnable_is_throttled),
 		TEST(our_own_perf_is_self),
+		TEST(what_we_do_about_a_stall_is_in_its_breakdown_and_not_its_cause),
 		TEST(a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted),
 		TEST(too_little_of_a_trace_gives_no_verdict),
 		TEST(a_missing_switch_is_a_hole_and_not_the_earlier_tasks_time),
