@@ -28,7 +28,7 @@ scene_timers() { hog 60 -p other -w timers; }
 scene_hackbench() {
 	local begin_ns
 	begin_ns=$(now_ns)
-	taskset -c $CPU hackbench --groups 3 --loops 8 >/dev/null
+	taskset -c $CPU hackbench --groups 8 --loops 10 >/dev/null
 	echo "0 $begin_ns $(now_ns) 0"
 }
 scene_intruder() { hog 100 -P 70 -N culprit -s "$(soon)"; }
