@@ -160,6 +160,14 @@ static uint64_t largest_part(const struct attribution *attribution, uint32_t acc
 	return largest;
 }
 
+static void copy_known_name(const struct task_tree *tasks, int tid, char *to, size_t size)
+{
+	const char *name = task_tree_find(tasks, tid)->name;
+
+	if (name[0])
+		text_copy(text_of(name), to, size);
+}
+
 /* The trace tells the priority, and only the snapshot the policy and the cgroup. */
 static void describe_task(const struct attribution *attribution, int tid, int16_t prio,
 			  struct suspect *task)
@@ -174,10 +182,8 @@ static void describe_task(const struct attribution *attribution, int tid, int16_
 		task->policy = POLICY_UNKNOWN;
 	task->tid = tid;
 	task->pid = task_tree_pid(tasks, tid);
-	if (task_tree_find(tasks, tid)->name[0])
-		strcpy(task->thread, task_tree_find(tasks, tid)->name);
-	if (task_tree_find(tasks, task->pid)->name[0])
-		strcpy(task->comm, task_tree_find(tasks, task->pid)->name);
+	copy_known_name(tasks, tid, task->thread, sizeof(task->thread));
+	copy_known_name(tasks, task->pid, task->comm, sizeof(task->comm));
 	if (prio == PRIO_UNKNOWN)
 		return;
 	task->priority = realtime && prio >= 0 ? PRIO_FIRST_NORMAL - 1 - prio : 0;
@@ -193,7 +199,7 @@ static void describe_family(const struct attribution *attribution, uint32_t acco
 	const struct incident *incident = attribution->incident;
 	int child = (int)largest_part(attribution, account, owner->id, &holder->children);
 
-	strcpy(holder->child, task_tree_find(attribution->trace->tasks, child)->name);
+	copy_known_name(attribution->trace->tasks, child, holder->child, sizeof(holder->child));
 	for (size_t i = 0; !holder->culprit.policy && i < incident->suspect_count; i++) {
 		const struct suspect *suspect = &incident->suspects[i];
 

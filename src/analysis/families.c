@@ -16,47 +16,62 @@ static int parent_of(const struct families *families, int pid)
 	return task->born_ns && task->born_ns >= families->born_after_ns ? task->parent : 0;
 }
 
+/* A child's time includes that of its own descendants. */
 struct children {
-	int count;
+	int count; /* of those that ran themselves */
 	int64_t ns;
 	int64_t longest_ns; /* of one of them */
 };
 
+static struct children children_of(const struct families *families, int pid, bool realtime)
+{
+	const int parent[] = { pid, realtime };
+	uint32_t id = hashmap_find(&families->children, HASHMAP_KEY(parent));
+
+	if (id == HASHMAP_ABSENT)
+		return (struct children){ 0 };
+	return *(const struct children *)hashmap_value(&families->children, id);
+}
+
+static struct totals own_time(const struct families *families, int pid, bool realtime)
+{
+	const int member[] = { pid, realtime };
+	uint32_t id = hashmap_find(&families->members, HASHMAP_KEY(member));
+
+	return id == HASHMAP_ABSENT ? (struct totals){ 0 } :
+				      *ranking_totals(&families->members, id);
+}
+
 void families_add(struct families *families, int tid, bool realtime, int64_t ns)
 {
-	const int member[] = { task_tree_pid(families->tasks, tid), realtime };
-	const int parent[] = { parent_of(families, member[0]), realtime };
-	uint32_t id = ranking_add(&families->members, HASHMAP_KEY(member),
-				  (struct totals){ 1, (uint64_t)ns });
-	const struct totals *own = ranking_totals(&families->members, id);
-	struct children *children;
+	int pid = task_tree_pid(families->tasks, tid);
+	const int member[] = { pid, realtime };
+	bool is_new = !own_time(families, pid, realtime).samples;
 
-	if (!parent[0])
-		return;
-	families->children.value_size = sizeof(*children);
-	children = hashmap_entry(&families->children, HASHMAP_KEY(parent));
-	children->count += own->samples == 1;
-	children->ns += ns;
-	children->longest_ns = MAX(children->longest_ns, (int64_t)own->weight);
+	ranking_add(&families->members, HASHMAP_KEY(member), (struct totals){ 1, (uint64_t)ns });
+	families->children.value_size = sizeof(struct children);
+	for (int generation = 0; generation < MOST_GENERATIONS; generation++) {
+		const int parent[] = { parent_of(families, pid), realtime };
+		int64_t branch_ns = (int64_t)own_time(families, pid, realtime).weight +
+				    children_of(families, pid, realtime).ns;
+		struct children *children;
+
+		if (!parent[0])
+			break;
+		children = hashmap_entry(&families->children, HASHMAP_KEY(parent));
+		children->count += is_new && generation == 0;
+		children->ns += ns;
+		children->longest_ns = MAX(children->longest_ns, branch_ns);
+		pid = parent[0];
+	}
 }
 
 /* A child that had most of the time is a culprit by itself. */
 static bool is_head(const struct families *families, int pid, bool realtime)
 {
-	const int parent[] = { pid, realtime };
-	uint32_t id = hashmap_find(&families->children, HASHMAP_KEY(parent));
-	const struct children *children =
-		id == HASHMAP_ABSENT ? NULL : hashmap_value(&families->children, id);
+	const struct children children = children_of(families, pid, realtime);
 
-	return children && children->count >= LEAST_CHILDREN &&
-	       children->longest_ns <= children->ns / 2;
-}
-
-static bool is_member(const struct families *families, int pid, bool realtime)
-{
-	const int member[] = { pid, realtime };
-
-	return hashmap_find(&families->members, HASHMAP_KEY(member)) != HASHMAP_ABSENT;
+	return children.count >= LEAST_CHILDREN && children.longest_ns <= children.ns / 2;
 }
 
 /* The highest ancestor with enough children, going up only through those that ran in the stall. */
@@ -69,7 +84,7 @@ int families_head(const struct families *families, int tid, bool realtime)
 		bool ran;
 
 		pid = parent_of(families, pid);
-		ran = is_member(families, pid, realtime);
+		ran = own_time(families, pid, realtime).samples > 0;
 		if (is_head(families, pid, realtime) && (ran || !head))
 			head = pid;
 		if (!ran)

@@ -92,6 +92,7 @@ static void beat(bool preempting)
 
 static int set_up(void **state)
 {
+	(void)state;
 	memset(&cpu, 0, sizeof(cpu));
 	cpu.now_ns = BEGIN_NS - 5 * US;
 	cpu.prio = NORMAL;
@@ -109,6 +110,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
+	(void)state;
 	free(cpu.events);
 	task_tree_free(&cpu.tasks);
 	session_free(&cpu.session);
@@ -130,8 +132,8 @@ static const struct incident *account(void)
 	run(0, NORMAL, 3 * MS);
 	for (size_t i = 0; i < cpu.count; i++) {
 		if (cpu.events[i].kind == TRACE_SWITCH)
-			strcpy(cpu.events[i].name,
-			       task_tree_find(&cpu.tasks, cpu.events[i].tid)->name);
+			text_copy(text_of(task_tree_find(&cpu.tasks, cpu.events[i].tid)->name),
+				  cpu.events[i].name, sizeof(cpu.events[i].name));
 		task_tree_add_trace(&cpu.tasks, &cpu.events[i]);
 	}
 	breakdowns_add(&(struct session_trace){ cpu.events, cpu.count, &cpu.tasks, SUPERVISOR,
@@ -175,6 +177,7 @@ static void two_realtime_tasks_each_get_their_time_from_before_the_beat_was_due(
 {
 	const struct incident *incident;
 
+	(void)state;
 	run(0, NORMAL, MS);
 	run(A, FIFO_60, 3 * MS);
 	run(B, FIFO_50, 160 * MS);
@@ -183,7 +186,7 @@ static void two_realtime_tasks_each_get_their_time_from_before_the_beat_was_due(
 	assert_true(incident->exact);
 	assert_int_equal(incident->stall.start_ns, BEGIN_NS + MS);
 	assert_int_equal(stall_length_ns(&incident->stall), 163 * MS);
-	assert_int_equal(time_of(incident, A), 3 * 990 * US);
+	assert_int_equal(time_of(incident, A), 3 * (990 * US));
 	assert_int_equal(time_of(incident, B) + incident_share_ns(incident, SHARE_TIMER),
 			 160 * (990 * US));
 	assert_int_equal(incident_share_ns(incident, SHARE_IRQ), 163 * (10 * US));
@@ -195,6 +198,7 @@ static void a_hog_is_one_stall_of_its_whole_length_however_the_kernel_lets_beats
 	const struct incident *incident;
 	int64_t due_ns;
 
+	(void)state;
 	for (int punctual = 0; punctual < 100; punctual++) {
 		run(A, FIFO_50, 6 * MS);
 		beat(true);
@@ -220,6 +224,7 @@ static void a_parent_and_its_short_lived_children_are_one_culprit(void **state)
 {
 	const struct incident *incident;
 
+	(void)state;
 	for (int child = CHILDREN; child < CHILDREN + 40; child++) {
 		spawn(child, A, "gzip", cpu.now_ns);
 		run(A, FIFO_50, 100 * US);
@@ -234,6 +239,7 @@ static void a_parent_and_its_short_lived_children_are_one_culprit(void **state)
 
 static void a_child_with_most_of_the_time_is_not_hidden_in_its_family(void **state)
 {
+	(void)state;
 	spawn(CHILDREN, SHELL, "c", BEGIN_NS);
 	run(A, FIFO_50, MS);
 	run(CHILDREN, FIFO_50, MS);
@@ -241,10 +247,24 @@ static void a_child_with_most_of_the_time_is_not_hidden_in_its_family(void **sta
 	assert_verdict(account_first_beat(), "realtime", B);
 }
 
+static void nor_is_a_grandchild(void **state)
+{
+	(void)state;
+	spawn(CHILDREN, SHELL, "subshell", BEGIN_NS);
+	spawn(CHILDREN + 1, CHILDREN, "grandchild", BEGIN_NS);
+	run(A, FIFO_50, MS);
+	run(B, FIFO_50, MS);
+	run(CHILDREN, FIFO_50, MS);
+	run(SHELL, FIFO_50, MS);
+	run(CHILDREN + 1, FIFO_50, 50 * MS);
+	assert_verdict(account_first_beat(), "realtime", CHILDREN + 1);
+}
+
 static void a_heavy_task_is_named_with_its_nice_value(void **state)
 {
 	const struct incident *incident;
 
+	(void)state;
 	run(A, NICE_MINUS_20, 60 * MS);
 	incident = account_first_beat();
 	assert_verdict(incident, "task", A);
@@ -255,6 +275,7 @@ static void many_normal_tasks_are_overload_and_the_smallest_share_a_line(void **
 {
 	const struct incident *incident;
 
+	(void)state;
 	for (int pid = CHILDREN; pid < CHILDREN + 50; pid++) {
 		run(pid, NORMAL, 2 * MS);
 		run(A, FIFO_50, 100 * US);
@@ -277,6 +298,7 @@ static void a_light_loop_is_not_blamed_for_time_in_which_the_cpu_was_away(void *
 {
 	const struct incident *incident;
 
+	(void)state;
 	pause_in_light_loop();
 	incident = account_first_beat();
 	assert_verdict(incident, "unknown", -1);
@@ -287,6 +309,7 @@ static void that_time_is_steal_where_the_kernel_counted_it(void **state)
 {
 	struct incident *incident;
 
+	(void)state;
 	pause_in_light_loop();
 	incident = report(BEGIN_NS + PERIOD_NS);
 	incident->stall.trigger_ns = cpu.now_ns;
@@ -298,6 +321,7 @@ static void a_wake_up_that_comes_late_is_the_timers_and_not_the_running_tasks(vo
 {
 	const struct incident *incident;
 
+	(void)state;
 	run(A, NORMAL, 2 * MS);
 	cpu.now_ns += 50 * MS;
 	pass(MS);
@@ -311,6 +335,7 @@ static void an_interrupt_storm_is_that_interrupt_and_its_handler(void **state)
 {
 	const struct incident *incident;
 
+	(void)state;
 	run(A, NORMAL, MS);
 	for (int round = 0; round < 3000; round++) {
 		enter("call_function", false, TRACE_ENTER);
@@ -332,6 +357,7 @@ static void on_preempt_rt_the_timer_thread_is_a_softirq_and_its_preempter_a_task
 {
 	const struct incident *incident;
 
+	(void)state;
 	spawn(CHILDREN, 2, "ktimers/0", 0);
 	cpu.due_ns = NEVER_NS;
 	switch_to(CHILDREN, 98, false);
@@ -350,12 +376,14 @@ static void on_preempt_rt_the_timer_thread_is_a_softirq_and_its_preempter_a_task
 
 static void a_cpu_that_idles_while_the_heartbeat_is_runnable_is_throttled(void **state)
 {
+	(void)state;
 	run(0, NORMAL, 80 * MS);
 	assert_verdict(account_first_beat(), "throttled", -1);
 }
 
 static void our_own_perf_is_self(void **state)
 {
+	(void)state;
 	run(OUR_PERF, FIFO_50, 40 * MS);
 	assert_verdict(account_first_beat(), "self", -1);
 }
@@ -364,6 +392,7 @@ static void what_we_do_about_a_stall_is_in_its_breakdown_and_not_its_cause(void 
 {
 	const struct incident *incident;
 
+	(void)state;
 	run(A, FIFO_50, 26 * MS);
 	run(OUR_PERF, FIFO_60, 40 * MS);
 	incident = account_first_beat();
@@ -375,6 +404,7 @@ static void a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted(vo
 {
 	const struct incident *incident;
 
+	(void)state;
 	run(A, FIFO_50, 100 * MS);
 	cpu.count = 0;
 	pass(101 * MS);
@@ -387,6 +417,7 @@ static void a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted(vo
 
 static void too_little_of_a_trace_gives_no_verdict(void **state)
 {
+	(void)state;
 	run(A, FIFO_50, 100 * MS);
 	cpu.count = 0;
 	run(B, NORMAL, 2 * MS);
@@ -397,6 +428,7 @@ static void a_missing_switch_is_a_hole_and_not_the_earlier_tasks_time(void **sta
 {
 	const struct incident *incident;
 
+	(void)state;
 	run(A, FIFO_50, 30 * MS);
 	switch_to(B, FIFO_50, false);
 	cpu.count--;
@@ -411,6 +443,7 @@ static void beside_an_expected_poller_only_the_intruder_is_a_stall(void **state)
 {
 	const struct incident *incident;
 
+	(void)state;
 	cpu.expected = (const char *const[]){ "x", "[a]", NULL };
 	for (int second = 0; second < 5; second++) {
 		run(A, FIFO_50, 500 * MS);
@@ -447,6 +480,7 @@ static void add_random_event(void)
 
 static void whatever_the_trace_the_shares_add_up_and_the_stored_timeline_is_bounded(void **state)
 {
+	(void)state;
 	for (int round = 0; round < 300; round++) {
 		struct buffer stored = { 0 };
 		int64_t end_ns = 0;
@@ -490,6 +524,7 @@ int main(void)
 		TEST(a_hog_is_one_stall_of_its_whole_length_however_the_kernel_lets_beats_in),
 		TEST(a_parent_and_its_short_lived_children_are_one_culprit),
 		TEST(a_child_with_most_of_the_time_is_not_hidden_in_its_family),
+		TEST(nor_is_a_grandchild),
 		TEST(a_heavy_task_is_named_with_its_nice_value),
 		TEST(many_normal_tasks_are_overload_and_the_smallest_share_a_line),
 		TEST(a_light_loop_is_not_blamed_for_time_in_which_the_cpu_was_away),

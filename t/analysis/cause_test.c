@@ -13,27 +13,22 @@ static void each_kind_of_evidence_gives_its_cause(void **state)
 	static const struct {
 		enum cause cause;
 		enum policy policy; /* of the one suspect */
-		int runnable, samples, culprit_samples;
+		int runnable, samples, culprit_samples, kernel_samples;
+		int irq_ms, steal_ms;
 		struct sample_counts counts;
-		int irq_ms, steal_ms, kernel_samples;
 	} cases[] = {
 		{ CAUSE_UNKNOWN },
 		{ CAUSE_UNKNOWN, POLICY_OTHER, 1, 4, 4 },
 		{ CAUSE_UNKNOWN, POLICY_UNKNOWN, 9, 100, 95 },
 		{ CAUSE_UNKNOWN, .steal_ms = 100 },
 		{ CAUSE_REALTIME, POLICY_FIFO, 1 },
-		{ CAUSE_REALTIME, POLICY_RR, 50, 100, 50, { .in_realtime = 100 } },
-		{ CAUSE_REALTIME,
-		  POLICY_DEADLINE,
-		  1,
-		  100,
-		  99,
-		  { .in_realtime = 99 },
+		{ CAUSE_REALTIME, POLICY_RR, 50, 100, 50, .counts = { .in_realtime = 100 } },
+		{ CAUSE_REALTIME, POLICY_DEADLINE, 1, 100, 99, .counts = { .in_realtime = 99 },
 		  .irq_ms = 20 },
 		{ CAUSE_OVERLOAD, POLICY_OTHER, 300, 500, 4 },
-		{ CAUSE_OVERLOAD, POLICY_FIFO, 300, 500, 50, { .in_realtime = 50 } },
+		{ CAUSE_OVERLOAD, POLICY_FIFO, 300, 500, 50, .counts = { .in_realtime = 50 } },
 		{ CAUSE_INTERRUPTS, .irq_ms = 450 },
-		{ CAUSE_INTERRUPTS, POLICY_FIFO, 1, 100, 99, { .in_interrupts = 50 } },
+		{ CAUSE_INTERRUPTS, POLICY_FIFO, 1, 100, 99, .counts = { .in_interrupts = 50 } },
 		{ CAUSE_KERNEL, POLICY_OTHER, 1, 100, 100, .kernel_samples = 100 },
 		{ CAUSE_STEAL, .steal_ms = 480 },
 		{ CAUSE_STEAL, POLICY_OTHER, 8, .steal_ms = 480 },

@@ -17,11 +17,11 @@ judged() {
 	chmod +x hook
 	watch --history 1s --threshold 40ms --duration 0 --exec ./hook --metrics m.prom
 	begin_ns=$(soon)
-	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 80 -P 60 -N first -s "$begin_ns" >first
+	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 80 -P 60 -N first -s "$begin_ns" >first.txt
 	starve 160 -N second -s "$begin_ns"
 	judged
 	stop
-	read -r _ first_start first_end _ <first
+	read -r _ first_start first_end _ <first.txt
 	assert_equal "$(during_hog '"\(.cause) \(.culprit.comm) \(.culprit.function)"')" 'realtime second hog_spin'
 	assert_equal "$(during_hog '(.breakdown | map(.ns) | add) == .length_ns')" true
 	assert_equal "$(during_hog ".start_ns <= $first_start and .end_ns >= $HOG_END")" true
