@@ -89,7 +89,8 @@ static const char *for_unknown(const struct session *session, const struct incid
 			       "watch with --history, so that the next stall is traced from its start" :
 			       "watch with --history and -g, so that the next stall is traced from its start";
 	if (!session->has_trace)
-		return "watch with --trace, on a kernel with tracepoints, to see who holds the CPU";
+		return "a trace would show who held the CPU; unless it is turned off, the start of the log "
+		       "says why there is none";
 	if (!incident->exact)
 		return "the trace does not cover this stall; if the log says that it was shed, leave the "
 		       "busiest CPUs out of --cpu";

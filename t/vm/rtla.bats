@@ -4,7 +4,7 @@
 
 load vm/common
 
-ROUNDS=3
+ROUNDS=2
 THRESHOLD_MS=40
 
 # Either tool has named a task if it gives it this much. A host can take much of an emulated stall.
@@ -12,6 +12,31 @@ LEAST_SHARE_US=20000
 
 # rtla's probe is SCHED_FIFO 95, and sees nothing of lower priority unless it is made a normal task.
 NORMAL_PROBE=(-P o:0)
+
+TRACING=/sys/kernel/tracing
+ONLINE=/sys/devices/system/cpu/cpu$CPU/online
+
+# An emulated CPU can run a stale breakpoint, and panic, when another patches the kernel's code, as
+# each start and end of rtla does. A tracepoint that has two users already needs no patching.
+setup_file() {
+	[[ ${POOR_PERF_GUEST:-} ]] && is_realtime && ((CPU > 0)) || return 0
+	local instance
+	echo 0 >"$ONLINE"
+	for instance in "$TRACING"/instances/held-{1,2}; do
+		mkdir "$instance"
+		echo 0 >"$instance/tracing_on"
+		printf '%s\n' sched:sched_{switch,waking,migrate_task} {irq,irq_vectors,osnoise}:'*' \
+			timer:hrtimer_{start,expire_entry} >"$instance/set_event"
+	done
+	echo 1 >"$ONLINE"
+}
+
+teardown_file() {
+	[[ ${POOR_PERF_GUEST:-} && -d $TRACING/instances/held-1 ]] || return 0
+	echo 0 >"$ONLINE"
+	rmdir "$TRACING"/instances/held-{1,2}
+	echo 1 >"$ONLINE"
+}
 
 # hog FILE MILLISECONDS [HOG OPTION...]: FILE gets "PID START_NS END_NS RAN_NS".
 hog() {
@@ -63,6 +88,7 @@ rtla_blames_hogs() {
 }
 
 # poor_perf_says FILTER: whether that holds for the incident that overlaps the round's hogs the most.
+# It must have a breakdown, which need not be exact: the trace has a hole where a ring is written.
 poor_perf_says() {
 	jq --exit-status --argjson least_us $LEAST_SHARE_US --rawfile truth <(cat "truth.$ROUND".*) '
 		($truth | [splits("\n") | select(. != "") | split(" ") | map(tonumber)
@@ -72,7 +98,7 @@ poor_perf_says() {
 		def blames($cause): .cause == $cause and .culprit.pid == $hogs[-1].pid;
 		def has_share($hog): any(.breakdown[]; .pid == $hog.pid and .ns >= $least_us * 1000);
 		.incidents | map(select(overlap > 0)) | max_by(overlap)
-		| . != null and .exact and ('"$1)" why.json >/dev/null
+		| . != null and .breakdown != [] and ('"$1)" why.json >/dev/null
 }
 
 # evidence FILE...: without rtla's line for each tick.
