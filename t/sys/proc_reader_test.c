@@ -2,6 +2,7 @@
  * Reading files that may block. A pipe that nobody writes to stands for a process in an exec.
  */
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -36,12 +37,13 @@ static int file_of(const char *contents)
 	return fd;
 }
 
-static bool has_other_threads(void)
+/* An emulator has threads of its own among them. */
+static long count_threads(void)
 {
 	char status[4096];
 
 	file_peek(status, sizeof(status), "/proc/self/status");
-	return !strstr(status, "Threads:\t1\n");
+	return strtol(strstr(status, "Threads:") + strlen("Threads:"), NULL, 10);
 }
 
 static void a_file_that_blocks_is_passed_over_and_never_visited(void **state)
@@ -49,6 +51,7 @@ static void a_file_that_blocks_is_passed_over_and_never_visited(void **state)
 	int silent[2];
 	int fds[] = { file_of("first "), pipe(silent) ?: silent[0], 999, file_of("last"), 0 };
 	struct listing listing = { fds };
+	long threads = count_threads();
 
 	(void)state;
 	assert_false(proc_read(&(struct proc_visitor){ next, visit, &listing }));
@@ -57,7 +60,7 @@ static void a_file_that_blocks_is_passed_over_and_never_visited(void **state)
 	/* The thread that was left behind now gets its file, and ends. */
 	file_write_all(silent[1], TEXT("late"));
 	file_close(&silent[1]);
-	while (has_other_threads())
+	while (count_threads() > threads)
 		sched_yield();
 	assert_string_equal(buffer_string(&listing.read), "first last");
 	buffer_free(&listing.read);
