@@ -78,7 +78,8 @@ judged() {
 @test "a short stall keeps its samples through a recording of more than 32 rings" {
 	watch --history 1ms --threshold 20ms --duration 36 --count 1
 	starve 300
-	PATIENCE=60 finish
+	# Any later stall, such as the host's, joins the session and can triple its length.
+	PATIENCE=130 finish
 	assert_equal "$(blamed '.culprit | "\(.function) \(.samples > 200)"')" 'hog_spin true'
 }
 
