@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "perf/data/build_cache.h"
 #include "perf/data/execs.h"
 #include "sys/files.h"
 #include "ui/quote.h"
@@ -26,11 +27,18 @@ void session_writer_add_messages(struct session_writer *writer, struct text line
 int session_writer_read(struct session_writer *writer, const struct script_plan *script,
 			const struct sink *sink, struct error *error)
 {
+	struct script_plan plan = *script;
+	struct workspace cache = { 0 };
 	struct error ignored;
+	int result;
 
 	/* If the file is damaged, perf script will say how. */
 	execs_mend(script->data_path, &ignored);
-	return script_read(script, writer->session, sink, error);
+	build_cache_make(script->data_path, &cache);
+	plan.cache = cache.path[0] ? cache.path : NULL;
+	result = script_read(&plan, writer->session, sink, error);
+	workspace_remove(&cache);
+	return result;
 }
 
 static int finish_rows(struct session_writer *writer, int result, struct error *error)

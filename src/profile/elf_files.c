@@ -103,16 +103,25 @@ static Elf *open_if_matching(const char *sysroot, const char *path, struct text 
 	return NULL;
 }
 
-static Elf *open_by_build_id(const char *sysroot, struct text id)
+bool elf_files_id_path(Elf *elf, struct buffer *out)
+{
+	struct text id = build_id(elf);
+
+	for (size_t i = 0; i < id.length; i++)
+		buffer_printf(out, i ? "%02x" : ".build-id/%02x/", (unsigned char)id.bytes[i]);
+	return id.length;
+}
+
+static Elf *open_by_build_id(const char *sysroot, Elf *elf)
 {
 	struct buffer path = { 0 };
-	Elf *debug;
+	Elf *debug = NULL;
 
-	buffer_printf(&path, DEBUG_DIRECTORY "/.build-id/");
-	for (size_t i = 0; i < id.length; i++)
-		buffer_printf(&path, i ? "%02x" : "%02x/", (unsigned char)id.bytes[i]);
-	buffer_printf(&path, ".debug");
-	debug = open_if_matching(sysroot, buffer_string(&path), id, 0);
+	buffer_printf(&path, DEBUG_DIRECTORY "/");
+	if (elf_files_id_path(elf, &path)) {
+		buffer_printf(&path, ".debug");
+		debug = open_if_matching(sysroot, buffer_string(&path), build_id(elf), 0);
+	}
 	buffer_free(&path);
 	return debug;
 }
@@ -125,7 +134,7 @@ Elf *elf_files_open_debug(const char *sysroot, const char *path, Elf *elf)
 	} places[] = { { "", ".debug/" }, { DEBUG_DIRECTORY, "" }, { "", "" } };
 	const int directory_length = (int)(text_basename(text_of(path)).bytes - path);
 	struct text id = build_id(elf);
-	Elf *debug = id.length ? open_by_build_id(sysroot, id) : NULL;
+	Elf *debug = open_by_build_id(sysroot, elf);
 	GElf_Word checksum;
 	const char *link = dwelf_elf_gnu_debuglink(elf, &checksum);
 

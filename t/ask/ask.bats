@@ -215,7 +215,7 @@ has_no_probe() {
 @test "a recording that cannot be read is kept" {
 	need_perf
 	fake_perf <<-'EOF'
-		[[ $1 != script ]] && exec perf "$@"
+		[[ " $* " != *" script "* ]] && exec perf "$@"
 	EOF
 	run -1 poor-perf ask allocations --user --perf ./perf -- "$KNOWN" pages 100
 	[[ $output =~ kept\ in\ (.*)$ ]]

@@ -11,6 +11,9 @@ TOP=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 BUILD=${BUILD:-$TOP/build}
 export FIXTURES=$TOP/t/fixtures HELPERS=$BUILD/t/helpers PATH=$BUILD:$PATH:/usr/sbin:/sbin
 
+# perf reads and fills ~/.debug, so one file's tests could otherwise change what the next one sees.
+export HOME=$BATS_FILE_TMPDIR
+
 # Each test works in a directory of its own, with a TMPDIR of its own.
 common_setup() {
 	cd "$BATS_TEST_TMPDIR" || return

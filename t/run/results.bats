@@ -148,7 +148,7 @@ wrap_perf() {
 }
 
 @test "when perf script fails, the recording is kept and the message says where" {
-	wrap_perf '[[ $1 != script ]] || { echo "out of order" >&2; exit 3; }'
+	wrap_perf '[[ " $* " != *" script "* ]] || { echo "out of order" >&2; exit 3; }'
 	run -1 poor-perf run -o r --perf ./wrapped -- true
 	assert_output --regexp 'out of order.*r/perf.data'
 	assert [ -s r/perf.data ]

@@ -29,6 +29,17 @@ static bool lies_within(struct section section, size_t size)
 	return section.offset <= size && section.size <= size - section.offset;
 }
 
+static uint64_t sample_type_at(const struct datafile *file, uint64_t attr_offset)
+{
+	uint64_t sample_type;
+
+	memcpy(&sample_type,
+	       file->bytes.bytes + file->header.attrs.offset + attr_offset +
+		       offsetof(struct perf_event_attr, sample_type),
+	       sizeof(sample_type));
+	return sample_type;
+}
+
 static bool read_header(struct datafile *file)
 {
 	struct datafile_header *header = &file->header;
@@ -45,10 +56,12 @@ static bool read_header(struct datafile *file)
 	    !lies_within(header->data, file->bytes.length) ||
 	    !lies_within(header->attrs, (size_t)header->data.offset))
 		return false;
-	memcpy(&file->sample_type,
-	       file->bytes.bytes + header->attrs.offset +
-		       offsetof(struct perf_event_attr, sample_type),
-	       sizeof(file->sample_type));
+	file->sample_type = sample_type_at(file, 0);
+	if (header->attr_size < PERF_ATTR_SIZE_VER0)
+		return true;
+	for (uint64_t i = 0; i < header->attrs.size / header->attr_size; i++)
+		if (sample_type_at(file, i * header->attr_size) & PERF_SAMPLE_STACK_USER)
+			file->has_user_stacks = true;
 	return true;
 }
 
@@ -129,6 +142,18 @@ bool datafile_next(const struct datafile *file, size_t *offset, struct record *r
 	read_fields(fields, file->sample_type,
 		    record->body.bytes + (fields == trailer_fields ? record->body.length : 0),
 		    record);
+	return true;
+}
+
+bool datafile_mapping(const struct record *record, struct mapping_head *head, struct text *name)
+{
+	struct text rest;
+
+	if (record->header.type != PERF_RECORD_MMAP2 || record->body.length < sizeof(*head))
+		return false;
+	memcpy(head, record->body.bytes, sizeof(*head));
+	rest = text_from(record->body, sizeof(*head));
+	*name = text_cut(&rest, '\0');
 	return true;
 }
 

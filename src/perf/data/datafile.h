@@ -31,6 +31,7 @@ struct datafile {
 	struct text bytes;
 	struct datafile_header header;
 	uint64_t sample_type; /* of the first event, which perf assumes for all */
+	bool has_user_stacks; /* some event copies the stack, for the dwarf unwinder */
 };
 
 struct record {
@@ -42,11 +43,22 @@ struct record {
 	int cpu;
 };
 
+/* The start of a PERF_RECORD_MMAP2, which the file's name follows. */
+struct mapping_head {
+	int32_t pid, tid;
+	uint64_t start, length, file_offset;
+	char file_identity[24];
+	uint32_t protection, flags;
+};
+
 int datafile_open(struct datafile *file, const char *path, struct error *error);
 void datafile_close(struct datafile *file);
 
 /* Steps through the records. *offset starts at 0. */
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record);
+
+/* False if the record is no PERF_RECORD_MMAP2. */
+bool datafile_mapping(const struct record *record, struct mapping_head *head, struct text *name);
 
 /* The raw payload of a tracepoint's sample that has no stack; empty if there is none. */
 struct text datafile_payload(const struct datafile *file, const struct record *record);

@@ -6,26 +6,13 @@
 #include "perf/data/datafile.h"
 #include "sys/files.h"
 
-#define STACK_NAME "[stack]"
-
-/* The start of a PERF_RECORD_MMAP2. */
-struct mapping_record {
-	uint32_t pid, tid;
-	uint64_t start, length, file_offset;
-	char file_identity[24];
-	uint32_t protection, flags;
-	char name[sizeof(STACK_NAME)];
-};
-
 /* The first thing an exec maps is its stack, at the top. A new mapping evicts what it overlaps. */
 static int stretch_stack(int fd, const struct datafile *file, const struct record *record)
 {
-	struct mapping_record mapping;
+	struct mapping_head mapping;
+	struct text name;
 
-	if (record->header.type != PERF_RECORD_MMAP2 || record->body.length < sizeof(mapping))
-		return 0;
-	memcpy(&mapping, record->body.bytes, sizeof(mapping));
-	if (memcmp(mapping.name, STACK_NAME, sizeof(mapping.name)) != 0)
+	if (!datafile_mapping(record, &mapping, &name) || !text_is(name, "[stack]"))
 		return 0;
 	mapping.length += mapping.start;
 	mapping.start = mapping.file_offset = 0;

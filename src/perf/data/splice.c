@@ -69,16 +69,13 @@ static void put_synthetic(struct output *output, uint32_t type, struct text head
 /* line is "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static void put_mapping(struct output *output, int pid, struct text line)
 {
-	struct {
-		int32_t pid, tid;
-		uint64_t start, length, offset;
-		uint64_t device, inode, generation;
-		uint32_t protection, flags;
-	} head = { pid, pid, .protection = PROT_READ | PROT_EXEC, .flags = MAP_PRIVATE };
+	struct mapping_head head = { pid, pid, .protection = PROT_READ | PROT_EXEC,
+				     .flags = MAP_PRIVATE };
 	struct text range = text_word(&line);
 	uint64_t end;
 
-	if (!text_contains(text_word(&line), "x") || !text_to_hex(text_word(&line), &head.offset) ||
+	if (!text_contains(text_word(&line), "x") ||
+	    !text_to_hex(text_word(&line), &head.file_offset) ||
 	    !text_to_hex(text_cut(&range, '-'), &head.start) || !text_to_hex(range, &end))
 		return;
 	head.length = end - head.start;

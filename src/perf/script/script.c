@@ -21,7 +21,9 @@ struct script {
 
 static void build_args(const struct script_plan *plan, bool chooses_fields, struct args *args)
 {
-	perf_args(args, plan->perf, "script");
+	perf_args(args, plan->perf, plan->cache ? "--buildid-dir" : "script");
+	if (plan->cache)
+		args_add(args, plan->cache, "script");
 	args_add(args, "-i", plan->data_path, "--force", "--ns");
 
 	/* Added to the default, which leaves out whatever was not recorded. */

@@ -16,6 +16,7 @@ struct script_plan {
 	bool shows_progress; /* on a terminal */
 	bool switches;	     /* script_read() sets this if the sink wants task events */
 	const char *name;    /* for messages, if not data_path */
+	const char *cache;   /* a build-id cache to use in place of the user's; or NULL */
 };
 
 /* The command that script_read() runs, for --dry-run. */
