@@ -24,6 +24,19 @@ scene_faults() { hog 100 -w faults -N culprit -s "$(soon)"; }
 scene_long() { hog 1500 -N culprit -s "$(soon)"; }
 scene_flood() { hog 100 -w softirq; }
 scene_nice() { nice -n -20 taskset -c 0 "$HELPERS/hog" -c $CPU -t 500 -p other -N culprit; }
+scene_cgroup() {
+	local group=/sys/fs/cgroup/cpu/poor-perf-bench.$$ file=cpu.shares weight=102400
+	[[ ! -e /sys/fs/cgroup/cgroup.controllers ]] || group=${group/cpu\//} file=cpu.weight weight=10000
+	mkdir "$group"
+	echo $weight >"$group/$file"
+	(
+		echo $BASHPID >"$group/cgroup.procs"
+		hog 500 -p other -N culprit
+	)
+	# The weight is read when the session is written.
+	sleep 1.5
+	rmdir "$group"
+}
 scene_timers() { hog 60 -p other -w timers; }
 scene_hackbench() {
 	local begin_ns
@@ -77,7 +90,7 @@ try() {
 	stop
 	poor-perf report why --json profile.txt 2>/dev/null |
 		jq -r --slurpfile truth truth --arg cause "$3" --arg culprit "$4" --arg detail "$5" "$JUDGE" >results
-	[[ -z ${KEEP:-} ]] || cp profile.txt "$KEEP/$2.txt"
+	[[ -z ${KEEP:-} ]] || { cp profile.txt "$KEEP/$2.txt" && cp truth "$KEEP/$2.truth"; }
 	echo "$(sum 1 results) $(sum 2 results) $(($6 ? $(sum 3 results) : TRIALS)) $(sum 4 results)" >>scores
 	# shellcheck disable=SC2059
 	printf "$ROW" "$1" "$(sum 1 results)" "$(sum 2 results)" "$( (($6)) && sum 3 results || echo -)" \
@@ -95,6 +108,7 @@ try 'reading, as dd does' read realtime culprit '^read ' 1
 try 'page-fault storm' faults realtime culprit ' faults ' 1
 try 'a hog of 1.5 s' long realtime culprit hog_spin 1 --threshold 500ms
 try 'nice -20' nice task culprit hog_spin 0 --threshold 3ms
+try 'a heavier cgroup' cgroup task culprit hog_spin 0 --threshold 3ms
 LOAD=50,1000 try 'timer storm, by a 5% loop' timers interrupts 'irq local_timer' timerfd_tmrproc 0
 try 'loopback flood' flood interrupts 'softirq NET_RX' . 0
 try hackbench hackbench overload '.*' . 0 --threshold 5ms

@@ -56,6 +56,8 @@ teardown() {
 	named $PROFILE
 	eventually journal_has hog_spin
 	eventually grep -qx "poor_perf_stalls_total{cpu=\"$CPU\",cause=\"realtime\"} 1" $metrics
+	assert_equal "$(poor-perf report why --json $PROFILE |
+		jq -r '.incidents | max_by(.length_ns).breakdown[0].comm')" hog
 }
 
 @test "the service names a function in a program that only a container can see" {
