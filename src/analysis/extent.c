@@ -74,7 +74,7 @@ struct gap {
 /* It is no break if the subject had no chance in it, or if a real-time task was only preempted. */
 static bool is_bridged(struct gap gap, const struct slice *before)
 {
-	if (before && before->preempted && before->prio < PRIO_FIRST_NORMAL)
+	if (before && before->preempted)
 		return true;
 	return gap.ns <= HANDOVER_NS && !gap.subject_ran;
 }

@@ -56,7 +56,7 @@ static void end_turn(struct timeline *timeline, const struct trace_event *event)
 
 	for (size_t i = timeline->turn_start; i < timeline->count; i++) {
 		timeline->slices[i].prio = prio;
-		timeline->slices[i].preempted = event->preempted;
+		timeline->slices[i].preempted = event->preempted && event->prio < PRIO_FIRST_NORMAL;
 	}
 	timeline->turn_start = timeline->count;
 }

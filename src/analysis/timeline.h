@@ -27,7 +27,7 @@ struct slice {
 	int tid;	/* on the CPU, even if interrupted; 0 if it was idle */
 	uint32_t name;	/* of an interrupt, in timeline.names */
 	int16_t prio;	/* tid's highest during this turn on the CPU */
-	bool preempted; /* that turn ended with tid still runnable */
+	bool preempted; /* that turn ended with tid still runnable, and real-time */
 	bool silent;	/* no interrupt came for too long: they were off, or the CPU was stolen */
 };
 

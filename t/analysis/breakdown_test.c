@@ -220,6 +220,22 @@ static void a_hog_is_one_stall_of_its_whole_length_however_the_kernel_lets_beats
 	assert_int_equal(time_of(incident, SHELL), 0);
 }
 
+static void a_hog_that_turns_normal_ends_its_stall_though_it_stays_runnable(void **state)
+{
+	const struct incident *incident;
+
+	(void)state;
+	run(A, FIFO_50, 100 * MS);
+	report(BEGIN_NS + PERIOD_NS);
+	cpu.prio = NORMAL;
+	beat(true);
+	run(A, NORMAL, 3 * MS);
+	run(B, FIFO_60, 50 * US);
+	incident = account();
+	assert_int_equal(stall_length_ns(&incident->stall), 100 * MS);
+	assert_int_equal(time_of(incident, B), 0);
+}
+
 static void a_parent_and_its_short_lived_children_are_one_culprit(void **state)
 {
 	const struct incident *incident;
@@ -522,6 +538,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(two_realtime_tasks_each_get_their_time_from_before_the_beat_was_due),
 		TEST(a_hog_is_one_stall_of_its_whole_length_however_the_kernel_lets_beats_in),
+		TEST(a_hog_that_turns_normal_ends_its_stall_though_it_stays_runnable),
 		TEST(a_parent_and_its_short_lived_children_are_one_culprit),
 		TEST(a_child_with_most_of_the_time_is_not_hidden_in_its_family),
 		TEST(nor_is_a_grandchild),
