@@ -13,31 +13,6 @@ LEAST_SHARE_US=20000
 # rtla's probe is SCHED_FIFO 95, and sees nothing of lower priority unless it is made a normal task.
 NORMAL_PROBE=(-P o:0)
 
-TRACING=/sys/kernel/tracing
-ONLINE=/sys/devices/system/cpu/cpu$CPU/online
-
-# An emulated CPU can run a stale breakpoint, and panic, when another patches the kernel's code, as
-# each start and end of rtla does. A tracepoint that has two users already needs no patching.
-setup_file() {
-	[[ ${POOR_PERF_GUEST:-} ]] && is_realtime && ((CPU > 0)) || return 0
-	local instance
-	echo 0 >"$ONLINE"
-	for instance in "$TRACING"/instances/held-{1,2}; do
-		mkdir "$instance"
-		echo 0 >"$instance/tracing_on"
-		printf '%s\n' sched:sched_{switch,waking,migrate_task} {irq,irq_vectors,osnoise}:'*' \
-			timer:hrtimer_{start,expire_entry} >"$instance/set_event"
-	done
-	echo 1 >"$ONLINE"
-}
-
-teardown_file() {
-	[[ ${POOR_PERF_GUEST:-} && -d $TRACING/instances/held-1 ]] || return 0
-	echo 0 >"$ONLINE"
-	rmdir "$TRACING"/instances/held-{1,2}
-	echo 1 >"$ONLINE"
-}
-
 # hog FILE MILLISECONDS [HOG OPTION...]: FILE gets "PID START_NS END_NS RAN_NS".
 hog() {
 	nice -n "${NICE:-0}" taskset -c 0 "$HELPERS/hog" -c "$CPU" -t "${@:2}" >"$1"

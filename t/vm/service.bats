@@ -61,12 +61,14 @@ teardown() {
 }
 
 @test "the service names a function in a program that only a container can see" {
-	# With one CPU, the hog has gone by the time its session is converted.
 	need_cpus
-	service armed
+	service
 	# shellcheck disable=SC2016 # for the inner shell
-	start unshare --mount sh -c 'mount -t tmpfs none /mnt && cp "$1" /mnt && shift && /mnt/hog "$@"
-		exec sleep 200' - "$HELPERS/hog" -c "$CPU" -t "$STALL_MS"
+	start unshare --mount sh -c 'mount -t tmpfs none /mnt && cp "$1" /mnt && shift &&
+		exec /mnt/hog "$@"' - "$HELPERS/hog" -c "$CPU" -t "$STALL_MS"
+	# The container's files can be reached only while the process exists.
+	eventually journal_has "cpu $CPU is late"
+	kill -STOP "$PID"
 	named $PROFILE
 }
 
@@ -83,7 +85,7 @@ teardown() {
 }
 
 @test "stopping the service during a session writes what was recorded" {
-	service "cpu = $CPU" "duration = 100" armed
+	service "cpu = $CPU" "duration = 100"
 	echo >/run/poor-perf/control
 	starve 2000
 	systemctl stop poor-perf
