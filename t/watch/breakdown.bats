@@ -41,7 +41,10 @@ judged() {
 	stop
 	assert_equal "$(during_hog '"\(.cause) \(.culprit.pid) \(.culprit.child) \(.culprit.children > 10)"')" \
 		"realtime $HOG_PID child true"
-	assert_equal "$(during_hog ".start_ns <= $HOG_START and .end_ns >= $HOG_END")" true
+
+	# The parent can block in a fork. The CPU then idles, and one stall ends where the next begins.
+	assert_equal "$(why "map(select(.culprit.pid == $HOG_PID)) |
+		.[0].start_ns <= $HOG_START and .[-1].end_ns >= $HOG_END")" true
 }
 
 @test "a storm of timers is that interrupt and its handler, and not the light loop beside it" {
