@@ -1,5 +1,5 @@
 /*
- * Gives every nanosecond of a stall to one owner, from the timeline of its CPU.
+ * Gives every nanosecond of a heartbeat's stall to one owner, from the timeline of its CPU.
  */
 #pragma once
 

@@ -12,14 +12,6 @@ static struct incident *next_on(struct session *session, int cpu, size_t *index)
 	return *index < session->incident_count ? &session->incidents[*index] : NULL;
 }
 
-static void remove_incident(struct session *session, size_t index)
-{
-	struct incident *incident = &session->incidents[index];
-
-	incident_free(incident);
-	memmove(incident, incident + 1, (--session->incident_count - index) * sizeof(*incident));
-}
-
 /* A detector puts the start half a period before the beat that was late. */
 static void add_dues(const struct session_trace *trace, struct session *session, int cpu,
 		     size_t *index, int64_t before_ns, struct timeline *timeline)
@@ -103,7 +95,7 @@ static struct extent merge(const struct cpu_trace *trace, struct session *sessio
 {
 	struct stall *stall = &session->incidents[index].stall;
 
-	for (size_t later = index + 1;; remove_incident(session, later)) {
+	for (size_t later = index + 1;; session_remove_incident(session, later)) {
 		const struct extent extent = extent_of(trace, stall->start_ns, stall->end_ns,
 						       MAX(earliest_ns, stall->after_ns));
 		const struct incident *next = next_on(session, trace->cpu, &later);
@@ -141,7 +133,7 @@ static void account_for_cpu(const struct session_trace *trace, struct session *s
 		extent = merge(&cpu_trace, session, index, earliest_ns);
 		earliest_ns = extent.end_ns;
 		if (!is_wanted(trace, &incident->stall, index)) {
-			remove_incident(session, index);
+			session_remove_incident(session, index);
 			continue;
 		}
 		if (trace->expected)

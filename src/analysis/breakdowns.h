@@ -1,5 +1,5 @@
 /*
- * From the trace of a session's CPUs to the breakdown of each of its stalls.
+ * From the trace of a session's CPUs to the breakdown of each of its heartbeats' stalls.
  */
 #pragma once
 
@@ -20,6 +20,13 @@ struct session_trace {
 	int64_t search_from_ns;
 	int64_t search_until_ns;
 	size_t most_incidents;
+
+	/* For misses. */
+	cpu_set_t cpus; /* that were traced */
+
+	/* Whether the kernel function at handler gives that thread a new quota or budget. */
+	bool (*ends_throttling)(void *context, int tid, bool realtime, uint64_t handler);
+	void *context;
 };
 
 /*

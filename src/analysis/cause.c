@@ -45,7 +45,7 @@ static bool stayed_in_kernel(const struct verdict *verdict)
 	       strcmp(verdict->syscall, "sched_yield") != 0;
 }
 
-/* The causes compete by the time for which they kept the heartbeat waiting. */
+/* The causes compete by the time for which they kept the subject waiting. */
 struct contest {
 	int64_t late_ns[CAUSE_COUNT];
 	const struct share *largest[CAUSE_COUNT];
@@ -57,14 +57,24 @@ struct contest {
 static enum cause cause_of_share(const struct share *share)
 {
 	static const enum cause causes[SHARE_KIND_COUNT] = {
-		[SHARE_IRQ] = CAUSE_INTERRUPTS, [SHARE_SOFTIRQ] = CAUSE_INTERRUPTS,
-		[SHARE_TIMER] = CAUSE_TIMER,	[SHARE_STEAL] = CAUSE_STEAL,
-		[SHARE_SELF] = CAUSE_SELF,	[SHARE_THROTTLED] = CAUSE_THROTTLED,
-		[SHARE_OWN] = CAUSE_COUNT,	[SHARE_UNACCOUNTED] = CAUSE_UNKNOWN,
+		[SHARE_IRQ] = CAUSE_INTERRUPTS,	 [SHARE_SOFTIRQ] = CAUSE_INTERRUPTS,
+		[SHARE_TIMER] = CAUSE_TIMER,	 [SHARE_STEAL] = CAUSE_STEAL,
+		[SHARE_SELF] = CAUSE_SELF,	 [SHARE_THROTTLED] = CAUSE_THROTTLED,
+		[SHARE_OWN] = CAUSE_OWN,	 [SHARE_UNACCOUNTED] = CAUSE_UNKNOWN,
+		[SHARE_BLOCKED] = CAUSE_BLOCKED,
 	};
+	static const enum cause by_relation[] = { [RELATION_AWAITED] = CAUSE_BLOCKED,
+						  [RELATION_INVERSION] = CAUSE_INVERSION,
+						  [RELATION_UNPREEMPTED] = CAUSE_KERNEL };
 
 	if (share->expected || !strcmp(share->holder.name, SHARE_NOT_TRACED))
 		return CAUSE_COUNT;
+	if (share->kind == SHARE_OWN && share->holder.culprit.tid <= 0)
+		return CAUSE_COUNT;
+	if (share->kind == SHARE_OWN && share->holder.work == WORK_LOCK_SPIN)
+		return CAUSE_BLOCKED;
+	if (share->relation)
+		return by_relation[share->relation];
 	if (share->kind == SHARE_TASK)
 		return share->realtime ? CAUSE_REALTIME : CAUSE_TASK;
 	return causes[share->kind];
@@ -83,6 +93,20 @@ static void enter(struct contest *contest, const struct share *share)
 		contest->normal_tasks += MIN(share->others ?: 1, OVERLOAD_RUNNABLE);
 	if (!share->others && (!contest->largest[cause] || share->ns > contest->largest[cause]->ns))
 		contest->largest[cause] = share;
+}
+
+/* With a fast disk, setting the I/O up can take a thread longer than waiting for it. */
+static bool ran_for_its_io(const struct contest *contest)
+{
+	const struct share *own = contest->largest[CAUSE_OWN],
+			   *wait = contest->largest[CAUSE_BLOCKED];
+
+	return own && wait && wait->holder.culprit.tid == own->holder.culprit.tid &&
+	       wait->holder.wait >= WAIT_UNINTERRUPTIBLE &&
+	       at_least(wait->late_ns, own->late_ns, COVERED_PERCENT) &&
+	       (own->holder.culprit_samples < ENOUGH_SAMPLES ||
+		at_least(own->holder.kernel_samples, own->holder.culprit_samples,
+			 DOMINANT_PERCENT));
 }
 
 static enum cause cause_among_normal_tasks(const struct incident *incident,
@@ -109,17 +133,21 @@ bool cause_decide_by_breakdown(struct incident *incident)
 	struct verdict *verdict = &incident->verdict;
 	enum cause winner = CAUSE_UNKNOWN;
 	struct contest contest = { 0 };
+	int least_percent = incident->stall.source ? DOMINANT_PERCENT : COVERED_PERCENT;
 	const struct share *blamed;
 
 	for (size_t i = 0; i < incident->share_count; i++)
 		enter(&contest, &incident->shares[i]);
 	if (contest.traced_ns <= 0 ||
 	    (!incident->exact &&
-	     !at_least(contest.traced_ns, stall_length_ns(&incident->stall), COVERED_PERCENT)))
+	     !at_least(contest.traced_ns, stall_length_ns(&incident->stall), least_percent)))
 		return false;
 	for (enum cause cause = CAUSE_UNKNOWN; cause < CAUSE_COUNT; cause++)
 		if (contest.late_ns[cause] > contest.late_ns[winner])
 			winner = cause;
+
+	if (winner == CAUSE_OWN && ran_for_its_io(&contest))
+		winner = CAUSE_BLOCKED;
 
 	/* Normal tasks queue up behind a real-time one, and then keep the heartbeat waiting too. */
 	if (winner == CAUSE_TASK &&

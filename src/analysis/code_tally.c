@@ -53,7 +53,13 @@ static void count_stack(struct code_tally *tally, int function, const struct sam
 void code_tally_add(struct code_tally *tally, int owner, const struct sample *sample,
 		    const struct kernel_context *context)
 {
-	const struct frame *leaf = &sample->frames[0];
+	code_tally_add_frame(tally, owner, sample, 0, context);
+}
+
+void code_tally_add_frame(struct code_tally *tally, int owner, const struct sample *sample,
+			  size_t frame, const struct kernel_context *context)
+{
+	const struct frame *leaf = &sample->frames[frame];
 	struct pathname_room room;
 	struct buffer *key;
 	int function;
@@ -154,6 +160,7 @@ void code_tally_name(const struct code_tally *tally, int owner, struct verdict *
 		return;
 	free(verdict->function);
 	free(verdict->file);
+	free(verdict->stack);
 	verdict->culprit_samples = find_largest(tally, BY_OWNER, owner).samples;
 	verdict->function_samples = function.samples;
 	verdict->function = copy_if_known(text_cut(&function.key, '\0'));

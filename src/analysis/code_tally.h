@@ -31,6 +31,10 @@ struct code_tally {
 void code_tally_add(struct code_tally *tally, int owner, const struct sample *sample,
 		    const struct kernel_context *context);
 
+/* The same, with that frame in place of the leaf as its function. */
+void code_tally_add_frame(struct code_tally *tally, int owner, const struct sample *sample,
+			  size_t frame, const struct kernel_context *context);
+
 /* Counts it for its process and thread, and its code for the process. */
 void code_tally_add_task(struct code_tally *tally, const struct sample *sample,
 			 const struct kernel_context *context);

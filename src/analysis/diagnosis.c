@@ -17,7 +17,10 @@ struct evidence {
 	struct code_tally tally;
 };
 
-static const struct stall untimed = { -1, -1, -1, -1, -1, 0, -1, -1 };
+/* Fewer samples say less than a stack from the trace. */
+#define ENOUGH_SAMPLES 3
+
+static const struct stall untimed = { -1, -1, -1, -1, -1, 0, -1, -1, SOURCE_HEARTBEAT, 0 };
 
 void diagnosis_init(struct diagnosis *diagnosis, struct session *session)
 {
@@ -63,6 +66,8 @@ static void count_sample(const struct session *session, const struct incident *i
 		evidence->counts.idle++;
 		return;
 	}
+	if (share < 0 && incident && stall_has_subject(&incident->stall))
+		return;
 	if (!evidence->samples++)
 		evidence->first_ns = sample->time_ns;
 	if (share >= 0)
@@ -171,21 +176,65 @@ static void judge_by_samples(const struct diagnosis *diagnosis, struct evidence 
 	code_tally_name(&evidence->tally, OWNER_INTERRUPTS, verdict);
 }
 
+static void name_share(const struct evidence *evidence, int index, struct share *share)
+{
+	int owner = OWNER_FIRST_SHARE - index;
+	struct verdict sampled = { 0 };
+
+	/* A loop that reads the clock is mostly sampled in the vDSO, where there are no names. */
+	code_tally_name(&evidence->tally, owner, &sampled);
+	if (!share->holder.stack || (sampled.function && sampled.culprit_samples >= ENOUGH_SAMPLES))
+		code_tally_name(&evidence->tally, owner, &share->holder);
+	share->holder.samples = evidence->samples;
+	message_clear(&verdict_form, &sampled);
+}
+
+static void copy_code(struct verdict *to, const struct verdict *from)
+{
+	struct verdict copy;
+
+	if (to->function || to->file)
+		return;
+	copy = verdict_copy(from);
+	to->function = copy.function;
+	to->file = copy.file;
+	free(to->stack);
+	to->stack = copy.stack;
+}
+
+/* A thread that ran is both a share and a link, and either may have been given a function. */
+static void share_code_with_links(struct incident *incident)
+{
+	for (size_t i = 0; i < incident->link_count; i++) {
+		struct share *link = &incident->links[i];
+
+		for (size_t j = 0; link->kind == SHARE_TASK && j < incident->share_count; j++) {
+			struct share *share = &incident->shares[j];
+
+			if (share->kind != SHARE_TASK ||
+			    share->holder.culprit.tid != link->holder.culprit.tid)
+				continue;
+			copy_code(&link->holder, &share->holder);
+			copy_code(&share->holder, &link->holder);
+		}
+	}
+}
+
 static void judge(const struct diagnosis *diagnosis, struct evidence *evidence,
 		  struct incident *incident)
 {
-	for (size_t i = 0; i < incident->share_count; i++) {
-		struct share *share = &incident->shares[i];
+	for (size_t i = 0; i < incident->share_count; i++)
+		if (!incident->shares[i].others && share_has_holder(&incident->shares[i]))
+			name_share(evidence, (int)i, &incident->shares[i]);
+	share_code_with_links(incident);
 
-		if (share->others || !share_has_holder(share))
-			continue;
-		share->holder.samples = evidence->samples;
-		code_tally_name(&evidence->tally, OWNER_FIRST_SHARE - (int)i, &share->holder);
-	}
-	if (cause_decide_by_breakdown(incident))
+	/* Samples cannot tell what one thread was waiting for. */
+	if (cause_decide_by_breakdown(incident) || incident->stall.source != SOURCE_HEARTBEAT) {
 		incident->verdict.samples = evidence->samples;
-	else
+		incident->judged = true;
+	} else {
 		judge_by_samples(diagnosis, evidence, incident);
+	}
 }
 
 void diagnosis_finish(struct diagnosis *diagnosis)

@@ -15,9 +15,6 @@
 #define LONGEST_PREEMPTION_NS (250 * MILLISECOND_NS)
 #define LONGEST_HOLE_NS (20 * MILLISECOND_NS)
 
-/* Beside an expected load, others may take this part of the CPU for ever, as the tick does. */
-#define BACKGROUND_PART 16
-
 static int64_t overlap_ns(const struct slice *slice, int64_t from_ns, int64_t to_ns)
 {
 	return MIN(slice->end_ns, to_ns) - MAX(slice->start_ns, from_ns);

@@ -6,6 +6,9 @@
 
 #include "analysis/holders.h"
 
+/* Beside an expected load, others may take this part of the CPU for ever, as the tick does. */
+#define BACKGROUND_PART 16
+
 struct extent {
 	int64_t start_ns;
 	int64_t end_ns;

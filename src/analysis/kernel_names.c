@@ -99,6 +99,12 @@ static const struct {
 	{ "compaction_alloc*", WORK_COMPACTION },
 	{ "isolate_migratepages*", WORK_COMPACTION },
 	{ "isolate_freepages*", WORK_COMPACTION },
+	{ "rwsem_spin_on_owner", WORK_LOCK_SPIN },
+	{ "rwsem_optimistic_spin", WORK_LOCK_SPIN },
+	{ "mutex_spin_on_owner", WORK_LOCK_SPIN },
+	{ "rtmutex_spin_on_owner", WORK_LOCK_SPIN },
+	{ "rt_mutex_slowlock_block", WORK_LOCK_SPIN },
+	{ "osq_lock", WORK_LOCK_SPIN },
 	{ "asm_exc_page_fault", WORK_PAGE_FAULTS },
 	{ "do_user_addr_fault", WORK_PAGE_FAULTS },
 	{ "do_page_fault", WORK_PAGE_FAULTS },
@@ -189,4 +195,24 @@ struct kernel_context kernel_context_of(const struct sample *sample)
 			context.interrupt = sample->comm;
 	}
 	return context;
+}
+
+size_t kernel_frames_of_event(const struct sample *sample, bool in_interrupt)
+{
+	size_t count = 0, kernel_frames = 0;
+
+	for (; kernel_frames < sample->depth && sample->frames[kernel_frames].kind != FRAME_USER;
+	     kernel_frames++) {
+		struct text name = sample->frames[kernel_frames].name;
+		struct kernel_context context = { 0 };
+
+		if (name.length && in_interrupt)
+			read_interrupt(name, &context);
+		if (context.in_interrupt || text_starts_with(name, "perf_trace_") ||
+		    text_is(name, "__schedule"))
+			count = kernel_frames + 1;
+	}
+
+	/* Without names, no frame can be told from the interrupt's. */
+	return in_interrupt && !count ? kernel_frames : count;
 }

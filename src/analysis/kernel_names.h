@@ -6,8 +6,6 @@
 #include "profile/incident.h"
 #include "profile/sample.h"
 
-#define KTHREADD_PID 2
-
 /* Whether a kernel thread of that name does the work of an irq or a softirq, and of which. */
 bool kernel_thread_serves_interrupts(struct text name, enum share_kind *kind);
 
@@ -21,3 +19,9 @@ struct kernel_context {
 };
 
 struct kernel_context kernel_context_of(const struct sample *sample);
+
+/*
+ * How many of a tracepoint's innermost frames only led to the event: the tracing and the switch, or
+ * the whole of the interrupt in which it was raised.
+ */
+size_t kernel_frames_of_event(const struct sample *sample, bool in_interrupt);

@@ -31,7 +31,8 @@ void offenders_add(struct offenders *offenders, const struct session *session,
 				session->input ?:
 						 "",
 		.cause = verdict->cause,
-		.comm = verdict->name[0] ? verdict->name : verdict->culprit.comm,
+		.comm = verdict->name[0] && verdict->culprit.tid <= 0 ? verdict->name :
+									verdict->culprit.comm,
 		.function = verdict->function	  ?:
 				    verdict->file ?:
 						    "",
@@ -40,7 +41,9 @@ void offenders_add(struct offenders *offenders, const struct session *session,
 	};
 	struct offender *group = find_group(offenders, fresh);
 	struct label date = session_date(session, incident->stall.start_ns);
-	int64_t starved_ns = verdict->cause == CAUSE_SELF ? -1 : stall_length_ns(&incident->stall);
+	int64_t starved_ns = verdict->cause == CAUSE_SELF && !incident->stall.source ?
+				     -1 :
+				     stall_length_ns(&incident->stall);
 
 	group->incidents++;
 	if (starved_ns >= 0 &&

@@ -84,8 +84,12 @@ bool task_tree_descends(const struct task_tree *tree, int tid, int ancestor)
 	return false;
 }
 
-/* The kernel cuts names short, and people type them whole. */
-static bool name_matches(const char *name, const char *pattern)
+bool task_tree_is_kernel_thread(const struct task_tree *tree, int tid)
+{
+	return task_tree_descends(tree, tid, KTHREADD_PID);
+}
+
+bool task_name_matches(const char *name, const char *pattern)
 {
 	return *name &&
 	       (fnmatch(pattern, name, 0) == 0 ||
@@ -98,7 +102,7 @@ bool task_tree_matches(const struct task_tree *tree, int tid, const char *const 
 	const char *process = task_tree_find(tree, task_tree_pid(tree, tid))->name;
 
 	for (; patterns && *patterns; patterns++)
-		if (name_matches(thread, *patterns) || name_matches(process, *patterns))
+		if (task_name_matches(thread, *patterns) || task_name_matches(process, *patterns))
 			return true;
 	return false;
 }

@@ -7,6 +7,8 @@
 #include "profile/trace.h"
 #include "sys/hashmap.h"
 
+#define KTHREADD_PID 2
+
 struct known_task {
 	int pid;	 /* 0 if unknown, as is the parent */
 	int parent;	 /* of its process */
@@ -35,6 +37,11 @@ int task_tree_thread_named(const struct task_tree *tree, int pid, const char *na
 
 /* Whether the thread belongs to that process, or to one of its descendants. */
 bool task_tree_descends(const struct task_tree *tree, int tid, int ancestor);
+
+bool task_tree_is_kernel_thread(const struct task_tree *tree, int tid);
+
+/* Whether a task's name, which the kernel may have cut short, matches a name or a shell pattern. */
+bool task_name_matches(const char *name, const char *pattern);
 
 /* Whether its name or its process's matches one of the patterns, which end with NULL. */
 bool task_tree_matches(const struct task_tree *tree, int tid, const char *const *patterns);

@@ -151,7 +151,9 @@ static void take_event(struct timeline *timeline, const struct trace_event *even
 		take_switch(timeline, event);
 	} else if (event->kind == TRACE_ENTER || event->kind == TRACE_LEAVE) {
 		take_interrupt(timeline, event);
-	} else if (event->kind == TRACE_SLEEP && event->tid == subject) {
+	} else if (event->kind == TRACE_SLEEP && event->tid == subject && event->slack_ns > 0) {
+		/* A normal thread's sleep has slack; timers that the kernel sets on its time, none.
+		 */
 		timeline->due_ns = event->due_ns;
 	} else if (event->kind == TRACE_WAKING && event->other_tid == subject) {
 		timeline->after_hole = SIZE_MAX;
@@ -176,9 +178,10 @@ void timeline_add(struct timeline *timeline, const struct trace_event *event)
 		end_hole(timeline, event);
 	take_event(timeline, event);
 
-	now->handler = event->kind == TRACE_HANDLER ? event->address :
-		       event->kind == TRACE_WAKING  ? now->handler :
-						      0;
+	if (event->kind == TRACE_HANDLER)
+		now->handler = event->address;
+	else if (event->kind != TRACE_WAKING && event->kind != TRACE_MIGRATE)
+		now->handler = 0;
 	now->name = timeline->irq != NONE ? timeline->irq : timeline->softirq;
 	now->holder = timeline->irq != NONE	? HOLDER_IRQ :
 		      timeline->softirq != NONE ? HOLDER_SOFTIRQ :

@@ -7,7 +7,13 @@
 #include "profile/trace.h"
 #include "sys/hashmap.h"
 
-enum holder { HOLDER_HOLE, HOLDER_TASK, HOLDER_IRQ, HOLDER_SOFTIRQ };
+enum holder {
+	HOLDER_HOLE,
+	HOLDER_NOBODY, /* not in a timeline: tid was off its CPU, whoever had that */
+	HOLDER_TASK,
+	HOLDER_IRQ,
+	HOLDER_SOFTIRQ,
+};
 
 enum subject_state {
 	SUBJECT_ASLEEP,

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "analysis/wait_reason.h"
 #include "profile/fold.h"
 
 #define PAGE_ORDER_MAX 30
@@ -27,33 +28,6 @@ static const struct stack_pattern retransmit_patterns[] = {
 	{ "tcp_simple_retransmit", "the path's MTU shrank" },
 	{ "tcp_xmit_retransmit_queue", "fast retransmit: later segments were acknowledged" },
 	{ "tcp_ack", "fast retransmit: later segments were acknowledged" },
-	{ 0 },
-};
-
-static const struct stack_pattern wait_patterns[] = {
-	{ "io_schedule", "blocked on disk I/O" },
-	{ "handle_mm_fault", "blocked in a page fault" },
-	{ "__mutex_lock", "blocked on a kernel lock" },
-	{ "rwsem_down", "blocked on a kernel lock" },
-	{ "futex_", "blocked on a lock or condition (futex)" },
-	{ "rt_mutex_", "blocked on a kernel lock" },
-	{ "do_nanosleep", "blocked in a sleep" },
-	{ "hrtimer_nanosleep", "blocked in a sleep" },
-	{ "do_epoll_wait", "blocked in poll, select or epoll" },
-	{ "ep_poll", "blocked in poll, select or epoll" },
-	{ "do_sys_poll", "blocked in poll, select or epoll" },
-	{ "do_select", "blocked in poll, select or epoll" },
-	{ "pipe_", "blocked on a pipe" },
-	{ "anon_pipe_", "blocked on a pipe" },
-	{ "sock_", "blocked on a socket" },
-	{ "sk_", "blocked on a socket" },
-	{ "inet_", "blocked on a socket" },
-	{ "unix_", "blocked on a socket" },
-	{ "n_tty_", "blocked on a terminal" },
-	{ "do_wait", "blocked until a child ends" },
-	{ "kernel_clone", "blocked until a child starts" },
-	{ "do_signal_stop", "stopped by a signal" },
-	{ "kthread", "blocked: a kernel thread without work" },
 	{ 0 },
 };
 
@@ -137,8 +111,7 @@ void meaning_wait_reason(const struct sample *sample, struct buffer *name)
 {
 	buffer_append(name, text_of(sample->state == SAMPLE_PREEMPTED ?
 					    "preempted: ready to run, and waiting for a CPU" :
-					    match_stack(wait_patterns, sample,
-							"blocked on something else")));
+					    wait_reason_words(wait_reason_in_kernel(sample))));
 }
 
 /* The value of "key=value" in a tracepoint's payload; key holds the "=". */

@@ -23,7 +23,7 @@ static const struct view *const views[] = {
 };
 
 static struct {
-	char *session, *cpu, *pid, *comm, *since, *until;
+	char *session, *cpu, *pid, *tid, *comm, *since, *until;
 	int stall_only;
 	char *sysroot;
 	int inlined;
@@ -34,6 +34,7 @@ static const struct poptOption filter_table[] = {
 	  "LIST" },
 	{ "cpu", 0, POPT_ARG_STRING, &given.cpu, 0, "only these CPUs", "LIST" },
 	{ "pid", 0, POPT_ARG_STRING, &given.pid, 0, "only these processes", "LIST" },
+	{ "tid", 0, POPT_ARG_STRING, &given.tid, 0, "only these threads", "LIST" },
 	{ "comm", 0, POPT_ARG_STRING, &given.comm, 0,
 	  "only processes and threads of this name or pattern", "NAME" },
 	{ "since", 0, POPT_ARG_STRING, &given.since, 0,
@@ -85,12 +86,17 @@ static int read_filter(struct filter *filter, struct error *error)
 	if (read_list("--session", given.session, &filter->sessions, error) < 0 ||
 	    read_list("--cpu", cpus, &filter->cpus, error) < 0 ||
 	    read_list("--pid", given.pid, &filter->pids, error) < 0 ||
+	    read_list("--tid", given.tid, &filter->tids, error) < 0 ||
 	    read_moment("--since", given.since, &filter->since, error) < 0 ||
 	    read_moment("--until", given.until, &filter->until, error) < 0)
 		return -1;
-	if (given.since && given.until && filter->since.wall_ns > filter->until.wall_ns)
+	if (given.since && given.until &&
+	    filter->since.wall_ns -
+			    (filter->until.precise ? 0 : filter->since.wall_ns % SECOND_NS) >
+		    filter->until.wall_ns)
 		return error_usage(error, "--since %s is later than --until %s",
-				   filter->since.date.string, filter->until.date.string);
+				   filter->since.precise ? given.since : filter->since.date.string,
+				   filter->until.precise ? given.until : filter->until.date.string);
 	return 0;
 }
 

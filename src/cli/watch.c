@@ -6,9 +6,10 @@
 #include "watch/supervisor.h"
 
 static const struct usage usage = {
-	.operands = "[OPTION...]\n"
-		    "   or: " PACKAGE_NAME " COMMAND [OPTION...]\n\n"
-		    "Notices when a CPU is starved, profiles it, and names the culprit.\n",
+	.operands =
+		"[OPTION...]\n"
+		"   or: " PACKAGE_NAME " COMMAND [OPTION...]\n\n"
+		"Notices when a CPU is starved or a thread is late, and says where the time went.\n",
 	.options = watch_option_table,
 	.more_help = commands_print,
 };
@@ -20,7 +21,8 @@ int command_watch(int argc, const char **argv, struct error *error)
 	int parsed;
 
 	settings = watch_options_defaults();
-	parsed = watch_options_parse(&usage, argc, argv, &settings, error);
+	parsed = watch_options_parse(&usage, argc, argv, error) ?:
+			 watch_options_apply(&settings, error);
 	if (parsed != 0)
 		return parsed < 0 ? -1 : 0;
 	if (perf_options.dry_run)

@@ -6,9 +6,16 @@
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/priority.h"
+#include "watch/detect/detector.h"
 
 #define LEAST_THRESHOLD_NS (2 * MILLISECOND_NS)
-#define EXPECT_HISTORY_NS SECOND_NS
+#define LEAST_MISS_THRESHOLD_NS (10 * MICROSECOND_NS)
+#define LEAST_PERIOD_NS (50 * MICROSECOND_NS)
+#define SHORTEST_USUAL_PERIOD_NS (200 * MICROSECOND_NS)
+#define LONGEST_USUAL_PERIOD_NS MILLISECOND_NS
+#define HIGHEST_PRIORITY 99
+#define MOST_THREADS 32
+#define IMPLIED_HISTORY_NS SECOND_NS
 #define HIGHEST_FREQUENCY_HZ 100000
 #define DEFAULT_OUTPUT_BYTES ((int64_t)256 << 20)
 #define LARGEST_CONFIG_BYTES ((size_t)64 * 1024)
@@ -18,7 +25,8 @@ static struct {
 	char *frequency, *event, *history, *keep, *stat;
 	char *cooldown, *max_sessions, *max_size, *keep_size;
 	char *metrics, *exec, *exec_timeout;
-	const char **expect;
+	char *priority, *period, *control_group;
+	const char **expect, **thread;
 	int cold, armed, syslog;
 	int trace; /* 1 or -1, if given */
 } given;
@@ -72,12 +80,17 @@ const struct poptOption watch_option_table[] = {
 	STRING("duration", duration, "length of a profile: 250ms, 1.5s, 2m (5)", "TIME"),
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
 	  "append the profiles here (standard output)", "FILE" },
-	STRING("threshold", threshold, "how late a heartbeat may be (500ms)", "TIME"),
+	STRING("threshold", threshold, "how late a heartbeat or a thread may be (500ms)", "TIME"),
+	STRING("priority", priority, "make the heartbeat SCHED_FIFO, at this priority", "N"),
+	STRING("period", period, "time between two heartbeats", "TIME"),
+	{ "thread", 0, POPT_ARG_ARGV, &given.thread, 0,
+	  "watch this thread instead of a heartbeat; repeatable", "TID|NAME" },
 	{ "expect", 0, POPT_ARG_ARGV, &given.expect, 0,
 	  "a process or thread whose time makes no stall; repeatable", "NAME" },
 	STRING("count", count, "exit after so many sessions", "N"),
 	STRING("control", control,
 	       "a write to this FIFO starts a session (" DEFAULT_CONTROL_FIFO ")", "PATH"),
+	STRING("control-group", control_group, "let this group write to the FIFO", "GROUP"),
 	OPTIONS_INCLUDE(recording_table, "Recording:"),
 	OPTIONS_INCLUDE(budget_table, "Budgets, where 0 is no limit:"),
 	OPTIONS_INCLUDE(service_table, "As a service:"),
@@ -150,8 +163,11 @@ static int read_config(const struct usage *usage, const char *command, struct er
 static int convert_numbers(struct settings *to, struct error *error)
 {
 	if (options_time("--duration", given.duration, 0, &to->duration_ns, error) < 0 ||
-	    options_time("--threshold", given.threshold, LEAST_THRESHOLD_NS, &to->threshold_ns,
+	    options_time("--threshold", given.threshold, LEAST_MISS_THRESHOLD_NS, &to->threshold_ns,
 			 error) < 0 ||
+	    options_time("--period", given.period, LEAST_PERIOD_NS, &to->period_ns, error) < 0 ||
+	    options_int("--priority", given.priority, 1, HIGHEST_PRIORITY, &to->priority, error) <
+		    0 ||
 	    options_time("--history", given.history, MILLISECOND_NS, &to->history_ns, error) < 0 ||
 	    options_time("--cooldown", given.cooldown, 0, &to->cooldown_ns, error) < 0 ||
 	    options_time("--exec-timeout", given.exec_timeout, MILLISECOND_NS, &to->exec_timeout_ns,
@@ -180,6 +196,7 @@ static int convert_strings(struct settings *to, struct error *error)
 {
 	if (set_string("--output", given.output, &to->output, error) < 0 ||
 	    set_string("--control", given.control, &to->control, error) < 0 ||
+	    set_string("--control-group", given.control_group, &to->control_group, error) < 0 ||
 	    set_string("--event", given.event, &to->sampling.event, error) < 0 ||
 	    set_string("--perf", perf_options.perf, &to->sampling.perf, error) < 0 ||
 	    set_string("--keep", given.keep, &to->keep, error) < 0 ||
@@ -191,32 +208,91 @@ static int convert_strings(struct settings *to, struct error *error)
 		return error_set(
 			error,
 			"--stat is left out of this build; configure without --enable-minimal");
-	to->control_optional = !given.control;
+	to->control_optional = !given.control && !given.control_group;
 	to->armed = given.armed;
 	to->syslog = given.syslog;
 	return 0;
 }
 
-/* Only the trace can tell an expected task's time from an intruder's. */
+static int check_names(const char *option, const char *const *names, struct error *error)
+{
+	for (; names && *names; names++)
+		if (!**names)
+			return error_usage(error, "%s is empty; give it a name, or leave it out",
+					   option);
+	return 0;
+}
+
+/* Only the trace can tell an expected task's time from an intruder's, or explain a miss. */
 static int resolve_trace(struct settings *to, struct error *error)
 {
-	bool oneshot = text_is(text_of(given.mode), "oneshot");
+	const char *needs_history = given.expect ? "expect" :
+				    given.thread ? "thread" :
+				    to->priority ? "priority" :
+						   NULL;
+	const char *needs_stalls = needs_history	   ?:
+					   given.trace > 0 ? "trace" :
+				   given.period		   ? "period" :
+							     NULL;
 
-	for (const char *const *name = given.expect; name && *name; name++)
-		if (!**name)
-			return error_usage(error,
-					   "--expect is empty; give it a name, or leave it out");
-	if (oneshot && (given.expect || given.trace > 0))
+	if (check_names("--expect", given.expect, error) < 0 ||
+	    check_names("--thread", given.thread, error) < 0)
+		return -1;
+	if (needs_stalls && text_is(text_of(given.mode), "oneshot"))
 		return error_usage(error, "--%s is about stalls; leave it out with --mode oneshot",
-				   given.expect ? "expect" : "trace");
-	if (given.expect && (given.trace < 0 || given.cold))
-		return error_usage(error,
-				   "--expect needs the history and its trace; leave out --%s",
-				   given.cold ? "cold" : "no-trace");
+				   needs_stalls);
+	if (needs_history && (given.trace < 0 || given.cold))
+		return error_usage(error, "--%s needs the history and its trace; leave out --%s",
+				   needs_history, given.cold ? "cold" : "no-trace");
 	to->expected = given.expect;
-	if (given.expect && !to->history_ns)
-		to->history_ns = EXPECT_HISTORY_NS;
+	to->threads = given.thread;
+	if (needs_history && !to->history_ns)
+		to->history_ns = IMPLIED_HISTORY_NS;
 	to->trace = given.trace ? given.trace > 0 : to->trace || to->history_ns;
+	return 0;
+}
+
+static int resolve_timing(struct settings *to, struct error *error)
+{
+	if (to->threshold_ns < LEAST_THRESHOLD_NS && !settings_stream_trace(to))
+		return error_usage(
+			error,
+			"--threshold: %s is too short; the least is %s, unless --priority or "
+			"--thread is given",
+			given.threshold, clock_duration(LEAST_THRESHOLD_NS).string);
+	to->miss_threshold_ns = to->threshold_ns;
+	to->threshold_ns = MAX(to->threshold_ns, LEAST_THRESHOLD_NS);
+	if (!to->period_ns && to->priority)
+		to->period_ns = MIN(MAX(to->miss_threshold_ns, SHORTEST_USUAL_PERIOD_NS),
+				    LONGEST_USUAL_PERIOD_NS);
+	to->period_ns = to->period_ns ?: timing_period_ns(to->threshold_ns);
+	return 0;
+}
+
+/* Sampling interrupts a CPU, so a watched thread's is sampled only if that was asked for. */
+static int resolve_cpus(struct settings *to, struct error *error)
+{
+	size_t threads = 0;
+
+	if (cpus_select(given.cpu ?: cpus_format(&to->cpus).string, &to->cpus, error) < 0)
+		return error_prefix(error, "--cpu");
+	to->traced = to->sampled = to->cpus;
+	if (!to->threads)
+		return 0;
+	while (to->threads[threads])
+		threads++;
+	if (threads > MOST_THREADS)
+		return error_usage(error, "--thread is given over %d times; use a pattern",
+				   MOST_THREADS);
+	if (!given.cpu && (to->priority || given.period))
+		return error_usage(error,
+				   "--%s is the heartbeat's; with --thread, give it a --cpu too",
+				   to->priority ? "priority" : "period");
+	if (!given.cpu)
+		CPU_ZERO(&to->cpus);
+	if (cpus_online(&to->traced, error) < 0)
+		return -1;
+	to->sampled = given.frequency || given.event ? to->traced : to->cpus;
 	return 0;
 }
 
@@ -249,22 +325,22 @@ static int resolve_mode(struct settings *to, struct error *error)
 	return 0;
 }
 
-int watch_options_parse(const struct usage *usage, int argc, const char **argv,
-			struct settings *settings, struct error *error)
+int watch_options_parse(const struct usage *usage, int argc, const char **argv, struct error *error)
 {
 	int result = options_parse(usage, argc, argv, NULL, error);
 
-	/* The command line is read again afterwards, so that it wins. */
-	if (result == 0 && given.config)
-		result = read_config(usage, argv[0], error) ?:
-				 options_parse(usage, argc, argv, NULL, error);
-	if (result != 0)
+	if (result != 0 || !given.config)
 		return result;
+
+	/* The command line is read again afterwards, so that it wins. */
+	return read_config(usage, argv[0], error) ?: options_parse(usage, argc, argv, NULL, error);
+}
+
+int watch_options_apply(struct settings *settings, struct error *error)
+{
 	if (convert_numbers(settings, error) < 0 || convert_strings(settings, error) < 0 ||
-	    resolve_trace(settings, error) < 0 || resolve_mode(settings, error) < 0)
+	    resolve_trace(settings, error) < 0 || resolve_timing(settings, error) < 0 ||
+	    resolve_mode(settings, error) < 0)
 		return -1;
-	if (cpus_select(given.cpu ?: cpus_format(&settings->cpus).string, &settings->cpus, error) <
-	    0)
-		return error_prefix(error, "--cpu");
-	return 0;
+	return resolve_cpus(settings, error);
 }

@@ -11,6 +11,9 @@ extern const struct poptOption watch_option_table[];
 /* The defaults of the main job. */
 struct settings watch_options_defaults(void);
 
-/* As options_parse(); what is given replaces the defaults in settings. */
+/* Reads the command line and the file of --config. Returns as options_parse() does. */
 int watch_options_parse(const struct usage *usage, int argc, const char **argv,
-			struct settings *settings, struct error *error);
+			struct error *error);
+
+/* Changes the settings by what was read, and validates them. */
+int watch_options_apply(struct settings *settings, struct error *error);

@@ -21,13 +21,13 @@ struct record_spec sampling_spec(const struct sampling *sampling, const cpu_set_
 	return spec;
 }
 
-struct record_spec sampling_tracker_spec(const struct sampling *sampling)
+struct record_spec sampling_tracker_spec(const struct sampling *sampling, bool trace_has_stacks)
 {
 	/* An event with a frequency, perf's default, keeps the tick going on nohz_full CPUs. */
 	struct record_spec spec = { sampling->perf, .every_occurrence = true, .timed_tasks = true };
 
 	/* Unwinding a copied stack needs the unwind tables, which are in mappings without code. */
-	spec.data_mappings = sampling->call_graph == CALL_GRAPH_DWARF;
+	spec.data_mappings = trace_has_stacks || sampling->call_graph == CALL_GRAPH_DWARF;
 	record_spec_add_event(&spec, "dummy", NULL);
 	return spec;
 }

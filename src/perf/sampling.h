@@ -14,7 +14,7 @@ struct sampling {
 };
 
 struct record_spec sampling_spec(const struct sampling *sampling, const cpu_set_t *cpus);
-struct record_spec sampling_tracker_spec(const struct sampling *sampling);
+struct record_spec sampling_tracker_spec(const struct sampling *sampling, bool trace_has_stacks);
 
 /* The size, for each CPU, of a ring that holds the samples of so long a time. */
 int64_t sampling_ring_bytes(const struct sampling *sampling, int64_t length_ns);

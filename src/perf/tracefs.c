@@ -66,15 +66,22 @@ bool tracefs_has_event(const char *event)
 	return found;
 }
 
-/* "field:char comm[16];	offset:8;	size:16;	signed:0;" */
-void tracefs_fields(const char *event, struct buffer *names)
+void tracefs_format(const char *event, struct buffer *format)
 {
 	char *path = find_format(event);
-	struct buffer format = { 0 };
 	struct error ignored;
 
 	if (path)
-		file_load(path, FORMAT_LIMIT_BYTES, &format, &ignored);
+		file_load(path, FORMAT_LIMIT_BYTES, format, &ignored);
+	free(path);
+}
+
+/* "field:char comm[16];	offset:8;	size:16;	signed:0;" */
+void tracefs_fields(const char *event, struct buffer *names)
+{
+	struct buffer format = { 0 };
+
+	tracefs_format(event, &format);
 	for (struct text rest = buffer_text(&format); rest.length;) {
 		struct text line = text_trim(text_cut(&rest, '\n'));
 		struct text declaration = text_cut(&line, ';');
@@ -88,5 +95,4 @@ void tracefs_fields(const char *event, struct buffer *names)
 		buffer_append_byte(names, ' ');
 	}
 	buffer_free(&format);
-	free(path);
 }

@@ -11,5 +11,8 @@ const char *tracefs_find(struct error *error);
 /* Whether "GROUP:NAME" is a tracepoint here; the name may hold wildcards. */
 bool tracefs_has_event(const char *event);
 
+/* Appends the layout of its payload, as the kernel describes it. */
+void tracefs_format(const char *event, struct buffer *format);
+
 /* Appends the names that a filter on the tracepoint may use, each followed by a space. */
 void tracefs_fields(const char *event, struct buffer *names);

@@ -1,8 +1,14 @@
 #include "perf/tracing.h"
 
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+
 #include "perf/tracefs.h"
 #include "profile/incident.h"
+#include "profile/sample.h"
 #include "sys/clock.h"
+#include "sys/kallsyms.h"
 #include "sys/priority.h"
 
 /* Some 20 s of an ordinary CPU that is sampled at 997 Hz, and 2 s at the highest rate. */
@@ -11,33 +17,104 @@
 #define ALL_RINGS_BYTES ((int64_t)256 << 20)
 
 #define DRY_RUN_TIMEOUT_NS (10 * SECOND_NS)
-#define ONLY_HEARTBEATS "comm ~ \"" HEARTBEAT_NAME "*\""
+#define IS_HEARTBEAT "comm ~ \"" HEARTBEAT_NAME "*\""
+
+/* Enough to unwind from the C library, which seldom has frame pointers, to the program's code. */
+#define WITH_STACK "/call-graph=dwarf,stack-size=1024/"
+
+/* A timer that a thread sets, and not the idle task or an interrupt. */
+#define SET_BY_THREAD "common_pid != 0 && !(common_flags & 24)"
+
+/* Each appends the filter of the events that get a stack; nothing if none do. */
+typedef void stack_filter(enum tracing_depth depth, const char *const *threads,
+			  struct buffer *filter);
+
+/* A filter has no way to write a quote, and compares what the kernel keeps of a name. */
+static void append_threads(const char *const *threads, const char *prefix, struct buffer *filter)
+{
+	int tid;
+
+	for (; threads && *threads; threads++)
+		if (text_to_int(text_of(*threads), &tid))
+			buffer_printf(filter, " || %spid == %d", prefix, tid);
+		else if (!strchr(*threads, '"'))
+			buffer_printf(filter, " || %scomm ~ \"%.*s\"", prefix,
+				      strpbrk(*threads, "*?[") ? INT_MAX : KERNEL_COMM_BYTES,
+				      *threads);
+}
+
+/* The states 1 and 2 are S and D. A preemption gets none, which would delay whoever comes next. */
+static void where_threads_wait(enum tracing_depth depth, const char *const *threads,
+			       struct buffer *filter)
+{
+	(void)depth;
+	buffer_append(filter, TEXT("prev_state & 2 || (prev_state & 1 && !(prev_" IS_HEARTBEAT
+				   ") && (prev_prio < 100"));
+	append_threads(threads, "prev_", filter);
+	buffer_append(filter, TEXT("))"));
+}
+
+/* In an interrupt, the stack is that of whoever has the CPU. */
+static void where_threads_are_woken(enum tracing_depth depth, const char *const *threads,
+				    struct buffer *filter)
+{
+	(void)depth;
+	buffer_append(filter, TEXT("common_pid != 0 && (prio < 100"));
+	append_threads(threads, "", filter);
+	buffer_append(filter, TEXT(")"));
+}
+
+static void where_owners_are_boosted(enum tracing_depth depth, const char *const *threads,
+				     struct buffer *filter)
+{
+	(void)depth, (void)threads;
+	buffer_append(filter, TEXT("newprio < 100"));
+}
+
+static void at_ticks(enum tracing_depth depth, const char *const *threads, struct buffer *filter)
+{
+	static const char *const names[] = { "tick_nohz_handler", "tick_nohz_highres_handler",
+					     "tick_sched_timer" };
+	struct buffer kallsyms = { 0 };
+	uint64_t address = 0;
+
+	(void)threads;
+	for (size_t i = COUNT_OF(names); depth == TRACING_TICKS && !address && i--;)
+		address = kallsyms_address(&kallsyms, names[i]);
+	if (address)
+		buffer_printf(filter, "common_pid != 0 && function == 0x%" PRIx64, address);
+	buffer_free(&kallsyms);
+}
 
 /*
  * The first is needed, and the others are taken where the kernel has them. Each costs some 40 ms
  * when perf ends, so vectors whose handlers do next to nothing are left out.
  */
-static const struct {
+static const struct tracepoint {
 	const char *name;
-	const char *filter;
+	enum tracing_depth least_depth;
+	const char *filters[2]; /* for heartbeats, and for threads */
+	stack_filter *stacks;
 } tracepoints[] = {
-	{ "sched:sched_switch", NULL },
-	{ "sched:sched_waking", ONLY_HEARTBEATS },
-	{ "timer:hrtimer_start", ONLY_HEARTBEATS },
-	{ "timer:hrtimer_expire_entry", NULL },
-	{ "irq:irq_handler_entry", NULL },
-	{ "irq:irq_handler_exit", NULL },
-	{ "irq:softirq_entry", NULL },
-	{ "irq:softirq_exit", NULL },
-	{ "csd:csd_function_entry", NULL },
+	{ "sched:sched_switch", .stacks = where_threads_wait },
+	{ "sched:sched_waking", .filters = { IS_HEARTBEAT }, .stacks = where_threads_are_woken },
+	{ "sched:sched_migrate_task", .least_depth = TRACING_THREADS },
+	{ "sched:sched_pi_setprio", TRACING_THREADS, .stacks = where_owners_are_boosted },
+	{ "timer:hrtimer_start", .filters = { IS_HEARTBEAT, SET_BY_THREAD } },
+	{ "timer:hrtimer_expire_entry", .stacks = at_ticks },
+	{ .name = "irq:irq_handler_entry" },
+	{ .name = "irq:irq_handler_exit" },
+	{ .name = "irq:softirq_entry" },
+	{ .name = "irq:softirq_exit" },
+	{ .name = "csd:csd_function_entry" },
 
 	/* On x86 the timer and the interrupts between CPUs have no irq_handler; on ARM they do. */
-	{ "irq_vectors:local_timer_entry", NULL },
-	{ "irq_vectors:local_timer_exit", NULL },
-	{ "irq_vectors:call_function_entry", NULL },
-	{ "irq_vectors:call_function_exit", NULL },
-	{ "irq_vectors:call_function_single_entry", NULL },
-	{ "irq_vectors:call_function_single_exit", NULL },
+	{ .name = "irq_vectors:local_timer_entry" },
+	{ .name = "irq_vectors:local_timer_exit" },
+	{ .name = "irq_vectors:call_function_entry" },
+	{ .name = "irq_vectors:call_function_exit" },
+	{ .name = "irq_vectors:call_function_single_entry" },
+	{ .name = "irq_vectors:call_function_single_exit" },
 };
 
 /* perf before 5.16 reads all of /proc for each file, which the tracer has no use for. */
@@ -54,7 +131,31 @@ static bool can_skip_proc(const char *perf)
 	return can;
 }
 
-int tracing_prepare(struct tracing *tracing, const char *perf, struct error *error)
+/* A stack costs several times what an event does, so the tracepoint is split by a filter. */
+static void add_tracepoint(struct record_spec *spec, const struct tracepoint *tracepoint,
+			   enum tracing_depth depth, const char *const *threads)
+{
+	struct buffer stacked = { 0 };
+	char *name, *rest;
+
+	if (tracepoint->stacks && depth >= TRACING_STACKS)
+		tracepoint->stacks(depth, threads, &stacked);
+	if (!stacked.length) {
+		record_spec_add_event(spec, tracepoint->name,
+				      tracepoint->filters[depth >= TRACING_THREADS]);
+		return;
+	}
+	name = memory_format("%s" WITH_STACK, tracepoint->name);
+	rest = memory_format("!(%s)", buffer_string(&stacked));
+	record_spec_add_event(spec, tracepoint->name, rest);
+	record_spec_add_event(spec, name, buffer_string(&stacked));
+	buffer_free(&stacked);
+	free(name);
+	free(rest);
+}
+
+int tracing_prepare(struct tracing *tracing, const char *perf, enum tracing_depth depth,
+		    const char *const *threads, struct error *error)
 {
 	struct record_spec *spec = &tracing->spec;
 
@@ -68,9 +169,15 @@ int tracing_prepare(struct tracing *tracing, const char *perf, struct error *err
 	*spec = (struct record_spec){ perf, .every_occurrence = true, .names_last = true };
 	spec->without_names = can_skip_proc(perf);
 	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
-		if (tracefs_has_event(tracepoints[i].name))
-			record_spec_add_event(spec, tracepoints[i].name, tracepoints[i].filter);
+		if (depth >= tracepoints[i].least_depth && tracefs_has_event(tracepoints[i].name))
+			add_tracepoint(spec, &tracepoints[i], depth, threads);
 	return 0;
+}
+
+void tracing_formats(struct buffer *formats)
+{
+	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
+		tracefs_format(tracepoints[i].name, formats);
 }
 
 struct record_spec tracing_spec(const struct tracing *tracing, const cpu_set_t *cpus)

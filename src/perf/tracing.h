@@ -12,13 +12,27 @@
 /* About the size of one in a file. */
 #define TRACING_EVENT_BYTES 96
 
+enum tracing_depth {
+	TRACING_HEARTBEATS, /* who held the CPUs, and when the heartbeats were due */
+	TRACING_THREADS,    /* every thread's timers and wake-ups too */
+	TRACING_STACKS,	    /* and stacks where real-time and named threads wait, and are woken */
+	TRACING_TICKS,	    /* and a stack at each tick, in place of samples */
+};
+
 /* What this machine has. It lasts until exit. */
 struct tracing {
 	struct record_spec spec;
 };
 
-/* Fails, and says why, if stalls cannot be traced here. May run perf. */
-int tracing_prepare(struct tracing *tracing, const char *perf, struct error *error);
+/*
+ * Fails, and says why, if stalls cannot be traced here. May run perf. threads are ids and patterns
+ * of names, ending with NULL; or NULL.
+ */
+int tracing_prepare(struct tracing *tracing, const char *perf, enum tracing_depth depth,
+		    const char *const *threads, struct error *error);
+
+/* Appends the formats of all the tracepoints that it may record. */
+void tracing_formats(struct buffer *formats);
 
 struct record_spec tracing_spec(const struct tracing *tracing, const cpu_set_t *cpus);
 

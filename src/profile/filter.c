@@ -75,7 +75,7 @@ static bool read_date(const char *string, int64_t *wall_ns)
 }
 
 /* A bare number could be a year, a time or a duration, so it is refused. */
-static bool read_age(const char *string, int64_t *wall_ns)
+static bool read_age(const char *string, struct moment *moment)
 {
 	struct text age = text_of(string);
 	struct error ignored;
@@ -89,7 +89,8 @@ static bool read_age(const char *string, int64_t *wall_ns)
 		   clock_parse_duration(string, &age_ns, &ignored) < 0) {
 		return false;
 	}
-	*wall_ns = clock_wall_ns() - age_ns;
+	moment->wall_ns = clock_wall_ns() - age_ns;
+	moment->precise = age_ns % SECOND_NS;
 	return true;
 }
 
@@ -102,14 +103,36 @@ static bool read_epoch(const char *string, int64_t *wall_ns)
 	       !__builtin_mul_overflow(seconds, SECOND_NS, wall_ns);
 }
 
+/* Cuts ".250" off a time of day or a count of seconds. False if the string has no such end. */
+static bool cut_fraction(const char *string, char (*whole)[64], int64_t *fraction_ns)
+{
+	const char *point = strpbrk(string, ".,"), *colon = strchr(string, ':');
+	size_t digits = point ? strspn(point + 1, "0123456789") : 0;
+	int64_t unit_ns = SECOND_NS;
+
+	if (!digits || point[1 + digits] || (size_t)(point - string) >= sizeof(*whole) ||
+	    (*string != '@' && colon == strrchr(string, ':')))
+		return false;
+	text_copy(text_between(string, point), *whole, sizeof(*whole));
+	while (*++point)
+		*fraction_ns += (*point - '0') * (unit_ns /= 10);
+	return true;
+}
+
 int moment_parse(const char *string, struct moment *moment, struct error *error)
 {
-	moment->is_date = read_date(string, &moment->wall_ns);
-	if (!moment->is_date && !read_epoch(string, &moment->wall_ns) &&
-	    !read_age(string, &moment->wall_ns))
+	int64_t fraction_ns = 0;
+	char whole[64];
+	const char *seconds;
+
+	moment->precise = cut_fraction(string, &whole, &fraction_ns);
+	seconds = moment->precise ? whole : string;
+	moment->is_date = read_date(seconds, &moment->wall_ns);
+	if (!moment->is_date && !read_epoch(seconds, &moment->wall_ns) && !read_age(string, moment))
 		return error_usage(
 			error, "'%s' is not a time; write it as %s", string,
 			"'2026-03-02 08:15:40', 2026-03-02, 08:15, or 2h for two hours ago");
+	moment->wall_ns += MIN(fraction_ns, INT64_MAX - MAX(moment->wall_ns, 0));
 	moment->date = clock_date(moment->wall_ns);
 	return 0;
 }
@@ -122,24 +145,29 @@ static bool is_set(const struct moment *moment)
 bool filter_is_empty(const struct filter *filter)
 {
 	return !filter->sessions.count && !filter->cpus.count && !filter->pids.count &&
-	       !filter->comm && !is_set(&filter->since) && !is_set(&filter->until) &&
-	       !filter->stall_only;
+	       !filter->tids.count && !filter->comm && !is_set(&filter->since) &&
+	       !is_set(&filter->until) && !filter->stall_only;
 }
 
 /*
- * Compares a time with a moment, to the second, as strcmp() does. A moment given as a date is
- * compared with the date that reports show, which is in the time zone of the recording machine.
+ * Compares a time with a moment, as strcmp() does: to the microsecond if that has a fraction, and
+ * else to the second. A moment given as a date is compared with the date that reports show, which
+ * is in the time zone of the recording machine.
  */
 static int compare_time(const struct session *session, int64_t time_ns, const struct moment *moment)
 {
-	int64_t seconds;
+	int64_t wall_ns, difference;
 
 	if (session->wall_ns < 0 || session->clock_ns < 0 || time_ns < 0)
 		return strcmp(session->date.string, moment->date.string);
-	seconds = session_wall_ns(session, time_ns) / SECOND_NS - moment->wall_ns / SECOND_NS;
-	if (moment->is_date && llabs(seconds) < TIME_ZONES_SPAN_NS / SECOND_NS)
-		return strcmp(session_date(session, time_ns).string, moment->date.string);
-	return (seconds > 0) - (seconds < 0);
+	wall_ns = session_wall_ns(session, time_ns);
+	difference = wall_ns / SECOND_NS - moment->wall_ns / SECOND_NS;
+	if (moment->is_date && llabs(difference) < TIME_ZONES_SPAN_NS / SECOND_NS)
+		difference = strcmp(session_date(session, time_ns).string, moment->date.string);
+	if (!difference && moment->precise)
+		difference = wall_ns % SECOND_NS / MICROSECOND_NS -
+			     moment->wall_ns % SECOND_NS / MICROSECOND_NS;
+	return (difference > 0) - (difference < 0);
 }
 
 static bool keeps_time(const struct filter *filter, const struct session *session, int64_t time_ns)
@@ -165,9 +193,10 @@ static bool matches(const char *pattern, struct text name)
 	return fnmatch(pattern, string, 0) == 0;
 }
 
-static bool keeps_task(const struct filter *filter, int pid, struct text comm, struct text thread)
+static bool keeps_task(const struct filter *filter, int pid, int tid, struct text comm,
+		       struct text thread)
 {
-	return ranges_contain(&filter->pids, pid) &&
+	return ranges_contain(&filter->pids, pid) && ranges_contain(&filter->tids, tid) &&
 	       (!filter->comm || matches(filter->comm, comm) || matches(filter->comm, thread));
 }
 
@@ -177,7 +206,7 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 
 	return ranges_contain(&filter->sessions, session->number) &&
 	       ranges_contain(&filter->cpus, sample->cpu) &&
-	       keeps_task(filter, sample->pid, sample->comm, sample->thread) &&
+	       keeps_task(filter, sample->pid, sample->tid, sample->comm, sample->thread) &&
 	       keeps_time(filter, session, sample->time_ns) &&
 	       (!filter->stall_only || session_in_stall(session, sample->cpu, sample->time_ns));
 }
@@ -205,13 +234,17 @@ bool filter_keeps_session(const struct filter *filter, const struct session *ses
 		session->kind == SESSION_WATCHDOG);
 }
 
+static bool keeps_suspect(const struct filter *filter, const struct suspect *task)
+{
+	return keeps_task(filter, task->pid, task->tid, text_of(task->comm), text_of(task->thread));
+}
+
 bool filter_keeps_incident(const struct filter *filter, const struct session *session,
 			   const struct incident *incident)
 {
-	const struct suspect *culprit = &incident->verdict.culprit;
-
 	return ranges_contain(&filter->sessions, session->number) &&
 	       ranges_contain(&filter->cpus, incident->stall.cpu) &&
 	       keeps_time(filter, session, incident->stall.start_ns) &&
-	       keeps_task(filter, culprit->pid, text_of(culprit->comm), text_of(culprit->thread));
+	       (keeps_suspect(filter, &incident->verdict.culprit) ||
+		(stall_has_subject(&incident->stall) && keeps_suspect(filter, &incident->subject)));
 }

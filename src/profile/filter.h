@@ -22,10 +22,11 @@ struct moment {
 	int64_t wall_ns;
 	struct label date;
 	bool is_date; /* given as a date, not as an age or as "@SECONDS" */
+	bool precise; /* it has a fraction, and is not the whole of a second */
 };
 
 struct filter {
-	struct ranges sessions, cpus, pids;
+	struct ranges sessions, cpus, pids, tids;
 	const char *comm; /* of the process or the thread; a name, or a shell pattern */
 	struct moment since, until;
 	bool stall_only;
@@ -44,6 +45,6 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 /* By --session, --cpu, --since, --until and --stall-only. */
 bool filter_keeps_session(const struct filter *filter, const struct session *session);
 
-/* By those, and by --pid and --comm, which the culprit must match. */
+/* By those, and by --pid, --tid and --comm, which the culprit or the subject must match. */
 bool filter_keeps_incident(const struct filter *filter, const struct session *session,
 			   const struct incident *incident);

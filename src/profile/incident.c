@@ -16,17 +16,13 @@ const char *const policy_names[] = {
 };
 
 const char *const cause_names[] = {
-	[CAUSE_UNKNOWN] = "unknown",
-	[CAUSE_REALTIME] = "realtime",
-	[CAUSE_OVERLOAD] = "overload",
-	[CAUSE_INTERRUPTS] = "interrupts",
-	[CAUSE_KERNEL] = "kernel",
-	[CAUSE_STEAL] = "steal",
-	[CAUSE_SELF] = "self",
-	[CAUSE_TASK] = "task",
-	[CAUSE_TIMER] = "timer",
-	[CAUSE_THROTTLED] = "throttled",
-	NULL,
+	[CAUSE_UNKNOWN] = "unknown",   [CAUSE_REALTIME] = "realtime",
+	[CAUSE_OVERLOAD] = "overload", [CAUSE_INTERRUPTS] = "interrupts",
+	[CAUSE_KERNEL] = "kernel",     [CAUSE_STEAL] = "steal",
+	[CAUSE_SELF] = "self",	       [CAUSE_TASK] = "task",
+	[CAUSE_TIMER] = "timer",       [CAUSE_THROTTLED] = "throttled",
+	[CAUSE_BLOCKED] = "blocked",   [CAUSE_INVERSION] = "inversion",
+	[CAUSE_OWN] = "own",	       NULL,
 };
 
 const char *const share_kind_names[] = {
@@ -39,14 +35,50 @@ const char *const share_kind_names[] = {
 	[SHARE_THROTTLED] = "throttled",
 	[SHARE_OWN] = "own",
 	[SHARE_SELF] = "self",
+	[SHARE_BLOCKED] = "blocked",
 	NULL,
 };
 
 const char *const kernel_work_names[] = {
-	[WORK_NONE] = "",
-	[WORK_PAGE_FAULTS] = "faults",
-	[WORK_RECLAIM] = "reclaim",
-	[WORK_COMPACTION] = "compaction",
+	[WORK_NONE] = "",	    [WORK_PAGE_FAULTS] = "faults",
+	[WORK_RECLAIM] = "reclaim", [WORK_COMPACTION] = "compaction",
+	[WORK_LOCK_SPIN] = "lock",  NULL,
+};
+
+const char *const source_names[] = {
+	[SOURCE_HEARTBEAT] = "",      [SOURCE_REALTIME_HEARTBEAT] = "priority",
+	[SOURCE_THREAD] = "thread",   [SOURCE_LATE] = "late",
+	[SOURCE_LONGEST] = "longest", NULL,
+};
+
+const char *const wait_names[] = {
+	[WAIT_UNKNOWN] = "",
+	[WAIT_SLEEP] = "sleep",
+	[WAIT_FUTEX] = "futex",
+	[WAIT_POLL] = "poll",
+	[WAIT_PIPE] = "pipe",
+	[WAIT_SOCKET] = "socket",
+	[WAIT_TERMINAL] = "terminal",
+	[WAIT_CHILD_END] = "child",
+	[WAIT_CHILD_START] = "vfork",
+	[WAIT_STOPPED] = "stopped",
+	[WAIT_NO_WORK] = "idle",
+	[WAIT_MUTEX] = "mutex",
+	[WAIT_PI_MUTEX] = "pi_mutex",
+	[WAIT_UNINTERRUPTIBLE] = "uninterruptible",
+	[WAIT_DISK] = "disk",
+	[WAIT_FAULT] = "fault",
+	[WAIT_MAJOR_FAULT] = "major_fault",
+	[WAIT_MMAP_LOCK] = "mmap_lock",
+	[WAIT_KERNEL_LOCK] = "kernel_lock",
+	NULL,
+};
+
+const char *const relation_names[] = {
+	[RELATION_NONE] = "",
+	[RELATION_AWAITED] = "awaited",
+	[RELATION_INVERSION] = "inversion",
+	[RELATION_UNPREEMPTED] = "unpreempted",
 	NULL,
 };
 
@@ -59,6 +91,8 @@ static const struct field stall_fields[] = {
 	{ FIELD("ongoing", FIELD_INT, struct stall, ongoing) },
 	{ FIELD("after_ns", FIELD_INT64, struct stall, after_ns) },
 	{ FIELD("hog_seen_ns", FIELD_INT64, struct stall, hog_seen_ns) },
+	{ FIELD("source", FIELD_NAMED, struct stall, source), .names = source_names },
+	{ FIELD("tid", FIELD_SIGNED, struct stall, tid) },
 	{ 0 },
 };
 
@@ -99,6 +133,10 @@ static const struct field load_fields[] = {
 	{ FIELD("function_samples", FIELD_INT64, owner, prefix function_samples) }, \
 	{ FIELD("syscall", FIELD_CHARS, owner, prefix syscall) }, \
 	{ FIELD("work", FIELD_NAMED, owner, prefix work), .names = kernel_work_names }, \
+	{ FIELD("wait", FIELD_NAMED, owner, prefix wait), .names = wait_names }, \
+	{ FIELD("quota_us", FIELD_SIGNED, owner, prefix quota_us) }, \
+	{ FIELD("period_us", FIELD_SIGNED, owner, prefix period_us) }, \
+	{ FIELD("limited_cgroup", FIELD_CHARS, owner, prefix limited_cgroup) }, \
 	{ FIELD("function", FIELD_STRING, owner, prefix function) }, \
 	{ FIELD("file", FIELD_STRING, owner, prefix file) }, \
 	{ FIELD("stack", FIELD_STRING, owner, prefix stack) }
@@ -128,12 +166,15 @@ static const struct field share_fields[] = {
 	{ FIELD("others", FIELD_SIGNED, struct share, others) },
 	{ FIELD("realtime", FIELD_BOOL, struct share, realtime) },
 	{ FIELD("expected", FIELD_BOOL, struct share, expected) },
+	{ FIELD("relation", FIELD_NAMED, struct share, relation), .names = relation_names },
 	HOLDER_FIELDS(struct share, holder.),
 	{ 0 },
 };
 
 static const struct message_form breakdown_form = { "breakdown", breakdown_fields };
 static const struct message_form share_form = { "share", share_fields };
+static const struct message_form link_form = { "link", share_fields };
+static const struct message_form subject_form = { "subject", suspect_fields };
 const struct message_form stall_form = { "stall", stall_fields };
 const struct message_form stall_end_form = { "stall ended", stall_fields };
 static const struct message_form load_form = { "load", load_fields };
@@ -143,6 +184,7 @@ const struct message_form verdict_form = { "verdict", verdict_fields };
 void incident_init(struct incident *incident, const struct stall *stall)
 {
 	*incident = (struct incident){ .stall = *stall };
+	message_clear(&subject_form, &incident->subject);
 	message_clear(&load_form, &incident->load);
 	message_clear(&verdict_form, &incident->verdict);
 }
@@ -151,7 +193,11 @@ void incident_free(struct incident *incident)
 {
 	for (size_t i = 0; i < incident->share_count; i++)
 		message_clear(&share_form, &incident->shares[i]);
+	for (size_t i = 0; i < incident->link_count; i++)
+		message_clear(&link_form, &incident->links[i]);
 	free(incident->shares);
+	free(incident->links);
+	free(incident->stacks);
 	free(incident->spans);
 	free(incident->suspects);
 	message_clear(&verdict_form, &incident->verdict);
@@ -171,14 +217,24 @@ const struct suspect *incident_suspect(const struct incident *incident, int tid)
 	return NULL;
 }
 
-struct share *incident_add_share(struct incident *incident, enum share_kind kind)
+static struct share *init_share(struct share *share, enum share_kind kind)
 {
-	struct share *share =
-		MEMORY_PUSH(incident->shares, incident->share_count, incident->share_capacity);
-
 	message_clear(&verdict_form, &share->holder);
 	share->kind = kind;
 	return share;
+}
+
+struct share *incident_add_share(struct incident *incident, enum share_kind kind)
+{
+	return init_share(
+		MEMORY_PUSH(incident->shares, incident->share_count, incident->share_capacity),
+		kind);
+}
+
+struct share *incident_add_link(struct incident *incident, enum share_kind kind)
+{
+	return init_share(
+		MEMORY_PUSH(incident->links, incident->link_count, incident->link_capacity), kind);
 }
 
 int64_t incident_share_ns(const struct incident *incident, enum share_kind kind)
@@ -238,7 +294,7 @@ struct verdict verdict_copy(const struct verdict *verdict)
 bool share_has_holder(const struct share *share)
 {
 	return share->kind == SHARE_TASK || share->kind == SHARE_IRQ ||
-	       share->kind == SHARE_SOFTIRQ;
+	       share->kind == SHARE_SOFTIRQ || share->holder.culprit.tid > 0;
 }
 
 int64_t stall_length_ns(const struct stall *stall)
@@ -253,8 +309,8 @@ bool suspect_is_realtime(const struct suspect *suspect)
 
 bool stall_contains(const struct stall *stall, int cpu, int64_t time_ns)
 {
-	return (cpu == stall->cpu || cpu < 0 || stall->cpu < 0) && time_ns >= stall->start_ns &&
-	       (time_ns <= stall->end_ns || stall->end_ns < 0);
+	return (cpu == stall->cpu || cpu < 0 || stall->cpu < 0 || stall_has_subject(stall)) &&
+	       time_ns >= stall->start_ns && (time_ns <= stall->end_ns || stall->end_ns < 0);
 }
 
 bool policy_is_realtime(enum policy policy)
@@ -285,6 +341,8 @@ const struct suspect *incident_highest_realtime(const struct incident *incident)
 void incident_write(const struct incident *incident, int64_t wall_ns, struct buffer *out)
 {
 	message_write(out, wall_ns, &stall_form, &incident->stall);
+	if (incident->subject.tid > 0)
+		message_write(out, wall_ns, &subject_form, &incident->subject);
 	if (incident->load.runnable >= 0)
 		message_write(out, wall_ns, &load_form, &incident->load);
 	for (size_t i = 0; i < incident->suspect_count; i++)
@@ -293,6 +351,8 @@ void incident_write(const struct incident *incident, int64_t wall_ns, struct buf
 		message_write(out, wall_ns, &breakdown_form, incident);
 	for (size_t i = 0; i < incident->share_count; i++)
 		message_write(out, wall_ns, &share_form, &incident->shares[i]);
+	for (size_t i = 0; i < incident->link_count; i++)
+		message_write(out, wall_ns, &link_form, &incident->links[i]);
 	if (incident->judged)
 		message_write(out, wall_ns, &verdict_form, &incident->verdict);
 }
@@ -306,10 +366,13 @@ bool incident_read(struct incident *incident, struct text body)
 		incident_add_suspect(incident, &suspect);
 	else if (message_read(body, &share_form, &share))
 		*incident_add_share(incident, share.kind) = share;
+	else if (message_read(body, &link_form, &share))
+		*incident_add_link(incident, share.kind) = share;
 	else if (message_read(body, &verdict_form, &incident->verdict))
 		incident->judged = true;
 	else
 		return message_read(body, &load_form, &incident->load) ||
+		       message_read(body, &subject_form, &incident->subject) ||
 		       message_read(body, &breakdown_form, incident);
 	return true;
 }

@@ -1,6 +1,6 @@
 /*
- * One starvation of one CPU: when it was, the snapshot taken at the trigger, where its time went,
- * and the verdict.
+ * One stall, of a CPU's heartbeat or of a thread: when it was, the snapshot taken at the trigger,
+ * where its time went, and the verdict.
  * Times are on the samples' clock. A negative number and an empty string are unknown.
  */
 #pragma once
@@ -16,6 +16,16 @@
 /* The cpu.weight of a cgroup that is neither heavy nor light. */
 #define NORMAL_WEIGHT 100
 
+/* How a stall was noticed. All but the first are of one thread, and are called misses. */
+enum stall_source {
+	SOURCE_HEARTBEAT,
+	SOURCE_REALTIME_HEARTBEAT,
+	SOURCE_THREAD,	/* one of --thread */
+	SOURCE_LATE,	/* the application said so */
+	SOURCE_LONGEST, /* the longest delay in the history, for a request that named none */
+	SOURCE_COUNT,
+};
+
 struct stall {
 	int cpu;
 	int64_t start_ns;
@@ -26,6 +36,8 @@ struct stall {
 	int64_t after_ns;    /* when the stall before it on that CPU ended */
 	int64_t hog_seen_ns; /* until when the snapshot's real-time task was runnable at every look
 			      */
+	enum stall_source source;
+	int tid; /* of a miss; otherwise 0 */
 };
 
 enum policy {
@@ -75,10 +87,37 @@ enum cause {
 	CAUSE_TASK,
 	CAUSE_TIMER,
 	CAUSE_THROTTLED,
+	CAUSE_BLOCKED,
+	CAUSE_INVERSION,
+	CAUSE_OWN,
 	CAUSE_COUNT,
 };
 
-enum kernel_work { WORK_NONE, WORK_PAGE_FAULTS, WORK_RECLAIM, WORK_COMPACTION };
+enum kernel_work { WORK_NONE, WORK_PAGE_FAULTS, WORK_RECLAIM, WORK_COMPACTION, WORK_LOCK_SPIN };
+
+/* What a blocked thread waits for. It does not choose those from WAIT_MUTEX on. */
+enum wait_kind {
+	WAIT_UNKNOWN,
+	WAIT_SLEEP,
+	WAIT_FUTEX,
+	WAIT_POLL,
+	WAIT_PIPE,
+	WAIT_SOCKET,
+	WAIT_TERMINAL,
+	WAIT_CHILD_END,
+	WAIT_CHILD_START,
+	WAIT_STOPPED,
+	WAIT_NO_WORK,
+	WAIT_MUTEX,
+	WAIT_PI_MUTEX,
+	WAIT_UNINTERRUPTIBLE,
+	WAIT_DISK,
+	WAIT_FAULT,
+	WAIT_MAJOR_FAULT,
+	WAIT_MMAP_LOCK,
+	WAIT_KERNEL_LOCK,
+	WAIT_COUNT,
+};
 
 struct verdict {
 	enum cause cause;
@@ -95,6 +134,10 @@ struct verdict {
 	char *stack;		       /* root first, joined by " > " */
 	char syscall[TASK_NAME_BYTES]; /* in which it spent much of its time */
 	enum kernel_work work;	       /* likewise */
+	enum wait_kind wait;	       /* of a thread that was blocked */
+	int quota_us;		       /* of one that was throttled; 0 if unknown */
+	int period_us;
+	char limited_cgroup[CGROUP_BYTES]; /* which sets that limit: its own, or one above */
 };
 
 enum share_kind {
@@ -107,6 +150,7 @@ enum share_kind {
 	SHARE_THROTTLED,
 	SHARE_OWN,
 	SHARE_SELF,
+	SHARE_BLOCKED,
 	SHARE_KIND_COUNT,
 };
 
@@ -114,16 +158,33 @@ enum share_kind {
 #define SHARE_NOT_TRACED "not traced"
 #define SHARE_NO_INTERRUPTS "no interrupts"
 
+/* Of a timer that was late by the leave of its thread. */
+#define SHARE_TIMER_SLACK "slack"
+
+/* And of those that are throttled. */
+#define SHARE_CPU_QUOTA "cpu quota"
+#define SHARE_REALTIME_BUDGET "real-time budget"
+#define SHARE_DEADLINE_BUDGET "deadline budget"
+
+/* What a task had to do with a miss, if it did not simply outrank whoever waited for its CPU. */
+enum relation {
+	RELATION_NONE,
+	RELATION_AWAITED,     /* the subject was waiting for it */
+	RELATION_INVERSION,   /* it held up such a thread, and ranks below the subject */
+	RELATION_UNPREEMPTED, /* it ranks below the waiting thread, and kept the CPU all the same */
+};
+
 /* The shorter shares of a breakdown are added together by kind. */
 #define SHARES_NAMED 16
 
 struct share {
 	enum share_kind kind;
 	int64_t ns;
-	int64_t late_ns; /* the part in which the heartbeat was waiting */
+	int64_t late_ns; /* the part in which the subject was late */
 	int others;	 /* it stands for so many that are not named */
 	bool realtime;
 	bool expected;
+	enum relation relation;
 	struct verdict holder; /* without a cause */
 	uint64_t handler;      /* of an interrupt; not stored */
 };
@@ -132,16 +193,28 @@ struct share {
 struct span {
 	int64_t start_ns;
 	int64_t ns;
-	enum share_kind kind; /* task, irq, softirq or unaccounted */
-	int tid;	      /* 0 for an idle CPU */
-	int share;	      /* its index, or -1 outside the stall; not stored */
+	enum share_kind kind; /* task, irq, softirq or unaccounted; of a miss, also why tid was off
+				 its CPU */
+	int cpu;
+	int tid;   /* 0 for an idle CPU */
+	int share; /* its index, or -1 outside the stall; not stored */
 	bool late;
 	char name[TASK_NAME_BYTES / 2];
+};
+
+/* A stack that the trace has, and the share or link that it tells of. */
+struct stack_use {
+	int64_t time_ns;
+	int tid;
+	int index;
+	bool of_link;
+	bool is_wait; /* taken as the thread began to wait */
 };
 
 /* It owns its arrays and their strings. */
 struct incident {
 	struct stall stall;
+	struct suspect subject; /* of a miss */
 	struct cpu_load load;
 	struct suspect *suspects;
 	size_t suspect_count;
@@ -153,10 +226,18 @@ struct incident {
 	size_t share_capacity;
 	bool exact;
 
+	/* The chain from a subject that was blocked to the root. Each link waited for the next. */
+	struct share *links;
+	size_t link_count;
+	size_t link_capacity;
+
 	/* Only where the breakdown is made; reading a profile passes them over. */
 	struct span *spans;
 	size_t span_count;
 	size_t span_capacity;
+	struct stack_use *stacks;
+	size_t stack_count;
+	size_t stack_capacity;
 
 	bool judged;
 	struct verdict verdict;
@@ -166,6 +247,9 @@ extern const char *const policy_names[];
 extern const char *const cause_names[];
 extern const char *const share_kind_names[];
 extern const char *const kernel_work_names[];
+extern const char *const source_names[];
+extern const char *const wait_names[];
+extern const char *const relation_names[];
 extern const struct message_form stall_form, stall_end_form, verdict_form;
 
 /* Starts with everything unknown. */
@@ -176,8 +260,9 @@ void incident_add_suspect(struct incident *incident, const struct suspect *suspe
 /* NULL if the snapshot does not have that thread. */
 const struct suspect *incident_suspect(const struct incident *incident, int tid);
 
-/* Adds one without time or holder. */
+/* Each adds one without time or holder. */
 struct share *incident_add_share(struct incident *incident, enum share_kind kind);
+struct share *incident_add_link(struct incident *incident, enum share_kind kind);
 
 int64_t incident_share_ns(const struct incident *incident, enum share_kind kind);
 
@@ -187,8 +272,14 @@ void incident_update_stall(struct incident *incident, const struct stall *newer)
 /* A copy with strings of its own. */
 struct verdict verdict_copy(const struct verdict *verdict);
 
-/* Whether it is a task's or an interrupt's. */
+/* Whether it is a thread's or an interrupt's. */
 bool share_has_holder(const struct share *share);
+
+/* Whether it is of a thread that is not one of our heartbeats. */
+static inline bool stall_has_subject(const struct stall *stall)
+{
+	return stall->source >= SOURCE_THREAD;
+}
 
 /* -1 if unknown. */
 int64_t stall_length_ns(const struct stall *stall);

@@ -46,6 +46,13 @@ static const struct field lost_fields[] = {
 	{ 0 },
 };
 
+static const struct field omitted_fields[] = {
+	{ FIELD("stalls", FIELD_INT64, struct session, omitted_stalls) },
+	{ FIELD("longest_ns", FIELD_INT64, struct session, omitted_longest_ns) },
+	{ 0 },
+};
+
+static const struct message_form omitted_form = { "omitted", omitted_fields };
 static const struct message_form metadata_form = { "session", metadata_fields };
 static const struct message_form lost_form = { "lost", lost_fields };
 
@@ -94,12 +101,21 @@ struct incident *session_add_incident(struct session *session, const struct stal
 	return incident;
 }
 
+void session_remove_incident(struct session *session, size_t index)
+{
+	struct incident *incident = &session->incidents[index];
+
+	incident_free(incident);
+	memmove(incident, incident + 1, (--session->incident_count - index) * sizeof(*incident));
+}
+
 bool session_update_stall(struct session *session, const struct stall *newer)
 {
 	for (size_t i = 0; i < session->incident_count; i++) {
 		const struct stall *stall = &session->incidents[i].stall;
 
-		if (stall->cpu == newer->cpu && stall->start_ns == newer->start_ns) {
+		if (stall->tid == newer->tid && (stall->tid || stall->cpu == newer->cpu) &&
+		    stall->start_ns == newer->start_ns) {
 			incident_update_stall(&session->incidents[i], newer);
 			return true;
 		}
@@ -114,6 +130,8 @@ void session_write_head(const struct session *session, struct buffer *out)
 	FOR_EACH_CPU (cpu, &session->cpus)
 		message_say(out, session->wall_ns, PROFILING_CPU "%d", cpu);
 	message_write(out, session->wall_ns, &metadata_form, session);
+	if (session->omitted_stalls > 0)
+		message_write(out, session->wall_ns, &omitted_form, session);
 	for (size_t i = 0; i < session->incident_count; i++) {
 		const struct incident *incident = &session->incidents[i];
 
@@ -230,6 +248,7 @@ static void read_metadata(struct session *session, struct text body)
 		free(session->failure);
 		session->failure = (char *)buffer_string(&reason);
 	} else if (!message_read(body, &metadata_form, session) &&
+		   !message_read(body, &omitted_form, session) &&
 		   !message_read(body, &lost_form, session) && session->incident_count) {
 		incident_read(&session->incidents[session->incident_count - 1], body);
 	}

@@ -40,6 +40,8 @@ struct session {
 
 	int64_t samples;
 	int64_t lost_samples;
+	int64_t omitted_stalls; /* shorter ones, for which it had no room */
+	int64_t omitted_longest_ns;
 	char *failure; /* why there is no profile, or only part of one */
 
 	/* In a file they come before the rows, so a sink finds them filled in. */
@@ -65,6 +67,9 @@ const char *session_kind_name(enum session_kind kind);
 void session_init_here(struct session *session, enum session_kind kind);
 void session_free(struct session *session);
 struct incident *session_add_incident(struct session *session, const struct stall *stall);
+
+/* Frees it, and closes the gap. */
+void session_remove_incident(struct session *session, size_t index);
 
 /* Replaces the session's copy of the same stall. False if it has none. */
 bool session_update_stall(struct session *session, const struct stall *newer);

@@ -19,6 +19,7 @@ static const struct field span_fields[] = {
 	{ FIELD("start_ns", FIELD_INT64, struct span, start_ns) },
 	{ FIELD("ns", FIELD_INT64, struct span, ns) },
 	{ FIELD("kind", FIELD_NAMED, struct span, kind), .names = share_kind_names },
+	{ FIELD("cpu", FIELD_INT, struct span, cpu) },
 	{ FIELD("tid", FIELD_INT, struct span, tid) },
 	{ FIELD("name", FIELD_CHARS, struct span, name) },
 	{ FIELD("late", FIELD_BOOL, struct span, late) },
@@ -30,7 +31,7 @@ static const struct message_form span_form = { "span", span_fields };
 
 static bool is_alike(const struct span *a, const struct span *b)
 {
-	return a->kind == b->kind && a->late == b->late && a->tid == b->tid &&
+	return a->kind == b->kind && a->late == b->late && a->tid == b->tid && a->cpu == b->cpu &&
 	       !strcmp(a->name, b->name);
 }
 

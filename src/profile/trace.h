@@ -16,11 +16,13 @@
 enum trace_kind {
 	TRACE_HOLE,    /* events are missing between the one before and the one after */
 	TRACE_SWITCH,  /* from tid to other_tid */
-	TRACE_SLEEP,   /* tid sets a timer to wake it at due_ns */
-	TRACE_WAKING,  /* of other_tid */
+	TRACE_SLEEP,   /* tid sets a timer for due_ns */
+	TRACE_WAKING,  /* of other_tid, which has other_prio and was last on other_cpu */
 	TRACE_ENTER,   /* the interrupt or softirq called name */
 	TRACE_LEAVE,   /* the same */
-	TRACE_HANDLER, /* the interrupt calls the function at address */
+	TRACE_HANDLER, /* the interrupt calls the function at address, maybe for a timer */
+	TRACE_MIGRATE, /* other_tid moves to other_cpu */
+	TRACE_BOOST,   /* priority inheritance takes other_tid from prio to other_prio */
 };
 
 struct trace_event {
@@ -30,12 +32,33 @@ struct trace_event {
 	int tid; /* of the thread that was on the CPU; 0 if it was idle */
 	int pid; /* -1 if unknown */
 	int other_tid;
+	int16_t other_cpu;
 	int16_t prio, other_prio;
-	bool preempted; /* tid is still runnable after the switch */
+	bool preempted;	      /* tid is still runnable after the switch */
+	bool uninterruptible; /* or it is in that kind of sleep */
 	bool soft;
+	bool in_interrupt; /* tid was only interrupted by what raised the event */
+	bool has_stack;	   /* of tid, in the file */
 	union {
 		int64_t due_ns;
 		uint64_t address;
 	};
-	char name[TRACE_NAME_BYTES]; /* at a switch, tid's */
+	union {
+		char name[TRACE_NAME_BYTES]; /* at a switch tid's, and at a waking other_tid's */
+		struct {
+			uint64_t timer;	      /* tells one from another; 0 for none */
+			int64_t slack_ns;     /* by which it may fire later than it was set for */
+			int64_t timer_now_ns; /* at its expiry, on its own clock */
+		};
+	};
 };
+
+/* For qsort(). The kernel tells of a loss just before the next event, and maybe with its time. */
+static inline int trace_event_by_time(const void *left, const void *right)
+{
+	const struct trace_event *a = left, *b = right;
+
+	if (a->time_ns != b->time_ns)
+		return a->time_ns < b->time_ns ? -1 : 1;
+	return (int)a->kind - (int)b->kind;
+}

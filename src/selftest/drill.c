@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "selftest/drill_hog.h"
 #include "sys/files.h"
 #include "sys/priority.h"
 #include "sys/signals.h"
@@ -15,6 +14,7 @@
 #include "ui/display.h"
 #include "ui/log.h"
 #include "view/breakdown.h"
+#include "view/chain.h"
 #include "view/diagnose.h"
 #include "view/verdict.h"
 #include "watch/record/kinds.h"
@@ -32,6 +32,7 @@ struct drill {
 	const char *output; /* the user's, or NULL */
 	struct workspace workspace;
 	char *profile;
+	char *control; /* if the user gave none */
 	struct drill_hog hog;
 	int64_t hog_start_ns;
 	struct child watchdog;
@@ -111,9 +112,9 @@ static int start_watchdog(struct drill *drill, struct error *error)
 
 static int starve(struct drill *drill, struct error *error)
 {
-	log_info("drill: about to starve cpu %d for up to %s with a SCHED_FIFO %d loop; %s",
+	log_info("drill: about to starve cpu %d for up to %s with a SCHED_FIFO %d %s; %s",
 		 drill->hog.cpu, clock_duration(drill->hog.length_ns).string, drill->hog.priority,
-		 "whatever ranks lower there will wait");
+		 drill->hog.stage->what, "whatever ranks lower there will wait");
 	drill->hog_start_ns = clock_now_ns();
 	if (drill_hog_start(&drill->hog, error) < 0)
 		return -1;
@@ -160,6 +161,13 @@ static void print_result(const struct drill *drill, const struct incident *incid
 	verdict_sentence(incident, &words);
 	print_fact("caught", &words);
 	breakdown_rows(incident, print_share, NULL);
+	chain_words(incident, &words);
+	if (words.length)
+		print_fact("chain", &words);
+	if (incident->stall.source) {
+		buffer_free(&words);
+		return;
+	}
 	buffer_printf(&words, "%s after the loop began",
 		      clock_duration(incident->stall.trigger_ns - drill->hog_start_ns).string);
 	print_fact("triggered", &words);
@@ -171,23 +179,35 @@ static void print_result(const struct drill *drill, const struct incident *incid
 	buffer_free(&words);
 }
 
-/* The first stall that is blamed on the hog; failing that, any on its CPU. */
+static bool is_blamed_on_loop(const struct drill *drill, const struct incident *incident)
+{
+	const struct verdict *verdict = &incident->verdict;
+	enum cause cause = drill->hog.stage->cause;
+
+	return verdict->culprit.pid == drill->hog.child.pid &&
+	       (!cause || verdict->cause == cause) &&
+	       text_is(text_of(verdict->function), DRILL_HOG_FUNCTION);
+}
+
+/* The first stall that is blamed on the hog's loop; or else on the hog; or any on its CPU. */
 static const struct incident *find_incident(const struct drill *drill,
 					    const struct session_list *list)
 {
-	const struct incident *other = NULL;
+	const struct incident *blamed = NULL, *other = NULL;
 
 	for (size_t i = 0; i < list->count; i++) {
 		for (size_t j = 0; j < list->sessions[i]->incident_count; j++) {
 			const struct incident *incident = &list->sessions[i]->incidents[j];
 
-			if (incident->verdict.culprit.pid == drill->hog.child.pid)
+			if (is_blamed_on_loop(drill, incident))
 				return incident;
+			if (incident->verdict.culprit.pid == drill->hog.child.pid)
+				blamed = blamed ?: incident;
 			if (incident->stall.cpu == drill->hog.cpu)
 				other = incident;
 		}
 	}
-	return other;
+	return blamed ?: other;
 }
 
 static int grade(const struct drill *drill, const struct session_list *list, struct error *error)
@@ -195,12 +215,10 @@ static int grade(const struct drill *drill, const struct session_list *list, str
 	const struct incident *caught = find_incident(drill, list);
 
 	if (!caught)
-		return error_set(
-			error, "drill failed: the watchdog saw no stall; %s",
-			"the kernel may let normal tasks in sooner than --threshold, so lower it");
+		return error_set(error, "drill failed: the watchdog saw no stall; %s",
+				 drill->hog.stage->if_unseen);
 	print_result(drill, caught);
-	if (caught->verdict.culprit.pid != drill->hog.child.pid ||
-	    !text_is(text_of(caught->verdict.function), DRILL_HOG_FUNCTION))
+	if (!is_blamed_on_loop(drill, caught))
 		return error_set(error,
 				 "drill failed: %s was not named; see " PACKAGE_NAME " check",
 				 DRILL_HOG_FUNCTION);
@@ -255,13 +273,18 @@ static int run_drill(struct drill *drill, struct error *error)
 		return -1;
 	drill->settings.output = drill->profile =
 		memory_format("%s/profile", drill->workspace.path);
+	if (drill->hog.stage->reports_late && !drill->settings.control)
+		drill->settings.control = drill->control =
+			memory_format("%s/control", drill->workspace.path);
+	drill->hog.control = drill->settings.control;
 	if (start_watchdog(drill, error) < 0)
 		return -1;
 
 	/* It has said why it could not start. */
 	if (!drill->watchdog.running)
 		return EXIT_FAILURE;
-	drill->hog.length_ns = hog_length_ns(&drill->settings, clock_now_ns() - began_ns);
+	drill->hog.length_ns = drill->hog.stage->length_ns ?:
+				       hog_length_ns(&drill->settings, clock_now_ns() - began_ns);
 	if (!drill->interrupted && starve(drill, error) < 0)
 		return -1;
 	if (drill->interrupted)
@@ -271,7 +294,7 @@ static int run_drill(struct drill *drill, struct error *error)
 	return 0;
 }
 
-int drill_run(const struct settings *settings, struct error *error)
+int drill_run(const struct settings *settings, const struct drill_stage *stage, struct error *error)
 {
 	/* Static, because the watchdog's threads read its settings until that process is gone. */
 	static struct drill drill;
@@ -279,6 +302,7 @@ int drill_run(const struct settings *settings, struct error *error)
 
 	drill.settings = *settings;
 	drill.output = settings->output;
+	drill.hog.stage = stage;
 
 	/* With a low threshold, the first stall may not be ours. */
 	drill.settings.count = 0;
@@ -287,5 +311,6 @@ int drill_run(const struct settings *settings, struct error *error)
 	child_release(&drill.watchdog);
 	workspace_remove(&drill.workspace);
 	free(drill.profile);
+	free(drill.control);
 	return result;
 }

@@ -129,16 +129,73 @@ static int64_t weight_of(struct text path, const char *root)
 	return file_read_int(file, &value) && value < INT_MAX ? value * 100 / 1024 : 0;
 }
 
+static struct text parent_of(struct text path)
+{
+	path.length -= MIN(text_basename(path).length + 1, path.length);
+	return path;
+}
+
 int cgroup_highest_weight(struct text path, const char *root)
 {
 	int64_t highest = 0;
 
-	for (; path.length > 1; path.length -= MIN(text_basename(path).length + 1, path.length)) {
+	for (; path.length > 1; path = parent_of(path)) {
 		int64_t weight = weight_of(path, root);
 
 		highest = MAX(highest, weight);
 	}
 	return (int)MIN(highest, INT_MAX);
+}
+
+/* A file of the CPU controller, in version 2 or else in version 1. */
+static struct text peek_cpu_file(char (*room)[1024], struct text path, const char *root,
+				 const char *name)
+{
+	struct text contents = file_peek(*room, sizeof(*room), "%s/sys/fs/cgroup%.*s/%s", root,
+					 TEXT_ARGS(path), name);
+
+	return contents.bytes ? contents :
+				file_peek(*room, sizeof(*room), "%s/sys/fs/cgroup/cpu%.*s/%s", root,
+					  TEXT_ARGS(path), name);
+}
+
+/* The file's first word or its second; -1 if that is no number. */
+static int64_t cpu_number(struct text path, const char *root, const char *name, bool second)
+{
+	char room[1024];
+	struct text words = text_trim(peek_cpu_file(&room, path, root, name));
+	struct text first = text_word(&words);
+	int64_t number;
+
+	return text_to_int64(second ? text_word(&words) : first, &number) ? number : -1;
+}
+
+static bool read_limit(struct text path, const char *root, bool realtime, struct cpu_limit *limit)
+{
+	char room[1024];
+	struct text counts;
+
+	limit->cgroup = path;
+	limit->quota_us =
+		cpu_number(path, root, realtime ? "cpu.rt_runtime_us" : "cpu.cfs_quota_us", false);
+	limit->period_us =
+		cpu_number(path, root, realtime ? "cpu.rt_period_us" : "cpu.cfs_period_us", false);
+	if (realtime)
+		return limit->quota_us > 0 && limit->quota_us < limit->period_us;
+	if (limit->period_us < 0) {
+		limit->quota_us = cpu_number(path, root, "cpu.max", false);
+		limit->period_us = cpu_number(path, root, "cpu.max", true);
+	}
+	counts = peek_cpu_file(&room, path, root, "cpu.stat");
+	return limit->quota_us > 0 && !text_contains(counts, "nr_throttled 0\n");
+}
+
+bool cgroup_cpu_limit(struct text path, const char *root, bool realtime, struct cpu_limit *limit)
+{
+	for (; path.length > 1; path = parent_of(path))
+		if (read_limit(path, root, realtime, limit))
+			return true;
+	return false;
 }
 
 int cgroup_mount_point(char path[PATH_MAX], struct error *error)

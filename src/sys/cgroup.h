@@ -23,6 +23,19 @@ void cgroup_container_name(struct text path, const char *root, struct buffer *na
 /* The highest cpu.weight of the cgroup and those above it, under root; 0 if none can be read. */
 int cgroup_highest_weight(struct text path, const char *root);
 
+/* So much CPU time in each period. */
+struct cpu_limit {
+	struct text cgroup; /* the one that sets it: a start of the path that was asked about */
+	int64_t quota_us;
+	int64_t period_us;
+};
+
+/*
+ * The nearest limit on the cgroup or above it, under root: a quota that has been reached at some
+ * time, or the real-time budget. False if there is none.
+ */
+bool cgroup_cpu_limit(struct text path, const char *root, bool realtime, struct cpu_limit *limit);
+
 /* The mount point of the hierarchy that has the perf_event controller. */
 int cgroup_mount_point(char path[PATH_MAX], struct error *error);
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static void print_message(const char *message)
 {
@@ -26,6 +27,16 @@ void *memory_alloc(size_t count, size_t size)
 	void *block = calloc(count ? count : 1, size);
 
 	if (!block)
+		memory_exhausted();
+	return block;
+}
+
+void *memory_share(size_t count, size_t size)
+{
+	void *block = mmap(NULL, (count ?: 1) * size, PROT_READ | PROT_WRITE,
+			   MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	if (block == MAP_FAILED)
 		memory_exhausted();
 	return block;
 }

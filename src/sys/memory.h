@@ -12,6 +12,9 @@
 /* As calloc(). */
 void *memory_alloc(size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Zeroed, and shared with the processes that are forked from now on. It lasts until exit. */
+void *memory_share(size_t count, size_t size) __attribute__((returns_nonnull));
+
 /* Grows array, by doubling, until it holds needed elements. New elements are not initialised. */
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)
 	__attribute__((returns_nonnull));

@@ -11,6 +11,11 @@ void queue_init(struct queue *queue, size_t capacity, size_t item_bytes)
 	explicit_bzero(queue->items, capacity * item_bytes);
 }
 
+void queue_init_shared(struct queue *queue, size_t capacity, size_t item_bytes)
+{
+	*queue = (struct queue){ memory_share(capacity, item_bytes), item_bytes, capacity, 0, 0 };
+}
+
 void queue_free(struct queue *queue)
 {
 	free(queue->items);

@@ -22,6 +22,9 @@ struct queue {
 void queue_init(struct queue *queue, size_t capacity, size_t item_bytes);
 void queue_free(struct queue *queue);
 
+/* For a queue in memory_share(), between two processes. It is never freed. */
+void queue_init_shared(struct queue *queue, size_t capacity, size_t item_bytes);
+
 /* Each copies one item, and is false if there is no room, or no item. */
 bool queue_push(struct queue *queue, const void *item);
 bool queue_pop(struct queue *queue, void *item);

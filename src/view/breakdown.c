@@ -36,26 +36,39 @@ static double percent(const struct incident *incident, double ns)
 	return length_ns > 0 ? 100 * ns / (double)length_ns : 0;
 }
 
-static void name_share(const struct share *share, struct buffer *out)
+void breakdown_share_name(const struct share *share, struct buffer *out)
 {
 	if (share->others)
 		buffer_printf(out, "%d more %s%s%s", share->others,
 			      share->realtime ? "real-time " : "", share_kind_names[share->kind],
 			      share->others == 1 ? "" : "s");
 	else if (share->kind == SHARE_TASK)
-		buffer_append(
-			out,
-			text_of(share->holder.culprit.comm[0] ? share->holder.culprit.comm : "-"));
+		buffer_append(out, text_of(task_short_name(&share->holder.culprit)));
+	else if (share->kind == SHARE_IRQ || share->kind == SHARE_SOFTIRQ)
+		buffer_printf(out, "%s %s", share_kind_names[share->kind], share->holder.name);
 	else
-		buffer_printf(out, "%s%s%s", share_kind_names[share->kind],
-			      share_has_holder(share) ? " " : "",
-			      share_has_holder(share) ? share->holder.name : "");
+		buffer_append(out, text_of(share_kind_names[share->kind]));
+}
+
+/* Of a thread that was late by its own doing, or for want of something other than a CPU. */
+static void append_state(const struct share *share, struct buffer *out)
+{
+	task_thread_open(&share->holder.culprit, out);
+	if (share->kind == SHARE_THROTTLED) {
+		buffer_append(out, TEXT("), throttled by "));
+		task_limit_words(&share->holder, out);
+	} else {
+		buffer_printf(out, "), %s",
+			      share->kind == SHARE_OWN	 ? "its own work" :
+			      share->kind == SHARE_TIMER ? "asleep within its timer slack" :
+							   task_wait_words(&share->holder));
+	}
 }
 
 void breakdown_share(const struct share *share, struct buffer *out)
 {
 	static const char *const meanings[SHARE_KIND_COUNT] = {
-		[SHARE_TIMER] = "the heartbeat's wake-up came late",
+		[SHARE_TIMER] = "the wake-up itself came late",
 		[SHARE_STEAL] = "taken by the hypervisor",
 		[SHARE_THROTTLED] = "the CPU idled while the heartbeat was runnable",
 		[SHARE_OWN] = "the heartbeat ran, or was not yet due",
@@ -66,8 +79,10 @@ void breakdown_share(const struct share *share, struct buffer *out)
 	if (share->kind == SHARE_TASK && !share->others) {
 		task_words_open(holder, out);
 		buffer_append(out, share->expected ? TEXT(", expected)") : TEXT(")"));
+	} else if (holder->culprit.tid > 0) {
+		append_state(share, out);
 	} else {
-		name_share(share, out);
+		breakdown_share_name(share, out);
 	}
 	if (!share_has_holder(share))
 		buffer_printf(out, ": %s", meanings[share->kind] ?: holder->name);
@@ -85,7 +100,7 @@ void breakdown_summary(const struct incident *incident, struct buffer *out)
 		if (percent(incident, (double)share->ns) < SUMMARY_LEAST_PERCENT)
 			break;
 		buffer_printf(out, "%s%s ", i ? ", " : "", clock_duration(share->ns).string);
-		name_share(share, out);
+		breakdown_share_name(share, out);
 	}
 	free(order);
 }

@@ -8,6 +8,9 @@
 /* The indexes of the shares, longest first. The caller frees the array. */
 size_t *breakdown_order(const struct incident *incident);
 
+/* "mixer", "irq 34 (eth0-rx-0)", "timer" */
+void breakdown_share_name(const struct share *share, struct buffer *out);
+
 /* "mixer (pid 812, SCHED_FIFO 50)  in mix_block", "irq 34 (eth0-rx-0)" */
 void breakdown_share(const struct share *share, struct buffer *out);
 

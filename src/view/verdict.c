@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/cause.h"
+#include "view/chain.h"
 #include "view/tasks.h"
 
 #define VICTIMS_NAMED 5
@@ -18,12 +19,18 @@ static const char *const causes[CAUSE_COUNT] = {
 	[CAUSE_TASK] = "a normal task",
 	[CAUSE_TIMER] = "a late timer",
 	[CAUSE_THROTTLED] = "a CPU quota",
+	[CAUSE_BLOCKED] = "a wait",
+	[CAUSE_INVERSION] = "a priority inversion",
+	[CAUSE_OWN] = "its own work",
 };
 
 const char *verdict_cause(const struct verdict *verdict)
 {
 	if (verdict->cause == CAUSE_REALTIME && verdict->culprit.policy == POLICY_DEADLINE)
 		return "a deadline task";
+	if (verdict->cause == CAUSE_THROTTLED && verdict->name[0] &&
+	    strcmp(verdict->name, SHARE_CPU_QUOTA) != 0)
+		return "real-time throttling";
 	return causes[verdict->cause];
 }
 
@@ -70,7 +77,15 @@ void verdict_culprit(const struct verdict *verdict, struct buffer *out)
 		buffer_printf(out, ", %.0f%% of %" PRId64 " samples)", 100 * share(verdict),
 			      verdict->samples);
 	else
-		buffer_append(out, TEXT(", not sampled)"));
+		buffer_append(out, verdict->stack || verdict->cause >= CAUSE_TIMER ?
+					   TEXT(")") :
+					   TEXT(", not sampled)"));
+	if (verdict->wait) {
+		buffer_printf(out, ", %s", task_wait_words(verdict));
+	} else if (verdict->cause == CAUSE_THROTTLED) {
+		buffer_append(out, TEXT(", held to "));
+		task_limit_words(verdict, out);
+	}
 }
 
 void verdict_function(const struct verdict *verdict, struct buffer *out)
@@ -90,7 +105,8 @@ void verdict_activity(const struct verdict *verdict, struct buffer *out)
 {
 	static const char *const works[] = { [WORK_PAGE_FAULTS] = "page faults",
 					     [WORK_RECLAIM] = "memory reclaim",
-					     [WORK_COMPACTION] = "memory compaction" };
+					     [WORK_COMPACTION] = "memory compaction",
+					     [WORK_LOCK_SPIN] = "spinning for a lock" };
 
 	if (!verdict->syscall[0] && !verdict->work && verdict->cause != CAUSE_KERNEL)
 		return;
@@ -99,9 +115,13 @@ void verdict_activity(const struct verdict *verdict, struct buffer *out)
 			      100 * (double)verdict->kernel_samples /
 				      (double)verdict->culprit_samples);
 	if (verdict->syscall[0])
-		buffer_printf(out, ", in the system call %s", verdict->syscall);
+		buffer_printf(out, "%sin the system call %s", out->length ? ", " : "",
+			      verdict->syscall);
 	if (verdict->work)
-		buffer_printf(out, "%s in %s", verdict->syscall[0] ? " and" : ",",
+		buffer_printf(out, "%sin %s",
+			      verdict->syscall[0] ? " and " :
+			      out->length	  ? ", " :
+						    "",
 			      works[verdict->work]);
 	if (verdict->cause == CAUSE_KERNEL && out->length)
 		buffer_append(out, TEXT("; it was not preempted there"));
@@ -167,13 +187,71 @@ void verdict_victims(const struct incident *incident, struct buffer *out)
 bool verdict_blames_culprit(const struct verdict *verdict)
 {
 	return verdict->cause == CAUSE_REALTIME || verdict->cause == CAUSE_KERNEL ||
-	       verdict->cause == CAUSE_TASK || has_interrupt(verdict);
+	       verdict->cause == CAUSE_TASK || has_interrupt(verdict) ||
+	       (verdict->cause >= CAUSE_TIMER && verdict->culprit.tid > 0);
+}
+
+void verdict_explanation(const struct incident *incident, struct buffer *out)
+{
+	enum cause cause = incident->verdict.cause;
+	size_t length = out->length;
+
+	if (cause == CAUSE_INVERSION || cause == CAUSE_BLOCKED)
+		chain_summary(incident, out);
+	if (out->length == length)
+		buffer_append(out, text_of(cause == CAUSE_SELF && incident->stall.source ?
+						   "poor-perf's own work" :
+						   verdict_cause(&incident->verdict)));
+}
+
+int64_t verdict_beat_late_ns(const struct incident *incident)
+{
+	int64_t late_ns = 0;
+
+	if (incident->stall.source != SOURCE_REALTIME_HEARTBEAT)
+		return -1;
+	for (const struct share *share = incident->shares;
+	     share < incident->shares + incident->share_count; share++)
+		if (__builtin_add_overflow(late_ns,
+					   share->kind == SHARE_OWN ? share->ns : share->late_ns,
+					   &late_ns))
+			return -1;
+	return incident->share_count ? late_ns : stall_length_ns(&incident->stall);
+}
+
+void verdict_omitted(const struct session *session, struct buffer *out)
+{
+	if (session->omitted_stalls > 0)
+		buffer_printf(out,
+			      "%" PRId64
+			      " more stalls, the longest %s, were counted and not explained",
+			      session->omitted_stalls,
+			      clock_duration(session->omitted_longest_ns).string);
+}
+
+static void headline_of_miss(const struct incident *incident, struct buffer *out)
+{
+	struct suspect subject = incident->subject;
+
+	subject.tid = incident->stall.tid;
+	task_thread_open(&subject, out);
+	buffer_append(out, TEXT(") was "));
+	verdict_length(&incident->stall, out);
+	buffer_append(out, TEXT(" late"));
+	if (incident->stall.cpu >= 0)
+		buffer_printf(out, " on cpu %d", incident->stall.cpu);
+	if (incident->stall.source == SOURCE_LONGEST)
+		buffer_append(out, TEXT(" (chosen as the longest delay in the history)"));
 }
 
 void verdict_headline(const struct incident *incident, struct buffer *out)
 {
-	bool self = incident->verdict.cause == CAUSE_SELF;
+	bool self = incident->verdict.cause == CAUSE_SELF && !incident->stall.source;
 
+	if (stall_has_subject(&incident->stall)) {
+		headline_of_miss(incident, out);
+		return;
+	}
 	if (incident->stall.cpu >= 0)
 		buffer_printf(out, "cpu %d ", incident->stall.cpu);
 	buffer_append(out, self ? TEXT("went unwatched") : TEXT("starved"));
@@ -187,8 +265,14 @@ void verdict_sentence(const struct incident *incident, struct buffer *out)
 	const struct verdict *verdict = &incident->verdict;
 
 	verdict_headline(incident, out);
-	buffer_printf(out, "%s %s", verdict->cause == CAUSE_SELF ? ":" : " by",
-		      verdict_cause(verdict));
+	if (verdict->cause == CAUSE_SELF) {
+		buffer_append(out, TEXT(": "));
+		verdict_explanation(incident, out);
+	} else {
+		buffer_printf(out, "%s %s",
+			      stall_has_subject(&incident->stall) ? ", because of" : " by",
+			      verdict_cause(verdict));
+	}
 	if (verdict->cause == CAUSE_OVERLOAD && incident->load.runnable >= 0)
 		buffer_printf(out, " (%d runnable)", incident->load.runnable);
 	if (!has_culprit(verdict) && !has_interrupt(verdict))

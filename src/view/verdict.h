@@ -26,7 +26,7 @@ void verdict_reason(const struct verdict *verdict, struct buffer *out);
 /* "sshd (pid 400), kworker/1:0 (pid 25) and 3 more" */
 void verdict_victims(const struct incident *incident, struct buffer *out);
 
-/* "cpu 1 starved for 2.00 s" */
+/* "cpu 1 starved for 2.00 s", "servo (tid 815, SCHED_FIFO 90) was 4.21 ms late on cpu 3" */
 void verdict_headline(const struct incident *incident, struct buffer *out);
 
 /* "cpu 1 starved for 2.00 s by a real-time task: CULPRIT in mix_block" */
@@ -34,6 +34,15 @@ void verdict_sentence(const struct incident *incident, struct buffer *out);
 
 /* "a real-time task" */
 const char *verdict_cause(const struct verdict *verdict);
+
+/* That; or with a chain, "it waited for logger, which mapper kept off the CPU" */
+void verdict_explanation(const struct incident *incident, struct buffer *out);
+
+/* "12 more stalls, the longest 80.0 us, were counted and not explained" */
+void verdict_omitted(const struct session *session, struct buffer *out);
+
+/* How late a real-time heartbeat woke, in a stall that may have begun before it was due; or -1. */
+int64_t verdict_beat_late_ns(const struct incident *incident);
 
 /* False where the culprit was merely the busiest task. */
 bool verdict_blames_culprit(const struct verdict *verdict);

@@ -53,6 +53,10 @@ static json_t *holder_json(const struct verdict *verdict)
 	set_text(object, "stack", verdict->stack);
 	set_text(object, "syscall", verdict->syscall);
 	set_text(object, "work", kernel_work_names[verdict->work]);
+	set_text(object, "wait", wait_names[verdict->wait]);
+	set_number(object, "quota_us", verdict->quota_us ?: -1);
+	set_number(object, "period_us", verdict->period_us ?: -1);
+	set_text(object, "limited_cgroup", verdict->limited_cgroup);
 	return object;
 }
 
@@ -64,6 +68,26 @@ static json_t *culprit_json(const struct verdict *verdict)
 	return known ? holder_json(verdict) : json_null();
 }
 
+static json_t *share_json(const struct share *share, bool with_holder)
+{
+	json_t *object = json_pack("{ss}", "kind", share_kind_names[share->kind]);
+
+	set_number(object, "ns", share->ns);
+	set_number(object, "late_ns", share->late_ns);
+	if (with_holder) {
+		json_t *holder = holder_json(&share->holder);
+
+		json_object_update(object, holder);
+		json_decref(holder);
+		set_number(object, "others", share->others);
+		json_object_set_new(object, "expected", json_boolean(share->expected));
+		set_text(object, "relation", relation_names[share->relation]);
+	} else {
+		set_text(object, "name", share->holder.name);
+	}
+	return object;
+}
+
 static json_t *breakdown_json(const struct incident *incident)
 {
 	size_t *order = breakdown_order(incident);
@@ -71,22 +95,19 @@ static json_t *breakdown_json(const struct incident *incident)
 
 	for (size_t i = 0; i < incident->share_count; i++) {
 		const struct share *share = &incident->shares[order[i]];
-		json_t *object = json_pack("{ss}", "kind", share_kind_names[share->kind]);
-		json_t *holder = holder_json(&share->holder);
 
-		set_number(object, "ns", share->ns);
-		set_number(object, "late_ns", share->late_ns);
-		if (share_has_holder(share)) {
-			json_object_update(object, holder);
-			set_number(object, "others", share->others);
-			json_object_set_new(object, "expected", json_boolean(share->expected));
-		} else {
-			set_text(object, "name", share->holder.name);
-		}
-		json_decref(holder);
-		json_array_append_new(array, object);
+		json_array_append_new(array, share_json(share, share_has_holder(share)));
 	}
 	free(order);
+	return array;
+}
+
+static json_t *chain_json(const struct incident *incident)
+{
+	json_t *array = json_array();
+
+	for (size_t i = 0; i < incident->link_count; i++)
+		json_array_append_new(array, share_json(&incident->links[i], true));
 	return array;
 }
 
@@ -123,18 +144,22 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 	set_text(object, "time", session_date(session, stall->start_ns).string);
 	set_number(object, "epoch_ms", wall_ns < 0 ? -1 : wall_ns / MILLISECOND_NS);
 	set_number(object, "cpu", stall->cpu);
+	set_text(object, "source", stall->source ? source_names[stall->source] : "heartbeat");
 	set_number(object, "start_ns", stall->start_ns);
 	set_number(object, "trigger_ns", stall->trigger_ns);
 	set_number(object, "end_ns", stall->end_ns);
 	set_number(object, "length_ns", stall_length_ns(stall));
 	set_number(object, "starved_ns", stall->starved_ns);
+	set_number(object, "beat_late_ns", verdict_beat_late_ns(incident));
 	json_object_set_new(object, "ongoing", json_boolean(stall->ongoing > 0));
 	set_text(object, "cause", cause_names[incident->verdict.cause]);
 	set_number(object, "samples", incident->verdict.samples);
 	json_object_set_new(object, "culprit", culprit_json(&incident->verdict));
 	json_object_set_new(object, "exact", json_boolean(incident->exact));
-	json_object_set_new(object, "subject", json_null());
+	json_object_set_new(object, "subject",
+			    stall_has_subject(stall) ? task_json(&incident->subject) : json_null());
 	json_object_set_new(object, "breakdown", breakdown_json(incident));
+	json_object_set_new(object, "chain", chain_json(incident));
 	json_object_set_new(object, "victims", victims);
 	json_object_set_new(object, "load", load_json(&incident->load));
 	set_text(object, "summary", buffer_string(&sentence));
@@ -158,7 +183,7 @@ json_t *verdict_session_json(const struct filter *filter, const struct session *
 					      verdict_json(session, &session->incidents[i]));
 
 	/* clang-format off */
-	return json_pack("{so so so so so so so so so so sI sI sb so so so}",
+	return json_pack("{so so so so so so so so so so sI sI sI sb so so so}",
 		"session", json_known(session->number ?: -1),
 		"input", json_text(text_of(session->input)),
 		"time", json_text(text_of(session->date.string)),
@@ -171,6 +196,7 @@ json_t *verdict_session_json(const struct filter *filter, const struct session *
 		"frequency_hz", json_known(session->frequency_hz),
 		"samples", (json_int_t)session->samples,
 		"lost_samples", (json_int_t)session->lost_samples,
+		"omitted_stalls", (json_int_t)MAX(session->omitted_stalls, 0),
 		"cut_short", session->cut_short,
 		"failure", json_text(text_of(session->failure)),
 		"culprit", culprit_json(longest ? &longest->verdict : &session->busiest),

@@ -12,18 +12,12 @@
 #define METRICS_INTERVAL_NS (15 * SECOND_NS)
 #define NOTICES_PER_TURN 256
 
+/* At a stop, the misses that have already happened are waited for. */
+#define LAST_MISSES_NS SECOND_NS
+
 /* However many signals or children call for it, the loop leaves its CPU to others in between. */
 #define TURNS_IN_A_BURST 100
 #define BURST_NS (20 * MILLISECOND_NS)
-
-static struct backlog count_backlog(const struct session_loop *loop)
-{
-	struct backlog backlog = { 0 };
-
-	sessions_count(&loop->sessions, &backlog);
-	job_queue_count(&loop->jobs, &backlog);
-	return backlog;
-}
 
 /* Moves our children off the starved CPUs, and off those that have just had a trigger. */
 static void place_children(struct session_loop *loop, const cpu_set_t *triggered)
@@ -37,29 +31,31 @@ static void place_children(struct session_loop *loop, const cpu_set_t *triggered
 		return;
 	placement->starved = starved;
 	placement->taken = loop->stalls.taken;
-	sessions_place(&loop->sessions, false);
-	job_queue_place(&loop->jobs);
+	sessions_place(&loop->stages.sessions, false);
+	job_queue_place(&loop->stages.jobs);
 }
 
 /* Takes the incident over. Returns whether it will be in the output. */
 static bool file_incident(struct session_loop *loop, struct incident *incident)
 {
-	const struct backlog backlog = count_backlog(loop);
+	const struct backlog backlog = stages_backlog(&loop->stages);
 	const char *reason = NULL;
 
 	/* One that is judged already was our own delay, and needs no profile. */
 	if (!incident->judged) {
-		if (sessions_join(&loop->sessions, incident))
+		if (sessions_join(&loop->stages.sessions, incident))
 			return true;
-		reason = admission_refuse_session(&loop->admission, &backlog, clock_now_ns());
+		reason =
+			admission_refuse_session(&loop->stages.admission, &backlog, clock_now_ns());
 		if (!reason) {
-			sessions_begin(&loop->sessions, incident, admission_linger_ns(&backlog));
+			sessions_begin(&loop->stages.sessions, incident,
+				       admission_linger_ns(&backlog));
 			return true;
 		}
 		loop->metrics.unprofiled_stalls++;
 	}
-	if (admission_allow_note(&loop->admission, &backlog, clock_now_ns())) {
-		sessions_note(&loop->sessions, incident, reason);
+	if (admission_allow_note(&loop->stages.admission, &backlog, clock_now_ns())) {
+		sessions_note(&loop->stages.sessions, incident, reason);
 		return true;
 	}
 	if (!incident->judged)
@@ -91,24 +87,27 @@ static void take_doubtful_trigger(struct session_loop *loop, const struct trigge
 
 static void screen(struct session_loop *loop)
 {
-	const struct backlog backlog = count_backlog(loop);
+	const struct backlog backlog = stages_backlog(&loop->stages);
+	cpu_set_t cpus;
 
-	if (!admission_allow_screening(&loop->admission, &backlog))
+	if (!admission_allow_screening(&loop->stages.admission, &backlog))
 		return;
+	CPU_AND(&cpus, &loop->present, &loop->settings->cpus);
 	loop->screened_ns =
-		sessions_begin_screening(&loop->sessions, &loop->present, loop->unscreened_ns);
+		sessions_begin_screening(&loop->stages.sessions, &cpus, loop->unscreened_ns);
 	loop->unscreened_ns = 0;
 }
 
 /* A job that screens is charged to the budgets only if it turns out to have a stall. */
 static struct job *admit_screened(struct session_loop *loop, struct job *jobs)
 {
-	for (; loop->jobs.found_sessions; loop->jobs.found_sessions--) {
-		admission_refuse_session(&loop->admission, &(struct backlog){ 0 }, clock_now_ns());
+	for (; loop->stages.jobs.found_sessions; loop->stages.jobs.found_sessions--) {
+		admission_refuse_session(&loop->stages.admission, &(struct backlog){ 0 },
+					 clock_now_ns());
 		loop->last_found_ns = clock_now_ns();
 	}
 	for (struct job *job = jobs; job; job = job->next) {
-		struct admission trial = loop->admission;
+		struct admission trial = loop->stages.admission;
 
 		trial.stopping = false;
 		if (job->screen_from_ns)
@@ -139,20 +138,38 @@ static void take_trigger(struct session_loop *loop, const struct trigger *trigge
 		stalls_leave_out(&loop->stalls, trigger->cpu);
 }
 
-/* A stall that has been written while it went on gets its end as a job of its own. */
 static void follow_stall(struct session_loop *loop, const struct notice *notice)
 {
 	const struct stall *stall = stalls_follow(&loop->stalls, notice);
-	struct job *job;
 
 	if (loop->settings->expected && notice->stall.ongoing)
 		note_lateness(loop, &notice->stall);
-	if (!stall || sessions_follow_stall(&loop->sessions, stall) ||
-	    job_queue_follow_stall(&loop->jobs, stall) || stall->ongoing)
+	if (stall)
+		stages_follow_stall(&loop->stages, stall);
+}
+
+/* A write that names no miss asks what the worst one was. */
+static void take_line(void *context, const struct trigger *trigger)
+{
+	struct session_loop *loop = context;
+
+	if (trigger->kind == TRIGGER_MISS)
+		miss_intake_take_line(&loop->misses, trigger);
+	if (trigger->kind == TRIGGER_MISS && sessions_have_history(&loop->stages.sessions))
 		return;
-	job = job_new(&loop->sessions.workspace, SESSION_NONE);
-	job->ended_stall = *stall;
-	job_queue_add(&loop->jobs, job);
+	loop->requested = loop->seeks_longest = true;
+}
+
+static void refuse_line(void *context, struct text line, const char *reason)
+{
+	miss_intake_refuse_line(&((struct session_loop *)context)->misses, line, reason);
+}
+
+static void note_cpu_back(struct session_loop *loop, int cpu)
+{
+	cpus_add(&loop->present, cpu);
+	log_info("cpu %d is back, and watched again", cpu);
+	sessions_place(&loop->stages.sessions, true);
 }
 
 static void note_cpu_gone(struct session_loop *loop, int cpu)
@@ -170,12 +187,12 @@ static void note_cpu_gone(struct session_loop *loop, int cpu)
 /* The first time, what was recorded is written. The second time, it is only kept. */
 static void stop(struct session_loop *loop)
 {
-	if (loop->admission.stopping)
-		job_queue_abandon(&loop->jobs);
+	if (loop->stages.admission.stopping)
+		job_queue_abandon(&loop->stages.jobs);
 	else
-		loop->sessions.stopped_ns = clock_now_ns();
-	loop->admission.stopping = true;
-	job_queue_limit_patience(&loop->jobs, PATIENCE_NONE);
+		loop->stages.sessions.stopped_ns = clock_now_ns();
+	loop->stages.admission.stopping = true;
+	job_queue_limit_patience(&loop->stages.jobs, PATIENCE_NONE);
 	systemd_tell(&loop->systemd, "STOPPING=1");
 }
 
@@ -189,12 +206,11 @@ static void take_notice(struct session_loop *loop, const struct notice *notice, 
 		follow_stall(loop, notice);
 		break;
 	case NOTICE_CPU_GONE:
-		note_cpu_gone(loop, notice->cpu);
+		if (cpus_has(&loop->present, notice->cpu))
+			note_cpu_gone(loop, notice->cpu);
 		break;
 	case NOTICE_CPU_BACK:
-		cpus_add(&loop->present, notice->cpu);
-		log_info("cpu %d is back, and watched again", notice->cpu);
-		sessions_place(&loop->sessions, true);
+		note_cpu_back(loop, notice->cpu);
 		break;
 	}
 }
@@ -215,8 +231,8 @@ static void take_notices(struct session_loop *loop, const struct notice *notices
 	}
 	if (CPU_COUNT(&triggered) && !loop->settings->expected) {
 		place_children(loop, &triggered);
-		sessions_alert(&loop->sessions);
-		inspector_search(&loop->inspector, &triggered, loop->jobs.worker.pid);
+		sessions_alert(&loop->stages.sessions);
+		inspector_search(&loop->inspector, &triggered, loop->stages.jobs.worker.pid);
 	}
 	for (size_t i = 0; i < count; i++)
 		take_notice(loop, &notices[i], absent[i]);
@@ -237,10 +253,67 @@ static void take_signals(struct session_loop *loop)
 			async_io_write_metrics();
 		} else if (number == SIGCONT) {
 			loop->inspector.absence.continued_ns = clock_now_ns();
-		} else if (number != SIGCHLD) {
+		} else if (number != SIGCHLD &&
+			   (loop->stop_ns || loop->stages.admission.stopping)) {
 			stop(loop);
+		} else if (number != SIGCHLD) {
+			loop->stop_ns = clock_now_ns();
 		}
 	}
+}
+
+/* Where no normal heartbeat tells of a CPU that comes or goes. */
+static void follow_cpus(struct session_loop *loop)
+{
+	const struct settings *settings = loop->settings;
+	cpu_set_t online, unwatched = cpus_without(&settings->traced, &settings->cpus);
+	struct error ignored;
+
+	if (cpus_online(&online, &ignored) < 0)
+		return;
+	FOR_EACH_CPU (cpu, settings->priority ? &settings->traced : &unwatched)
+		if (cpus_has(&online, cpu) != cpus_has(&loop->present, cpu))
+			(cpus_has(&online, cpu) ? note_cpu_back : note_cpu_gone)(loop, cpu);
+}
+
+/* Keeps us and our children off the CPUs to which the watched threads are pinned. */
+static void follow_threads(struct session_loop *loop)
+{
+	const struct thread_watch *threads = &loop->misses.threads;
+	cpu_set_t watched;
+
+	CPU_OR(&watched, &loop->settings->cpus, &threads->shared->cpus);
+	if (CPU_EQUAL(&watched, &loop->placement.watched))
+		return;
+	loop->placement.watched = watched;
+	placement_move_threads(&loop->placement);
+	placement_apply(&loop->placement, threads->process.pid, ROLE_WORKER);
+	sessions_place(&loop->stages.sessions, false);
+	job_queue_place(&loop->stages.jobs);
+}
+
+static void poll_misses(struct session_loop *loop, struct wakeups *wakeups)
+{
+	bool stopping = loop->stages.admission.stopping;
+	struct error error;
+
+	if (!stopping && miss_intake_poll(&loop->misses, wakeups, &error) < 0) {
+		log_error("%s; stopping", error.message);
+		loop->failed = true;
+		stop(loop);
+	}
+	if (loop->settings->threads)
+		follow_threads(loop);
+	if (settings_stream_trace(loop->settings) && clock_now_ns() >= loop->cpus_ns) {
+		loop->cpus_ns = clock_now_ns() + SECOND_NS;
+		follow_cpus(loop);
+	}
+	if (!loop->stop_ns || loop->stages.admission.stopping)
+		return;
+	fifo_read(&loop->fifo);
+	if (miss_intake_finish(&loop->misses, loop->stop_ns) ||
+	    clock_now_ns() > loop->stop_ns + LAST_MISSES_NS)
+		stop(loop);
 }
 
 static void poll_detectors(struct session_loop *loop, struct wakeups *wakeups)
@@ -248,7 +321,6 @@ static void poll_detectors(struct session_loop *loop, struct wakeups *wakeups)
 	bool signalled = wakeups_fired(wakeups, loop->signal_fd);
 	bool written = wakeups_fired(wakeups, loop->fifo.fd);
 	struct notice notices[NOTICES_PER_TURN];
-	struct trigger trigger;
 	int64_t reading_ns;
 	size_t count = 0;
 
@@ -266,8 +338,8 @@ static void poll_detectors(struct session_loop *loop, struct wakeups *wakeups)
 	wakeups_on(wakeups, loop->signal_fd);
 	wakeups_on(wakeups, loop->link->wake_fd);
 	wakeups_at(wakeups, count == NOTICES_PER_TURN ? 0 : NEVER_NS);
-	if (fifo_poll(&loop->fifo, written, &trigger, wakeups))
-		take_trigger(loop, &trigger, false);
+	fifo_poll(&loop->fifo, written, wakeups);
+	poll_misses(loop, wakeups);
 	if (loop->settings->oneshot)
 		return;
 	place_children(loop, &(cpu_set_t){ 0 });
@@ -280,23 +352,25 @@ static void poll_detectors(struct session_loop *loop, struct wakeups *wakeups)
 
 static void answer_request(struct session_loop *loop, struct wakeups *wakeups)
 {
-	const struct backlog backlog = count_backlog(loop);
-	int64_t cooled_ns = admission_cooled_ns(&loop->admission, &backlog);
+	const struct backlog backlog = stages_backlog(&loop->stages);
+	int64_t cooled_ns = admission_cooled_ns(&loop->stages.admission, &backlog);
 	int64_t now_ns = clock_now_ns();
-	enum request_answer answer = admission_answer_request(&loop->admission, &backlog, now_ns);
+	enum request_answer answer =
+		admission_answer_request(&loop->stages.admission, &backlog, now_ns);
 
 	if (answer == REQUEST_MUST_WAIT) {
 		wakeups_at(wakeups, now_ns < cooled_ns ? cooled_ns : NEVER_NS);
 		return;
 	}
 	if (answer == REQUEST_ADMITTED) {
-		sessions_begin_requested(&loop->sessions, &loop->present);
+		sessions_begin_requested(&loop->stages.sessions, &loop->present,
+					 loop->seeks_longest);
 		wakeups_at(wakeups, 0);
 	} else if (!loop->request_refused) {
 		log_warning("ignoring requests for a session: beyond --max-sessions");
 	}
 	loop->request_refused = answer == REQUEST_REFUSED;
-	loop->requested = false;
+	loop->requested = loop->seeks_longest = false;
 }
 
 static void refresh_metrics(struct session_loop *loop, struct wakeups *wakeups)
@@ -314,23 +388,26 @@ static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 	poll_detectors(loop, wakeups);
 	if (loop->unscreened_ns)
 		screen(loop);
-	job_queue_add(&loop->jobs, admit_screened(loop, sessions_poll(&loop->sessions, wakeups)));
-	if (admission_is_closed(&loop->admission))
-		job_queue_limit_patience(&loop->jobs, PATIENCE_NO_RETRIES);
-	if (!job_queue_poll(&loop->jobs, wakeups) && !loop->admission.stopping) {
+	job_queue_add(&loop->stages.jobs,
+		      admit_screened(loop, sessions_poll(&loop->stages.sessions, wakeups)));
+	if (admission_is_closed(&loop->stages.admission))
+		job_queue_limit_patience(&loop->stages.jobs, PATIENCE_NO_RETRIES);
+	if (!job_queue_poll(&loop->stages.jobs, wakeups) && !loop->stages.admission.stopping) {
 		stop(loop);
 		wakeups_at(wakeups, 0);
 	}
-	if (loop->jobs.found_sessions)
+	if (loop->stages.jobs.found_sessions)
 		wakeups_at(wakeups, 0);
+	for (; loop->stages.jobs.empty_sessions; loop->stages.jobs.empty_sessions--)
+		admission_refund_session(&loop->stages.admission, clock_now_ns());
 	if (loop->requested && CPU_COUNT(&loop->present))
 		answer_request(loop, wakeups);
 
 	if (loop->settings->oneshot)
-		sessions_show_progress(&loop->sessions, wakeups);
+		sessions_show_progress(&loop->stages.sessions, wakeups);
 	systemd_poll(&loop->systemd, wakeups);
 	refresh_metrics(loop, wakeups);
-	return !admission_is_closed(&loop->admission) || count_backlog(loop).jobs;
+	return !admission_is_closed(&loop->stages.admission) || stages_backlog(&loop->stages).jobs;
 }
 
 /* If the real-time loop has raised us, that lasts as long as a stall does. */
@@ -353,6 +430,7 @@ void session_loop_run(struct session_loop *loop)
 	int64_t burst_end_ns = 0;
 	struct wakeups wakeups;
 
+	loop->fifo.lines = (struct control_lines){ take_line, refuse_line, .context = loop };
 	wakeups_clear(&wakeups);
 	for (unsigned turn = 1; take_turn(loop, &wakeups); turn++) {
 		if (turn % TURNS_IN_A_BURST == 0) {

@@ -8,9 +8,8 @@
 #include "watch/detect/fifo.h"
 #include "watch/detect/inspector.h"
 #include "watch/detect/stalls.h"
-#include "watch/record/sessions.h"
+#include "watch/miss_intake.h"
 #include "watch/service/systemd.h"
-#include "watch/write/job_queue.h"
 
 struct session_loop {
 	const struct settings *settings;
@@ -23,14 +22,17 @@ struct session_loop {
 
 	struct inspector inspector;
 	struct stalls stalls;
-	struct admission admission;
-	struct sessions sessions;
-	struct job_queue jobs;
+	struct miss_intake misses;
+	struct stages stages;
 
-	cpu_set_t present; /* the watched CPUs that are online and in our cpuset */
-	bool requested;	   /* requests that must wait add up to one */
+	cpu_set_t present;  /* the watched CPUs that are online and in our cpuset */
+	bool requested;	    /* requests that must wait add up to one */
+	bool seeks_longest; /* one of them came from the FIFO */
 	bool request_refused;
+	bool failed;	 /* a detector has died */
+	int64_t stop_ns; /* when a signal said to stop; or 0 */
 	int64_t metrics_ns;
+	int64_t cpus_ns; /* when to look for CPUs that have come or gone */
 
 	/* With --expect. */
 	int64_t unscreened_ns; /* a heartbeat has been late since, and no session screens it; or 0

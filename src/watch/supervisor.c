@@ -49,7 +49,7 @@ static int write_greeting(const struct settings *settings, struct error *error)
 	struct buffer lines = { 0 };
 	int result;
 
-	FOR_EACH_CPU (cpu, &settings->cpus)
+	FOR_EACH_CPU (cpu, &settings->traced)
 		if (!settings->oneshot)
 			message_say(&lines, clock_wall_ns(), "watchdog mode started on cpu %d",
 				    cpu);
@@ -74,7 +74,8 @@ static int open_control(struct session_loop *loop, struct error *error)
 {
 	const struct settings *settings = loop->settings;
 
-	if (!settings->control || fifo_open(&loop->fifo, settings->control, error) == 0)
+	if (!settings->control ||
+	    fifo_open(&loop->fifo, settings->control, settings->control_group, error) == 0)
 		return 0;
 	if (!settings->control_optional)
 		return -1;
@@ -107,15 +108,38 @@ static void enter_phase(struct link *link, enum phase phase)
 	link_wake_realtime_loop();
 }
 
+static void say_what_is_watched(const struct session_loop *loop)
+{
+	const struct settings *settings = loop->settings;
+	const struct sessions *sessions = &loop->stages.sessions;
+	struct buffer what = { 0 };
+
+	buffer_append(&what, text_of(cpus_format(&settings->traced).string));
+	for (size_t i = 0; settings->threads && settings->threads[i]; i++)
+		buffer_printf(&what, "%s %s", i ? "," : " for thread", settings->threads[i]);
+	if (settings->threads && CPU_COUNT(&settings->cpus))
+		buffer_printf(&what, ", and cpu %s", cpus_format(&settings->cpus).string);
+	if (settings->priority)
+		buffer_printf(&what, " at priority %d, every %s", settings->priority,
+			      clock_duration(settings->period_ns).string);
+	log_info("watching cpu %s: threshold %s, %s recorder%s%s%s", buffer_string(&what),
+		 clock_duration(settings->miss_threshold_ns).string,
+		 sessions_recorder_name(sessions),
+		 sessions_have_trace(sessions) ? " with trace" : "",
+		 loop->fifo.path ? ", control FIFO " : "", loop->fifo.path ?: "");
+	buffer_free(&what);
+}
+
 static int start_watching(struct session_loop *loop, struct monitor *monitor, struct error *error)
 {
 	const struct settings *settings = loop->settings;
 
-	inspector_init(&loop->inspector, &settings->cpus);
+	inspector_init(&loop->inspector, &settings->traced);
 	stalls_init(&loop->stalls, &loop->metrics, loop->link, settings->threshold_ns);
 	loop->stalls.counts = !settings->expected;
-	threshold_warn(settings, sessions_recorder_name(&loop->sessions));
-	if (monitor_start(monitor, loop->link, settings->threshold_ns, &loop->metrics, error) < 0)
+	threshold_warn(settings, sessions_recorder_name(&loop->stages.sessions));
+	if (miss_intake_begin(&loop->misses, error) < 0 ||
+	    monitor_start(monitor, loop->link, settings, &loop->metrics, error) < 0)
 		return -1;
 	if (!loop->placement.priority)
 		log_warning(
@@ -125,11 +149,7 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 		log_warning(
 			"cannot lock memory, so paging may delay a trigger; grant CAP_IPC_LOCK");
 	enter_phase(loop->link, PHASE_WATCHING);
-	log_info("watching cpu %s: threshold %s, %s recorder%s%s%s",
-		 cpus_format(&settings->cpus).string, clock_duration(settings->threshold_ns).string,
-		 sessions_recorder_name(&loop->sessions),
-		 sessions_have_trace(&loop->sessions) ? " with trace" : "",
-		 loop->fifo.path ? ", control FIFO " : "", loop->fifo.path ?: "");
+	say_what_is_watched(loop);
 	systemd_tell(&loop->systemd, "READY=1");
 	if (settings->ready_fd)
 		file_write_all(settings->ready_fd, TEXT("\n"));
@@ -142,7 +162,8 @@ static int start_stages(struct session_loop *loop, struct monitor *monitor, stru
 
 	look_for_early_hogs(&loop->placement);
 	if (async_io_start(settings, &loop->metrics, error) < 0 ||
-	    sessions_open(&loop->sessions, settings, &loop->placement, &loop->metrics, error) < 0 ||
+	    sessions_open(&loop->stages.sessions, settings, &loop->placement, &loop->metrics,
+			  error) < 0 ||
 	    write_greeting(settings, error) < 0)
 		return -1;
 	return settings->oneshot ? 0 : start_watching(loop, monitor, error);
@@ -157,13 +178,14 @@ static void *run_session_thread(void *context)
 	supervisor->result = start_stages(loop, &supervisor->realtime.monitor, supervisor->error);
 	if (supervisor->result == 0) {
 		session_loop_run(loop);
-		supervisor->result = loop->jobs.last_failed;
+		supervisor->result = loop->stages.jobs.last_failed || loop->failed;
+		miss_intake_close(&loop->misses);
 		async_io_write_metrics();
 		if (!loop->settings->oneshot)
 			async_io_print_lateness();
 	}
-	job_queue_close(&loop->jobs);
-	sessions_close(&loop->sessions);
+	job_queue_close(&loop->stages.jobs);
+	sessions_close(&loop->stages.sessions);
 	async_io_stop();
 	enter_phase(loop->link, PHASE_FINISHED);
 	return NULL;
@@ -186,14 +208,18 @@ static int prepare(struct supervisor *supervisor, struct error *error)
 	struct session_loop *loop = &supervisor->loop;
 	const struct settings *settings = loop->settings;
 
-	resident_reserve_heap();
 	systemd_init(&loop->systemd);
-	metrics_init(&loop->metrics, &settings->cpus);
+	metrics_init(&loop->metrics, &settings->cpus, &settings->traced);
 	loop->signal_fd = open_signals(error);
 	if (loop->signal_fd < 0 || link_open(loop->link, loop->metrics.cpu_count, error) < 0 ||
-	    check_destinations(loop, error) < 0 || open_control(loop, error) < 0)
+	    check_destinations(loop, error) < 0 || open_control(loop, error) < 0 ||
+	    miss_intake_open(&loop->misses, error) < 0)
 		return -1;
-	return job_queue_open(&loop->jobs, settings, &loop->placement, &loop->metrics, error);
+
+	/* After the forks, or the heartbeats would lock all of it. */
+	resident_reserve_heap();
+	return job_queue_open(&loop->stages.jobs, settings, &loop->placement, &loop->metrics,
+			      error);
 }
 
 static int run_loops(struct supervisor *supervisor, struct error *error)
@@ -201,9 +227,16 @@ static int run_loops(struct supervisor *supervisor, struct error *error)
 	const struct settings *settings = supervisor->loop.settings;
 	struct placement *placement = &supervisor->loop.placement;
 	struct realtime_loop *realtime = &supervisor->realtime;
+	const struct thread_watch *threads = &supervisor->loop.misses.threads;
+	cpu_set_t watched = settings->cpus;
 	struct thread_plan plan = { "sessions", .run = run_session_thread, .context = supervisor };
 
-	placement_init(placement, &settings->cpus, settings->threshold_ns);
+	if (threads->shared)
+		CPU_OR(&watched, &watched, &threads->shared->cpus);
+	placement_init(placement, &watched, settings->threshold_ns);
+	placement->watches_threads = threads->shared;
+	if (threads->shared)
+		placement_apply(placement, threads->process.pid, ROLE_WORKER);
 	plan.priority = placement_loop_priority(placement);
 	*realtime = (struct realtime_loop){ &supervisor->link, .allowed = placement->allowed,
 					    .priority = placement->priority };
@@ -223,12 +256,17 @@ int supervisor_run(const struct settings *settings, struct error *error)
 	int result;
 
 	supervisor.error = error;
-	supervisor.loop =
-		(struct session_loop){ settings, &supervisor.link, .admission.settings = settings,
-				       .present = settings->cpus, .requested = settings->oneshot };
+	supervisor.loop = (struct session_loop){ settings, &supervisor.link,
+						 .stages.admission.settings = settings,
+						 .present = settings->traced,
+						 .requested = settings->oneshot };
+	supervisor.loop.misses =
+		(struct miss_intake){ settings, &supervisor.loop.stages, &supervisor.loop.metrics,
+				      .present = &supervisor.loop.present };
 	result = prepare(&supervisor, error);
 	if (result == 0)
 		result = run_loops(&supervisor, error);
+	miss_intake_close(&supervisor.loop.misses);
 	fifo_close(&supervisor.loop.fifo);
 	return result;
 }

@@ -32,6 +32,8 @@ void threshold_warn(const struct settings *settings, const char *recorder)
 	const struct label threshold = clock_duration(settings->threshold_ns);
 	int64_t wait_ns = longest_wait_ns();
 
+	if (settings->priority || !CPU_COUNT(&settings->cpus))
+		return;
 	if (settings->threshold_ns >= wait_ns)
 		log_warning("no real-time task can make a heartbeat %s late, since the kernel lets "
 			    "normal tasks in after %s; lower --threshold",

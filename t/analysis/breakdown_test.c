@@ -88,6 +88,7 @@ static void beat(bool preempting)
 	switch_to(HEARTBEAT, NORMAL, preempting);
 	cpu.now_ns += 5 * US;
 	emit(TRACE_SLEEP)->due_ns = cpu.due_ns = cpu.now_ns + PERIOD_NS;
+	cpu.events[cpu.count - 1].slack_ns = 1;
 }
 
 static int set_up(void **state)

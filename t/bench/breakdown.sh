@@ -4,6 +4,8 @@
 
 # shellcheck source=t/bench/watching.bash
 source "$(dirname "$0")/watching.bash"
+# shellcheck source=t/helpers/cgroups.bash
+source "$TOP/t/helpers/cgroups.bash"
 
 ROW='%-26s %6s %14s %8s %8s %6s\n'
 soon() { echo $(($(now_ns) + 60000000)); }
@@ -25,14 +27,10 @@ scene_long() { hog 1500 -N culprit -s "$(soon)"; }
 scene_flood() { hog 100 -w softirq; }
 scene_nice() { nice -n -20 taskset -c 0 "$HELPERS/hog" -c $CPU -t 500 -p other -N culprit; }
 scene_cgroup() {
-	local group=/sys/fs/cgroup/cpu/poor-perf-bench.$$ file=cpu.shares weight=102400
-	[[ ! -e /sys/fs/cgroup/cgroup.controllers ]] || group=${group/cpu\//} file=cpu.weight weight=10000
-	mkdir "$group"
-	echo $weight >"$group/$file"
-	(
-		echo $BASHPID >"$group/cgroup.procs"
-		hog 500 -p other -N culprit
-	)
+	local group
+	group=$(cpu_cgroup "poor-perf-bench.$$")
+	if is_cgroup_v2; then echo 10000 >"$group/cpu.weight"; else echo 102400 >"$group/cpu.shares"; fi
+	within "$group" taskset -c 0 "$HELPERS/hog" -c $CPU -t 500 -p other -N culprit
 	# The weight is read when the session is written.
 	sleep 1.5
 	rmdir "$group"

@@ -5,16 +5,19 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.bash"
 
 export CPU=1 TRIALS=${TRIALS:-20}
 
-# watch OPTION...: starts a watchdog on a new profile.txt, and waits until it is watching.
-watch() {
+# watch_threads OPTION...: starts a watchdog on a new profile.txt, and waits until it is watching.
+watch_threads() {
 	rm -f profile.txt log
-	poor-perf --cpu $CPU --output profile.txt --control control "$@" 2>log &
+	poor-perf --output profile.txt --control control "$@" 2>log &
 	WATCHDOG=$!
 	until grep -qs 'watching cpu' log; do
 		kill -0 $WATCHDOG || { cat log >&2; exit 1; }
 		sleep 0.05
 	done
 }
+
+# watch OPTION...: the same with a heartbeat on $CPU.
+watch() { watch_threads --cpu $CPU "$@"; }
 
 stop() {
 	kill "$WATCHDOG"

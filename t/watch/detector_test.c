@@ -22,8 +22,9 @@ struct simulation {
 
 static void start(struct simulation *simulation, int64_t threshold_ns)
 {
-	*simulation =
-		(struct simulation){ .timing = timing_for(threshold_ns, 0), .due_ns = SECOND_NS };
+	*simulation = (struct simulation){ .timing = timing_for(threshold_ns,
+								timing_period_ns(threshold_ns), 0),
+					   .due_ns = SECOND_NS };
 	detector_init(&simulation->detector, &simulation->timing, 3);
 }
 

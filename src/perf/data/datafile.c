@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 
 #include "sys/files.h"
 
@@ -40,7 +41,24 @@ static uint64_t sample_type_at(const struct datafile *file, uint64_t attr_offset
 	return sample_type;
 }
 
-static bool read_header(struct datafile *file)
+/* Each event's attributes end with where its ids are. */
+static void note_ids(struct datafile *file, uint64_t attr_end, uint64_t sample_type)
+{
+	struct section ids;
+
+	memcpy(&ids, file->bytes.bytes + file->header.attrs.offset + attr_end - sizeof(ids),
+	       sizeof(ids));
+	if (!lies_within(ids, file->bytes.length))
+		return;
+	file->sample_types.value_size = sizeof(sample_type);
+	for (uint64_t i = 0; i < ids.size / WORD_BYTES; i++)
+		*(uint64_t *)hashmap_entry(
+			&file->sample_types,
+			(struct text){ file->bytes.bytes + ids.offset + i * WORD_BYTES,
+				       WORD_BYTES }) = sample_type;
+}
+
+static bool read_header(struct datafile *file, bool finished)
 {
 	struct datafile_header *header = &file->header;
 
@@ -48,10 +66,10 @@ static bool read_header(struct datafile *file)
 		return false;
 	memcpy(header, file->bytes.bytes, sizeof(*header));
 
-	/* A perf that was killed leaves the size of the data at 0. */
+	/* The size of the data is 0 until perf ends, and stays so if it is killed. */
 	if ((memcmp(header->magic, "PERFILE2", 8) != 0 &&
 	     memcmp(header->magic, "2ELIFREP", 8) != 0) ||
-	    header->size != sizeof(*header) || !header->data.size ||
+	    header->size != sizeof(*header) || (finished && !header->data.size) ||
 	    header->data.offset < sizeof(*header) || header->attrs.size < PERF_ATTR_SIZE_VER0 ||
 	    !lies_within(header->data, file->bytes.length) ||
 	    !lies_within(header->attrs, (size_t)header->data.offset))
@@ -59,13 +77,17 @@ static bool read_header(struct datafile *file)
 	file->sample_type = sample_type_at(file, 0);
 	if (header->attr_size < PERF_ATTR_SIZE_VER0)
 		return true;
-	for (uint64_t i = 0; i < header->attrs.size / header->attr_size; i++)
-		if (sample_type_at(file, i * header->attr_size) & PERF_SAMPLE_STACK_USER)
-			file->has_user_stacks = true;
+	for (uint64_t i = 0; i < header->attrs.size / header->attr_size; i++) {
+		uint64_t sample_type = sample_type_at(file, i * header->attr_size);
+
+		file->has_user_stacks |= (sample_type & PERF_SAMPLE_STACK_USER) != 0;
+		if (sample_type != file->sample_type && sample_type & PERF_SAMPLE_IDENTIFIER)
+			note_ids(file, (i + 1) * header->attr_size, sample_type);
+	}
 	return true;
 }
 
-int datafile_open(struct datafile *file, const char *path, struct error *error)
+static int open_file(struct datafile *file, const char *path, bool finished, struct error *error)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 	void *bytes = MAP_FAILED;
@@ -78,14 +100,25 @@ int datafile_open(struct datafile *file, const char *path, struct error *error)
 	if (bytes == MAP_FAILED)
 		return error_errno(error, "cannot read %s", path);
 	file->bytes = (struct text){ bytes, (size_t)status.st_size };
-	if (read_header(file))
+	if (read_header(file, finished))
 		return 0;
 	datafile_close(file);
 	return error_set(error, "%s is not a finished perf.data file", path);
 }
 
+int datafile_open(struct datafile *file, const char *path, struct error *error)
+{
+	return open_file(file, path, true, error);
+}
+
+int datafile_open_unfinished(struct datafile *file, const char *path, struct error *error)
+{
+	return open_file(file, path, false, error);
+}
+
 void datafile_close(struct datafile *file)
 {
+	hashmap_free(&file->sample_types);
 	if (file->bytes.bytes)
 		munmap((void *)file->bytes.bytes, file->bytes.length);
 	*file = (struct datafile){ 0 };
@@ -116,10 +149,32 @@ static void read_fields(const uint64_t *fields, uint64_t sample_type, const char
 	}
 }
 
+/* Where events differ, a sample starts with the id of its event. */
+static uint64_t sample_type_of(const struct datafile *file, const struct record *record)
+{
+	uint32_t index = HASHMAP_ABSENT;
+
+	if (file->sample_types.count && record->header.type == PERF_RECORD_SAMPLE &&
+	    record->body.length >= WORD_BYTES)
+		index = hashmap_find(&file->sample_types,
+				     (struct text){ record->body.bytes, WORD_BYTES });
+	return index == HASHMAP_ABSENT ? file->sample_type :
+					 *(uint64_t *)hashmap_value(&file->sample_types, index);
+}
+
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record)
 {
-	const char *at = file->bytes.bytes + file->header.data.offset + *offset;
-	size_t left = (size_t)file->header.data.size - *offset;
+	const struct text data = { file->bytes.bytes + file->header.data.offset,
+				   (size_t)file->header.data.size };
+
+	return datafile_next_in(file, data, offset, record);
+}
+
+bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *offset,
+		      struct record *record)
+{
+	const char *at = bytes.bytes + *offset;
+	size_t left = bytes.length - *offset;
 	const uint64_t *fields;
 	size_t size;
 
@@ -134,12 +189,13 @@ bool datafile_next(const struct datafile *file, size_t *offset, struct record *r
 	record->body = text_between(at + sizeof(record->header), at + record->header.size);
 
 	fields = record->header.type == PERF_RECORD_SAMPLE ? sample_fields : trailer_fields;
-	size = fields_bytes(fields, file->sample_type);
+	record->sample_type = sample_type_of(file, record);
+	size = fields_bytes(fields, record->sample_type);
 	if (record->header.type >= RECORD_FIRST_OF_PERF || size > record->body.length)
 		return true;
 	if (fields == trailer_fields)
 		record->body.length -= size;
-	read_fields(fields, file->sample_type,
+	read_fields(fields, record->sample_type,
 		    record->body.bytes + (fields == trailer_fields ? record->body.length : 0),
 		    record);
 	return true;
@@ -157,14 +213,18 @@ bool datafile_mapping(const struct record *record, struct mapping_head *head, st
 	return true;
 }
 
-struct text datafile_payload(const struct datafile *file, const struct record *record)
+struct text datafile_payload(const struct record *record)
 {
-	size_t offset = fields_bytes(sample_fields, file->sample_type) +
-			(file->sample_type & PERF_SAMPLE_PERIOD ? WORD_BYTES : 0);
+	uint64_t sample_type = record->sample_type, frames;
+	size_t offset = fields_bytes(sample_fields, sample_type) +
+			(sample_type & PERF_SAMPLE_PERIOD ? WORD_BYTES : 0);
 	uint32_t size;
 
-	if (!(file->sample_type & PERF_SAMPLE_RAW) ||
-	    file->sample_type & (PERF_SAMPLE_READ | PERF_SAMPLE_CALLCHAIN) ||
+	if (sample_type & PERF_SAMPLE_CALLCHAIN && record->body.length >= offset + WORD_BYTES) {
+		memcpy(&frames, record->body.bytes + offset, sizeof(frames));
+		offset += WORD_BYTES * (1 + (size_t)MIN(frames, UINT16_MAX));
+	}
+	if (!(sample_type & PERF_SAMPLE_RAW) || sample_type & PERF_SAMPLE_READ ||
 	    record->body.length < offset + sizeof(size))
 		return TEXT("");
 	memcpy(&size, record->body.bytes + offset, sizeof(size));

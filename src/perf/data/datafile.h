@@ -7,6 +7,7 @@
 #include <linux/perf_event.h>
 
 #include "sys/buffer.h"
+#include "sys/hashmap.h"
 
 /* The first type of the records that perf writes itself, rather than the kernel. */
 #define RECORD_FIRST_OF_PERF 64
@@ -32,12 +33,15 @@ struct datafile {
 	struct datafile_header header;
 	uint64_t sample_type; /* of the first event, which perf assumes for all */
 	bool has_user_stacks; /* some event copies the stack, for the dwarf unwinder */
+	struct hashmap
+		sample_types; /* by id, of the events whose samples differ from the first's */
 };
 
 struct record {
 	struct perf_event_header header;
 	struct text body; /* without the header, and without the trailer of a non-sample */
 	struct text whole;
+	uint64_t sample_type;
 	uint64_t task;	 /* pid and tid */
 	int64_t time_ns; /* 0 if perf synthesised it from /proc */
 	int cpu;
@@ -52,16 +56,24 @@ struct mapping_head {
 };
 
 int datafile_open(struct datafile *file, const char *path, struct error *error);
+
+/* The same for a file that perf is still writing. It gives the layout, and no records. */
+int datafile_open_unfinished(struct datafile *file, const char *path, struct error *error);
+
 void datafile_close(struct datafile *file);
 
 /* Steps through the records. *offset starts at 0. */
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record);
 
+/* The same through other bytes, which are laid out as the file's records are. */
+bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *offset,
+		      struct record *record);
+
 /* False if the record is no PERF_RECORD_MMAP2. */
 bool datafile_mapping(const struct record *record, struct mapping_head *head, struct text *name);
 
-/* The raw payload of a tracepoint's sample that has no stack; empty if there is none. */
-struct text datafile_payload(const struct datafile *file, const struct record *record);
+/* The raw payload of a tracepoint's sample; empty if there is none. */
+struct text datafile_payload(const struct record *record);
 
 /* All that follows the records, where perf keeps the formats of tracepoints among much else. */
 struct text datafile_features(const struct datafile *file);

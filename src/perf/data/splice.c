@@ -6,7 +6,6 @@
 #include "perf/data/datafile.h"
 #include "sys/clock.h"
 #include "sys/files.h"
-#include "sys/hashmap.h"
 
 struct output {
 	struct splice *splice;
@@ -105,6 +104,10 @@ static void put_tasks(struct output *output, const struct datafile *file)
 			output->splice->tasks_lost = true;
 		if (!is_about_a_task(&record) || (!record.time_ns && output->tracked))
 			continue;
+		if (output->splice->drops_data_mappings &&
+		    record.header.type == PERF_RECORD_MMAP2 &&
+		    record.header.misc & PERF_RECORD_MISC_MMAP_DATA)
+			continue;
 		if (record.time_ns && record.time_ns < output->tracked_from_ns)
 			output->tracked_from_ns = record.time_ns;
 		if (record.time_ns <= output->splice->until_ns)
@@ -135,6 +138,8 @@ static bool is_wanted(const struct output *output, const struct record *record, 
 		return last_file && record->header.type != PERF_RECORD_LOST_SAMPLES;
 	if (record->header.type != PERF_RECORD_SAMPLE && record->header.type != PERF_RECORD_LOST)
 		return true;
+	if (splice->times)
+		return hashmap_find(splice->times, HASHMAP_KEY(record->time_ns)) != HASHMAP_ABSENT;
 	return record->time_ns >= splice->from_ns && record->time_ns <= splice->until_ns &&
 	       cpus_has(&splice->cpus, record->cpu);
 }

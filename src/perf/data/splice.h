@@ -9,6 +9,7 @@
 
 #include "sys/args.h"
 #include "sys/cpus.h"
+#include "sys/hashmap.h"
 
 /* A process as /proc showed it, for one that is gone before the tracking perf has started. */
 struct process_maps {
@@ -27,6 +28,10 @@ struct splice {
 	cpu_set_t cpus;
 	int64_t from_ns;
 	int64_t until_ns;
+	const struct hashmap *times; /* only those with one of these; or NULL */
+
+	/* Without unwinding, they would only give names to the garbage in broken stacks. */
+	bool drops_data_mappings;
 
 	/* Set by splice_write(): some processes may lack names. */
 	bool tasks_lost;

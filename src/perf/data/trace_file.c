@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "perf/data/datafile.h"
-#include "perf/data/tracepoints.h"
 #include "sys/clock.h"
 
 /* The pid is the first half of the word, in the machine's own order. */
@@ -15,26 +13,22 @@ static int pid_of(const struct record *record)
 	return pid;
 }
 
-static bool decode(const struct datafile *file, const struct tracepoints *tracepoints,
-		   const struct record *record, struct trace_event *event)
+bool trace_file_decode(const struct tracepoints *tracepoints, const struct record *record,
+		       struct trace_event *event)
 {
 	*event = (struct trace_event){ record->time_ns, TRACE_HOLE, record->cpu,
-				       .pid = pid_of(record) };
+				       .pid = pid_of(record),
+				       .has_stack = record->sample_type & PERF_SAMPLE_CALLCHAIN };
 	if (record->header.type == PERF_RECORD_SAMPLE)
-		return tracepoints_decode(tracepoints, datafile_payload(file, record), event);
+		return tracepoints_decode(tracepoints, datafile_payload(record), event);
 	return record->header.type == PERF_RECORD_LOST;
 }
 
-/* The kernel tells of a loss just before the next event, and may give both the same time. */
 static int by_cpu_and_time(const void *left, const void *right)
 {
 	const struct trace_event *a = left, *b = right;
 
-	if (a->cpu != b->cpu)
-		return a->cpu - b->cpu;
-	if (a->time_ns != b->time_ns)
-		return a->time_ns < b->time_ns ? -1 : 1;
-	return (int)a->kind - (int)b->kind;
+	return a->cpu != b->cpu ? a->cpu - b->cpu : trace_event_by_time(a, b);
 }
 
 int trace_file_read(const char *path, struct trace_events *trace, struct error *error)
@@ -49,13 +43,14 @@ int trace_file_read(const char *path, struct trace_events *trace, struct error *
 		return -1;
 	tracepoints_learn(&tracepoints, datafile_features(&file));
 	FOR_EACH_CPU (cpu, &trace->cpus)
-		*MEMORY_PUSH(trace->events, trace->count, trace->capacity) =
-			(struct trace_event){ .kind = TRACE_HOLE, .cpu = cpu };
+		if (!first || !trace->streamed)
+			*MEMORY_PUSH(trace->events, trace->count, trace->capacity) =
+				(struct trace_event){ .kind = TRACE_HOLE, .cpu = cpu };
 	for (size_t offset = 0;
 	     datafile_next(&file, &offset, &record) && trace->count < TRACE_MOST_EVENTS;)
 		if (record.time_ns >= trace->from_ns && record.time_ns <= trace->until_ns &&
 		    cpus_has(&trace->cpus, record.cpu) &&
-		    decode(&file, &tracepoints, &record, &event))
+		    trace_file_decode(&tracepoints, &record, &event))
 			*MEMORY_PUSH(trace->events, trace->count, trace->capacity) = event;
 
 	/* A ring that is overwritten is read from its newest record back. */
@@ -122,7 +117,9 @@ int64_t trace_file_busiest_rate(const char *path, int64_t end_ns, int *busiest)
 		if (record.header.type != PERF_RECORD_SAMPLE || record.cpu < 0 ||
 		    record.cpu >= CPUS_MAX)
 			continue;
-		counts[record.cpu].events += age_ns <= SECOND_NS;
+		if (age_ns <= SECOND_NS)
+			counts[record.cpu].events +=
+				record.sample_type & PERF_SAMPLE_CALLCHAIN ? TRACE_STACK_COST : 1;
 		counts[record.cpu].span_ns =
 			MAX(counts[record.cpu].span_ns, MIN(age_ns, SECOND_NS));
 	}

@@ -3,18 +3,23 @@
  */
 #pragma once
 
+#include "perf/data/datafile.h"
+#include "perf/data/tracepoints.h"
 #include "profile/sample.h"
-#include "profile/trace.h"
 #include "sys/cpus.h"
 
-/* About 160 MiB of them. What comes later is left out, and so is a hole. */
+/* About 180 MiB of them. What comes later is left out, and so is a hole. */
 #define TRACE_MOST_EVENTS ((size_t)2 << 20)
 
-/* The caller sets the first three, and frees events. */
+/* An event with a stack costs as much as so many without. */
+#define TRACE_STACK_COST 4
+
+/* The caller sets the first four, and frees events. */
 struct trace_events {
 	cpu_set_t cpus;
 	int64_t from_ns;
 	int64_t until_ns;
+	bool streamed; /* each file goes on where the one before ends */
 
 	struct trace_event *events;
 	size_t count;
@@ -22,10 +27,14 @@ struct trace_events {
 };
 
 /*
- * Adds the events of the next file, in order of time on each CPU. Each CPU's start with a hole,
- * since a ring may have wrapped, and perf pauses it between files.
+ * Adds the events of the next file, in order of time on each CPU. Unless they are streamed, each
+ * CPU's start with a hole: a ring may have wrapped, and perf pauses it between files.
  */
 int trace_file_read(const char *path, struct trace_events *trace, struct error *error);
+
+/* False for a record that tells nothing of use. */
+bool trace_file_decode(const struct tracepoints *tracepoints, const struct record *record,
+		       struct trace_event *event);
 
 /* Gives the sink the file's forks and names, up to that time. */
 int trace_file_read_tasks(const char *path, int64_t until_ns, const struct sink *sink,

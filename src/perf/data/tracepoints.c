@@ -9,10 +9,12 @@
 
 /* Every payload starts with its 16-bit id, two bytes of flags, and the current thread. */
 #define COMMON_BYTES 8
+#define COMMON_FLAGS_OFFSET 2
 #define COMMON_PID_OFFSET 4
 
 /* The bits of prev_state that mean a sleep or an end. A higher one means preempted. */
 #define NOT_RUNNABLE 0xff
+#define UNINTERRUPTIBLE 0x02
 
 struct field_place {
 	int offset, size;
@@ -81,6 +83,7 @@ static bool decode_switch(const struct raw *raw, struct trace_event *event)
 	text_copy(string(raw, 0), event->name, sizeof(event->name));
 	event->prio = (int16_t)number(raw, 1);
 	event->preempted = !(number(raw, 2) & NOT_RUNNABLE);
+	event->uninterruptible = number(raw, 2) & UNINTERRUPTIBLE;
 	event->other_tid = (int)number(raw, 3);
 	event->other_prio = (int16_t)number(raw, 4);
 	return true;
@@ -89,14 +92,33 @@ static bool decode_switch(const struct raw *raw, struct trace_event *event)
 static bool decode_waking(const struct raw *raw, struct trace_event *event)
 {
 	event->other_tid = (int)number(raw, 0);
+	event->other_prio = (int16_t)number(raw, 1);
+	event->other_cpu = (int16_t)number(raw, 2);
+	text_copy(string(raw, 3), event->name, sizeof(event->name));
 	return true;
 }
 
-/* A normal thread's sleep has some slack. The timers that the kernel sets on its time have none. */
+static bool decode_migration(const struct raw *raw, struct trace_event *event)
+{
+	event->other_tid = (int)number(raw, 0);
+	event->other_cpu = (int16_t)number(raw, 1);
+	return true;
+}
+
+static bool decode_boost(const struct raw *raw, struct trace_event *event)
+{
+	event->other_tid = (int)number(raw, 0);
+	event->prio = (int16_t)number(raw, 1);
+	event->other_prio = (int16_t)number(raw, 2);
+	return true;
+}
+
 static bool decode_sleep(const struct raw *raw, struct trace_event *event)
 {
 	event->due_ns = number(raw, 0);
-	return number(raw, 1) > event->due_ns;
+	event->slack_ns = (int64_t)((uint64_t)number(raw, 1) - (uint64_t)event->due_ns);
+	event->timer = (uint64_t)number(raw, 2);
+	return true;
 }
 
 static bool decode_handler(const struct raw *raw, struct trace_event *event)
@@ -105,6 +127,13 @@ static bool decode_handler(const struct raw *raw, struct trace_event *event)
 	if (raw->format->fields[0].size == sizeof(uint32_t))
 		event->address &= UINT32_MAX;
 	return true;
+}
+
+static bool decode_expiry(const struct raw *raw, struct trace_event *event)
+{
+	event->timer = (uint64_t)number(raw, 1);
+	event->timer_now_ns = number(raw, 2);
+	return decode_handler(raw, event);
 }
 
 static bool decode_irq(const struct raw *raw, struct trace_event *event)
@@ -138,9 +167,11 @@ static const struct decoder decoders[] = {
 	  TRACE_SWITCH,
 	  decode_switch,
 	  { "prev_comm", "prev_prio", "prev_state", "next_pid", "next_prio" } },
-	{ "sched_waking", TRACE_WAKING, decode_waking, { "pid" } },
-	{ "hrtimer_start", TRACE_SLEEP, decode_sleep, { "softexpires", "expires" } },
-	{ "hrtimer_expire_entry", TRACE_HANDLER, decode_handler, { "function" } },
+	{ "sched_waking", TRACE_WAKING, decode_waking, { "pid", "prio", "target_cpu", "comm" } },
+	{ "sched_migrate_task", TRACE_MIGRATE, decode_migration, { "pid", "dest_cpu" } },
+	{ "sched_pi_setprio", TRACE_BOOST, decode_boost, { "pid", "oldprio", "newprio" } },
+	{ "hrtimer_start", TRACE_SLEEP, decode_sleep, { "softexpires", "expires", "hrtimer" } },
+	{ "hrtimer_expire_entry", TRACE_HANDLER, decode_expiry, { "function", "hrtimer", "now" } },
 	{ "csd_function_entry", TRACE_HANDLER, decode_handler, { "func" } },
 	{ "irq_handler_entry", TRACE_ENTER, decode_irq, { "irq", "name" } },
 	{ "irq_handler_exit", TRACE_LEAVE, decode_vector, { "irq" } },
@@ -226,6 +257,7 @@ bool tracepoints_decode(const struct tracepoints *tracepoints, struct text paylo
 	raw.format = hashmap_value(&tracepoints->by_id, index);
 	event->kind = raw.format->decoder->kind;
 	memcpy(&event->tid, payload.bytes + COMMON_PID_OFFSET, sizeof(event->tid));
+	event->in_interrupt = payload.bytes[COMMON_FLAGS_OFFSET] & TRACEPOINT_IN_INTERRUPT;
 	return raw.format->decoder->decode(&raw, event);
 }
 

@@ -7,6 +7,9 @@
 #include "profile/trace.h"
 #include "sys/hashmap.h"
 
+/* The bits of common_flags that mean a hard interrupt or a softirq. */
+#define TRACEPOINT_IN_INTERRUPT 0x18
+
 /* Zeroed, it knows none. */
 struct tracepoints {
 	struct hashmap by_id;

@@ -13,6 +13,7 @@
 #define SILENCE_LIMIT_INLINED_NS (10 * MINUTE_NS)
 #define EXIT_LIMIT_NS (10 * SECOND_NS)
 #define PIPE_BYTES (1 << 20)
+#define FIELDS "+pid,+period,+ip,+sym,+dso"
 
 struct script {
 	struct child perf;
@@ -28,7 +29,7 @@ static void build_args(const struct script_plan *plan, bool chooses_fields, stru
 
 	/* Added to the default, which leaves out whatever was not recorded. */
 	if (chooses_fields)
-		args_add(args, "-F", "+pid,+period,+ip,+sym,+dso");
+		args_add(args, "-F", plan->no_payloads ? FIELDS ",-trace,-addr" : FIELDS);
 	args_add(args, "--show-task-events", "--show-mmap-events", "--show-lost-events");
 	if (plan->switches)
 		args_add(args, "--show-switch-events");

@@ -12,6 +12,7 @@ struct script_plan {
 	const char *data_path;
 	bool stacks;
 	bool inlined;
+	bool no_payloads;    /* of tracepoints, which can hold any task's name */
 	bool strict;	     /* a line that cannot be read is an error, not a warning */
 	bool shows_progress; /* on a terminal */
 	bool switches;	     /* script_read() sets this if the sink wants task events */

@@ -10,6 +10,7 @@
 #include "ui/table.h"
 #include "view/advice.h"
 #include "view/breakdown.h"
+#include "view/chain.h"
 #include "view/diagnose.h"
 #include "view/verdict.h"
 #include "view/verdict_json.h"
@@ -20,11 +21,30 @@
 
 static int as_json;
 static int summary_only;
+static char *order_given, *limit_given;
 
 static const struct poptOption options[] = {
 	{ "json", 0, POPT_ARG_NONE, &as_json, 0, "write JSON", NULL },
 	{ "summary", 0, POPT_ARG_NONE, &summary_only, 0, "show only the table of offenders", NULL },
+	{ "sort", 0, POPT_ARG_STRING, &order_given, 0, "as they came, or the longest first (time)",
+	  "time|length" },
+	{ "limit", 0, POPT_ARG_STRING, &limit_given, 0, "show only the first N stalls", "N" },
 	POPT_TABLEEND,
+};
+
+/* A stall; or without an incident, a session that has none. */
+struct entry {
+	const struct session *session;
+	const struct incident *incident;
+	size_t place; /* in the input */
+};
+
+struct listing {
+	struct entry *entries;
+	size_t count;
+	size_t capacity;
+	size_t stalls; /* that pass the filter, shown or not */
+	struct offenders offenders;
 };
 
 /* Cuts the first line off safe text, at a space if it can. With 0 columns it is all one line. */
@@ -71,8 +91,11 @@ static void print_string(FILE *out, const char *label, const char *string)
 	buffer_free(&words);
 }
 
-static void start_heading(struct buffer *words, const struct session *session, int64_t time_ns)
+/* Misses can be many in a second, so theirs has a fraction. */
+static void start_heading(struct buffer *words, const struct session *session,
+			  const struct stall *stall)
 {
+	int64_t time_ns = stall ? stall->start_ns : -1, wall_ns = session_wall_ns(session, time_ns);
 	struct label date = session_date(session, time_ns);
 
 	if (session->number)
@@ -81,6 +104,8 @@ static void start_heading(struct buffer *words, const struct session *session, i
 		buffer_append(words, TEXT("not profiled"));
 	if (date.string[0])
 		buffer_printf(words, ", %s", date.string);
+	if (date.string[0] && stall && stall->source && wall_ns >= 0)
+		buffer_printf(words, ".%06d", (int)(wall_ns % SECOND_NS / MICROSECOND_NS));
 	if (session->host)
 		buffer_printf(words, " on %s", session->host);
 	buffer_append(words, TEXT(": "));
@@ -113,7 +138,7 @@ static void print_breakdown(FILE *out, const struct session *session,
 	breakdown_rows(incident, print_share, out);
 	if (incident->share_count && !incident->exact)
 		print_string(out, "note", "not exact: the trace does not cover all of the stall");
-	else if (session->has_trace && !incident->share_count)
+	else if (session->has_trace && !incident->share_count && !incident->stall.source)
 		print_string(out, "note",
 			     "the trace has nothing of this stall, so it is judged from samples");
 }
@@ -146,14 +171,21 @@ static void print_incident(FILE *out, const struct session *session,
 	const struct verdict *verdict = &incident->verdict;
 	struct buffer words = { 0 };
 
-	start_heading(&words, session, incident->stall.start_ns);
+	start_heading(&words, session, &incident->stall);
 	verdict_headline(incident, &words);
 	print_words(out, NULL, &words);
-	buffer_printf(&words, "%s: %s", cause_names[verdict->cause], verdict_cause(verdict));
+	buffer_printf(&words, "%s: ", cause_names[verdict->cause]);
+	verdict_explanation(incident, &words);
 	print_words(out, "cause", &words);
 	print_culprit(out, verdict_blames_culprit(verdict) ? "culprit" : "busiest", verdict,
 		      &words);
 	print_breakdown(out, session, incident);
+	chain_words(incident, &words);
+	print_words(out, "chain", &words);
+	if (verdict_beat_late_ns(incident) >= 0)
+		buffer_printf(&words, "at priority %d, it woke %s late", incident->subject.priority,
+			      clock_duration(verdict_beat_late_ns(incident)).string);
+	print_words(out, "heartbeat", &words);
 	verdict_victims(incident, &words);
 	print_words(out, "victims", &words);
 	describe_load(&incident->load, &words);
@@ -162,6 +194,10 @@ static void print_incident(FILE *out, const struct session *session,
 		print_string(out, "note",
 			     "the culprit may only have been waiting, for a thread that there was "
 			     "no time to find");
+	if (session->omitted_stalls > 0 &&
+	    incident == verdict_longest(&(struct filter){ 0 }, session))
+		verdict_omitted(session, &words);
+	print_words(out, "note", &words);
 	print_notes(out, session, &words);
 	print_string(out, "try", advice_for(session, incident));
 	fputc('\n', out);
@@ -172,7 +208,7 @@ static void print_unstalled(FILE *out, const struct session *session)
 {
 	struct buffer words = { 0 };
 
-	start_heading(&words, session, -1);
+	start_heading(&words, session, NULL);
 	buffer_append(&words, TEXT("no stall was recorded"));
 	print_words(out, NULL, &words);
 	print_culprit(out, "busiest", &session->busiest, &words);
@@ -225,31 +261,19 @@ static bool has_any_stall(const struct session_list *list)
 	return false;
 }
 
-static void print_text(const struct view_context *context, struct offenders *offenders)
+static void print_text(const struct view_context *context, const struct listing *listing)
 {
-	const struct filter *filter = &context->input.filter;
-	size_t incidents = 0;
-
-	for (size_t i = 0; i < context->sessions.count; i++) {
-		const struct session *session = context->sessions.sessions[i];
-
-		if (!summary_only && diagnosis_keeps_unstalled(filter, session))
-			print_unstalled(context->out, session);
-		for (size_t j = 0; j < session->incident_count; j++) {
-			const struct incident *incident = &session->incidents[j];
-
-			if (!filter_keeps_incident(filter, session, incident))
-				continue;
-			if (!summary_only)
-				print_incident(context->out, session, incident);
-			offenders_add(offenders, session, incident);
-			incidents++;
-		}
-	}
-	if (!has_any_stall(&context->sessions) && (summary_only || !context->sessions.count))
+	for (const struct entry *entry = listing->entries;
+	     entry < listing->entries + listing->count; entry++)
+		if (entry->incident)
+			print_incident(context->out, entry->session, entry->incident);
+		else
+			print_unstalled(context->out, entry->session);
+	if (!has_any_stall(&context->sessions) && !listing->count &&
+	    (summary_only || order_given || !context->sessions.count))
 		fputs("no stall was recorded\n", context->out);
-	else if (incidents > 1 || summary_only)
-		print_offenders(context->out, offenders);
+	else if (listing->stalls > 1 || summary_only)
+		print_offenders(context->out, &listing->offenders);
 }
 
 #ifdef HAVE_JANSSON
@@ -278,40 +302,79 @@ static json_t *offenders_json(const struct offenders *offenders)
 	return array;
 }
 
-static void print_json(const struct view_context *context, struct offenders *offenders)
+static void print_json(const struct view_context *context, const struct listing *listing)
 {
 	json_t *incidents = json_array();
 
-	for (size_t i = 0; i < context->sessions.count; i++) {
-		const struct session *session = context->sessions.sessions[i];
-
-		for (size_t j = 0; j < session->incident_count; j++) {
-			const struct incident *incident = &session->incidents[j];
-
-			if (!filter_keeps_incident(&context->input.filter, session, incident))
-				continue;
-			if (!summary_only)
-				json_array_append_new(incidents, verdict_json(session, incident));
-			offenders_add(offenders, session, incident);
-		}
-	}
+	for (size_t i = 0; i < listing->count; i++)
+		json_array_append_new(incidents, verdict_json(listing->entries[i].session,
+							      listing->entries[i].incident));
 	json_print(json_pack("{so so}", "incidents", incidents, "offenders",
-			     offenders_json(offenders)),
+			     offenders_json(&listing->offenders)),
 		   JSON_INDENT(2), context->out);
 }
 #else
 #define print_json print_text
 #endif
 
+static void add_entry(struct listing *listing, const struct session *session,
+		      const struct incident *incident)
+{
+	const struct entry entry = { session, incident, listing->count };
+
+	if (!summary_only)
+		*MEMORY_PUSH(listing->entries, listing->count, listing->capacity) = entry;
+}
+
+static void gather(const struct view_context *context, bool stalls_only, struct listing *listing)
+{
+	const struct filter *filter = &context->input.filter;
+
+	for (size_t i = 0; i < context->sessions.count; i++) {
+		const struct session *session = context->sessions.sessions[i];
+
+		if (!stalls_only && diagnosis_keeps_unstalled(filter, session))
+			add_entry(listing, session, NULL);
+		for (size_t j = 0; j < session->incident_count; j++) {
+			if (!filter_keeps_incident(filter, session, &session->incidents[j]))
+				continue;
+			add_entry(listing, session, &session->incidents[j]);
+			offenders_add(&listing->offenders, session, &session->incidents[j]);
+			listing->stalls++;
+		}
+	}
+}
+
+static int longest_first(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+	int64_t a_ns = stall_length_ns(&a->incident->stall),
+		b_ns = stall_length_ns(&b->incident->stall);
+
+	return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) :
+			      (a->place > b->place) - (a->place < b->place);
+}
+
 static int show(struct view_context *context, struct error *error)
 {
-	struct offenders offenders = { 0 };
+	bool by_length = text_is(text_of(order_given), "length");
+	struct listing listing = { 0 };
+	size_t limit;
 
-	if ((as_json && json_require("--json", error) < 0) ||
+	if (order_given && !by_length && strcmp(order_given, "time") != 0)
+		return error_usage(error, "--sort: '%s' is no order; use time or length",
+				   order_given);
+	if (view_parse_limit(limit_given, &limit, error) < 0 ||
+	    (as_json && json_require("--json", error) < 0) ||
 	    diagnose_input(&context->input, NULL, &context->sessions, error) < 0)
 		return -1;
-	(as_json ? print_json : print_text)(context, &offenders);
-	offenders_free(&offenders);
+	gather(context, as_json || by_length, &listing);
+	if (by_length && listing.count)
+		qsort(listing.entries, listing.count, sizeof(*listing.entries), longest_first);
+	listing.count = MIN(listing.count, limit);
+	(as_json ? print_json : print_text)(context, &listing);
+	offenders_free(&listing.offenders);
+	free(listing.entries);
 	return 0;
 }
 

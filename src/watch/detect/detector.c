@@ -15,10 +15,8 @@ int64_t timing_period_ns(int64_t threshold_ns)
 	return threshold_ns < LONG_THRESHOLD_NS ? threshold_ns / 4 : threshold_ns / 5 * 2;
 }
 
-struct timing timing_for(int64_t threshold_ns, int64_t gap_ns)
+struct timing timing_for(int64_t threshold_ns, int64_t period_ns, int64_t gap_ns)
 {
-	int64_t period_ns = timing_period_ns(threshold_ns);
-
 	return (struct timing){
 		.threshold_ns = threshold_ns,
 		.period_ns = period_ns,

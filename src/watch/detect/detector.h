@@ -45,10 +45,11 @@ struct detector {
 	bool in_burst;
 };
 
+/* The period that suits a threshold. */
 int64_t timing_period_ns(int64_t threshold_ns);
 
 /* gap_ns is how long the kernel holds real-time tasks back in each of its periods. */
-struct timing timing_for(int64_t threshold_ns, int64_t gap_ns);
+struct timing timing_for(int64_t threshold_ns, int64_t period_ns, int64_t gap_ns);
 
 void detector_init(struct detector *detector, const struct timing *timing, int cpu);
 

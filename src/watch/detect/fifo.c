@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -10,8 +11,7 @@
 
 /* After each read, so that a flood does not keep the loop busy. */
 #define PAUSE_NS (20 * MILLISECOND_NS)
-#define CHUNK_BYTES 4096
-#define CHUNKS_IN_A_PIPE 16
+#define PIPE_BYTES 65536
 
 static int check_fifo(const char *path, const struct stat *status, struct error *error)
 {
@@ -44,7 +44,20 @@ static int open_checked(const char *path, int *fd, struct error *error)
 	return 0;
 }
 
-int fifo_open(struct fifo *fifo, const char *path, struct error *error)
+static int open_to_group(int fd, const char *path, const char *name, struct error *error)
+{
+	const struct group *group = getgrnam(name);
+	int id = group ? (int)group->gr_gid : -1;
+
+	if (!group && (!text_to_int(text_of(name), &id) || id < 0))
+		return error_usage(error, "--control-group: there is no group '%s'", name);
+	if (fchown(fd, (uid_t)-1, (gid_t)id) == 0 && fchmod(fd, FILE_PRIVATE | S_IWGRP) == 0)
+		return 0;
+	error_errno(error, "cannot give the control FIFO %s to group %s", path, name);
+	return error_advise(error, "run as a member of that group, or grant CAP_CHOWN");
+}
+
+int fifo_open(struct fifo *fifo, const char *path, const char *group, struct error *error)
 {
 	bool made = mkfifo(path, FILE_PRIVATE) == 0;
 	int fd = -1;
@@ -53,31 +66,37 @@ int fifo_open(struct fifo *fifo, const char *path, struct error *error)
 		error_errno(error, "cannot make the control FIFO %s", path);
 	} else if (open_checked(path, &fd, error) == 0) {
 		*fifo = (struct fifo){ .path = path, .fd = fd, .made = made };
-		return 0;
+		return group ? open_to_group(fd, path, group, error) : 0;
 	}
 	file_close(&fd);
 	return error_advise(error, "choose another path with --control");
 }
 
-bool fifo_poll(struct fifo *fifo, bool readable, struct trigger *trigger, struct wakeups *wakeups)
+void fifo_read(struct fifo *fifo)
 {
-	int64_t now_ns = clock_now_ns();
-	char ignored[CHUNK_BYTES];
-	int chunks = 0;
+	static char bytes[PIPE_BYTES];
+	ssize_t got = fifo->path ? read(fifo->fd, bytes, sizeof(bytes)) : 0;
+
+	control_lines_add(&fifo->lines, (struct text){ bytes, (size_t)MAX(got, 0) },
+			  clock_now_ns());
+	if (got > 0)
+		fifo->pause_until_ns = clock_now_ns() + PAUSE_NS;
+}
+
+void fifo_poll(struct fifo *fifo, bool readable, struct wakeups *wakeups)
+{
+	int64_t patient_ns = fifo->lines.since_ns + CONTROL_LINES_PATIENCE_NS;
 
 	if (!fifo->path)
-		return false;
-	while (readable && chunks < CHUNKS_IN_A_PIPE &&
-	       read(fifo->fd, ignored, sizeof(ignored)) > 0)
-		chunks++;
-	if (chunks)
-		fifo->pause_until_ns = now_ns + PAUSE_NS;
-	if (now_ns < fifo->pause_until_ns)
+		return;
+	if (readable || (fifo->lines.length && clock_now_ns() >= patient_ns))
+		fifo_read(fifo);
+	if (clock_now_ns() < fifo->pause_until_ns)
 		wakeups_at(wakeups, fifo->pause_until_ns);
 	else
 		wakeups_on(wakeups, fifo->fd);
-	*trigger = trigger_request(now_ns);
-	return chunks > 0;
+	if (fifo->lines.length)
+		wakeups_at(wakeups, fifo->lines.since_ns + CONTROL_LINES_PATIENCE_NS);
 }
 
 void fifo_close(struct fifo *fifo)

@@ -24,16 +24,15 @@ static void report(struct heartbeat *heartbeat, int64_t due_ns, int64_t ran_ns)
 	link_wake_session_loop(heartbeat->link);
 }
 
-/* The kernel unpins a thread whose CPU goes offline or leaves the cpuset. */
-static void return_to_cpu(struct heartbeat *heartbeat)
+void heartbeat_return_to_cpu(int cpu, _Atomic int64_t *due_ns)
 {
-	cpu_set_t only = cpus_only(heartbeat->cpu);
+	cpu_set_t only = cpus_only(cpu);
 
 	while (sched_setaffinity(0, sizeof(only), &only) < 0) {
-		heartbeat->due_ns = NEVER_NS;
+		*due_ns = NEVER_NS;
 		clock_sleep_until(clock_now_ns() + RETURN_POLL_NS);
 	}
-	heartbeat->due_ns = clock_now_ns();
+	*due_ns = clock_now_ns();
 }
 
 static void *keep_beating(void *context)
@@ -54,7 +53,7 @@ static void *keep_beating(void *context)
 		ran_ns = clock_now_ns();
 		late_ns = ran_ns - due_ns;
 		if (sched_getcpu() != heartbeat->cpu) {
-			return_to_cpu(heartbeat);
+			heartbeat_return_to_cpu(heartbeat->cpu, &heartbeat->due_ns);
 			continue;
 		}
 		if (late_ns > (settling ? timing->settling_threshold_ns : timing->threshold_ns))
@@ -69,22 +68,33 @@ static void *keep_beating(void *context)
 	return NULL;
 }
 
-int heartbeat_start(struct heartbeat *heartbeat, struct error *error)
+int heartbeat_start_thread(int cpu, int priority, void *(*run)(void *context), void *context,
+			   struct error *error)
 {
-	cpu_set_t only = cpus_only(heartbeat->cpu);
+	cpu_set_t only = cpus_only(cpu);
 	char name[16];
-	const struct thread_plan plan = { name, &only, 0, keep_beating, heartbeat };
+	const struct thread_plan plan = { name, &only, priority, run, context };
 	pthread_t thread;
 
-	queue_init(&heartbeat->late_beats, LATE_BEATS_QUEUED, sizeof(struct beat));
-
-	/* From here on lateness is measured, even if the CPU is starved already. */
-	heartbeat->due_ns = clock_now_ns() + heartbeat->timing->period_ns;
-	snprintf(name, sizeof(name), HEARTBEAT_NAME "%d", heartbeat->cpu % CPUS_MAX);
+	snprintf(name, sizeof(name), HEARTBEAT_NAME "%d", cpu % CPUS_MAX);
 	errno = thread_start(&thread, &plan);
 	if (errno == EINVAL)
 		return error_set(error,
 				 "cannot watch cpu %d: it is outside this process's cpuset; %s",
-				 heartbeat->cpu, "add it to the cpuset, or choose another --cpu");
-	return errno ? error_errno(error, "cannot start a heartbeat on cpu %d", heartbeat->cpu) : 0;
+				 cpu, "add it to the cpuset, or choose another --cpu");
+	if (errno == EPERM && priority)
+		return error_set(error,
+				 "no permission for --priority %d; grant CAP_SYS_NICE, or raise "
+				 "RLIMIT_RTPRIO",
+				 priority);
+	return errno ? error_errno(error, "cannot start a heartbeat on cpu %d", cpu) : 0;
+}
+
+int heartbeat_start(struct heartbeat *heartbeat, struct error *error)
+{
+	queue_init(&heartbeat->late_beats, LATE_BEATS_QUEUED, sizeof(struct beat));
+
+	/* From here on lateness is measured, even if the CPU is starved already. */
+	heartbeat->due_ns = clock_now_ns() + heartbeat->timing->period_ns;
+	return heartbeat_start_thread(heartbeat->cpu, 0, keep_beating, heartbeat, error);
 }

@@ -22,3 +22,10 @@ struct heartbeat {
 
 /* The first four fields must be set. */
 int heartbeat_start(struct heartbeat *heartbeat, struct error *error);
+
+/* These two serve a real-time heartbeat as well. */
+int heartbeat_start_thread(int cpu, int priority, void *(*run)(void *context), void *context,
+			   struct error *error);
+
+/* The kernel unpins a thread whose CPU goes offline or leaves the cpuset. This waits to go back. */
+void heartbeat_return_to_cpu(int cpu, _Atomic int64_t *due_ns);

@@ -20,9 +20,11 @@ struct stall inspector_stall(const struct trigger *trigger)
 			       .trigger_ns = trigger->fired_ns,
 			       .end_ns = trigger->to_ns,
 			       .starved_ns = trigger->to_ns - trigger->from_ns,
-			       .ongoing = true,
+			       .ongoing = trigger->kind != TRIGGER_MISS || trigger->ongoing,
 			       .after_ns = -1,
-			       .hog_seen_ns = -1 };
+			       .hog_seen_ns = -1,
+			       .source = trigger->source,
+			       .tid = trigger->source ? trigger->tid : 0 };
 }
 
 bool inspector_was_absent(struct inspector *inspector, const struct notice *trigger)

@@ -27,13 +27,14 @@ static int64_t throttling_gap_ns(void)
 	return (period_us - runtime_us) * MICROSECOND_NS;
 }
 
-int monitor_start(struct monitor *monitor, struct link *link, int64_t threshold_ns,
+int monitor_start(struct monitor *monitor, struct link *link, const struct settings *settings,
 		  struct metrics *metrics, struct error *error)
 {
 	monitor->link = link;
-	monitor->timing = timing_for(threshold_ns, throttling_gap_ns());
-	monitor->cpus = memory_alloc(metrics->cpu_count, sizeof(*monitor->cpus));
-	monitor->cpu_count = metrics->cpu_count;
+	monitor->timing =
+		timing_for(settings->threshold_ns, settings->period_ns, throttling_gap_ns());
+	monitor->cpu_count = settings->priority ? 0 : metrics->heartbeat_count;
+	monitor->cpus = memory_alloc(monitor->cpu_count, sizeof(*monitor->cpus));
 	for (size_t i = 0; i < monitor->cpu_count; i++) {
 		struct watched_cpu *cpu = &monitor->cpus[i];
 

@@ -7,6 +7,7 @@
 #include "sys/cpus.h"
 #include "watch/detect/heartbeat.h"
 #include "watch/service/metrics.h"
+#include "watch/settings.h"
 
 struct monitor {
 	struct link *link;
@@ -17,8 +18,8 @@ struct monitor {
 	bool urgent;	      /* a notice cannot wait; the loop clears this */
 };
 
-/* Starts a heartbeat on each CPU of the metrics. */
-int monitor_start(struct monitor *monitor, struct link *link, int64_t threshold_ns,
+/* Starts the heartbeats, unless they are to be real-time. */
+int monitor_start(struct monitor *monitor, struct link *link, const struct settings *settings,
 		  struct metrics *metrics, struct error *error);
 
 /* Returns when to poll again. */

@@ -41,15 +41,20 @@ bool task_stat_parse(struct text line, struct task_stat *task)
 	return true;
 }
 
-/* Lines are "ID:CONTROLLERS:PATH". With both versions mounted, any path says more than "/". */
+/*
+ * Lines are "ID:CONTROLLERS:PATH". With both versions mounted, any path says more than "/",
+ * and the CPU controller's says most.
+ */
 void task_stat_parse_cgroup(struct text lines, char cgroup[CGROUP_BYTES])
 {
 	while (lines.length) {
-		struct text path = text_cut(&lines, '\n');
+		struct text path = text_cut(&lines, '\n'), controllers;
 
 		text_cut(&path, ':');
-		text_cut(&path, ':');
+		controllers = text_cut(&path, ':');
 		if (path.length > 1 || !cgroup[0])
 			text_copy(path, cgroup, CGROUP_BYTES);
+		if (path.length > 1 && text_is(text_cut(&controllers, ','), "cpu"))
+			return;
 	}
 }

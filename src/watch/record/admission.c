@@ -46,6 +46,36 @@ const char *admission_refuse_session(struct admission *admission, const struct b
 	return NULL;
 }
 
+void admission_refund_session(struct admission *admission, int64_t now_ns)
+{
+	admission->sessions_begun--;
+	budget_refund(&admission->for_stalls, now_ns);
+
+	/* The longest may have been one of its misses. */
+	memset(admission->longest, 0, sizeof(admission->longest));
+}
+
+static bool is_longest(const struct admission *admission, const struct stall *miss, int64_t now_ns)
+{
+	return now_ns >= admission->longest[miss->source].until_ns ||
+	       stall_length_ns(miss) > admission->longest[miss->source].length_ns;
+}
+
+bool admission_allow_longest(const struct admission *admission, const struct backlog *backlog,
+			     const struct stall *miss, int64_t now_ns)
+{
+	return !admission_is_closed(admission) && backlog->sessions < 2 * SESSIONS_UNWRITTEN &&
+	       (miss->ongoing || is_longest(admission, miss, now_ns));
+}
+
+void admission_note_miss(struct admission *admission, const struct stall *miss, int64_t now_ns)
+{
+	if (!is_longest(admission, miss, now_ns))
+		return;
+	admission->longest[miss->source].length_ns = stall_length_ns(miss);
+	admission->longest[miss->source].until_ns = now_ns + HOUR_NS;
+}
+
 /* When sessions queue up, fewer and longer ones let the worker catch up, and leave no stall out. */
 int64_t admission_linger_ns(const struct backlog *backlog)
 {

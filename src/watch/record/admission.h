@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/incident.h"
 #include "watch/record/budget.h"
 #include "watch/settings.h"
 
@@ -25,6 +26,12 @@ struct admission {
 	struct budget for_stalls;
 	struct budget for_requests;
 	struct budget for_notes;
+
+	/* The longest miss of each source that has been kept, and until when it counts. */
+	struct {
+		int64_t length_ns;
+		int64_t until_ns;
+	} longest[SOURCE_COUNT];
 };
 
 enum request_answer { REQUEST_ADMITTED, REQUEST_MUST_WAIT, REQUEST_REFUSED };
@@ -32,6 +39,16 @@ enum request_answer { REQUEST_ADMITTED, REQUEST_MUST_WAIT, REQUEST_REFUSED };
 /* NULL if a stall may have a new session, which is then counted; otherwise the reason. */
 const char *admission_refuse_session(struct admission *admission, const struct backlog *backlog,
 				     int64_t now_ns);
+
+/* Gives back what a session of misses was charged, if it turned out to have none. */
+void admission_refund_session(struct admission *admission, int64_t now_ns);
+
+/* Whether a miss that was refused a session is explained all the same: it is the hour's longest. */
+bool admission_allow_longest(const struct admission *admission, const struct backlog *backlog,
+			     const struct stall *miss, int64_t now_ns);
+
+/* For each miss that is kept. */
+void admission_note_miss(struct admission *admission, const struct stall *miss, int64_t now_ns);
 
 /* The least time for which that session records, and takes in further stalls. */
 int64_t admission_linger_ns(const struct backlog *backlog);

@@ -18,3 +18,14 @@ bool budget_spend(struct budget *budget, int limit, int64_t now_ns)
 	budget->minutes[minute % BUDGET_MINUTES].spent++;
 	return true;
 }
+
+void budget_refund(struct budget *budget, int64_t now_ns)
+{
+	for (int64_t minute = now_ns / MINUTE_NS, left = BUDGET_MINUTES; minute >= 0 && left;
+	     minute--, left--) {
+		if (budget->minutes[minute % BUDGET_MINUTES].spent) {
+			budget->minutes[minute % BUDGET_MINUTES].spent--;
+			return;
+		}
+	}
+}

@@ -18,3 +18,6 @@ struct budget {
 
 /* Spends one, unless limit have been spent in the last hour. A limit of 0 is none. */
 bool budget_spend(struct budget *budget, int limit, int64_t now_ns);
+
+/* Takes back the latest that was spent. */
+void budget_refund(struct budget *budget, int64_t now_ns);

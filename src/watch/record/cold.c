@@ -159,7 +159,7 @@ static int make_trial_recording(struct recorder *recorder, struct error *error)
 	struct recording trial = { .job = job };
 	int result;
 
-	job->session.cpus = recorder->settings->cpus;
+	job->session.cpus = recorder->settings->traced;
 	job->until_ns = 0;
 	result = recorder_begin(recorder, &trial, error);
 	if (result == 0) {

@@ -45,6 +45,8 @@ static int64_t trace_due_ns(const struct recording *recording, const struct segm
 	int64_t due_ns = MAX(recording->sampling_ns, tracer->cut_ns) + LONGEST_TRACE_NS;
 	int64_t last_end_ns = 0;
 
+	if (recording->job->seeks_longest && tracer->cut_ns < session->clock_ns)
+		return session->clock_ns;
 	for (size_t i = 0; i < session->incident_count; i++) {
 		if (session->incidents[i].stall.ongoing)
 			return due_ns;
@@ -76,7 +78,11 @@ static void poll_history(struct recorder *recorder, struct wakeups *wakeups)
 		if (each->state != RECORDING_ON)
 			continue;
 		cut_at(sampler, full_ns, wakeups);
-		if (recorder->tracing)
+
+		/* A stream does not show where it was shed. */
+		if (each->job->streamed && recorder->daemon->tracer.enabled)
+			each->job->trace_from_ns = recorder->daemon->tracer.enabled_ns;
+		if (!each->job->streamed && recorder->tracing)
 			cut_at(tracer, trace_due_ns(each, tracer), wakeups);
 	}
 	perf_daemon_poll(recorder, wakeups);

@@ -43,6 +43,12 @@ struct job_path job_data_path(const struct job *job, enum job_perf perf, int num
 	return job_path(job, name);
 }
 
+void job_data_paths(const struct job *job, enum job_perf perf, struct args *paths)
+{
+	for (int number = 0; number < job->file_counts[perf]; number++)
+		args_add(paths, job_data_path(job, perf, number).string);
+}
+
 struct job_path job_maps_path(const struct job *job, int pid)
 {
 	char name[32];
@@ -57,6 +63,37 @@ void job_add_incident(struct job *job, const struct incident *incident)
 
 	*MEMORY_PUSH(session->incidents, session->incident_count, session->incident_capacity) =
 		*incident;
+}
+
+static int64_t rank_ns(const struct stall *miss)
+{
+	return miss->ongoing ? NEVER_NS : stall_length_ns(miss);
+}
+
+struct incident *job_add_miss(struct job *job, const struct stall *miss, struct stall *omitted)
+{
+	struct session *session = &job->session;
+	struct incident *shortest = session->incidents;
+
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct stall *stall = &session->incidents[i].stall;
+
+		if (stall->tid == miss->tid && stall->start_ns == miss->start_ns &&
+		    stall->end_ns == miss->end_ns)
+			return NULL;
+		if (rank_ns(stall) < rank_ns(&shortest->stall))
+			shortest = &session->incidents[i];
+	}
+	if (session->incident_count < (job->refusal ? 1 : JOB_MISSES))
+		return session_add_incident(session, miss);
+	*omitted = rank_ns(miss) > rank_ns(&shortest->stall) ? shortest->stall : *miss;
+	session->omitted_stalls++;
+	session->omitted_longest_ns = MAX(session->omitted_longest_ns, stall_length_ns(omitted));
+	if (rank_ns(miss) <= rank_ns(&shortest->stall))
+		return NULL;
+	incident_free(shortest);
+	incident_init(shortest, miss);
+	return shortest;
 }
 
 void job_fail(struct job *job, const struct error *error)

@@ -6,9 +6,11 @@
 #pragma once
 
 #include "profile/session.h"
+#include "sys/args.h"
 #include "sys/workspace.h"
 
 #define JOB_INCIDENTS 64
+#define JOB_MISSES 256
 #define JOB_PREFIX_BYTES (sizeof(((struct workspace *)0)->path) + 16)
 
 /* A CPU can be held for this long before its heartbeat is late: the kernel may let that in. */
@@ -36,7 +38,12 @@ struct job {
 	 */
 	int64_t screen_from_ns;
 	int64_t screen_until_ns;
-	const char *refusal; /* why stalls that are found get no profile; or NULL */
+	const char *refusal; /* why its stalls get no profile; or NULL */
+
+	bool has_misses;    /* and no other stalls */
+	bool seeks_longest; /* its worker looks for the longest delay before the request */
+	bool streamed;	    /* its trace has no hole between two files */
+	bool unsampled;	    /* some of its CPUs were only traced */
 };
 
 struct job_path {
@@ -53,11 +60,20 @@ struct job_path job_path(const struct job *job, const char *name);
 /* Of one of the perf's successive files, from 0. */
 struct job_path job_data_path(const struct job *job, enum job_perf perf, int number);
 
+/* Adds the paths of all of them. */
+void job_data_paths(const struct job *job, enum job_perf perf, struct args *paths);
+
 /* Of the copy of a process's /proc/PID/maps. */
 struct job_path job_maps_path(const struct job *job, int pid);
 
 /* Takes the incident over. */
 void job_add_incident(struct job *job, const struct incident *incident);
+
+/*
+ * Makes room for a miss, and returns its incident. With no room left the shortest miss is only
+ * counted, and that is given in omitted. NULL if it is the new one, or if the job has that already.
+ */
+struct incident *job_add_miss(struct job *job, const struct stall *miss, struct stall *omitted);
 
 void job_fail(struct job *job, const struct error *error);
 

@@ -28,7 +28,7 @@ static int start(struct recorder *recorder, struct error *error)
 
 	if (cpus_online(&cpus, error) < 0)
 		return -1;
-	CPU_AND(&cpus, &cpus, &recorder->settings->cpus);
+	CPU_AND(&cpus, &cpus, &recorder->settings->traced);
 	for (enum job_perf perf = 0; perf < recorder->daemon->perf_count; perf++) {
 		struct segments *segments = &recorder->daemon->segments[perf];
 
@@ -69,6 +69,18 @@ bool perf_daemon_is_ready(const struct perf_daemon *daemon)
 	for (enum job_perf perf = 0; perf < daemon->perf_count; perf++)
 		ready &= daemon->segments[perf].perf.ready_ns != 0;
 	return ready;
+}
+
+/* perf empties its rings whenever it wakes, even for a command that it does not know. */
+const char *perf_daemon_flush_trace(struct perf_daemon *daemon, int64_t *from_ns)
+{
+	struct segments *tracer = &daemon->segments[JOB_TRACER];
+
+	*from_ns = daemon->tracer.enabled ? daemon->tracer.enabled_ns : NEVER_NS;
+	if (!perf_daemon_is_ready(daemon))
+		return "";
+	control_send(&tracer->perf.control, "ping");
+	return tracer->path;
 }
 
 static bool has_opened(const struct recorder *recorder)
@@ -194,7 +206,8 @@ void perf_daemon_poll(struct recorder *recorder, struct wakeups *wakeups)
 	poll_perfs(recorder, wakeups);
 	if (recorder->tracing && perf_daemon_is_ready(daemon))
 		tracer_poll(&daemon->tracer, &daemon->segments[JOB_TRACER],
-			    recorder->kind->sees_the_past || daemon->enabled, recorder->metrics,
+			    recorder->kind->sees_the_past || daemon->enabled,
+			    recorder_most_events_hz(recorder->settings), recorder->metrics,
 			    wakeups);
 	for (struct recording *each = recorder->recordings; each; each = each->next)
 		if (each->state != RECORDING_OVER)

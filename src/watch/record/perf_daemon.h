@@ -32,3 +32,9 @@ void perf_daemon_place(struct recorder *recorder, bool restart);
 void perf_daemon_close(struct recorder *recorder);
 
 bool perf_daemon_is_ready(const struct perf_daemon *daemon);
+
+/*
+ * Has the tracer write what it has. Returns its file's path, or "" while it starts; and in from_ns,
+ * since when the trace has no gap.
+ */
+const char *perf_daemon_flush_trace(struct perf_daemon *daemon, int64_t *from_ns);

@@ -1,5 +1,8 @@
 #include "watch/record/placement.h"
 
+#include <dirent.h>
+
+#include "profile/incident.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/priority.h"
@@ -62,6 +65,24 @@ void placement_init(struct placement *placement, const cpu_set_t *watched, int64
 	move(placement, 0, ROLE_WORKER);
 }
 
+void placement_move_threads(const struct placement *placement)
+{
+	DIR *threads = opendir("/proc/self/task");
+	int tid;
+
+	if (!threads)
+		return;
+	for (const struct dirent *entry; (entry = readdir(threads));) {
+		char name[32];
+
+		if (text_to_int(text_of(entry->d_name), &tid) &&
+		    !text_starts_with(file_peek(name, sizeof(name), "/proc/self/task/%d/comm", tid),
+				      HEARTBEAT_NAME))
+			move(placement, tid, ROLE_WORKER);
+	}
+	closedir(threads);
+}
+
 int64_t placement_boost_until_ns(const struct placement *placement, int64_t now_ns,
 				 int64_t last_until_ns)
 {
@@ -96,6 +117,8 @@ static int lowest_nice(const struct placement *placement)
 	int64_t wait_ns = SLICE_NS;
 	int nice = 0;
 
+	if (placement->watches_threads)
+		return 0;
 	if (has_spare_cpu(placement) || has_no_free_cpu(placement))
 		return LOWEST_NICE;
 	while (nice > LOWEST_NICE && (wait_ns += wait_ns / 4) <= placement->threshold_ns / 4)

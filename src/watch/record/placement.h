@@ -17,7 +17,8 @@ struct placement {
 	cpu_set_t starved;
 	cpu_set_t taken; /* starved, and surely not by us */
 	int64_t threshold_ns;
-	int priority; /* the real-time loop's; 0 if it may not be real-time */
+	int priority;	      /* the real-time loop's; 0 if it may not be real-time */
+	bool watches_threads; /* one of them may be a normal thread on any CPU */
 	bool perf_needs_no_file_capabilities;
 };
 
@@ -32,6 +33,9 @@ enum role {
 
 /* Raises the calling thread to real-time priority, and moves it off the watched CPUs. */
 void placement_init(struct placement *placement, const cpu_set_t *watched, int64_t threshold_ns);
+
+/* The watched CPUs have changed: moves our threads, but for the heartbeats. */
+void placement_move_threads(const struct placement *placement);
 
 /* The CPUs that are not watched; failing that not starved, or not taken; at last all of ours. */
 cpu_set_t placement_cpus(const struct placement *placement, enum role role);

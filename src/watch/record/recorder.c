@@ -3,6 +3,9 @@
 /* While a recorder opens, no SIGCHLD wakes it. */
 #define OPENING_POLL_NS (5 * MILLISECOND_NS)
 
+#define EVENTS_A_BEAT 10
+#define THREADS_EVENTS_FACTOR INT64_C(3)
+
 struct launch {
 	const struct placement *placement;
 	enum role role;
@@ -11,7 +14,15 @@ struct launch {
 int64_t recorder_reach_ns(const struct settings *settings)
 {
 	/* A stall begins a threshold, and part of a heartbeat's period, before its trigger. */
-	return settings->history_ns + settings->threshold_ns * 3 / 2;
+	return settings->history_ns + settings->threshold_ns +
+	       MAX(settings->threshold_ns / 2, settings->period_ns);
+}
+
+/* Where threads are watched, nothing else is left once the trace is shed. */
+int64_t recorder_most_events_hz(const struct settings *settings)
+{
+	return TRACING_MOST_EVENTS_HZ * (settings->threads ? THREADS_EVENTS_FACTOR : 1) +
+	       (settings->priority ? EVENTS_A_BEAT * SECOND_NS / settings->period_ns : 0);
 }
 
 enum job_perf recorder_perfs(const struct recorder *recorder)
@@ -25,8 +36,9 @@ static struct record_spec tracer_spec(const struct recorder *recorder, const cpu
 	int64_t seconds = recorder->settings->duration_ns / SECOND_NS + 1;
 
 	spec.starts_disabled = recorder->kind->sees_all_cpus;
-	spec.overwrite = recorder->kind->sees_the_past;
-	if (spec.overwrite)
+	spec.overwrite =
+		recorder->kind->sees_the_past && !settings_stream_trace(recorder->settings);
+	if (recorder->kind->sees_the_past)
 		spec.ring_bytes = tracing_ring_bytes(cpus);
 
 	/* A perf that waits is told when to shed the trace. One started for a stall stops itself.
@@ -37,6 +49,20 @@ static struct record_spec tracer_spec(const struct recorder *recorder, const cpu
 	return spec;
 }
 
+/* With nothing to sample, a recording still needs a file to hold the tasks. */
+static struct record_spec sampler_spec(const struct settings *settings, const cpu_set_t *cpus)
+{
+	struct record_spec spec;
+	cpu_set_t sampled;
+
+	CPU_AND(&sampled, cpus, &settings->sampled);
+	if (CPU_COUNT(&sampled) || !settings->threads)
+		return sampling_spec(&settings->sampling, &sampled);
+	spec = sampling_tracker_spec(&settings->sampling, false);
+	spec.scope.cpus = cpus_only(cpus_next(cpus, -1));
+	return spec;
+}
+
 struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
 			       const cpu_set_t *cpus, const char *path)
 {
@@ -44,10 +70,14 @@ struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf pe
 	struct perf_plan plan = { .tied = true };
 
 	if (perf == JOB_SAMPLER)
-		plan.record = sampling_spec(sampling, cpus);
+		plan.record = sampler_spec(recorder->settings, cpus);
 	else
-		plan.record = perf == JOB_TRACKER ? sampling_tracker_spec(sampling) :
-						    tracer_spec(recorder, cpus);
+		plan.record = perf == JOB_TRACKER ?
+				      sampling_tracker_spec(
+					      sampling,
+					      recorder->tracing &&
+						      settings_trace_stacks(recorder->settings)) :
+				      tracer_spec(recorder, cpus);
 	plan.record.path = path;
 	plan.record.in_segments = recorder->kind->sees_all_cpus;
 	if (perf == JOB_SAMPLER && recorder->kind->adapt_sampler)

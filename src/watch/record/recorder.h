@@ -69,6 +69,9 @@ struct recorder_kind {
 /* How far before its trigger a recording may start. */
 int64_t recorder_reach_ns(const struct settings *settings);
 
+/* Above so many events a second on one CPU, the trace is shed. */
+int64_t recorder_most_events_hz(const struct settings *settings);
+
 /* How many of enum job_perf it runs. */
 enum job_perf recorder_perfs(const struct recorder *recorder);
 

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 
 #include "ui/log.h"
-#include "watch/detect/detector.h"
 #include "watch/record/kinds.h"
+#include "watch/record/perf_daemon.h"
 
 /* A session grows for stalls that join it, up to this many times --duration. */
 #define LONGEST_IN_DURATIONS 3
@@ -25,6 +25,9 @@
  * again. */
 #define SHORTEST_WINDOW_NS SECOND_NS
 #define LONGEST_WINDOW_NS (5 * SECOND_NS)
+
+/* A session of misses takes in more of them for this long, and then ends. */
+#define GATHER_MISSES_NS (500 * MILLISECOND_NS)
 
 #define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
 
@@ -55,22 +58,33 @@ static int prepare_counters(struct session_counters *counters, const struct sett
 					error);
 }
 
+static int prepare_tracing(struct tracing *tracing, const struct settings *settings,
+			   struct error *error)
+{
+	enum tracing_depth depth = settings->history_ns ? TRACING_THREADS : TRACING_HEARTBEATS;
+
+	if (settings_trace_stacks(settings))
+		depth = CPU_EQUAL(&settings->sampled, &settings->traced) ? TRACING_STACKS :
+									   TRACING_TICKS;
+	return tracing_prepare(tracing, settings->sampling.perf, depth, settings->threads, error);
+}
+
 int sessions_describe(const struct settings *settings, struct error *error)
 {
 	static struct tracing tracing;
 	struct recorder recorder = { recorder_kind_for(settings), .settings = settings };
-	const struct job job = { .session.cpus = settings->cpus };
+	const struct job job = { .session.cpus = settings->traced };
 	struct session_counters counters = { 0 };
 	struct perf_plan plan;
 
 	if (prepare_counters(&counters, settings, error) < 0)
 		return -1;
-	if (settings->trace && tracing_prepare(&tracing, settings->sampling.perf, error) == 0)
+	if (settings->trace && prepare_tracing(&tracing, settings, error) == 0)
 		recorder.tracing = &tracing;
 	for (enum job_perf perf = 0; perf < recorder_perfs(&recorder); perf++) {
 		const struct job_path path = job_data_path(&job, perf, 0);
 
-		plan = recorder_plan(&recorder, perf, &settings->cpus, path.string);
+		plan = recorder_plan(&recorder, perf, &settings->traced, path.string);
 		perf_plan_print(&plan);
 	}
 	if (settings_want_counters(settings)) {
@@ -97,10 +111,13 @@ static int open_recorders(struct sessions *sessions, struct error *error)
 {
 	const struct settings *settings = sessions->settings;
 	const struct recorder_kind *kind = recorder_kind_for(settings);
+	const char *needs_trace = settings->expected ? "expect" :
+				  settings->threads  ? "thread" :
+				  settings->priority ? "priority" :
+						       NULL;
 	struct error refusal = { 0 }, no_trace = { 0 };
 
-	if (settings->trace &&
-	    tracing_prepare(&sessions->tracing, settings->sampling.perf, &no_trace) == 0)
+	if (settings->trace && prepare_tracing(&sessions->tracing, settings, &no_trace) == 0)
 		sessions->cold.tracing = &sessions->tracing;
 	if (kind != &recorder_cold) {
 		sessions->waiting = sessions->cold;
@@ -110,16 +127,15 @@ static int open_recorders(struct sessions *sessions, struct error *error)
 		else
 			sessions->waiting.kind = NULL;
 	}
-	if (!sessions->waiting.kind && kind != &recorder_cold &&
-	    (refusal.usage || settings->expected)) {
+	if (!sessions->waiting.kind && kind != &recorder_cold && (refusal.usage || needs_trace)) {
 		*error = refusal;
 		return -1;
 	}
 	if (!sessions->waiting.kind && open_recorder(&sessions->cold, &no_trace, error) < 0)
 		return error_prefix(error, "cannot profile cpu %s",
 				    cpus_format(&settings->cpus).string);
-	if (settings->expected && !sessions_have_trace(sessions))
-		return error_set(error, "--expect needs the trace: %s", no_trace.message);
+	if (needs_trace && !sessions_have_trace(sessions))
+		return error_set(error, "--%s needs the trace: %s", needs_trace, no_trace.message);
 	if (!sessions->waiting.kind && kind != &recorder_cold)
 		log_warning("falling back from --%s to starting perf at each trigger: %s",
 			    kind->name, refusal.message);
@@ -132,6 +148,16 @@ static int open_recorders(struct sessions *sessions, struct error *error)
 bool sessions_have_trace(const struct sessions *sessions)
 {
 	return sessions->cold.tracing;
+}
+
+bool sessions_have_history(const struct sessions *sessions)
+{
+	return sessions->waiting.kind == &recorder_history && sessions->waiting.tracing;
+}
+
+const char *sessions_flush_trace(struct sessions *sessions, int64_t *from_ns)
+{
+	return perf_daemon_flush_trace(sessions->waiting.daemon, from_ns);
 }
 
 int sessions_open(struct sessions *sessions, const struct settings *settings,
@@ -224,7 +250,7 @@ static void add_stall(const struct settings *settings, struct open_session *sess
 		      const struct incident *incident)
 {
 	const struct stall *stall = &incident->stall;
-	int64_t earliest_start_ns = stall->start_ns - timing_period_ns(settings->threshold_ns) / 2;
+	int64_t earliest_start_ns = stall->start_ns - settings->period_ns / 2;
 	struct job *job = session->recording.job;
 
 	job_add_incident(job, incident);
@@ -241,8 +267,9 @@ static bool has_room(const struct settings *settings, const struct open_session 
 	const struct job *job = recording->job;
 	int64_t now_ns = clock_now_ns();
 
-	if (!job_is_session(job) || job->session.incident_count == JOB_INCIDENTS ||
-	    recording->state != RECORDING_ON || now_ns >= job->until_ns)
+	if (!job_is_session(job) || job->has_misses ||
+	    job->session.incident_count == JOB_INCIDENTS || recording->state != RECORDING_ON ||
+	    now_ns >= job->until_ns)
 		return false;
 	if (!recording->recorder)
 		return true;
@@ -279,7 +306,28 @@ void sessions_note(struct sessions *sessions, const struct incident *incident, c
 	job_add_incident(job, incident);
 }
 
-void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus)
+struct job *sessions_gathering_misses(const struct sessions *sessions)
+{
+	for (const struct open_session *each = sessions->open; each; each = each->next)
+		if (each->recording.job->has_misses && each->recording.state == RECORDING_ON &&
+		    clock_now_ns() < each->last_trigger_ns + each->linger_ns)
+			return each->recording.job;
+	return NULL;
+}
+
+struct job *sessions_begin_misses(struct sessions *sessions, const cpu_set_t *cpus,
+				  int64_t linger_ns)
+{
+	struct open_session *session = add_session(sessions, SESSION_WATCHDOG);
+	struct job *job = session->recording.job;
+
+	session->linger_ns = MAX(linger_ns, GATHER_MISSES_NS);
+	job->session.cpus = *cpus;
+	job->has_misses = true;
+	return job;
+}
+
+void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus, bool seeks_longest)
 {
 	bool oneshot = sessions->settings->oneshot;
 	struct job *job =
@@ -287,6 +335,7 @@ void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus)
 
 	job->session.cpus = *cpus;
 	job->from_ns -= sessions->settings->history_ns;
+	job->seeks_longest = seeks_longest && sessions_have_history(sessions);
 	if (!oneshot)
 		log_info("profiling cpu %s on request", cpus_format(cpus).string);
 }
@@ -337,8 +386,12 @@ static void start_recording(struct sessions *sessions, struct open_session *sess
 	struct job *job = recording->job;
 	struct error error;
 
-	job->session.event = text_duplicate(text_of(settings->sampling.event));
-	job->session.frequency_hz = settings->sampling.frequency_hz;
+	if (CPU_COUNT(&settings->sampled)) {
+		job->session.event = text_duplicate(text_of(settings->sampling.event));
+		job->session.frequency_hz = settings->sampling.frequency_hz;
+	}
+	job->streamed = settings_stream_trace(settings);
+	job->unsampled = !CPU_EQUAL(&settings->sampled, &settings->traced);
 	job->session.has_stacks = settings->sampling.call_graph != CALL_GRAPH_NONE;
 	job->session.has_trace = sessions_have_trace(sessions);
 	if ((!sessions->waiting.kind ||
@@ -361,7 +414,7 @@ static int64_t planned_end_ns(const struct settings *settings, const struct open
 	const struct recording *recording = &session->recording;
 	const struct session *facts = &recording->job->session;
 	bool sees_the_past = recording->recorder->kind->sees_the_past;
-	int64_t duration_ns = settings->duration_ns;
+	int64_t duration_ns = recording->job->has_misses ? 0 : settings->duration_ns;
 	int64_t end_ns;
 
 	if (!recording->sampling_ns)

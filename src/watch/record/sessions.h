@@ -37,13 +37,24 @@ bool sessions_join(struct sessions *sessions, const struct incident *incident);
 void sessions_begin(struct sessions *sessions, const struct incident *incident, int64_t linger_ns);
 void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason);
 
-void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus);
+/* The job that takes in misses now; or NULL. The caller adds them. */
+struct job *sessions_gathering_misses(const struct sessions *sessions);
+struct job *sessions_begin_misses(struct sessions *sessions, const cpu_set_t *cpus,
+				  int64_t linger_ns);
+
+void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus, bool seeks_longest);
 
 /* For --expect: records the CPUs, to be screened from from_ns on. Returns until when. */
 int64_t sessions_begin_screening(struct sessions *sessions, const cpu_set_t *cpus, int64_t from_ns);
 
 /* Whether stalls are traced. */
 bool sessions_have_trace(const struct sessions *sessions);
+
+/* Whether the trace reaches into the past, as explaining a miss needs. */
+bool sessions_have_history(const struct sessions *sessions);
+
+/* As perf_daemon_flush_trace(). */
+const char *sessions_flush_trace(struct sessions *sessions, int64_t *from_ns);
 
 /* Brings our copy of the stall up to date. False if we have none. */
 bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall);

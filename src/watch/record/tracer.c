@@ -60,14 +60,15 @@ static void shed_if_too_fast(struct tracer *tracer, const struct segments *segme
 	int64_t rate_hz = path ? trace_file_busiest_rate(path, tracer->asked_ns, &cpu) : 0;
 
 	tracer->measured_ns = now_ns;
-	if (rate_hz <= TRACING_MOST_EVENTS_HZ)
+	if (rate_hz <= tracer->most_hz)
 		return;
 	tracer->shed_ns = now_ns;
 	tracer->shed_rate_hz = tracer->rate_hz;
 	log_warning("cpu %d has %" PRId64
 		    " scheduler and interrupt events a second, and the limit is "
-		    "%d; shedding the trace, so stalls are judged from samples until that falls",
-		    cpu, rate_hz, TRACING_MOST_EVENTS_HZ);
+		    "%" PRId64
+		    "; shedding the trace, so stalls are judged from samples until that falls",
+		    cpu, rate_hz, tracer->most_hz);
 }
 
 static bool wants_cut(const struct tracer *tracer, int64_t now_ns)
@@ -88,11 +89,12 @@ void tracer_set(struct tracer *tracer, struct segments *segments, bool wanted)
 	control_send(&segments->perf.control, tracer->enabled ? "enable" : "disable");
 }
 
-void tracer_poll(struct tracer *tracer, struct segments *segments, bool wanted,
+void tracer_poll(struct tracer *tracer, struct segments *segments, bool wanted, int64_t most_hz,
 		 struct metrics *metrics, struct wakeups *wakeups)
 {
 	int64_t now_ns = clock_now_ns();
 
+	tracer->most_hz = most_hz;
 	if (now_ns - tracer->counted_ns >= SECOND_NS)
 		follow_rate(tracer, now_ns);
 	wakeups_at(wakeups, tracer->counted_ns + SECOND_NS);

@@ -17,6 +17,7 @@ struct tracer {
 	int64_t rate_hz;
 	int busy_seconds;
 
+	int64_t most_hz;  /* of one CPU */
 	int64_t asked_ns; /* a cut has been asked for, to measure or to resume; or 0 */
 	int64_t measured_ns;
 	int64_t shed_ns; /* or 0 */
@@ -24,7 +25,7 @@ struct tracer {
 };
 
 /* wanted is whether the recorder would trace now. */
-void tracer_poll(struct tracer *tracer, struct segments *segments, bool wanted,
+void tracer_poll(struct tracer *tracer, struct segments *segments, bool wanted, int64_t most_hz,
 		 struct metrics *metrics, struct wakeups *wakeups);
 
 /* Enables or disables it at once, unless the trace is shed. */

@@ -108,7 +108,7 @@ static void serve_log(const struct request *request)
 	}
 	if (request->kind != PRINT_LATENESS)
 		write_line((enum log_level)request->kind, request->text);
-	for (size_t i = 0; request->kind == PRINT_LATENESS && i < io.metrics->cpu_count; i++)
+	for (size_t i = 0; request->kind == PRINT_LATENESS && i < io.metrics->heartbeat_count; i++)
 		histogram_print(&io.metrics->cpus[i].lateness, io.metrics->cpus[i].cpu);
 }
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "sys/clock.h"
+#include "sys/memory.h"
 #include "ui/log.h"
 
 #define BAR "########################################"
@@ -18,6 +19,12 @@ int64_t histogram_bound_ns(int bucket)
 	return bucket < HISTOGRAM_BUCKETS - 1 ? bound_ns : NEVER_NS;
 }
 
+void histogram_add_microseconds(struct histogram *histogram)
+{
+	histogram->by_microsecond =
+		memory_share(HISTOGRAM_MICROSECONDS, sizeof(*histogram->by_microsecond));
+}
+
 void histogram_add(struct histogram *histogram, int64_t late_ns)
 {
 	int bucket = 0;
@@ -28,30 +35,59 @@ void histogram_add(struct histogram *histogram, int64_t late_ns)
 	histogram->sum_ns += late_ns;
 	if (late_ns > histogram->worst_ns)
 		histogram->worst_ns = late_ns;
+	if (!histogram->beats || late_ns < histogram->least_ns)
+		histogram->least_ns = late_ns;
+	if (histogram->by_microsecond && late_ns <= HISTOGRAM_MICROSECONDS * MICROSECOND_NS)
+		histogram->by_microsecond[MAX(late_ns - 1, 0) / MICROSECOND_NS]++;
+	histogram->beats++;
+}
+
+static void print_bucket(const char *relation, const char *bound, int64_t count, int64_t total)
+{
+	char line[160];
+
+	if (!count)
+		return;
+	snprintf(line, sizeof(line), "  %5s %7s %10" PRId64 " %.*s", relation, bound, count,
+		 1 + (int)(MIN(count, total) * (int64_t)(sizeof(BAR) - 2) / total), BAR);
+	log_write(LOG_LEVEL_INFO, text_of(line));
+}
+
+/* cyclictest's figures, in its unit. */
+static void print_in_microseconds(const struct histogram *histogram, int64_t total)
+{
+	char words[160];
+
+	snprintf(words, sizeof(words), "  min %.1f us, mean %.1f us, max %.1f us",
+		 (double)histogram->least_ns / MICROSECOND_NS,
+		 (double)histogram->sum_ns / (double)total / MICROSECOND_NS,
+		 (double)histogram->worst_ns / MICROSECOND_NS);
+	log_write(LOG_LEVEL_INFO, text_of(words));
+	for (int us = 0; us < HISTOGRAM_MICROSECONDS; us++) {
+		snprintf(words, sizeof(words), "%d us", us + 1);
+		print_bucket("up to", words, histogram->by_microsecond[us], total);
+	}
 }
 
 void histogram_print(const struct histogram *histogram, int cpu)
 {
-	int64_t counts[HISTOGRAM_BUCKETS];
-	int64_t total = 0;
+	int64_t total = histogram->beats;
+	int64_t printed_ns =
+		histogram->by_microsecond ? HISTOGRAM_MICROSECONDS * MICROSECOND_NS : 0;
 	char line[160];
 
-	for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++)
-		total += counts[bucket] = histogram->counts[bucket];
 	snprintf(line, sizeof(line), "heartbeat lateness on cpu %d: %" PRId64 " beats%s%s", cpu,
 		 total, total ? ", the worst " : "",
 		 total ? clock_duration(histogram->worst_ns).string : "");
 	log_write(LOG_LEVEL_INFO, text_of(line));
-
-	for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+	if (total && printed_ns)
+		print_in_microseconds(histogram, total);
+	for (int bucket = 0; total && bucket < HISTOGRAM_BUCKETS; bucket++) {
 		bool last = bucket == HISTOGRAM_BUCKETS - 1;
 
-		if (!counts[bucket])
-			continue;
-		snprintf(line, sizeof(line), "  %5s %7s %10" PRId64 " %.*s",
-			 last ? "over" : "up to",
-			 clock_duration(histogram_bound_ns(bucket - last)).string, counts[bucket],
-			 1 + (int)(counts[bucket] * (int64_t)(sizeof(BAR) - 2) / total), BAR);
-		log_write(LOG_LEVEL_INFO, text_of(line));
+		if (histogram_bound_ns(bucket) > printed_ns)
+			print_bucket(last ? "over" : "up to",
+				     clock_duration(histogram_bound_ns(bucket - last)).string,
+				     histogram->counts[bucket], total);
 	}
 }

@@ -11,10 +11,15 @@
 /* node_exporter runs as another user, and the figures name nobody. */
 #define METRICS_MODE 0644
 
-void metrics_init(struct metrics *metrics, const cpu_set_t *cpus)
+void metrics_init(struct metrics *metrics, const cpu_set_t *heartbeats, const cpu_set_t *all)
 {
-	metrics->cpus = memory_alloc((size_t)CPU_COUNT(cpus), sizeof(*metrics->cpus));
-	FOR_EACH_CPU (cpu, cpus)
+	const cpu_set_t others = cpus_without(all, heartbeats);
+
+	metrics->cpus = memory_share((size_t)CPU_COUNT(all), sizeof(*metrics->cpus));
+	FOR_EACH_CPU (cpu, heartbeats)
+		metrics->cpus[metrics->cpu_count++].cpu = cpu;
+	metrics->heartbeat_count = metrics->cpu_count;
+	FOR_EACH_CPU (cpu, &others)
 		metrics->cpus[metrics->cpu_count++].cpu = cpu;
 }
 
@@ -49,6 +54,14 @@ static void print_lateness(FILE *out, const struct cpu_metrics *metrics)
 	static const char name[] = "poor_perf_heartbeat_lateness_seconds";
 	int64_t beats = 0;
 
+	/* The finest buckets are those of a real-time heartbeat: 1, 2 and 5 us. */
+	for (int us = 1; metrics->lateness.by_microsecond && us <= 5; us++) {
+		beats += metrics->lateness.by_microsecond[us - 1];
+		if (us <= 2 || us == 5)
+			fprintf(out, "%s_bucket{cpu=\"%d\",le=\"%de-06\"} %" PRId64 "\n", name,
+				metrics->cpu, us, beats);
+	}
+	beats = 0;
 	for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
 		char bound[16] = "+Inf";
 
@@ -86,14 +99,43 @@ static void print_cpus(FILE *out, const struct metrics *metrics)
 	for (one = metrics->cpus; one < end; one++)
 		fprintf(out, "poor_perf_starved_seconds_total{cpu=\"%d\"} %.6f\n", one->cpu,
 			seconds(one->starved_ns));
-	describe(out, "heartbeat_lateness_seconds", "histogram", "How late a normal task woke.");
-	for (one = metrics->cpus; one < end; one++)
+}
+
+static void print_heartbeats(FILE *out, const struct metrics *metrics)
+{
+	static const char *const figures[] = { "min", "mean", "max" };
+	const struct cpu_metrics *end = metrics->cpus + metrics->heartbeat_count;
+	char name[64];
+
+	describe(out, "heartbeat_lateness_seconds", "histogram", "How late the heartbeat woke.");
+	for (const struct cpu_metrics *one = metrics->cpus; one < end; one++)
 		print_lateness(out, one);
+	for (size_t i = 0; i < COUNT_OF(figures); i++) {
+		snprintf(name, sizeof(name), "heartbeat_lateness_%s_seconds", figures[i]);
+		describe(out, name, "gauge", "Of all beats so far.");
+		for (const struct cpu_metrics *one = metrics->cpus; one < end; one++) {
+			const struct histogram *lateness = &one->lateness;
+			int64_t beats = lateness->beats;
+			const int64_t ns[] = { lateness->least_ns, lateness->sum_ns / MAX(beats, 1),
+					       lateness->worst_ns };
+
+			if (beats)
+				fprintf(out, "poor_perf_%s{cpu=\"%d\"} %.9f\n", name, one->cpu,
+					seconds(ns[i]));
+		}
+	}
 }
 
 static void print_metrics(FILE *out, const struct metrics *metrics)
 {
 	print_cpus(out, metrics);
+	print_heartbeats(out, metrics);
+	describe(out, "misses_total", "counter", "Times that a thread was late, explained or not.");
+	for (enum stall_source source = SOURCE_REALTIME_HEARTBEAT; source <= SOURCE_LATE; source++)
+		fprintf(out, "poor_perf_misses_total{source=\"%s\"} %" PRId64 "\n",
+			source_names[source], metrics->misses[source]);
+	print_single(out, "refused_lines_total", "counter", "Late lines that could not be used.",
+		     metrics->refused_lines);
 	describe(out, "sessions_total", "counter", "Sessions written.");
 	for (enum session_kind kind = SESSION_WATCHDOG; kind <= SESSION_ONESHOT; kind++)
 		fprintf(out, "poor_perf_sessions_total{trigger=\"%s\"} %" PRId64 "\n",

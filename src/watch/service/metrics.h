@@ -18,6 +18,9 @@ struct cpu_metrics {
 struct metrics {
 	struct cpu_metrics *cpus;
 	size_t cpu_count;
+	size_t heartbeat_count; /* the first so many have one */
+	_Atomic int64_t misses[SOURCE_COUNT];
+	_Atomic int64_t refused_lines;
 	_Atomic int64_t sessions[SESSION_KIND_COUNT];
 	_Atomic int64_t unprofiled_stalls;
 	_Atomic int64_t failures;
@@ -25,8 +28,9 @@ struct metrics {
 	_Atomic bool trace_shed;
 };
 
-/* Its memory is never freed: the heartbeats use it until exit. */
-void metrics_init(struct metrics *metrics, const cpu_set_t *cpus);
+/* Its memory is shared with the heartbeats, and never freed. all includes the CPUs that have one.
+ */
+void metrics_init(struct metrics *metrics, const cpu_set_t *heartbeats, const cpu_set_t *all);
 
 /* cpu must be one of those watched. */
 struct cpu_metrics *metrics_of_cpu(const struct metrics *metrics, int cpu);

@@ -6,12 +6,10 @@
 #include "analysis/breakdowns.h"
 #include "perf/data/trace_file.h"
 #include "sys/cgroup.h"
-#include "sys/files.h"
+#include "sys/kallsyms.h"
 #include "ui/log.h"
-#include "watch/detect/detector.h"
 #include "watch/detect/snapshot.h"
-
-#define LARGEST_KALLSYMS_BYTES ((size_t)128 << 20)
+#include "watch/write/explain.h"
 
 /* A share is worth looking up from this part of the stall on. */
 #define NOTABLE_PART 20
@@ -21,9 +19,12 @@
 #define SHORTEST_SILENCE_NS (4 * MILLISECOND_NS)
 
 /* Only a sampler that runs on a timer, and ran throughout, makes interrupts certain to come. */
-static int64_t silence_ns(const struct session *session)
+static int64_t silence_ns(const struct job *job)
 {
-	if (!session_samples_by_timer(session) || !text_is(text_of(session->recorder), "history"))
+	const struct session *session = &job->session;
+
+	if (job->unsampled || !session_samples_by_timer(session) ||
+	    !text_is(text_of(session->recorder), "history"))
 		return NEVER_NS;
 	return MAX(SILENT_PERIODS * SECOND_NS / session->frequency_hz, SHORTEST_SILENCE_NS);
 }
@@ -33,11 +34,14 @@ static void choose_events(const struct job *job, struct trace_events *trace)
 	const struct session *session = &job->session;
 	int64_t first_ns = job->screen_from_ns ?: NEVER_NS;
 
-	*trace = (struct trace_events){ .until_ns = NEVER_NS };
-	if (job->screen_from_ns)
+	*trace = (struct trace_events){ .until_ns = NEVER_NS, .streamed = job->streamed };
+	if (job->screen_from_ns || job->has_misses || job->seeks_longest)
 		trace->cpus = session->cpus;
+	if (job->seeks_longest)
+		first_ns = job->from_ns;
 	for (size_t i = 0; i < session->incident_count; i++) {
-		cpus_add(&trace->cpus, session->incidents[i].stall.cpu);
+		if (!job->has_misses)
+			cpus_add(&trace->cpus, session->incidents[i].stall.cpu);
 		first_ns = MIN(first_ns, session->incidents[i].stall.start_ns);
 	}
 	trace->from_ns = MAX(first_ns - JOB_TRACE_BEFORE_NS, job->trace_from_ns);
@@ -65,22 +69,12 @@ static void read_trace(const struct job *job, struct trace_events *trace, struct
 		task_tree_add_trace(tasks, &trace->events[i]);
 }
 
-/* A handler's address is where a function starts. Lines are "ADDRESS TYPE NAME [MODULE]". */
-static void name_handler(struct share *share, struct buffer *symbols)
+static void name_handler(struct share *share, struct buffer *kallsyms)
 {
-	struct error ignored;
-	uint64_t address;
+	struct text name = kallsyms_name(kallsyms, share->handler);
 
-	if (!symbols->length)
-		file_load("/proc/kallsyms", LARGEST_KALLSYMS_BYTES, symbols, &ignored);
-	for (struct text rest = buffer_text(symbols); rest.length && !share->holder.function;) {
-		struct text line = text_cut(&rest, '\n');
-
-		if (!text_to_hex(text_word(&line), &address) || address != share->handler)
-			continue;
-		text_word(&line);
-		share->holder.function = text_duplicate(text_word(&line));
-	}
+	if (name.length && !share->holder.function)
+		share->holder.function = text_duplicate(name);
 }
 
 /* The trace has no policy and no cgroup. A task that is still there, and unchanged, can tell. */
@@ -95,49 +89,62 @@ static void look_up_task(struct suspect *task)
 	memcpy(task->cgroup, now.cgroup, sizeof(task->cgroup));
 }
 
-static void complete_shares(struct incident *incident, struct buffer *symbols)
+static void complete_share(struct share *share, struct buffer *kallsyms)
 {
-	for (size_t i = 0; i < incident->share_count; i++) {
-		struct share *share = &incident->shares[i];
-
-		if (share->others || share->ns < stall_length_ns(&incident->stall) / NOTABLE_PART)
-			continue;
-		if (share->kind == SHARE_TASK)
-			look_up_task(&share->holder.culprit);
-		else if (share->kind == SHARE_IRQ && share->handler)
-			name_handler(share, symbols);
-	}
+	if (share->holder.culprit.tid > 0)
+		look_up_task(&share->holder.culprit);
+	if (share->kind == SHARE_IRQ && share->handler)
+		name_handler(share, kallsyms);
+	if (share->kind == SHARE_THROTTLED && share->holder.culprit.tid > 0)
+		explain_limit(&share->holder);
 }
 
-void account_job(const struct settings *settings, struct job *job)
+static void complete_shares(struct incident *incident, struct buffer *kallsyms)
+{
+	for (size_t i = 0; i < incident->share_count; i++)
+		if (!incident->shares[i].others &&
+		    incident->shares[i].ns >= stall_length_ns(&incident->stall) / NOTABLE_PART)
+			complete_share(&incident->shares[i], kallsyms);
+	for (size_t i = 0; i < incident->link_count; i++)
+		complete_share(&incident->links[i], kallsyms);
+}
+
+int account_job(const struct settings *settings, struct job *job)
 {
 	struct session *session = &job->session;
-	struct buffer symbols = { 0 };
+	struct buffer kallsyms = { 0 };
 	struct task_tree tasks = { 0 };
+	struct session_trace known;
 	struct trace_events trace;
+	int refused_lines = 0;
 
-	if (!job->file_counts[JOB_TRACER] || (!session->incident_count && !job->screen_from_ns))
-		return;
+	if (!job->file_counts[JOB_TRACER] ||
+	    (!session->incident_count && !job->screen_from_ns && !job->seeks_longest))
+		return 0;
 	choose_events(job, &trace);
 	read_trace(job, &trace, &tasks);
-	breakdowns_add(
-		&(struct session_trace){ .events = trace.events,
-					 .count = trace.count,
-					 .tasks = &tasks,
-					 .supervisor = getppid(),
-					 .threshold_ns = settings->threshold_ns,
-					 .beat_period_ns = timing_period_ns(settings->threshold_ns),
-					 .silence_ns = silence_ns(session),
-					 .expected = settings->expected,
-					 .search_from_ns = job->screen_from_ns,
-					 .search_until_ns = job->screen_until_ns,
-					 .most_incidents = JOB_INCIDENTS },
-		session);
+	known = (struct session_trace){ .events = trace.events,
+					.count = trace.count,
+					.tasks = &tasks,
+					.supervisor = getppid(),
+					.threshold_ns = settings->threshold_ns,
+					.beat_period_ns = settings->period_ns,
+					.silence_ns = silence_ns(job),
+					.expected = settings->expected,
+					.search_from_ns = job->screen_from_ns,
+					.search_until_ns = job->screen_until_ns,
+					.most_incidents = JOB_INCIDENTS,
+					.cpus = trace.cpus };
+	if (!job->has_misses)
+		breakdowns_add(&known, session);
+	if (job->has_misses || job->seeks_longest)
+		refused_lines = explain_misses(settings, job, &known, &kallsyms);
 	for (size_t i = 0; i < session->incident_count; i++)
-		complete_shares(&session->incidents[i], &symbols);
-	buffer_free(&symbols);
+		complete_shares(&session->incidents[i], &kallsyms);
+	buffer_free(&kallsyms);
 	task_tree_free(&tasks);
 	free(trace.events);
+	return refused_lines;
 }
 
 static void complete_task(struct suspect *task)
@@ -156,4 +163,7 @@ void account_complete_tasks(struct incident *incident)
 		complete_task(&incident->suspects[i]);
 	for (size_t i = 0; i < incident->share_count; i++)
 		complete_task(&incident->shares[i].holder.culprit);
+	for (size_t i = 0; i < incident->link_count; i++)
+		complete_task(&incident->links[i].holder.culprit);
+	complete_task(&incident->subject);
 }

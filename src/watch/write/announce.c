@@ -3,7 +3,11 @@
 #include "ui/log.h"
 #include "view/advice.h"
 #include "view/breakdown.h"
+#include "view/chain.h"
 #include "view/verdict.h"
+
+/* Of more misses than this in a session, only the longest is logged. */
+#define MISSES_LOGGED 8
 
 void announce_verdict(const struct incident *incident, const char *reason)
 {
@@ -22,25 +26,43 @@ void announce_verdict(const struct incident *incident, const char *reason)
 
 static void announce_profiled(const struct session *session, const struct incident *incident)
 {
-	struct buffer victims = { 0 };
+	struct buffer words = { 0 };
 
 	announce_verdict(incident, NULL);
-	verdict_victims(incident, &victims);
+	verdict_victims(incident, &words);
 	if (incident->verdict.stack)
 		log_info("  stack: %s", incident->verdict.stack);
-	if (victims.length)
-		log_info("  victims: %s", buffer_string(&victims));
+	if (words.length)
+		log_info("  victims: %s", buffer_string(&words));
+	words.length = 0;
+	chain_words(incident, &words);
+	if (words.length)
+		log_info("  chain: %s", buffer_string(&words));
 	log_info("  try: %s", advice_for(session, incident));
-	buffer_free(&victims);
+	buffer_free(&words);
 }
 
 void announce_session(const struct session *session)
 {
-	for (size_t i = 0; i < session->incident_count; i++)
+	const struct incident *longest = verdict_longest(&(struct filter){ 0 }, session);
+	bool many = session->incident_count > MISSES_LOGGED && longest->stall.source;
+	struct buffer omitted = { 0 };
+
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct incident *incident = &session->incidents[i];
+
 		if (session->kind == SESSION_UNPROFILED)
-			announce_verdict(&session->incidents[i], session->failure);
-		else
-			announce_profiled(session, &session->incidents[i]);
+			announce_verdict(incident, session->failure);
+		else if (!many || incident == longest)
+			announce_profiled(session, incident);
+	}
+	if (many)
+		log_info("the session explains %zu shorter stalls too",
+			 session->incident_count - 1);
+	verdict_omitted(session, &omitted);
+	if (omitted.length)
+		log_warning("%s", buffer_string(&omitted));
+	buffer_free(&omitted);
 }
 
 void announce_in_profile(const struct session *session, struct buffer *out)

@@ -31,7 +31,7 @@ void convert_describe(const struct settings *settings)
 	session_writer_print_command(&plan);
 }
 
-struct job_path convert_gather(const struct job *job)
+struct job_path convert_gather(const struct settings *settings, const struct job *job)
 {
 	int sample_files = job->file_counts[JOB_SAMPLER];
 	struct job_path data = job_path(job, "perf.data");
@@ -42,14 +42,15 @@ struct job_path convert_gather(const struct job *job)
 				 .processes = maps.processes,
 				 .cpus = job->session.cpus,
 				 .from_ns = job->from_ns,
-				 .until_ns = job->until_ns };
+				 .until_ns = job->until_ns,
+				 .drops_data_mappings =
+					 settings->sampling.call_graph != CALL_GRAPH_DWARF };
 	struct error error;
 
 	if (sample_files <= 0)
 		return (struct job_path){ "" };
 	for (enum job_perf perf = 0; perf <= JOB_TRACKER; perf++)
-		for (int number = 0; number < job->file_counts[perf]; number++)
-			args_add(&files[perf], job_data_path(job, perf, number).string);
+		job_data_paths(job, perf, &files[perf]);
 	saved_maps_read(job, &maps);
 	splice.process_count = maps.count;
 	unlink(data.string);

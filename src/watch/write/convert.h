@@ -8,7 +8,7 @@
 #include "watch/settings.h"
 
 /* Makes one perf.data of the job's files, and returns its path; empty if there is none. */
-struct job_path convert_gather(const struct job *job);
+struct job_path convert_gather(const struct settings *settings, const struct job *job);
 
 /* Spools the rows in writer. The session is judged even when this fails, from whatever there is. */
 int convert_job(const struct settings *settings, struct job *job, const char *data_path,

@@ -16,6 +16,8 @@ static const struct field assignment_fields[] = {
 	PASSED("perf", FIELD_STRING, settings.sampling.perf),
 	PASSED("call_graph", FIELD_INT, settings.sampling.call_graph),
 	PASSED("threshold_ns", FIELD_INT64, settings.threshold_ns),
+	PASSED("miss_threshold_ns", FIELD_INT64, settings.miss_threshold_ns),
+	PASSED("period_ns", FIELD_INT64, settings.period_ns),
 	PASSED("history_ns", FIELD_INT64, settings.history_ns),
 	PASSED("duration_ns", FIELD_INT64, settings.duration_ns),
 	PASSED("inlined", FIELD_BOOL, settings.inlined),
@@ -37,6 +39,10 @@ static const struct field assignment_fields[] = {
 	PASSED("screen_from_ns", FIELD_INT64, job.screen_from_ns),
 	PASSED("screen_until_ns", FIELD_INT64, job.screen_until_ns),
 	PASSED("refusal", FIELD_STRING, job.refusal),
+	PASSED("has_misses", FIELD_BOOL, job.has_misses),
+	PASSED("seeks_longest", FIELD_BOOL, job.seeks_longest),
+	PASSED("streamed", FIELD_BOOL, job.streamed),
+	PASSED("unsampled", FIELD_BOOL, job.unsampled),
 	PASSED("tracer_pid", FIELD_INT, job.perf_pids[JOB_TRACER]),
 	PASSED("sampler_pid", FIELD_INT, job.perf_pids[JOB_SAMPLER]),
 	PASSED("tracker_pid", FIELD_INT, job.perf_pids[JOB_TRACKER]),
@@ -55,7 +61,7 @@ static const struct message_form pattern_form = { "expect", pattern_fields };
 
 void handoff_note_stalls(struct outcome *outcome, const struct session *session)
 {
-	outcome->stall_count = MIN(session->incident_count, JOB_INCIDENTS);
+	outcome->stall_count = MIN(session->incident_count, JOB_MISSES);
 	for (size_t i = 0; i < outcome->stall_count; i++) {
 		const struct incident *incident = &session->incidents[i];
 		struct outcome_stall *noted = &outcome->stalls[i];
@@ -148,7 +154,7 @@ int handoff_read(int fd, struct assignment *assignment, struct error *error)
 	    pread(fd, buffer_reserve(&lines, (size_t)size), (size_t)size, JOB_OFFSET) == size)
 		read_messages((struct text){ lines.bytes, (size_t)size }, assignment);
 	buffer_free(&lines);
-	if (!assignment->settings.output || assignment->job.session.incident_count > JOB_INCIDENTS)
+	if (!assignment->settings.output || assignment->job.session.incident_count > JOB_MISSES)
 		return error_set(error, "the worker was given no job; only poor-perf starts it");
 	return 0;
 }

@@ -32,7 +32,8 @@ struct outcome {
 	bool failed;
 	_Atomic int failures;
 	int64_t lost_samples;
-	struct outcome_stall stalls[JOB_INCIDENTS];
+	int refused_lines;
+	struct outcome_stall stalls[JOB_MISSES];
 	size_t stall_count;
 };
 

@@ -72,7 +72,7 @@ static void match_written(struct job_queue *queue, struct stall *ended)
 {
 	struct stall *written = last_written_on(queue, ended->cpu);
 
-	if (!written->ongoing)
+	if (!written->ongoing || stall_has_subject(ended))
 		return;
 	ended->starved_ns += ended->start_ns - written->start_ns;
 	ended->start_ns = written->start_ns;
@@ -87,16 +87,23 @@ static void count_stalls(struct job_queue *queue, const struct job *job)
 
 	for (size_t i = 0; i < outcome->stall_count; i++) {
 		const struct outcome_stall *noted = &outcome->stalls[i];
-		struct cpu_metrics *metrics = metrics_of_cpu(queue->metrics, noted->stall.cpu);
+		struct cpu_metrics *metrics;
 
+		/* The longest delay is given on request, however short it was. */
+		if (noted->stall.source == SOURCE_LONGEST)
+			continue;
+		queue->metrics->misses[noted->stall.source]++;
+		queue->metrics->unprofiled_stalls += job->refusal != NULL;
+		if (noted->stall.cpu < 0)
+			continue;
+		metrics = metrics_of_cpu(queue->metrics, noted->stall.cpu);
 		metrics->stalls[noted->cause]++;
 		for (int kind = 0; kind < SHARE_KIND_COUNT; kind++)
 			metrics->share_ns[kind] += noted->share_ns[kind];
-		if (noted->stall.ongoing)
+		if (noted->stall.ongoing && !stall_has_subject(&noted->stall))
 			*last_written_on(queue, noted->stall.cpu) = noted->stall;
-		if (job->screen_from_ns)
+		if (job->screen_from_ns || noted->stall.source == SOURCE_REALTIME_HEARTBEAT)
 			metrics->starved_ns += noted->stall.starved_ns;
-		queue->metrics->unprofiled_stalls += job->refusal != NULL;
 	}
 }
 
@@ -109,6 +116,8 @@ static void finish_first(struct job_queue *queue)
 	count_stalls(queue, job);
 	queue->metrics->sessions[job->session.kind] += profiled;
 	queue->found_sessions += profiled && job->screen_from_ns;
+	queue->empty_sessions += job->has_misses && !job->refusal && !outcome->stall_count;
+	queue->metrics->refused_lines += outcome->refused_lines;
 	queue->metrics->lost_samples += outcome->lost_samples;
 	if (job_is_session(queue->jobs) || !outcome->written)
 		queue->last_failed = outcome->failed || !outcome->finished;

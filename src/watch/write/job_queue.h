@@ -21,6 +21,7 @@ struct job_queue {
 	struct outcome *outcome;
 	struct stall *last_written; /* for each CPU of the metrics, as the output has it */
 	int found_sessions;	    /* written by jobs that screened; the caller takes them away */
+	int empty_sessions;	    /* of misses that all came to nothing; likewise */
 	int64_t retry_ns;
 	int deaths;   /* of workers on the first job */
 	int refusals; /* failed starts of a worker, in a row */

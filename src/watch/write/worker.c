@@ -141,7 +141,7 @@ static void convert(struct work *work, bool salvage)
 	struct outcome *outcome = work->outcome;
 	struct error error;
 
-	work->data = convert_gather(work->job);
+	work->data = convert_gather(work->settings, work->job);
 	if (salvage && job_is_session(work->job)) {
 		error_set(&error, "the session could not be finished");
 		rescue(work, &error);
@@ -195,8 +195,12 @@ static void narrow_to_stalls(const struct settings *settings, struct job *job)
 	}
 	job->from_ns = from_ns;
 	job->until_ns = MIN(job->until_ns, until_ns);
-	if (!job->refusal)
-		return;
+}
+
+static void leave_unprofiled(struct job *job)
+{
+	struct session *session = &job->session;
+
 	session->kind = SESSION_UNPROFILED;
 	session->failure = text_duplicate(text_of(job->refusal));
 	job->file_counts[JOB_SAMPLER] = 0;
@@ -209,14 +213,16 @@ static bool account(struct work *work, bool salvage)
 	struct job *job = work->job;
 
 	if (!salvage)
-		account_job(work->settings, job);
+		work->outcome->refused_lines = account_job(work->settings, job);
 	if (job->screen_from_ns && job->session.incident_count)
 		narrow_to_stalls(work->settings, job);
+	if (job->refusal)
+		leave_unprofiled(job);
 
 	/* The trace may have put a stall's start earlier. */
 	for (size_t i = 0; i < job->session.incident_count; i++)
 		job->from_ns = MIN(job->from_ns, job->session.incidents[i].stall.start_ns);
-	return !job->screen_from_ns || job->session.incident_count;
+	return (!job->screen_from_ns && !job->has_misses) || job->session.incident_count;
 }
 
 static void do_job(struct assignment *assignment, struct outcome *outcome)
@@ -224,6 +230,7 @@ static void do_job(struct assignment *assignment, struct outcome *outcome)
 	struct work work = { &assignment->settings, &assignment->job, .outcome = outcome };
 
 	if (!account(&work, assignment->salvage)) {
+		outcome->stall_count = 0;
 		outcome->finished = true;
 		return;
 	}

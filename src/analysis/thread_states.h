@@ -1,0 +1,65 @@
+/*
+ * What state each thread was in, from the events of all traced CPUs in order of time. It keeps only
+ * each thread's present state, and passes every interval on as it ends.
+ */
+#pragma once
+
+#include "profile/sample.h"
+#include "profile/trace.h"
+#include "sys/cpus.h"
+#include "sys/hashmap.h"
+
+enum thread_state {
+	THREAD_UNKNOWN,
+	THREAD_IN_SLACK, /* the time for which it set its timer has come, and the timer's slack not
+			  */
+	THREAD_RUNNING,
+	THREAD_INTERRUPTED,
+	THREAD_OVERDUE, /* its timer has expired, and has yet to wake it */
+	THREAD_RUNNABLE,
+
+	/* These end when something wakes it. */
+	THREAD_ASLEEP,
+	THREAD_UNINTERRUPTIBLE,
+	THREAD_SPINNING, /* in the kernel, for the running owner of a priority-inheritance lock */
+};
+
+/* The wakers that are not threads. */
+enum { WAKER_UNKNOWN = -1, WAKER_INTERRUPT };
+
+struct thread_interval {
+	int64_t start_ns;
+	int64_t end_ns;
+	int tid;
+	int waker; /* of a wait that has ended */
+	enum thread_state state;
+	int16_t cpu; /* that it ran or waited on; of a sleep, the one that it left */
+	int16_t waker_cpu;
+	int16_t prio;	      /* its own, and not one that it has inherited */
+	bool open;	      /* it goes on after end_ns */
+	bool preempted;	      /* it began so */
+	bool boosts_owner;    /* the thread waits for a priority-inheritance lock */
+	bool by_timer;	      /* the waker was */
+	bool has_stack;	      /* the event at start_ns does */
+	bool waker_has_stack; /* the event at end_ns does */
+};
+
+/* The caller sets the first three. name is the latest that the trace gave the thread, or "". */
+struct thread_states {
+	cpu_set_t traced;
+	void (*visit)(void *context, const struct thread_interval *interval, const char *name);
+	void *context;
+
+	struct hashmap threads;
+	struct hashmap timers;
+	struct cpu_state *cpus;
+};
+
+/* A hole has the time of the event that follows it. */
+void thread_states_add(struct thread_states *states, const struct trace_event *event);
+
+/* Visits each thread's present interval, as open and lasting until then. */
+void thread_states_visit_open(struct thread_states *states, int64_t until_ns);
+
+/* Leaves it ready to begin again. */
+void thread_states_free(struct thread_states *states);

@@ -1,0 +1,118 @@
+#include "analysis/traced_stacks.h"
+
+#include "analysis/wait_reason.h"
+
+/* Of an incident, shares and links together. */
+#define MOST_TARGETS 1024
+
+void traced_stacks_init(struct traced_stacks *stacks, struct session *session)
+{
+	*stacks = (struct traced_stacks){ .session = session };
+	for (size_t i = 0; i < session->incident_count; i++)
+		for (size_t use = 0; use < session->incidents[i].stack_count; use++)
+			hashmap_add(&stacks->times,
+				    HASHMAP_KEY(session->incidents[i].stacks[use].time_ns));
+}
+
+static struct verdict *holder_of(const struct incident *incident, const struct stack_use *use)
+{
+	return &(use->of_link ? incident->links : incident->shares)[use->index].holder;
+}
+
+static int owner_of(size_t incident, const struct stack_use *use)
+{
+	return (int)incident * MOST_TARGETS + 2 * use->index + use->of_link;
+}
+
+static bool is_system_library(const struct frame *frame)
+{
+	static const char *const names[] = { "libc.so", "libc-",    "libpthread", "librt",
+					     "ld-musl", "ld-linux", "[vdso]" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (text_starts_with(text_basename(frame->path), names[i]))
+			return true;
+	return false;
+}
+
+/* The program's own function says more than the C library's, or the kernel's, that it called. */
+static size_t telling_frame(const struct sample *sample)
+{
+	size_t first_user = 0;
+
+	while (first_user < sample->depth && sample->frames[first_user].kind != FRAME_USER)
+		first_user++;
+	for (size_t i = first_user; i < sample->depth && sample->frames[i].path.length; i++)
+		if (!is_system_library(&sample->frames[i]))
+			return i;
+	return first_user < sample->depth ? first_user : 0;
+}
+
+/* Without the frames of the interrupt or the scheduler that raised the event. */
+static struct sample own_part(const struct sample *sample, const struct stack_use *use)
+{
+	size_t skipped = kernel_frames_of_event(sample, !use->of_link && !use->is_wait);
+	struct sample own = *sample;
+
+	own.frames += skipped;
+	own.depth -= skipped;
+
+	/* Unwinding ends in a frame of no file, where the copy of the stack runs out. */
+	while (own.depth && own.frames[own.depth - 1].address == UINT64_MAX)
+		own.depth--;
+	return own;
+}
+
+/* A stack cannot make an uninterruptible sleep one that the thread chose. */
+static void refine_wait(enum wait_kind *wait, const struct sample *sample)
+{
+	enum wait_kind seen = wait_reason_of(sample);
+
+	if (seen >= WAIT_MUTEX || (seen && *wait < WAIT_MUTEX))
+		*wait = seen;
+}
+
+void traced_stacks_add(struct traced_stacks *stacks, const struct sample *sample)
+{
+	for (size_t i = 0; i < stacks->session->incident_count; i++) {
+		const struct incident *incident = &stacks->session->incidents[i];
+
+		for (size_t j = 0; j < incident->stack_count; j++) {
+			const struct stack_use *use = &incident->stacks[j];
+			struct kernel_context context;
+			struct sample own;
+
+			if (use->time_ns != sample->time_ns || use->tid != sample->tid)
+				continue;
+			if (use->is_wait)
+				refine_wait(&holder_of(incident, use)->wait, sample);
+			own = own_part(sample, use);
+			if (!own.depth)
+				continue;
+			context = kernel_context_of(&own);
+			code_tally_add_frame(&stacks->tally, owner_of(i, use), &own,
+					     telling_frame(&own), &context);
+		}
+	}
+}
+
+void traced_stacks_finish(struct traced_stacks *stacks)
+{
+	for (size_t i = 0; i < stacks->session->incident_count; i++) {
+		const struct incident *incident = &stacks->session->incidents[i];
+
+		for (size_t j = 0; j < incident->stack_count; j++) {
+			struct verdict *holder = holder_of(incident, &incident->stacks[j]);
+
+			if (holder->stack)
+				continue;
+			code_tally_name(&stacks->tally, owner_of(i, &incident->stacks[j]), holder);
+
+			/* These are not the sampler's, and come at no even pace. */
+			holder->culprit_samples = holder->function_samples = -1;
+			holder->kernel_samples = -1;
+		}
+	}
+	hashmap_free(&stacks->times);
+	code_tally_free(&stacks->tally);
+}

@@ -1,0 +1,17 @@
+/*
+ * What a blocked thread waits for, by the stack with which it left the CPU.
+ */
+#pragma once
+
+#include "profile/incident.h"
+#include "profile/sample.h"
+
+/* By the kernel's frames, and in broad terms. */
+enum wait_kind wait_reason_in_kernel(const struct sample *sample);
+
+/* Also tells a mutex from a condition, a major fault from other I/O, and mmap_lock from the rest.
+ */
+enum wait_kind wait_reason_of(const struct sample *sample);
+
+/* "blocked on disk I/O" */
+const char *wait_reason_words(enum wait_kind wait);
