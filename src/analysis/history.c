@@ -21,7 +21,8 @@ static void keep_interval(void *context, const struct thread_interval *interval,
 	    last->end_ns == next.start_ns) {
 		last->end_ns = next.end_ns;
 		last->prio = next.prio;
-	} else if (next.state != THREAD_UNKNOWN) {
+	} else if (next.state != THREAD_UNKNOWN &&
+		   (next.state < THREAD_ASLEEP || !next.cut_short)) {
 		*MEMORY_PUSH(list->intervals, list->count, list->capacity) = next;
 	}
 }

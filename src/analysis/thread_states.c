@@ -71,14 +71,18 @@ static bool is_on_cpu(const struct thread *thread)
 	       thread->now.state == THREAD_SPINNING;
 }
 
-/* Any thread that belongs to the CPU may have run there. */
-static void begin_hole(struct thread_states *states, int cpu)
+/*
+ * Any thread that belongs to the CPU may have run there. But if only a switch is missing, those
+ * that did have events of their own.
+ */
+static void begin_hole(struct thread_states *states, int cpu, bool only_a_switch)
 {
 	for (size_t id = 0; id < states->threads.count; id++) {
 		struct thread *thread = hashmap_value(&states->threads, id);
 
-		if (thread->now.cpu != cpu)
+		if (thread->now.cpu != cpu || (only_a_switch && !is_on_cpu(thread)))
 			continue;
+		thread->now.cut_short = true;
 		change(states, thread, THREAD_UNKNOWN, states->cpus[cpu].last_ns, cpu);
 		thread->booster = 0;
 	}
@@ -303,7 +307,7 @@ void thread_states_add(struct thread_states *states, const struct trace_event *e
 
 	/* If another thread is on the CPU than we know of, a switch has gone missing. */
 	if (cpu->traced_ns && (event->kind == TRACE_HOLE || event->tid != cpu->tid))
-		begin_hole(states, event->cpu);
+		begin_hole(states, event->cpu, event->kind != TRACE_HOLE);
 	if (event->kind == TRACE_HOLE)
 		return;
 	if (!cpu->traced_ns)

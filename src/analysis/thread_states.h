@@ -37,6 +37,7 @@ struct thread_interval {
 	int16_t waker_cpu;
 	int16_t prio;	      /* its own, and not one that it has inherited */
 	bool open;	      /* it goes on after end_ns */
+	bool cut_short;	      /* by a hole, so how it ended is not known */
 	bool preempted;	      /* it began so */
 	bool boosts_owner;    /* the thread waits for a priority-inheritance lock */
 	bool by_timer;	      /* the waker was */

@@ -87,7 +87,7 @@ void traced_stacks_add(struct traced_stacks *stacks, const struct sample *sample
 			if (use->is_wait)
 				refine_wait(&holder_of(incident, use)->wait, sample);
 			own = own_part(sample, use);
-			if (!own.depth)
+			if (!own.depth || text_is(own.frames[telling_frame(&own)].path, "[vdso]"))
 				continue;
 			context = kernel_context_of(&own);
 			code_tally_add_frame(&stacks->tally, owner_of(i, use), &own,

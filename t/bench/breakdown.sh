@@ -28,7 +28,7 @@ scene_flood() { hog 100 -w softirq; }
 scene_nice() { nice -n -20 taskset -c 0 "$HELPERS/hog" -c $CPU -t 500 -p other -N culprit; }
 scene_cgroup() {
 	local group
-	group=$(cpu_cgroup "poor-perf-bench.$$")
+	group=$(make_cgroup cpu "poor-perf-bench.$$")
 	if is_cgroup_v2; then echo 10000 >"$group/cpu.weight"; else echo 102400 >"$group/cpu.shares"; fi
 	within "$group" taskset -c 0 "$HELPERS/hog" -c $CPU -t 500 -p other -N culprit
 	# The weight is read when the session is written.

@@ -47,18 +47,22 @@ try() {
 	echo "$(sum 1 results) $(sum 2 results) $(sum 3 results) $(sum 4 results)" >>"$SCORES"
 	# shellcheck disable=SC2059
 	printf "$ROW" "$1" "$2" "$(sum 1 results)" "$(sum 2 results)" \
-		"$([[ $5 == - ]] && echo - || sum 3 results)" "$([[ $6 == burst ]] && sum 4 results || echo -)"
+		"$([[ $5 == - ]] && echo - || sum 3 results)" "$([[ $6 == burst* ]] && sum 4 results || echo -)"
 }
 
 heading "Staged misses, of $TRIALS"
 # shellcheck disable=SC2059
 printf "$ROW" miss 'seen by' right 'wrong culprit' function timed
 SCORES=bursts
-for detector in heartbeat thread; do
-	for us in 200 1000 5000; do
-		try "a burst of $us us" $detector realtime . burst_work burst -u $us
-	done
+
+# An idle virtual CPU often wakes later than a short burst lasts, and that is then rightly the cause.
+chrt --idle 0 taskset -c $CPU timeout 300 sh -c 'while :; do :; done' &
+awake=$!
+for us in 200 1000 5000; do
+	try "a burst of $us us" heartbeat realtime . burst_work burst-alone -u $us
+	try "a burst of $us us" thread realtime . burst_work burst -u $us
 done
+kill $awake
 
 SCORES=cases
 try 'an intruder on a poller' thread realtime . burst_work poller
@@ -75,7 +79,7 @@ try mmap_lock thread blocked mmap_lock - mmap-lock -o 0
 try 'a late timer' late timer slack - slack -u 20000
 try 'its own overrun' late own . solve_kinematics overrun
 
-limited=$(cpu_cgroup "poor-perf-bench.$$")
+limited=$(make_cgroup cpu "poor-perf-bench.$$")
 set_quota "$limited" 20000 100000
 GROUP=$limited try 'a spent quota' thread throttled 'cpu quota 20000' - quota -u 15000
 if set_realtime_budget "$limited" 20000 100000 2>/dev/null; then

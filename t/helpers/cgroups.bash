@@ -1,11 +1,11 @@
-# Cgroups with the CPU controller, in either version, for tests and benchmarks.
+# Cgroups, in either version, for tests and benchmarks.
 
 is_cgroup_v2() { [[ -e /sys/fs/cgroup/cgroup.controllers ]]; }
 
-# cpu_cgroup NAME: makes one, and prints its directory.
-cpu_cgroup() {
-	local group=/sys/fs/cgroup/cpu/$1
-	if is_cgroup_v2; then group=/sys/fs/cgroup/$1; fi
+# make_cgroup CONTROLLER NAME: makes one, and prints its directory.
+make_cgroup() {
+	local group=/sys/fs/cgroup/$1/$2
+	if is_cgroup_v2; then group=/sys/fs/cgroup/$2; fi
 	mkdir "$group" && echo "$group"
 }
 

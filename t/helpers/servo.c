@@ -78,15 +78,18 @@ static pthread_t start(void *(*run)(void *), void *argument)
 	return thread;
 }
 
-static void report(int64_t from_ns)
+static void report_between(int64_t from_ns, int64_t to_ns)
 {
-	int64_t to_ns = now_ns();
-
 	if (fifo >= 0)
 		dprintf(fifo, "late tid=%d from=%lld to=%lld\n", gettid(), (long long)from_ns,
 			(long long)to_ns);
 	printf("%d %lld %lld %d %lld\n", gettid(), (long long)from_ns, (long long)to_ns, root_tid,
 	       (long long)busy_ns);
+}
+
+static void report(int64_t from_ns)
+{
+	report_between(from_ns, now_ns());
 }
 
 NAMED void burst_work(void)
@@ -126,6 +129,13 @@ static void burst(void)
 	report(due_ns);
 	pthread_join(intruder, NULL);
 	close(timer);
+}
+
+/* For a heartbeat to see. */
+static void burst_alone(void)
+{
+	pthread_join(start(intrude, NULL), NULL);
+	report_between(due_ns - trouble_ns / 4, due_ns - trouble_ns / 4 + busy_ns);
 }
 
 /* The servo polls, and never leaves its CPU by choice. */
@@ -372,6 +382,7 @@ static const struct scene {
 	bool needs_file;
 } scenes[] = {
 	{ "burst", burst, SERVO },
+	{ "burst-alone", burst_alone, SERVO },
 	{ "poller", poller, SERVO },
 	{ "inversion", inversion, SERVO },
 	{ "inheritance", inheritance, SERVO },

@@ -22,7 +22,8 @@ static const char formats[] =
 	FORMAT("irq_handler_entry", 3, FIELD("int irq", 8, 4) FIELD("__data_loc char[] name", 12, 4))
 	FORMAT("local_timer_exit", 4, FIELD("int vector", 8, 4))
 	FORMAT("softirq_entry", 5, FIELD("unsigned int vec", 8, 4))
-	FORMAT("hrtimer_start", 6, FIELD("s64 expires", 8, 8) FIELD("s64 softexpires", 16, 8))
+	FORMAT("hrtimer_start", 6, FIELD("s64 expires", 8, 8) FIELD("s64 softexpires", 16, 8)
+	       FIELD("void * hrtimer", 24, 4))
 	FORMAT("mm_shrink_slab_entry", 7, FIELD("int nid", 8, 4));
 /* clang-format on */
 
@@ -75,14 +76,15 @@ static void interrupts_have_their_names(void **state)
 	assert_false(decode((int32_t[]){ 7, 0, 0 }, 12, &event));
 }
 
-static void only_a_timer_with_slack_is_a_sleep(void **state)
+static void a_timer_has_its_time_and_its_slack(void **state)
 {
 	struct trace_event event;
 
 	(void)state;
-	assert_true(decode((int32_t[]){ 6, 0, 501, 0, 500, 0 }, 24, &event));
+	assert_true(decode((int32_t[]){ 6, 0, 501, 0, 500, 0, 77 }, 28, &event));
 	assert_int_equal(event.due_ns, 500);
-	assert_false(decode((int32_t[]){ 6, 0, 500, 0, 500, 0 }, 24, &event));
+	assert_int_equal(event.slack_ns, 1);
+	assert_int_equal(event.timer, 77);
 }
 
 static void any_payload_gives_a_terminated_name_or_nothing(void **state)
@@ -106,7 +108,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_switch_is_read_in_either_layout_whatever_the_name_holds),
 		cmocka_unit_test(interrupts_have_their_names),
-		cmocka_unit_test(only_a_timer_with_slack_is_a_sleep),
+		cmocka_unit_test(a_timer_has_its_time_and_its_slack),
 		cmocka_unit_test(any_payload_gives_a_terminated_name_or_nothing),
 	};
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # The verdict in every kind of stall that can be staged without a hypervisor or a device.
 
+load ../helpers/cgroups
 load ../helpers/watch
 
 # judge HOG OPTION...: one stall under --history, until its verdict is written.
@@ -96,10 +97,7 @@ assert_own_doing() {
 
 # in_cgroup CONTROLLER: moves the watchdog into a new cgroup, $CGROUP, of either version.
 in_cgroup() {
-	local root=/sys/fs/cgroup
-	[[ -e $root/cgroup.controllers ]] || root+=/$1
-	CGROUP=$root/poor-perf-test.$BASHPID
-	mkdir "$CGROUP" || missing "cannot make a $1 cgroup"
+	CGROUP=$(make_cgroup "$1" "poor-perf-test.$BASHPID") || missing "cannot make a $1 cgroup"
 }
 
 teardown() {

@@ -28,6 +28,7 @@
 
 /* A session of misses takes in more of them for this long, and then ends. */
 #define GATHER_MISSES_NS (500 * MILLISECOND_NS)
+#define LONGEST_GATHERING_NS SECOND_NS
 
 #define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
 
@@ -306,12 +307,24 @@ void sessions_note(struct sessions *sessions, const struct incident *incident, c
 	job_add_incident(job, incident);
 }
 
-struct job *sessions_gathering_misses(const struct sessions *sessions)
+struct job *sessions_gathering_misses(struct sessions *sessions)
 {
-	for (const struct open_session *each = sessions->open; each; each = each->next)
-		if (each->recording.job->has_misses && each->recording.state == RECORDING_ON &&
-		    clock_now_ns() < each->last_trigger_ns + each->linger_ns)
-			return each->recording.job;
+	for (struct open_session *each = sessions->open; each; each = each->next) {
+		int64_t age_ns = clock_now_ns() - each->last_trigger_ns;
+
+		if (!each->recording.job->has_misses || each->recording.state != RECORDING_ON ||
+		    clock_now_ns() >= each->recording.job->until_ns)
+			continue;
+
+		/* Reading a ring makes a hole, which is least likely to hold a miss just after one.
+		 */
+		if (!settings_stream_trace(sessions->settings))
+			each->linger_ns =
+				age_ns + (age_ns < LONGEST_GATHERING_NS ? GATHER_MISSES_NS : 0);
+		else if (age_ns > each->linger_ns)
+			continue;
+		return each->recording.job;
+	}
 	return NULL;
 }
 

@@ -38,7 +38,7 @@ void sessions_begin(struct sessions *sessions, const struct incident *incident, 
 void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason);
 
 /* The job that takes in misses now; or NULL. The caller adds them. */
-struct job *sessions_gathering_misses(const struct sessions *sessions);
+struct job *sessions_gathering_misses(struct sessions *sessions);
 struct job *sessions_begin_misses(struct sessions *sessions, const cpu_set_t *cpus,
 				  int64_t linger_ns);
 
