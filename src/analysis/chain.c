@@ -8,6 +8,10 @@
 /* Of running code, for one stall. */
 #define MOST_STACKS 32
 
+/* A thread that has just got the CPU is still on its way out of the call in which it slept. */
+#define RESUMING_NS (50 * MICROSECOND_NS)
+#define RESUMING_PART 8
+
 /* A thread runs within so many pieces of the interrupt that took its stack. */
 #define NEARBY_PIECES 8
 
@@ -181,6 +185,20 @@ static int interrupted_share(const struct walk *walk, const struct incident *inc
 	return -1;
 }
 
+static bool is_resuming(const struct walk *walk, size_t at, const struct share *share)
+{
+	int64_t ran_ns = 0, least_ns = MIN(RESUMING_NS, share->ns / RESUMING_PART);
+
+	for (size_t i = at; i--;) {
+		ran_ns += slice_ns(&walk->pieces[i].slice);
+		if (walk->pieces[i].slice.tid != walk->pieces[at].slice.tid)
+			return ran_ns - slice_ns(&walk->pieces[i].slice) < least_ns;
+		if (ran_ns >= least_ns)
+			return false;
+	}
+	return walk->stall->source == SOURCE_REALTIME_HEARTBEAT;
+}
+
 /* A stack that was taken in an interrupt is a sample of whoever had the CPU. */
 static void use_running_stacks(const struct walk *walk, struct incident *incident)
 {
@@ -198,7 +216,8 @@ static void use_running_stacks(const struct walk *walk, struct incident *inciden
 		while (walk->pieces[at].slice.end_ns <= event->time_ns)
 			at++;
 		share = interrupted_share(walk, incident, at, event->tid);
-		if (share < 0 || incident->shares[share].others)
+		if (share < 0 || incident->shares[share].others ||
+		    is_resuming(walk, at, &incident->shares[share]))
 			continue;
 		use_stack(incident,
 			  (struct stack_use){ event->time_ns, event->tid, .index = share });

@@ -176,6 +176,18 @@ static void judge_by_samples(const struct diagnosis *diagnosis, struct evidence 
 	code_tally_name(&evidence->tally, OWNER_INTERRUPTS, verdict);
 }
 
+/*
+ * Only in the kernel can a task keep the CPU from one that outranks it. If it was seen elsewhere
+ * more than once, it must have raised its priority between two switches.
+ */
+static void check_unpreempted(struct share *share, int64_t seen, int64_t seen_in_kernel)
+{
+	if (seen_in_kernel * 2 > seen)
+		return;
+	share->relation = RELATION_NONE;
+	share->realtime |= seen - seen_in_kernel > 1;
+}
+
 static void name_share(const struct evidence *evidence, int index, struct share *share)
 {
 	int owner = OWNER_FIRST_SHARE - index;
@@ -186,6 +198,9 @@ static void name_share(const struct evidence *evidence, int index, struct share 
 	if (!share->holder.stack || (sampled.function && sampled.culprit_samples >= ENOUGH_SAMPLES))
 		code_tally_name(&evidence->tally, owner, &share->holder);
 	share->holder.samples = evidence->samples;
+	if (share->relation == RELATION_UNPREEMPTED)
+		check_unpreempted(share, share->stacks + sampled.culprit_samples,
+				  share->kernel_stacks + sampled.kernel_samples);
 	message_clear(&verdict_form, &sampled);
 }
 

@@ -45,7 +45,13 @@ static size_t telling_frame(const struct sample *sample)
 	for (size_t i = first_user; i < sample->depth && sample->frames[i].path.length; i++)
 		if (!is_system_library(&sample->frames[i]))
 			return i;
-	return first_user < sample->depth ? first_user : 0;
+	if (first_user < sample->depth)
+		return first_user;
+	for (size_t i = 0; i < sample->depth; i++)
+		if (!text_contains(sample->frames[i].name, "schedule") &&
+		    !text_contains(sample->frames[i].name, "wake_up"))
+			return i;
+	return 0;
 }
 
 /* Without the frames of the interrupt or the scheduler that raised the event. */
@@ -72,27 +78,38 @@ static void refine_wait(enum wait_kind *wait, const struct sample *sample)
 		*wait = seen;
 }
 
+static void add_use(struct traced_stacks *stacks, size_t index, const struct stack_use *use,
+		    const struct sample *sample)
+{
+	const struct incident *incident = &stacks->session->incidents[index];
+	const struct sample own = own_part(sample, use);
+	struct kernel_context context;
+
+	if (use->is_wait)
+		refine_wait(&holder_of(incident, use)->wait, sample);
+	if (!own.depth)
+		return;
+	context = kernel_context_of(&own);
+	if (!use->of_link && !use->is_wait) {
+		incident->shares[use->index].stacks++;
+		incident->shares[use->index].kernel_stacks += context.in_kernel;
+	}
+
+	/* perf cannot always unwind from there. */
+	if (!text_is(own.frames[telling_frame(&own)].path, "[vdso]"))
+		code_tally_add_frame(&stacks->tally, owner_of(index, use), &own,
+				     telling_frame(&own), &context);
+}
+
 void traced_stacks_add(struct traced_stacks *stacks, const struct sample *sample)
 {
 	for (size_t i = 0; i < stacks->session->incident_count; i++) {
 		const struct incident *incident = &stacks->session->incidents[i];
 
-		for (size_t j = 0; j < incident->stack_count; j++) {
-			const struct stack_use *use = &incident->stacks[j];
-			struct kernel_context context;
-			struct sample own;
-
-			if (use->time_ns != sample->time_ns || use->tid != sample->tid)
-				continue;
-			if (use->is_wait)
-				refine_wait(&holder_of(incident, use)->wait, sample);
-			own = own_part(sample, use);
-			if (!own.depth || text_is(own.frames[telling_frame(&own)].path, "[vdso]"))
-				continue;
-			context = kernel_context_of(&own);
-			code_tally_add_frame(&stacks->tally, owner_of(i, use), &own,
-					     telling_frame(&own), &context);
-		}
+		for (size_t use = 0; use < incident->stack_count; use++)
+			if (incident->stacks[use].time_ns == sample->time_ns &&
+			    incident->stacks[use].tid == sample->tid)
+				add_use(stacks, i, &incident->stacks[use], sample);
 	}
 }
 

@@ -26,8 +26,7 @@
 #define SET_BY_THREAD "common_pid != 0 && !(common_flags & 24)"
 
 /* Each appends the filter of the events that get a stack; nothing if none do. */
-typedef void stack_filter(enum tracing_depth depth, const char *const *threads,
-			  struct buffer *filter);
+typedef void stack_filter(const struct tracing_plan *plan, struct buffer *filter);
 
 /* A filter has no way to write a quote, and compares what the kernel keeps of a name. */
 static void append_threads(const char *const *threads, const char *prefix, struct buffer *filter)
@@ -44,45 +43,45 @@ static void append_threads(const char *const *threads, const char *prefix, struc
 }
 
 /* The states 1 and 2 are S and D. A preemption gets none, which would delay whoever comes next. */
-static void where_threads_wait(enum tracing_depth depth, const char *const *threads,
-			       struct buffer *filter)
+static void where_threads_wait(const struct tracing_plan *plan, struct buffer *filter)
 {
-	(void)depth;
 	buffer_append(filter, TEXT("prev_state & 2 || (prev_state & 1 && !(prev_" IS_HEARTBEAT
 				   ") && (prev_prio < 100"));
-	append_threads(threads, "prev_", filter);
+	append_threads(plan->threads, "prev_", filter);
 	buffer_append(filter, TEXT("))"));
 }
 
 /* In an interrupt, the stack is that of whoever has the CPU. */
-static void where_threads_are_woken(enum tracing_depth depth, const char *const *threads,
-				    struct buffer *filter)
+static void where_threads_are_woken(const struct tracing_plan *plan, struct buffer *filter)
 {
-	(void)depth;
 	buffer_append(filter, TEXT("common_pid != 0 && (prio < 100"));
-	append_threads(threads, "", filter);
+	append_threads(plan->threads, "", filter);
 	buffer_append(filter, TEXT(")"));
 }
 
-static void where_owners_are_boosted(enum tracing_depth depth, const char *const *threads,
-				     struct buffer *filter)
+static void where_owners_are_boosted(const struct tracing_plan *plan, struct buffer *filter)
 {
-	(void)depth, (void)threads;
+	(void)plan;
 	buffer_append(filter, TEXT("newprio < 100"));
 }
 
-static void at_ticks(enum tracing_depth depth, const char *const *threads, struct buffer *filter)
+static void where_timers_interrupt(const struct tracing_plan *plan, struct buffer *filter)
 {
-	static const char *const names[] = { "tick_nohz_handler", "tick_nohz_highres_handler",
-					     "tick_sched_timer" };
+	/* The tick's handler has had these names. Older kernels use the last for something else. */
+	static const char *const ticks[] = { "tick_sched_timer", "tick_nohz_highres_handler",
+					     "tick_nohz_handler" };
 	struct buffer kallsyms = { 0 };
-	uint64_t address = 0;
+	uint64_t tick = 0, timerfd = 0;
 
-	(void)threads;
-	for (size_t i = COUNT_OF(names); depth == TRACING_TICKS && !address && i--;)
-		address = kallsyms_address(&kallsyms, names[i]);
-	if (address)
-		buffer_printf(filter, "common_pid != 0 && function == 0x%" PRIx64, address);
+	for (size_t i = 0; plan->stacks_at_ticks && !tick && i < COUNT_OF(ticks); i++)
+		tick = kallsyms_address(&kallsyms, ticks[i]);
+	if (plan->stacks_at_timerfds)
+		timerfd = kallsyms_address(&kallsyms, "timerfd_tmrproc");
+	if (tick || timerfd)
+		buffer_printf(filter,
+			      "common_pid != 0 && (function == 0x%" PRIx64
+			      " || function == 0x%" PRIx64 ")",
+			      tick, timerfd);
 	buffer_free(&kallsyms);
 }
 
@@ -101,7 +100,7 @@ static const struct tracepoint {
 	{ "sched:sched_migrate_task", .least_depth = TRACING_THREADS },
 	{ "sched:sched_pi_setprio", TRACING_THREADS, .stacks = where_owners_are_boosted },
 	{ "timer:hrtimer_start", .filters = { IS_HEARTBEAT, SET_BY_THREAD } },
-	{ "timer:hrtimer_expire_entry", .stacks = at_ticks },
+	{ "timer:hrtimer_expire_entry", .stacks = where_timers_interrupt },
 	{ .name = "irq:irq_handler_entry" },
 	{ .name = "irq:irq_handler_exit" },
 	{ .name = "irq:softirq_entry" },
@@ -133,16 +132,16 @@ static bool can_skip_proc(const char *perf)
 
 /* A stack costs several times what an event does, so the tracepoint is split by a filter. */
 static void add_tracepoint(struct record_spec *spec, const struct tracepoint *tracepoint,
-			   enum tracing_depth depth, const char *const *threads)
+			   const struct tracing_plan *plan)
 {
 	struct buffer stacked = { 0 };
 	char *name, *rest;
 
-	if (tracepoint->stacks && depth >= TRACING_STACKS)
-		tracepoint->stacks(depth, threads, &stacked);
+	if (tracepoint->stacks && plan->depth >= TRACING_STACKS)
+		tracepoint->stacks(plan, &stacked);
 	if (!stacked.length) {
 		record_spec_add_event(spec, tracepoint->name,
-				      tracepoint->filters[depth >= TRACING_THREADS]);
+				      tracepoint->filters[plan->depth >= TRACING_THREADS]);
 		return;
 	}
 	name = memory_format("%s" WITH_STACK, tracepoint->name);
@@ -154,8 +153,8 @@ static void add_tracepoint(struct record_spec *spec, const struct tracepoint *tr
 	free(rest);
 }
 
-int tracing_prepare(struct tracing *tracing, const char *perf, enum tracing_depth depth,
-		    const char *const *threads, struct error *error)
+int tracing_prepare(struct tracing *tracing, const char *perf, const struct tracing_plan *plan,
+		    struct error *error)
 {
 	struct record_spec *spec = &tracing->spec;
 
@@ -169,8 +168,9 @@ int tracing_prepare(struct tracing *tracing, const char *perf, enum tracing_dept
 	*spec = (struct record_spec){ perf, .every_occurrence = true, .names_last = true };
 	spec->without_names = can_skip_proc(perf);
 	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
-		if (depth >= tracepoints[i].least_depth && tracefs_has_event(tracepoints[i].name))
-			add_tracepoint(spec, &tracepoints[i], depth, threads);
+		if (plan->depth >= tracepoints[i].least_depth &&
+		    tracefs_has_event(tracepoints[i].name))
+			add_tracepoint(spec, &tracepoints[i], plan);
 	return 0;
 }
 

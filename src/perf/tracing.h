@@ -16,7 +16,15 @@ enum tracing_depth {
 	TRACING_HEARTBEATS, /* who held the CPUs, and when the heartbeats were due */
 	TRACING_THREADS,    /* every thread's timers and wake-ups too */
 	TRACING_STACKS,	    /* and stacks where real-time and named threads wait, and are woken */
-	TRACING_TICKS,	    /* and a stack at each tick, in place of samples */
+};
+
+struct tracing_plan {
+	enum tracing_depth depth;
+	const char *const *threads; /* ids and patterns of names, ending with NULL; or NULL */
+
+	/* A stack of whoever is interrupted by the tick, and by a timerfd. */
+	bool stacks_at_ticks;
+	bool stacks_at_timerfds;
 };
 
 /* What this machine has. It lasts until exit. */
@@ -24,12 +32,9 @@ struct tracing {
 	struct record_spec spec;
 };
 
-/*
- * Fails, and says why, if stalls cannot be traced here. May run perf. threads are ids and patterns
- * of names, ending with NULL; or NULL.
- */
-int tracing_prepare(struct tracing *tracing, const char *perf, enum tracing_depth depth,
-		    const char *const *threads, struct error *error);
+/* Fails, and says why, if stalls cannot be traced here. May run perf. */
+int tracing_prepare(struct tracing *tracing, const char *perf, const struct tracing_plan *plan,
+		    struct error *error);
 
 /* Appends the formats of all the tracepoints that it may record. */
 void tracing_formats(struct buffer *formats);

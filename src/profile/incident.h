@@ -186,7 +186,9 @@ struct share {
 	bool expected;
 	enum relation relation;
 	struct verdict holder; /* without a cause */
-	uint64_t handler;      /* of an interrupt; not stored */
+	int64_t stacks;	       /* from the trace, of its running code; not stored */
+	int64_t kernel_stacks;
+	uint64_t handler; /* of an interrupt; not stored */
 };
 
 /* A piece of the timeline. */

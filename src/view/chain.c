@@ -1,62 +1,80 @@
 #include "view/chain.h"
 
+#include <stdio.h>
+
 #include "view/breakdown.h"
 #include "view/tasks.h"
 
-static const char *name_of(const struct share *link)
+struct link_name {
+	char string[TASK_NAME_BYTES + 16];
+};
+
+/* The threads of a program often have one name, and then get their ids too. */
+static struct link_name name_of(const struct incident *incident, const struct share *link)
 {
-	return task_short_name(&link->holder.culprit);
+	const struct suspect *task = &link->holder.culprit;
+	struct link_name name;
+	int namesakes = 0;
+
+	for (size_t i = 0; i < incident->link_count; i++)
+		namesakes += !strcmp(task_short_name(&incident->links[i].holder.culprit),
+				     task_short_name(task));
+	snprintf(name.string, sizeof(name.string), namesakes > 1 ? "%s (tid %d)" : "%s",
+		 task_short_name(task), task->tid);
+	return name;
 }
 
-static void append_function(const struct share *link, struct buffer *out)
+/* The link before it is a thread that did not block, and this is what kept that from running. */
+static void append_obstacle(const struct incident *incident, const struct share *link,
+			    struct buffer *out)
 {
-	if (link->holder.function)
-		buffer_printf(out, " in %s", link->holder.function);
+	buffer_printf(out, "; %s ", name_of(incident, link - 1).string);
+	if (link->kind == SHARE_TASK && !link->others) {
+		buffer_printf(out, "preempted by %s", name_of(incident, link).string);
+	} else {
+		buffer_append(out, TEXT("held up by "));
+		breakdown_share_name(link, out);
+	}
 }
 
-/* The last link may be what held up the thread before it, which is then not one that blocked. */
-static void append_link(const struct share *link, const struct share *before, struct buffer *out)
+static void append_thread(const struct incident *incident, const struct share *link,
+			  struct buffer *out)
 {
-	if (before && before->kind != SHARE_BLOCKED) {
-		buffer_printf(out, "; %s %s by ", name_of(before),
-			      link->kind == SHARE_TASK ? "preempted" : "held up");
-		if (link->kind == SHARE_TASK && !link->others)
-			buffer_append(out, text_of(name_of(link)));
-		else
-			breakdown_share_name(link, out);
-		append_function(link, out);
-		return;
-	}
-	buffer_printf(out, "%s%s", before ? "; woken by " : "", name_of(link));
-	if (link->kind == SHARE_BLOCKED) {
-		buffer_printf(out, "%s %s", before ? ", itself" : "",
-			      task_wait_words(&link->holder));
-	} else if (link->kind == SHARE_THROTTLED) {
-		buffer_append(out, TEXT(", itself throttled"));
-	}
-	append_function(link, out);
-	if (link->kind == SHARE_BLOCKED && link->holder.name[0])
-		buffer_printf(out, "; woken by %s", link->holder.name);
+	bool woke = link != incident->links;
+
+	buffer_printf(out, "%s%s", woke ? "; woken by " : "", name_of(incident, link).string);
+	if (link->kind == SHARE_BLOCKED || link->kind == SHARE_THROTTLED)
+		buffer_printf(out, "%s %s", woke ? ", itself" : "",
+			      link->kind == SHARE_BLOCKED ? task_wait_words(&link->holder) :
+							    "throttled");
 }
 
 void chain_words(const struct incident *incident, struct buffer *out)
 {
-	for (size_t i = 0; i < incident->link_count; i++)
-		append_link(&incident->links[i], i ? &incident->links[i - 1] : NULL, out);
+	for (size_t i = 0; i < incident->link_count; i++) {
+		const struct share *link = &incident->links[i];
+
+		(i && link[-1].kind != SHARE_BLOCKED ? append_obstacle : append_thread)(incident,
+											link, out);
+		if (link->holder.function)
+			buffer_printf(out, " in %s", link->holder.function);
+		if (link->kind == SHARE_BLOCKED && link->holder.name[0])
+			buffer_printf(out, "; woken by %s", link->holder.name);
+	}
 }
 
 void chain_summary(const struct incident *incident, struct buffer *out)
 {
-	const struct share *last =
-		incident->link_count > 1 ? &incident->links[incident->link_count - 1] : NULL;
+	const struct share *last;
 
-	if (incident->link_count == 1 && incident->links->kind == SHARE_BLOCKED)
-		buffer_printf(out, "it was %s", task_wait_words(&incident->links->holder));
-	if (!last)
+	if (!incident->link_count)
 		return;
-	if (last[-1].kind == SHARE_BLOCKED)
-		buffer_printf(out, "it waited for %s", name_of(last));
+	last = &incident->links[incident->link_count - 1];
+	if (last == incident->links)
+		buffer_printf(out, "it was %s", task_wait_words(&last->holder));
+	else if (last[-1].kind == SHARE_BLOCKED)
+		buffer_printf(out, "it waited for %s", name_of(incident, last).string);
 	else if (last->kind == SHARE_TASK && !last->others)
-		buffer_printf(out, "it waited for %s, which %s kept off the CPU", name_of(last - 1),
-			      name_of(last));
+		buffer_printf(out, "it waited for %s, which %s kept off the CPU",
+			      name_of(incident, last - 1).string, name_of(incident, last).string);
 }

@@ -33,7 +33,7 @@ try() {
 	local report=() launch=(taskset -c "$CPU")
 	[[ "$1 $2" =~ ${SCENES:-.} ]] || return 0
 	case $2 in
-	heartbeat) watch --priority 85 --period 100us --threshold 50us --max-sessions 0 ;;
+	heartbeat) watch --priority 85 --period 150us --threshold 40us --max-sessions 0 ;;
 	thread) watch_threads --thread servo --threshold "${THRESHOLD:-100us}" --max-sessions 0 ;;
 	late) watch --cpu all --history 1s -g --max-sessions 0 && report=(-f control) ;;
 	esac

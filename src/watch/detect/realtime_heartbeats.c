@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "ui/log.h"
@@ -15,6 +16,8 @@
 
 /* A beat that is this late is reported before it has run, while the trace still has its start. */
 #define ONGOING_NS SECOND_NS
+
+#define SECOND_STACK_AFTER_NS (60 * MICROSECOND_NS)
 
 struct realtime_heartbeat {
 	const struct beating *beating;
@@ -48,11 +51,25 @@ static void report(struct realtime_heartbeat *heartbeat, struct beat *held, stru
 		*held = late;
 }
 
+/*
+ * A beat's own interrupt takes a stack of the culprit, which may then only just have woken. This
+ * timer takes another, and fires only if the beat is too late to put it off.
+ */
+static void ask_for_second_stack(int timer, int64_t due_ns, int64_t threshold_ns)
+{
+	const struct itimerspec when = {
+		.it_value = clock_timespec(due_ns + MAX(threshold_ns, SECOND_STACK_AFTER_NS))
+	};
+
+	timerfd_settime(timer, TFD_TIMER_ABSTIME, &when, NULL);
+}
+
 static void *keep_beating(void *context)
 {
 	struct realtime_heartbeat *heartbeat = context;
 	const struct settings *settings = heartbeat->beating->settings;
 	int64_t period_ns = settings->period_ns;
+	int timer = timerfd_create(CLOCK_MONOTONIC, 0);
 	struct beat held = { 0 };
 
 	heartbeat->tid = (int)syscall(SYS_gettid);
@@ -62,6 +79,7 @@ static void *keep_beating(void *context)
 	for (;;) {
 		int64_t due_ns = heartbeat->due_ns, ran_ns;
 
+		ask_for_second_stack(timer, due_ns, settings->miss_threshold_ns);
 		clock_sleep_until(due_ns);
 		ran_ns = clock_now_ns();
 		if (sched_getcpu() != heartbeat->metrics->cpu) {

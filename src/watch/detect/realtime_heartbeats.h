@@ -1,6 +1,6 @@
 /*
  * --priority: SCHED_FIFO heartbeats, in a process of their own whose memory is locked, so that the
- * supervisor's forks and faults never reach them. A beat makes no system call but its sleep. Those
+ * supervisor's forks and faults never reach them. A beat only sets its timers and sleeps. Those
  * that are late wait in shared memory for the session loop. Zeroed, there are none.
  */
 #pragma once

@@ -62,12 +62,16 @@ static int prepare_counters(struct session_counters *counters, const struct sett
 static int prepare_tracing(struct tracing *tracing, const struct settings *settings,
 			   struct error *error)
 {
-	enum tracing_depth depth = settings->history_ns ? TRACING_THREADS : TRACING_HEARTBEATS;
+	const struct tracing_plan plan = {
+		settings_trace_stacks(settings) ? TRACING_STACKS :
+		settings->history_ns		? TRACING_THREADS :
+						  TRACING_HEARTBEATS,
+		settings->threads,
+		.stacks_at_ticks = !CPU_EQUAL(&settings->sampled, &settings->traced),
+		.stacks_at_timerfds = settings->priority,
+	};
 
-	if (settings_trace_stacks(settings))
-		depth = CPU_EQUAL(&settings->sampled, &settings->traced) ? TRACING_STACKS :
-									   TRACING_TICKS;
-	return tracing_prepare(tracing, settings->sampling.perf, depth, settings->threads, error);
+	return tracing_prepare(tracing, settings->sampling.perf, &plan, error);
 }
 
 int sessions_describe(const struct settings *settings, struct error *error)
