@@ -20,6 +20,14 @@ load ../helpers/watch
 	assert_line --regexp '^first sample .* before the trigger$'
 }
 
+@test "a drill stages an inversion, and a short burst" {
+	run -0 poor-perf drill --cpu "$CPU" --stage inversion
+	assert_line --regexp '^chain +drill-waiter blocked on a mutex.*drill-holder preempted by drill-hog'
+	run -0 poor-perf drill --cpu "$CPU" --stage burst
+	assert_line --regexp '^caught +cpu .* real-time task: drill-hog .* in poor_perf_drill_spin$'
+	assert_nothing_left
+}
+
 @test "a drill fails when the function is not named" {
 	fake_perf <<-END
 		[[ \$1 == script ]] && { $(command -v perf) "\$@" | sed s/poor_perf_drill_spin/other/; exit; }

@@ -3,6 +3,7 @@
  */
 #include "sys/clock.h"
 #include "watch/record/admission.h"
+#include "watch/record/job.h"
 
 #include "../helpers/unit.h"
 
@@ -94,10 +95,60 @@ static void a_request_waits_for_another_and_leaves_half_the_room_to_stalls(void 
 	assert_false(admission_allow_note(&admission, &(struct backlog){ .jobs = 64 }, 1));
 }
 
+static void a_full_session_keeps_the_longest_and_counts_the_rest(void **state)
+{
+	enum { MISSES = 5000 };
+	struct job job = { 0 };
+	int64_t shortest_ns = NEVER_NS;
+	int omitted_count = 0;
+
+	(void)state;
+	for (int i = 0; i < MISSES; i++) {
+		const struct stall miss = { .start_ns = i,
+					    .end_ns = i + 1 + i * 3001 % MISSES,
+					    .source = SOURCE_LATE,
+					    .tid = 7 };
+		struct stall omitted = { 0 };
+
+		job_add_miss(&job, &miss, &omitted);
+		omitted_count += omitted.tid != 0;
+	}
+	assert_null(job_add_miss(&job, &job.session.incidents[3].stall, NULL));
+	for (size_t i = 0; i < job.session.incident_count; i++)
+		shortest_ns = MIN(shortest_ns, stall_length_ns(&job.session.incidents[i].stall));
+	assert_int_equal(shortest_ns, MISSES - JOB_MISSES + 1);
+	assert_int_equal(job.session.omitted_longest_ns, MISSES - JOB_MISSES);
+	assert_int_equal(job.session.omitted_stalls, MISSES - JOB_MISSES);
+	assert_int_equal(omitted_count, MISSES - JOB_MISSES);
+	session_free(&job.session);
+}
+
+static void beyond_the_budget_the_longest_of_each_hour_is_kept(void **state)
+{
+	struct admission admission = { &(struct settings){ .sessions_an_hour = 1 } };
+	const struct backlog none = { 0 };
+	struct stall miss = { .end_ns = 500, .source = SOURCE_THREAD };
+
+	(void)state;
+	assert_null(admission_refuse_session(&admission, &none, HOUR_NS));
+	admission_note_miss(&admission, &miss, HOUR_NS);
+	assert_non_null(admission_refuse_session(&admission, &none, HOUR_NS));
+	assert_false(admission_allow_longest(&admission, &none, &miss, HOUR_NS + 1));
+	assert_true(admission_allow_longest(&admission, &none, &miss, 2 * HOUR_NS));
+	miss.end_ns++;
+	assert_true(admission_allow_longest(&admission, &none, &miss, HOUR_NS + 1));
+	assert_true(admission_allow_longest(&admission, &(struct backlog){ .sessions = 20 }, &miss,
+					    HOUR_NS + 1));
+	admission_refund_session(&admission, HOUR_NS + MINUTE_NS);
+	assert_null(admission_refuse_session(&admission, &none, HOUR_NS + MINUTE_NS));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_budget_holds_in_every_hour_of_a_month),
+		cmocka_unit_test(a_full_session_keeps_the_longest_and_counts_the_rest),
+		cmocka_unit_test(beyond_the_budget_the_longest_of_each_hour_is_kept),
 		cmocka_unit_test(each_limit_refuses_a_session_with_its_own_reason),
 		cmocka_unit_test(floods_of_requests_and_notes_cost_no_stall_its_session),
 		cmocka_unit_test(a_request_waits_for_another_and_leaves_half_the_room_to_stalls),

@@ -31,6 +31,22 @@ setup() {
 	refused 2 'unexpected argument' stray
 }
 
+@test "options about deadlines are checked against one another" {
+	refused 2 'least is 10.0 us' --priority 80 --threshold 9us
+	refused 2 'least is 2.00 ms, unless --priority or --thread' --threshold 100us
+	refused 2 '--period.*least is 50.0 us' --priority 80 --period 10us
+	refused 2 '--priority.*from 1 to 99' --priority 100
+	refused 2 '--priority needs the history and its trace' --priority 80 --cold
+	refused 2 '--thread needs the history and its trace' --thread servo --no-trace
+	refused 2 '--thread is about stalls' --thread servo --mode oneshot
+	refused 2 '--thread is empty' --thread ''
+	refused 2 'give it a --cpu too' --thread servo --priority 80
+	refused 2 "no group 'no such'" --control-group 'no such'
+	refused 1 'there is no thread 4194304' --thread 4194304
+	run -2 poor-perf drill --stage other
+	assert_output --partial 'use hog, burst or inversion'
+}
+
 @test "an unknown command is a usage error" {
 	run -2 poor-perf repot
 	assert_output --partial "no command 'repot'"
