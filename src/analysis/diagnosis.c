@@ -20,6 +20,8 @@ struct evidence {
 /* Fewer samples say less than a stack from the trace. */
 #define ENOUGH_SAMPLES 3
 
+#define LONGEST_TICK_NS (10 * MILLISECOND_NS)
+
 static const struct stall untimed = { -1, -1, -1, -1, -1, 0, -1, -1, SOURCE_HEARTBEAT, 0 };
 
 void diagnosis_init(struct diagnosis *diagnosis, struct session *session)
@@ -178,14 +180,14 @@ static void judge_by_samples(const struct diagnosis *diagnosis, struct evidence 
 
 /*
  * Only in the kernel can a task keep the CPU from one that outranks it. If it was seen elsewhere
- * more than once, it must have raised its priority between two switches.
+ * twice, or once and then ran on over a tick, it has raised its priority between two switches.
  */
 static void check_unpreempted(struct share *share, int64_t seen, int64_t seen_in_kernel)
 {
 	if (seen_in_kernel * 2 > seen)
 		return;
 	share->relation = RELATION_NONE;
-	share->realtime |= seen - seen_in_kernel > 1;
+	share->realtime |= seen - seen_in_kernel > (share->ns > LONGEST_TICK_NS ? 0 : 1);
 }
 
 static void name_share(const struct evidence *evidence, int index, struct share *share)

@@ -291,6 +291,39 @@ static void an_inversion_names_all_three(void **state)
 	assert_true(machine.delays[0].doubtful);
 }
 
+/* By the trace a normal task keeps the CPU from the servo for so long. Its stacks tell why. */
+static enum cause cause_behind_lesser_task(int64_t ns, int stacks, int kernel_stacks)
+{
+	struct incident *incident;
+	struct diagnosis diagnosis;
+
+	start(1, BATCH);
+	begin();
+	interrupt(1, 0, 0, SERVO);
+	pass(ns);
+	switch_to(1, SERVO, PREEMPTED);
+	incident = explain(SERVO, SOURCE_THREAD);
+	switch_to(1, IDLE, SLEEPS);
+
+	message_clear(&verdict_form, &incident->verdict);
+	incident->judged = false;
+	incident->shares[0].relation = RELATION_UNPREEMPTED;
+	incident->shares[0].stacks = stacks;
+	incident->shares[0].kernel_stacks = kernel_stacks;
+	diagnosis_init(&diagnosis, &machine.session);
+	diagnosis_finish(&diagnosis);
+	return incident->verdict.cause;
+}
+
+static void a_raised_priority_is_told_from_the_kernel(void **state)
+{
+	(void)state;
+	assert_int_equal(cause_behind_lesser_task(200 * MS, 1, 1), CAUSE_KERNEL);
+	assert_int_equal(cause_behind_lesser_task(200 * MS, 1, 0), CAUSE_REALTIME);
+	assert_int_equal(cause_behind_lesser_task(MS, 2, 0), CAUSE_REALTIME);
+	assert_int_equal(cause_behind_lesser_task(MS, 1, 0), CAUSE_TASK);
+}
+
 static void the_chain_goes_across_cpus(void **state)
 {
 	(void)state;
@@ -714,6 +747,7 @@ int main(void)
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 	const struct CMUnitTest tests[] = {
 		TEST(an_inversion_names_all_three),
+		TEST(a_raised_priority_is_told_from_the_kernel),
 		TEST(the_chain_goes_across_cpus),
 		TEST(a_holder_behind_a_higher_task_is_no_inversion),
 		TEST(a_sleep_of_a_watched_thread_counts_only_on_a_mutex),
