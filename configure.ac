@@ -43,6 +43,9 @@ AS_IF([test "$enable_minimal" = yes && test "$own_cflags" != set], [
 	CFLAGS="-g -Os -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables"
 	IF_IT_LINKS([CFLAGS], [-Oz])
 	IF_IT_LINKS([CFLAGS], [-flto=auto -ffat-lto-objects])
+	IF_IT_LINKS([CFLAGS], [-flto-partition=one])
+	IF_IT_LINKS([CFLAGS], [-fno-plt])
+	IF_IT_LINKS([CFLAGS], [-malign-data=abi])
 	IF_IT_LINKS([LDFLAGS], [-Wl,--gc-sections])
 	IF_IT_LINKS([LDFLAGS], [-Wl,-z,pack-relative-relocs])])
 AM_CONDITIONAL([FULL], [test "$enable_minimal" != yes])

@@ -12,7 +12,11 @@
 typedef signed char bytes16 __attribute__((vector_size(16)));
 typedef uint64_t halves16 __attribute__((vector_size(16)));
 
+#ifdef __OPTIMIZE_SIZE__
+#define ALWAYS_INLINE static inline
+#else
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
+#endif
 
 ALWAYS_INLINE bytes16 bytes_load(const char *bytes)
 {
