@@ -5,19 +5,11 @@
 /* Between an interrupt and the preemption that it causes, a thread seems to run for this long. */
 #define HANDOVER_NS (20 * MICROSECOND_NS)
 
-/* A delay is first reported when it has lasted this long, so that its start is still traced. */
-#define ONGOING_NS SECOND_NS
-
 struct thread {
 	struct delay delay;	     /* without a tid if there is none */
 	int64_t awake_ns;	     /* since when it has not slept */
 	struct thread_interval held; /* its latest long wait for a CPU */
 };
-
-static int64_t length_ns(const struct thread_interval *interval)
-{
-	return interval->end_ns - interval->start_ns;
-}
 
 static bool is_late(const struct thread_interval *interval)
 {
@@ -54,7 +46,7 @@ static void extend(struct delay *delay, const struct thread_interval *interval)
 		*delay = (struct delay){ interval->tid, .start_ns = interval->start_ns };
 	delay->cpu = interval->cpu;
 	delay->end_ns = MAX(delay->end_ns, interval->end_ns);
-	delay->late_ns += length_ns(interval);
+	delay->late_ns += interval_ns(interval);
 }
 
 static void report_if_long(struct delays *delays, struct delay *delay,
@@ -81,7 +73,7 @@ void delays_add(struct delays *delays, const struct thread_interval *interval, c
 	delays->threads.value_size = sizeof(*thread);
 	thread = hashmap_entry(&delays->threads, HASHMAP_KEY(interval->tid));
 	if (!is_late(interval) &&
-	    (interval->state != THREAD_RUNNING || length_ns(interval) > HANDOVER_NS))
+	    (interval->state != THREAD_RUNNING || interval_ns(interval) > HANDOVER_NS))
 		end_delay(delays, &thread->delay, name);
 	if (interval->open) {
 		if (is_late(interval))
@@ -93,7 +85,7 @@ void delays_add(struct delays *delays, const struct thread_interval *interval, c
 	thread->delay.doubtful |= doubtful;
 	if (interval->state == THREAD_ASLEEP)
 		thread->awake_ns = interval->end_ns;
-	if (interval->state == THREAD_RUNNABLE && length_ns(interval) > delays->threshold_ns)
+	if (interval->state == THREAD_RUNNABLE && interval_ns(interval) > delays->threshold_ns)
 		thread->held = *interval;
 }
 

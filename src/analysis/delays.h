@@ -6,6 +6,9 @@
 
 #include "analysis/thread_states.h"
 
+/* A miss that has lasted this long is reported at once, while the trace still has its start. */
+#define ONGOING_NS SECOND_NS
+
 struct delay {
 	int tid;
 	int cpu;

@@ -45,6 +45,11 @@ struct thread_interval {
 	bool waker_has_stack; /* the event at end_ns does */
 };
 
+static inline int64_t interval_ns(const struct thread_interval *interval)
+{
+	return interval->end_ns - interval->start_ns;
+}
+
 /* The caller sets the first three. name is the latest that the trace gave the thread, or "". */
 struct thread_states {
 	cpu_set_t traced;

@@ -134,11 +134,6 @@ static void walk_waiting(struct walk *walk, const struct step *step)
 	}
 }
 
-static int64_t length_ns(const struct thread_interval *interval)
-{
-	return interval->end_ns - interval->start_ns;
-}
-
 static int reach_waker(struct walk *walk, const struct step *step)
 {
 	const struct thread_interval *wait = step->interval;
@@ -151,7 +146,7 @@ static int reach_waker(struct walk *walk, const struct step *step)
 		index++;
 	if (index == walk->thread_count)
 		*MEMORY_PUSH(walk->threads, walk->thread_count, walk->thread_capacity) = waker;
-	else if (length_ns(wait) > length_ns(walk->threads[index].wait))
+	else if (interval_ns(wait) > interval_ns(walk->threads[index].wait))
 		walk->threads[index].wait = wait;
 	return (int)index;
 }

@@ -72,8 +72,6 @@ JUDGE='
 		 (.breakdown | map(.ns) | add) == .length_ns, .exact] | map(if . then 1 else 0 end) | join(" ")
 	end'
 
-sum() { awk -v column="$1" '{ sum += $column } END { print sum + 0 }' "$2"; }
-
 # try TITLE SCENE CAUSE CULPRIT DETAIL MEASURED OPTION...: MEASURED is 1 if the tasks time themselves.
 try() {
 	local trial loop=
@@ -112,12 +110,11 @@ try 'loopback flood' flood interrupts 'softirq NET_RX' . 0
 try hackbench hackbench overload '.*' . 0 --threshold 5ms
 LOAD=30000,40000 try 'intruder, with --expect' intruder realtime culprit hog_spin 1 --expect load --threshold 20ms
 
-least() { cut -d' ' -f"$1" scores | sort -g | head -1; }
 heading Targets
-figure 'right cause and culprit, in the worst row' "$(least 1)" ">= $((TRIALS * 19 / 20))"
+figure 'right cause and culprit, in the worst row' "$(least 1 scores)" ">= $((TRIALS * 19 / 20))"
 figure 'wrong culprits' "$(sum 2 scores)" '== 0'
-figure 'shares within 2% or 100 us, in the worst row' "$(least 3)" "== $TRIALS"
-figure 'shares that add up, in the worst row' "$(least 4)" "== $TRIALS"
+figure 'shares within 2% or 100 us, in the worst row' "$(least 3 scores)" "== $TRIALS"
+figure 'shares that add up, in the worst row' "$(least 4 scores)" "== $TRIALS"
 [[ cost =~ ${SCENES:-.} ]] || exit 0
 
 heading 'The cost of the trace, beside sampling alone'

@@ -26,8 +26,6 @@ JUDGE='
 		map(if . then 1 else 0 end) | join(" ")
 	end'
 
-sum() { awk -v column="$1" '{ sum += $column } END { print sum + 0 }' "$2"; }
-
 # try TITLE DETECTOR CAUSE DETAIL FUNCTION SERVO_OPTION...: FUNCTION is - where there is none to name.
 try() {
 	local report=() launch=(taskset -c "$CPU")
@@ -90,7 +88,6 @@ else
 fi
 rmdir "$limited"
 
-least() { cut -d' ' -f"$1" "$2" | sort -g | head -1; }
 heading Targets
 if [[ -f bursts ]]; then
 	figure 'bursts whose task is named, in the worst row' "$(least 1 bursts)" ">= $((TRIALS * 19 / 20))"

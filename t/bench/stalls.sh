@@ -30,9 +30,6 @@ try_recorder() {
 		"$(least 3 results)%" "$(awk '$4 != "-" { print $4 }' results | median | grep . || echo -) ms" "$(sum 6 results)"
 }
 
-sum() { awk -v column="$1" '{ sum += $column } END { print sum + 0 }' "$2"; }
-least() { cut -d' ' -f"$1" "$2" | sort -g | awk 'NR == 1 { printf "%.0f\n", $1 }'; }
-
 # cyclictest sees each stall, and perf, started a threshold into it, may see who did it.
 try_peers() {
 	local seen=0 named=0 pid cyclictest

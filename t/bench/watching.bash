@@ -59,3 +59,7 @@ outcomes() {
 			}
 		}' hogs incidents profile.txt
 }
+
+# sum|least COLUMN FILE
+sum() { awk -v column="$1" '{ sum += $column } END { print sum + 0 }' "$2"; }
+least() { cut -d' ' -f"$1" "$2" | sort -g | awk 'NR == 1 { printf "%.0f\n", $1 }'; }

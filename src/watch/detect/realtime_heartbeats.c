@@ -7,15 +7,13 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+#include "analysis/delays.h"
 #include "ui/log.h"
 #include "watch/detect/heartbeat.h"
 
 #define PROCESS_NAME PACKAGE_NAME "-beat"
 #define LATE_BEATS_QUEUED 4096
 #define START_POLL_NS (5 * MILLISECOND_NS)
-
-/* A beat that is this late is reported before it has run, while the trace still has its start. */
-#define ONGOING_NS SECOND_NS
 
 #define SECOND_STACK_AFTER_NS (60 * MICROSECOND_NS)
 

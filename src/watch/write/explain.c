@@ -91,15 +91,15 @@ static int read_stacks(const struct settings *settings, const struct job *job,
 	struct splice splice = { &files[JOB_TRACER], &files[JOB_TRACKER], .until_ns = job->until_ns,
 				 .times = &stacks->times };
 	struct session_writer writer = { .session = &(struct session){ 0 } };
+	const struct sink sink = { .sample = add_stack, .state = stacks };
 	int result;
 
 	job_data_paths(job, JOB_TRACER, &files[JOB_TRACER]);
 	job_data_paths(job, JOB_TRACKER, &files[JOB_TRACKER]);
 	unlink(path.string);
-	result = splice_write(&splice, path.string, error) ?:
-							     session_writer_read(&writer, &script,
-										 &(struct sink){ .sample = add_stack, .state = stacks },
-										 error);
+	result = splice_write(&splice, path.string, error);
+	if (result == 0)
+		result = session_writer_read(&writer, &script, &sink, error);
 	args_free(&files[JOB_TRACER]);
 	args_free(&files[JOB_TRACKER]);
 	return result;
