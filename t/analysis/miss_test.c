@@ -76,7 +76,7 @@ static void set_timer(int cpu, int64_t after_ns, int64_t slack_ns)
 /* It wakes tid, if that is not 0: by that thread's timer, if there is a handler. */
 static void interrupt(int cpu, int64_t ns, uint64_t handler, int tid)
 {
-	strcpy(emit(cpu, TRACE_ENTER)->name, handler ? "local_timer" : "36 (disk)");
+	text_copy(text_of(handler ? "local_timer" : "36 (disk)"), emit(cpu, TRACE_ENTER)->name, TRACE_NAME_BYTES);
 	if (handler) {
 		struct trace_event *event = emit(cpu, TRACE_HANDLER);
 
@@ -724,7 +724,7 @@ static void any_trace_gives_shares_that_add_up(void **state)
 				break;
 			case 3:
 			case 4:
-				interrupt(cpu, random_below(50000), random_below(2) * QUOTA_TIMER,
+				interrupt(cpu, random_below(50000), random_below(2) ? QUOTA_TIMER : 0,
 					  tid);
 				break;
 			case 5:

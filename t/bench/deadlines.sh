@@ -45,7 +45,7 @@ try() {
 	echo "$(sum 1 results) $(sum 2 results) $(sum 3 results) $(sum 4 results)" >>"$SCORES"
 	# shellcheck disable=SC2059
 	printf "$ROW" "$1" "$2" "$(sum 1 results)" "$(sum 2 results)" \
-		"$([[ $5 == - ]] && echo - || sum 3 results)" "$([[ $6 == burst* ]] && sum 4 results || echo -)"
+		"$([[ $5 != - ]] && sum 3 results || echo -)" "$([[ $6 == burst* ]] && sum 4 results || echo -)"
 }
 
 heading "Staged misses, of $TRIALS"

@@ -11,8 +11,10 @@ miss() {
 	read_truth
 }
 
+# read_truth [FILE]
+# shellcheck disable=SC2120
 read_truth() {
-	read -r TID FROM TO ROOT _ <truth
+	read -r TID FROM TO ROOT _ <"${1:-truth}"
 	export TID FROM TO ROOT
 }
 

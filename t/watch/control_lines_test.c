@@ -34,7 +34,7 @@ static void assert_outcome(const char *input, const char *expected)
 	struct buffer bytes = { 0 };
 
 	for (const char *byte = input; *byte; byte++)
-		buffer_append_byte(&bytes, *byte == '~' ? '\0' : *byte);
+		buffer_append_byte(&bytes, (char)(*byte == '~' ? '\0' : *byte));
 	for (struct text rest = buffer_text(&bytes); rest.length;)
 		control_lines_add(&lines, text_cut(&rest, '|'), 1);
 	control_lines_add(&lines, TEXT(""), 1 + CONTROL_LINES_PATIENCE_NS);

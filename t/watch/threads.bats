@@ -22,7 +22,7 @@ teardown() {
 	cp first truth && read_truth
 	assert_root realtime burst_work
 	assert_miss 'thread servo 80' '"\(.source) \(.subject.thread) \(.subject.priority)"'
-	read -r TID FROM TO _ <slept
+	read_truth slept
 	assert_equal "$(why "map(select(.subject.tid == $TID and .start_ns < $FROM + 290e6 and .end_ns > $FROM + 290e6))")" '[]'
 	assert_nothing_left
 }
