@@ -21,6 +21,15 @@ static int stretch_stack(int fd, const struct datafile *file, const struct recor
 		       0;
 }
 
+/* Some kernels report the page of arguments, before it has become the stack. */
+static bool is_anonymous(const struct record *record)
+{
+	struct mapping_head mapping;
+	struct text name;
+
+	return datafile_mapping(record, &mapping, &name) && text_is(name, "//anon");
+}
+
 int execs_mend(const char *data_path, struct error *error)
 {
 	struct record record, previous = { 0 };
@@ -33,7 +42,7 @@ int execs_mend(const char *data_path, struct error *error)
 		return -1;
 	fd = open(data_path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW);
 	while (fd >= 0 && result == 0 && datafile_next(&file, &offset, &record)) {
-		if (record.header.type == PERF_RECORD_SAMPLE)
+		if (record.header.type == PERF_RECORD_SAMPLE || is_anonymous(&record))
 			continue;
 
 		/* With anything in between, it might be the stack growing, much later. */
