@@ -23,6 +23,7 @@ struct session_trace {
 
 	/* For misses. */
 	cpu_set_t cpus; /* that were traced */
+	bool has_other_cpus;
 
 	/* Whether the kernel function at handler gives that thread a new quota or budget. */
 	bool (*ends_throttling)(void *context, int tid, bool realtime, uint64_t handler);

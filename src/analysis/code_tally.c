@@ -102,7 +102,8 @@ static struct largest find_largest(const struct code_tally *tally, enum tally_gr
 		struct text key = hashmap_key(groups, id);
 		int64_t samples = (int64_t)ranking_totals(groups, id)->samples;
 
-		if (samples > largest.samples && !memcmp(key.bytes, &owner, sizeof(owner)))
+		if (samples + tally->later_wins > largest.samples &&
+		    !memcmp(key.bytes, &owner, sizeof(owner)))
 			largest = (struct largest){ id,
 						    samples,
 						    { key.bytes + sizeof(owner),

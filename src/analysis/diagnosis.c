@@ -187,7 +187,8 @@ static void check_unpreempted(struct share *share, int64_t seen, int64_t seen_in
 	if (seen_in_kernel * 2 > seen)
 		return;
 	share->relation = RELATION_NONE;
-	share->realtime |= seen - seen_in_kernel > (share->ns > LONGEST_TICK_NS ? 0 : 1);
+	share->raised = seen - seen_in_kernel > (share->ns > LONGEST_TICK_NS ? 0 : 1);
+	share->realtime |= share->raised;
 }
 
 static void name_share(const struct evidence *evidence, int index, struct share *share)
@@ -237,13 +238,37 @@ static void share_code_with_links(struct incident *incident)
 	}
 }
 
-static void judge(const struct diagnosis *diagnosis, struct evidence *evidence,
-		  struct incident *incident)
+static void name_shares(const struct evidence *evidence, struct incident *incident)
 {
 	for (size_t i = 0; i < incident->share_count; i++)
 		if (!incident->shares[i].others && share_has_holder(&incident->shares[i]))
 			name_share(evidence, (int)i, &incident->shares[i]);
 	share_code_with_links(incident);
+}
+
+/* A normal thread's miss cannot show a raised priority, but another's at that time may have. */
+static bool was_shown_realtime(const struct session *session, const struct stall *stall, int tid)
+{
+	for (const struct incident *other = session->incidents;
+	     other < session->incidents + session->incident_count; other++) {
+		if (other->stall.start_ns >= stall->end_ns ||
+		    other->stall.end_ns <= stall->start_ns)
+			continue;
+		for (size_t i = 0; i < other->share_count; i++)
+			if (other->shares[i].raised && other->shares[i].holder.culprit.tid == tid)
+				return true;
+	}
+	return false;
+}
+
+static void judge(const struct diagnosis *diagnosis, struct evidence *evidence,
+		  struct incident *incident)
+{
+	for (struct share *share = incident->shares;
+	     share < incident->shares + incident->share_count; share++)
+		if (share->kind == SHARE_TASK && !share->realtime)
+			share->realtime = was_shown_realtime(diagnosis->session, &incident->stall,
+							     share->holder.culprit.tid);
 
 	/* Samples cannot tell what one thread was waiting for. */
 	if (cause_decide_by_breakdown(incident) || incident->stall.source != SOURCE_HEARTBEAT) {
@@ -258,6 +283,9 @@ void diagnosis_finish(struct diagnosis *diagnosis)
 {
 	struct session *session = diagnosis->session;
 
+	for (size_t i = 0; i < MIN(diagnosis->evidence_count, session->incident_count); i++)
+		if (!session->incidents[i].judged)
+			name_shares(&diagnosis->evidence[i], &session->incidents[i]);
 	for (size_t i = 0; i < diagnosis->evidence_count; i++) {
 		struct evidence *evidence = &diagnosis->evidence[i];
 

@@ -7,7 +7,8 @@
 
 void traced_stacks_init(struct traced_stacks *stacks, struct session *session)
 {
-	*stacks = (struct traced_stacks){ .session = session };
+	/* The first stack of a burst is often of its setting out, and not of its work. */
+	*stacks = (struct traced_stacks){ .session = session, .tally.later_wins = true };
 	for (size_t i = 0; i < session->incident_count; i++)
 		for (size_t use = 0; use < session->incidents[i].stack_count; use++)
 			hashmap_add(&stacks->times,

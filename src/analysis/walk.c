@@ -168,6 +168,17 @@ static void walk_blocked(struct walk *walk, struct step step)
 	add_off_cpu(walk, &step, SHARE_BLOCKED);
 }
 
+/*
+ * A heartbeat only seems to sleep where the trace began after it had set its timer. A thread that
+ * has reported a miss, and whose sleep is not seen to end, woke on a CPU that is not traced.
+ */
+static bool is_sure_sleep(const struct walk *walk, const struct thread_interval *sleep)
+{
+	if (walk->stall->source == SOURCE_LATE && sleep->open)
+		return !walk->history->trace->has_other_cpus;
+	return stall_has_subject(walk->stall);
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): likewise */
 static void walk_thread(struct walk *walk, int thread, int64_t from_ns, int64_t to_ns)
 {
@@ -188,9 +199,9 @@ static void walk_thread(struct walk *walk, int thread, int64_t from_ns, int64_t 
 			add_off_cpu(walk, &step, SHARE_TIMER);
 		else if (interval->state < THREAD_ASLEEP)
 			walk_waiting(walk, &step);
-		else if (stall_has_subject(walk->stall))
+		else if (is_sure_sleep(walk, interval))
 			walk_blocked(walk, step);
-		else /* The trace began after the heartbeat had set its timer. */
+		else
 			add_untraced(walk, thread, step.from_ns, step.to_ns);
 		from_ns = step.to_ns;
 	}

@@ -188,6 +188,7 @@ struct share {
 	struct verdict holder; /* without a cause */
 	int64_t stacks;	       /* from the trace, of its running code; not stored */
 	int64_t kernel_stacks;
+	bool raised;	  /* they show that it was real-time, which no switch did */
 	uint64_t handler; /* of an interrupt; not stored */
 };
 

@@ -26,6 +26,7 @@ static struct {
 	struct delay delays[8];
 	size_t delay_count;
 	const char *const *expected;
+	bool has_other_cpus;
 } machine;
 
 static struct trace_event *emit(int cpu, enum trace_kind kind)
@@ -76,7 +77,8 @@ static void set_timer(int cpu, int64_t after_ns, int64_t slack_ns)
 /* It wakes tid, if that is not 0: by that thread's timer, if there is a handler. */
 static void interrupt(int cpu, int64_t ns, uint64_t handler, int tid)
 {
-	text_copy(text_of(handler ? "local_timer" : "36 (disk)"), emit(cpu, TRACE_ENTER)->name, TRACE_NAME_BYTES);
+	text_copy(text_of(handler ? "local_timer" : "36 (disk)"), emit(cpu, TRACE_ENTER)->name,
+		  TRACE_NAME_BYTES);
 	if (handler) {
 		struct trace_event *event = emit(cpu, TRACE_HANDLER);
 
@@ -164,6 +166,7 @@ static struct session_trace finish_trace(void)
 				       .supervisor = SUPERVISOR,
 				       .silence_ns = NEVER_NS,
 				       .expected = machine.expected,
+				       .has_other_cpus = machine.has_other_cpus,
 				       .ends_throttling = ends_throttling };
 
 	pass(MS);
@@ -322,6 +325,46 @@ static void a_raised_priority_is_told_from_the_kernel(void **state)
 	assert_int_equal(cause_behind_lesser_task(200 * MS, 1, 0), CAUSE_REALTIME);
 	assert_int_equal(cause_behind_lesser_task(MS, 2, 0), CAUSE_REALTIME);
 	assert_int_equal(cause_behind_lesser_task(MS, 1, 0), CAUSE_TASK);
+}
+
+static void a_raised_priority_holds_for_every_miss_at_that_time(void **state)
+{
+	struct diagnosis diagnosis;
+	struct incident *incidents;
+
+	(void)state;
+	start(1, BATCH);
+	begin();
+	interrupt(1, 0, 0, SERVO);
+	interrupt(1, 0, 0, OTHER);
+	pass(200 * MS);
+	switch_to(1, SERVO, PREEMPTED);
+	switch_to(1, OTHER, SLEEPS);
+	assert_verdict(explain(OTHER, SOURCE_THREAD), CAUSE_TASK, BATCH);
+	explain(SERVO, SOURCE_LATE);
+
+	incidents = machine.session.incidents;
+	for (int i = 0; i < 2; i++) {
+		message_clear(&verdict_form, &incidents[i].verdict);
+		incidents[i].judged = false;
+	}
+	incidents[1].shares[0].relation = RELATION_UNPREEMPTED;
+	incidents[1].shares[0].stacks = 1;
+	diagnosis_init(&diagnosis, &machine.session);
+	diagnosis_finish(&diagnosis);
+	assert_verdict(&incidents[0], CAUSE_REALTIME, BATCH);
+}
+
+static void a_sleep_that_may_have_ended_on_another_cpu_is_no_cause(void **state)
+{
+	(void)state;
+	start(1, SERVO);
+	switch_to(1, IDLE, UNINTERRUPTIBLY);
+	begin();
+	pass(5 * MS);
+	assert_verdict(explain(SERVO, SOURCE_LATE), CAUSE_BLOCKED, SERVO);
+	machine.has_other_cpus = true;
+	assert_verdict(explain(SERVO, SOURCE_LATE), CAUSE_UNKNOWN, -1);
 }
 
 static void the_chain_goes_across_cpus(void **state)
@@ -724,8 +767,8 @@ static void any_trace_gives_shares_that_add_up(void **state)
 				break;
 			case 3:
 			case 4:
-				interrupt(cpu, random_below(50000), random_below(2) ? QUOTA_TIMER : 0,
-					  tid);
+				interrupt(cpu, random_below(50000),
+					  random_below(2) ? QUOTA_TIMER : 0, tid);
 				break;
 			case 5:
 			case 6:
@@ -748,6 +791,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(an_inversion_names_all_three),
 		TEST(a_raised_priority_is_told_from_the_kernel),
+		TEST(a_raised_priority_holds_for_every_miss_at_that_time),
+		TEST(a_sleep_that_may_have_ended_on_another_cpu_is_no_cause),
 		TEST(the_chain_goes_across_cpus),
 		TEST(a_holder_behind_a_higher_task_is_no_inversion),
 		TEST(a_sleep_of_a_watched_thread_counts_only_on_a_mutex),

@@ -134,7 +134,9 @@ int account_job(const struct settings *settings, struct job *job)
 					.search_from_ns = job->screen_from_ns,
 					.search_until_ns = job->screen_until_ns,
 					.most_incidents = JOB_INCIDENTS,
-					.cpus = trace.cpus };
+					.cpus = trace.cpus,
+					.has_other_cpus = CPU_COUNT(&trace.cpus) <
+							  sysconf(_SC_NPROCESSORS_ONLN) };
 	if (!job->has_misses)
 		breakdowns_add(&known, session);
 	if (job->has_misses || job->seeks_longest)
