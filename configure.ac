@@ -70,8 +70,11 @@ AC_DEFUN([OPTIONAL_LIBRARY], [
 OPTIONAL_LIBRARY([elfutils], [ELFUTILS], [libdw libelf], [symbols and source lines in reports])
 OPTIONAL_LIBRARY([jansson], [JANSSON], [jansson], [JSON, the HTML page and --exec])
 OPTIONAL_LIBRARY([zlib], [ZLIB], [zlib], [gzip input and pprof output])
+OPTIONAL_LIBRARY([lzma], [LZMA], [liblzma], [the symbols in MiniDebugInfo])
 OPTIONAL_LIBRARY([xxhash], [XXHASH], [libxxhash], [the faster hash function])
 OPTIONAL_LIBRARY([cmocka], [CMOCKA], [cmocka], [the unit tests])
+
+AS_IF([test "$with_elfutils" = yes], [AC_SEARCH_LIBS([dlopen], [dl])])
 
 # libiberty has no pkg-config file, and its header's place differs between distros.
 AC_ARG_WITH([libiberty], [AS_HELP_STRING([--without-libiberty], [build without demangling])], [],
@@ -96,4 +99,4 @@ INSTALL_DIRECTORY([zshcompletiondir], [${datadir}/zsh/site-functions], [zsh comp
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AC_MSG_NOTICE([elfutils $with_elfutils, libiberty $with_libiberty, jansson $with_jansson, zlib $with_zlib, xxhash $with_xxhash])
+AC_MSG_NOTICE([elfutils $with_elfutils, libiberty $with_libiberty, jansson $with_jansson, zlib $with_zlib, lzma $with_lzma, xxhash $with_xxhash])

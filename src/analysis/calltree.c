@@ -48,7 +48,7 @@ struct text call_name(const struct sample *sample, const struct frame *frame, st
 	if (frame->name.length)
 		return frame->name;
 	room->length = 0;
-	fold_frame(room, sample, frame, 0);
+	fold_frame(room, sample, frame, FOLD_LABELS);
 	return text_between(room->bytes + strlen(";"), room->bytes + room->length);
 }
 

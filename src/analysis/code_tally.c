@@ -40,14 +40,30 @@ static void count_stack(struct code_tally *tally, int function, const struct sam
 	struct buffer *key = start_key(tally, function, TEXT(""));
 
 	if (sample->depth > STACK_FRAMES)
-		buffer_append(key, TEXT("... > "));
+		buffer_append(key, TEXT("..." STACK_ARROW));
 	for (size_t i = sample->depth < STACK_FRAMES ? sample->depth : STACK_FRAMES; i--;) {
-		buffer_append(key, sample->frames[i].name.length ? sample->frames[i].name :
-								   TEXT("[unknown]"));
+		const struct frame *frame = &sample->frames[i];
+
+		if (frame_has_label(frame))
+			code_label(frame->path, &frame->build->id,
+				   frame->function_offset ?: frame->address, key);
+		else
+			buffer_append(key, frame->name.length ? frame->name : TEXT("[unknown]"));
 		if (i)
-			buffer_append(key, TEXT(" > "));
+			buffer_append(key, TEXT(STACK_ARROW));
 	}
 	count(tally, BY_STACK, key);
+}
+
+static void append_unnamed(struct buffer *key, const struct frame *frame)
+{
+	struct unnamed_code code;
+
+	memset(&code, 0, sizeof(code));
+	text_copy(text_of(frame->build->id.string), code.build_id.string, sizeof(code.build_id));
+	code.offset = (int64_t)frame->function_offset;
+	code.problem = frame->build->problem;
+	buffer_append(key, BYTES_OF(code));
 }
 
 void code_tally_add(struct code_tally *tally, int owner, const struct sample *sample,
@@ -77,7 +93,12 @@ void code_tally_add_frame(struct code_tally *tally, int owner, const struct samp
 	key = start_key(tally, owner, leaf->name);
 	buffer_append_byte(key, '\0');
 	buffer_append(key, frame_pathname(leaf, &room));
+	buffer_append_byte(key, '\0');
+	if (!leaf->name.length && leaf->build && !leaf->build->unchecked)
+		append_unnamed(key, leaf);
 	function = count(tally, BY_FUNCTION, key);
+	if (frame_has_label(leaf) && !leaf->function_offset)
+		count(tally, BY_ADDRESS, start_key(tally, function, BYTES_OF(leaf->address)));
 	if (sample->has_stack)
 		count_stack(tally, function, sample);
 }
@@ -153,6 +174,20 @@ static void name_kernel_work(const struct code_tally *tally, int owner, struct v
 		verdict->work = (enum kernel_work)key_as_int(work);
 }
 
+/* function.key is what follows its file. */
+static struct unnamed_code unnamed_code_of(const struct code_tally *tally, struct largest function)
+{
+	const struct largest address = find_largest(tally, BY_ADDRESS, (int)function.id);
+	struct unnamed_code code = { 0 };
+
+	if (function.key.length == sizeof(code))
+		memcpy(&code, function.key.bytes, sizeof(code));
+	if (address.samples)
+		memcpy(&code.offset, address.key.bytes, sizeof(code.offset));
+	code.offset = code.offset ?: -1;
+	return code;
+}
+
 void code_tally_name(const struct code_tally *tally, int owner, struct verdict *verdict)
 {
 	struct largest function = find_largest(tally, BY_FUNCTION, owner);
@@ -165,7 +200,8 @@ void code_tally_name(const struct code_tally *tally, int owner, struct verdict *
 	verdict->culprit_samples = find_largest(tally, BY_OWNER, owner).samples;
 	verdict->function_samples = function.samples;
 	verdict->function = copy_if_known(text_cut(&function.key, '\0'));
-	verdict->file = copy_if_known(function.key);
+	verdict->file = copy_if_known(text_cut(&function.key, '\0'));
+	verdict->unnamed = unnamed_code_of(tally, function);
 	verdict->stack = copy_if_known(find_largest(tally, BY_STACK, (int)function.id).key);
 	if (verdict->culprit.pid >= 0 || verdict->culprit.comm[0])
 		name_kernel_work(tally, owner, verdict);

@@ -15,7 +15,8 @@ enum tally_grouping {
 	BY_COMM,      /* pid, comm */
 	BY_THREAD,    /* pid, tid */
 	BY_NAME,      /* tid, the thread's name */
-	BY_FUNCTION,  /* owner, name, NUL, file */
+	BY_FUNCTION,  /* owner, name, NUL, file, NUL; without a name, a struct unnamed_code too */
+	BY_ADDRESS,   /* the id of a function that has no name and no known start, an offset */
 	BY_STACK,     /* the id of a function, the stack */
 	BY_SYSCALL,   /* owner, name */
 	BY_WORK,      /* owner, enum kernel_work */

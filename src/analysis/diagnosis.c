@@ -198,7 +198,8 @@ static void name_share(const struct evidence *evidence, int index, struct share 
 
 	/* A loop that reads the clock is mostly sampled in the vDSO, where there are no names. */
 	code_tally_name(&evidence->tally, owner, &sampled);
-	if (!share->holder.stack || (sampled.function && sampled.culprit_samples >= ENOUGH_SAMPLES))
+	if (!share->holder.stack ||
+	    (verdict_has_code(&sampled) && sampled.culprit_samples >= ENOUGH_SAMPLES))
 		code_tally_name(&evidence->tally, owner, &share->holder);
 	share->holder.samples = evidence->samples;
 	if (share->relation == RELATION_UNPREEMPTED)
@@ -216,6 +217,7 @@ static void copy_code(struct verdict *to, const struct verdict *from)
 	copy = verdict_copy(from);
 	to->function = copy.function;
 	to->file = copy.file;
+	to->unnamed = copy.unnamed;
 	free(to->stack);
 	to->stack = copy.stack;
 }

@@ -1,6 +1,7 @@
 #include "analysis/traced_stacks.h"
 
 #include "analysis/wait_reason.h"
+#include "profile/frame.h"
 
 /* Of an incident, shares and links together. */
 #define MOST_TARGETS 1024
@@ -25,17 +26,6 @@ static int owner_of(size_t incident, const struct stack_use *use)
 	return (int)incident * MOST_TARGETS + 2 * use->index + use->of_link;
 }
 
-static bool is_system_library(const struct frame *frame)
-{
-	static const char *const names[] = { "libc.so", "libc-",    "libpthread", "librt",
-					     "ld-musl", "ld-linux", "[vdso]" };
-
-	for (size_t i = 0; i < COUNT_OF(names); i++)
-		if (text_starts_with(text_basename(frame->path), names[i]))
-			return true;
-	return false;
-}
-
 /* The program's own function says more than the C library's, or the kernel's, that it called. */
 static size_t telling_frame(const struct sample *sample)
 {
@@ -44,7 +34,7 @@ static size_t telling_frame(const struct sample *sample)
 	while (first_user < sample->depth && sample->frames[first_user].kind != FRAME_USER)
 		first_user++;
 	for (size_t i = first_user; i < sample->depth && sample->frames[i].path.length; i++)
-		if (!is_system_library(&sample->frames[i]))
+		if (!frame_is_system_library(&sample->frames[i]))
 			return i;
 	if (first_user < sample->depth)
 		return first_user;

@@ -10,6 +10,7 @@
 #include "ask/answer.h"
 #include "ask/meaning.h"
 #include "perf/measure.h"
+#include "perf/names/held_files.h"
 #include "perf/session_writer.h"
 #include "sys/files.h"
 #include "sys/signals.h"
@@ -25,6 +26,9 @@ struct ask {
 	struct script_plan script;
 	struct session session;
 	struct answer answer;
+	struct symbols symbols;
+	struct runtime_switches switches;
+	struct held_files held;
 	struct session_writer writer;
 	char own_name[16];
 	bool command_started;
@@ -101,6 +105,11 @@ static int read_samples(struct ask *ask, struct error *error)
 	waits.end_ns = ask->measure.start_ns + ask->measure.elapsed_ns;
 	if (plan_has_source(&ask->plan, FROM_SWITCHES))
 		sink = waits_sink(&waits);
+	ask->script.names =
+		(struct names_plan){ .asks_runtimes = !ask->request->options.no_perf_maps,
+				     .holder = getpid(),
+				     .switches = &ask->switches,
+				     .command = ask->measure.workload.child.pid };
 	result = session_writer_read(&ask->writer, &ask->script, &sink, error);
 	if (result == 0)
 		result = waits_finish(&waits, error);
@@ -152,7 +161,8 @@ static int begin_profile(struct ask *ask, struct error *error)
 
 static int read_and_save(struct ask *ask, struct error *error)
 {
-	session_writer_init(&ask->writer, &ask->session, profile_columns(&ask->plan));
+	session_writer_init(&ask->writer, &ask->session, &ask->symbols,
+			    profile_columns(&ask->plan));
 	if (ask->request->output && begin_profile(ask, error) < 0)
 		return -1;
 	return session_writer_end(&ask->writer, read_samples(ask, error), error);
@@ -184,7 +194,7 @@ static int record(struct ask *ask, struct error *error)
 
 static void warn_of_gaps(const struct ask *ask)
 {
-	struct stat status;
+	struct buffer lines = { 0 };
 
 	if (ask->session.lost_samples > 0)
 		log_warning("perf lost %" PRId64 " samples, so the figures are too low; "
@@ -195,9 +205,9 @@ static void warn_of_gaps(const struct ask *ask)
 			    " samples are left out, since this perf cannot read their size; "
 			    "use a perf as new as the kernel",
 			    ask->unreadable);
-	if (stat(ask->script.data_path, &status) == 0 && status.st_size >= PLAN_DATA_LIMIT_BYTES)
-		log_warning("the recording was ended early, at its limit of %" PRId64 " GiB",
-			    PLAN_DATA_LIMIT_BYTES >> 30);
+	session_writer_describe_gaps(&ask->writer, &lines);
+	log_warnings(buffer_text(&lines));
+	buffer_free(&lines);
 }
 
 /* Moves an unreadable recording out of the workspace. Returns -1, and adds where to the error. */
@@ -215,6 +225,29 @@ static int keep_recording(const struct ask *ask, struct error *error)
 	return -1;
 }
 
+static void prepare_for_names(struct ask *ask)
+{
+	const struct scope *scope = &ask->request->scope;
+	int pid;
+
+	if (scope->command && !ask->request->options.no_perf_maps)
+		runtime_switches_make(&ask->switches, scope->command);
+	ask->measure.environment = (const char *const *)ask->switches.environment.argv;
+	for (struct text pids = text_of(scope->pids); text_to_int(text_cut(&pids, ','), &pid);)
+		held_files_add(&ask->held, pid);
+}
+
+static void note_size_limit(struct ask *ask)
+{
+	int64_t limit_bytes = ask->measure.perf.record.limit_bytes;
+	int64_t last_ns = datafile_cut_off_ns(ask->script.data_path, limit_bytes);
+
+	if (!last_ns)
+		return;
+	ask->session.size_limit_bytes = limit_bytes;
+	ask->measure.elapsed_ns = MAX(last_ns - ask->measure.start_ns, 1);
+}
+
 static int record_and_read(struct ask *ask, struct error *error)
 {
 	const char *output = ask->request->output;
@@ -226,7 +259,9 @@ static int record_and_read(struct ask *ask, struct error *error)
 	    (output_fd = file_open_output(output, 0, FILE_PRIVATE, error)) < 0)
 		return -1;
 	describe_session(ask);
+	prepare_for_names(ask);
 	result = record(ask, error);
+	note_size_limit(ask);
 	if (result == 0 && read_and_save(ask, error) < 0)
 		result = keep_recording(ask, error);
 	if (result == 0)
@@ -237,6 +272,9 @@ static int record_and_read(struct ask *ask, struct error *error)
 	ask->answer.elapsed_ns = ask->measure.elapsed_ns;
 	ask->answer.lost_samples = ask->session.lost_samples;
 	session_free(&ask->session);
+	symbols_free(&ask->symbols);
+	held_files_release(&ask->held, close);
+	args_free(&ask->switches.environment);
 	return result;
 }
 

@@ -61,7 +61,7 @@ static void append_frame(const struct sample *sample, size_t index, struct buffe
 {
 	size_t start = name->length;
 
-	fold_frame(name, sample, &sample->frames[index], 0);
+	fold_frame(name, sample, &sample->frames[index], FOLD_LABELS);
 	if (name->length == start)
 		buffer_append(name, TEXT(";[unknown]"));
 	memmove(name->bytes + start, name->bytes + start + 1, --name->length - start);

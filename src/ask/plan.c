@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "analysis/waits.h"
+#include "perf/interpreter.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
 #include "perf/workload.h"
@@ -272,14 +273,22 @@ struct record_spec plan_record_spec(const struct plan *plan, const char *data_pa
 				    .scope = plan->scope,
 				    .frequency_hz = sampled ? request->frequency_hz : 0,
 				    .every_occurrence = !sampled,
-				    .call_graph = request->call_graph ?: CALL_GRAPH_FP,
-				    .limit_bytes = PLAN_DATA_LIMIT_BYTES };
+				    .call_graph =
+					    request->call_graph ?:
+						    interpreter_call_graph(plan->scope.command,
+									   &request->options),
+				    .stack_bytes = request->options.stack_bytes,
+				    .limit_bytes = record_limit_bytes(&request->options, true) };
 
 	/* At a function's first instruction, the frame pointer still skips its caller. */
 	if (!request->call_graph && plan->probe.kind == PROBE_USER) {
 		spec.call_graph = CALL_GRAPH_DWARF;
 		spec.stack_bytes = PROBE_STACK_BYTES;
 	}
+
+	if (plan->scope.command && scope_follows_threads(&plan->scope))
+		spec.build_ids =
+			request->dry_run || perf_record_takes(request->perf, BUILD_IDS_OPTION);
 
 	/* Other users may lock only kernel.perf_event_mlock_kb, which is perf's default. */
 	if (!sampled && geteuid() == 0)

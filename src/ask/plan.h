@@ -8,8 +8,6 @@
 #include "perf/probe.h"
 #include "perf/record_spec.h"
 
-#define PLAN_DATA_LIMIT_BYTES (INT64_C(1) << 30)
-
 /* What the user asked. Its strings are borrowed. */
 struct request {
 	const struct question *question;
@@ -17,6 +15,7 @@ struct request {
 	struct scope scope;
 	const char *filter;
 	enum call_graph call_graph; /* none for the question's own choice */
+	struct record_options options;
 	bool inlined;
 	int frequency_hz;
 	int limit;

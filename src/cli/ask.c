@@ -36,7 +36,7 @@ static const struct poptOption options[] = {
 	{ "frequency", 0, POPT_ARG_STRING, &given.frequency, 0,
 	  "samples a second, where events are sampled (997)", "HZ" },
 	OPTIONS_INCLUDE(scope_option_table, "Scope (the whole machine, for 5 s):"),
-	OPTIONS_INCLUDE(stack_option_table, "Stacks (always recorded):"),
+	OPTIONS_INCLUDE(record_option_table, "Stacks (always recorded):"),
 	OPTIONS_INCLUDE(perf_option_table, "Running perf:"),
 	POPT_TABLEEND,
 };
@@ -76,7 +76,7 @@ static int read_options(struct request *request, struct error *error)
 	    options_int("--frequency", given.frequency, 1, FREQUENCY_MAX_HZ, &request->frequency_hz,
 			error) < 0)
 		return -1;
-	return options_stacks(&request->call_graph, &request->inlined, error);
+	return options_stacks(&request->call_graph, &request->inlined, &request->options, error);
 }
 
 int command_ask(int argc, const char **argv, struct error *error)

@@ -66,7 +66,7 @@ int command_convert(int argc, const char **argv, struct error *error)
 
 	if (result)
 		return result < 0 ? -1 : EXIT_SUCCESS;
-	if (options_stacks(&call_graph, &input.inlined, error) < 0)
+	if (options_stacks(&call_graph, &input.inlined, &(struct record_options){ 0 }, error) < 0)
 		return -1;
 
 	/* The seven plain columns do not name the event, so only one event is converted. */

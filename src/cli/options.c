@@ -13,6 +13,8 @@
 #define __lsan_enable() ((void)0)  /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+#define LEAST_RECORD_BYTES (1 << 20)
+
 enum { OPTION_HELP = 1, OPTION_VERSION, OPTION_CALL_GRAPH };
 
 struct perf_options perf_options;
@@ -33,9 +35,23 @@ static struct {
 const struct poptOption stack_option_table[] = {
 	{ NULL, 'g', POPT_ARG_NONE, &stacks.wanted, 0, "add stacks, by frame pointers", NULL },
 	{ "call-graph", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_CALL_GRAPH,
-	  "add stacks", "fp|dwarf|lbr" },
+	  "add stacks", "fp|dwarf[,SIZE]|lbr" },
 	{ "inline", 0, POPT_ARG_NONE, &stacks.inlined, 0, "add stacks with inlined frames (slow)",
 	  NULL },
+	POPT_TABLEEND,
+};
+
+static struct {
+	char *size;
+	int no_perf_maps;
+} recording;
+
+const struct poptOption record_option_table[] = {
+	OPTIONS_INCLUDE(stack_option_table, NULL),
+	{ "record-size", 0, POPT_ARG_STRING, &recording.size, 0,
+	  "end a recording at this size (1G with dwarf, and for ask)", "SIZE" },
+	{ "no-perf-maps", 0, POPT_ARG_NONE, &recording.no_perf_maps, 0,
+	  "do not have Node.js, Java or Python name their code", NULL },
 	POPT_TABLEEND,
 };
 
@@ -50,14 +66,12 @@ static const char **with_bare_call_graph_filled(int argc, const char **argv)
 {
 	const char **words = memory_alloc((size_t)argc + 1, sizeof(*words));
 	bool options_ended = false;
-	enum call_graph unused;
-	struct error ignored;
 
 	for (int i = 0; i < argc; i++) {
 		words[i] = argv[i];
 		options_ended = options_ended || !strcmp(argv[i], "--");
 		if (!options_ended && !strcmp(argv[i], "--call-graph") &&
-		    (i + 1 == argc || perf_parse_call_graph(argv[i + 1], &unused, &ignored) < 0))
+		    (i + 1 == argc || !perf_call_graph_of(text_of(argv[i + 1]))))
 			words[i] = "--call-graph=fp";
 	}
 	return words;
@@ -125,12 +139,22 @@ int options_parse(const struct usage *usage, int argc, const char **argv, const 
 	return result;
 }
 
-int options_stacks(enum call_graph *call_graph, bool *inlined, struct error *error)
+int options_stacks(enum call_graph *call_graph, bool *inlined, struct record_options *options,
+		   struct error *error)
 {
 	*inlined = stacks.inlined;
 	if ((stacks.wanted || stacks.inlined) &&
-	    perf_parse_call_graph(stacks.kind, call_graph, error) < 0)
+	    perf_parse_call_graph(stacks.kind, call_graph, &options->stack_bytes, error) < 0)
 		return error_prefix(error, "--call-graph");
+	options->no_perf_maps = recording.no_perf_maps;
+	if (options_size("--record-size", recording.size, &options->limit_bytes, error) < 0)
+		return -1;
+	if (options->limit_bytes > 0 && options->limit_bytes < LEAST_RECORD_BYTES)
+		return error_usage(
+			error, "--record-size: %s is too small; the least is 1M, or 0 for no limit",
+			recording.size);
+	if (recording.size && !options->limit_bytes)
+		options->limit_bytes = -1;
 	return 0;
 }
 

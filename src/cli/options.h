@@ -39,7 +39,13 @@ extern const struct poptOption perf_option_table[];
 
 /* -g, --call-graph[=KIND] and --inline. */
 extern const struct poptOption stack_option_table[];
-int options_stacks(enum call_graph *call_graph, bool *inlined, struct error *error);
+
+/* Those, --record-size and --no-perf-maps. */
+extern const struct poptOption record_option_table[];
+
+/* Reads either table. */
+int options_stacks(enum call_graph *call_graph, bool *inlined, struct record_options *options,
+		   struct error *error);
 
 #define OPTIONS_INCLUDE(table, heading)                                                            \
 	{                                                                                          \

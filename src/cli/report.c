@@ -8,7 +8,7 @@
 #include "cli/command.h"
 #include "cli/options.h"
 #include "cli/show.h"
-#include "profile/symbols.h"
+#include "symbols/symbols.h"
 #include "sys/files.h"
 
 extern const struct view view_top, view_sessions, view_why, view_folded, view_flame, view_html,
@@ -26,6 +26,8 @@ static struct {
 	char *session, *cpu, *pid, *tid, *comm, *since, *until;
 	int stall_only;
 	char *sysroot;
+	const char **debug_dirs;
+	int debuginfod;
 	int inlined;
 } given;
 
@@ -48,6 +50,10 @@ static const struct poptOption filter_table[] = {
 static const struct poptOption input_table[] = {
 	{ "sysroot", 0, POPT_ARG_STRING, &given.sysroot, 0,
 	  "look for a profile's programs and libraries under DIR", "DIR" },
+	{ "debug-dir", 0, POPT_ARG_ARGV, &given.debug_dirs, 0,
+	  "look for debug files in DIR, by build id or by name; repeatable", "DIR" },
+	{ "debuginfod", 0, POPT_ARG_NONE, &given.debuginfod, 0,
+	  "fetch debug files from $DEBUGINFOD_URLS", NULL },
 	{ "inline", 0, POPT_ARG_NONE, &given.inlined, 0,
 	  "add inlined frames to the stacks of perf.data (slow)", NULL },
 	OPTIONS_INCLUDE(show_option_table, NULL),
@@ -100,16 +106,30 @@ static int read_filter(struct filter *filter, struct error *error)
 	return 0;
 }
 
-static int check_sysroot(struct error *error)
+static int check_directory(const char *option, const char *path, struct error *error)
 {
 	struct stat status;
 
-	if (!given.sysroot)
-		return 0;
 	errno = ENOTDIR;
-	if (stat(given.sysroot, &status) < 0 || !S_ISDIR(status.st_mode))
-		return error_errno(error, "--sysroot: cannot use %s", given.sysroot);
-	return symbols_require("--sysroot", error);
+	if (stat(path, &status) < 0 || !S_ISDIR(status.st_mode))
+		return error_errno(error, "%s: cannot use %s", option, path);
+	return symbols_require(option, error);
+}
+
+static int read_places(struct symbol_places *places, struct error *error)
+{
+	*places = (struct symbol_places){ given.sysroot, given.debug_dirs, NULL };
+	if (given.sysroot && check_directory("--sysroot", given.sysroot, error) < 0)
+		return -1;
+	for (const char **directory = given.debug_dirs; directory && *directory; directory++)
+		if (check_directory("--debug-dir", *directory, error) < 0)
+			return -1;
+	if (!given.debuginfod)
+		return 0;
+	if (symbols_require("--debuginfod", error) < 0)
+		return -1;
+	places->servers = debuginfod_open(error);
+	return places->servers ? 0 : error_prefix(error, "--debuginfod");
 }
 
 /* Removes the view's name from the arguments. It may follow options that all views share. */
@@ -173,9 +193,10 @@ int command_report(int argc, const char **argv, struct error *error)
 		return result < 0 ? -1 : EXIT_SUCCESS;
 	if (!view)
 		return refuse_view(operands[0], error);
-	if (read_filter(&input.filter, error) < 0 || check_sysroot(error) < 0)
+	if (read_filter(&input.filter, error) < 0 || read_places(&input.places, error) < 0)
 		return -1;
-	input.sysroot = given.sysroot;
 	input.inlined = given.inlined;
-	return show_view(view, &input, operands, error);
+	result = show_view(view, &input, operands, error);
+	debuginfod_close(input.places.servers);
+	return result;
 }

@@ -7,6 +7,7 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "perf/interpreter.h"
 #include "run/run.h"
 
 #define DEFAULT_DURATION_NS (5 * SECOND_NS)
@@ -39,7 +40,7 @@ static const struct poptOption options[] = {
 	  "flame graphs to draw at once (one a CPU, up to 8)", "N" },
 	{ "no-log", 0, POPT_ARG_NONE, &given.no_log, 0,
 	  "leave the command's output alone, and do not log it", NULL },
-	OPTIONS_INCLUDE(stack_option_table, NULL),
+	OPTIONS_INCLUDE(record_option_table, NULL),
 	OPTIONS_INCLUDE(perf_option_table, NULL),
 	POPT_TABLEEND,
 };
@@ -101,7 +102,6 @@ int command_run(int argc, const char **argv, struct error *error)
 	static const char *const no_events[] = { NULL };
 	struct run_plan plan = { .duration_ns = DEFAULT_DURATION_NS,
 				 .frequency_hz = DEFAULT_FREQUENCY_HZ,
-				 .call_graph = CALL_GRAPH_FP,
 				 .jobs = default_jobs() };
 	const char **operands;
 	int parsed = options_parse(&usage, argc, argv, &operands, error);
@@ -114,8 +114,9 @@ int command_run(int argc, const char **argv, struct error *error)
 	    options_int("--frequency", given.frequency, 1, FREQUENCY_MAX_HZ, &plan.frequency_hz,
 			error) ||
 	    options_int("--jobs", given.jobs, 1, JOBS_MAX, &plan.jobs, error) ||
-	    options_stacks(&plan.call_graph, &plan.inlined, error))
+	    options_stacks(&plan.call_graph, &plan.inlined, &plan.options, error))
 		return -1;
+	plan.call_graph = plan.call_graph ?: interpreter_call_graph(plan.command, &plan.options);
 	plan.output = given.output;
 	plan.logs_output = !given.no_log;
 	plan.perf = perf_options.perf;

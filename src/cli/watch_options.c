@@ -51,7 +51,7 @@ static const struct poptOption recording_table[] = {
 	{ "no-trace", 0, POPT_ARG_VAL, &given.trace, -1, "judge from samples alone", NULL },
 	STRING("keep", keep, "keep each session's perf.data here", "DIR"),
 	STRING("stat", stat, "add counters to each session", "cpu|cache|memory|topdown|sched"),
-	OPTIONS_INCLUDE(stack_option_table, NULL),
+	OPTIONS_INCLUDE(record_option_table, NULL),
 	OPTIONS_INCLUDE(perf_option_table, NULL),
 	POPT_TABLEEND,
 };
@@ -180,7 +180,7 @@ static int convert_numbers(struct settings *to, struct error *error)
 	    options_size("--max-size", given.max_size, &to->output_bytes, error) < 0 ||
 	    options_size("--keep-size", given.keep_size, &to->keep_bytes, error) < 0)
 		return -1;
-	return options_stacks(&to->sampling.call_graph, &to->inlined, error);
+	return options_stacks(&to->sampling.call_graph, &to->inlined, &to->sampling.options, error);
 }
 
 static int set_string(const char *option, const char *string, const char **value,

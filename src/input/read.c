@@ -5,6 +5,7 @@
 
 #include "input/source.h"
 #include "profile/event.h"
+#include "profile/late_names.h"
 #include "profile/thread.h"
 #include "ui/log.h"
 
@@ -103,6 +104,28 @@ static void warn_of_incomplete(const struct input_spec *spec, const struct sessi
 	affected_warn(&lossy, loss, "; a lower frequency loses fewer");
 }
 
+/* Of the first session that has such a warning. */
+static void warn_of_recordings(const struct input_spec *spec, const struct session_list *sessions,
+			       size_t from)
+{
+	struct buffer limit = { 0 }, stacks = { 0 };
+
+	for (size_t i = from; i < sessions->count; i++) {
+		const struct session *session = sessions->sessions[i];
+
+		if (!filter_keeps_session(&spec->filter, session))
+			continue;
+		if (!limit.length)
+			session_describe_size_limit(session, &limit);
+		if (!stacks.length && !spec->leaves_only)
+			stack_faults_describe(&session->stack_faults, &stacks);
+	}
+	log_warnings(buffer_text(&limit));
+	log_warnings(buffer_text(&stacks));
+	buffer_free(&limit);
+	buffer_free(&stacks);
+}
+
 static int explain_no_samples(struct reading *reading, struct error *error)
 {
 	const struct input_spec *spec = reading->spec;
@@ -133,8 +156,8 @@ int input_read(const struct input_spec *spec, const struct sink *sink,
 				   .picker.wanted = spec->event };
 	const struct sink filtering = { filter_sample, sink->task ? forward_task : NULL,
 					sink->message ? forward_message : NULL, &reading };
-	struct symbols symbols = { .sysroot = spec->sysroot };
-	struct row_parser rows = { .symbols = &symbols, .leaves_only = spec->leaves_only };
+	struct symbols symbols = { .places = spec->places };
+	struct row_parser rows = { .files.symbols = &symbols, .leaves_only = spec->leaves_only };
 	size_t first_session = sessions->count;
 	bool any_profile = false;
 	int result = 0;
@@ -150,6 +173,9 @@ int input_read(const struct input_spec *spec, const struct sink *sink,
 	if (result >= 0) {
 		warn_of_incomplete(spec, sessions, first_session);
 		event_picker_warn(&reading.picker);
+		for (size_t i = first_session; i < sessions->count; i++)
+			late_names_add(sessions->sessions[i], &symbols);
+		warn_of_recordings(spec, sessions, first_session);
 		symbols_warn(&symbols);
 		if (!reading.kept && !(spec->allows_no_samples && any_profile))
 			result = explain_no_samples(&reading, error);

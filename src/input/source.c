@@ -202,31 +202,19 @@ static int open_source(struct source *source, const struct input_spec *spec, con
 	return 0;
 }
 
-/* perf needs to seek. The copy has no name, so nothing is left behind however we end. */
-static int copy_for_perf(struct source *source, struct error *error)
+/* perf needs to seek. */
+static int copy_for_perf(struct lines *input, struct unnamed_file *copy, struct error *error)
 {
-	struct lines *input = &source->input;
-	int fd;
-
-	snprintf(source->path, sizeof(source->path), "%s/" PACKAGE_NAME ".XXXXXX",
-		 workspace_parent());
-	fd = mkstemp(source->path);
-	if (fd >= 0)
-		unlink(source->path);
-	while (fd >= 0 && file_write_all(fd, lines_unread(input)) == 0) {
+	if (unnamed_file_create(copy, error) < 0)
+		return -1;
+	while (file_write_all(copy->fd, lines_unread(input)) == 0) {
 		input->taken = input->window.length;
-		if (input->ended) {
-			snprintf(source->path, sizeof(source->path), "/proc/self/fd/%d", fd);
-			return fd;
-		}
-		if (lines_want(input, 1, error) < 0) {
-			file_close(&fd);
+		if (input->ended)
+			return 0;
+		if (lines_want(input, 1, error) < 0)
 			return -1;
-		}
 	}
-	file_close(&fd);
-	error_errno(error, "cannot copy %s to %s", source->name, workspace_parent());
-	return error_advise(error, "set TMPDIR to a directory with room for it");
+	return unnamed_file_failure(error);
 }
 
 static struct script_plan plan_for(const struct input_spec *spec, const struct source *source)
@@ -241,15 +229,18 @@ static struct script_plan plan_for(const struct input_spec *spec, const struct s
 }
 
 static int read_perf_data(const struct input_spec *spec, struct source *source,
-			  struct session *session, const struct sink *sink, struct error *error)
+			  struct symbols *symbols, struct session *session, const struct sink *sink,
+			  struct error *error)
 {
 	struct script_plan plan = plan_for(spec, source);
-	int copy = -1, result;
+	struct unnamed_file copy = { 0 };
+	int result = source->path[0] ? 0 : copy_for_perf(&source->input, &copy, error);
 
-	if (!source->path[0] && (copy = copy_for_perf(source, error)) < 0)
-		return -1;
-	result = script_read(&plan, session, sink, error);
-	file_close(&copy);
+	plan.data_path = source->path[0] ? source->path : copy.path;
+	plan.names.symbols = symbols;
+	if (result == 0)
+		result = script_read(&plan, session, sink, error);
+	unnamed_file_close(&copy);
 	return result;
 }
 
@@ -274,7 +265,7 @@ static int read_source(const struct input_spec *spec, struct source *source,
 	if (source->kind == KIND_PROFILE)
 		result = reader_read(input, rows, sessions, sink, error);
 	else if (source->kind == KIND_PERF_DATA)
-		result = read_perf_data(spec, source, session, sink, error);
+		result = read_perf_data(spec, source, rows->files.symbols, session, sink, error);
 	else if (source->kind == KIND_FOLDED)
 		result = folded_read(input, session, sink, error);
 	else

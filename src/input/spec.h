@@ -4,13 +4,14 @@
 #pragma once
 
 #include "profile/filter.h"
+#include "symbols/elf_files.h"
 
 struct input_spec {
 	const char *const *paths; /* ends with NULL; "-" is standard input */
 	struct filter filter;
 	const char *event; /* the one to keep, or NULL for the first */
 	const char *perf;
-	const char *sysroot;
+	struct symbol_places places;
 	bool strict;
 	bool inlined;		/* ask perf for inlined frames */
 	bool allows_no_samples; /* in a profile, whose sessions are worth showing without any */

@@ -48,7 +48,8 @@ static int start(struct loop *loop, struct error *error)
 	struct measure *measure = loop->measure;
 	const char *const *command = measure->scope->command;
 
-	if (command && workload_hold(&measure->workload, command, NULL, error) < 0)
+	if (command &&
+	    workload_hold(&measure->workload, command, measure->environment, NULL, error) < 0)
 		return -1;
 	loop->signal_fd = command ? measure->workload.signal_fd :
 				    signals_open(error, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM);

@@ -23,6 +23,7 @@ struct measure {
 	const struct scope *scope;
 	struct perf_plan perf;			 /* only its command need be filled in */
 	const struct measure_listener *listener; /* or NULL */
+	const char *const *environment;		 /* for the command, as in a child_plan */
 	bool ends_by_itself;			 /* perf's own options limit it to the duration */
 
 	int64_t elapsed_ns; /* 0 if a signal came before perf was ready */

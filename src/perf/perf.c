@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "sys/clock.h"
@@ -11,6 +12,7 @@
 #include "sys/priority.h"
 
 #define VERSION_TIMEOUT_NS (5 * SECOND_NS)
+#define DRY_RUN_TIMEOUT_NS (10 * SECOND_NS)
 #define OUTPUT_LIMIT_BYTES ((size_t)64 << 20)
 #define CHUNK_BYTES 4096
 #define INSTALL_PERF                                                                               \
@@ -155,6 +157,19 @@ int perf_check(const char *perf, struct buffer *version, struct error *error)
 	return result;
 }
 
+bool perf_record_takes(const char *perf, const char *option)
+{
+	struct args args = { 0 };
+	struct error ignored;
+	bool takes;
+
+	perf_args(&args, perf, "record");
+	args_add(&args, option, "--dry-run");
+	takes = perf_run(&args, DRY_RUN_TIMEOUT_NS, NULL, &ignored) == 0;
+	args_free(&args);
+	return takes;
+}
+
 const char *perf_default_event(void)
 {
 	/* A core PMU, under the names that x86 and ARM give it, that knows how to count cycles. */
@@ -175,10 +190,33 @@ const char *perf_call_graph_name(enum call_graph call_graph)
 	return call_graph_names[call_graph];
 }
 
-int perf_parse_call_graph(const char *string, enum call_graph *call_graph, struct error *error)
+enum call_graph perf_call_graph_of(struct text string)
 {
-	for (*call_graph = CALL_GRAPH_FP; *call_graph < COUNT_OF(call_graph_names); ++*call_graph)
-		if (!string || !strcmp(string, call_graph_names[*call_graph]))
-			return 0;
-	return error_usage(error, "'%s' is no kind of call graph; use fp, dwarf or lbr", string);
+	const struct text name = text_cut(&string, ',');
+
+	for (enum call_graph kind = CALL_GRAPH_FP; kind < COUNT_OF(call_graph_names); kind++)
+		if (text_is(name, call_graph_names[kind]))
+			return kind;
+	return CALL_GRAPH_NONE;
+}
+
+int perf_parse_call_graph(const char *string, enum call_graph *call_graph, int *stack_bytes,
+			  struct error *error)
+{
+	const char *comma = string ? strchr(string, ',') : NULL;
+	char *end;
+	long bytes;
+
+	*call_graph = perf_call_graph_of(text_of(string ?: "fp"));
+	if (!*call_graph || (comma && *call_graph != CALL_GRAPH_DWARF))
+		return error_usage(error, "'%s' is no kind of call graph; use fp, dwarf or lbr, %s",
+				   string, "or dwarf,SIZE");
+	if (!comma)
+		return 0;
+	bytes = strtol(comma + 1, &end, 0);
+	if (*end || bytes < 1 || bytes > PERF_MOST_STACK_BYTES)
+		return error_usage(error, "the size in '%s' is not a number of bytes from 1 to %d",
+				   string, PERF_MOST_STACK_BYTES);
+	*stack_bytes = (int)roundup(bytes, (long)sizeof(uint64_t));
+	return 0;
 }

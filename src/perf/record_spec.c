@@ -73,6 +73,7 @@ void record_spec_args(const struct record_spec *spec, struct args *args)
 		args_add(args, spec->frequency_hz ? "-F" : "-c");
 		args_printf(args, "%d", spec->frequency_hz ?: 1);
 	}
+	add_flag(args, BUILD_IDS_OPTION, spec->build_ids);
 	add_flag(args, "-T", spec->timed_tasks);
 	add_flag(args, "-d", spec->data_mappings);
 	add_flag(args, "--tail-synthesize", spec->names_last);

@@ -7,6 +7,8 @@
 #include "perf/perf.h"
 #include "perf/scope.h"
 
+#define BUILD_IDS_OPTION "--buildid-mmap"
+
 struct record_spec {
 	const char *perf; /* --perf, or NULL */
 	const char *path; /* of the perf.data */
@@ -30,6 +32,13 @@ struct record_spec {
 	bool without_names;   /* do not read /proc at all; needs perf 5.16 */
 	bool timed_tasks;     /* task records carry their time, even with no sample beside them */
 	bool data_mappings;   /* mappings without code are recorded too */
+
+	/*
+	 * The kernel gives each mapping's build id. Only for a command of ours: for processes that
+	 * are there already perf opens each path, which is slow, and before 6.1 is blind to
+	 * containers.
+	 */
+	bool build_ids;
 };
 
 /* name is as `perf record -e` takes it. filter is for a tracepoint, or NULL. */

@@ -13,6 +13,7 @@ struct record_spec sampling_spec(const struct sampling *sampling, const cpu_set_
 				    .scope.cpus = *cpus,
 				    .frequency_hz = sampling->frequency_hz,
 				    .call_graph = sampling->call_graph,
+				    .stack_bytes = sampling->options.stack_bytes,
 				    .names_last = true };
 
 	if (sampling->call_graph == CALL_GRAPH_DWARF)
@@ -34,15 +35,18 @@ struct record_spec sampling_tracker_spec(const struct sampling *sampling, bool t
 
 int64_t sampling_ring_bytes(const struct sampling *sampling, int64_t length_ns)
 {
-	/* With the kernel's limit of 127 frames, and perf's 8 KiB copy of the stack. */
+	/* With the kernel's limit of 127 frames, and without dwarf's copy of the stack. */
 	static const int sample_bytes[] = {
 		[CALL_GRAPH_NONE] = 64,
 		[CALL_GRAPH_FP] = 1100,
-		[CALL_GRAPH_DWARF] = 9000,
+		[CALL_GRAPH_DWARF] = 808,
 		[CALL_GRAPH_LBR] = 1500,
 	};
+	int copied = sampling->call_graph != CALL_GRAPH_DWARF ? 0 :
+		     sampling->options.stack_bytes	      ?:
+								PERF_DEFAULT_STACK_BYTES;
 	double needed = (double)length_ns / SECOND_NS * sampling->frequency_hz *
-			sample_bytes[sampling->call_graph];
+			(sample_bytes[sampling->call_graph] + copied);
 	int64_t bytes = LEAST_RING_BYTES;
 
 	while ((double)bytes < needed)

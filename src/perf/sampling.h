@@ -11,6 +11,7 @@ struct sampling {
 	const char *event;
 	int frequency_hz;
 	enum call_graph call_graph;
+	struct record_options options;
 };
 
 struct record_spec sampling_spec(const struct sampling *sampling, const cpu_set_t *cpus);

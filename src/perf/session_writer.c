@@ -3,14 +3,13 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
-#include "perf/data/build_cache.h"
-#include "perf/data/execs.h"
 #include "sys/files.h"
 #include "ui/quote.h"
 
-void session_writer_init(struct session_writer *writer, struct session *session, unsigned columns)
+void session_writer_init(struct session_writer *writer, struct session *session,
+			 struct symbols *symbols, unsigned columns)
 {
-	*writer = (struct session_writer){ .session = session };
+	*writer = (struct session_writer){ .session = session, .symbols = symbols };
 	writer_init(&writer->rows, NULL, columns);
 }
 
@@ -28,17 +27,10 @@ int session_writer_read(struct session_writer *writer, const struct script_plan 
 			const struct sink *sink, struct error *error)
 {
 	struct script_plan plan = *script;
-	struct workspace cache = { 0 };
-	struct error ignored;
-	int result;
 
-	/* If the file is damaged, perf script will say how. */
-	execs_mend(script->data_path, &ignored);
-	build_cache_make(script->data_path, &cache);
-	plan.cache = cache.path[0] ? cache.path : NULL;
-	result = script_read(&plan, writer->session, sink, error);
-	workspace_remove(&cache);
-	return result;
+	plan.names.symbols = writer->symbols;
+	plan.names.own = true;
+	return script_read(&plan, writer->session, sink, error);
 }
 
 static int finish_rows(struct session_writer *writer, int result, struct error *error)
@@ -46,6 +38,7 @@ static int finish_rows(struct session_writer *writer, int result, struct error *
 	struct error later;
 
 	writer->session->samples = writer->rows.rows;
+	file_messages_add_rest(&writer->rows.files, writer->symbols, &writer->rows.pending);
 	return writer_finish(&writer->rows, result < 0 ? &later : error) < 0 ? -1 : result;
 }
 
@@ -133,6 +126,13 @@ void session_writer_free(struct session_writer *writer)
 	writer->mapped_rows = TEXT("");
 	buffer_free(&writer->head);
 	buffer_free(&writer->tail);
+}
+
+void session_writer_describe_gaps(const struct session_writer *writer, struct buffer *lines)
+{
+	session_describe_size_limit(writer->session, lines);
+	symbols_describe_gaps(writer->symbols, lines);
+	stack_faults_describe(&writer->session->stack_faults, lines);
 }
 
 void session_writer_print_command(const struct script_plan *script)

@@ -18,6 +18,7 @@ enum { SESSION_HEAD, SESSION_ROWS, SESSION_TAIL, SESSION_PARTS };
 
 struct session_writer {
 	struct session *session;
+	struct symbols *symbols;
 	struct writer rows;
 	const char *path;
 
@@ -26,7 +27,8 @@ struct session_writer {
 	struct text mapped_rows;
 };
 
-void session_writer_init(struct session_writer *writer, struct session *session, unsigned columns);
+void session_writer_init(struct session_writer *writer, struct session *session,
+			 struct symbols *symbols, unsigned columns);
 int session_writer_add(struct session_writer *writer, const struct sample *row,
 		       struct error *error);
 
@@ -36,7 +38,7 @@ void session_writer_begin(struct session_writer *writer, FILE *out, const char *
 /* Writes whole message lines after what has been written so far. */
 void session_writer_add_messages(struct session_writer *writer, struct text lines);
 
-/* Mends the recording in place, and runs perf script on it. */
+/* Runs perf script on the recording, which we have just made. */
 int session_writer_read(struct session_writer *writer, const struct script_plan *script,
 			const struct sink *sink, struct error *error);
 
@@ -63,6 +65,9 @@ void session_writer_assemble(struct session_writer *writer, const struct error *
 			     struct text parts[SESSION_PARTS]);
 
 void session_writer_free(struct session_writer *writer);
+
+/* Appends a line for each thing that the names and stacks that were read lack, and for a limit. */
+void session_writer_describe_gaps(const struct session_writer *writer, struct buffer *lines);
 
 /* Prints the perf script command, for --dry-run. */
 void session_writer_print_command(const struct script_plan *script);

@@ -16,7 +16,6 @@
 #define LEAST_RING_BYTES ((int64_t)1 << 20)
 #define ALL_RINGS_BYTES ((int64_t)256 << 20)
 
-#define DRY_RUN_TIMEOUT_NS (10 * SECOND_NS)
 #define IS_HEARTBEAT "comm ~ \"" HEARTBEAT_NAME "*\""
 
 /* Enough to unwind from the C library, which seldom has frame pointers, to the program's code. */
@@ -116,20 +115,6 @@ static const struct tracepoint {
 	{ .name = "irq_vectors:call_function_single_exit" },
 };
 
-/* perf before 5.16 reads all of /proc for each file, which the tracer has no use for. */
-static bool can_skip_proc(const char *perf)
-{
-	struct args args = { 0 };
-	struct error ignored;
-	bool can;
-
-	perf_args(&args, perf, "record");
-	args_add(&args, "--synth=no", "--dry-run");
-	can = perf_run(&args, DRY_RUN_TIMEOUT_NS, NULL, &ignored) == 0;
-	args_free(&args);
-	return can;
-}
-
 /* A stack costs several times what an event does, so the tracepoint is split by a filter. */
 static void add_tracepoint(struct record_spec *spec, const struct tracepoint *tracepoint,
 			   const struct tracing_plan *plan)
@@ -166,7 +151,9 @@ int tracing_prepare(struct tracing *tracing, const char *perf, const struct trac
 	if (!tracefs_has_event(tracepoints[0].name))
 		return error_set(error, "this kernel has no tracepoint %s", tracepoints[0].name);
 	*spec = (struct record_spec){ perf, .every_occurrence = true, .names_last = true };
-	spec->without_names = can_skip_proc(perf);
+
+	/* perf before 5.16 reads all of /proc for each file, which the tracer has no use for. */
+	spec->without_names = perf_record_takes(perf, "--synth=no");
 	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
 		if (plan->depth >= tracepoints[i].least_depth &&
 		    tracefs_has_event(tracepoints[i].name))

@@ -44,7 +44,7 @@ void workload_path_candidates(const char *directories, const char *name, struct 
 	free(copy);
 }
 
-static int search_path(const char *name)
+static int search_path(const char *name, char found[PATH_MAX])
 {
 	struct args paths = { 0 };
 	int failure = ENOENT;
@@ -56,6 +56,7 @@ static int search_path(const char *name)
 		/* A directory that we may not search says nothing about the command. */
 		if (!outcome || (outcome == EACCES && access(paths.argv[i], F_OK) == 0))
 			failure = outcome;
+		text_copy(text_of(paths.argv[i]), found, PATH_MAX);
 	}
 	args_free(&paths);
 	return failure;
@@ -69,8 +70,9 @@ static int failure_status(const struct error *error)
 int workload_find(const char *name, struct error *error)
 {
 	bool is_path = strchr(name, '/');
+	char found[PATH_MAX];
 
-	errno = is_path ? check_program(name) : search_path(name);
+	errno = is_path ? check_program(name) : search_path(name, found);
 	if (!errno)
 		return 0;
 	if (errno == ENOENT && !is_path) {
@@ -79,6 +81,15 @@ int workload_find(const char *name, struct error *error)
 	}
 	error_errno(error, "cannot run %s", name);
 	return failure_status(error);
+}
+
+bool workload_locate(const char *name, char path[PATH_MAX])
+{
+	char found[PATH_MAX];
+
+	text_copy(text_of(name), found, sizeof(found));
+	return (strchr(name, '/') ? check_program(name) : search_path(name, found)) == 0 &&
+	       realpath(found, path);
 }
 
 char *workload_describe(const char *const *argv)
@@ -113,10 +124,12 @@ static void close_descriptors(struct workload *workload)
 }
 
 int workload_hold(struct workload *workload, const char *const *argv,
-		  const struct child_stream outputs[2], struct error *error)
+		  const char *const *environment, const struct child_stream outputs[2],
+		  struct error *error)
 {
 	const struct child_stream ours = { .kind = CHILD_INHERIT };
 	const struct child_plan plan = { .argv = (char *const *)argv,
+					 .environment = environment,
 					 .in = ours,
 					 .out = outputs ? outputs[0] : ours,
 					 .err = outputs ? outputs[1] : ours,

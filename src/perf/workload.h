@@ -4,6 +4,8 @@
  */
 #pragma once
 
+#include <limits.h>
+
 #include "perf/perf_session.h"
 
 struct workload {
@@ -19,6 +21,9 @@ struct workload {
  */
 int workload_find(const char *name, struct error *error);
 
+/* The file that would run, without links. False if there is none. */
+bool workload_locate(const char *name, char path[PATH_MAX]);
+
 /* Appends name under each of directories, a list as in PATH. */
 void workload_path_candidates(const char *directories, const char *name, struct args *paths);
 
@@ -27,10 +32,12 @@ char *workload_describe(const char *const *argv);
 
 /*
  * Forks, and from now on blocks the signals that would end us. outputs are the command's standard
- * output and error, or NULL for ours. argv must outlive the workload.
+ * output and error, or NULL for ours. environment is as in a child_plan. argv must outlive the
+ * workload.
  */
 int workload_hold(struct workload *workload, const char *const *argv,
-		  const struct child_stream outputs[2], struct error *error);
+		  const char *const *environment, const struct child_stream outputs[2],
+		  struct error *error);
 
 /* Lets the command run, and returns after its exec. */
 int workload_release(struct workload *workload, struct error *error);

@@ -58,6 +58,16 @@ static void append_file(struct buffer *out, struct text path)
 	buffer_append_byte(out, ']');
 }
 
+static void append_label(struct buffer *out, const struct frame *frame)
+{
+	size_t start = out->length;
+
+	code_label(frame->path, &frame->build->id, frame->function_offset, out);
+	for (size_t i = start; i < out->length; i++)
+		if (out->bytes[i] == ';')
+			out->bytes[i] = ':';
+}
+
 /* Where the parameters begin. Parentheses in a template, a lambda or a Go method's type stay. */
 static size_t length_without_parameters(struct text name)
 {
@@ -215,6 +225,8 @@ ALWAYS_INLINE void append_frame(struct buffer *out, const struct sample *sample,
 		buffer_append(out, name);
 	else if (frame->blank)
 		buffer_append_byte(out, ' ');
+	else if (options & FOLD_LABELS && frame_has_label(frame))
+		append_label(out, frame);
 	else
 		append_file(out, frame->path);
 	append_mark(out, frame, options);

@@ -17,6 +17,7 @@ enum {
 	FOLD_MARK_KERNEL = 4, /* KERNEL_MARK after kernel and module frames */
 	FOLD_MARK_JIT = 8,    /* JIT_MARK */
 	FOLD_FILES = 16,      /* a sample without a stack is "process;file;function" */
+	FOLD_LABELS = 32,     /* code without a name has its label, and not only its file */
 };
 
 /* Appends the root of the sample's stack, which is named after the thread. */

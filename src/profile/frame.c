@@ -1,6 +1,11 @@
 #include "profile/frame.h"
 
+#include <inttypes.h>
+
 #include "sys/memory.h"
+
+/* Of a build id, in a label. */
+#define LABEL_DIGITS 8
 
 /* Every 64-bit kernel lives in the upper half, except on s390. */
 #define KERNEL_HALF (UINT64_C(1) << 63)
@@ -98,4 +103,46 @@ bool frame_is_jit(const struct frame *frame)
 
 	return (text_starts_with(name, "perf-") && text_ends_with(name, ".map")) ||
 	       (text_starts_with(name, "jitted-") && text_ends_with(name, ".so"));
+}
+
+bool frame_is_system_library(const struct frame *frame)
+{
+	static const char *const names[] = { "libc.so", "libc-",    "libpthread", "librt",
+					     "ld-musl", "ld-linux", "[vdso]" };
+
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		if (text_starts_with(text_basename(frame->path), names[i]))
+			return true;
+	return false;
+}
+
+void frame_name_by_build(struct frame *frame)
+{
+	struct code_name code;
+
+	if (frame->name.length || !frame->build)
+		return;
+	code = build_function(frame->build, frame->address);
+	frame->name = code.name;
+	frame->function_offset = code.function_offset;
+}
+
+void code_label(struct text path, const struct build_id *id, uint64_t offset, struct buffer *out)
+{
+	int prefix = build_id_is_gnu(id) ? 0 : (int)strlen(CHECKSUM_PREFIX);
+
+	buffer_printf(out, "[%.*s %.*s", TEXT_ARGS(text_basename(path)), prefix + LABEL_DIGITS,
+		      id->string);
+	if (offset)
+		buffer_printf(out, "+0x%" PRIx64, offset);
+	buffer_append_byte(out, ']');
+}
+
+struct text frame_name_or_label(const struct frame *frame, struct buffer *room)
+{
+	if (!frame_has_label(frame))
+		return frame->name;
+	room->length = 0;
+	code_label(frame->path, &frame->build->id, frame->function_offset, room);
+	return buffer_text(room);
 }

@@ -4,8 +4,12 @@
 #pragma once
 
 #include "profile/sample.h"
+#include "symbols/build.h"
 
 #define KERNEL_PATHNAME "<kernelmain>"
+
+/* The start of the name of the function in which Python runs its code. */
+#define PYTHON_INTERPRETER "_PyEval_EvalFrame"
 
 /* Storage for a module's name, in brackets. */
 struct pathname_room {
@@ -42,6 +46,25 @@ static inline bool frame_shares_path(const struct frame *a, const struct frame *
 
 /* Whether it is code that a runtime compiled, and told perf about. */
 bool frame_is_jit(const struct frame *frame);
+
+/* The C library, the loader or the vDSO. */
+bool frame_is_system_library(const struct frame *frame);
+
+/* Gives a frame without a name that of its build; or else the start of its function. */
+void frame_name_by_build(struct frame *frame);
+
+/* Whether it is code without a name that can be told from the rest of its file, or named later. */
+static inline bool frame_has_label(const struct frame *frame)
+{
+	return !frame->name.length && frame->kind == FRAME_USER && frame->build &&
+	       frame->build->id.string[0];
+}
+
+/* Appends "[FILE ID+0xOFFSET]", with the start of the id. An offset of 0 is left out. */
+void code_label(struct text path, const struct build_id *id, uint64_t offset, struct buffer *out);
+
+/* The frame's name; or else its label, in room; or nothing. */
+struct text frame_name_or_label(const struct frame *frame, struct buffer *room);
 
 /* Whether the input gave the sample no address at all. */
 static inline bool sample_is_frameless(const struct sample *sample)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "profile/frame.h"
+
 const char *const policy_names[] = {
 	[POLICY_UNKNOWN] = "",
 	[POLICY_OTHER] = "SCHED_OTHER",
@@ -139,6 +141,10 @@ static const struct field load_fields[] = {
 	{ FIELD("limited_cgroup", FIELD_CHARS, owner, prefix limited_cgroup) }, \
 	{ FIELD("function", FIELD_STRING, owner, prefix function) }, \
 	{ FIELD("file", FIELD_STRING, owner, prefix file) }, \
+	{ FIELD("build_id", FIELD_CHARS, owner, prefix unnamed.build_id.string) }, \
+	{ FIELD("offset", FIELD_INT64, owner, prefix unnamed.offset) }, \
+	{ FIELD("problem", FIELD_NAMED, owner, prefix unnamed.problem), \
+	  .names = build_problem_names }, \
 	{ FIELD("stack", FIELD_STRING, owner, prefix stack) }
 
 /* clang-format on */
@@ -289,6 +295,17 @@ struct verdict verdict_copy(const struct verdict *verdict)
 	copy.file = copy_string(verdict->file);
 	copy.stack = copy_string(verdict->stack);
 	return copy;
+}
+
+void verdict_code(const struct verdict *verdict, struct buffer *out)
+{
+	const struct unnamed_code *unnamed = &verdict->unnamed;
+
+	if (verdict->function)
+		buffer_append(out, text_of(verdict->function));
+	else if (unnamed->offset > 0)
+		code_label(text_of(verdict->file), &unnamed->build_id, (uint64_t)unnamed->offset,
+			   out);
 }
 
 bool share_has_holder(const struct share *share)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profile/message.h"
+#include "symbols/build.h"
 
 #define TASK_NAME_BYTES 64
 #define CGROUP_BYTES 256
@@ -119,6 +120,15 @@ enum wait_kind {
 	WAIT_COUNT,
 };
 
+#define STACK_ARROW " > "
+
+/* A function that had no name when its verdict was written. */
+struct unnamed_code {
+	struct build_id build_id;
+	int64_t offset; /* of its start; or, where that is not known, of its hottest address */
+	enum build_problem problem;
+};
+
 struct verdict {
 	enum cause cause;
 	struct suspect culprit;
@@ -131,7 +141,8 @@ struct verdict {
 	int64_t function_samples;    /* likewise */
 	char *function;
 	char *file;
-	char *stack;		       /* root first, joined by " > " */
+	char *stack; /* root first, joined by STACK_ARROW */
+	struct unnamed_code unnamed;
 	char syscall[TASK_NAME_BYTES]; /* in which it spent much of its time */
 	enum kernel_work work;	       /* likewise */
 	enum wait_kind wait;	       /* of a thread that was blocked */
@@ -274,6 +285,14 @@ void incident_update_stall(struct incident *incident, const struct stall *newer)
 
 /* A copy with strings of its own. */
 struct verdict verdict_copy(const struct verdict *verdict);
+
+static inline bool verdict_has_code(const struct verdict *verdict)
+{
+	return verdict->function || verdict->unnamed.offset > 0;
+}
+
+/* Appends its function's name, or else its label. */
+void verdict_code(const struct verdict *verdict, struct buffer *out);
 
 /* Whether it is a thread's or an interrupt's. */
 bool share_has_holder(const struct share *share);

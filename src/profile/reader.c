@@ -25,14 +25,21 @@ bool reader_recognises(struct text line)
 
 static int read_message(struct reader *reader, struct text line, struct error *error)
 {
-	const struct session *session;
+	const struct session *was_open = reader->sessions->open, *session;
+	struct file_index *files = &reader->rows->files;
 	struct text date, body;
 
 	/* Any other line that starts with '#' is a comment. */
 	if (!message_split(line, &date, &body))
 		return 0;
 	reader->has_content = true;
+	if (files->symbols && file_index_read(files, body))
+		return 0;
 	session = session_list_message(reader->sessions, date, body);
+	if (reader->sessions->open != was_open)
+		file_index_clear(files);
+	if (reader->sessions->open)
+		files->wall_ns = reader->sessions->open->wall_ns;
 
 	/* The next session may be an old one, without a "$" line. */
 	if (reader->rows_since_heading && (!reader->sessions->open || !session->samples))
@@ -69,6 +76,7 @@ int reader_read(struct lines *lines, struct row_parser *rows, struct session_lis
 	int result;
 
 	row_expect_plain(rows);
+	file_index_clear(&rows->files);
 	while ((result = lines_next(lines, &line, error)) > 0) {
 		if (line.length && (unsigned char)line.bytes[0] <= ' ')
 			line = text_trim(line);

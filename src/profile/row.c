@@ -12,6 +12,8 @@
 struct site {
 	struct text comm;
 	struct frame leaf;
+	uint32_t number;
+	uint64_t changes; /* of the index of files, when the leaf's build was last looked up */
 };
 
 void row_expect_plain(struct row_parser *parser)
@@ -114,15 +116,24 @@ static enum sample_state read_state(struct text field)
 
 /* The caller has set frame->path. */
 static bool read_frame(struct row_parser *parser, struct text address, struct text name,
-		       struct frame *frame)
+		       bool is_leaf, struct frame *frame)
 {
 	if (!read_address(address, &frame->address))
 		return false;
 	frame->name = read_text(parser, name);
 	frame->kind = frame_kind_of(frame->path, frame->address);
 	frame->inlined = frame->blank = false;
-	if (!frame->name.length && frame->kind == FRAME_USER && parser->symbols)
-		frame->name = symbols_function(parser->symbols, frame->path, frame->address);
+	frame->build = NULL;
+	frame->function_offset = 0;
+
+	/* A program may be called vmlinux, or x.ko. */
+	if (frame->kind != FRAME_USER && text_starts_with(frame->path, "/") &&
+	    file_index_told(&parser->files, frame->path))
+		frame->kind = FRAME_USER;
+	if (parser->files.symbols && (is_leaf || !frame->name.length)) {
+		frame->build = file_index_find(&parser->files, frame->path);
+		frame_name_by_build(frame);
+	}
 	return true;
 }
 
@@ -153,7 +164,7 @@ static const char *read_stack(struct row_parser *parser, struct text stack, stru
 		address = cut_last(&name, '+');
 		pathname = cut_last(&name, '@');
 		frame->path = path = pathname.length ? read_text(parser, pathname) : path;
-		if (!name.length || !read_frame(parser, address, name, frame))
+		if (!name.length || !read_frame(parser, address, name, !stack.length, frame))
 			return "has a stack that cannot be read";
 		frame->inlined = inlined;
 	}
@@ -230,7 +241,7 @@ static const char *read_fields(struct row_parser *parser, const struct text *fie
 	sample->frames = &parser->leaf;
 	sample->depth = 1;
 	parser->leaf.path = read_text(parser, FIELD_OF(PATHNAME));
-	if (!read_frame(parser, FIELD_OF(ADDR), FIELD_OF(NAME), &parser->leaf))
+	if (!read_frame(parser, FIELD_OF(ADDR), FIELD_OF(NAME), true, &parser->leaf))
 		return "has an address that is not 0x and hex digits";
 	return NULL;
 #undef FIELD_OF
@@ -315,17 +326,27 @@ static void cache_site(struct row_parser *parser, struct text key, struct sample
 	id = hashmap_add(&parser->sites, key);
 	copy = hashmap_key(&parser->sites, id);
 	site = hashmap_value(&parser->sites, id);
-	*site = (struct site){ rebase(sample->comm, key, copy), sample->frames[0] };
+	*site = (struct site){ rebase(sample->comm, key, copy), sample->frames[0],
+			       ++parser->site_count, parser->files.changes };
 	site->leaf.path = rebase(site->leaf.path, key, copy);
 	site->leaf.name = rebase(site->leaf.name, key, copy);
-	sample->site = id + 1;
+	sample->site = site->number;
+}
+
+/* A path may be of another build in the next session, or even in the next row. */
+static bool is_current(struct row_parser *parser, struct site *site)
+{
+	if (site->changes != parser->files.changes &&
+	    site->leaf.build == file_index_find(&parser->files, site->leaf.path))
+		site->changes = parser->files.changes;
+	return site->changes == parser->files.changes;
 }
 
 /* Seven-column rows mostly differ only in their first three numbers, so the rest is cached. */
 const char *row_parse(struct row_parser *parser, struct text line, struct sample *sample)
 {
 	struct text rest = line;
-	const struct site *site;
+	struct site *site;
 	int64_t cpu, pid;
 	uint32_t id;
 
@@ -333,7 +354,8 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	    !cut_number(&rest, INT32_MAX, &cpu) || !cut_number(&rest, INT32_MAX, &pid))
 		return read_row(parser, line, sample);
 	id = hashmap_find(&parser->sites, rest);
-	if (id == HASHMAP_ABSENT) {
+	site = id == HASHMAP_ABSENT ? NULL : hashmap_value(&parser->sites, id);
+	if (!site || !is_current(parser, site)) {
 		const char *problem = read_row(parser, line, sample);
 
 		if (!problem && parser->plain && !parser->escaped &&
@@ -341,7 +363,6 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 			cache_site(parser, rest, sample);
 		return problem;
 	}
-	site = hashmap_value(&parser->sites, id);
 	sample->cpu = (int)cpu;
 	sample->pid = (int)pid;
 	sample->tid = -1;
@@ -351,7 +372,7 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	sample->state = SAMPLE_RUNNING;
 	sample->frames = &site->leaf;
 	sample->has_stack = false;
-	sample->site = id + 1;
+	sample->site = site->number;
 	return NULL;
 }
 
@@ -360,4 +381,5 @@ void row_parser_free(struct row_parser *parser)
 	buffer_free(&parser->unescaped);
 	free(parser->stack.frames);
 	hashmap_free(&parser->sites);
+	file_index_clear(&parser->files);
 }

@@ -4,14 +4,14 @@
 #pragma once
 
 #include "profile/columns.h"
+#include "profile/file_messages.h"
 #include "profile/frame.h"
-#include "profile/symbols.h"
 #include "sys/buffer.h"
 
 #define ROW_FIELD_LIMIT 64
 
 struct row_parser {
-	struct symbols *symbols; /* resolves user frames that have no name; or NULL */
+	struct file_index files; /* with symbols, it resolves frames that have no name */
 	bool leaves_only;	 /* skip stacks */
 	size_t field_count;
 	uint8_t positions[COLUMN_COUNT]; /* ROW_FIELD_LIMIT for a column that is absent */
@@ -23,6 +23,7 @@ struct row_parser {
 	struct frame leaf;
 	struct hashmap sites; /* caches each "comm;pathname;addr;name", parsed */
 	size_t site_bytes;
+	uint32_t site_count;
 };
 
 /* Expects the seven columns from here on. A zeroed parser needs this first. */

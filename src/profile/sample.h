@@ -18,6 +18,7 @@
 /* The comm of pid 0. */
 #define IDLE_COMM "<swapper>"
 
+struct build;
 struct session;
 
 enum frame_kind { FRAME_USER, FRAME_KERNEL, FRAME_MODULE };
@@ -29,6 +30,11 @@ struct frame {
 	enum frame_kind kind;
 	bool inlined;
 	bool blank; /* perf printed an empty name, rather than "[unknown]" */
+
+	/* Of its file, if that is known. A profile gives it only for leaves and for unnamed code.
+	 */
+	struct build *build;
+	uint64_t function_offset; /* where a function without a name begins; 0 if unknown */
 };
 
 enum sample_state { SAMPLE_RUNNING, SAMPLE_PREEMPTED, SAMPLE_BLOCKED };

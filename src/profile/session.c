@@ -52,6 +52,12 @@ static const struct field omitted_fields[] = {
 	{ 0 },
 };
 
+static const struct field limit_fields[] = {
+	{ FIELD("bytes", FIELD_INT64, struct session, size_limit_bytes) },
+	{ 0 },
+};
+
+static const struct message_form limit_form = { "size limit", limit_fields };
 static const struct message_form omitted_form = { "omitted", omitted_fields };
 static const struct message_form metadata_form = { "session", metadata_fields };
 static const struct message_form lost_form = { "lost", lost_fields };
@@ -88,6 +94,7 @@ void session_free(struct session *session)
 		incident_free(&session->incidents[i]);
 	free(session->incidents);
 	free(session->failure);
+	stack_faults_free(&session->stack_faults);
 	message_clear(&metadata_form, session);
 	message_clear(&verdict_form, &session->busiest);
 }
@@ -123,6 +130,15 @@ bool session_update_stall(struct session *session, const struct stall *newer)
 	return false;
 }
 
+void session_describe_size_limit(const struct session *session, struct buffer *lines)
+{
+	if (session->size_limit_bytes > 0)
+		buffer_printf(lines,
+			      "the recording was ended early, at its limit of %.4g MiB; %s\n",
+			      (double)session->size_limit_bytes / (1 << 20),
+			      "raise --record-size, or record less");
+}
+
 void session_write_head(const struct session *session, struct buffer *out)
 {
 	if (session->kind != SESSION_NONE)
@@ -146,6 +162,9 @@ void session_write_tail(const struct session *session, struct buffer *out)
 
 	if (session->lost_samples > 0)
 		message_write(out, wall_ns, &lost_form, session);
+	if (session->size_limit_bytes > 0)
+		message_write(out, wall_ns, &limit_form, session);
+	stack_faults_write(&session->stack_faults, wall_ns, out);
 	if (session->failure)
 		message_say(out, wall_ns, FAILED "%s", session->failure);
 	if (session->kind != SESSION_UNPROFILED)
@@ -249,6 +268,8 @@ static void read_metadata(struct session *session, struct text body)
 		session->failure = (char *)buffer_string(&reason);
 	} else if (!message_read(body, &metadata_form, session) &&
 		   !message_read(body, &omitted_form, session) &&
+		   !message_read(body, &limit_form, session) &&
+		   !stack_faults_read(&session->stack_faults, body) &&
 		   !message_read(body, &lost_form, session) && session->incident_count) {
 		incident_read(&session->incidents[session->incident_count - 1], body);
 	}

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "profile/incident.h"
+#include "profile/stack_faults.h"
 #include "sys/clock.h"
 #include "sys/cpus.h"
 
@@ -42,6 +43,8 @@ struct session {
 	int64_t lost_samples;
 	int64_t omitted_stalls; /* shorter ones, for which it had no room */
 	int64_t omitted_longest_ns;
+	int64_t size_limit_bytes; /* at which its recording was ended */
+	struct stack_faults stack_faults;
 	char *failure; /* why there is no profile, or only part of one */
 
 	/* In a file they come before the rows, so a sink finds them filled in. */
@@ -73,6 +76,9 @@ void session_remove_incident(struct session *session, size_t index);
 
 /* Replaces the session's copy of the same stall. False if it has none. */
 bool session_update_stall(struct session *session, const struct stall *newer);
+
+/* Appends a line if its recording was ended at the limit of size. */
+void session_describe_size_limit(const struct session *session, struct buffer *lines);
 
 /* Append the messages that precede, and follow, the session's "$" line and rows. */
 void session_write_head(const struct session *session, struct buffer *out);

@@ -179,6 +179,8 @@ int writer_add(struct writer *writer, const struct sample *sample, struct error 
 {
 	if (!writer->rows++)
 		put_heading(writer);
+	file_messages_add(&writer->files, sample,
+			  writer->columns & COLUMNS_STACK ? sample->depth : 1, &writer->pending);
 	put_row(&writer->pending, sample, writer->columns);
 	return writer->pending.length < FLUSH_BYTES ? 0 : flush(writer, error);
 }
@@ -188,5 +190,6 @@ int writer_finish(struct writer *writer, struct error *error)
 	int result = flush(writer, error);
 
 	buffer_free(&writer->pending);
+	file_messages_free(&writer->files);
 	return result;
 }

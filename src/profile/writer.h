@@ -1,11 +1,12 @@
 /*
- * Writes samples as rows of the profile format. The caller writes the messages around them.
+ * Writes samples as rows of the profile format. The caller writes the messages around them,
+ * but for those about their files.
  */
 #pragma once
 
 #include <stdio.h>
 
-#include "profile/sample.h"
+#include "profile/file_messages.h"
 #include "sys/buffer.h"
 
 /* Columns after the seventh. */
@@ -20,6 +21,7 @@ struct writer {
 	unsigned columns;
 	int64_t rows;
 	struct buffer pending;
+	struct file_messages files;
 };
 
 /* The "$" line is written before the first row. */

@@ -16,8 +16,13 @@
 struct perf_plan capture_plan(const struct run_plan *plan, enum coverage coverage, const char *pids,
 			      const char *data_path)
 {
-	struct record_spec spec = { plan->perf, data_path, .scope.pids = pids,
-				    .call_graph = plan->call_graph };
+	struct record_spec spec = { plan->perf,
+				    data_path,
+				    .scope.pids = pids,
+				    .call_graph = plan->call_graph,
+				    .stack_bytes = plan->options.stack_bytes,
+				    .limit_bytes = run_limit_bytes(plan),
+				    .build_ids = plan->command };
 
 	/* A clock, not cycles: samples must be evenly spaced in time, whatever the CPU's speed. */
 	char *clock = memory_format("cpu-clock/period=%" PRId64 ",name=" RUNNING_EVENT "/%s",
@@ -62,10 +67,14 @@ static bool reduce_coverage(struct capture *capture, const struct error *error)
 int capture_start(struct capture *capture, const struct run_plan *plan, const char *pids,
 		  const char *data_path, struct error *error)
 {
+	bool build_ids = plan->command && perf_record_takes(plan->perf, BUILD_IDS_OPTION);
+
 	for (bool again = true; again;) {
 		struct perf_plan perf = capture_plan(plan, capture->coverage, pids, data_path);
-		int result = perf_session_start(&capture->perf, &perf, error);
+		int result;
 
+		perf.record.build_ids = build_ids;
+		result = perf_session_start(&capture->perf, &perf, error);
 		perf_plan_free(&perf);
 		if (result == 0 && perf_session_await(&capture->perf, error) == 0)
 			return 0;

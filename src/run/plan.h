@@ -21,6 +21,7 @@ struct run_plan {
 	const char *perf;
 	int frequency_hz;
 	enum call_graph call_graph;
+	struct record_options options;
 	bool inlined;
 	const char *const *events; /* of --event; ends with NULL */
 	int64_t min_wait_ns;
@@ -29,6 +30,11 @@ struct run_plan {
 static inline int64_t run_period_ns(const struct run_plan *plan)
 {
 	return SECOND_NS / plan->frequency_hz;
+}
+
+static inline int64_t run_limit_bytes(const struct run_plan *plan)
+{
+	return record_limit_bytes(&plan->options, plan->call_graph == CALL_GRAPH_DWARF);
 }
 
 static inline bool run_plan_has_event(const struct run_plan *plan, const char *name)

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "analysis/thread_time.h"
 #include "perf/session_writer.h"
@@ -15,6 +16,7 @@
 struct postprocess {
 	const struct run_plan *plan;
 	struct run_recording *recording;
+	struct symbols symbols;
 	struct session_writer writer;
 	struct graphs graphs;
 	struct summary summary;
@@ -102,11 +104,15 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 						 .keeps_fork_rows =
 							 run_plan_has_event(plan, FORK_EVENT) };
 	const struct path data = results_path(&recording->results, RESULTS_DATA);
-	const struct script_plan script = postprocess_script(plan, data.string);
+	struct script_plan script = postprocess_script(plan, data.string);
 	struct thread_time thread_time;
 	struct sink sink;
 	int result;
 
+	script.names = (struct names_plan){ .asks_runtimes = !plan->options.no_perf_maps,
+					    .holder = getpid(),
+					    .switches = &recording->switches,
+					    .command = recording->command_pid };
 	thread_time_init(&thread_time, &recording->session, &rules,
 			 &(struct thread_time_output){ on_row, on_message, postprocess });
 	for (size_t i = 0; i < recording->proc_threads.count; i++)
@@ -133,7 +139,7 @@ static void collect_warnings(struct postprocess *postprocess)
 			      recording->session.lost_samples,
 			      "some time stands under the wrong state or stack",
 			      "write to a faster disk, or use frame pointers and fewer events");
-	summary_warn_of_stacks(&postprocess->summary, warnings);
+	session_writer_describe_gaps(&postprocess->writer, warnings);
 	for (const char *const *event = postprocess->plan->events; *event; event++)
 		if (!postprocess->graphs.events.count)
 			buffer_printf(warnings, "%s never occurred, and has no flame graph\n",
@@ -171,7 +177,8 @@ static int write_profile(struct postprocess *postprocess, struct error *error)
 
 	if (!out)
 		return -1;
-	session_writer_init(&postprocess->writer, session, COLUMNS_STACK | COLUMNS_STATE);
+	session_writer_init(&postprocess->writer, session, &postprocess->symbols,
+			    COLUMNS_STACK | COLUMNS_STATE);
 	session_writer_begin(&postprocess->writer, out, path.string);
 	result = read_recording(postprocess, error);
 	if (result == 0)
@@ -198,11 +205,7 @@ static void print_summary(const struct postprocess *postprocess)
 	const char *start = postprocess->page.sample ? RESULTS_PAGE : RESULTS_THREADS;
 
 	summary_print(&postprocess->summary, stderr);
-	for (struct text lines = buffer_text(&postprocess->warnings); lines.length;) {
-		struct text line = text_cut(&lines, '\n');
-
-		log_warning("%.*s", TEXT_ARGS(line));
-	}
+	log_warnings(buffer_text(&postprocess->warnings));
 	log_info("open %s", results_path(&postprocess->recording->results, "%s", start).string);
 }
 
@@ -218,7 +221,7 @@ int postprocess(const struct run_plan *plan, struct run_recording *recording, st
 	else
 		buffer_printf(&postprocess.warnings, "%s\n", no_page.message);
 	recording->session.number = 1;
-	summary_init(&postprocess.summary, plan->call_graph);
+	summary_init(&postprocess.summary);
 	result = graphs_init(&postprocess.graphs, &recording->results, plan->jobs, error);
 	if (result == 0)
 		result = write_profile(&postprocess, error);
@@ -230,6 +233,7 @@ int postprocess(const struct run_plan *plan, struct run_recording *recording, st
 		print_summary(&postprocess);
 	html_free(html);
 	summary_free(&postprocess.summary);
+	symbols_free(&postprocess.symbols);
 	buffer_free(&postprocess.warnings);
 
 	/* Report the first failure, which is the likely cause of any later one. */

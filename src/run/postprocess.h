@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "perf/names/held_files.h"
 #include "perf/script/script.h"
 #include "run/capture.h"
 #include "run/proc_threads.h"
@@ -14,6 +15,9 @@ struct run_recording {
 	struct session session;
 	enum coverage coverage;
 	struct proc_threads proc_threads;
+	struct held_files held;
+	struct runtime_switches switches;
+	pid_t command_pid;
 	int64_t begin_ns; /* NEVER_NS: at the command's exec */
 	int64_t end_ns;
 	int command_status; /* of waitpid() */

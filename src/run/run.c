@@ -2,6 +2,7 @@
 
 #include <signal.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "perf/session_writer.h"
 #include "perf/workload.h"
@@ -54,14 +55,19 @@ static int start_capture(struct run *run, struct error *error)
 static int record_command(struct run *run, struct error *error)
 {
 	const struct run_plan *plan = run->plan;
+	struct runtime_switches *switches = &run->recording.switches;
 	int status;
 
 	if (plan->logs_output && relay_start(&run->relay, &run->recording.results, error) < 0)
 		return -1;
+	if (!plan->options.no_perf_maps)
+		runtime_switches_make(switches, plan->command);
 	if (workload_hold(&run->workload, plan->command,
+			  (const char *const *)switches->environment.argv,
 			  plan->logs_output ? run->relay.outputs : NULL, error) < 0)
 		return -1;
 	relay_close_outputs(&run->relay);
+	run->recording.command_pid = run->workload.child.pid;
 	buffer_printf(&run->pids, "%d", run->workload.child.pid);
 	if (start_capture(run, error) < 0)
 		return -1;
@@ -104,8 +110,10 @@ static int record_processes(struct run *run, struct error *error)
 		return -1;
 	}
 	/* perf is already recording, so it sees any change that races with this. */
-	for (size_t i = 0; i < plan->pid_count; i++)
+	for (size_t i = 0; i < plan->pid_count; i++) {
 		proc_threads_read(&run->recording.proc_threads, plan->pids[i]);
+		held_files_add(&run->recording.held, plan->pids[i]);
+	}
 	run->recording.begin_ns = clock_now_ns();
 	if (__builtin_add_overflow(run->recording.begin_ns, plan->duration_ns, &deadline_ns))
 		deadline_ns = NEVER_NS;
@@ -130,6 +138,19 @@ static void become_interruptible(void)
 	signals_survive_failed_writes();
 }
 
+/* What came after perf had stopped is no thread's time. */
+static void note_size_limit(struct run *run)
+{
+	struct run_recording *recording = &run->recording;
+	int64_t last_ns = datafile_cut_off_ns(
+		results_path(&recording->results, RESULTS_DATA).string, run_limit_bytes(run->plan));
+
+	if (!last_ns)
+		return;
+	recording->end_ns = last_ns;
+	recording->session.size_limit_bytes = run_limit_bytes(run->plan);
+}
+
 /* Returns 0 if there is a recording, though it may be cut short. Otherwise as record_command(). */
 static int record(struct run *run, struct error *error)
 {
@@ -146,6 +167,7 @@ static int record(struct run *run, struct error *error)
 	recording->command_status = run->workload.child.status;
 	if (perf_session_finish(&run->capture.perf, &failure) < 0)
 		recording->session.failure = text_duplicate(text_of(failure.message));
+	note_size_limit(run);
 	become_interruptible();
 	if (relay_finish(&run->relay, &failure) < 0)
 		log_warning("%s", failure.message);
@@ -159,6 +181,8 @@ static void run_free(struct run *run)
 	perf_session_release(&run->capture.perf);
 	session_free(&run->recording.session);
 	proc_threads_free(&run->recording.proc_threads);
+	held_files_release(&run->recording.held, close);
+	args_free(&run->recording.switches.environment);
 	buffer_free(&run->pids);
 }
 

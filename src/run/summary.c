@@ -6,28 +6,14 @@
 #include "analysis/ranking.h"
 #include "analysis/thread_time.h"
 #include "profile/columns.h"
-#include "sys/files.h"
+#include "profile/frame.h"
 #include "ui/table.h"
 
 #define ROWS_SHOWN 5
-#define USUAL_STACK_LIMIT 127
 
-/* Some broken stacks are normal: the C library and the loader have no frame pointers. */
-#define BROKEN_PERCENT_TO_HINT 30
-#define SAMPLES_TO_HINT 20
-
-/* A complete stack has _start, start_thread or the like within this many frames of its root. */
-#define FRAMES_TO_ROOT 4
-
-void summary_init(struct summary *summary, enum call_graph call_graph)
+void summary_init(struct summary *summary)
 {
-	int64_t limit;
-
-	if (!file_read_int("/proc/sys/kernel/perf_event_max_stack", &limit))
-		limit = USUAL_STACK_LIMIT;
-	*summary = (struct summary){ .call_graph = call_graph,
-				     .stack_limit = (size_t)limit,
-				     .totals = { .exit_status = -1, .signal = -1 },
+	*summary = (struct summary){ .totals = { .exit_status = -1, .signal = -1 },
 				     .first_ns = NEVER_NS };
 }
 
@@ -38,38 +24,6 @@ static size_t first_user_frame(const struct sample *row)
 	while (i < row->depth && row->frames[i].kind != FRAME_USER)
 		i++;
 	return i;
-}
-
-static bool reaches_root(const struct sample *row)
-{
-	for (size_t back = 1; back <= FRAMES_TO_ROOT && back <= row->depth; back++) {
-		struct text name = row->frames[row->depth - back].name;
-
-		if (text_contains(name, "start") || text_contains(name, "clone") ||
-		    text_contains(name, "goexit"))
-			return true;
-	}
-	return false;
-}
-
-static void check_stack(struct summary *summary, const struct sample *row)
-{
-	size_t user_depth = row->depth - first_user_frame(row);
-	const struct frame *root = &row->frames[row->depth - 1];
-
-	if (!root->address && row->depth == 1)
-		return;
-	summary->stacks++;
-	if (summary->call_graph == CALL_GRAPH_DWARF)
-		summary->cut_stacks += user_depth && !reaches_root(row);
-	else
-		summary->cut_stacks += row->depth >= summary->stack_limit;
-
-	/* Only samples in user mode count: in a system call, stacks often end in the C library. */
-	if (row->state == SAMPLE_RUNNING && user_depth == row->depth) {
-		summary->user_samples++;
-		summary->broken_samples += user_depth == 1 || frame_is_stray(root);
-	}
 }
 
 /* The kernel function that chose to wait, rather than the scheduler that it called. */
@@ -112,13 +66,13 @@ static void add_time(struct summary *summary, struct hashmap *times, const struc
 
 void summary_add_row(struct summary *summary, const struct sample *row)
 {
-	check_stack(summary, row);
 	if (row->state == SAMPLE_RUNNING) {
 		const struct frame *leaf = &row->frames[0];
+		const struct text name = frame_name_or_label(leaf, &summary->label);
 		const struct text cells[] = {
 			row->comm,
 			leaf->kind == FRAME_KERNEL ? TEXT("kernel") : text_basename(leaf->path),
-			leaf->name.length ? leaf->name : TEXT("[unknown]"),
+			name.length ? name : TEXT("[unknown]"),
 		};
 
 		add_time(summary, &summary->functions, cells, COUNT_OF(cells), row);
@@ -142,27 +96,6 @@ void summary_add_thread(struct summary *summary, const struct thread *thread)
 	summary->first_ns = MIN(summary->first_ns, thread->start_ns);
 	summary->last_ns = MAX(summary->last_ns, thread->end_ns);
 	totals->wall_ns = summary->last_ns - summary->first_ns;
-}
-
-void summary_warn_of_stacks(const struct summary *summary, struct buffer *warnings)
-{
-	bool dwarf = summary->call_graph == CALL_GRAPH_DWARF;
-
-	if (summary->cut_stacks)
-		buffer_printf(warnings, "%" PRId64 " of %" PRId64 " stacks were cut off",
-			      summary->cut_stacks, summary->stacks);
-	if (summary->cut_stacks && dwarf)
-		buffer_printf(warnings, ": perf unwinds only the top 8 KiB of a stack, %s\n",
-			      "and only code with unwind tables");
-	if (summary->cut_stacks && !dwarf)
-		buffer_printf(warnings, " at %zu frames; raise kernel.perf_event_max_stack\n",
-			      summary->stack_limit);
-	if (!dwarf && summary->user_samples >= SAMPLES_TO_HINT &&
-	    100 * summary->broken_samples >= BROKEN_PERCENT_TO_HINT * summary->user_samples)
-		buffer_printf(warnings,
-			      "%" PRId64 "%% of the stacks in user space look broken; %s\n",
-			      100 * summary->broken_samples / summary->user_samples,
-			      "use --call-graph=dwarf, or build with -fno-omit-frame-pointer");
 }
 
 static void print_top(const struct hashmap *times, const struct table_column *columns,
@@ -221,4 +154,5 @@ void summary_free(struct summary *summary)
 	hashmap_free(&summary->functions);
 	hashmap_free(&summary->waits);
 	buffer_free(&summary->key);
+	buffer_free(&summary->label);
 }

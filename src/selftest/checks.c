@@ -42,7 +42,8 @@ static enum grade check_perf(struct checker *checker)
 static void record_args(const struct checker *checker, const char *path, struct args *args)
 {
 	const struct sampling sampling = { checker->perf, perf_default_event(),
-					   PERF_DEFAULT_FREQUENCY_HZ, CALL_GRAPH_NONE };
+					   PERF_DEFAULT_FREQUENCY_HZ,
+					   .call_graph = CALL_GRAPH_NONE };
 	cpu_set_t here = cpus_only(MAX(sched_getcpu(), 0));
 	struct record_spec spec = sampling_spec(&sampling, &here);
 

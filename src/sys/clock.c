@@ -9,6 +9,7 @@
 #include "sys/text.h"
 
 #define LONGEST_DAYS 3650
+#define CENTURY_SECONDS (INT64_C(36525) * 24 * 3600)
 
 static const struct unit {
 	const char *name;
@@ -40,6 +41,17 @@ int64_t clock_thread_ns(void)
 int64_t clock_wall_ns(void)
 {
 	return read_clock(CLOCK_REALTIME);
+}
+
+int64_t clock_boot_wall_ns(void)
+{
+	return clock_wall_ns() - read_clock(CLOCK_BOOTTIME);
+}
+
+int64_t clock_ns_of(struct timespec time)
+{
+	return MAX(MIN((int64_t)time.tv_sec, CENTURY_SECONDS), -CENTURY_SECONDS) * SECOND_NS +
+	       time.tv_nsec;
 }
 
 struct timespec clock_timespec(int64_t ns)

@@ -29,7 +29,13 @@ int64_t clock_wall_ns(void);
 /* The CPU time of the calling thread. */
 int64_t clock_thread_ns(void);
 
+/* Since the epoch, when the machine started. */
+int64_t clock_boot_wall_ns(void);
+
 struct timespec clock_timespec(int64_t ns);
+
+/* A time beyond a century from 1970, which a file can be given, counts as that far. */
+int64_t clock_ns_of(struct timespec time);
 
 void clock_sleep_until(int64_t time_ns);
 

@@ -68,14 +68,15 @@ int priority_set_normal(pid_t pid, int nice)
 	return sched_setscheduler(pid, SCHED_OTHER, &(struct sched_param){ 0 });
 }
 
-int priority_forbid_moving(bool may_drop_privileges)
+/* From now on that call only returns the errno; 0 is success. */
+static int disable_system_call(unsigned number, unsigned result, bool may_drop_privileges)
 {
 	struct sock_filter steps[] = {
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, arch)),
 		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OUR_ARCHITECTURE, 0, 3),
 		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_sched_setaffinity, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO), /* with errno 0: success */
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | result),
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 	const struct sock_fprog filter = { COUNT_OF(steps), steps };
@@ -87,6 +88,17 @@ int priority_forbid_moving(bool may_drop_privileges)
 	if (errno != EACCES || !may_drop_privileges || prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0)
 		return -1;
 	return prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter);
+}
+
+int priority_forbid_moving(bool may_drop_privileges)
+{
+	return disable_system_call(SYS_sched_setaffinity, 0, may_drop_privileges);
+}
+
+/* Without CAP_SYS_ADMIN this fails, and so would setns(). */
+void priority_forbid_entering_namespaces(void)
+{
+	disable_system_call(SYS_setns, EPERM, false);
 }
 
 bool priority_has_capability(int capability)

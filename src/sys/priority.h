@@ -27,6 +27,9 @@ int priority_set_normal(pid_t pid, int nice);
 /* Makes sched_setaffinity() succeed without effect, in this process and all that it runs. */
 int priority_forbid_moving(bool may_drop_privileges);
 
+/* Makes setns() fail, in this thread and all that it runs. */
+void priority_forbid_entering_namespaces(void);
+
 bool priority_has_capability(int capability);
 
 /* Whether pids here differ from those of the host. */

@@ -108,3 +108,30 @@ void workspace_remove(struct workspace *workspace)
 	file_close(&workspace->fd);
 	workspace->path[0] = '\0';
 }
+
+int unnamed_file_failure(struct error *error)
+{
+	error_errno(error, "cannot copy the recording to %s", workspace_parent());
+	return error_advise(error, "set TMPDIR to a directory with room for it");
+}
+
+int unnamed_file_create(struct unnamed_file *file, struct error *error)
+{
+	char *path = memory_format("%s/" PACKAGE_NAME ".XXXXXX", workspace_parent());
+	int fd = mkstemp(path), result = fd < 0 ? unnamed_file_failure(error) : 0;
+
+	if (fd >= 0) {
+		unlink(path);
+		file->fd = fd;
+		snprintf(file->path, sizeof(file->path), "/proc/self/fd/%d", fd);
+	}
+	free(path);
+	return result;
+}
+
+void unnamed_file_close(struct unnamed_file *file)
+{
+	if (file->path[0])
+		close(file->fd);
+	*file = (struct unnamed_file){ 0 };
+}

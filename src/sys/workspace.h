@@ -22,3 +22,16 @@ bool workspace_is_gone(const struct workspace *workspace);
 
 /* $TMPDIR, or /tmp. */
 const char *workspace_parent(void);
+
+/* A temporary file without a name, so that nothing is left behind however we end. Zeroed, none. */
+struct unnamed_file {
+	int fd;	       /* children inherit it */
+	char path[32]; /* by which they, and we, can open it */
+};
+
+int unnamed_file_create(struct unnamed_file *file, struct error *error);
+
+/* Says from errno that a copy for perf could not be written, and what to do. Returns -1. */
+int unnamed_file_failure(struct error *error);
+
+void unnamed_file_close(struct unnamed_file *file);

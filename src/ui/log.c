@@ -53,6 +53,15 @@ void log_at(enum log_level level, const char *format, ...)
 	va_end(arguments);
 }
 
+void log_warnings(struct text lines)
+{
+	while (lines.length) {
+		struct text line = text_cut(&lines, '\n');
+
+		log_warning("%.*s", TEXT_ARGS(line));
+	}
+}
+
 static void log_out_of_memory(const char *message)
 {
 	log_error("%s", message);

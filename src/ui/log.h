@@ -18,6 +18,9 @@ void log_at(enum log_level level, const char *format, ...) PRINTF_LIKE(2);
 #define log_warning(...) log_at(LOG_LEVEL_WARNING, __VA_ARGS__)
 #define log_info(...) log_at(LOG_LEVEL_INFO, __VA_ARGS__)
 
+/* Each of the lines as a warning. */
+void log_warnings(struct text lines);
+
 /* Sends every later line to writer, or to log_write() again if that is NULL. */
 void log_redirect(void (*writer)(enum log_level level, struct text line));
 

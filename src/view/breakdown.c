@@ -86,8 +86,9 @@ void breakdown_share(const struct share *share, struct buffer *out)
 	}
 	if (!share_has_holder(share))
 		buffer_printf(out, ": %s", meanings[share->kind] ?: holder->name);
-	if (holder->function)
-		buffer_printf(out, "  in %s", holder->function);
+	if (verdict_has_code(holder))
+		buffer_append(out, TEXT("  in "));
+	verdict_code(holder, out);
 }
 
 void breakdown_summary(const struct incident *incident, struct buffer *out)

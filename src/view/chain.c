@@ -56,8 +56,9 @@ void chain_words(const struct incident *incident, struct buffer *out)
 
 		(i && link[-1].kind != SHARE_BLOCKED ? append_obstacle : append_thread)(incident,
 											link, out);
-		if (link->holder.function)
-			buffer_printf(out, " in %s", link->holder.function);
+		if (verdict_has_code(&link->holder))
+			buffer_append(out, TEXT(" in "));
+		verdict_code(&link->holder, out);
 		if (link->kind == SHARE_BLOCKED && link->holder.name[0])
 			buffer_printf(out, "; woken by %s", link->holder.name);
 	}

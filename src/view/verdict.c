@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "analysis/cause.h"
+#include "profile/frame.h"
 #include "view/chain.h"
 #include "view/tasks.h"
 
@@ -92,13 +93,36 @@ void verdict_function(const struct verdict *verdict, struct buffer *out)
 {
 	if (verdict->function || verdict->file)
 		buffer_append(out, text_of(verdict->function ?: "an unnamed function"));
+	if (!verdict->function && verdict->unnamed.offset > 0)
+		buffer_printf(out, " at 0x%" PRIx64, verdict->unnamed.offset);
 	if (verdict->file)
 		buffer_printf(out, " in %s", verdict->file);
+	if (!verdict->function && verdict->unnamed.build_id.string[0])
+		buffer_printf(out, ", build %s", verdict->unnamed.build_id.string);
 
 	/* An interrupt does the work of many, so its hottest function may have little of its time.
 	 */
 	if (has_interrupt(verdict) && verdict->function_samples > 0)
 		buffer_printf(out, " (%" PRId64 " of those samples)", verdict->function_samples);
+}
+
+void verdict_missing_name(const struct verdict *verdict, struct buffer *out)
+{
+	enum build_problem problem = verdict->unnamed.problem;
+
+	if (text_starts_with(text_of(verdict->function), PYTHON_INTERPRETER) &&
+	    !text_contains(text_of(verdict->stack), "py::"))
+		buffer_append(
+			out, TEXT("Python's own functions are named from 3.12 on, in the stacks of "
+				  "--call-graph=dwarf, if it is started with -X perf"));
+	if (verdict->function)
+		return;
+	buffer_append(out, text_of(build_problem_words(problem)));
+	if (verdict->unnamed.offset > 0)
+		buffer_printf(
+			out,
+			"%s; give report that build with --sysroot, --debug-dir or --debuginfod",
+			problem ? "" : "the file is stripped");
 }
 
 void verdict_activity(const struct verdict *verdict, struct buffer *out)
@@ -281,7 +305,8 @@ void verdict_sentence(const struct incident *incident, struct buffer *out)
 							     TEXT(", and the busiest was "));
 	verdict_culprit(verdict, out);
 	if (verdict->function || verdict->file)
-		buffer_printf(out, " in %s", verdict->function ?: verdict->file);
+		buffer_printf(out, " in %s", verdict_has_code(verdict) ? "" : verdict->file);
+	verdict_code(verdict, out);
 	if (verdict->syscall[0])
 		buffer_printf(out, ", calling %s", verdict->syscall);
 }

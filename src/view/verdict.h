@@ -17,6 +17,9 @@ void verdict_culprit(const struct verdict *verdict, struct buffer *out);
 /* "mix_block in /usr/lib/libdsp.so.2" */
 void verdict_function(const struct verdict *verdict, struct buffer *out);
 
+/* Why its function has no name, and what would give it one. */
+void verdict_missing_name(const struct verdict *verdict, struct buffer *out);
+
 /* Of the time in the kernel: "85% of its time, in the system call read" */
 void verdict_activity(const struct verdict *verdict, struct buffer *out);
 

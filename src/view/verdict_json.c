@@ -50,6 +50,9 @@ static json_t *holder_json(const struct verdict *verdict)
 			  json_null());
 	set_text(object, "function", verdict->function);
 	set_text(object, "file", verdict->file);
+	set_text(object, "build_id", verdict->unnamed.build_id.string);
+	set_number(object, "offset", verdict->unnamed.offset ?: -1);
+	set_text(object, "problem", build_problem_names[verdict->unnamed.problem]);
 	set_text(object, "stack", verdict->stack);
 	set_text(object, "syscall", verdict->syscall);
 	set_text(object, "work", kernel_work_names[verdict->work]);

@@ -93,6 +93,8 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger)
 		return;
 	job->from_ns = MIN(job->from_ns, MAX(miss.start_ns - settings->history_ns, 0));
 	admission_note_miss(&intake->stages->admission, &miss, clock_now_ns());
+	if (stall_has_subject(&miss) && job->session.incident_count == 1)
+		held_files_add(&job->held, miss.tid);
 	if (stall_has_subject(&miss))
 		look_up_subject(&job->session, incident);
 	else

@@ -19,6 +19,7 @@
 
 static struct workspace workspace;
 static struct session session;
+static struct symbols symbols;
 static struct session_writer writer;
 static struct script_plan script = { .data_path = "/dev/null" };
 static struct buffer written;
@@ -39,7 +40,7 @@ static int set_up(void **state)
 	path = memory_format("%s/out", workspace.path);
 	script.perf = perf = memory_format("%s/perf", workspace.path);
 	session_init_here(&session, SESSION_ONESHOT);
-	session_writer_init(&writer, &session, 0);
+	session_writer_init(&writer, &session, &symbols, 0);
 	return 0;
 }
 

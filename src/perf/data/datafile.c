@@ -7,6 +7,7 @@
 #include "sys/files.h"
 
 #define WORD_BYTES sizeof(uint64_t)
+#define PIPED_HEADER_BYTES 16
 
 /* The order of the fields: at the start of a sample, and at the end of any other record. */
 static const uint64_t sample_fields[] = {
@@ -25,65 +26,90 @@ static const uint64_t trailer_fields[] = {
 	0,
 };
 
-static bool lies_within(struct section section, size_t size)
+static bool lies_within(struct file_section section, size_t size)
 {
 	return section.offset <= size && section.size <= size - section.offset;
 }
 
-static uint64_t sample_type_at(const struct datafile *file, uint64_t attr_offset)
+static struct text bytes_of(const struct datafile *file, struct file_section section)
 {
-	uint64_t sample_type;
+	if (!lies_within(section, file->bytes.length))
+		return TEXT("");
+	return (struct text){ file->bytes.bytes + section.offset, (size_t)section.size };
+}
 
-	memcpy(&sample_type,
-	       file->bytes.bytes + file->header.attrs.offset + attr_offset +
-		       offsetof(struct perf_event_attr, sample_type),
-	       sizeof(sample_type));
-	return sample_type;
+static void note_event(struct datafile *file, struct text attributes, struct text ids)
+{
+	struct perf_event_attr event = { 0 };
+
+	memcpy(&event, attributes.bytes, MIN(attributes.length, sizeof(event)));
+	file->sample_type = file->sample_type ?: event.sample_type;
+	file->has_user_stacks |= (event.sample_type & PERF_SAMPLE_STACK_USER) != 0;
+	file->has_fp_stacks |=
+		(event.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER |
+				      PERF_SAMPLE_BRANCH_STACK)) == PERF_SAMPLE_CALLCHAIN;
+	if (event.sample_type == file->sample_type || !(event.sample_type & PERF_SAMPLE_IDENTIFIER))
+		return;
+	file->sample_types.value_size = sizeof(uint64_t);
+	for (; ids.length >= WORD_BYTES; ids = text_from(ids, WORD_BYTES))
+		*(uint64_t *)hashmap_entry(&file->sample_types,
+					   (struct text){ ids.bytes, WORD_BYTES }) =
+			event.sample_type;
 }
 
 /* Each event's attributes end with where its ids are. */
-static void note_ids(struct datafile *file, uint64_t attr_end, uint64_t sample_type)
+static void read_events(struct datafile *file)
 {
-	struct section ids;
+	struct text rest = bytes_of(file, file->header.attrs);
+	size_t size = (size_t)MIN(file->header.attr_size, rest.length);
+	struct file_section ids;
 
-	memcpy(&ids, file->bytes.bytes + file->header.attrs.offset + attr_end - sizeof(ids),
-	       sizeof(ids));
-	if (!lies_within(ids, file->bytes.length))
-		return;
-	file->sample_types.value_size = sizeof(sample_type);
-	for (uint64_t i = 0; i < ids.size / WORD_BYTES; i++)
-		*(uint64_t *)hashmap_entry(
-			&file->sample_types,
-			(struct text){ file->bytes.bytes + ids.offset + i * WORD_BYTES,
-				       WORD_BYTES }) = sample_type;
+	for (; size >= PERF_ATTR_SIZE_VER0 && rest.length >= size; rest = text_from(rest, size)) {
+		memcpy(&ids, rest.bytes + size - sizeof(ids), sizeof(ids));
+		note_event(file, (struct text){ rest.bytes, size }, bytes_of(file, ids));
+	}
+}
+
+/* There the ids follow the attributes, which give their own size. */
+static void read_piped_events(struct datafile *file)
+{
+	struct record record;
+	uint32_t size;
+
+	file->piped = true;
+	file->header =
+		(struct datafile_header){ .data = { PIPED_HEADER_BYTES,
+						    file->bytes.length - PIPED_HEADER_BYTES } };
+	for (size_t offset = 0;
+	     datafile_next(file, &offset, &record) && record.header.type != PERF_RECORD_SAMPLE;) {
+		if (record.header.type != RECORD_ATTR || record.body.length < PERF_ATTR_SIZE_VER0)
+			continue;
+		memcpy(&size, record.body.bytes + offsetof(struct perf_event_attr, size),
+		       sizeof(size));
+		note_event(file, record.body,
+			   text_from(record.body, MIN(size, record.body.length)));
+	}
 }
 
 static bool read_header(struct datafile *file, bool finished)
 {
 	struct datafile_header *header = &file->header;
 
-	if (file->bytes.length < sizeof(*header))
+	memcpy(header, file->bytes.bytes, MIN(sizeof(*header), file->bytes.length));
+	if (memcmp(header->magic, "PERFILE2", 8) != 0 && memcmp(header->magic, "2ELIFREP", 8) != 0)
 		return false;
-	memcpy(header, file->bytes.bytes, sizeof(*header));
+	if (header->size == PIPED_HEADER_BYTES && file->bytes.length >= PIPED_HEADER_BYTES) {
+		read_piped_events(file);
+		return true;
+	}
 
 	/* The size of the data is 0 until perf ends, and stays so if it is killed. */
-	if ((memcmp(header->magic, "PERFILE2", 8) != 0 &&
-	     memcmp(header->magic, "2ELIFREP", 8) != 0) ||
-	    header->size != sizeof(*header) || (finished && !header->data.size) ||
+	if (header->size != sizeof(*header) || (finished && !header->data.size) ||
 	    header->data.offset < sizeof(*header) || header->attrs.size < PERF_ATTR_SIZE_VER0 ||
 	    !lies_within(header->data, file->bytes.length) ||
 	    !lies_within(header->attrs, (size_t)header->data.offset))
 		return false;
-	file->sample_type = sample_type_at(file, 0);
-	if (header->attr_size < PERF_ATTR_SIZE_VER0)
-		return true;
-	for (uint64_t i = 0; i < header->attrs.size / header->attr_size; i++) {
-		uint64_t sample_type = sample_type_at(file, i * header->attr_size);
-
-		file->has_user_stacks |= (sample_type & PERF_SAMPLE_STACK_USER) != 0;
-		if (sample_type != file->sample_type && sample_type & PERF_SAMPLE_IDENTIFIER)
-			note_ids(file, (i + 1) * header->attr_size, sample_type);
-	}
+	read_events(file);
 	return true;
 }
 
@@ -114,6 +140,23 @@ int datafile_open(struct datafile *file, const char *path, struct error *error)
 int datafile_open_unfinished(struct datafile *file, const char *path, struct error *error)
 {
 	return open_file(file, path, false, error);
+}
+
+int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes)
+{
+	struct datafile file;
+	struct record record;
+	struct error ignored;
+	int64_t last_ns = 0;
+
+	if (!limit_bytes || datafile_open(&file, path, &ignored) < 0)
+		return 0;
+	for (size_t offset = 0; file.header.data.size >= (uint64_t)limit_bytes &&
+				datafile_next(&file, &offset, &record);)
+		if (record.header.type == PERF_RECORD_SAMPLE)
+			last_ns = MAX(last_ns, record.time_ns);
+	datafile_close(&file);
+	return last_ns;
 }
 
 void datafile_close(struct datafile *file)
@@ -149,15 +192,17 @@ static void read_fields(const uint64_t *fields, uint64_t sample_type, const char
 	}
 }
 
-/* Where events differ, a sample starts with the id of its event. */
+/* Where events differ, a sample starts with the id of its event, and another record ends so. */
 static uint64_t sample_type_of(const struct datafile *file, const struct record *record)
 {
 	uint32_t index = HASHMAP_ABSENT;
 
-	if (file->sample_types.count && record->header.type == PERF_RECORD_SAMPLE &&
-	    record->body.length >= WORD_BYTES)
+	if (file->sample_types.count && record->body.length >= WORD_BYTES)
 		index = hashmap_find(&file->sample_types,
-				     (struct text){ record->body.bytes, WORD_BYTES });
+				     (struct text){ record->header.type == PERF_RECORD_SAMPLE ?
+							    record->body.bytes :
+							    text_end(record->body) - WORD_BYTES,
+						    WORD_BYTES });
 	return index == HASHMAP_ABSENT ? file->sample_type :
 					 *(uint64_t *)hashmap_value(&file->sample_types, index);
 }
@@ -184,9 +229,18 @@ bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *of
 	memcpy(&record->header, at, sizeof(record->header));
 	if (record->header.size < sizeof(record->header) || record->header.size > left)
 		return false;
-	*offset += record->header.size;
 	record->whole = (struct text){ at, record->header.size };
-	record->body = text_between(at + sizeof(record->header), at + record->header.size);
+	record->body = text_from(record->whole, sizeof(record->header));
+
+	/* This one gives the size of what follows it, which its header leaves out. */
+	if (record->header.type == RECORD_TRACING_DATA && record->body.length >= sizeof(uint32_t)) {
+		uint32_t following;
+
+		memcpy(&following, record->body.bytes, sizeof(following));
+		record->whole.length += MIN(following, left - record->header.size);
+		record->body = text_from(record->whole, record->header.size);
+	}
+	*offset += record->whole.length;
 
 	fields = record->header.type == PERF_RECORD_SAMPLE ? sample_fields : trailer_fields;
 	record->sample_type = sample_type_of(file, record);
@@ -203,12 +257,17 @@ bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *of
 
 bool datafile_mapping(const struct record *record, struct mapping_head *head, struct text *name)
 {
-	struct text rest;
+	bool old = record->header.type == PERF_RECORD_MMAP;
+	size_t size = old ? offsetof(struct mapping_head, major) : sizeof(*head);
+	struct text rest = text_from(record->whole, sizeof(record->header));
 
-	if (record->header.type != PERF_RECORD_MMAP2 || record->body.length < sizeof(*head))
+	if ((!old && record->header.type != PERF_RECORD_MMAP2) || rest.length < size)
 		return false;
-	memcpy(head, record->body.bytes, sizeof(*head));
-	rest = text_from(record->body, sizeof(*head));
+	*head = (struct mapping_head){
+		.protection = record->header.misc & PERF_RECORD_MISC_MMAP_DATA ? 0 : PROT_EXEC
+	};
+	memcpy(head, rest.bytes, size);
+	rest = text_from(rest, size);
 	*name = text_cut(&rest, '\0');
 	return true;
 }
@@ -237,6 +296,73 @@ struct text datafile_payload(const struct record *record)
 struct text datafile_features(const struct datafile *file)
 {
 	return text_from(file->bytes, (size_t)(file->header.data.offset + file->header.data.size));
+}
+
+static struct text piped_feature(const struct datafile *file, uint64_t feature)
+{
+	struct record record;
+
+	for (size_t offset = 0;
+	     datafile_next(file, &offset, &record) && record.header.type != PERF_RECORD_SAMPLE;) {
+		if (record.header.type == RECORD_TRACING_DATA && feature == FEATURE_TRACING_DATA)
+			return record.body;
+		if (record.header.type == RECORD_FEATURE && record.body.length >= WORD_BYTES &&
+		    !memcmp(record.body.bytes, &feature, WORD_BYTES))
+			return text_from(record.body, WORD_BYTES);
+	}
+	return TEXT("");
+}
+
+/* The records are followed by the place of each feature whose bit is set. */
+struct text datafile_feature(const struct datafile *file, enum feature feature)
+{
+	const uint64_t bits = file->header.features[0], bit = UINT64_C(1) << feature;
+	const struct text places = datafile_features(file);
+	struct file_section place;
+	size_t at = (size_t)__builtin_popcountll(bits & (bit - 1)) * sizeof(place);
+
+	if (file->piped)
+		return piped_feature(file, feature);
+	if (!(bits & bit) || places.length < at + sizeof(place))
+		return TEXT("");
+	memcpy(&place, places.bytes + at, sizeof(place));
+	return bytes_of(file, place);
+}
+
+/* Those places count from the start of the file, and so move with the size of the records. */
+static void write_features(const struct datafile *model, uint64_t data_bytes, FILE *stream)
+{
+	const struct datafile_header *header = &model->header;
+	struct text rest = datafile_features(model);
+	int count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(header->features); i++)
+		count += __builtin_popcountll(header->features[i]);
+	for (; count && rest.length >= sizeof(struct file_section); count--) {
+		struct file_section section;
+
+		memcpy(&section, rest.bytes, sizeof(section));
+		section.offset += data_bytes - header->data.size;
+		fwrite(&section, sizeof(section), 1, stream);
+		rest = text_from(rest, sizeof(section));
+	}
+	fwrite(rest.bytes, 1, rest.length, stream);
+}
+
+int datafile_write(const struct datafile *model, FILE *stream,
+		   int (*put_data)(void *context, struct error *error), void *context,
+		   struct error *error)
+{
+	struct datafile_header header = model->header;
+
+	fwrite(model->bytes.bytes, 1, (size_t)header.data.offset, stream);
+	if (put_data(context, error) < 0)
+		return -1;
+	header.data.size = (uint64_t)ftello(stream) - header.data.offset;
+	write_features(model, header.data.size, stream);
+	if (!model->piped && fseek(stream, 0, SEEK_SET) == 0)
+		fwrite(&header, sizeof(header), 1, stream);
+	return 0;
 }
 
 void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out)

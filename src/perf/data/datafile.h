@@ -5,15 +5,37 @@
 #pragma once
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 
 #include "sys/buffer.h"
 #include "sys/hashmap.h"
 
 /* The first type of the records that perf writes itself, rather than the kernel. */
 #define RECORD_FIRST_OF_PERF 64
-#define RECORD_FINISHED_ROUND 68
 
-struct section {
+enum {
+	RECORD_ATTR = RECORD_FIRST_OF_PERF,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID,
+	RECORD_FINISHED_ROUND,
+	RECORD_AUXTRACE_INFO = 70,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED,
+	RECORD_COMPRESSED2 = 83,
+};
+
+enum feature {
+	FEATURE_TRACING_DATA = 1,
+	FEATURE_BUILD_ID,
+	FEATURE_HOSTNAME,
+	FEATURE_OSRELEASE,
+	FEATURE_CLOCK_DATA = 29,
+};
+
+/* In the misc of a PERF_RECORD_MMAP2. Headers before Linux 5.12 lack it. */
+#define MAPPING_HAS_BUILD_ID (1 << 14)
+
+struct file_section {
 	uint64_t offset;
 	uint64_t size;
 };
@@ -22,9 +44,9 @@ struct datafile_header {
 	char magic[8];
 	uint64_t size;
 	uint64_t attr_size;
-	struct section attrs;
-	struct section data; /* a section for each feature follows it */
-	struct section unused;
+	struct file_section attrs;
+	struct file_section data; /* a section for each feature follows it */
+	struct file_section unused;
 	uint64_t features[4];
 };
 
@@ -32,9 +54,12 @@ struct datafile {
 	struct text bytes;
 	struct datafile_header header;
 	uint64_t sample_type; /* of the first event, which perf assumes for all */
+	bool piped;	      /* all but the first 16 bytes is records */
 	bool has_user_stacks; /* some event copies the stack, for the dwarf unwinder */
-	struct hashmap
-		sample_types; /* by id, of the events whose samples differ from the first's */
+	bool has_fp_stacks;   /* some event has the kernel follow a program's frame pointers */
+
+	/* By id, of the events whose samples differ from the first's. */
+	struct hashmap sample_types;
 };
 
 struct record {
@@ -47,11 +72,20 @@ struct record {
 	int cpu;
 };
 
-/* The start of a PERF_RECORD_MMAP2, which the file's name follows. */
+/* The start of a PERF_RECORD_MMAP2, which the file's name follows. A PERF_RECORD_MMAP has less. */
 struct mapping_head {
 	int32_t pid, tid;
 	uint64_t start, length, file_offset;
-	char file_identity[24];
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		};
+		struct {
+			uint8_t id_length, reserved[3];
+			char id[20];
+		};
+	};
 	uint32_t protection, flags;
 };
 
@@ -59,6 +93,9 @@ int datafile_open(struct datafile *file, const char *path, struct error *error);
 
 /* The same for a file that perf is still writing. It gives the layout, and no records. */
 int datafile_open_unfinished(struct datafile *file, const char *path, struct error *error);
+
+/* The time of its last sample, if it has grown to that size; otherwise 0. */
+int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes);
 
 void datafile_close(struct datafile *file);
 
@@ -69,7 +106,7 @@ bool datafile_next(const struct datafile *file, size_t *offset, struct record *r
 bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *offset,
 		      struct record *record);
 
-/* False if the record is no PERF_RECORD_MMAP2. */
+/* False if the record is of no mapping. The name lies in the record. */
 bool datafile_mapping(const struct record *record, struct mapping_head *head, struct text *name);
 
 /* The raw payload of a tracepoint's sample; empty if there is none. */
@@ -77,6 +114,14 @@ struct text datafile_payload(const struct record *record);
 
 /* All that follows the records, where perf keeps the formats of tracepoints among much else. */
 struct text datafile_features(const struct datafile *file);
+
+/* One of them; empty if it is not there. */
+struct text datafile_feature(const struct datafile *file, enum feature feature);
+
+/* Writes a file with the events and features of model, and the records that put_data writes. */
+int datafile_write(const struct datafile *model, FILE *stream,
+		   int (*put_data)(void *context, struct error *error), void *context,
+		   struct error *error);
 
 /* Appends a non-sample record with the trailer that sample_type calls for. */
 void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out);

@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "perf/data/datafile.h"
+#include "profile/bytes.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 
@@ -11,7 +12,6 @@ struct output {
 	struct splice *splice;
 	FILE *stream;
 	uint64_t sample_type;
-	uint64_t data_bytes;
 	bool tracked;		   /* a tracker's file has listed the tasks at its start */
 	int64_t tracked_from_ns;   /* the time of the tracker's first real record */
 	struct hashmap known_pids; /* from that list, and from /proc snapshots */
@@ -21,7 +21,6 @@ struct output {
 static void put(struct output *output, struct text bytes)
 {
 	fwrite(bytes.bytes, 1, bytes.length, output->stream);
-	output->data_bytes += bytes.length;
 }
 
 /* Each record about a task starts with its pid. */
@@ -70,16 +69,20 @@ static void put_mapping(struct output *output, int pid, struct text line)
 {
 	struct mapping_head head = { pid, pid, .protection = PROT_READ | PROT_EXEC,
 				     .flags = MAP_PRIVATE };
-	struct text range = text_word(&line);
-	uint64_t end;
+	struct text range = text_word(&line), device;
+	uint64_t end, major, minor;
 
 	if (!text_contains(text_word(&line), "x") ||
 	    !text_to_hex(text_word(&line), &head.file_offset) ||
 	    !text_to_hex(text_cut(&range, '-'), &head.start) || !text_to_hex(range, &end))
 		return;
 	head.length = end - head.start;
-	text_word(&line);
-	text_word(&line);
+	device = text_word(&line);
+	if (text_to_hex(text_cut(&device, ':'), &major) && text_to_hex(device, &minor) &&
+	    bytes_to_decimal(text_word(&line), &head.inode)) {
+		head.major = (uint32_t)major;
+		head.minor = (uint32_t)minor;
+	}
 	line = text_trim(line);
 	put_synthetic(output, PERF_RECORD_MMAP2, BYTES_OF(head),
 		      line.length ? line : TEXT("//anon"));
@@ -153,8 +156,9 @@ static void put_samples(struct output *output, const struct datafile *file, bool
 			put(output, record.whole);
 }
 
-static int put_data(struct output *output, struct error *error)
+static int put_data(void *context, struct error *error)
 {
+	struct output *output = context;
 	struct splice *splice = output->splice;
 	struct datafile file;
 
@@ -176,40 +180,6 @@ static int put_data(struct output *output, struct error *error)
 	return 0;
 }
 
-/* What follows the data is found by offsets from the start of the file, which have now moved. */
-static void put_features(const struct output *output, const struct datafile *last)
-{
-	const struct datafile_header *header = &last->header;
-	struct text rest = datafile_features(last);
-	int count = 0;
-
-	for (size_t i = 0; i < COUNT_OF(header->features); i++)
-		count += __builtin_popcountll(header->features[i]);
-	for (; count && rest.length >= sizeof(struct section); count--) {
-		struct section section;
-
-		memcpy(&section, rest.bytes, sizeof(section));
-		section.offset += output->data_bytes - header->data.size;
-		fwrite(&section, sizeof(section), 1, output->stream);
-		rest = text_from(rest, sizeof(section));
-	}
-	fwrite(rest.bytes, 1, rest.length, output->stream);
-}
-
-static int put_file(struct output *output, const struct datafile *last, struct error *error)
-{
-	struct datafile_header header = last->header;
-
-	fwrite(last->bytes.bytes, 1, (size_t)header.data.offset, output->stream);
-	if (put_data(output, error) < 0)
-		return -1;
-	put_features(output, last);
-	header.data.size = output->data_bytes;
-	if (fseek(output->stream, 0, SEEK_SET) == 0)
-		fwrite(&header, sizeof(header), 1, output->stream);
-	return 0;
-}
-
 int splice_write(struct splice *splice, const char *path, struct error *error)
 {
 	struct output output = { .splice = splice, .tracked_from_ns = NEVER_NS };
@@ -221,7 +191,7 @@ int splice_write(struct splice *splice, const char *path, struct error *error)
 	output.sample_type = last.sample_type;
 	output.stream = file_create(path, error);
 	if (output.stream) {
-		result = put_file(&output, &last, error);
+		result = datafile_write(&last, output.stream, put_data, &output, error);
 		if (file_finish(output.stream, path, error) < 0)
 			result = -1;
 	}

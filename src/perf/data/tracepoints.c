@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "perf/data/formats.h"
 #include "sys/memory.h"
 
 #define MOST_FIELDS 5
@@ -181,22 +182,14 @@ static const struct decoder decoders[] = {
 	{ "*_exit", TRACE_LEAVE, decode_vector, { "vector" } },
 };
 
-/* "\tfield:char prev_comm[16];\toffset:8;\tsize:16;\tsigned:0;" */
 static bool find_field(struct text lines, const char *wanted, struct field_place *place)
 {
-	while (lines.length && !text_starts_with(lines, "print fmt:")) {
-		struct text line = text_cut(&lines, '\n');
-		struct text declaration = text_cut(&line, ';'), name = TEXT("");
-		struct text offset = text_trim(text_cut(&line, ';'));
-		struct text size = text_trim(text_cut(&line, ';'));
+	struct format_field field;
 
-		while (declaration.length)
-			name = text_word(&declaration);
-		if (text_is(text_cut(&name, '['), wanted))
-			return text_skip(&offset, "offset:") &&
-			       text_to_int(offset, &place->offset) && text_skip(&size, "size:") &&
-			       text_to_int(size, &place->size) && place->offset >= 0 &&
-			       place->size >= 0;
+	while (format_next_field(&lines, &field)) {
+		*place = (struct field_place){ field.offset, field.size };
+		if (text_is(field.name, wanted))
+			return true;
 	}
 	return false;
 }
@@ -217,25 +210,16 @@ static bool fits(const struct decoder *decoder, struct text name, struct text li
 	return true;
 }
 
-/* Each format starts "name: NAME\nID: NUMBER\nformat:\n". */
 void tracepoints_learn(struct tracepoints *tracepoints, struct text bytes)
 {
-	const char *found;
-
 	tracepoints->by_id.value_size = sizeof(struct format);
-	while (bytes.length &&
-	       (found = memmem(bytes.bytes, bytes.length, "name: ", strlen("name: ")))) {
-		struct text lines = bytes = text_between(found + strlen("name: "), text_end(bytes));
-		struct text name = text_cut(&lines, '\n'), id_line = text_cut(&lines, '\n');
+	for (struct format_text text; format_next(&bytes, &text);) {
 		struct format format = { 0 };
-		int id;
 
-		if (!text_skip(&id_line, "ID: ") || !text_to_int(id_line, &id))
-			continue;
 		for (size_t i = 0; i < COUNT_OF(decoders) && !format.decoder; i++)
-			if (fits(&decoders[i], name, lines, &format))
+			if (fits(&decoders[i], text.name, text.lines, &format))
 				*(struct format *)hashmap_entry(&tracepoints->by_id,
-								HASHMAP_KEY(id)) = format;
+								HASHMAP_KEY(text.id)) = format;
 	}
 }
 

@@ -7,6 +7,8 @@
 
 #include "perf/perf.h"
 #include "perf/script/text.h"
+#include "sys/priority.h"
+#include "ui/log.h"
 
 /* perf is silent while it loads symbols, and for far longer while it asks addr2line. */
 #define SILENCE_LIMIT_NS (2 * MINUTE_NS)
@@ -18,13 +20,16 @@
 struct script {
 	struct child perf;
 	int64_t silence_limit_ns;
+	struct names names;
 };
 
-static void build_args(const struct script_plan *plan, bool chooses_fields, struct args *args)
+/* cache is a build-id cache to use in place of the user's, or "". */
+static void build_args(const struct script_plan *plan, const char *cache, bool chooses_fields,
+		       struct args *args)
 {
-	perf_args(args, plan->perf, plan->cache ? "--buildid-dir" : "script");
-	if (plan->cache)
-		args_add(args, plan->cache, "script");
+	perf_args(args, plan->perf, *cache ? "--buildid-dir" : "script");
+	if (*cache)
+		args_add(args, cache, "script");
 	args_add(args, "-i", plan->data_path, "--force", "--ns");
 
 	/* Added to the default, which leaves out whatever was not recorded. */
@@ -40,7 +45,7 @@ static void build_args(const struct script_plan *plan, bool chooses_fields, stru
 
 void script_args(const struct script_plan *plan, struct args *args)
 {
-	build_args(plan, true, args);
+	build_args(plan, "", true, args);
 }
 
 static ssize_t read_output(void *context, char *bytes, size_t size, struct error *error)
@@ -69,15 +74,23 @@ static ssize_t read_output(void *context, char *bytes, size_t size, struct error
 			 clock_duration(script->silence_limit_ns).string);
 }
 
+/* perf would enter a container's mounts to open its files, where those we hand it are not seen. */
+static void stay_in_our_mounts(const void *context)
+{
+	(void)context;
+	priority_forbid_entering_namespaces();
+}
+
 static int run(struct script *script, const struct script_plan *plan, bool chooses_fields,
 	       struct session *session, const struct sink *sink, struct error *error)
 {
-	const struct child_plan child_plan = { .out.kind = CHILD_PIPE };
+	const struct child_plan child_plan = { .out.kind = CHILD_PIPE,
+					       .before_exec = stay_in_our_mounts };
 	struct args args = { 0 };
 	struct lines lines;
 	int result;
 
-	build_args(plan, chooses_fields, &args);
+	build_args(plan, script->names.cache.path, chooses_fields, &args);
 	result = perf_start(&script->perf, &args, &child_plan, error);
 	args_free(&args);
 	if (result < 0)
@@ -101,21 +114,44 @@ static int run(struct script *script, const struct script_plan *plan, bool choos
 	return 0;
 }
 
+static int run_with_fields(struct script *script, const struct script_plan *plan,
+			   struct session *session, const struct sink *sink, struct error *error)
+{
+	int64_t samples_before = session->samples;
+
+	if (run(script, plan, true, session, sink, error) == 0)
+		return 0;
+
+	/* "Samples for 'x' event do not have IP attribute set. Cannot print 'ip' field." */
+	if (session->samples != samples_before ||
+	    !text_contains(text_of(script->perf.last_words), "Cannot print"))
+		return -1;
+	return run(script, plan, false, session, sink, error);
+}
+
 int script_read(const struct script_plan *plan, struct session *session, const struct sink *sink,
 		struct error *error)
 {
 	struct script script = { .silence_limit_ns = plan->inlined ? SILENCE_LIMIT_INLINED_NS :
 								     SILENCE_LIMIT_NS };
 	struct script_plan complete = *plan;
-	int64_t samples_before = session->samples;
+	struct sink naming = *sink;
+	int result;
 
 	complete.switches = sink->task;
-	if (run(&script, &complete, true, session, sink, error) == 0)
-		return 0;
-
-	/* "Samples for 'x' event do not have IP attribute set. Cannot print 'ip' field." */
-	if (session->samples != samples_before ||
-	    !text_contains(text_of(script.perf.last_words), "Cannot print"))
-		return -1;
-	return run(&script, &complete, false, session, sink, error);
+	complete.names.inlined = plan->inlined;
+	result = names_open(&script.names, &complete.names, plan->perf, plan->data_path, error);
+	if (result > 0) {
+		complete.data_path = script.names.copy.path;
+		naming = names_sink(&script.names, sink);
+	}
+	if (result >= 0)
+		result = run_with_fields(&script, &complete, session, &naming, error);
+	if (result == 0 && session->samples && complete.data_path == plan->data_path)
+		log_warning("the names in %s are perf's, and may be of other builds: %s",
+			    plan->name ?: plan->data_path,
+			    "its layout is not one that can be checked");
+	stack_check_finish(&script.names.stacks, &session->stack_faults);
+	names_close(&script.names);
+	return result;
 }

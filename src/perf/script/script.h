@@ -1,10 +1,9 @@
 /*
- * Reads a perf.data file by running perf script on it, and hands its samples to a sink.
+ * Reads a perf.data file by running perf script on a checked copy, and hands its samples to a sink.
  */
 #pragma once
 
-#include "profile/sample.h"
-#include "profile/session.h"
+#include "perf/names/names.h"
 #include "sys/args.h"
 
 struct script_plan {
@@ -17,7 +16,7 @@ struct script_plan {
 	bool shows_progress; /* on a terminal */
 	bool switches;	     /* script_read() sets this if the sink wants task events */
 	const char *name;    /* for messages, if not data_path */
-	const char *cache;   /* a build-id cache to use in place of the user's; or NULL */
+	struct names_plan names;
 };
 
 /* The command that script_read() runs, for --dry-run. */

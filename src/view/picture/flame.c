@@ -52,6 +52,7 @@ static int show(struct view_context *context, struct error *error)
 {
 	struct flame flame = { .meter.by_weight = settings.by_weight,
 			       .stacks = { .reversed = settings.reversed,
+					   .labels = true,
 					   .without_process = settings.without_process } };
 	int result = view_read(context, add_sample, &flame, error);
 

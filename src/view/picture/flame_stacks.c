@@ -22,7 +22,8 @@ void flame_stacks_add(struct flame_stacks *stacks, const struct sample *sample, 
 	struct text names;
 
 	key->length = 0;
-	fold_sample(key, sample, FOLD_MARK_KERNEL | FOLD_FILES);
+	fold_sample(key, sample,
+		    FOLD_MARK_KERNEL | FOLD_FILES | (stacks->labels ? FOLD_LABELS : 0));
 	buffer_append_byte(key, ';');
 	if (stacks->without_process || stacks->reversed) {
 		names = buffer_text(key);

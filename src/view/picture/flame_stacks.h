@@ -20,6 +20,7 @@
 struct flame_stacks {
 	bool reversed;	      /* the running function comes first */
 	bool without_process; /* the stacks of all processes merge */
+	bool labels;	      /* as FOLD_LABELS */
 
 	/* A key is names that each end in ';', then one byte: the index into totals. */
 	struct hashmap groups;

@@ -8,7 +8,7 @@
 
 #include "analysis/ranking.h"
 #include "profile/frame.h"
-#include "profile/symbols.h"
+#include "symbols/symbols.h"
 #include "ui/display.h"
 #include "ui/json.h"
 #include "ui/table.h"
@@ -32,12 +32,13 @@ static const struct grouping {
 	const char *name;
 	size_t count;
 	enum part parts[4];
+	bool tells_builds;
 } groupings[] = {
-	{ "address", 4, { PART_COMM, PART_PATHNAME, PART_ADDR, PART_NAME } },
-	{ "function", 3, { PART_COMM, PART_NAME, PART_PATHNAME } },
-	{ "process", 2, { PART_PID, PART_COMM } },
-	{ "file", 1, { PART_PATHNAME } },
-	{ "line", 3, { PART_LINE, PART_NAME, PART_PATHNAME } },
+	{ "address", 4, { PART_COMM, PART_PATHNAME, PART_ADDR, PART_NAME }, false },
+	{ "function", 3, { PART_COMM, PART_NAME, PART_PATHNAME }, true },
+	{ "process", 2, { PART_PID, PART_COMM }, false },
+	{ "file", 1, { PART_PATHNAME }, false },
+	{ "line", 3, { PART_LINE, PART_NAME, PART_PATHNAME }, true },
 };
 
 static struct {
@@ -67,8 +68,8 @@ struct top {
 	const struct grouping *grouping;
 	struct hashmap groups; /* from each part's length and bytes to struct totals */
 	struct totals all;
-	struct symbols symbols;
-	struct buffer key;
+	struct symbols symbols; /* for the lines of input that gives no builds */
+	struct buffer key, label;
 	struct site *sites; /* by sample->site */
 	size_t site_count;
 	size_t site_capacity;
@@ -93,10 +94,22 @@ static struct text next_part(struct text *key)
 	uint32_t length;
 	struct text part;
 
+	if (!key->length)
+		return TEXT("");
 	memcpy(&length, key->bytes, sizeof(length));
 	part = (struct text){ key->bytes + sizeof(length), length };
 	*key = text_between(part.bytes + length, key->bytes + key->length);
 	return part;
+}
+
+/* Three more parts, which only some keys have. */
+static void add_unnamed(struct top *top, const struct frame *leaf)
+{
+	const uint64_t offset = htobe64(leaf->function_offset);
+
+	add_part(&top->key, frame_name_or_label(leaf, &top->label));
+	add_part(&top->key, text_of(leaf->build->id.string));
+	add_part(&top->key, offset ? HASHMAP_KEY(offset) : TEXT(""));
 }
 
 static uint32_t find_group(struct top *top, const struct sample *sample)
@@ -115,10 +128,14 @@ static uint32_t find_group(struct top *top, const struct sample *sample)
 	};
 
 	if (top->grouping->parts[0] == PART_LINE && leaf->kind == FRAME_USER)
-		values[PART_LINE] = symbols_line(&top->symbols, leaf->path, leaf->address);
+		values[PART_LINE] = build_line(
+			leaf->build ?: symbols_unchecked_build(&top->symbols, leaf->path),
+			leaf->address);
 	top->key.length = 0;
 	for (size_t i = 0; i < top->grouping->count; i++)
 		add_part(&top->key, values[top->grouping->parts[i]]);
+	if (top->grouping->tells_builds && frame_has_label(leaf))
+		add_unnamed(top, leaf);
 	return hashmap_add(&top->groups, buffer_text(&top->key));
 }
 
@@ -162,7 +179,7 @@ static int by_parts(const struct hashmap *groups, uint32_t a, uint32_t b)
 	struct text rest_a = hashmap_key(groups, a), rest_b = hashmap_key(groups, b);
 	int order = 0;
 
-	while (!order && rest_a.length)
+	while (!order && (rest_a.length || rest_b.length))
 		order = text_compare(next_part(&rest_a), next_part(&rest_b));
 	return order;
 }
@@ -178,6 +195,13 @@ static void next_cell(struct text *key, enum part part, struct cell *cell)
 	snprintf(cell->number, sizeof(cell->number), part == PART_PID ? "%" PRIu64 : "0x%" PRIx64,
 		 be64toh(number));
 	cell->text = text_of(cell->number);
+}
+
+static struct text label_of(const struct grouping *grouping, struct text key)
+{
+	for (size_t i = 0; i < grouping->count; i++)
+		next_part(&key);
+	return next_part(&key);
 }
 
 static double percent(const struct top *top, const struct totals *totals)
@@ -232,6 +256,9 @@ static void print_table(const struct top *top, const uint32_t *ids, size_t count
 						  STYLE_PLAIN);
 		for (size_t i = 0; i < grouping->count; i++) {
 			next_cell(&key, grouping->parts[i], &cell);
+			if (grouping->parts[i] == PART_NAME && !cell.text.length)
+				cell.text =
+					label_of(grouping, hashmap_key(&top->groups, ids[rank]));
 			table_add(&table, cell.text);
 			if (i && grouping->parts[i] == PART_PATHNAME)
 				table_style(&table, STYLE_DIM);
@@ -267,6 +294,11 @@ static void print_json(const struct top *top, const uint32_t *ids, size_t count,
 					    part == PART_PID && text_to_int64(cell.text, &pid) ?
 						    json_integer(pid) :
 						    json_text(cell.text));
+		}
+		if (next_part(&key).length) {
+			json_object_set_new(row, "build_id", json_text(next_part(&key)));
+			next_cell(&key, PART_ADDR, &cell);
+			json_object_set_new(row, "offset", json_text(cell.text));
 		}
 		json_array_append_new(rows, row);
 	}
@@ -315,7 +347,7 @@ static int show(struct view_context *context, struct error *error)
 {
 	struct top top = { .grouping = groupings,
 			   .groups = HASHMAP_OF(struct totals),
-			   .symbols = { .sysroot = context->input.sysroot } };
+			   .symbols = { .places = context->input.places } };
 	size_t limit = 0;
 	int result = read_settings(&top, &limit, error);
 
@@ -331,6 +363,7 @@ static int show(struct view_context *context, struct error *error)
 	symbols_free(&top.symbols);
 	hashmap_free(&top.groups);
 	buffer_free(&top.key);
+	buffer_free(&top.label);
 	return result;
 }
 

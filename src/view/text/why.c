@@ -120,6 +120,8 @@ static void print_culprit(FILE *out, const char *label, const struct verdict *ve
 		print_string(out, "cgroup", verdict->culprit.cgroup);
 	verdict_function(verdict, words);
 	print_words(out, "function", words);
+	verdict_missing_name(verdict, words);
+	print_words(out, "names", words);
 	print_string(out, "stack", verdict->stack);
 	verdict_activity(verdict, words);
 	print_words(out, "kernel", words);

@@ -5,6 +5,9 @@
 
 #include "watch/service/async_io.h"
 
+/* Of each stall, so that there is room for those of a second one. */
+#define SUSPECTS_HELD 2
+
 struct job *job_new(const struct workspace *workspace, enum session_kind kind)
 {
 	static unsigned serial;
@@ -21,6 +24,7 @@ void job_free(struct job *job)
 {
 	if (job_is_session(job))
 		async_io_discard(job->prefix);
+	held_files_release(&job->held, async_io_close);
 	session_free(&job->session);
 	free(job->failure);
 	free(job);
@@ -63,6 +67,9 @@ void job_add_incident(struct job *job, const struct incident *incident)
 
 	*MEMORY_PUSH(session->incidents, session->incident_count, session->incident_capacity) =
 		*incident;
+	for (size_t i = 0; job_is_session(job) && i < MIN(incident->suspect_count, SUSPECTS_HELD);
+	     i++)
+		held_files_add(&job->held, incident->suspects[i].pid);
 }
 
 static int64_t rank_ns(const struct stall *miss)

@@ -5,7 +5,9 @@
  */
 #pragma once
 
+#include "perf/names/held_files.h"
 #include "profile/session.h"
+#include "symbols/symbols.h"
 #include "sys/args.h"
 #include "sys/workspace.h"
 
@@ -30,7 +32,9 @@ struct job {
 	int64_t trace_from_ns; /* earlier events are left from another recording */
 	int file_counts[JOB_PERFS];
 	int perf_pids[JOB_PERFS];
-	char *failure; /* why the recording is missing or cut short; or NULL */
+	struct held_files held; /* of its first suspects; only the supervisor has them */
+	struct symbols symbols; /* only the worker has them */
+	char *failure;		/* why the recording is missing or cut short; or NULL */
 
 	/*
 	 * With --expect a job starts without stalls. Its worker screens the trace between these
@@ -66,7 +70,7 @@ void job_data_paths(const struct job *job, enum job_perf perf, struct args *path
 /* Of the copy of a process's /proc/PID/maps. */
 struct job_path job_maps_path(const struct job *job, int pid);
 
-/* Takes the incident over. */
+/* Takes the incident over, and holds the files of its suspects. */
 void job_add_incident(struct job *job, const struct incident *incident);
 
 /*

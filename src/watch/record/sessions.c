@@ -5,6 +5,7 @@
 #include "ui/log.h"
 #include "watch/record/kinds.h"
 #include "watch/record/perf_daemon.h"
+#include "watch/record/size_limit.h"
 
 /* A session grows for stalls that join it, up to this many times --duration. */
 #define LONGEST_IN_DURATIONS 3
@@ -36,6 +37,7 @@ struct open_session {
 	struct open_session *next;
 	struct recording recording;
 	struct perf_session counters; /* the perf stat of --stat */
+	struct size_limit size;
 	int64_t last_trigger_ns;
 	int64_t linger_ns; /* it records, and takes in stalls, for at least this long */
 };
@@ -461,9 +463,10 @@ static void plan_session(struct sessions *sessions, struct open_session *session
 		return;
 	if (!recording->recorder)
 		start_recording(sessions, session);
-	if (recording->recorder) {
+	if (recording->recorder && !job->session.size_limit_bytes) {
 		job->until_ns =
 			MIN(planned_end_ns(sessions->settings, session), sessions->stopped_ns);
+		size_limit_enforce(&session->size, recording, wakeups);
 		wakeups_at(wakeups, job->until_ns);
 	}
 }

@@ -16,7 +16,7 @@
 #define STOP_TIMEOUT_NS (3 * SECOND_NS)
 
 /* A log line's kind is its level. */
-enum { PRINT_LATENESS = 16, WRITE_METRICS, DISCARD };
+enum { PRINT_LATENESS = 16, WRITE_METRICS, DISCARD, CLOSE };
 
 enum { RECEIVE_END, SEND_END };
 
@@ -143,10 +143,14 @@ static void discard(const char *prefix)
 
 static void serve_files(const struct request *request)
 {
+	int fd;
+
 	if (request->kind == WRITE_METRICS)
 		write_metrics();
-	else
+	else if (request->kind == DISCARD)
 		discard(request->text);
+	else if (text_to_int(text_of(request->text), &fd))
+		close(fd);
 }
 
 static void send_line(enum log_level level, struct text line)
@@ -201,4 +205,12 @@ void async_io_write_metrics(void)
 void async_io_discard(const char *prefix)
 {
 	send_request(&io.files, DISCARD, text_of(prefix));
+}
+
+int async_io_close(int fd)
+{
+	char digits[16];
+
+	snprintf(digits, sizeof(digits), "%d", fd);
+	return send_request(&io.files, CLOSE, text_of(digits)) ? 0 : close(fd);
 }

@@ -23,3 +23,6 @@ void async_io_write_metrics(void);
 
 /* Removes the files whose path starts with prefix. */
 void async_io_discard(const char *prefix);
+
+/* As close(), which can wait for a disk. */
+int async_io_close(int fd);

@@ -29,6 +29,10 @@ static void announce_profiled(const struct session *session, const struct incide
 	struct buffer words = { 0 };
 
 	announce_verdict(incident, NULL);
+	verdict_missing_name(&incident->verdict, &words);
+	if (words.length)
+		log_info("  names: %s", buffer_string(&words));
+	words.length = 0;
 	verdict_victims(incident, &words);
 	if (incident->verdict.stack)
 		log_info("  stack: %s", incident->verdict.stack);

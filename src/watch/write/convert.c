@@ -21,7 +21,10 @@ static struct script_plan plan_script(const struct settings *settings, const cha
 				     .data_path = data_path,
 				     .stacks = settings->sampling.call_graph != CALL_GRAPH_NONE,
 				     .inlined = settings->inlined,
-				     .name = "the recording" };
+				     .name = "the recording",
+				     .names.asks_runtimes =
+					     !settings->sampling.options.no_perf_maps,
+				     .names.holder = getppid() };
 }
 
 void convert_describe(const struct settings *settings)
@@ -98,7 +101,8 @@ int convert_job(const struct settings *settings, struct job *job, const char *da
 
 	for (size_t i = 0; i < job->session.incident_count; i++)
 		account_complete_tasks(&job->session.incidents[i]);
-	session_writer_init(writer, &job->session, script.stacks ? COLUMNS_STACK : 0);
+	session_writer_init(writer, &job->session, &job->symbols,
+			    script.stacks ? COLUMNS_STACK : 0);
 	diagnosis_init(&conversion.diagnosis, &job->session);
 	conversion.diagnosis.look_up = snapshot_look_up;
 	if (*data_path)

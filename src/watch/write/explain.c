@@ -81,16 +81,24 @@ static int add_stack(void *stacks, const struct sample *sample, struct error *er
 }
 
 /* Only the few that are wanted go through perf script, which is slow to unwind them. */
-static int read_stacks(const struct settings *settings, const struct job *job,
+static int read_stacks(const struct settings *settings, struct job *job,
 		       struct traced_stacks *stacks, struct error *error)
 {
 	const struct job_path path = job_path(job, "stacks.data");
-	const struct script_plan script = { settings->sampling.perf, path.string, .stacks = true,
-					    .no_payloads = true, .name = "the trace" };
+	const struct script_plan script = {
+		settings->sampling.perf,
+		path.string,
+		.stacks = true,
+		.no_payloads = true,
+		.name = "the trace",
+		.names.asks_runtimes = !settings->sampling.options.no_perf_maps,
+		.names.holder = getppid()
+	};
 	struct args files[JOB_PERFS] = { 0 };
 	struct splice splice = { &files[JOB_TRACER], &files[JOB_TRACKER], .until_ns = job->until_ns,
 				 .times = &stacks->times };
-	struct session_writer writer = { .session = &(struct session){ 0 } };
+	struct session scratch = { 0 };
+	struct session_writer writer = { &scratch, .symbols = &job->symbols };
 	const struct sink sink = { .sample = add_stack, .state = stacks };
 	int result;
 
@@ -100,6 +108,7 @@ static int read_stacks(const struct settings *settings, const struct job *job,
 	result = splice_write(&splice, path.string, error);
 	if (result == 0)
 		result = session_writer_read(&writer, &script, &sink, error);
+	session_free(&scratch);
 	args_free(&files[JOB_TRACER]);
 	args_free(&files[JOB_TRACKER]);
 	return result;

@@ -15,6 +15,7 @@
 static const struct field assignment_fields[] = {
 	PASSED("perf", FIELD_STRING, settings.sampling.perf),
 	PASSED("call_graph", FIELD_INT, settings.sampling.call_graph),
+	PASSED("no_perf_maps", FIELD_BOOL, settings.sampling.options.no_perf_maps),
 	PASSED("threshold_ns", FIELD_INT64, settings.threshold_ns),
 	PASSED("miss_threshold_ns", FIELD_INT64, settings.miss_threshold_ns),
 	PASSED("period_ns", FIELD_INT64, settings.period_ns),

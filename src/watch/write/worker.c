@@ -161,6 +161,19 @@ static void convert(struct work *work, bool salvage)
 	outcome->lost_samples = session->lost_samples;
 }
 
+/* A verdict tells what its own names lack, so a watchdog's log is spared the bystanders'. */
+static void warn_of_gaps(const struct work *work)
+{
+	struct buffer lines = { 0 };
+
+	if (work->settings->oneshot)
+		session_writer_describe_gaps(&work->writer, &lines);
+	else
+		session_describe_size_limit(&work->job->session, &lines);
+	log_warnings(buffer_text(&lines));
+	buffer_free(&lines);
+}
+
 static void follow_up(struct work *work)
 {
 	const struct settings *settings = work->settings;
@@ -170,6 +183,7 @@ static void follow_up(struct work *work)
 	if (session->lost_samples > 0)
 		log_warning("perf lost %" PRId64 " samples; lower --frequency",
 			    session->lost_samples);
+	warn_of_gaps(work);
 	if (!session->failure && (!settings->oneshot || !session->samples || work->kept[0]))
 		log_info("wrote a session of %" PRId64 " samples%s%s", session->samples,
 			 work->kept[0] ? ", and kept " : "", work->kept);

@@ -1,5 +1,6 @@
-#include "profile/binary.h"
+#include "symbols/binary.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <stdlib.h>
@@ -14,7 +15,16 @@
 #endif
 #endif
 
-#include "profile/elf_files.h"
+#ifdef HAVE_LZMA
+#include <lzma.h>
+#endif
+
+/* Of MiniDebugInfo, unpacked. */
+#define MINI_LIMIT_BYTES ((size_t)256 << 20)
+
+/* The stack pointer, as DWARF numbers it. */
+#define SP_X86_64 7
+#define SP_I386 4
 
 struct function {
 	uint64_t start;
@@ -25,8 +35,12 @@ struct function {
 };
 
 struct binary {
-	Elf *elf;
-	Elf *debug; /* or NULL */
+	Elf *elf;   /* or NULL */
+	Elf *debug; /* likewise */
+	Elf *mini;
+	char *mini_bytes;
+	Dwarf_CFI *cfi;
+	uint64_t stack_pointer; /* 0 where frame pointers cannot be told from the tables */
 	Dwarf *dwarf;
 	bool dwarf_tried;
 	struct function *functions; /* by start; of aliases, the best name is the last */
@@ -99,23 +113,66 @@ static int by_start_then_preference(const void *first, const void *second)
 	return order ? order : strcmp(b->name, a->name);
 }
 
-struct binary *binary_open(const char *sysroot, const char *path, struct error *error)
+static Elf *open_elf(struct text bytes)
 {
-	Elf *elf = elf_files_open(sysroot, path, error);
-	struct binary *binary;
+	elf_version(EV_CURRENT);
+	return bytes.length ? elf_memory((char *)bytes.bytes, bytes.length) : NULL;
+}
+
+struct binary *binary_open(const struct elf_image *program)
+{
+	struct binary *binary = memory_alloc(1, sizeof(*binary));
+	GElf_Ehdr header;
+
+	binary->elf = open_elf(program->bytes);
+	if (!gelf_getehdr(binary->elf, &header))
+		return binary;
+	binary->cfi = dwarf_getcfi_elf(binary->elf);
+	binary->stack_pointer = header.e_machine == EM_X86_64 ? SP_X86_64 :
+				header.e_machine == EM_386    ? SP_I386 :
+								0;
+	return binary;
+}
+
+/* .gnu_debugdata is an ELF file, packed by xz, with the symbols that .dynsym lacks. */
+static void open_mini(struct binary *binary, struct text packed)
+{
+#ifdef HAVE_LZMA
+	lzma_ret result = LZMA_BUF_ERROR;
+	size_t length = 0;
+
+	for (size_t room = 8 * packed.length;
+	     room && room <= MINI_LIMIT_BYTES && result == LZMA_BUF_ERROR; room *= 2) {
+		free(binary->mini_bytes);
+		binary->mini_bytes = memory_alloc(1, room);
+		length = 0;
+		result = lzma_stream_buffer_decode(&(uint64_t){ MINI_LIMIT_BYTES }, 0, NULL,
+						   (const uint8_t *)packed.bytes, &(size_t){ 0 },
+						   packed.length, (uint8_t *)binary->mini_bytes,
+						   &length, room);
+	}
+	if (result == LZMA_OK)
+		binary->mini = open_elf((struct text){ binary->mini_bytes, length });
+#else
+	(void)binary, (void)packed;
+#endif
+}
+
+void binary_read_symbols(struct binary *binary, const struct elf_image *program,
+			 const struct elf_image *debug)
+{
 	uint64_t max_end = 0;
 
-	if (!elf)
-		return NULL;
-	binary = memory_alloc(1, sizeof(*binary));
-	binary->elf = elf;
-	binary->debug = elf_files_open_debug(sysroot, path, elf);
+	binary->debug = open_elf(debug->bytes);
 	add_functions(binary, binary->debug, SHT_SYMTAB);
-	if (!binary->function_count)
-		add_functions(binary, elf, SHT_SYMTAB);
+	if (!binary->function_count) {
+		open_mini(binary, elf_image_section(program, ".gnu_debugdata").bytes);
+		add_functions(binary, binary->mini, SHT_SYMTAB);
+		add_functions(binary, binary->elf, SHT_SYMTAB);
+	}
 
 	/* A .symtab may have been stripped of all but a few. */
-	add_functions(binary, elf, SHT_DYNSYM);
+	add_functions(binary, binary->elf, SHT_DYNSYM);
 	if (binary->function_count)
 		qsort(binary->functions, binary->function_count, sizeof(struct function),
 		      by_start_then_preference);
@@ -124,22 +181,6 @@ struct binary *binary_open(const char *sysroot, const char *path, struct error *
 			max_end = binary->functions[i].end;
 		binary->functions[i].max_end = max_end;
 	}
-	return binary;
-}
-
-/* Symbols have virtual addresses, which need not equal file offsets. */
-static bool address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(binary->elf, i, &segment); i++) {
-		if (segment.p_type == PT_LOAD && segment.p_flags & PF_X &&
-		    offset - segment.p_offset < segment.p_filesz) {
-			*address = offset - segment.p_offset + segment.p_vaddr;
-			return true;
-		}
-	}
-	return false;
 }
 
 /* Without parameters, as perf prints it. */
@@ -155,13 +196,10 @@ static void append_demangled(struct buffer *out, const char *name)
 	free(plain);
 }
 
-void binary_function(struct binary *binary, uint64_t offset, struct buffer *out)
+void binary_function(struct binary *binary, uint64_t address, struct buffer *out)
 {
 	size_t low = 0, high = binary->function_count;
-	uint64_t address;
 
-	if (!address_of(binary, offset, &address))
-		return;
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
@@ -191,11 +229,10 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
 	return false;
 }
 
-void binary_line(struct binary *binary, uint64_t offset, struct buffer *out)
+void binary_line(struct binary *binary, uint64_t address, struct buffer *out)
 {
 	Dwarf_Line *line;
 	const char *file;
-	uint64_t address;
 	Dwarf_Die unit;
 	int number;
 
@@ -205,11 +242,40 @@ void binary_line(struct binary *binary, uint64_t offset, struct buffer *out)
 		if (!binary->dwarf)
 			binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 	}
-	if (binary->dwarf && address_of(binary, offset, &address) &&
-	    find_unit(binary->dwarf, address, &unit) && (line = dwarf_getsrc_die(&unit, address)) &&
-	    dwarf_lineno(line, &number) == 0 && number > 0 &&
-	    (file = dwarf_linesrc(line, NULL, NULL)))
+	if (binary->dwarf && find_unit(binary->dwarf, address, &unit) &&
+	    (line = dwarf_getsrc_die(&unit, address)) && dwarf_lineno(line, &number) == 0 &&
+	    number > 0 && (file = dwarf_linesrc(line, NULL, NULL)))
 		buffer_printf(out, "%s:%d", file, number);
+}
+
+static bool is_outermost(Dwarf_Frame *frame)
+{
+	Dwarf_Op room[3], *steps;
+	size_t count;
+
+	/* That is how libdw says that the return address is undefined. */
+	return dwarf_frame_register(frame, dwarf_frame_info(frame, NULL, NULL, NULL), room, &steps,
+				    &count) == 0 &&
+	       !count && steps == room;
+}
+
+enum unwinding binary_unwinding(struct binary *binary, uint64_t address)
+{
+	enum unwinding unwinding = UNWINDING_POSSIBLE;
+	Dwarf_Frame *frame;
+	Dwarf_Op *steps;
+	size_t count;
+
+	if (!binary->cfi || dwarf_cfi_addrframe(binary->cfi, address, &frame) != 0)
+		return UNWINDING_UNKNOWN;
+	if (is_outermost(frame))
+		unwinding = UNWINDING_ENDS;
+	else if (binary->stack_pointer && dwarf_frame_cfa(frame, &steps, &count) == 0 && count)
+		unwinding = steps->atom == DW_OP_bregx && steps->number == binary->stack_pointer ?
+				    UNWINDING_BY_TABLE_ONLY :
+				    UNWINDING_BY_FRAME_POINTER;
+	free(frame);
+	return unwinding;
 }
 
 void binary_close(struct binary *binary)
@@ -217,6 +283,9 @@ void binary_close(struct binary *binary)
 	if (!binary)
 		return;
 	dwarf_end(binary->dwarf);
+	dwarf_cfi_end(binary->cfi);
+	elf_end(binary->mini);
+	free(binary->mini_bytes);
 	elf_end(binary->debug);
 	elf_end(binary->elf);
 	free(binary->functions);

@@ -1,0 +1,47 @@
+#include "perf/data/formats.h"
+
+#define NAME "name: "
+
+/* Each starts "name: NAME\nID: NUMBER\nformat:\n". */
+bool format_next(struct text *bytes, struct format_text *format)
+{
+	for (const char *found;
+	     bytes->length && (found = memmem(bytes->bytes, bytes->length, NAME, strlen(NAME)));) {
+		struct text id;
+
+		format->lines = *bytes = text_between(found + strlen(NAME), text_end(*bytes));
+		format->name = text_cut(&format->lines, '\n');
+		id = text_cut(&format->lines, '\n');
+		if (text_skip(&id, "ID: ") && text_to_int(id, &format->id))
+			return true;
+	}
+	return false;
+}
+
+static bool cut_number(struct text *line, const char *key, int *number)
+{
+	struct text pair = text_trim(text_cut(line, ';'));
+
+	return text_skip(&pair, key) && text_to_int(pair, number) && *number >= 0;
+}
+
+/* "\tfield:char prev_comm[16];\toffset:8;\tsize:16;\tsigned:0;" */
+bool format_next_field(struct text *lines, struct format_field *field)
+{
+	while (lines->length && !text_starts_with(*lines, "print fmt:")) {
+		struct text line = text_cut(lines, '\n');
+		struct text declaration = text_trim(text_cut(&line, ';')), name = TEXT("");
+
+		if (!text_skip(&declaration, "field:") || !declaration.length)
+			continue;
+		for (struct text rest = declaration; rest.length;)
+			name = text_word(&rest);
+		field->type = text_trim(text_between(declaration.bytes, name.bytes));
+		field->is_array = text_contains(name, "[");
+		field->name = text_cut(&name, '[');
+		if (cut_number(&line, "offset:", &field->offset) &&
+		    cut_number(&line, "size:", &field->size))
+			return true;
+	}
+	return false;
+}

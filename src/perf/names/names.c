@@ -1,0 +1,194 @@
+#include "perf/names/names.h"
+
+#include <stdlib.h>
+
+#include "perf/names/build_cache.h"
+#include "perf/names/copy.h"
+#include "perf/perf.h"
+#include "sys/files.h"
+
+#define UNPACK_TIMEOUT_NS (10 * MINUTE_NS)
+
+static int read_facts(struct names *names, const char *path)
+{
+	struct error ignored;
+
+	recording_facts_free(&names->facts);
+	return recording_facts_read(&names->facts, path, names->plan.own, names->plan.command,
+				    &ignored);
+}
+
+/* perf record -z and --threads write what only perf can read. If it cannot either, it will say so.
+ */
+static int read_unpacked(struct names *names, const char *perf, const char *path)
+{
+	struct unnamed_file plain = { 0 };
+	struct args args = { 0 };
+	struct error ignored;
+	struct stat status;
+	int result = unnamed_file_create(&plain, &ignored);
+
+	perf_args(&args, perf, "inject");
+	args_add(&args, "--force", "-i", path, "-o", plain.path);
+	if (result == 0)
+		result = perf_run(&args, UNPACK_TIMEOUT_NS, NULL, &ignored);
+	if (result == 0 && stat(path, &status) == 0)
+		futimens(plain.fd, (struct timespec[]){ status.st_atim, status.st_mtim });
+	if (result == 0)
+		result = read_facts(names, plain.path);
+	unnamed_file_close(&plain);
+	args_free(&args);
+	return result;
+}
+
+int names_open(struct names *names, const struct names_plan *plan, const char *perf,
+	       const char *data_path, struct error *error)
+{
+	struct recording_facts *facts = &names->facts;
+	struct stat status;
+	int result;
+
+	*names = (struct names){ *plan, .aliases = { facts, plan->symbols, plan->holder },
+				 .kernel = { facts, plan->symbols },
+				 .jit_maps = { facts, plan->asks_runtimes } };
+	result = read_facts(names, data_path);
+	if (facts->compressed || (stat(data_path, &status) == 0 && S_ISDIR(status.st_mode)))
+		result = read_unpacked(names, perf, data_path);
+	if (result < 0 || facts->compressed || facts->has_auxtrace)
+		return 0;
+	if (unnamed_file_create(&names->copy, error) < 0)
+		return -1;
+	aliases_assign(&names->aliases, facts->mappings, facts->mapping_count);
+	kernel_check_begin(&names->kernel);
+
+	/* Another kernel's names are in the user's own cache. */
+	if ((facts->file.has_user_stacks || plan->inlined) && !names->kernel.from_cache)
+		build_cache_make(&names->aliases, &names->cache);
+	if (copy_write(&names->aliases, &names->masks, names->copy.fd) < 0)
+		return unnamed_file_failure(error);
+	return 1;
+}
+
+static void note_missing_map(struct names *names, struct frame *frame, int pid)
+{
+	const struct recorded_process *process = recording_process(&names->facts, pid);
+
+	frame->build = symbols_build(names->plan.symbols, frame->path, &(struct build_id){ "" },
+				     names->facts.same_host ?
+					     runtime_problem(process ? process->runtime : 0) :
+					     BUILD_FOREIGN);
+	frame->build->lacks_names = true;
+}
+
+/* After a fork, code that the parent made is in the parent's map alone. */
+static void name_jit_frame(struct names *names, struct alias *alias, int pid, struct frame *frame)
+{
+	bool has_map = jit_maps_of(&names->jit_maps, pid)->count;
+
+	frame->name = perf_map_name(jit_maps_of(&names->jit_maps, pid), frame->address);
+	if (!frame->name.length && alias->pid != pid) {
+		const struct perf_map *inherited = jit_maps_of(&names->jit_maps, alias->pid);
+
+		frame->name = perf_map_name(inherited, frame->address);
+		has_map |= inherited->count != 0;
+	}
+	if (!has_map && !alias->build)
+		note_missing_map(names, frame, alias->pid);
+	frame->build = alias->build = frame->build ?: alias->build;
+}
+
+static void name_user_frame(struct names *names, struct alias *alias, int pid, struct frame *frame)
+{
+	frame->kind = FRAME_USER;
+	frame->path = text_of(alias->path);
+	frame->build = aliases_build(&names->aliases, alias);
+	if (alias->kind == ALIAS_JIT) {
+		name_jit_frame(names, alias, pid, frame);
+		return;
+	}
+
+	/* _init has no size, so perf stretches it over whatever has lost its name after it. */
+	if (text_is(frame->name, "_init"))
+		frame->name = TEXT("");
+	frame_name_by_build(frame);
+}
+
+/* Without its switch Python makes no code, so no frame shows that names are missing. */
+static void check_python(struct names *names, const struct sample *sample, const struct frame *leaf)
+{
+	char path[64];
+
+	if (!text_starts_with(leaf->name, PYTHON_INTERPRETER) || !names->facts.same_host ||
+	    runtime_of_file(leaf->path) != RUNTIME_PYTHON ||
+	    jit_maps_of(&names->jit_maps, sample->pid)->count)
+		return;
+	snprintf(path, sizeof(path), "/tmp/perf-%d.map", sample->pid);
+	note_missing_map(names, &(struct frame){ .path = text_of(path) }, sample->pid);
+}
+
+static int name_sample(void *state, const struct sample *printed, struct error *error)
+{
+	struct names *names = state;
+	struct frame *frames = frame_array_reserve(&names->frames, printed->depth) - printed->depth;
+	struct sample sample = *printed;
+	struct alias *alias = NULL;
+
+	for (size_t i = 0; i < sample.depth; i++) {
+		frames[i] = printed->frames[i];
+		if (!i || !frame_shares_path(&printed->frames[i], &printed->frames[i - 1]))
+			alias = aliases_find(&names->aliases, frames[i].path);
+		if (alias)
+			name_user_frame(names, alias, sample.pid, &frames[i]);
+		else if (frames[i].kind != FRAME_USER && frames[i].path.length)
+			kernel_check_frame(&names->kernel, &frames[i]);
+	}
+	sample.frames = frames;
+	sample.comm = masks_show_thread(&names->masks, sample.comm);
+	sample.thread = masks_show_thread(&names->masks, sample.thread);
+	sample.detail = masks_show_payload(sample.detail, &names->detail);
+	check_python(names, &sample, frames);
+	stack_check_add(&names->stacks, &names->facts.file, &sample);
+	return names->next.sample ? names->next.sample(names->next.state, &sample, error) : 0;
+}
+
+static int name_task(void *state, const struct task_event *printed, struct error *error)
+{
+	struct names *names = state;
+	struct task_event event = *printed;
+
+	event.name = masks_show_thread(&names->masks, event.name);
+	return names->next.task(names->next.state, &event, error);
+}
+
+struct sink names_sink(struct names *names, const struct sink *next)
+{
+	names->next = *next;
+	return (struct sink){ name_sample, next->task ? name_task : NULL, .state = names };
+}
+
+static void clean_up_after_command(const struct names *names)
+{
+	const struct hashmap *processes = &names->facts.processes;
+
+	for (size_t i = 0; names->plan.switches && i < processes->count; i++) {
+		int pid;
+
+		memcpy(&pid, hashmap_key(processes, i).bytes, sizeof(pid));
+		if (recording_process(&names->facts, pid)->of_command)
+			runtime_switches_clean_up(names->plan.switches, pid);
+	}
+}
+
+void names_close(struct names *names)
+{
+	clean_up_after_command(names);
+	workspace_remove(&names->cache);
+	unnamed_file_close(&names->copy);
+	jit_maps_free(&names->jit_maps);
+	kernel_check_free(&names->kernel);
+	masks_free(&names->masks);
+	aliases_free(&names->aliases);
+	recording_facts_free(&names->facts);
+	free(names->frames.frames);
+	buffer_free(&names->detail);
+}
