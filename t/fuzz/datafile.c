@@ -3,8 +3,8 @@
  */
 #include <stdlib.h>
 
-#include "perf/data/execs.h"
 #include "perf/data/splice.h"
+#include "perf/names/names.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 
@@ -17,6 +17,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct splice splice = { .samples = &files,
 				 .tasks = size % 2 ? &files : &none,
 				 .until_ns = NEVER_NS };
+	struct symbols symbols = { 0 };
+	struct names names;
 	struct error error;
 	FILE *in = file_create(path, &error);
 
@@ -25,7 +27,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	args_add(&files, path, path);
 	cpus_add(&splice.cpus, 0);
 	splice_write(&splice, "/dev/null", &error);
-	execs_mend(path, &error);
+	names_open(&names, &(struct names_plan){ .symbols = &symbols }, "false", path, &error);
+	names_close(&names);
+	symbols_free(&symbols);
 	args_free(&files);
 	return 0;
 }

@@ -109,6 +109,8 @@ static void classify_frames(struct frame *frames, size_t depth)
 		struct frame *frame = &frames[i];
 		const struct frame *caller = i + 1 < depth ? frame + 1 : NULL;
 
+		frame->build = NULL;
+		frame->function_offset = 0;
 		if (frame->inlined && caller && frame->address == caller->address)
 			frame->path = caller->path;
 		if (caller && frame->path.length && frame_shares_path(frame, caller))
