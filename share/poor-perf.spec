@@ -16,6 +16,7 @@ BuildRequires:  make
 BuildRequires:  pkgconfig(jansson)
 BuildRequires:  pkgconfig(libdw)
 BuildRequires:  pkgconfig(libelf)
+BuildRequires:  pkgconfig(liblzma)
 BuildRequires:  pkgconfig(libxxhash)
 BuildRequires:  pkgconfig(popt)
 BuildRequires:  pkgconfig(zlib)

@@ -35,7 +35,7 @@ static struct {
 const struct poptOption stack_option_table[] = {
 	{ NULL, 'g', POPT_ARG_NONE, &stacks.wanted, 0, "add stacks, by frame pointers", NULL },
 	{ "call-graph", 0, POPT_ARG_STRING | POPT_ARGFLAG_OPTIONAL, NULL, OPTION_CALL_GRAPH,
-	  "add stacks", "fp|dwarf[,SIZE]|lbr" },
+	  "add stacks; dwarf,SIZE copies that many bytes of each (8192)", "fp|dwarf|lbr" },
 	{ "inline", 0, POPT_ARG_NONE, &stacks.inlined, 0, "add stacks with inlined frames (slow)",
 	  NULL },
 	POPT_TABLEEND,

@@ -37,11 +37,8 @@ static bool read_stack(struct text stack, struct frame_array *array, struct samp
 		if (end - frame == SAMPLE_DEPTH_LIMIT)
 			return false;
 		frame--;
-		frame->name = fold_next(&stack, &kernel);
-		frame->path = TEXT("");
-		frame->address = 0;
+		*frame = (struct frame){ .path = TEXT(""), .name = fold_next(&stack, &kernel) };
 		frame->kind = kernel ? FRAME_KERNEL : FRAME_USER;
-		frame->inlined = frame->blank = false;
 	} while (stack.length);
 	sample->frames = frame;
 	sample->depth = (size_t)(end - frame);

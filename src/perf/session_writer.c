@@ -11,6 +11,7 @@ void session_writer_init(struct session_writer *writer, struct session *session,
 {
 	*writer = (struct session_writer){ .session = session, .symbols = symbols };
 	writer_init(&writer->rows, NULL, columns);
+	writer->rows.files.wall_ns = session->wall_ns;
 }
 
 int session_writer_add(struct session_writer *writer, const struct sample *row, struct error *error)

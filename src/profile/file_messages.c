@@ -47,10 +47,11 @@ static bool is_first_time(struct file_messages *messages, const struct build *bu
 	return hashmap_add(&messages->written, HASHMAP_KEY(key)) == known;
 }
 
-static void write_file(const struct build *build, struct buffer *out)
+static void write_file(const struct file_messages *messages, const struct build *build,
+		       struct buffer *out)
 {
 	message_write(
-		out, clock_wall_ns(), &file_form,
+		out, messages->wall_ns, &file_form,
 		&(struct file_message){ build->path, build->id, build->code, build->problem });
 }
 
@@ -62,10 +63,11 @@ static void put_in_force(struct file_messages *messages, const struct build *bui
 
 	if (entry->build != build && entry->row != messages->rows) {
 		is_first_time(messages, build, 0);
-		write_file(build, out);
+		write_file(messages, build, out);
 		entry->build = build;
 	} else if (entry->build != build && entry->build) {
-		write_file(&(struct build){ build->path, .code = { -1, -1 }, BUILD_MIXED }, out);
+		write_file(messages,
+			   &(struct build){ build->path, .code = { -1, -1 }, BUILD_MIXED }, out);
 		entry->build = NULL;
 	}
 	entry->row = messages->rows;
@@ -78,7 +80,7 @@ static void write_function(struct file_messages *messages, const struct frame *f
 	const struct in_force *entry = hashmap_entry(&messages->by_path, text_of(build->path));
 
 	if (entry->build == build && is_first_time(messages, build, frame->function_offset))
-		message_write(out, clock_wall_ns(), &function_form,
+		message_write(out, messages->wall_ns, &function_form,
 			      &(struct file_message){
 				      build->path,
 				      .range = *function_ranges_find(&build->functions,
@@ -107,7 +109,7 @@ void file_messages_add_rest(struct file_messages *messages, const struct symbols
 		const struct build *build = symbols_at(symbols, i);
 
 		if (build->lacks_names && build->id.string[0] && is_first_time(messages, build, 0))
-			write_file(build, out);
+			write_file(messages, build, out);
 	}
 }
 

@@ -9,6 +9,7 @@
 
 /* Zeroed, it has written none. */
 struct file_messages {
+	int64_t wall_ns; /* their date */
 	struct hashmap by_path;
 	struct hashmap written; /* builds, and functions of them */
 	int64_t rows;

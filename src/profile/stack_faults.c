@@ -13,7 +13,7 @@ struct fault_message {
 };
 
 static const char *const kind_names[] = {
-	"", "no_frame_pointer", "too_deep", "copy_too_small", "no_table", NULL,
+	"", "no_frame_pointer", "too_deep", "copy_too_small", "no_table", "jit", NULL,
 };
 
 static const struct {
@@ -28,6 +28,9 @@ static const struct {
 	[STACK_NO_TABLE] = { "were cut off in code without unwind tables",
 			     "build with -fasynchronous-unwind-tables, or with frame pointers "
 			     "for --call-graph=fp" },
+	[STACK_ENDS_IN_JIT] = { "end at the first frame of a runtime's own code",
+				"only --call-graph=fp goes further, if the runtime is built with frame "
+				"pointers" },
 };
 
 static const struct field fields[] = {

@@ -56,6 +56,7 @@ static void record_args(const struct checker *checker, const char *path, struct 
 static int record_and_read(const struct checker *checker, struct session *session,
 			   struct error *error)
 {
+	struct symbols symbols = { 0 };
 	struct workspace workspace = { 0 };
 	struct args args = { 0 };
 	char *path;
@@ -67,12 +68,14 @@ static int record_and_read(const struct checker *checker, struct session *sessio
 	record_args(checker, path, &args);
 	result = perf_run(&args, TIMEOUT_NS, NULL, error);
 	if (result == 0)
-		result = script_read(
-			&(struct script_plan){ .perf = checker->perf, .data_path = path }, session,
-			&(struct sink){ 0 }, error);
+		result = script_read(&(struct script_plan){ .perf = checker->perf,
+							    .data_path = path,
+							    .names = { &symbols, .own = true } },
+				     session, &(struct sink){ 0 }, error);
 	args_free(&args);
 	free(path);
 	workspace_remove(&workspace);
+	symbols_free(&symbols);
 	return result;
 }
 

@@ -28,14 +28,14 @@ offsets_of() {
 		done < <(cut -d';' -f6 rows | sort -u)
 	done
 	assert_equal "$(cut -d';' -f9 rows | sort -u)" 'a helper'
-	assert_equal "$(poor-perf convert perf.data | grep -vc '^\$')" "$(perf script -F tid -G | wc -l)"
+	assert_equal "$(poor-perf convert perf.data | grep -vc '^[#$]')" "$(perf script -F tid -G | wc -l)"
 }
 
 @test "a name with a newline and a semicolon stays inside its field" {
 	cp "$HELPERS/maze" maze
 	record -g -e cpu-clock -- ./maze 0.1 $'x;1\n# y\nz'
 	poor-perf convert -g --strict perf.data >rows
-	assert_equal "$(awk -F';' '{ print NF }' rows | sort -u)" 12
+	assert_equal "$(awk -F';' '!/^#/ { print NF }' rows | sort -u)" 12
 	assert_equal "$(awk -F';' '$7 == "maze_centre" { print $4, $9 }' rows | sort -u)" \
 		'maze x\x3b1\x0a# y\x0az'
 }
@@ -63,7 +63,7 @@ offsets_of() {
 @test "a group of events and a tracepoint are told apart" {
 	record -e '{cpu-clock,page-faults}:S' -e sched:sched_process_exit -- "$HELPERS/maze" 0.05
 	poor-perf convert -g --strict perf.data >rows
-	assert_equal "$(tail -n +2 rows | cut -d';' -f10 | sort -u | xargs)" \
+	assert_equal "$(grep -v '^[#$]' rows | cut -d';' -f10 | sort -u | xargs)" \
 		'cpu-clock page-faults sched:sched_process_exit'
 	grep -q ';<kernelmain>;0xf.*;sched:sched_process_exit;1;' rows
 }

@@ -92,7 +92,8 @@ name_at() {
 	for compiler in cc clang; do
 		$compiler -g program.c -o program
 		printf '1;0;5;a;%s;%#x;-\n' "$PWD/program" "$(offset_of program shown)" >profile
-		run poor-perf report top --by line profile
+		run --separate-stderr poor-perf report top --by line profile
+		assert_regex "$stderr" 'names may be of another build for 1 file .*no build id to check'
 		assert_line --index 1 --regexp '100.0% +[^ ]*program.c:2 +shown'
 	done
 }

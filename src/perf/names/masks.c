@@ -36,11 +36,12 @@ static bool has_plain_blanks(struct text names)
 {
 	for (const char *at = names.bytes;
 	     (at = memchr(at, ' ', (size_t)(text_end(names) - at)));) {
+		bool is_first = at == names.bytes || !at[-1];
 		struct text next = text_between(++at, text_end(names));
 		uint64_t unused;
 
 		next.length = MIN(next.length, ADDRESS_DIGITS);
-		if (text_starts_with(next, " ") || text_to_hex(next, &unused))
+		if (is_first || text_starts_with(next, " ") || text_to_hex(next, &unused))
 			return false;
 	}
 	return true;
@@ -49,9 +50,9 @@ static bool has_plain_blanks(struct text names)
 /* perf demangles OCaml's "$0a" to a line end, and calls a deferred stack "(cookie)". */
 bool masks_symbols_are_plain(struct text names)
 {
-	return !names.length || (!text_contains(names, "\n") && has_plain_blanks(names) &&
-				 !text_contains(names, "$0a") && !text_contains(names, "$0A") &&
-				 !text_contains(names, "(cookie)"));
+	return !names.length || (!text_contains(names, "\n") && !text_contains(names, "\t") &&
+				 has_plain_blanks(names) && !text_contains(names, "$0a") &&
+				 !text_contains(names, "$0A") && !text_contains(names, "(cookie)"));
 }
 
 void masks_hide_thread(struct masks *masks, struct text name, struct buffer *out)

@@ -34,14 +34,6 @@ static void check_frame_pointers(struct stack_check *check, const struct sample 
 {
 	const struct frame *root = &sample->frames[sample->depth - 1];
 
-	if (!check->kernel_limit &&
-	    !file_read_int("/proc/sys/kernel/perf_event_max_stack", &check->kernel_limit))
-		check->kernel_limit = USUAL_KERNEL_LIMIT;
-	if ((int64_t)sample->depth >= check->kernel_limit) {
-		count(check, STACK_TOO_DEEP, root);
-		return;
-	}
-
 	/* The C library also calls main() and each thread, and nothing is missed beyond those. */
 	for (const struct frame *frame = first; frame <= root && frame->path.length; frame++) {
 		enum unwinding unwinding = unwinding_of(frame, frame > first);
@@ -76,8 +68,24 @@ static void check_unwound(struct stack_check *check, const struct sample *sample
 	while (root > first && !root->path.length)
 		root--;
 	unwinding = unwinding_of(root, false);
-	if (unwinding != UNWINDING_ENDS && root->path.length && !has_start_near_root(first, root))
-		count(check, unwinding ? STACK_COPY_TOO_SMALL : STACK_NO_TABLE, root);
+	if (unwinding == UNWINDING_ENDS || !root->path.length || has_start_near_root(first, root))
+		return;
+	if (unwinding)
+		count(check, STACK_COPY_TOO_SMALL, root);
+	else
+		count(check, frame_is_jit(root) ? STACK_ENDS_IN_JIT : STACK_NO_TABLE, root);
+}
+
+/* A broken chain can run on through data until the limit. */
+static bool is_too_deep(struct stack_check *check, const struct sample *sample)
+{
+	const struct frame *root = &sample->frames[sample->depth - 1];
+
+	if (!check->kernel_limit &&
+	    !file_read_int("/proc/sys/kernel/perf_event_max_stack", &check->kernel_limit))
+		check->kernel_limit = USUAL_KERNEL_LIMIT;
+	return (int64_t)sample->depth >= check->kernel_limit &&
+	       (root->build || root->name.length) && !has_start_near_root(sample->frames, root);
 }
 
 /* Where events differ in this, the dwarf stacks are those of a tracepoint beside the main event. */
@@ -92,7 +100,9 @@ void stack_check_add(struct stack_check *check, const struct datafile *file,
 	    (file->has_fp_stacks && file->has_user_stacks && sample->detail.length))
 		return;
 	check->faults.stacks++;
-	if (file->has_fp_stacks)
+	if (is_too_deep(check, sample))
+		count(check, STACK_TOO_DEEP, end - 1);
+	else if (file->has_fp_stacks)
 		check_frame_pointers(check, sample, first);
 	else if (file->has_user_stacks)
 		check_unwound(check, sample, first);

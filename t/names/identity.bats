@@ -1,0 +1,184 @@
+#!/usr/bin/env bats
+# Files that change, go or were never here: a name is of the build that ran, or there is none.
+# shellcheck disable=SC2154 # run --separate-stderr sets $stderr
+
+load ../helpers/watch
+load ../helpers/names
+
+BOTH='old_first old_second'
+
+# attach_and_spin [exits]: the spinner works while a run is attached, and may end before that does.
+attach_and_spin() {
+	rm -rf r
+	start poor-perf run --output r --pid "$SPINNER" --duration 1m 2>log {GATE_FD}>&-
+	eventually attached
+	release
+	if [[ ${1:-} ]]; then
+		dismiss
+	else
+		eventually has_spun 150
+		kill -INT "$PID"
+	fi
+	wait "$PID"
+}
+
+record() {
+	perf record -q --no-bpf-event -e cpu-clock -o perf.data "$@"
+}
+
+@test "a hog whose file was upgraded is named from the old one, though it exits at once" {
+	for recorder in --cold '--history 1s'; do
+		for id in sha1 none; do
+			build program old -Wl,--build-id=$id
+			start_gated chrt -f 50 taskset -c "$CPU" ./program 900
+			upgrade program -Wl,--build-id=$id
+			rm -f profile.txt
+			# shellcheck disable=SC2086
+			watch --threshold 50ms --duration 1s --count 1 $recorder {GATE_FD}>&-
+			release
+			dismiss
+			eventually grep -q "verdict:.* pid=$SPINNER .*function=old_first" profile.txt
+			finish
+			refute grep -q new_ profile.txt
+		done
+	done
+}
+
+@test "a library that is replaced or removed under a running process is reached through it" {
+	for id in sha1 none; do
+		for change in "upgrade lib.so -DLIBRARY -shared -fPIC -Wl,--build-id=$id" 'rm lib.so'; do
+			build lib.so old -DLIBRARY -shared -fPIC -Wl,--build-id=$id
+			build program old -DUSES_LIBRARY "$PWD/lib.so"
+			start_gated ./program 150
+			$change
+			attach_and_spin
+			dismiss
+			assert_equal "$(spun r)" "$BOTH"
+		done
+	done
+}
+
+@test "a library that is replaced, of a process that is gone, has no names, and the reason is given" {
+	build lib.so old -DLIBRARY -shared -fPIC
+	build program old -DUSES_LIBRARY "$PWD/lib.so"
+	start_gated ./program 150
+	upgrade lib.so -DLIBRARY -shared -fPIC
+	attach_and_spin exits
+	assert_equal "$(spun r)" ''
+	assert grep -q 'no symbols for 1 file (.*/lib.so (deleted): it was replaced' log
+}
+
+@test "a container's files are its own, while it lives and after it has ended" {
+	mkdir opt
+	for id in sha1 none; do
+		build opt/lib.so new -DLIBRARY -shared -fPIC -Wl,--build-id=$id
+		mkdir -p "root$PWD/opt"
+		build "root$PWD/opt/lib.so" old -DLIBRARY -shared -fPIC -Wl,--build-id=$id
+		build root/program old -DUSES_LIBRARY "$PWD/opt/lib.so"
+		for file in $(ldd root/program | grep -o '/[^ ]*' | grep -v "^$PWD"); do
+			cp --parents "$file" root
+		done
+		for exits in '' exits; do
+			# shellcheck disable=SC2016 # for the inner shell
+			start_gated unshare --mount sh -c 'ln -f "$GATE" "root$GATE" && mount --bind root root &&
+				cd root && pivot_root . ."$0" && exec /program 150' "$(mkdir -p root/old && echo /old)"
+			attach_and_spin $exits
+			[[ $exits ]] || dismiss
+			assert_equal "$(spun r)" "$BOTH"
+		done
+	done
+}
+
+@test "a program that a command replaces is unknown, has its build id, and is named from that build" {
+	build program old
+	cp program kept
+	build next new
+	run -0 poor-perf run --output r -- sh -c './program 150 && mv next program'
+	assert_output --partial "program, build $(build_id kept): it was replaced"
+	assert_equal "$(spun r)" ''
+	assert_equal "$(spun r --sysroot /)" ''
+
+	mkdir debug
+	objcopy --only-keep-debug kept debug/program.debug
+	assert_equal "$(spun r --debug-dir debug)" "$BOTH"
+}
+
+@test "after a rebuild, a run keeps its names and takes no lines or names from the new build" {
+	for id in sha1 none; do
+		rm -rf r
+		build program old -Wl,--build-id=$id
+		poor-perf run --output r -- ./program 150 2>/dev/null
+		assert_regex "$(poor-perf report top --by line r)" 'spinner.c:[0-9]+ +old_first'
+		rm program
+		build program new -Wl,--build-id=$id
+
+		run -0 --separate-stderr poor-perf report top --by line r
+		assert_output --regexp ' - +old_first'
+		assert_regex "$stderr" 'program, build [^ ]*: it is another build than the one that ran'
+		assert_equal "$(spun r/perf.data --event on_cpu)" ''
+	done
+}
+
+@test "perf's own recordings are named, and not after the file is overwritten, in every layout" {
+	for layout in '-o perf.data' '-z -o perf.data' '--threads -o perf.data' '-o -'; do
+		rm -rf perf.data
+		build program old
+		# shellcheck disable=SC2086
+		perf record -q --no-bpf-event -B -N -e cpu-clock $layout -- ./program 150 >piped
+		[[ -e perf.data ]] || mv piped perf.data
+		assert_equal "$layout: $(spun perf.data)" "$layout: $BOTH"
+		build next new
+		cat next >program
+		assert_equal "$layout: $(spun perf.data)" "$layout: "
+	done
+}
+
+@test "a recording with build ids is named from perf's cache, or from a sysroot, when the file is gone" {
+	build program old
+	record -- ./program 150
+	mkdir -p "root$PWD"
+	mv program "root$PWD"
+	build program new
+	assert_equal "$(spun perf.data)" "$BOTH"
+	rm -r ~/.debug
+	assert_equal "$(spun perf.data)" ''
+	assert_equal "$(spun perf.data --sysroot root)" "$BOTH"
+}
+
+kernel_names() {
+	poor-perf report top --by function --json "$1" 2>/dev/null |
+		jq '[.rows[] | select(.pathname == "<kernelmain>") | .name | values] | length'
+}
+
+@test "another machine's recording gets none of this one's names, unless its ids say so" {
+	export -f record
+	elsewhere() { unshare --uts bash -c 'hostname elsewhere && record "$@"' - "$@"; }
+	elsewhere -B -N -- dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none
+	run -0 --separate-stderr poor-perf report top --by function --json perf.data
+	assert_equal "$(jq '[.rows[].name | values] | length' <<<"$output")" 0
+	assert_regex "$stderr" 'no symbols for .*ran on another machine'
+
+	elsewhere -N -- dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none
+	assert [ "$(kernel_names perf.data)" -gt 0 ]
+	python3 - "$(perf buildid-list --kernel)" <<-'END'
+		import sys
+		id = bytes.fromhex(sys.argv[1])
+		open("other.data", "wb").write(open("perf.data", "rb").read().replace(id, id[::-1]))
+	END
+	assert_equal "$(kernel_names other.data)" 0
+}
+
+@test "a recording that is kept is as perf wrote it" {
+	fake_perf <<-'END'
+		[[ $* != *script* ]] || md5sum r/perf.data >sum
+		[[ $1 != record || $* == *--dry-run* ]] || echo "$@" >recorded
+	END
+	build program old
+	poor-perf run --perf ./perf --output r --call-graph dwarf -- env ./program 100 2>/dev/null
+	assert grep -q -- --buildid-mmap recorded
+	perf script -i r/perf.data --show-mmap-events -F comm -G | grep -F '[stack]' >stacks
+	refute grep -q ': \[0(' stacks
+	assert_equal "$(spun r/perf.data --event on_cpu)" "$BOTH"
+	md5sum --check --quiet sum
+	assert_nothing_left
+}

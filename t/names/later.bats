@@ -1,0 +1,133 @@
+#!/usr/bin/env bats
+# A stripped program's stall and run: told apart at once, and named later.
+# shellcheck disable=SC2154 # run --separate-stderr sets $stderr
+
+load ../helpers/watch
+load ../helpers/names
+
+PATH=$PATH:$TOP/build-tools/usr/bin
+BOTH='old_first old_second'
+
+# The program is then only in "full", and in no place where poor-perf looks by itself.
+run_stripped() {
+	build full old "$@"
+	strip -o program full
+	poor-perf run --output r -- ./program 200 2>log
+	mv program stripped
+}
+
+offset_of() {
+	objdump -F --disassemble="$1" full | sed -n "s/.*<$1> (File Offset: \(.*\)):$/\1/p"
+}
+
+@test "two hot functions of a stripped program are two rows, and folded names stay as they were" {
+	for flags in -pie -static; do
+		rm -rf r
+		run_stripped $flags
+		id=$(build_id full)
+		assert_equal "$(poor-perf report top --by function --weight --json --event wall-clock r 2>/dev/null |
+			jq -r '[.rows[] | select(.pathname // "" | endswith("/program"))][:2][] | "\(.name) \(.build_id) \(.offset)"')" \
+			"null $id $(offset_of old_first)"$'\n'"null $id $(offset_of old_second)"
+		label="[program ${id:0:8}+$(offset_of old_first)]"
+		assert grep -qF "$label" log
+		for view in 'top --by function' flame speedscope; do
+			# shellcheck disable=SC2086
+			poor-perf report $view r 2>/dev/null | grep -qF "$label" || fail "$view lacks $label"
+		done
+		run -0 --separate-stderr poor-perf report folded r
+		assert_output --partial ';[program] '
+		refute_output --partial "${id:0:8}"
+	done
+}
+
+@test "every view names it from a sysroot or a directory of debug files, and from no other build" {
+	run_stripped
+	id=$(build_id full)
+	mkdir -p "right$PWD" "wrong$PWD" "debug/.build-id/${id:0:2}" "misfiled/.build-id/${id:0:2}"
+	cp full "right$PWD/program"
+	objcopy --only-keep-debug full "debug/.build-id/${id:0:2}/${id:2}.debug"
+	build "wrong$PWD/program" new
+	cp "wrong$PWD/program" "misfiled/.build-id/${id:0:2}/${id:2}.debug"
+
+	for view in top 'top --by line' folded flame html speedscope pprof; do
+		for place in '--sysroot right' '--debug-dir debug' '--sysroot wrong' '--debug-dir misfiled'; do
+			# shellcheck disable=SC2086
+			poor-perf report $view $place r 2>/dev/null | zcat -f >out
+			expected=$([[ $place == *wrong || $place == *misfiled ]] || echo old_first)
+			assert_equal "$view $place: $(grep -aoE '(old|new)_first' out | sort -u)" "$view $place: $expected"
+		done
+	done
+}
+
+@test "a stall in a stripped program gives its offset and build, and why names it later" {
+	for id in sha1 none; do
+		build full old -Wl,--build-id=$id
+		strip -o program full
+		rm -f profile.txt
+		watch --history 1s -g --threshold 50ms --duration 0
+		chrt -f 50 taskset -c "$CPU" ./program 400
+		eventually grep -q 'verdict:.* comm=program' profile.txt
+		stop
+		rm program
+		assert grep -q 'names: the file is stripped; give report that build' log
+		assert_regex "$(poor-perf report why profile.txt 2>/dev/null)" \
+			"function +an unnamed function at $(offset_of old_first) in $PWD/program, build [0-9a-z:]+"
+
+		mkdir -p "root$PWD"
+		cp full "root$PWD/program"
+		run -0 --separate-stderr poor-perf report why --json --sysroot root profile.txt
+		assert_regex "$(jq -r '.incidents | map(select(.culprit.comm == "program"))[0] |
+			"\(.culprit.function) \(.breakdown[0].function) \(.culprit.stack)"' <<<"$output")" \
+			'^old_first old_first .*main > (work > )?descend > old_first$'
+	done
+}
+
+@test "MiniDebugInfo names a program as it is recorded" {
+	need_program xz
+	build full old
+	objcopy --only-keep-debug full mini
+	objcopy --strip-debug mini
+	xz mini
+	objcopy --strip-all --add-section .gnu_debugdata=mini.xz full program
+	poor-perf run --output r -- ./program 150 2>/dev/null
+	rm program
+	assert_equal "$(spun r)" "$BOTH"
+}
+
+free_port() {
+	python3 -c 'import socket; s = socket.socket(); s.bind(("127.0.0.1", 0)); print(s.getsockname()[1])'
+}
+
+# The server listens on every address, so it and its clients get a network of their own.
+@test "debuginfod names it when asked, and only then" {
+	need_program debuginfod
+	run_stripped
+	mkdir served
+	cp full served
+	start unshare --net sh -c 'ip link set lo up && exec debuginfod -F -p 8002 -d db served' 2>server.log
+	inside() { nsenter --target "$PID" --net "$@"; }
+	export DEBUGINFOD_URLS=http://127.0.0.1:8002 DEBUGINFOD_CACHE_PATH=$PWD/cache
+	eventually grep -q 'started http server' server.log
+	eventually inside curl -fso /dev/null "$DEBUGINFOD_URLS/buildid/$(build_id full)/debuginfo"
+
+	refute_regex "$(inside poor-perf report folded r)" old_first
+	inside poor-perf run --output again -- ./stripped 50
+	inside poor-perf --mode oneshot --duration 100ms >/dev/null
+	assert [ ! -e cache ]
+	assert_regex "$(inside poor-perf report top --by line --debuginfod r)" 'spinner.c:[0-9]+ +old_first'
+}
+
+@test "a debuginfod that never answers is given up, and the report is still made" {
+	run_stripped
+	port=$(free_port)
+	start socat -u "TCP-LISTEN:$port,bind=127.0.0.1,reuseaddr" /dev/null
+	is_listening() { ss -Htln "sport = $port" | grep -q .; }
+	eventually is_listening
+	DEBUGINFOD_URLS=http://127.0.0.1:$port DEBUGINFOD_MAXTIME=1 DEBUGINFOD_CACHE_PATH=$PWD/cache \
+		run -0 --separate-stderr timeout 20 poor-perf report top --by function --debuginfod r
+	assert_output --partial '[program '
+	assert_regex "$stderr" 'debuginfod was given up after 1 s'
+
+	DEBUGINFOD_URLS='' run -2 poor-perf report top --debuginfod r
+	assert_output --partial '--debuginfod: no server is given; set DEBUGINFOD_URLS'
+}

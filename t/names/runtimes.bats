@@ -1,0 +1,102 @@
+#!/usr/bin/env bats
+# The functions of Node.js and Java. Python has a file of its own.
+
+load ../helpers/watch
+load ../helpers/names
+
+SCRIPT='function spinInNode(end) { let sum = 0; while (Date.now() < end) for (let i = 0; i < 1e6; i++) sum += i % 7; return sum }
+console.log("ready"); spinInNode(Date.now() + Number(process.argv[1]))'
+
+maps() { find /tmp -maxdepth 1 -name 'perf-*.map' -newer begun; }
+
+hottest() {
+	poor-perf report top --by function --json "$@" 2>/dev/null |
+		jq -r '[.rows[] | select(.pathname // "" | endswith(".map"))][0].name'
+}
+
+start_ready() {
+	start "$@" >out
+	RUNTIME=$PID
+	eventually grep -q ready out
+}
+
+prepare_java() {
+	need_program javac
+	javac -d . "$FIXTURES/runtimes/Spin.java"
+	touch begun
+}
+
+@test "run and ask name Node's functions, also a grandchild's, and leave no map or log" {
+	need_program node
+	touch begun
+	mkdir below
+	# shellcheck disable=SC2016 # for the inner shell
+	poor-perf run --output r -- sh -c 'cd below; node -e "$0" 500; true' "$SCRIPT"
+	assert_regex "$(hottest r)" spinInNode
+	run -0 poor-perf ask cpu -- node -e "$SCRIPT" 500
+	assert_output --partial spinInNode
+	assert_equal "$(maps)$(find . -name 'isolate-*')" ''
+}
+
+@test "--no-perf-maps leaves the command's environment alone, and the switch is told" {
+	need_program node
+	run -0 poor-perf run --no-perf-maps --output r -- node -e "$SCRIPT" 300
+	assert_output --partial 'Node.js wrote no perf map; start it with --perf-basic-prof'
+	assert_equal "$(hottest r)" null
+	assert_equal "$(poor-perf run --no-perf-maps --output e -- env 2>/dev/null | grep -v ^_= | sort)" \
+		"$(env | grep -v ^_= | sort)"
+}
+
+@test "the user's own switches stay, and so does a map that they asked for" {
+	need_program node
+	touch begun
+	NODE_OPTIONS='--perf-basic-prof --title=mine' run -0 poor-perf run --output r -- node -p process.title
+	assert_line mine
+	assert_equal "$(maps | wc -l)" 1
+	rm "$(maps)"
+}
+
+@test "an attached Node's own map is used and left, unless it is stale or another user's" {
+	need_program node
+	start_ready node --perf-basic-prof -e "$SCRIPT" 60000
+	map=/tmp/perf-$RUNTIME.map
+	eventually grep -q '\*spinInNode' "$map"
+	attach() { rm -rf r && poor-perf run --output r --pid "$RUNTIME" --duration 200ms; }
+	attach
+	assert_regex "$(hottest r)" spinInNode
+
+	cp "$map" copy
+	rm "$map"
+	for spoil in 'touch -d yesterday' 'chown nobody'; do
+		cp copy "$map"
+		$spoil "$map"
+		attach
+		rm "$map"
+		assert_equal "$(hottest r)" null
+	done
+}
+
+@test "run names Java's methods, and leaves no map" {
+	prepare_java
+	poor-perf run --output r -- java Spin 700
+	assert_regex "$(hottest r)" 'Spin\.(spinInJava|main)'
+	assert_equal "$(maps)" ''
+}
+
+@test "an attached or watched JVM is asked for its map; without jcmd the switch is told" {
+	prepare_java
+	start_ready taskset -c "$CPU" java Spin 60000
+	poor-perf run --output r --pid "$RUNTIME" --duration 500ms
+	assert_regex "$(hottest r)" 'Spin\.(spinInJava|main)'
+	watch --history 500ms --duration 0 --threshold 10s
+	request
+	stop
+	assert_regex "$(hottest profile.txt)" 'Spin\.(spinInJava|main)'
+	assert_equal "$(maps)" ''
+
+	mkdir bin
+	ln -s "$(command -v perf)" bin
+	run -0 env PATH="$PWD/bin" "$BUILD/poor-perf" run --output bare --pid "$RUNTIME" --duration 200ms
+	assert_output --partial 'Java wrote no perf map; have the jcmd'
+	assert kill -0 "$RUNTIME"
+}
