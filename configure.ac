@@ -71,6 +71,7 @@ OPTIONAL_LIBRARY([elfutils], [ELFUTILS], [libdw libelf], [symbols and source lin
 OPTIONAL_LIBRARY([jansson], [JANSSON], [jansson], [JSON, the HTML page and --exec])
 OPTIONAL_LIBRARY([zlib], [ZLIB], [zlib], [gzip input and pprof output])
 OPTIONAL_LIBRARY([lzma], [LZMA], [liblzma], [the symbols in MiniDebugInfo])
+OPTIONAL_LIBRARY([zstd], [ZSTD], [libzstd], [checked names in recordings of perf record -z])
 OPTIONAL_LIBRARY([xxhash], [XXHASH], [libxxhash], [the faster hash function])
 OPTIONAL_LIBRARY([cmocka], [CMOCKA], [cmocka], [the unit tests])
 
@@ -99,4 +100,4 @@ INSTALL_DIRECTORY([zshcompletiondir], [${datadir}/zsh/site-functions], [zsh comp
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AC_MSG_NOTICE([elfutils $with_elfutils, libiberty $with_libiberty, jansson $with_jansson, zlib $with_zlib, lzma $with_lzma, xxhash $with_xxhash])
+AC_MSG_NOTICE([elfutils $with_elfutils, libiberty $with_libiberty, jansson $with_jansson, zlib $with_zlib, lzma $with_lzma, zstd $with_zstd, xxhash $with_xxhash])

@@ -205,7 +205,7 @@ static int open_source(struct source *source, const struct input_spec *spec, con
 /* perf needs to seek. */
 static int copy_for_perf(struct lines *input, struct unnamed_file *copy, struct error *error)
 {
-	if (unnamed_file_create(copy, error) < 0)
+	if (unnamed_file_create(copy, NULL, error) < 0)
 		return -1;
 	while (file_write_all(copy->fd, lines_unread(input)) == 0) {
 		input->taken = input->window.length;
@@ -214,7 +214,7 @@ static int copy_for_perf(struct lines *input, struct unnamed_file *copy, struct 
 		if (lines_want(input, 1, error) < 0)
 			return -1;
 	}
-	return unnamed_file_failure(error);
+	return unnamed_file_failure(NULL, error);
 }
 
 static struct script_plan plan_for(const struct input_spec *spec, const struct source *source)

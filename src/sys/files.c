@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <poll.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define CHUNK_BYTES ((size_t)64 * 1024)
@@ -87,6 +88,31 @@ int file_load(const char *path, size_t limit_bytes, struct buffer *contents, str
 		return error_set(error, "%s is larger than the limit of %zu bytes", path,
 				 limit_bytes);
 	return 0;
+}
+
+int file_map(const char *path, struct text *bytes, struct error *error)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	const void *start = MAP_FAILED;
+	struct stat status;
+
+	*bytes = TEXT("");
+	if (fd >= 0 && fstat(fd, &status) == 0)
+		start = status.st_size ?
+				mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0) :
+				"";
+	file_close(&fd);
+	if (start == MAP_FAILED)
+		return error_errno(error, "cannot read %s", path);
+	*bytes = (struct text){ start, (size_t)status.st_size };
+	return 0;
+}
+
+void file_unmap(struct text *bytes)
+{
+	if (bytes->length)
+		munmap((void *)bytes->bytes, bytes->length);
+	*bytes = TEXT("");
 }
 
 bool file_is_foreign(const struct stat *status)

@@ -32,6 +32,10 @@ bool file_read_int(const char *path, int64_t *value);
 /* Appends a whole file to contents; refuses one larger than limit_bytes. */
 int file_load(const char *path, size_t limit_bytes, struct buffer *contents, struct error *error);
 
+/* Maps a whole file for reading. */
+int file_map(const char *path, struct text *bytes, struct error *error);
+void file_unmap(struct text *bytes);
+
 /* Whether an existing path belongs to someone other than us and root. */
 bool file_is_foreign(const struct stat *status);
 

@@ -109,16 +109,19 @@ void workspace_remove(struct workspace *workspace)
 	workspace->path[0] = '\0';
 }
 
-int unnamed_file_failure(struct error *error)
+int unnamed_file_failure(const char *beside, struct error *error)
 {
+	if (beside)
+		return error_errno(error, "cannot write a copy beside %s", beside);
 	error_errno(error, "cannot copy the recording to %s", workspace_parent());
 	return error_advise(error, "set TMPDIR to a directory with room for it");
 }
 
-int unnamed_file_create(struct unnamed_file *file, struct error *error)
+int unnamed_file_create(struct unnamed_file *file, const char *beside, struct error *error)
 {
-	char *path = memory_format("%s/" PACKAGE_NAME ".XXXXXX", workspace_parent());
-	int fd = mkstemp(path), result = fd < 0 ? unnamed_file_failure(error) : 0;
+	char *path = beside ? memory_format("%s.XXXXXX", beside) :
+			      memory_format("%s/" PACKAGE_NAME ".XXXXXX", workspace_parent());
+	int fd = mkstemp(path), result = fd < 0 ? unnamed_file_failure(beside, error) : 0;
 
 	if (fd >= 0) {
 		unlink(path);

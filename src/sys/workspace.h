@@ -29,9 +29,10 @@ struct unnamed_file {
 	char path[32]; /* by which they, and we, can open it */
 };
 
-int unnamed_file_create(struct unnamed_file *file, struct error *error);
+/* In the directory of the path beside; in $TMPDIR if that is NULL. */
+int unnamed_file_create(struct unnamed_file *file, const char *beside, struct error *error);
 
-/* Says from errno that a copy for perf could not be written, and what to do. Returns -1. */
-int unnamed_file_failure(struct error *error);
+/* Says from errno that a copy for perf could not be written there, and what to do. Returns -1. */
+int unnamed_file_failure(const char *beside, struct error *error);
 
 void unnamed_file_close(struct unnamed_file *file);

@@ -27,7 +27,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	args_add(&files, path, path);
 	cpus_add(&splice.cpus, 0);
 	splice_write(&splice, "/dev/null", &error);
-	names_open(&names, &(struct names_plan){ .symbols = &symbols }, "false", path, &error);
+	names_open(&names, &(struct names_plan){ .symbols = &symbols }, path, &error);
 	names_close(&names);
 	symbols_free(&symbols);
 	args_free(&files);

@@ -31,9 +31,11 @@ stage() {
 		generate 15 && thread=$NAME
 		generate 200 && function=$NAME
 		mkdir -p "$directory"
-		objcopy --redefine-sym "old_first=$function" --redefine-sym "old_second=$function" plain "$path"
+		objcopy --redefine-sym "old_first=$function" plain renamed
+		objcopy --redefine-sym "old_second=$function" renamed "$path"
 		printf '%q 25 %q\n' "$path" "$thread" >>all
-		jq -nc '$ARGS.positional' --args -- "$thread" "$function" "$path" >>expected
+		jq -nc '$ARGS.positional | map(gsub("\n"; "\\x0a") | gsub("\t"; "\\x09") | gsub("\r"; "\\x0d"))' \
+			--args -- "$thread" "$function" "$path" >>expected
 	done
 	sort -o expected expected
 }
@@ -76,10 +78,7 @@ setup() {
 @test "through ask, which keeps each payload as it was" {
 	poor-perf ask calls sched:sched_process_exec --output profile -- bash all >/dev/null 2>log
 	refute grep -q 'could not be read' log
-	grep -v '^[#$]' profile | sed 's/.*;filename=//; s/ pid=[0-9]* old_pid=[0-9]*$//' |
-		python3 -c 'import json, re, sys
-for line in sys.stdin.read().split("\n")[:-1]:
-	print(json.dumps(re.sub(r"\\x(..)", lambda code: chr(int(code[1], 16)), line)))' |
+	grep -v '^[#$]' profile | sed -E 's/.*;filename=//; s/ pid=[0-9]+ old_pid=[0-9]+$//; s/\\x3b/;/g; s/\\x5c/\\/g' |
 		grep -F "$PWD" | sort >paths
-	assert_equal "$(<paths)" "$(jq -c '.[2]' expected | sort)"
+	assert_equal "$(<paths)" "$(jq -r '.[2]' expected | sort)"
 }

@@ -39,7 +39,7 @@ record() {
 			dismiss
 			eventually grep -q "verdict:.* pid=$SPINNER .*function=old_first" profile.txt
 			finish
-			refute grep -q new_ profile.txt
+			refute grep -q new_first profile.txt
 		done
 	done
 }
@@ -120,7 +120,7 @@ record() {
 }
 
 @test "perf's own recordings are named, and not after the file is overwritten, in every layout" {
-	for layout in '-o perf.data' '-z -o perf.data' '--threads -o perf.data' '-o -'; do
+	for layout in '-o perf.data' '-z -o perf.data' '--threads -o perf.data' '--threads -z -o perf.data' '-o -'; do
 		rm -rf perf.data
 		build program old
 		# shellcheck disable=SC2086

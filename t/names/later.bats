@@ -40,6 +40,12 @@ offset_of() {
 	done
 }
 
+# The names in a page, which are packed.
+page_columns() {
+	sed -nE 's|^<script type="text/plain" id="columns">(.*)</script>$|\1|p' | base64 -d |
+		python3 -c 'import sys, zlib; sys.stdout.buffer.write(zlib.decompress(sys.stdin.buffer.read()))'
+}
+
 @test "every view names it from a sysroot or a directory of debug files, and from no other build" {
 	run_stripped
 	id=$(build_id full)
@@ -53,6 +59,7 @@ offset_of() {
 		for place in '--sysroot right' '--debug-dir debug' '--sysroot wrong' '--debug-dir misfiled'; do
 			# shellcheck disable=SC2086
 			poor-perf report $view $place r 2>/dev/null | zcat -f >out
+			[[ $view != html ]] || { page_columns <out >data && mv data out; }
 			expected=$([[ $place == *wrong || $place == *misfiled ]] || echo old_first)
 			assert_equal "$view $place: $(grep -aoE '(old|new)_first' out | sort -u)" "$view $place: $expected"
 		done

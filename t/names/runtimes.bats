@@ -38,13 +38,11 @@ prepare_java() {
 	assert_equal "$(maps)$(find . -name 'isolate-*')" ''
 }
 
-@test "--no-perf-maps leaves the command's environment alone, and the switch is told" {
+@test "with --no-perf-maps nothing is named, and the switch is told" {
 	need_program node
 	run -0 poor-perf run --no-perf-maps --output r -- node -e "$SCRIPT" 300
 	assert_output --partial 'Node.js wrote no perf map; start it with --perf-basic-prof'
 	assert_equal "$(hottest r)" null
-	assert_equal "$(poor-perf run --no-perf-maps --output e -- env 2>/dev/null | grep -v ^_= | sort)" \
-		"$(env | grep -v ^_= | sort)"
 }
 
 @test "the user's own switches stay, and so does a map that they asked for" {

@@ -33,13 +33,16 @@ ending() {
 	assert_equal "$(head -1 errors)" complaint
 }
 
-@test "environment, signals, priority, affinity, limits and descriptors are untouched" {
+@test "environment, signals, priority, affinity, limits and descriptors are untouched, but for switches" {
 	describe='env | grep -v "^_="; grep -E "^(Sig(Blk|Ign)|Cpus_allowed|Seccomp|NoNewPrivs|Umask)" \
 		/proc/self/status; nice; chrt -p $$ | cut -d: -f2; ulimit -a; ls /proc/self/fd'
 	unusual=(env --block-signal=USR1 --ignore-signal=HUP LC_ALL=C.UTF-8 PERF_PAGER=less
 		nice -n 3 chrt --batch 0 taskset -c 0)
 	"${unusual[@]}" bash -c "$describe" >alone
 	"${unusual[@]}" poor-perf run -- bash -c "$describe" >profiled
+	assert_equal "$(diff <(sort alone) <(sort profiled) | sed -n 's/^[<>] \([^=]*\).*/\1/p' | xargs)" \
+		'JAVA_TOOL_OPTIONS NODE_OPTIONS PYTHONPERFSUPPORT'
+	"${unusual[@]}" poor-perf run --no-perf-maps -- bash -c "$describe" >profiled
 	diff alone profiled
 }
 

@@ -166,9 +166,9 @@ threading.Event().wait()'
 
 @test "a program without frame pointers gets a hint, and dwarf finds its callers" {
 	run poor-perf run -o fp -- "$HELPERS/timed-bare" compute=100
-	assert_line --regexp 'look broken; use --call-graph=dwarf'
+	assert_line --regexp 'lack callers, .*/timed-bare; use --call-graph=dwarf'
 	run poor-perf run -o dwarf --call-graph=dwarf -- "$HELPERS/timed-bare" compute=100
-	refute_output --partial 'look broken'
+	refute_output --partial 'lack callers'
 	(($(time_in dwarf running 'main.*compute') > 90000000))
 }
 

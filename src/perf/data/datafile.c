@@ -1,6 +1,5 @@
 #include "perf/data/datafile.h"
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
 
@@ -115,17 +114,9 @@ static bool read_header(struct datafile *file, bool finished)
 
 static int open_file(struct datafile *file, const char *path, bool finished, struct error *error)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-	void *bytes = MAP_FAILED;
-	struct stat status;
-
 	*file = (struct datafile){ 0 };
-	if (fd >= 0 && fstat(fd, &status) == 0)
-		bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
-	file_close(&fd);
-	if (bytes == MAP_FAILED)
-		return error_errno(error, "cannot read %s", path);
-	file->bytes = (struct text){ bytes, (size_t)status.st_size };
+	if (file_map(path, &file->bytes, error) < 0)
+		return -1;
 	if (read_header(file, finished))
 		return 0;
 	datafile_close(file);
@@ -162,8 +153,7 @@ int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes)
 void datafile_close(struct datafile *file)
 {
 	hashmap_free(&file->sample_types);
-	if (file->bytes.bytes)
-		munmap((void *)file->bytes.bytes, file->bytes.length);
+	file_unmap(&file->bytes);
 	*file = (struct datafile){ 0 };
 }
 
@@ -207,12 +197,20 @@ static uint64_t sample_type_of(const struct datafile *file, const struct record 
 					 *(uint64_t *)hashmap_value(&file->sample_types, index);
 }
 
+struct text datafile_records(const struct datafile *file)
+{
+	return (struct text){ file->bytes.bytes + file->header.data.offset,
+			      (size_t)file->header.data.size };
+}
+
+bool datafile_heads_directory(const struct datafile *file)
+{
+	return file->header.features[0] & UINT64_C(1) << FEATURE_DIR_FORMAT;
+}
+
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record)
 {
-	const struct text data = { file->bytes.bytes + file->header.data.offset,
-				   (size_t)file->header.data.size };
-
-	return datafile_next_in(file, data, offset, record);
+	return datafile_next_in(file, datafile_records(file), offset, record);
 }
 
 bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *offset,
@@ -329,23 +327,27 @@ struct text datafile_feature(const struct datafile *file, enum feature feature)
 	return bytes_of(file, place);
 }
 
-/* Those places count from the start of the file, and so move with the size of the records. */
+/*
+ * Those places count from the start of the file, and so move with the size of the records. What is
+ * written is one file, so the place of a directory's feature goes to the end, where none is read.
+ */
 static void write_features(const struct datafile *model, uint64_t data_bytes, FILE *stream)
 {
 	const struct datafile_header *header = &model->header;
 	struct text rest = datafile_features(model);
-	int count = 0;
+	struct file_section place = { 0 };
 
-	for (size_t i = 0; i < COUNT_OF(header->features); i++)
-		count += __builtin_popcountll(header->features[i]);
-	for (; count && rest.length >= sizeof(struct file_section); count--) {
-		struct file_section section;
-
-		memcpy(&section, rest.bytes, sizeof(section));
-		section.offset += data_bytes - header->data.size;
-		fwrite(&section, sizeof(section), 1, stream);
-		rest = text_from(rest, sizeof(section));
+	for (size_t bit = 0; bit < 8 * sizeof(header->features); bit++) {
+		if (!(header->features[bit / 64] >> bit % 64 & 1) || rest.length < sizeof(place))
+			continue;
+		memcpy(&place, rest.bytes, sizeof(place));
+		place.offset += data_bytes - header->data.size;
+		if (bit != FEATURE_DIR_FORMAT)
+			fwrite(&place, sizeof(place), 1, stream);
+		rest = text_from(rest, sizeof(place));
 	}
+	if (datafile_heads_directory(model))
+		fwrite(&place, sizeof(place), 1, stream);
 	fwrite(rest.bytes, 1, rest.length, stream);
 }
 
@@ -359,6 +361,7 @@ int datafile_write(const struct datafile *model, FILE *stream,
 	if (put_data(context, error) < 0)
 		return -1;
 	header.data.size = (uint64_t)ftello(stream) - header.data.offset;
+	header.features[0] &= ~(UINT64_C(1) << FEATURE_DIR_FORMAT);
 	write_features(model, header.data.size, stream);
 	if (!model->piped && fseek(stream, 0, SEEK_SET) == 0)
 		fwrite(&header, sizeof(header), 1, stream);

@@ -29,6 +29,7 @@ enum feature {
 	FEATURE_BUILD_ID,
 	FEATURE_HOSTNAME,
 	FEATURE_OSRELEASE,
+	FEATURE_DIR_FORMAT = 24,
 	FEATURE_CLOCK_DATA = 29,
 };
 
@@ -98,6 +99,11 @@ int datafile_open_unfinished(struct datafile *file, const char *path, struct err
 int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes);
 
 void datafile_close(struct datafile *file);
+
+struct text datafile_records(const struct datafile *file);
+
+/* Whether more of them are in files beside it, as perf record --threads writes them. */
+bool datafile_heads_directory(const struct datafile *file);
 
 /* Steps through the records. *offset starts at 0. */
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record);

@@ -129,7 +129,7 @@ static int put_data(void *context, struct error *error)
 	struct record record;
 
 	(void)error;
-	copy->unwritten = file->bytes.bytes + file->header.data.offset;
+	copy->unwritten = datafile_records(file).bytes;
 	for (size_t offset = 0; datafile_next(file, &offset, &record);) {
 		uint32_t type = record.header.type;
 

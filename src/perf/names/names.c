@@ -2,61 +2,52 @@
 
 #include <stdlib.h>
 
+#include "perf/data/unpack.h"
 #include "perf/names/build_cache.h"
 #include "perf/names/copy.h"
-#include "perf/perf.h"
 #include "sys/files.h"
 
-#define UNPACK_TIMEOUT_NS (10 * MINUTE_NS)
-
-static int read_facts(struct names *names, const char *path)
+static int read_facts(struct names *names, const char *path, struct error *error)
 {
-	struct error ignored;
-
 	recording_facts_free(&names->facts);
 	return recording_facts_read(&names->facts, path, names->plan.own, names->plan.command,
-				    &ignored);
+				    error);
 }
 
-/* perf record -z and --threads write what only perf can read. If it cannot either, it will say so.
- */
-static int read_unpacked(struct names *names, const char *perf, const char *path)
+/* The facts keep the plain file mapped. */
+static int read_plain(struct names *names, const char *data_path, struct error *error)
 {
 	struct unnamed_file plain = { 0 };
-	struct args args = { 0 };
-	struct error ignored;
 	struct stat status;
-	int result = unnamed_file_create(&plain, &ignored);
+	bool is_directory = stat(data_path, &status) == 0 && S_ISDIR(status.st_mode);
+	char *path = memory_format("%s%s", data_path, is_directory ? "/data" : "");
+	int result = 0;
 
-	perf_args(&args, perf, "inject");
-	args_add(&args, "--force", "-i", path, "-o", plain.path);
-	if (result == 0)
-		result = perf_run(&args, UNPACK_TIMEOUT_NS, NULL, &ignored);
-	if (result == 0 && stat(path, &status) == 0)
-		futimens(plain.fd, (struct timespec[]){ status.st_atim, status.st_mtim });
-	if (result == 0)
-		result = read_facts(names, plain.path);
+	if (read_facts(names, path, error) < 0)
+		result = error_set(error, "it is damaged, or of another byte order");
+	else if (names->facts.compressed || datafile_heads_directory(&names->facts.file))
+		result = unpack(&names->facts.file, path, &plain, error);
+	if (result == 0 && plain.path[0])
+		result = read_facts(names, plain.path, error);
+	if (result == 0 && names->facts.has_auxtrace)
+		result = error_set(error, "it holds a processor trace");
 	unnamed_file_close(&plain);
-	args_free(&args);
+	free(path);
 	return result;
 }
 
-int names_open(struct names *names, const struct names_plan *plan, const char *perf,
-	       const char *data_path, struct error *error)
+int names_open(struct names *names, const struct names_plan *plan, const char *data_path,
+	       struct error *error)
 {
 	struct recording_facts *facts = &names->facts;
-	struct stat status;
-	int result;
+	const char *beside = plan->own ? data_path : NULL;
 
 	*names = (struct names){ *plan, .aliases = { facts, plan->symbols, plan->holder },
 				 .kernel = { facts, plan->symbols },
 				 .jit_maps = { facts, plan->asks_runtimes } };
-	result = read_facts(names, data_path);
-	if (facts->compressed || (stat(data_path, &status) == 0 && S_ISDIR(status.st_mode)))
-		result = read_unpacked(names, perf, data_path);
-	if (result < 0 || facts->compressed || facts->has_auxtrace)
+	if (read_plain(names, data_path, &names->why_no_copy) < 0)
 		return 0;
-	if (unnamed_file_create(&names->copy, error) < 0)
+	if (unnamed_file_create(&names->copy, beside, error) < 0)
 		return -1;
 	aliases_assign(&names->aliases, facts->mappings, facts->mapping_count);
 	kernel_check_begin(&names->kernel);
@@ -65,7 +56,7 @@ int names_open(struct names *names, const struct names_plan *plan, const char *p
 	if ((facts->file.has_user_stacks || plan->inlined) && !names->kernel.from_cache)
 		build_cache_make(&names->aliases, &names->cache);
 	if (copy_write(&names->aliases, &names->masks, names->copy.fd) < 0)
-		return unnamed_file_failure(error);
+		return unnamed_file_failure(beside, error);
 	return 1;
 }
 

@@ -30,6 +30,7 @@ struct names_plan {
 struct names {
 	struct names_plan plan;
 	struct unnamed_file copy;
+	struct error why_no_copy;
 	struct workspace cache; /* for perf's --buildid-dir, if it has a path */
 	struct stack_check stacks;
 
@@ -44,8 +45,8 @@ struct names {
 };
 
 /* 1 if there is a copy; 0 if the file is damaged, or of a layout that we cannot copy; or -1. */
-int names_open(struct names *names, const struct names_plan *plan, const char *perf,
-	       const char *data_path, struct error *error);
+int names_open(struct names *names, const struct names_plan *plan, const char *data_path,
+	       struct error *error);
 
 /* Takes what perf script printed of the copy, and passes it on to next. */
 struct sink names_sink(struct names *names, const struct sink *next);

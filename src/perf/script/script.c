@@ -140,7 +140,7 @@ int script_read(const struct script_plan *plan, struct session *session, const s
 
 	complete.switches = sink->task;
 	complete.names.inlined = plan->inlined;
-	result = names_open(&script.names, &complete.names, plan->perf, plan->data_path, error);
+	result = names_open(&script.names, &complete.names, plan->data_path, error);
 	if (result > 0) {
 		complete.data_path = script.names.copy.path;
 		naming = names_sink(&script.names, sink);
@@ -149,8 +149,7 @@ int script_read(const struct script_plan *plan, struct session *session, const s
 		result = run_with_fields(&script, &complete, session, &naming, error);
 	if (result == 0 && session->samples && complete.data_path == plan->data_path)
 		log_warning("the names in %s are perf's, and may be of other builds: %s",
-			    plan->name ?: plan->data_path,
-			    "its layout is not one that can be checked");
+			    plan->name ?: plan->data_path, script.names.why_no_copy.message);
 	stack_check_finish(&script.names.stacks, &session->stack_faults);
 	names_close(&script.names);
 	return result;
