@@ -336,7 +336,7 @@ static void cache_site(struct row_parser *parser, struct text key, struct sample
 /* A path may be of another build in the next session, or even in the next row. */
 static bool is_current(struct row_parser *parser, struct site *site)
 {
-	if (site->changes != parser->files.changes &&
+	if (site->changes != parser->files.changes && parser->files.symbols &&
 	    site->leaf.build == file_index_find(&parser->files, site->leaf.path))
 		site->changes = parser->files.changes;
 	return site->changes == parser->files.changes;

@@ -18,6 +18,7 @@
 #include "sys/files.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
+#define DEBUG_LINK ".gnu_debuglink"
 
 /* An image's links are often absolute, and must not lead to this machine's own libraries. */
 static int open_in_root(const char *sysroot, const char *path, int flags)
@@ -156,10 +157,17 @@ int elf_files_find(const struct symbol_places *places, const char *path, const s
 	return fd;
 }
 
-/* .gnu_debuglink holds a name, and then the checksum of that file. */
-static bool is_linked(const struct elf_image *program, struct text link,
-		      const struct elf_image *debug)
+/* The section holds a name, and then the checksum of that file. */
+struct text elf_files_link_name(const struct elf_image *program)
 {
+	struct text link = elf_image_section(program, DEBUG_LINK).bytes;
+
+	return text_cut(&link, '\0');
+}
+
+bool elf_files_is_linked(const struct elf_image *program, const struct elf_image *debug)
+{
+	const struct text link = elf_image_section(program, DEBUG_LINK).bytes;
 	const struct build_id id = elf_image_gnu_id(program);
 
 	if (id.string[0])
@@ -176,8 +184,7 @@ static bool is_linked(const struct elf_image *program, struct text link,
 static int open_by_link(const struct symbol_places *places, const char *path,
 			const struct elf_image *program, struct elf_image *image)
 {
-	const struct text link = elf_image_section(program, ".gnu_debuglink").bytes;
-	const struct text name = text_cut(&(struct text){ link.bytes, link.length }, '\0');
+	const struct text name = elf_files_link_name(program);
 	const struct text beside = text_between(path, text_basename(text_of(path)).bytes);
 	struct args paths = { 0 };
 	size_t in_sysroot;
@@ -193,7 +200,7 @@ static int open_by_link(const struct symbol_places *places, const char *path,
 		args_printf(&paths, "%s/%.*s", *directory, TEXT_ARGS(name));
 	for (size_t i = 0; name.length && fd < 0 && i < paths.count; i++) {
 		fd = elf_files_open(i < in_sysroot ? places->sysroot : NULL, paths.argv[i], image);
-		fd = keep_if(fd >= 0 && is_linked(program, link, image), fd, image);
+		fd = keep_if(fd >= 0 && elf_files_is_linked(program, image), fd, image);
 	}
 	args_free(&paths);
 	return fd;

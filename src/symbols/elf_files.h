@@ -34,5 +34,11 @@ int elf_files_find_debug(const struct symbol_places *places, const char *path,
 			 const struct build_id *id, const struct elf_image *program,
 			 struct elf_image *image);
 
+/* The name in its .gnu_debuglink, or "". */
+struct text elf_files_link_name(const struct elf_image *program);
+
+/* Whether that is the file that the link means. */
+bool elf_files_is_linked(const struct elf_image *program, const struct elf_image *debug);
+
 int elf_files_fetch_debug(const struct symbol_places *places, const struct build_id *id,
 			  struct elf_image *image);

@@ -89,6 +89,17 @@ page_columns() {
 	done
 }
 
+@test "a linked debug file names a program without a build id, unless it is of another build" {
+	build full old -Wl,--build-id=none
+	objcopy --only-keep-debug full program.debug
+	objcopy --strip-all --add-gnu-debuglink=program.debug full program
+	poor-perf run --output right -- ./program 150 2>/dev/null
+	build program.debug new -Wl,--build-id=none
+	poor-perf run --output wrong -- ./program 150 2>/dev/null
+	assert_equal "$(spun right)" "$BOTH"
+	assert_equal "$(spun wrong)" ''
+}
+
 @test "MiniDebugInfo names a program as it is recorded" {
 	need_program xz
 	build full old

@@ -115,7 +115,7 @@ teardown() {
 @test "the service works as an ordinary user, with the manual's drop-in" {
 	drop_in User=daemon \
 		"AmbientCapabilities=CAP_PERFMON CAP_SYS_NICE CAP_IPC_LOCK CAP_SYSLOG" \
-		"AmbientCapabilities=CAP_SYS_PTRACE CAP_DAC_READ_SEARCH CAP_SYS_ADMIN CAP_SYS_CHROOT"
+		"AmbientCapabilities=CAP_SYS_PTRACE CAP_DAC_READ_SEARCH CAP_SYS_ADMIN"
 	service
 	assert_equal "$(ps -o user= -p "$(property MainPID)")" daemon
 	caught $PROFILE

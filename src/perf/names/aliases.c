@@ -110,6 +110,24 @@ static bool keeps_name(const struct aliases *aliases, const struct recorded_mapp
 					   masks_is_plain(text_cut(&name, ']')) && !name.length);
 }
 
+/* perf follows a debug link, unchecked, from the working directory and from that of the alias. */
+static bool has_misleading_link(const struct elf_image *program)
+{
+	char *name = text_duplicate(elf_files_link_name(program));
+	bool misleads = *name && (strchr(name, '/') || !name[strspn(name, "0123456789")]);
+	struct elf_image debug;
+	int fd = *name && !misleads ? elf_files_open(NULL, name, &debug) : -1;
+
+	if (fd >= 0) {
+		misleads = !elf_files_is_linked(program, &debug) ||
+			   !elf_image_all_names(&debug, masks_symbols_are_plain);
+		elf_image_unmap(&debug);
+	}
+	file_close(&fd);
+	free(name);
+	return misleads;
+}
+
 /* The kernel may give one mapping of a file its inode, and a later one its build id. */
 static void add_found(struct aliases *aliases, struct file_search *search)
 {
@@ -118,8 +136,9 @@ static void add_found(struct aliases *aliases, struct file_search *search)
 
 	fcntl(search->fd, F_SETFD, 0);
 
-	/* perf would print such names as they are. We name that file's code ourselves. */
-	if (!elf_image_all_names(&search->image, masks_symbols_are_plain))
+	/* Then we name that file's code ourselves. */
+	if (!elf_image_all_names(&search->image, masks_symbols_are_plain) ||
+	    has_misleading_link(&search->image))
 		file_close(&search->fd);
 	index = add_alias(aliases,
 			  (struct alias){ ALIAS_PROGRAM, text_duplicate(text_of(search->path)),

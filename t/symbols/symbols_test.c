@@ -1,0 +1,127 @@
+/*
+ * The readers of perf maps and of ELF files, on generated and on damaged input.
+ */
+#include <elf.h>
+#include <sys/param.h>
+
+#include "../helpers/unit.h"
+#include "symbols/elf_files.h"
+#include "symbols/function_ranges.h"
+#include "symbols/perf_map.h"
+#include "sys/files.h"
+
+#define ROUNDS 300
+#define ENTRIES 12
+#define SPACE 200
+
+static void a_map_names_an_address_unless_it_has_two_names(void **state)
+{
+	(void)state;
+	for (int round = 0; round < ROUNDS; round++) {
+		char expected[2 * SPACE] = { 0 };
+		struct perf_map map = { 0 };
+
+		for (int entry = 0; entry < ENTRIES; entry++) {
+			unsigned start = random_below(SPACE), size = random_below(SPACE / 8);
+			char name = (char)('a' + random_below(3));
+
+			buffer_printf(&map.text,
+				      entry % 2 ? "0x%08x 0x%x %c ()\r\n" : "%x %x %c ()\n", start,
+				      size, name);
+			buffer_append(&map.text, random_below(4) ? TEXT("") : TEXT("stray line\n"));
+			for (unsigned at = start; at < start + size; at++)
+				expected[at] =
+					(char)(expected[at] && expected[at] != name ? '?' : name);
+		}
+		buffer_append(&map.text, TEXT("0 ffff half a li"));
+		perf_map_parse(&map);
+		for (size_t at = 0; at < sizeof(expected); at++) {
+			const char whole[] = { expected[at], ' ', '(', ')', '\0' };
+
+			assert_text_equal(perf_map_name(&map, at),
+					  text_of(expected[at] == '?' ? "" : whole));
+		}
+		perf_map_free(&map);
+	}
+}
+
+static void open_self(struct elf_image *image)
+{
+	int fd = elf_files_open(NULL, "/proc/self/exe", image);
+
+	assert_true(fd >= 0);
+	file_close(&fd);
+}
+
+static void ids_are_equal_as_perf_cuts_and_pads_them(void **state)
+{
+	const struct build_id whole = build_id_of_bytes(TEXT("0123456789abcdefghijklmn"));
+	const struct build_id cut = build_id_of_bytes(TEXT("0123456789abcdefghij"));
+	const struct build_id md5 = build_id_of_bytes(TEXT("0123456789abcdef"));
+	const struct build_id padded = build_id_of_bytes(TEXT("0123456789abcdef\0\0\0\0"));
+	const struct build_id none = { "" };
+
+	(void)state;
+	assert_true(build_id_equal(&whole, &cut));
+	assert_true(build_id_equal(&md5, &padded));
+	assert_false(build_id_equal(&md5, &cut));
+	assert_false(build_id_equal(&none, &none));
+}
+
+/* Profiles hold these. */
+static void a_checksum_never_changes(void **state)
+{
+	const struct {
+		Elf64_Ehdr file;
+		Elf64_Phdr segment;
+		char code[11];
+	} file = { { .e_phoff = sizeof(Elf64_Ehdr), .e_phnum = 1 },
+		   { PT_LOAD, .p_offset = offsetof(__typeof__(file), code), .p_filesz = 11 },
+		   "0123456789" };
+
+	(void)state;
+	assert_string_equal(elf_image_id(&(struct elf_image){ BYTES_OF(file), true }).string,
+			    "sum:b42f4b84007232e6");
+}
+
+/* Its own memory is of just its length, so that a sanitizer sees any step beyond. */
+static void a_damaged_file_is_read_within_its_bounds(void **state)
+{
+	struct function_ranges functions = { 0 };
+	struct elf_image whole;
+
+	(void)state;
+	open_self(&whole);
+	for (int round = 0; round < ROUNDS / 4; round++) {
+		size_t length = round % 2 ? whole.bytes.length : 1 + random_below(4096);
+		char *bytes = memcpy(memory_alloc(1, length), whole.bytes.bytes, length);
+		const struct elf_image image = { { bytes, length }, whole.wide, false };
+		struct build_id id;
+
+		for (int i = 0; i < 20; i++) {
+			size_t at = random_below((unsigned)MIN(length, 2048));
+
+			bytes[i % 2 ? at : length - 1 - at] = (char)random_below(256);
+		}
+		id = elf_image_id(&image);
+		assert_true(elf_image_is(&image, &id));
+		function_ranges_read(&functions, &image);
+		for (size_t i = 1; i < functions.count; i++)
+			assert_true(functions.ranges[i - 1].offset <= functions.ranges[i].offset);
+		free(bytes);
+	}
+	free(functions.ranges);
+	elf_image_unmap(&whole);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_map_names_an_address_unless_it_has_two_names),
+		cmocka_unit_test(ids_are_equal_as_perf_cuts_and_pads_them),
+		cmocka_unit_test(a_checksum_never_changes),
+		cmocka_unit_test(a_damaged_file_is_read_within_its_bounds),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL) != 0;
+}
