@@ -2,8 +2,9 @@
 
 #include <byteswap.h>
 #include <elf.h>
-#include <stdio.h>
 #include <sys/param.h>
+
+#define DIGITS "0123456789abcdef"
 
 /* perf and the kernel cut an id to 20 bytes, and perf before 5.10 pads it to that. */
 #define COMPARED_DIGITS 40
@@ -12,8 +13,10 @@ struct build_id build_id_of_bytes(struct text bytes)
 {
 	struct build_id id = { "" };
 
-	for (size_t i = 0; i < bytes.length && 2 * i + 2 < sizeof(id.string); i++)
-		snprintf(id.string + 2 * i, 3, "%02x", (unsigned char)bytes.bytes[i]);
+	for (size_t i = 0; i < bytes.length && 2 * i + 2 < sizeof(id.string); i++) {
+		id.string[2 * i] = DIGITS[(unsigned char)bytes.bytes[i] >> 4];
+		id.string[2 * i + 1] = DIGITS[bytes.bytes[i] & 0xf];
+	}
 	return id;
 }
 
@@ -51,7 +54,7 @@ bool build_id_equal(const struct build_id *a, const struct build_id *b)
 
 bool build_id_is_gnu(const struct build_id *id)
 {
-	size_t digits = strspn(id->string, "0123456789abcdef");
+	size_t digits = strspn(id->string, DIGITS);
 
 	return digits > 2 && !id->string[digits];
 }

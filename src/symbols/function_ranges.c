@@ -20,9 +20,12 @@ static int by_offset(const void *first, const void *second)
 void function_ranges_read(struct function_ranges *functions, const struct elf_image *image)
 {
 	const struct elf_section section = elf_image_eh_frame(image);
-	uint64_t words[ENTRY_WORDS], first, last;
+	const struct code_range code = elf_image_code(image);
+	uint64_t words[ENTRY_WORDS], code_address, first, last;
 
 	functions->count = 0;
+	if (!elf_image_address(image, (uint64_t)code.offset, &code_address))
+		return;
 	for (uint64_t at = 0; at < section.bytes.length; at += WORD_BYTES + words[ENTRY_LENGTH]) {
 		uint64_t start = section.address + at + ENTRY_START * WORD_BYTES;
 
@@ -32,9 +35,15 @@ void function_ranges_read(struct function_ranges *functions, const struct elf_im
 		if (!words[ENTRY_LENGTH])
 			break;
 		start += (uint64_t)(int32_t)words[ENTRY_START];
-		if (words[ENTRY_COMMON] && words[ENTRY_BYTES] &&
-		    elf_image_offset(image, start, &first) &&
-		    elf_image_offset(image, start + words[ENTRY_BYTES] - 1, &last))
+		if (!words[ENTRY_COMMON] || !words[ENTRY_BYTES])
+			continue;
+
+		/* Nearly every file has one segment of code, and looking for others is slow. */
+		first = start - code_address + (uint64_t)code.offset;
+		if ((start >= code_address &&
+		     start - code_address + words[ENTRY_BYTES] <= (uint64_t)code.bytes) ||
+		    (elf_image_offset(image, start, &first) &&
+		     elf_image_offset(image, start + words[ENTRY_BYTES] - 1, &last)))
 			*MEMORY_PUSH(functions->ranges, functions->count, functions->capacity) =
 				(struct code_range){ (int64_t)first, (int64_t)words[ENTRY_BYTES] };
 	}

@@ -1,7 +1,6 @@
 #include "perf/names/aliases.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
@@ -11,6 +10,9 @@
 
 /* Another process may still have a file that the first one's path does not lead to. */
 #define MOST_SEARCHES 32
+
+/* In /proc/PID/maps. */
+#define LINE_END "\\012"
 
 /* What is known of the mappings that claim to be of one file. 0 is no alias yet. */
 struct identity {
@@ -44,13 +46,13 @@ static struct alias *alias_at(const struct aliases *aliases, uint32_t index)
 static struct identity *identity_of(struct aliases *aliases, const char *path,
 				    const struct build_id *id, dev_t device, uint64_t inode)
 {
-	char *key = id->string[0] ? memory_format("%s %s", id->string, path) :
-				    memory_format("%" PRIx64 ":%" PRIx64 " %s", (uint64_t)device,
-						  inode, path);
-	struct identity *identity = hashmap_entry(&aliases->by_identity, text_of(key));
+	const uint64_t place[] = { device, inode };
+	struct buffer *key = &aliases->key;
 
-	free(key);
-	return identity;
+	key->length = 0;
+	buffer_append(key, (struct text){ path, strlen(path) + 1 });
+	buffer_append(key, id->string[0] ? text_of(id->string) : BYTES_OF(place));
+	return hashmap_entry(&aliases->by_identity, buffer_text(key));
 }
 
 static struct identity *identity_of_mapping(struct aliases *aliases, const char *path,
@@ -62,19 +64,18 @@ static struct identity *identity_of_mapping(struct aliases *aliases, const char 
 			   head->inode);
 }
 
-/* /proc/PID/maps writes a line end so. */
 static char *path_of(const struct recorded_mapping *mapping)
 {
 	struct buffer path = { 0 };
+	const char *at = mapping->path.bytes, *end = text_end(mapping->path), *escape;
 
-	for (struct text rest = mapping->path; rest.length;) {
-		if (mapping->listed && text_skip(&rest, "\\012")) {
-			buffer_append_byte(&path, '\n');
-		} else {
-			buffer_append_byte(&path, rest.bytes[0]);
-			rest = text_from(rest, 1);
-		}
+	for (; mapping->listed &&
+	       (escape = memmem(at, (size_t)(end - at), LINE_END, strlen(LINE_END)));
+	     at = escape + strlen(LINE_END)) {
+		buffer_append(&path, text_between(at, escape));
+		buffer_append_byte(&path, '\n');
 	}
+	buffer_append(&path, text_between(at, end));
 	return (char *)buffer_string(&path);
 }
 
@@ -282,4 +283,5 @@ void aliases_free(struct aliases *aliases)
 		setrlimit(RLIMIT_NOFILE, &aliases->open_files);
 	hashmap_free(&aliases->by_name);
 	hashmap_free(&aliases->by_identity);
+	buffer_free(&aliases->key);
 }

@@ -41,6 +41,7 @@ struct aliases {
 
 	struct hashmap by_name;
 	struct hashmap by_identity;
+	struct buffer key;
 	struct rlimit open_files; /* as it was */
 };
 

@@ -1,5 +1,6 @@
 #include "perf/names/kernel.h"
 
+#include <stdlib.h>
 #include <sys/utsname.h>
 
 #include "profile/frame.h"
@@ -9,8 +10,12 @@
 #define MODULES_LIMIT_BYTES ((size_t)1 << 20)
 #define NOTES_BYTES 1024
 
-struct part {
-	struct build *build; /* NULL for what perf knows from the recording itself, such as BPF */
+/* An older perf lets the mapping of the image run on over the modules. */
+#define LARGEST_IMAGE_BYTES ((uint64_t)256 << 20)
+
+struct kernel_part {
+	const struct recorded_mapping *mapping; /* NULL for an image that has none */
+	struct build *build;			/* NULL until a frame lies in it */
 	bool trusted;
 };
 
@@ -32,19 +37,18 @@ static struct build_id running_id(struct text module)
 				 false);
 }
 
-static const struct recorded_mapping *find_mapping(const struct recording_facts *facts,
-						   struct text pathname)
+static void list_parts(struct kernel_check *check)
 {
-	for (size_t i = 0; i < facts->mapping_count; i++) {
-		const struct recorded_mapping *mapping = &facts->mappings[i];
-		const struct frame frame = { mapping->path,
-					     .kind = frame_kind_of(mapping->path, 0) };
-		struct pathname_room room;
+	MEMORY_PUSH(check->parts, check->part_count, check->part_capacity);
+	for (size_t i = 0; i < check->facts->mapping_count; i++) {
+		const struct recorded_mapping *mapping = &check->facts->mappings[i];
 
-		if (mapping->of_kernel && text_equal(frame_pathname(&frame, &room), pathname))
-			return mapping;
+		if (mapping->of_kernel && text_starts_with(mapping->path, KERNEL_MAPPING))
+			check->parts[0].mapping = mapping;
+		else if (mapping->of_kernel && frame_kind_of(mapping->path, 0) == FRAME_MODULE)
+			MEMORY_PUSH(check->parts, check->part_count, check->part_capacity)
+				->mapping = mapping;
 	}
-	return NULL;
 }
 
 /* After a reboot it is the same build, if its image is older than the recording. */
@@ -63,10 +67,11 @@ static bool is_running_kernel(const struct recording_facts *facts)
 
 void kernel_check_begin(struct kernel_check *check)
 {
-	const struct recorded_mapping *mapping = find_mapping(check->facts, TEXT(KERNEL_PATHNAME));
 	const struct build_id running = running_id(TEXT(""));
+	const struct recorded_mapping *mapping;
 
-	check->parts = HASHMAP_OF(struct part);
+	list_parts(check);
+	mapping = check->parts[0].mapping;
 	check->id = mapping && mapping->id.string[0] ?
 			    mapping->id :
 			    recording_listed_id(check->facts, TEXT(KERNEL_MAPPING));
@@ -81,9 +86,9 @@ static bool is_loaded_at(struct kernel_check *check, struct text module, uint64_
 {
 	struct error ignored;
 
-	if (!check->modules.bytes)
-		file_load("/proc/modules", MODULES_LIMIT_BYTES, &check->modules, &ignored);
-	for (struct text rest = buffer_text(&check->modules); rest.length;) {
+	if (!check->loaded.bytes)
+		file_load("/proc/modules", MODULES_LIMIT_BYTES, &check->loaded, &ignored);
+	for (struct text rest = buffer_text(&check->loaded); rest.length;) {
 		struct text line = text_cut(&rest, '\n'), word = text_word(&line);
 		uint64_t address;
 
@@ -116,57 +121,73 @@ static struct build_id id_that_perf_uses(const struct recording_facts *facts,
 	return id;
 }
 
-static struct part check_module(struct kernel_check *check, struct text pathname)
+static void check_module(struct kernel_check *check, struct kernel_part *part)
 {
-	const struct recorded_mapping *mapping = find_mapping(check->facts, pathname);
+	const struct recorded_mapping *mapping = part->mapping;
+	struct pathname_room room;
+	const struct text pathname =
+		frame_pathname(&(struct frame){ mapping->path, .kind = FRAME_MODULE }, &room);
+	const struct build_id running = running_id(module_name(pathname));
 	enum build_problem problem = check->facts->same_boot ? BUILD_REPLACED : BUILD_FOREIGN;
-	struct build_id id, running;
-	bool trusted;
+	struct build_id id = id_that_perf_uses(check->facts, mapping);
 
-	if (!mapping)
-		return (struct part){ NULL, check->trusted };
-	id = id_that_perf_uses(check->facts, mapping);
-	running = running_id(module_name(pathname));
 	if (check->from_cache) {
-		trusted = id.string[0];
+		part->trusted = id.string[0];
 	} else {
-		trusted = check->trusted &&
-			  is_loaded_at(check, module_name(pathname), mapping->head.start) &&
-			  (id.string[0] ? build_id_equal(&id, &running) : check->facts->same_boot);
-		id = trusted ? running : (struct build_id){ "" };
-		problem = trusted ? BUILD_FINE : problem;
+		part->trusted =
+			check->trusted &&
+			is_loaded_at(check, module_name(pathname), mapping->head.start) &&
+			(id.string[0] ? build_id_equal(&id, &running) : check->facts->same_boot);
+		id = part->trusted ? running : (struct build_id){ "" };
+		problem = part->trusted ? BUILD_FINE : problem;
 	}
-	return (struct part){ symbols_build(check->symbols, pathname, &id, problem), trusted };
+	part->build = symbols_build(check->symbols, pathname, &id, problem);
 }
 
-static struct part check_part(struct kernel_check *check, const struct frame *frame)
+static void check_image(struct kernel_check *check, struct kernel_part *part)
 {
-	bool foreign = check->from_cache || !check->trusted;
-	struct pathname_room room;
+	part->trusted = check->trusted;
+	part->build =
+		symbols_build(check->symbols, TEXT(KERNEL_PATHNAME), &check->id,
+			      check->from_cache || !check->trusted ? BUILD_FOREIGN : BUILD_FINE);
+}
 
-	if (frame->kind == FRAME_MODULE)
-		return check_module(check, frame_pathname(frame, &room));
-	return (struct part){ symbols_build(check->symbols, TEXT(KERNEL_PATHNAME), &check->id,
-					    foreign ? BUILD_FOREIGN : BUILD_FINE),
-			      check->trusted };
+static bool holds(const struct kernel_part *part, uint64_t address)
+{
+	return part->mapping && address - part->mapping->head.start < part->mapping->head.length;
+}
+
+/* By its address: where perf reads /proc/kcore, it gives modules the path of the image. */
+static struct kernel_part *part_of(const struct kernel_check *check, uint64_t address)
+{
+	if (holds(check->parts, address) &&
+	    check->parts[0].mapping->head.length < LARGEST_IMAGE_BYTES)
+		return check->parts;
+	for (size_t i = 1; i < check->part_count; i++)
+		if (holds(&check->parts[i], address))
+			return &check->parts[i];
+	return check->parts;
 }
 
 void kernel_check_frame(struct kernel_check *check, struct frame *frame)
 {
-	size_t known = check->parts.count;
-	struct part *part = hashmap_entry(&check->parts, frame->path);
+	struct kernel_part *part = part_of(check, frame->address);
+	bool in_image = part == check->parts;
 
-	if (check->parts.count > known)
-		*part = check_part(check, frame);
+	if (!part->build)
+		(in_image ? check_image : check_module)(check, part);
 	frame->build = part->build;
-	if (!part->trusted)
+
+	/* After a reboot, what lies outside everything that was recorded may be any module. */
+	if (!part->trusted ||
+	    (!check->facts->same_boot && !check->from_cache && frame->kind == FRAME_KERNEL &&
+	     part->mapping && !holds(part, frame->address)))
 		frame->name = TEXT("");
-	if (!frame->name.length && frame->build)
-		frame->build->lacks_names = true;
+	frame->build->lacks_names |= !frame->name.length;
 }
 
 void kernel_check_free(struct kernel_check *check)
 {
-	buffer_free(&check->modules);
-	hashmap_free(&check->parts);
+	buffer_free(&check->loaded);
+	free(check->parts);
 }

@@ -16,8 +16,12 @@ struct kernel_check {
 	bool from_cache; /* it has an id that is not the running kernel's */
 	bool trusted;
 	struct build_id id;
-	struct buffer modules; /* /proc/modules */
-	struct hashmap parts;  /* by the path that perf prints */
+	struct buffer loaded; /* /proc/modules */
+
+	/* The image, and then the modules. */
+	struct kernel_part *parts;
+	size_t part_count;
+	size_t part_capacity;
 };
 
 void kernel_check_begin(struct kernel_check *check);
