@@ -98,7 +98,7 @@ void file_messages_add(struct file_messages *messages, const struct sample *samp
 		if (frames[i].build && (!i || frames[i].build != frames[i - 1].build))
 			put_in_force(messages, frames[i].build, out);
 	for (size_t i = 0; i < depth; i++)
-		if (frames[i].function_offset)
+		if (frames[i].build && frames[i].function_offset)
 			write_function(messages, &frames[i], out);
 }
 

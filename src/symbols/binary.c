@@ -19,6 +19,8 @@
 #include <lzma.h>
 #endif
 
+#include "symbols/sorted.h"
+
 /* Of MiniDebugInfo, unpacked. */
 #define MINI_LIMIT_BYTES ((size_t)256 << 20)
 
@@ -198,16 +200,9 @@ static void append_demangled(struct buffer *out, const char *name)
 
 void binary_function(struct binary *binary, uint64_t address, struct buffer *out)
 {
-	size_t low = 0, high = binary->function_count;
+	size_t low = sorted_count_up_to(binary->functions, binary->function_count,
+					sizeof(struct function), address);
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (binary->functions[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	/* Functions can nest: if the nearest ends before address, an earlier one may cover it. */
 	while (low-- && binary->functions[low].max_end > address) {
 		if (binary->functions[low].end > address) {

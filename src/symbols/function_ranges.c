@@ -2,19 +2,13 @@
 
 #include <stdlib.h>
 
+#include "symbols/sorted.h"
 #include "sys/memory.h"
 
 #define WORD_BYTES sizeof(uint32_t)
 
 /* An entry of .eh_frame, in the encoding of all usual code models. */
 enum { ENTRY_LENGTH, ENTRY_COMMON, ENTRY_START, ENTRY_BYTES, ENTRY_WORDS };
-
-static int by_offset(const void *first, const void *second)
-{
-	const struct code_range *a = first, *b = second;
-
-	return (a->offset > b->offset) - (a->offset < b->offset);
-}
 
 /* An entry in another encoding leads outside the code, and is left out. */
 void function_ranges_read(struct function_ranges *functions, const struct elf_image *image)
@@ -48,23 +42,13 @@ void function_ranges_read(struct function_ranges *functions, const struct elf_im
 				(struct code_range){ (int64_t)first, (int64_t)words[ENTRY_BYTES] };
 	}
 	if (functions->count)
-		qsort(functions->ranges, functions->count, sizeof(struct code_range), by_offset);
+		qsort(functions->ranges, functions->count, sizeof(struct code_range), sorted_order);
 }
 
-/* How many begin at or before the offset. */
 static size_t count_up_to(const struct function_ranges *functions, uint64_t offset)
 {
-	size_t low = 0, high = functions->count;
-
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if ((uint64_t)functions->ranges[middle].offset <= offset)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return sorted_count_up_to(functions->ranges, functions->count, sizeof(struct code_range),
+				  offset);
 }
 
 void function_ranges_add(struct function_ranges *functions, struct code_range range)

@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "symbols/sorted.h"
+
 struct map_entry {
 	uint64_t start;
 	uint64_t end;
@@ -18,13 +20,6 @@ static bool cut_hex(struct text *line, uint64_t *value)
 	return text_to_hex(word, value);
 }
 
-static int by_start(const void *first, const void *second)
-{
-	const struct map_entry *a = first, *b = second;
-
-	return (a->start > b->start) - (a->start < b->start);
-}
-
 /* The last line may be half written. */
 void perf_map_parse(struct perf_map *map)
 {
@@ -38,24 +33,16 @@ void perf_map_parse(struct perf_map *map)
 				(struct map_entry){ start, start + size, 0, text_trim(line) };
 	}
 	if (map->count)
-		qsort(map->entries, map->count, sizeof(*map->entries), by_start);
+		qsort(map->entries, map->count, sizeof(*map->entries), sorted_order);
 	for (size_t i = 0; i < map->count; i++)
 		map->entries[i].max_end = max_end = MAX(max_end, map->entries[i].end);
 }
 
 struct text perf_map_name(const struct perf_map *map, uint64_t address)
 {
-	size_t low = 0, high = map->count;
+	size_t low = sorted_count_up_to(map->entries, map->count, sizeof(*map->entries), address);
 	struct text name = TEXT("");
 
-	while (low < high) {
-		size_t middle = (low + high) / 2;
-
-		if (map->entries[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	while (low-- && map->entries[low].max_end > address) {
 		if (map->entries[low].end <= address)
 			continue;

@@ -30,7 +30,7 @@ static bool lies_within(struct file_section section, size_t size)
 	return section.offset <= size && section.size <= size - section.offset;
 }
 
-static struct text bytes_of(const struct datafile *file, struct file_section section)
+struct text datafile_section(const struct datafile *file, struct file_section section)
 {
 	if (!lies_within(section, file->bytes.length))
 		return TEXT("");
@@ -59,13 +59,13 @@ static void note_event(struct datafile *file, struct text attributes, struct tex
 /* Each event's attributes end with where its ids are. */
 static void read_events(struct datafile *file)
 {
-	struct text rest = bytes_of(file, file->header.attrs);
+	struct text rest = datafile_section(file, file->header.attrs);
 	size_t size = (size_t)MIN(file->header.attr_size, rest.length);
 	struct file_section ids;
 
 	for (; size >= PERF_ATTR_SIZE_VER0 && rest.length >= size; rest = text_from(rest, size)) {
 		memcpy(&ids, rest.bytes + size - sizeof(ids), sizeof(ids));
-		note_event(file, (struct text){ rest.bytes, size }, bytes_of(file, ids));
+		note_event(file, (struct text){ rest.bytes, size }, datafile_section(file, ids));
 	}
 }
 
@@ -203,11 +203,6 @@ struct text datafile_records(const struct datafile *file)
 			      (size_t)file->header.data.size };
 }
 
-bool datafile_heads_directory(const struct datafile *file)
-{
-	return file->header.features[0] & UINT64_C(1) << FEATURE_DIR_FORMAT;
-}
-
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record)
 {
 	return datafile_next_in(file, datafile_records(file), offset, record);
@@ -289,83 +284,6 @@ struct text datafile_payload(const struct record *record)
 	return size > record->body.length - offset ?
 		       TEXT("") :
 		       (struct text){ record->body.bytes + offset, size };
-}
-
-struct text datafile_features(const struct datafile *file)
-{
-	return text_from(file->bytes, (size_t)(file->header.data.offset + file->header.data.size));
-}
-
-static struct text piped_feature(const struct datafile *file, uint64_t feature)
-{
-	struct record record;
-
-	for (size_t offset = 0;
-	     datafile_next(file, &offset, &record) && record.header.type != PERF_RECORD_SAMPLE;) {
-		if (record.header.type == RECORD_TRACING_DATA && feature == FEATURE_TRACING_DATA)
-			return record.body;
-		if (record.header.type == RECORD_FEATURE && record.body.length >= WORD_BYTES &&
-		    !memcmp(record.body.bytes, &feature, WORD_BYTES))
-			return text_from(record.body, WORD_BYTES);
-	}
-	return TEXT("");
-}
-
-/* The records are followed by the place of each feature whose bit is set. */
-struct text datafile_feature(const struct datafile *file, enum feature feature)
-{
-	const uint64_t bits = file->header.features[0], bit = UINT64_C(1) << feature;
-	const struct text places = datafile_features(file);
-	struct file_section place;
-	size_t at = (size_t)__builtin_popcountll(bits & (bit - 1)) * sizeof(place);
-
-	if (file->piped)
-		return piped_feature(file, feature);
-	if (!(bits & bit) || places.length < at + sizeof(place))
-		return TEXT("");
-	memcpy(&place, places.bytes + at, sizeof(place));
-	return bytes_of(file, place);
-}
-
-/*
- * Those places count from the start of the file, and so move with the size of the records. What is
- * written is one file, so the place of a directory's feature goes to the end, where none is read.
- */
-static void write_features(const struct datafile *model, uint64_t data_bytes, FILE *stream)
-{
-	const struct datafile_header *header = &model->header;
-	struct text rest = datafile_features(model);
-	struct file_section place = { 0 };
-
-	for (size_t bit = 0; bit < 8 * sizeof(header->features); bit++) {
-		if (!(header->features[bit / 64] >> bit % 64 & 1) || rest.length < sizeof(place))
-			continue;
-		memcpy(&place, rest.bytes, sizeof(place));
-		place.offset += data_bytes - header->data.size;
-		if (bit != FEATURE_DIR_FORMAT)
-			fwrite(&place, sizeof(place), 1, stream);
-		rest = text_from(rest, sizeof(place));
-	}
-	if (datafile_heads_directory(model))
-		fwrite(&place, sizeof(place), 1, stream);
-	fwrite(rest.bytes, 1, rest.length, stream);
-}
-
-int datafile_write(const struct datafile *model, FILE *stream,
-		   int (*put_data)(void *context, struct error *error), void *context,
-		   struct error *error)
-{
-	struct datafile_header header = model->header;
-
-	fwrite(model->bytes.bytes, 1, (size_t)header.data.offset, stream);
-	if (put_data(context, error) < 0)
-		return -1;
-	header.data.size = (uint64_t)ftello(stream) - header.data.offset;
-	header.features[0] &= ~(UINT64_C(1) << FEATURE_DIR_FORMAT);
-	write_features(model, header.data.size, stream);
-	if (!model->piped && fseek(stream, 0, SEEK_SET) == 0)
-		fwrite(&header, sizeof(header), 1, stream);
-	return 0;
 }
 
 void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out)

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <linux/perf_event.h>
-#include <stdio.h>
 
 #include "sys/buffer.h"
 #include "sys/hashmap.h"
@@ -22,15 +21,6 @@ enum {
 	RECORD_FEATURE = 80,
 	RECORD_COMPRESSED,
 	RECORD_COMPRESSED2 = 83,
-};
-
-enum feature {
-	FEATURE_TRACING_DATA = 1,
-	FEATURE_BUILD_ID,
-	FEATURE_HOSTNAME,
-	FEATURE_OSRELEASE,
-	FEATURE_DIR_FORMAT = 24,
-	FEATURE_CLOCK_DATA = 29,
 };
 
 /* In the misc of a PERF_RECORD_MMAP2. Headers before Linux 5.12 lack it. */
@@ -100,10 +90,10 @@ int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes);
 
 void datafile_close(struct datafile *file);
 
-struct text datafile_records(const struct datafile *file);
+/* Empty if it does not lie in the file. */
+struct text datafile_section(const struct datafile *file, struct file_section section);
 
-/* Whether more of them are in files beside it, as perf record --threads writes them. */
-bool datafile_heads_directory(const struct datafile *file);
+struct text datafile_records(const struct datafile *file);
 
 /* Steps through the records. *offset starts at 0. */
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record);
@@ -117,17 +107,6 @@ bool datafile_mapping(const struct record *record, struct mapping_head *head, st
 
 /* The raw payload of a tracepoint's sample; empty if there is none. */
 struct text datafile_payload(const struct record *record);
-
-/* All that follows the records, where perf keeps the formats of tracepoints among much else. */
-struct text datafile_features(const struct datafile *file);
-
-/* One of them; empty if it is not there. */
-struct text datafile_feature(const struct datafile *file, enum feature feature);
-
-/* Writes a file with the events and features of model, and the records that put_data writes. */
-int datafile_write(const struct datafile *model, FILE *stream,
-		   int (*put_data)(void *context, struct error *error), void *context,
-		   struct error *error);
 
 /* Appends a non-sample record with the trailer that sample_type calls for. */
 void datafile_encode(const struct record *record, uint64_t sample_type, struct buffer *out);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "perf/data/datafile.h"
+#include "perf/data/features.h"
 #include "profile/bytes.h"
 #include "sys/clock.h"
 #include "sys/files.h"

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "perf/data/features.h"
 #include "sys/clock.h"
 
 /* The pid is the first half of the word, in the machine's own order. */

@@ -9,6 +9,7 @@
 #include <zstd.h>
 #endif
 
+#include "perf/data/features.h"
 #include "sys/files.h"
 
 struct unpacking {

@@ -3,6 +3,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "perf/data/features.h"
+
 #define WORD_BYTES sizeof(uint64_t)
 #define STREAM_BYTES ((size_t)64 * 1024)
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "perf/data/features.h"
 #include "perf/data/unpack.h"
 #include "perf/names/build_cache.h"
 #include "perf/names/copy.h"
@@ -42,9 +43,9 @@ int names_open(struct names *names, const struct names_plan *plan, const char *d
 	struct recording_facts *facts = &names->facts;
 	const char *beside = plan->own ? data_path : NULL;
 
-	*names = (struct names){ *plan, .aliases = { facts, plan->symbols, plan->holder },
-				 .kernel = { facts, plan->symbols },
-				 .jit_maps = { facts, plan->asks_runtimes } };
+	*names = (struct names){ *plan, .aliases = { facts, plan->symbols, .holder = plan->holder },
+				 .kernel = { facts, .symbols = plan->symbols },
+				 .jit_maps = { facts, .may_ask = plan->asks_runtimes } };
 	if (read_plain(names, data_path, &names->why_no_copy) < 0)
 		return 0;
 	if (unnamed_file_create(&names->copy, beside, error) < 0)

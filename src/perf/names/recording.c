@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "perf/data/features.h"
 #include "sys/clock.h"
 
 /* In the misc of an entry of the table of build ids. */
