@@ -145,6 +145,15 @@ record() {
 	assert_equal "$(spun perf.data --sysroot root)" "$BOTH"
 }
 
+@test "a recording with more files than may be open is named all the same" {
+	build program old
+	for ((i = 0; i < 100; i++)); do cp program "copy$i"; done
+	# shellcheck disable=SC2016 # for the inner shell
+	record -B -N -F 10000 -- bash -c 'for copy in ./copy*; do $copy 6; done'
+	assert_equal "$(ulimit -n 80 && poor-perf report top --by function --json perf.data |
+		jq '[.rows[] | select(.name == "old_first")] | length')" 100
+}
+
 kernel_names() {
 	poor-perf report top --by function --json "$1" 2>/dev/null |
 		jq '[.rows[] | select(.pathname == "<kernelmain>") | .name | values] | length'

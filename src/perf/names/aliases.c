@@ -11,6 +11,9 @@
 /* Another process may still have a file that the first one's path does not lead to. */
 #define MOST_SEARCHES 32
 
+/* For perf and for us, where a recording has more files than may be open. */
+#define SPARE_DESCRIPTORS 64
+
 /* In /proc/PID/maps. */
 #define LINE_END "\\012"
 
@@ -139,7 +142,8 @@ static void add_found(struct aliases *aliases, struct file_search *search)
 
 	/* Then we name that file's code ourselves. */
 	if (!elf_image_all_names(&search->image, masks_symbols_are_plain) ||
-	    has_misleading_link(&search->image))
+	    has_misleading_link(&search->image) ||
+	    (rlim_t)search->fd + SPARE_DESCRIPTORS > aliases->open_files.rlim_max)
 		file_close(&search->fd);
 	index = add_alias(aliases,
 			  (struct alias){ ALIAS_PROGRAM, text_duplicate(text_of(search->path)),
