@@ -266,11 +266,13 @@ static bool was_shown_realtime(const struct session *session, const struct stall
 static void judge(const struct diagnosis *diagnosis, struct evidence *evidence,
 		  struct incident *incident)
 {
-	for (struct share *share = incident->shares;
-	     share < incident->shares + incident->share_count; share++)
+	for (size_t i = 0; i < incident->share_count; i++) {
+		struct share *share = &incident->shares[i];
+
 		if (share->kind == SHARE_TASK && !share->realtime)
 			share->realtime = was_shown_realtime(diagnosis->session, &incident->stall,
 							     share->holder.culprit.tid);
+	}
 
 	/* Samples cannot tell what one thread was waiting for. */
 	if (cause_decide_by_breakdown(incident) || incident->stall.source != SOURCE_HEARTBEAT) {

@@ -64,8 +64,9 @@ static void name_verdict(struct verdict *verdict, const struct symbols *symbols)
 
 void late_names_add(struct session *session, const struct symbols *symbols)
 {
-	for (struct incident *incident = session->incidents;
-	     incident < session->incidents + session->incident_count; incident++) {
+	for (size_t index = 0; index < session->incident_count; index++) {
+		struct incident *incident = &session->incidents[index];
+
 		name_verdict(&incident->verdict, symbols);
 		for (size_t i = 0; i < incident->share_count; i++)
 			name_verdict(&incident->shares[i].holder, symbols);

@@ -24,6 +24,9 @@
 #define USUAL_EH_FRAME_HDR "\x01\x1b"
 #define EH_FRAME_POINTER_OFFSET 4
 
+/* A program has about a dozen. */
+#define MOST_SEGMENTS 128
+
 struct segment {
 	uint64_t type, flags, offset, address, file_bytes, bytes;
 };
@@ -90,7 +93,7 @@ static bool read_segment(const struct elf_image *image, uint64_t index, struct s
 		ELF_FIELD(image, Phdr, at, p_offset), ELF_FIELD(image, Phdr, at, p_vaddr),
 		ELF_FIELD(image, Phdr, at, p_filesz), ELF_FIELD(image, Phdr, at, p_memsz),
 	};
-	return index < ELF_FIELD(image, Ehdr, 0, e_phnum);
+	return index < MIN(ELF_FIELD(image, Ehdr, 0, e_phnum), MOST_SEGMENTS);
 }
 
 static bool is_code(const struct segment *segment)

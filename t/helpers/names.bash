@@ -36,7 +36,7 @@ dismiss() {
 # spun INPUT [OPTION...]: the names of the spinner's functions in it, on one line.
 spun() {
 	poor-perf report top --by function --json "$@" 2>/dev/null |
-		jq -r '[.rows[].name | values | select(test("_(first|second)$"))] | unique | join(" ")'
+		jq -r '[.rows[].name | values | select(test("^(old|new)_(first|second)$"))] | unique | join(" ")'
 }
 
 # Succeeds once the run in the background, whose messages go to "log", is recording.

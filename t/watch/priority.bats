@@ -43,6 +43,7 @@ load ../helpers/misses
 	stop
 	assert_equal "$(why "max_by(.length_ns) | \"\(.culprit.pid) \(.culprit.function) \(.session)\"")" \
 		"$HOG_PID hog_spin null"
+	assert [ "$(why 'max_by(.length_ns).culprit.samples')" -gt 100 ]
 	assert grep -q 'counted and not explained: beyond --max-sessions' log
 
 	# The buckets end at 10 us, so they tell how many beats were later.

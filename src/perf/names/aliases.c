@@ -230,7 +230,8 @@ void aliases_assign(struct aliases *aliases, struct recorded_mapping *mappings, 
 		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ aliases->open_files.rlim_max,
 							   aliases->open_files.rlim_max });
 
-	for (struct recorded_mapping *mapping = mappings; mapping < mappings + count; mapping++) {
+	for (size_t i = 0; i < count; i++) {
+		struct recorded_mapping *mapping = &mappings[i];
 		char *path;
 
 		mapping->alias = keeps_name(aliases, mapping) ? NO_ALIAS : EMPTY_ALIAS;
@@ -242,9 +243,9 @@ void aliases_assign(struct aliases *aliases, struct recorded_mapping *mappings, 
 			search_for(aliases, path, mapping);
 		free(path);
 	}
-	for (struct recorded_mapping *mapping = mappings; mapping < mappings + count; mapping++)
-		if (mapping->alias != NO_ALIAS)
-			mapping->alias = choose_alias(aliases, mapping);
+	for (size_t i = 0; i < count; i++)
+		if (mappings[i].alias != NO_ALIAS)
+			mappings[i].alias = choose_alias(aliases, &mappings[i]);
 }
 
 struct alias *aliases_find(const struct aliases *aliases, struct text name)

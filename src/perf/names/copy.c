@@ -15,7 +15,7 @@ struct copy {
 	const struct aliases *aliases;
 	struct masks *masks;
 	FILE *stream;
-	const struct recorded_mapping *next_mapping;
+	size_t next_mapping;
 	const char *unwritten; /* from here to the current record, nothing has changed */
 	struct buffer record;
 	struct buffer name;
@@ -53,16 +53,16 @@ static void put_named(struct copy *copy, struct perf_event_header header, struct
 static void copy_mapping(struct copy *copy, const struct record *record)
 {
 	const struct recording_facts *facts = copy->aliases->facts;
-	const struct recorded_mapping *mapping = copy->next_mapping;
+	const struct recorded_mapping *mapping;
 	struct mapping_head head;
 	struct text path, alias;
 
-	if (mapping == facts->mappings + facts->mapping_count ||
-	    mapping->record != record->whole.bytes) {
+	if (copy->next_mapping == facts->mapping_count ||
+	    facts->mappings[copy->next_mapping].record != record->whole.bytes) {
 		leave_out(copy, record);
 		return;
 	}
-	copy->next_mapping++;
+	mapping = &facts->mappings[copy->next_mapping++];
 	if (mapping->alias == NO_ALIAS || !datafile_mapping(record, &head, &path))
 		return;
 	alias = aliases_name(copy->aliases, mapping->alias);
@@ -148,8 +148,7 @@ static int put_data(void *context, struct error *error)
 
 int copy_write(const struct aliases *aliases, struct masks *masks, int fd)
 {
-	struct copy copy = { aliases, masks, fdopen(dup(fd), "w"),
-			     .next_mapping = aliases->facts->mappings };
+	struct copy copy = { aliases, masks, .stream = fdopen(dup(fd), "w") };
 	char room[STREAM_BYTES];
 	bool failed;
 

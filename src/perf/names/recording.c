@@ -125,8 +125,8 @@ static void follow_forks(const struct scan *scan)
 {
 	for (bool changed = true; changed;) {
 		changed = false;
-		for (const struct fork *fork = scan->forks; fork < scan->forks + scan->fork_count;
-		     fork++) {
+		for (size_t i = 0; i < scan->fork_count; i++) {
+			const struct fork *fork = &scan->forks[i];
 			struct recorded_process *parent = process_of(scan->facts, fork->parent_pid);
 			struct recorded_process *child = process_of(scan->facts, fork->pid);
 

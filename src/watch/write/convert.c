@@ -88,7 +88,7 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 
 	if (!is_ours(conversion, sample->pid))
 		diagnosis_add(&conversion->diagnosis, sample);
-	return session_writer_add(conversion->writer, sample, error);
+	return conversion->job->refusal ? 0 : session_writer_add(conversion->writer, sample, error);
 }
 
 int convert_job(const struct settings *settings, struct job *job, const char *data_path,

@@ -142,6 +142,8 @@ static void convert(struct work *work, bool salvage)
 	struct error error;
 
 	work->data = convert_gather(work->settings, work->job);
+	if (work->job->refusal)
+		CPU_ZERO(&session->cpus);
 	if (salvage && job_is_session(work->job)) {
 		error_set(&error, "the session could not be finished");
 		rescue(work, &error);
@@ -152,7 +154,7 @@ static void convert(struct work *work, bool salvage)
 		rescue(work, &error);
 		session->failure = text_duplicate(text_of(error.message));
 		outcome->failed = true;
-	} else if (work->settings->keep && work->data.string[0]) {
+	} else if (work->settings->keep && work->data.string[0] && !work->job->refusal) {
 		outcome->failed = !keep(work, &error);
 	}
 	if (outcome->failed)
@@ -217,8 +219,10 @@ static void leave_unprofiled(struct job *job)
 
 	session->kind = SESSION_UNPROFILED;
 	session->failure = text_duplicate(text_of(job->refusal));
-	job->file_counts[JOB_SAMPLER] = 0;
-	CPU_ZERO(&session->cpus);
+
+	/* Such a miss is the longest of its hour, and its samples still give it a function. */
+	if (!job->has_misses)
+		job->file_counts[JOB_SAMPLER] = 0;
 }
 
 /* False if there is nothing to write. */
