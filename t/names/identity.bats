@@ -145,6 +145,15 @@ record() {
 	assert_equal "$(spun perf.data --sysroot root)" "$BOTH"
 }
 
+@test "the id that perf lists is not taken for a file replaced meanwhile, but is for one linked" {
+	build program old
+	build next new
+	record -k mono -- sh -c './program 150 && ln program link && ./next 50'
+	assert_equal "$(spun perf.data)" "new_first new_second $BOTH"
+	record -k mono -- sh -c './program 150 && mv next program && sleep 0.05'
+	assert_equal "$(spun perf.data)" ''
+}
+
 @test "a recording with more files than may be open is named all the same" {
 	build program old
 	for ((i = 0; i < 100; i++)); do cp program "copy$i"; done

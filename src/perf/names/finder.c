@@ -134,17 +134,29 @@ bool finder_find(struct file_search *search)
 	return search->fd >= 0;
 }
 
+/* perf links each file into its cache, which changes the ctime and nothing else. */
+static bool was_replaced_while_recording(const struct recording_facts *facts,
+					 const struct recorded_mapping *mapping, const char *path)
+{
+	const struct mapping_head *head = &mapping->head;
+	struct stat status;
+	int64_t changed_ns;
+
+	if (!facts->same_host || stat(path, &status) < 0 ||
+	    status.st_dev != makedev(head->major, head->minor))
+		return false;
+	changed_ns =
+		recording_time_ns(facts, status.st_nlink > 1 ? status.st_mtim : status.st_ctim);
+	return changed_ns <= facts->last_ns &&
+	       (changed_ns > mapping->time_ns || status.st_ino != head->inode);
+}
+
 /* perf read the ids when it ended, from whichever files had those paths by then. */
 struct build_id finder_recorded_id(const struct recording_facts *facts,
 				   const struct recorded_mapping *mapping, const char *path)
 {
-	struct stat status;
-
-	if (mapping->id.string[0] || !facts->ids.count)
-		return mapping->id;
-	if (facts->same_host && stat(path, &status) == 0 &&
-	    recording_time_ns(facts, status.st_ctim) > mapping->time_ns &&
-	    recording_time_ns(facts, status.st_ctim) <= facts->last_ns)
+	if (mapping->id.string[0] || !facts->ids.count ||
+	    was_replaced_while_recording(facts, mapping, path))
 		return mapping->id;
 	return recording_listed_id(facts, mapping->path);
 }
