@@ -53,7 +53,7 @@ behind_hog() {
 		map(select(.subject.thread == \$name and .culprit.pid == $HOG_PID)) | max_by(.length_ns) // error"
 }
 
-# has_realtime_thread PID
+# has_realtime_thread PID: besides the first, which cyclictest raises for a moment to see if it may.
 has_realtime_thread() {
-	ps -Lo cls= -p "$1" | grep -q FF
+	ps -Lo lwp=,cls= -p "$1" | grep -v "^ *$1 " | grep -q FF
 }
