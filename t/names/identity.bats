@@ -34,11 +34,12 @@ record() {
 			upgrade program -Wl,--build-id=$id
 			rm -f profile.txt
 			# shellcheck disable=SC2086
-			watch --threshold 50ms --duration 1s --count 1 $recorder {GATE_FD}>&-
+			watch --threshold 50ms --duration 1s $recorder {GATE_FD}>&-
 			release
 			dismiss
-			eventually grep -q "verdict:.* pid=$SPINNER .*function=old_first" profile.txt
-			finish
+			eventually grep -q "verdict:.* pid=$SPINNER " profile.txt || fail "$(cat log)"
+			stop
+			assert_regex "$(grep verdict: profile.txt)" "pid=$SPINNER .*function=old_first"
 			refute grep -q new_first profile.txt
 		done
 	done

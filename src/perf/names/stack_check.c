@@ -10,7 +10,7 @@
 
 /* A few stacks are always broken: those taken as a function begins, and in the loader. */
 #define NOTABLE_PART 10
-#define LEAST_NOTABLE 5
+#define LEAST_NOTABLE 20
 
 /* A whole stack has _start, start_thread or the like within this many frames of its root. */
 #define FRAMES_TO_ROOT 4
