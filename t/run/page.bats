@@ -99,6 +99,6 @@ made_up_run() {
 	run -0 browse threads index site/pages/runs.html
 	assert_line --index 0 '2 runs'
 	assert_line --index 2 --regexp "sh -c 'exit 3' '<img src=x>' exit 3"$'\t[0-9.]+ .?s\t'
-	assert_line --index 3 --regexp $'timed nap=20 ping_pong=2000( 1 warning)?\t.*\t2$'
+	assert_line --index 3 --regexp $'timed nap=20 ping_pong=2000( 1.+warning)?\t.*\t2$'
 	assert_line "opened sh -c 'exit 3' '<img src=x>'"
 }
