@@ -65,6 +65,9 @@ void record_spec_args(const struct record_spec *spec, struct args *args)
 		else
 			args_add(args, perf_call_graph_name(spec->call_graph));
 	}
+
+	/* Linux may refuse an ordinary user the kernel's frames, even of a sample in user mode. */
+	add_flag(args, "--user-callchains", spec->call_graph && spec->scope.mode == SCOPE_USER);
 	scope_args(&spec->scope, args);
 	args_add_all(args, (const char *const *)spec->events.argv);
 	if (spec->scope.cgroup)
