@@ -1,6 +1,7 @@
 #include "perf/control.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "sys/files.h"
@@ -55,4 +56,17 @@ bool control_settled(struct control *control)
 		while (got--)
 			control->unanswered -= answers[got] == '\n';
 	return control->unanswered <= 0;
+}
+
+/* Every perf passes over a command that it does not know. Only some acknowledge "ping". */
+void control_wake(struct control *control)
+{
+	file_write_all(control->command_fds[WRITE_END], TEXT("wake\n"));
+}
+
+bool control_was_read(const struct control *control)
+{
+	int unread;
+
+	return ioctl(control->command_fds[READ_END], FIONREAD, &unread) == 0 && !unread;
 }

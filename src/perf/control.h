@@ -23,3 +23,9 @@ void control_attach(const struct control *control, struct args *args, struct chi
 /* Neither blocks. control_settled() is true once every command has been acknowledged. */
 void control_send(struct control *control, const char *command);
 bool control_settled(struct control *control);
+
+/* Makes perf go round its main loop once, and changes nothing. No acknowledgement comes. */
+void control_wake(struct control *control);
+
+/* Whether perf has read all that was sent. No descriptor signals this. */
+bool control_was_read(const struct control *control);

@@ -78,31 +78,49 @@ static int start_child(struct perf_session *perf, const struct perf_plan *plan, 
 	return result;
 }
 
+/*
+ * perf reads commands only in its main loop, when its events are open and counting. perf stat is
+ * only woken, since "enable" and "disable" would make it cut an interval short.
+ */
+static void send_command(struct perf_session *perf, const char *command)
+{
+	if (perf->counts)
+		control_wake(&perf->control);
+	else
+		control_send(&perf->control, command);
+}
+
+static bool has_taken_commands(struct perf_session *perf, struct wakeups *wakeups)
+{
+	if (control_settled(&perf->control) && control_was_read(&perf->control))
+		return true;
+	wakeups_on(wakeups, perf->control.ack_fds[0]);
+	if (perf->counts)
+		wakeups_at(wakeups, clock_now_ns() + MILLISECOND_NS);
+	return false;
+}
+
 int perf_session_start(struct perf_session *perf, const struct perf_plan *plan, struct error *error)
 {
 	bool controlled = !plan->tied || plan->record.starts_disabled;
 
 	*perf = (struct perf_session){ .name = plan->stat.count ? "perf stat" : "perf record",
-				       .tied = plan->tied };
+				       .tied = plan->tied,
+				       .counts = plan->stat.count };
 	if ((controlled && control_open(&perf->control, error) < 0) ||
 	    start_child(perf, plan, error) < 0) {
 		perf_session_release(perf);
 		return -1;
 	}
 	perf->deadline_ns = clock_now_ns() + (plan->tied ? PERF_TIMEOUT_NS : START_TIMEOUT_NS);
-
-	/*
-	 * perf answers only from its main loop, when its events are open and counting. Any command
-	 * will do, but "enable" would make perf stat cut an interval short.
-	 */
 	if (plan->tied)
 		file_write_all(perf->child.in_fd, TEXT("\n"));
 	else
-		control_send(&perf->control, plan->stat.count ? "ping" : "enable");
+		send_command(perf, "enable");
 	return 0;
 }
 
-/* cat's echo; or the first interval of a perf stat before 5.12, which knows no "ping". */
+/* cat's echo, or an interval of perf stat. */
 static bool has_output(struct perf_session *perf)
 {
 	struct pollfd output = { .fd = perf->child.out_fd, .events = POLLIN };
@@ -114,13 +132,12 @@ static bool has_output(struct perf_session *perf)
 
 static void note_readiness(struct perf_session *perf, struct wakeups *wakeups)
 {
-	if (has_output(perf) || (!perf->tied && control_settled(&perf->control))) {
+	if (has_output(perf) || (!perf->tied && has_taken_commands(perf, wakeups))) {
 		perf->ready_ns = clock_now_ns();
 		perf->deadline_ns =
 			perf->phase == PERF_RUNNING ? NEVER_NS : perf->ready_ns + PERF_TIMEOUT_NS;
 	} else {
 		wakeups_on(wakeups, perf->child.out_fd);
-		wakeups_on(wakeups, perf->tied ? -1 : perf->control.ack_fds[0]);
 	}
 }
 
@@ -138,8 +155,7 @@ static void interrupt_when_disabled(struct perf_session *perf, struct wakeups *w
 	int64_t now_ns = clock_now_ns();
 
 	if (now_ns < perf->deadline_ns &&
-	    !(control_settled(&perf->control) && is_asleep(perf->child.pid))) {
-		wakeups_on(wakeups, perf->control.ack_fds[0]);
+	    !(has_taken_commands(perf, wakeups) && is_asleep(perf->child.pid))) {
 		wakeups_at(wakeups, now_ns + MILLISECOND_NS);
 		return;
 	}
@@ -179,7 +195,7 @@ void perf_session_stop(struct perf_session *perf)
 		perf->phase = PERF_EXITING;
 		perf->deadline_ns = MIN(perf->deadline_ns, clock_now_ns() + PERF_TIMEOUT_NS);
 	} else {
-		control_send(&perf->control, "disable");
+		send_command(perf, "disable");
 		perf->phase = PERF_DISABLING;
 		perf->deadline_ns = clock_now_ns() + DISABLE_TIMEOUT_NS;
 	}

@@ -36,6 +36,7 @@ struct perf_session {
 	struct control control; /* a tied perf has one only if it starts disabled */
 	const char *name;
 	bool tied;
+	bool counts; /* it is perf stat */
 	enum perf_phase phase;
 	int64_t ready_ns;    /* when it began to measure; 0 until then */
 	int64_t deadline_ns; /* when it counts as hung */

@@ -186,3 +186,18 @@ count() {
 			"$(sed -nE 's/.*,([^,]*),,page-faults.*/\1/p' saved | grep -v '<' | xargs)"
 	done
 }
+
+@test "counting begins and ends with the command, also with a perf that acknowledges nothing" {
+	need_perf
+	fake_perf <<-'EOF'
+		for word; do
+			[[ $word != --control=* ]] || word=${word%,*}
+			words+=("$word")
+		done
+		exec perf "${words[@]}"
+	EOF
+	# A wait for the first interval would outlast the test.
+	count --perf ./perf --interval 10m --event $GETPGID -- "$HELPERS/known" syscalls 1000
+	assert_cell $GETPGID 1000
+	assert_equal "$(cell time '^[0-9]' | wc -l)" 1
+}
