@@ -3,10 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "perf/tracefs.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/priority.h"
@@ -18,16 +20,6 @@
 #define INSTALL_PERF                                                                               \
 	"install perf (Debian: linux-perf, Ubuntu: linux-tools-$(uname -r), Fedora: perf), "       \
 	"or name it with --perf"
-
-static const char *const environment[] = {
-	"LC_ALL=C",
-	"PERF_CONFIG=/dev/null",
-	"PERF_CONFIG_NOSYSTEM=1",
-	"PERF_CONFIG_NOGLOBAL=1",
-	"PERF_PAGER=cat",
-	"DEBUGINFOD_URLS=",
-	NULL,
-};
 
 static const char *const call_graph_names[] = {
 	[CALL_GRAPH_FP] = "fp",
@@ -44,6 +36,7 @@ static const struct {
 	{ "is not installed", "this perf is only a wrapper; " INSTALL_PERF },
 	{ "event syntax error", "`perf list` shows this machine's events" },
 	{ "is not supported", "`perf list` shows this machine's events" },
+	{ "support sampling", "this CPU's counters have no interrupt; use --event cpu-clock" },
 	{ "branch stack", "this CPU has no LBR; use --call-graph=fp or dwarf" },
 	{ "perf_event_mlock_kb", "raise kernel.perf_event_mlock_kb, or grant CAP_IPC_LOCK" },
 	{ "No space left", "free some space, or set TMPDIR" },
@@ -61,11 +54,36 @@ static int explain_absence(struct error *error)
 		       -1;
 }
 
+static bool may_name_tracepoint(const struct args *args)
+{
+	for (size_t i = 1; i < args->count; i++)
+		if (!strcmp(args->argv[i - 1], "-e") && strchr(args->argv[i], ':'))
+			return true;
+	return false;
+}
+
 int perf_start(struct child *child, const struct args *args, const struct child_plan *plan,
 	       struct error *error)
 {
 	struct child_plan complete = plan ? *plan : (struct child_plan){ 0 };
+	char tracefs[sizeof("TRACEFS_PATH=") + PATH_MAX];
+	const char *const environment[] = {
+		"LC_ALL=C",
+		"PERF_CONFIG=/dev/null",
+		"PERF_CONFIG_NOSYSTEM=1",
+		"PERF_CONFIG_NOGLOBAL=1",
+		"PERF_PAGER=cat",
+		"DEBUGINFOD_URLS=",
+		tracefs,
+		NULL,
+	};
+	struct error ignored;
 
+	/* Unless it is told where tracefs is, perf mounts it, and leaves it mounted. */
+	if (may_name_tracepoint(args))
+		tracefs_find(&ignored);
+	snprintf(tracefs, sizeof(tracefs), "TRACEFS_PATH=%s",
+		 tracefs_for_child(&complete.keep_fds[2]));
 	complete.argv = args->argv;
 	complete.environment = environment;
 	return child_start(child, &complete, error) < 0 ? explain_absence(error) : 0;
@@ -89,14 +107,35 @@ static int explain_refusal(const char *name, struct error *error)
 	return -1;
 }
 
+/* "Error: unknown option `control=fd:3,4'", before pages of usage. Empty if perf said no such
+ * thing. */
+static struct text option_complaint(const struct child *child)
+{
+	for (struct text rest = text_of(child_first_words(child)); rest.length;) {
+		struct text line = text_trim(text_cut(&rest, '\n'));
+
+		if (text_skip(&line, "Error: ") &&
+		    (text_starts_with(line, "unknown option `") ||
+		     text_starts_with(line, "unknown switch `") ||
+		     text_starts_with(line, "switch `D' expects an unsigned")))
+			return line;
+	}
+	return TEXT("");
+}
+
 int perf_result(struct child *child, const char *name, struct error *error)
 {
 	struct text words = text_of(child->last_words);
+	struct text complaint = option_complaint(child);
 
 	if (child_result(child, name, error) == 0)
 		return 0;
 	if (error->number)
 		return explain_absence(error);
+	if (complaint.length)
+		return error_set(error, "%s is too old (%.*s); %s", name, TEXT_ARGS(complaint),
+				 "install perf " PERF_OLDEST_VERSION
+				 " or later, or name one with --perf");
 
 	/* perf's essay on permissions can outgrow last_words, so its end counts too. */
 	if (text_contains(words, "perf_event_paranoid") || text_contains(words, "No permission"))

@@ -7,6 +7,7 @@
 #include "sys/args.h"
 #include "sys/child.h"
 
+#define PERF_OLDEST_VERSION "5.10"
 #define PERF_DEFAULT_FREQUENCY_HZ 997
 
 enum call_graph { CALL_GRAPH_NONE, CALL_GRAPH_FP, CALL_GRAPH_DWARF, CALL_GRAPH_LBR };

@@ -4,35 +4,104 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <limits.h>
+#include <mntent.h>
 #include <stdlib.h>
 #include <sys/mount.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "sys/files.h"
+#include "ui/log.h"
 
 #define FORMAT_LIMIT_BYTES ((size_t)1 << 20)
+#define USUAL_PATH "/sys/kernel/tracing"
+#define DEBUGFS_PATH "/sys/kernel/debug/tracing"
 
-static const char *const mount_points[] = { "/sys/kernel/tracing", "/sys/kernel/debug/tracing" };
+/* From linux/mount.h, which older C libraries cannot include beside sys/mount.h. */
+enum { CLOSE_ON_EXEC = 1, CREATE_SUPERBLOCK = 6 };
+
+static char root[PATH_MAX] = USUAL_PATH;
+static int detached_fd;
+
+/* Makes path the root, if we can read the tracepoints there. */
+static bool use(const char *path)
+{
+	char events[PATH_MAX + sizeof("/events")];
+
+	snprintf(events, sizeof(events), "%s/events", path);
+	if (faccessat(AT_FDCWD, events, R_OK, AT_EACCESS) < 0)
+		return false;
+	if (path != root)
+		text_copy(text_of(path), root, sizeof(root));
+	return true;
+}
+
+static bool use_existing_mount(void)
+{
+	FILE *mounts = setmntent("/proc/mounts", "re");
+	bool found = false;
+
+	if (!mounts)
+		return false;
+	for (const struct mntent *mount; !found && (mount = getmntent(mounts));)
+		found = !strcmp(mount->mnt_type, "tracefs") && use(mount->mnt_dir);
+	endmntent(mounts);
+	return found;
+}
+
+/* A mount that is in no directory, and goes with its last descriptor. Since Linux 5.2. */
+static bool use_detached_mount(void)
+{
+#ifdef SYS_fsopen
+	int context = (int)syscall(SYS_fsopen, "tracefs", CLOSE_ON_EXEC);
+	char path[32];
+	int fd = -1;
+
+	if (context >= 0 && syscall(SYS_fsconfig, context, CREATE_SUPERBLOCK, NULL, NULL, 0) == 0)
+		fd = (int)syscall(SYS_fsmount, context, CLOSE_ON_EXEC, 0);
+	file_close(&context);
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
+	if (use(path)) {
+		detached_fd = fd;
+		return true;
+	}
+	file_close(&fd);
+#endif
+	return false;
+}
 
 const char *tracefs_find(struct error *error)
 {
-	char events[64];
+	int failure;
 
-	for (size_t i = 0; i < COUNT_OF(mount_points); i++) {
-		snprintf(events, sizeof(events), "%s/events", mount_points[i]);
-		if (faccessat(AT_FDCWD, events, R_OK, AT_EACCESS) == 0)
-			return mount_points[i];
+	if (use(root) || use_existing_mount() || use_detached_mount())
+		return root;
+	failure = mount("tracefs", USUAL_PATH, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "") ?
+			  errno :
+			  0;
+
+	/* debugfs mounts it for whoever looks. */
+	if (use(USUAL_PATH) || use(DEBUGFS_PATH)) {
+		log_info("tracefs is now mounted on %s, and stays there", root);
+		return root;
 	}
-	if (mount("tracefs", mount_points[0], "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, "") == 0)
-		return mount_points[0];
+	if (!failure)
+		umount(USUAL_PATH);
+	errno = failure ?: EACCES;
 	if (errno == ENOENT || errno == ENODEV)
 		error_set(error, "this kernel has no tracepoints; it needs CONFIG_EVENT_TRACING");
 	else if (geteuid() != 0)
-		error_set(error, "no permission to read tracepoints in %s; run as root",
-			  mount_points[0]);
+		error_set(error,
+			  "no permission to read tracepoints in " USUAL_PATH "; run as root");
 	else
-		error_errno(error, "cannot mount tracefs on %s", mount_points[0]);
+		error_errno(error, "cannot mount tracefs on " USUAL_PATH);
 	return NULL;
+}
+
+const char *tracefs_for_child(int *fd)
+{
+	*fd = detached_fd;
+	return root;
 }
 
 /* The path of the format file of the first tracepoint that matches, or NULL. */
@@ -40,13 +109,12 @@ static char *find_format(const char *event)
 {
 	struct text name = text_of(event);
 	struct text group = text_cut(&name, ':');
-	char pattern[PATH_MAX];
+	char pattern[2 * PATH_MAX];
 	struct error ignored;
-	const char *root = tracefs_find(&ignored);
 	glob_t found;
 	char *path;
 
-	if (!root || !group.length || !name.length || strchr(event, '/'))
+	if (!tracefs_find(&ignored) || !group.length || !name.length || strchr(event, '/'))
 		return NULL;
 	snprintf(pattern, sizeof(pattern), "%s/events/%.*s/%.*s/format", root, TEXT_ARGS(group),
 		 TEXT_ARGS(name));

@@ -5,8 +5,14 @@
 
 #include "sys/buffer.h"
 
-/* Its mount point, or NULL. Like perf, this mounts it if it is not mounted. */
+/*
+ * Its path, or NULL. Where it is not mounted, this makes a mount that only we and our perfs see;
+ * failing that, an ordinary one, which it logs.
+ */
 const char *tracefs_find(struct error *error);
+
+/* The path that was found last, or the usual one. *fd is 0, or what a child must inherit for it. */
+const char *tracefs_for_child(int *fd);
 
 /* Whether "GROUP:NAME" is a tracepoint here; the name may hold wildcards. */
 bool tracefs_has_event(const char *event);

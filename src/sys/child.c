@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -100,14 +101,15 @@ static void close_between(unsigned first, unsigned last)
 		close((int)first);
 }
 
-static void close_others(const int keep_fds[2])
+static void close_others(const struct child_plan *plan)
 {
-	unsigned low = (unsigned)MAX(MIN(keep_fds[0], keep_fds[1]), STDERR_FILENO);
-	unsigned high = (unsigned)MAX(MAX(keep_fds[0], keep_fds[1]), STDERR_FILENO);
-
-	close_between(STDERR_FILENO + 1, low - 1);
-	close_between(low + 1, high - 1);
-	close_between(high + 1, ~0U);
+	for (unsigned kept = STDERR_FILENO, next; kept < INT_MAX; kept = next) {
+		next = ~0U;
+		for (size_t i = 0; i < COUNT_OF(plan->keep_fds); i++)
+			if ((unsigned)plan->keep_fds[i] > kept)
+				next = MIN(next, (unsigned)plan->keep_fds[i]);
+		close_between(kept + 1, next - 1);
+	}
 }
 
 static _Noreturn void become_child(const struct child_plan *plan, const struct channel *channels,
@@ -118,7 +120,7 @@ static _Noreturn void become_child(const struct child_plan *plan, const struct c
 	if (!failure && !plan->argv) {
 		close(channels[EXEC].theirs);
 		if (plan->close_others)
-			close_others(plan->keep_fds);
+			close_others(plan);
 		_exit(plan->in_child(plan->context));
 	}
 	if (!failure && plan->in_child)
@@ -214,6 +216,9 @@ static void hear(struct child *child)
 		ssize_t got;
 
 		if (used == sizeof(child->last_words) - 1) {
+			if (!*child->first_words)
+				text_copy(text_of(child->last_words), child->first_words,
+					  sizeof(child->first_words));
 			used -= half;
 			memmove(child->last_words, child->last_words + half, used + 1);
 		}

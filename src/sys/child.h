@@ -27,7 +27,7 @@ struct child_plan {
 	const char *program;		/* looked up in PATH; NULL for argv[0] */
 	const char *const *environment; /* each "NAME=value" replaces or adds to ours */
 	struct child_stream in, out, err;
-	int keep_fds[2];   /* further descriptors to inherit; 0 is none */
+	int keep_fds[3];   /* further descriptors to inherit; 0 is none */
 	bool close_others; /* without argv: closes what an exec would have closed, and more */
 	bool same_group;   /* stays in our process group, and so hears the terminal's Ctrl-C */
 	bool without_wait; /* a failed exec shows later, as a failed child */
@@ -59,6 +59,7 @@ struct child {
 	int exec_errno;
 	char program[256];
 	char last_words[2048];
+	char first_words[256]; /* once they have gone from last_words */
 };
 
 /* A failed exec leaves its errno in error->number. */
@@ -77,6 +78,12 @@ void child_abandon(struct child *child);
 
 /* Sends the signal, waits for grace_ns, and kills the child if it is still there. */
 void child_stop(struct child *child, int number, int64_t grace_ns);
+
+/* How its standard error began. */
+static inline const char *child_first_words(const struct child *child)
+{
+	return *child->first_words ? child->first_words : child->last_words;
+}
 
 /* 0 if the ended child succeeded; otherwise says how "name" ended, with its last words. */
 int child_result(struct child *child, const char *name, struct error *error);

@@ -20,7 +20,7 @@ ask() {
 
 need_uprobes() {
 	need_perf
-	poor-perf ask >/dev/null
+	mountpoint -q "${PROBES%/*}" || mount -t tracefs tracefs "${PROBES%/*}"
 	[[ -w $PROBES ]] || missing "this kernel has no uprobes"
 }
 
