@@ -143,17 +143,19 @@ static struct text parse_event(struct fields *fields)
 }
 
 /* The counter's running time, and its share of the whole. Every count has them since perf 4.1. */
-static bool parse_share(struct fields *fields, double *percent)
+static bool parse_share(struct fields *fields, struct stat_line *parsed)
 {
+	double *percent = &parsed->counted_percent;
 	size_t first = fields->next;
 
 	if (is_digits(next_field(fields))) {
+		parsed->running_ns = to_number(fields->at[first]);
 		*percent = parse_number(fields);
 		if (!isnan(*percent) && !is_digits(fields_since(fields, first + 1)) &&
 		    (fields->separator != ',' || *percent <= 100))
 			return true;
 	}
-	*percent = NAN;
+	*percent = parsed->running_ns = NAN;
 	fields->next = first;
 	return false;
 }
@@ -174,7 +176,7 @@ static void parse_cgroup_and_share(struct fields *fields, struct stat_line *pars
 {
 	size_t first = fields->next;
 
-	while (fields->next < fields->count && !parse_share(fields, &parsed->counted_percent)) {
+	while (fields->next < fields->count && !parse_share(fields, parsed)) {
 		if (!skip_variance(fields))
 			parsed->cgroup = fields_since(fields, first);
 	}
@@ -182,16 +184,38 @@ static void parse_cgroup_and_share(struct fields *fields, struct stat_line *pars
 
 static void parse_metric(struct fields *fields, struct stat_line *parsed)
 {
+	struct text field;
+
 	while (fields->next < fields->count && !peek_field(fields, 0).length)
 		fields->next++;
-	parsed->metric_value = to_number(text_trim(next_field(fields)));
+	field = text_trim(next_field(fields));
+	parsed->metric_value = to_number(field);
 	if (!isnan(parsed->metric_value))
 		parsed->metric = text_trim(next_field(fields));
+	else if (fields->next == fields->count && text_contains(field, "  "))
+		parsed->metric = field;
+}
+
+/*
+ * Without a unit, a clock is in milliseconds from an old perf, and in nanoseconds from some new
+ * ones. It counts about as long as it runs, which tells them apart.
+ */
+static void scale_clock(struct stat_line *parsed)
+{
+	if (parsed->unit.length || !(parsed->value > parsed->running_ns / 1000) ||
+	    !parsed->running_ns ||
+	    !(text_contains(parsed->event, "task-clock") ||
+	      text_contains(parsed->event, "cpu-clock")))
+		return;
+	parsed->value /= MILLISECOND_NS;
+	parsed->unit = TEXT("msec");
 }
 
 static bool parse_fields(struct fields *fields, struct stat_line *parsed)
 {
-	*parsed = (struct stat_line){ .value = NAN, .counted_percent = NAN, .metric_value = NAN };
+	*parsed = (struct stat_line){
+		.value = NAN, .running_ns = NAN, .counted_percent = NAN, .metric_value = NAN
+	};
 	parsed->time_ns = parse_time(fields);
 	if (!parse_place(fields, parsed) || fields->next + 2 > fields->count)
 		return false;
@@ -214,6 +238,7 @@ static bool parse_fields(struct fields *fields, struct stat_line *parsed)
 	    memchr(parsed->cgroup.bytes, fields->separator, parsed->cgroup.length))
 		return false;
 	parse_metric(fields, parsed);
+	scale_clock(parsed);
 	return true;
 }
 

@@ -17,9 +17,10 @@ struct stat_line {
 	struct text unit;
 	double value; /* as perf scaled it: to its unit, and up to the whole time */
 	bool unsupported;
+	double running_ns;
 	double counted_percent; /* of the time, when events are multiplexed */
 	struct text metric;	/* what perf derived, as "%  tma_retiring" */
-	double metric_value;
+	double metric_value; /* perf leaves it out if it is negative, or an event was not counted */
 };
 
 /* False if the line is something else. *separator starts as 0, and remembers the one found. */

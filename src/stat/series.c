@@ -23,6 +23,7 @@ void series_free(struct series *series)
 	tally_free(&series->tally);
 	buffer_free(&series->partial_line);
 	metric_only_free(&series->metric_only);
+	repetition_free(&series->repetition);
 }
 
 static double interval_seconds(const struct series *series)
@@ -43,6 +44,7 @@ void series_close_interval(struct series *series)
 	series->previous_interval_lines = series->interval_lines;
 	series->interval_lines = 0;
 	series->duration_ns = 0;
+	repetition_free(&series->repetition);
 }
 
 int64_t series_timeout_ns(const struct series *series)
@@ -57,15 +59,19 @@ int64_t series_timeout_ns(const struct series *series)
 		       SHORT_INTERVAL_TIMEOUT_NS;
 }
 
-/* Without intervals, the length is duration_time, or else the clock's count / "CPUs utilized". */
+/*
+ * Without intervals, the length is duration_time, or else the clock's count / "CPUs utilized".
+ * The "CPUs_utilized" of perf 7 has only one decimal, which is too coarse for that.
+ */
 static void note_duration(struct series *series, const struct stat_line *parsed)
 {
 	double ns = NAN;
 
-	if (text_starts_with(parsed->event, "duration_time"))
+	if (text_starts_with(parsed->event, "duration_time") ||
+	    text_starts_with(parsed->event, "tool/duration_time"))
 		ns = parsed->value;
 	else if (!series->duration_ns && !series->untimed_ns && text_is(parsed->unit, "msec") &&
-		 parsed->metric_value >= 0.1 && text_starts_with(parsed->metric, "CPUs"))
+		 parsed->metric_value >= 0.1 && text_is(parsed->metric, "CPUs utilized"))
 		ns = parsed->value * (double)MILLISECOND_NS / parsed->metric_value;
 	if (ns > 0 && ns < (double)INT64_MAX)
 		series->duration_ns = (int64_t)ns;
@@ -87,6 +93,7 @@ static int add_parsed(struct series *series, const struct stat_line *parsed, str
 		series->time_ns = parsed->time_ns;
 	}
 	note_duration(series, parsed);
+	repetition_note(&series->repetition, parsed);
 	series->interval_lines++;
 	return tally_add(&series->tally, parsed, error);
 }
@@ -97,13 +104,42 @@ static void skip_line(struct series *series)
 		series->first_skipped_line = series->lines;
 }
 
+/* Adds the lines that were held: as a run of their own if they are a whole one. */
+static int add_held_lines(struct series *series, bool may_be_run, struct error *error)
+{
+	bool is_run = may_be_run && repetition_is_whole(&series->repetition);
+	struct buffer lines = repetition_take_lines(&series->repetition);
+	struct stat_line parsed;
+	int result = 0;
+
+	if (is_run)
+		series_close_interval(series);
+	for (struct text rest = buffer_text(&lines); result == 0 && rest.length;)
+		if (stat_line_parse(text_cut(&rest, '\n'), &series->separator, &parsed))
+			result = add_parsed(series, &parsed, error);
+	buffer_free(&lines);
+	return result;
+}
+
+static int add_or_hold(struct series *series, struct text line, const struct stat_line *parsed,
+		       struct error *error)
+{
+	struct repetition *repetition = &series->repetition;
+
+	if (repetition_hold(repetition, line, parsed))
+		return 0;
+	if (add_held_lines(series, repetition_begins_with(repetition, parsed), error) < 0)
+		return -1;
+	return repetition_hold(repetition, line, parsed) ? 0 : add_parsed(series, parsed, error);
+}
+
 static int add_count_line(struct series *series, struct text line, struct error *error)
 {
 	struct stat_line parsed;
 
 	if (!stat_line_parse(line, &series->separator, &parsed))
 		skip_line(series);
-	else if (add_parsed(series, &parsed, error) < 0)
+	else if (add_or_hold(series, line, &parsed, error) < 0)
 		return error_prefix(error, "line %" PRId64, series->lines);
 	return 0;
 }
@@ -129,6 +165,8 @@ static int add_line(struct series *series, struct text line, struct error *error
 	series->lines++;
 	text_skip(&line, BYTE_ORDER_MARK);
 	if (text_starts_with(line, "# started on")) {
+		if (add_held_lines(series, true, error) < 0)
+			return -1;
 		series_close_interval(series);
 		series->time_ns = STAT_LINE_UNTIMED;
 		metric_only_free(&series->metric_only);
@@ -175,6 +213,8 @@ int series_end(struct series *series, struct error *error)
 		series->lines++;
 		skip_line(series);
 	}
+	if (add_held_lines(series, true, error) < 0)
+		return -1;
 	series_close_interval(series);
 	if (!series->tally.interval)
 		return error_set(error, "it holds no counts; save them with %s",

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "stat/metric_only.h"
+#include "stat/repetition.h"
 #include "stat/tally.h"
 #include "sys/buffer.h"
 
@@ -12,7 +13,7 @@ struct series {
 	struct tally_listener listener;
 	int64_t untimed_ns; /* the length of a run without intervals, if the user knows it */
 
-	int64_t time_ns; /* the end of the latest interval, or READING_UNTIMED */
+	int64_t time_ns; /* the end of the latest interval, or STAT_LINE_UNTIMED */
 	int64_t lines;
 	int64_t skipped_lines; /* lines that are not perf stat's */
 	int64_t first_skipped_line;
@@ -20,6 +21,7 @@ struct series {
 	struct buffer partial_line;
 	char separator;
 	struct metric_only metric_only;
+	struct repetition repetition;
 	int64_t start_ns;
 	int64_t duration_ns;
 	size_t interval_lines;

@@ -194,3 +194,42 @@ figures() {
 	assert_cell syscalls:sys_enter_getpgid 1000
 	refute_regex "$stderr" 'passed over'
 }
+
+@test "task-clock without a unit is in nanoseconds or milliseconds, as its running time shows" {
+	local count
+	for count in 500000000:250000000 500.000000:250.000000; do
+		printf '%s.000000000,%s,,task-clock,%s,100.00,,\n' 1 '<not counted>' 0 \
+			2 "${count%:*}" 500000000 3 "${count#*:}" 250000000 >saved
+		run -0 --separate-stderr poor-perf stat --csv --input saved
+		assert_cell cpu_ms 500.00 '^2\.000'
+		assert_cell cpu_ms 750.00
+		assert_cell utilisation_percent 25.0
+	done
+}
+
+@test "a run's length is perf 7's tool/duration_time/, and never its rounded CPUs_utilized" {
+	echo '140.00,msec,task-clock,140000000,100.00,0.1,CPUs  CPUs_utilized' >saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	assert_cell seconds ''
+	echo '1000000000,,tool/duration_time/,1,100.00,,' >>saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	assert_cell utilisation_percent 14.0
+}
+
+@test "the runs of -r 0 are added up, but not an event that is in two groups" {
+	printf 'CPU%s;%s;;%s;1000;100.00;;\n' 0 1 faults 1 2 faults 0 10 cs 1 20 cs >once
+	cat once once once >saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	assert_cell context_switches 30 '^total.*CPU0'
+	assert_cell page_faults 6 '^total.*CPU1'
+	refute_regex "$stderr" repeat
+
+	local events
+	for events in 'faults cs faults branches' 'faults faults cs' 'faults cs faults cs cycles' \
+		'faults cs faults'; do
+		tr ' ' '\n' <<<"$events" | sed 's/.*/5;;&;1000;100.00;;/' >saved
+		run -0 --separate-stderr poor-perf stat --csv --input saved
+		assert_cell page_faults 5
+		assert_regex "$stderr" 'repeat an event'
+	done
+}
