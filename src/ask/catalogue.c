@@ -11,6 +11,12 @@
 
 #define ASK_CPU_INSTEAD "`poor-perf ask cpu` shows where the time goes, waiting for memory included"
 
+/* Zen counts its level 3 outside the cores. A core counts the loads that it got from DRAM. */
+#define ZEN_5_DRAM "ls_dmnd_fills_from_sys.dram_io_all"
+#define ZEN_4_DRAM "ls_dmnd_fills_from_sys.dram_io_near,ls_dmnd_fills_from_sys.dram_io_far"
+#define ZEN_3_DRAM "ls_dmnd_fills_from_sys.mem_io_local,ls_dmnd_fills_from_sys.mem_io_remote"
+#define ZEN_2_DRAM "ls_refills_from_sys.ls_mabresp_lcl_dram,ls_refills_from_sys.ls_mabresp_rmt_dram"
+
 /* The threshold at which Intel's top-down method calls a workload memory-bound. */
 #define MEMORY_BOUND_PERCENT 20
 
@@ -65,19 +71,24 @@ const struct question questions[] = {
 		.parts = { { .title = "Level 1 misses",
 			     .noun = "samples",
 			     .source = FROM_HARDWARE,
-			     .events = { "L1-dcache-load-misses" },
+			     /* Most CPUs; Intel's small cores; ARM */
+			     .events = { "L1-dcache-load-misses", "mem_load_uops_retired.l1_miss",
+					 "l1d_cache_refill" },
 			     .unit = UNIT_EVENTS },
 			   { .title = "Level 2 misses",
 			     .noun = "samples",
 			     .source = FROM_HARDWARE,
-			     /* Intel, AMD, ARM */
+			     /* Intel's big and small cores; AMD; ARM */
 			     .events = { "l2_rqsts.demand_data_rd_miss",
+					 "mem_load_uops_retired.l2_miss",
 					 "l2_cache_req_stat.ls_rd_blk_c", "l2d_cache_refill" },
 			     .unit = UNIT_EVENTS },
 			   { .title = "Last-level misses",
 			     .noun = "samples",
 			     .source = FROM_HARDWARE,
-			     .events = { "LLC-load-misses", "cache-misses" },
+			     /* Not "cache-misses", which is level 2 on AMD and level 1 on ARM. */
+			     .events = { "LLC-load-misses", "longest_lat_cache.miss", ZEN_5_DRAM,
+					 ZEN_4_DRAM, ZEN_3_DRAM, ZEN_2_DRAM, "ll_cache_miss_rd" },
 			     .unit = UNIT_EVENTS } },
 		.needs = "hardware counters for the caches",
 		.instead = ASK_CPU_INSTEAD,
@@ -88,16 +99,17 @@ const struct question questions[] = {
 		.parts = { { .title = "Cycles stalled on memory",
 			     .noun = "samples",
 			     .source = FROM_HARDWARE,
-			     /* Intel from Golden Cove, Broadwell and Ivy Bridge on; AMD; ARM */
+			     /* Intel's big cores, newest first, then its small ones; AMD; ARM */
 			     .events = { "exe_activity.bound_on_loads",
 					 "cycle_activity.stalls_mem_any",
 					 "cycle_activity.stalls_ldm_pending",
+					 "mem_bound_stalls_load.all", "mem_bound_stalls.load",
 					 "ex_no_retire.load_not_complete", "stall_backend_mem" },
 			     .unit = UNIT_EVENTS },
 			   { .title = "All cycles",
 			     .noun = "samples",
 			     .source = FROM_HARDWARE,
-			     .events = { "cycles" },
+			     .events = { "cycles", "cpu_cycles" },
 			     .unit = UNIT_EVENTS,
 			     .is_baseline = true } },
 		.needs = "a hardware counter for memory stalls",

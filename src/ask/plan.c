@@ -6,6 +6,7 @@
 
 #include "analysis/waits.h"
 #include "perf/interpreter.h"
+#include "perf/pmu.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
 #include "perf/workload.h"
@@ -66,18 +67,91 @@ static void choose_tracepoints(struct plan *plan, const struct part *part, struc
 			args_add(&plan->events[index_of(plan, part)], *event);
 }
 
+/* Adds all the events of the list "a,b", or none. pmu may be NULL. Answers as trial_event(). */
+static int add_if_counted(const char *perf, const char *pmu, const char *list, struct args *events,
+			  struct error *error)
+{
+	struct args named = { 0 };
+	int found = 1;
+
+	for (struct text rest = text_of(list); found > 0 && rest.length;) {
+		struct text event = text_cut(&rest, ',');
+
+		if (pmu)
+			args_printf(&named, "%s/%.*s/", pmu, TEXT_ARGS(event));
+		else
+			args_printf(&named, "%.*s", TEXT_ARGS(event));
+		found = trial_event(perf, named.argv[named.count - 1], error);
+	}
+	if (found > 0)
+		args_add_all(events, (const char *const *)named.argv);
+	args_free(&named);
+	return found;
+}
+
+static int choose_counter(struct plan *plan, const struct part *part, const char *pmu,
+			  struct error *error)
+{
+	int found = 0;
+
+	for (const char *const *list = part->events; !found && *list; list++)
+		found = add_if_counted(plan->request->perf, pmu, *list,
+				       &plan->events[index_of(plan, part)], error);
+	if (!found)
+		error_set(error, "perf finds no such counter here");
+	return found;
+}
+
+/* Whether an earlier part has an event on that PMU. */
+static bool counts_on(const struct plan *plan, const char *pmu)
+{
+	for (const struct args *events = plan->events; events < plan->events + QUESTION_PARTS_MAX;
+	     events++)
+		for (size_t i = 0; i < events->count; i++) {
+			struct text event = text_of(events->argv[i]);
+
+			if (text_is(text_cut(&event, '/'), pmu))
+				return true;
+		}
+	return false;
+}
+
+/*
+ * Each kind of core has events of its own, and perf record fails if it is asked for one that a kind
+ * lacks. A baseline covers only the kinds that the other parts cover, or the ratio would be too
+ * low.
+ */
+static int choose_hybrid_counters(struct plan *plan, const struct part *part,
+				  const struct args *pmus, struct error *error)
+{
+	struct buffer lacking = { 0 };
+	int found = 0;
+
+	error_set(error, "perf finds no such counter here");
+	for (size_t i = 0; found >= 0 && i < pmus->count; i++) {
+		if (part->is_baseline && !counts_on(plan, pmus->argv[i]))
+			continue;
+		found = choose_counter(plan, part, pmus->argv[i], error);
+		if (!found)
+			buffer_printf(&lacking, "%s %s", lacking.length ? "," : "no counter on",
+				      pmus->argv[i]);
+	}
+	if (lacking.length && plan->events[index_of(plan, part)].count)
+		omit(plan, part->title, buffer_string(&lacking));
+	buffer_free(&lacking);
+	return found;
+}
+
 static int choose_hardware(struct plan *plan, const struct part *part, struct error *error)
 {
-	for (const char *const *event = part->events; *event; event++) {
-		int found = trial_event(plan->request->perf, *event, error);
+	struct args pmus = { 0 };
+	int found;
 
-		if (found > 0)
-			args_add(&plan->events[index_of(plan, part)], *event);
-		if (found)
-			return found;
-	}
-	error_set(error, "perf finds no such counter here");
-	return 0;
+	pmu_list_cores(&pmus);
+	found = pmus.count > 1 ? choose_hybrid_counters(plan, part, &pmus, error) :
+				 choose_counter(plan, part, NULL, error);
+	args_free(&pmus);
+	return found;
 }
 
 /* Looks in the current directory, then in PATH. It may be a library, so need not be executable. */

@@ -8,12 +8,12 @@
 #include "profile/sample.h"
 
 #define QUESTION_PARTS_MAX 3
-#define PART_EVENTS_MAX 8
+#define PART_EVENTS_MAX 10
 #define PART_GROUPINGS_MAX 2
 
 enum source {
 	FROM_DEFAULT_EVENT, /* sampled at a frequency */
-	FROM_HARDWARE,	    /* likewise: the first of the events that the CPU has */
+	FROM_HARDWARE,	    /* likewise: the first that each kind of core has; "a,b" is a sum */
 	FROM_SOFTWARE,	    /* every occurrence */
 	FROM_TRACEPOINTS,   /* every occurrence of each that the kernel has */
 	FROM_OPERAND,	    /* every occurrence of what the user named */

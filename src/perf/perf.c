@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "perf/pmu.h"
 #include "perf/tracefs.h"
 #include "sys/clock.h"
 #include "sys/files.h"
@@ -211,17 +212,13 @@ bool perf_record_takes(const char *perf, const char *option)
 
 const char *perf_default_event(void)
 {
-	/* A core PMU, under the names that x86 and ARM give it, that knows how to count cycles. */
-	static const char *const signs[] = {
-		"/sys/bus/event_source/devices/cpu/events/cpu-cycles",
-		"/sys/bus/event_source/devices/cpu_core/events/cpu-cycles",
-		"/sys/bus/event_source/devices/armv8_pmuv3_0/events/cpu_cycles",
-	};
+	struct args cores = { 0 };
+	bool has_counters;
 
-	for (size_t i = 0; i < COUNT_OF(signs); i++)
-		if (access(signs[i], F_OK) == 0)
-			return "cycles";
-	return "cpu-clock";
+	pmu_list_cores(&cores);
+	has_counters = cores.count;
+	args_free(&cores);
+	return has_counters ? "cycles" : "cpu-clock";
 }
 
 const char *perf_call_graph_name(enum call_graph call_graph)

@@ -47,7 +47,7 @@ static const char *const names[QUANTITY_COUNT] = {
 
 	/* Our own name comes first; it is also Intel's, after "tma_". The others are AMD's. */
 	[RETIRING] = "retiring",
-	[HEAVY_OPERATIONS] = "heavy_operations retiring_microcode",
+	[HEAVY_OPERATIONS] = "heavy_operations retiring_microcode retiring_from_microcode",
 	[LIGHT_OPERATIONS] = "light_operations",
 	[BAD_SPECULATION] = "bad_speculation",
 	[BRANCH_MISPREDICTS] = ("branch_mispredicts bad_speculation_mispredicts "
@@ -88,7 +88,6 @@ static const struct ratio {
 	{ BRANCH_MISS_PERCENT, BRANCH_MISSES, BRANCHES, 100 },
 	{ L1_HIT_PERCENT, L1_MISSES, L1_LOADS, HIT_RATE },
 	{ LLC_HIT_PERCENT, LLC_MISSES, LLC_LOADS, HIT_RATE },
-	{ LLC_HIT_PERCENT, CACHE_MISSES, CACHE_REFERENCES, HIT_RATE },
 	{ MISSES_PER_THOUSAND, CACHE_MISSES, INSTRUCTIONS, 1000 },
 	{ READ_MB_PER_SECOND, READ_BYTES, SECONDS, 1e-6 },
 	{ WRITE_MB_PER_SECOND, WRITE_BYTES, SECONDS, 1e-6 },
@@ -155,14 +154,16 @@ static void set_if_unknown(double *value, double fallback)
 		*value = fallback;
 }
 
-static void derive_slots(double *values)
+static void derive_slots(double *values, unsigned *cores)
 {
 	double sum = values[RETIRING_SLOTS] + values[BAD_SPECULATION_SLOTS] +
 		     values[FRONTEND_SLOTS] + values[BACKEND_SLOTS];
 
 	/* Ice Lake and later give eight-bit fractions, which need not add up to the slots. */
-	if (!isnan(sum))
+	if (!isnan(sum)) {
 		values[ALL_SLOTS] = sum;
+		cores[ALL_SLOTS] = cores[RETIRING_SLOTS];
+	}
 	set_if_unknown(&values[BAD_SPECULATION_SLOTS],
 		       remainder_of(values[ISSUED_SLOTS] + values[RECOVERY_SLOTS],
 				    values[RETIRING_SLOTS]));
@@ -199,11 +200,18 @@ static double ratio_value(const struct ratio *ratio, const double *values)
 	return ratio->scale * divide(dividend, divisor);
 }
 
-void quantity_derive(double values[QUANTITY_COUNT])
+static bool is_of_same_cores(const struct ratio *ratio, const unsigned *cores)
 {
-	derive_slots(values);
+	return !cores[ratio->dividend] || !cores[ratio->divisor] ||
+	       cores[ratio->dividend] == cores[ratio->divisor];
+}
+
+void quantity_derive(double values[QUANTITY_COUNT], unsigned cores[QUANTITY_COUNT])
+{
+	derive_slots(values, cores);
 	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++)
-		set_if_unknown(&values[ratio->result], ratio_value(ratio, values));
+		if (is_of_same_cores(ratio, cores))
+			set_if_unknown(&values[ratio->result], ratio_value(ratio, values));
 	derive_bottleneck(values);
 	set_if_unknown(&values[BUSY_MS], values[TASK_MS]);
 	values[TOTAL_MB_PER_SECOND] = values[READ_MB_PER_SECOND] + values[WRITE_MB_PER_SECOND];

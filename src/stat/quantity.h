@@ -91,8 +91,11 @@ bool quantity_is_sum(enum quantity quantity);
 /* The factor from a count in perf's unit to the quantity; NAN if the unit does not fit. */
 double quantity_scale(enum quantity quantity, struct text unit);
 
-/* Fills in whatever follows from the values that are known. */
-void quantity_derive(double values[QUANTITY_COUNT]);
+/*
+ * Fills in whatever follows from the values that are known. cores has a bit for each kind of core
+ * that a value covers, or 0 if that is not known; values of different kinds have no ratio.
+ */
+void quantity_derive(double values[QUANTITY_COUNT], unsigned cores[QUANTITY_COUNT]);
 
 /* "backend_bound", for a value of BOTTLENECK. */
 struct text quantity_bottleneck_name(double bottleneck);

@@ -212,6 +212,14 @@ const struct set *set_guess(const struct tally *tally)
 	return best;
 }
 
+static bool supports_all(const struct tally *tally)
+{
+	for (size_t i = 0; i < tally->counters.count; i++)
+		if (!((struct counter *)hashmap_value(&tally->counters, i))->supported)
+			return false;
+	return true;
+}
+
 /*
  * 1 if the list works, 0 if not, -1 if perf cannot run. perf's exit status is not enough: it is 0
  * on "<not supported>", and perf 6.1 counts its default events in place of an unknown metric.
@@ -228,6 +236,11 @@ static int try_event_list(const struct set *set, const struct event_list *candid
 	series_init(&series);
 	if (result > 0)
 		result = series_feed(&series, buffer_text(&output), error) < 0 ? -1 : 1;
+
+	/* A metric's name is printed even if it has no value, for lack of an event or only of time.
+	 */
+	if (result > 0 && !strcmp(candidate->option, "-M"))
+		result = supports_all(&series.tally);
 	tally_possible(&series.tally, possible);
 	series_free(&series);
 	buffer_free(&output);

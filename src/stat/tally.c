@@ -1,5 +1,6 @@
 #include "stat/tally.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,8 +13,8 @@
 /* The most that rounded percentages of one whole add up to. */
 #define WHOLE_PERCENT 100.5
 
-static const char *const hybrid_pmus[] = { "cpu_core/", "cpu_atom/", "cpu_lowpower/",
-					   "armv8_",	"armv9_",    "apple_" };
+static const char *const hybrid_pmus[] = { "cpu_core/", "cpu_atom/", "cpu_lowpower/", "armv",
+					   "apple_" };
 
 struct mean {
 	double sum;
@@ -28,6 +29,7 @@ struct cell {
 	int shares;
 	double least_percent;
 
+	unsigned cores; /* the kinds that have the event */
 	struct mean total;
 	struct mean total_percent;
 };
@@ -44,6 +46,7 @@ struct row {
 struct source {
 	uint32_t row;
 	uint32_t counter;
+	unsigned core; /* the bit of its kind; 0 unless the CPU is hybrid */
 	int64_t intervals;
 };
 
@@ -61,6 +64,7 @@ void tally_free(struct tally *tally)
 	hashmap_free(&tally->counters);
 	hashmap_free(&tally->rows);
 	hashmap_free(&tally->sources);
+	hashmap_free(&tally->pmus);
 }
 
 static void mean_add(struct mean *mean, double value, double weight)
@@ -87,6 +91,14 @@ static bool is_hybrid(struct text event)
 		if (text_starts_with(event, hybrid_pmus[i]))
 			return text_contains(event, "/");
 	return false;
+}
+
+static unsigned core_bit(struct tally *tally, struct text event)
+{
+	if (!is_hybrid(event))
+		return 0;
+	return 1U << hashmap_add(&tally->pmus, text_cut(&event, '/')) %
+			     (CHAR_BIT * sizeof(unsigned));
 }
 
 /* "cpu_atom/cycles/u" and "cpu_atom/cycles:u/" become "cycles:u"; "cs [software]" becomes "cs". */
@@ -177,6 +189,7 @@ static struct source *find_source(struct tally *tally, const struct stat_line *l
 		return source;
 	source->row = hashmap_add(&tally->rows, (struct text){ key, row_length });
 	source->counter = find_counter(tally, line, metric);
+	source->core = core_bit(tally, line->event);
 	if (tally->counters.count <= TALLY_COUNTERS_MAX && tally->rows.count <= TALLY_ROWS_MAX &&
 	    tally->sources.count <= SOURCES_MAX)
 		return source;
@@ -220,6 +233,8 @@ static int add_count(struct tally *tally, const struct stat_line *line, bool met
 	while (row->cell_count <= source->counter)
 		(void)MEMORY_PUSH(row->cells, row->cell_count, row->cell_capacity);
 	counter_at(tally, source->counter)->supported |= !line->unsupported;
+	if (!line->unsupported)
+		row->cells[source->counter].cores |= source->core;
 	cell_add(&row->cells[source->counter], line);
 	return 0;
 }
@@ -258,14 +273,15 @@ int tally_add(struct tally *tally, const struct stat_line *line, struct error *e
 static struct count cell_count(const struct tally *tally, const struct cell *cell, bool metric)
 {
 	struct count count = { cell->parts ? cell->sum : NAN,
-			       cell->shares ? cell->least_percent : NAN };
+			       cell->shares ? cell->least_percent : NAN, cell->cores };
 
 	if (metric && cell->parts)
 		count.value /= cell->parts;
 	else if (cell->shares > 1 && !tally->watches_cpus && cell->by_share.weight > 0 &&
 		 cell->by_share.weight <= WHOLE_PERCENT)
 		count = (struct count){ mean_of(cell->by_share),
-					cell->by_share.weight < 100 ? cell->by_share.weight : 100 };
+					cell->by_share.weight < 100 ? cell->by_share.weight : 100,
+					cell->cores };
 	return count;
 }
 
@@ -279,11 +295,13 @@ static void begin_result(const struct tally *tally, size_t row, double seconds,
 		result->values[i] = NAN;
 	result->values[SECONDS] = seconds;
 	for (size_t i = 0; i < tally->counters.count; i++)
-		result->counts[i] = (struct count){ NAN, NAN };
+		result->counts[i] = (struct count){ NAN, NAN, 0 };
 }
 
 static void finish_result(const struct tally *tally, struct result *result)
 {
+	unsigned cores[QUANTITY_COUNT] = { 0 };
+
 	for (size_t i = 0; i < tally->counters.count; i++) {
 		const struct counter *counter = counter_at(tally, i);
 		const struct count *count = &result->counts[i];
@@ -294,8 +312,9 @@ static void finish_result(const struct tally *tally, struct result *result)
 			result->counted_percent = count->counted_percent;
 		if (counter->quantity && !isnan(count->value))
 			*value = (isnan(*value) ? 0 : *value) + count->value * counter->scale;
+		cores[counter->quantity] |= count->cores;
 	}
-	quantity_derive(result->values);
+	quantity_derive(result->values, cores);
 }
 
 static void close_row(struct tally *tally, struct row *row, struct result *result)
@@ -309,7 +328,9 @@ static void close_row(struct tally *tally, struct row *row, struct result *resul
 		result->counts[i] = cell_count(tally, cell, metric);
 		mean_add(&cell->total, result->counts[i].value, metric ? weight : 1);
 		mean_add(&cell->total_percent, result->counts[i].counted_percent, weight);
-		*cell = (struct cell){ .total = cell->total, .total_percent = cell->total_percent };
+		*cell = (struct cell){ .cores = cell->cores,
+				       .total = cell->total,
+				       .total_percent = cell->total_percent };
 	}
 	for (int i = BUSY_MS; i <= PRESSURE_MS; i++)
 		mean_add(&row->kernel_stats[i], result->values[i], 1);
@@ -347,6 +368,7 @@ void tally_total(const struct tally *tally, size_t id, struct result *result)
 		result->counts[i].value =
 			counter_at(tally, i)->metric ? mean_of(cell->total) : sum_of(cell->total);
 		result->counts[i].counted_percent = mean_of(cell->total_percent);
+		result->counts[i].cores = cell->cores;
 	}
 	for (int i = BUSY_MS; i <= PRESSURE_MS; i++)
 		result->values[i] = sum_of(row->kernel_stats[i]);
@@ -361,5 +383,5 @@ void tally_possible(const struct tally *tally, double values[QUANTITY_COUNT])
 	for (size_t i = 0; i < tally->counters.count; i++)
 		if (counter_at(tally, i)->quantity && counter_at(tally, i)->supported)
 			values[counter_at(tally, i)->quantity] = 1;
-	quantity_derive(values);
+	quantity_derive(values, (unsigned[QUANTITY_COUNT]){ 0 });
 }

@@ -24,6 +24,7 @@ struct counter {
 struct count {
 	double value;
 	double counted_percent;
+	unsigned cores; /* as for quantity_derive() */
 };
 
 /* One row's numbers for an interval, or in total. Its texts are the tally's. */
@@ -39,7 +40,8 @@ struct tally {
 	struct hashmap counters; /* by name */
 	struct hashmap rows;
 	struct hashmap sources;
-	int64_t interval; /* how many have been closed */
+	struct hashmap pmus; /* of a hybrid CPU */
+	int64_t interval;    /* how many have been closed */
 	double total_seconds;
 	bool watches_cpus; /* rather than following threads */
 	int64_t repeats;   /* lines left out, because the interval had them already */

@@ -243,14 +243,15 @@ has_no_probe() {
 		words=()
 		for word; do
 			case $word in
-			L1-dcache-load-misses | cache-misses | cycle_activity.stalls_mem_any | cycles)
+			L1-dcache-load-misses | LLC-load-misses | cycle_activity.stalls_mem_any | cycles)
 				word="cpu-clock/name='$word'/" ;;
-			LLC-* | l2* | exe_activity.*) word=absent ;;
+			l2* | mem_* | exe_activity.*) word=absent ;;
 			esac
 			words+=("$word")
 		done
-		exec perf "${words[@]}"
+		exec env -u SYSFS_PATH perf "${words[@]}"
 	EOF
+	export SYSFS_PATH=/absent
 	ask cache-misses --perf ./perf -- "$KNOWN" spin 100
 	assert_output --regexp 'Level 1 misses.*spin_in_user_code.*Last-level misses.*spin_in_user_code'
 	assert_regex "$stderr" 'left out of the answer: Level 2'

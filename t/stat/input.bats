@@ -61,6 +61,26 @@ figures() {
 	assert_cell ipc 1.50
 }
 
+@test "a hybrid CPU has no ratio of two events that different kinds of core count" {
+	printf '%s,,%s/%s/,1000,100.00,,\n' \
+		1000 cpu_core L1-dcache-loads 9000 cpu_atom L1-dcache-loads \
+		500 cpu_core L1-dcache-load-misses '<not supported>' cpu_atom L1-dcache-load-misses \
+		100 cpu_core LLC-loads 300 cpu_atom LLC-loads \
+		30 cpu_core LLC-load-misses 10 cpu_atom LLC-load-misses >saved
+	run -0 --separate-stderr poor-perf stat cache --csv --input saved
+	assert_cell l1_hit_percent ''
+	assert_cell llc_hit_percent 90.00
+	sed '/cpu_core/s/^/CPU0,/; /cpu_atom/s/^/CPU1,/' saved >per-cpu
+	run -0 --separate-stderr poor-perf stat cache --csv --input per-cpu
+	assert_cell l1_hit_percent 50.00 '^total.*CPU0'
+}
+
+@test "the two kinds of core of a 32-bit ARM board are added" {
+	printf '%s,,armv7_cortex_%s/cpu_cycles/,1000,100.00,,\n' 100 a7 300 a15 >saved
+	run -0 --separate-stderr poor-perf stat --csv --input saved
+	assert_cell cycles 400
+}
+
 @test "a thread that moved between kinds of core is not counted twice" {
 	figures hybrid-thread.csv
 	assert_cell cycles 3800000000
@@ -73,9 +93,11 @@ figures() {
 	assert_cell l1_hit_percent 95.00
 	assert_cell llc_hit_percent 90.00
 	assert_cell misses_per_1000_instructions 5.00
+
+	# The generic events are of level 2 on AMD, and of level 1 on ARM.
 	grep -v LLC "$FIXTURES/stat/cache.csv" >generic.csv
 	run -0 --separate-stderr poor-perf stat cache --csv --input generic.csv
-	assert_cell llc_hit_percent 75.00
+	assert_cell llc_hit_percent ''
 }
 
 @test "memory bandwidth is for each socket, and perf's MiB are not multiplied by 64 again" {

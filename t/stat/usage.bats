@@ -32,3 +32,17 @@ load ../helpers/counting
 	run -1 poor-perf stat --pid 2147483647
 	assert_output --partial 'no process'
 }
+
+@test "topdown takes metrics that had no turn in the trial, but not those of an absent event" {
+	cat >perf <<-'EOF'
+		#!/bin/sh
+		case $* in *PipelineL1*) ;; --version) exit 0 ;; *) exit 1 ;; esac
+		echo "$COUNT;;ex_ret_ops;0;0.00;;%  retiring"
+		printf ';;;;;;%%slots  %s\n' frontend_bound backend_bound bad_speculation
+	EOF
+	chmod +x perf
+	COUNT='<not counted>' run -0 poor-perf stat topdown --perf ./perf --dry-run
+	assert_output --partial '-M PipelineL1,PipelineL2'
+	COUNT='<not supported>' run -1 poor-perf stat topdown --perf ./perf --dry-run
+	assert_output --partial 'needs hardware counters'
+}
