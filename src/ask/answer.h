@@ -23,6 +23,7 @@ struct answer {
 	size_t depth;
 	int64_t elapsed_ns;
 	int64_t lost_samples;
+	bool kernel_denied;
 	struct section sections[QUESTION_PARTS_MAX];
 	struct buffer key;
 };

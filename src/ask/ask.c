@@ -11,12 +11,16 @@
 #include "ask/meaning.h"
 #include "perf/measure.h"
 #include "perf/names/held_files.h"
+#include "perf/permission.h"
 #include "perf/session_writer.h"
+#include "profile/thread.h"
 #include "sys/files.h"
 #include "sys/signals.h"
 #include "sys/workspace.h"
 #include "ui/log.h"
 #include "ui/quote.h"
+
+#define USER_ONLY "only user space was recorded; " PERMISSION_ADVICE
 
 struct ask {
 	const struct request *request;
@@ -154,6 +158,8 @@ static int begin_profile(struct ask *ask, struct error *error)
 	session_writer_begin(&ask->writer, out, request->output);
 	message_say(&line, ask->session.wall_ns, "question: %s%s%s", request->question->name,
 		    request->operand ? " " : "", request->operand ?: "");
+	if (ask->plan.kernel_denied)
+		message_say(&line, ask->session.wall_ns, RUN_WARNING USER_ONLY);
 	session_writer_add_messages(&ask->writer, buffer_text(&line));
 	buffer_free(&line);
 	return 0;
@@ -196,6 +202,8 @@ static void warn_of_gaps(const struct ask *ask)
 {
 	struct buffer lines = { 0 };
 
+	if (ask->plan.kernel_denied && ask->request->scope.mode != SCOPE_USER)
+		log_warning(USER_ONLY);
 	if (ask->session.lost_samples > 0)
 		log_warning("perf lost %" PRId64 " samples, so the figures are too low; "
 			    "narrow the scope, or use --filter",
@@ -270,6 +278,7 @@ static int record_and_read(struct ask *ask, struct error *error)
 	for (size_t part = 0; part < QUESTION_PARTS_MAX; part++)
 		ask->answer.sections[part].recorded = ask->plan.events[part].count;
 	ask->answer.elapsed_ns = ask->measure.elapsed_ns;
+	ask->answer.kernel_denied = ask->plan.kernel_denied;
 	ask->answer.lost_samples = ask->session.lost_samples;
 	session_free(&ask->session);
 	symbols_free(&ask->symbols);

@@ -24,7 +24,10 @@ static void conclude_cpu(const struct answer *answer, struct buffer *sentence)
 {
 	const struct section *busy = &answer->sections[0];
 
-	if (busy->total.samples)
+	if (busy->total.samples && answer->kernel_denied)
+		buffer_printf(sentence,
+			      "Only user code was sampled; the time in the kernel is not known.");
+	else if (busy->total.samples)
 		buffer_printf(sentence,
 			      "Of the busy time, %.1f%% was in user code and %.1f%% in the kernel.",
 			      100 - answer_percent(busy->kernel_weight, busy->total.weight),
@@ -218,17 +221,23 @@ static enum ability probe_ability(struct error *why)
 
 /* Makes the plan that asking would make, so that the list cannot disagree with an answer. */
 static enum ability question_ability(const struct question *question, const char *perf,
-				     struct error *why)
+				     bool sees_machine, struct error *why)
 {
-	const struct request request = { .question = question, .perf = perf };
+	static const char *const command[] = { "true", NULL };
+	const struct request request = { .question = question,
+					 .perf = perf,
+					 .scope.command = sees_machine ? NULL : command };
 	enum ability ability = UNABLE;
 	struct plan plan;
 
 	if (question->operand)
 		return probe_ability(why);
 	if (plan_make(&plan, &request, why) == 0) {
-		ability = plan.omissions.length ? PARTLY_ABLE : ABLE;
-		error_set(why, "%s", buffer_string(&plan.omissions));
+		ability = plan.omissions.length || !sees_machine ? PARTLY_ABLE : ABLE;
+		error_set(why, "%s%s%s",
+			  sees_machine ? "" : "only of a command, or of your own processes; ",
+			  plan.kernel_denied ? "only in user mode; " : "",
+			  buffer_string(&plan.omissions));
 	}
 	plan_free(&plan);
 	return ability;
@@ -241,13 +250,15 @@ void catalogue_print(const char *perf)
 						       { .heading = "answers" } };
 	struct buffer counted = { 0 };
 	struct error perf_error;
-	bool perf_works = trial_run(perf, "-e", "cpu-clock", true, &counted, &perf_error) > 0;
+	bool sees_machine = trial_run(perf, "-e", "cpu-clock", true, &counted, &perf_error) > 0;
+	bool perf_works = sees_machine || trial_event(perf, "cpu-clock:u", &perf_error) > 0;
 	struct table table;
 
 	table_init(&table, columns, COUNT_OF(columns));
 	for (const struct question *question = questions; question->name; question++) {
 		struct error why = perf_error;
-		enum ability ability = perf_works ? question_ability(question, perf, &why) : UNABLE;
+		enum ability ability =
+			perf_works ? question_ability(question, perf, sees_machine, &why) : UNABLE;
 
 		table_printf(&table, "%s%s%s", question->name, question->operand ? " " : "",
 			     question->operand ? question->operand : "");
@@ -257,6 +268,8 @@ void catalogue_print(const char *perf)
 		for (struct text rest = text_of(why.message); ability != ABLE && rest.length;) {
 			struct text clause = text_trim(text_cut(&rest, ';'));
 
+			if (!clause.length)
+				continue;
 			table_add(&table, TEXT(" "));
 			table_add(&table, TEXT(" "));
 			table_printf(&table, "  %.*s", TEXT_ARGS(clause));

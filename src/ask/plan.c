@@ -6,6 +6,7 @@
 
 #include "analysis/waits.h"
 #include "perf/interpreter.h"
+#include "perf/permission.h"
 #include "perf/pmu.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
@@ -19,6 +20,14 @@
 
 /* Enough stack to unwind the nearest callers, at a quarter of perf's default. */
 #define PROBE_STACK_BYTES 2048
+
+#define KERNEL_DENIED "no permission to see the kernel"
+
+/* Without the kernel, perf would quietly count no hit of a tracepoint. */
+static bool needs_kernel(const struct part *part)
+{
+	return part->mode == SCOPE_KERNEL || part->source == FROM_OPERAND;
+}
 
 static size_t index_of(const struct plan *plan, const struct part *part)
 {
@@ -215,9 +224,11 @@ static int choose_events(struct plan *plan, const struct part *part, struct erro
 {
 	struct args *events = &plan->events[index_of(plan, part)];
 
-	if (part->source == FROM_OPERAND)
+	if (plan->kernel_denied && needs_kernel(part))
+		error_set(error, KERNEL_DENIED);
+	else if (part->source == FROM_OPERAND)
 		return choose_operand(plan, events, error);
-	if (part->source == FROM_TRACEPOINTS)
+	else if (part->source == FROM_TRACEPOINTS)
 		choose_tracepoints(plan, part, error);
 	else if (plan->request->filter)
 		error_usage(error, "--filter is for tracepoints, and this is none");
@@ -239,6 +250,13 @@ static int choose_scope(struct plan *plan, struct error *error)
 	/* Here the mode selects parts, not samples: the kernel too can fault on user memory. */
 	if (part->mode)
 		plan->scope.mode = SCOPE_BOTH_MODES;
+
+	plan->kernel_denied = scope_follows_threads(&plan->scope) && !part->in_interrupts &&
+			      permission_denies_kernel(plan->request->perf);
+	if (plan->kernel_denied && plan->request->scope.mode == SCOPE_KERNEL)
+		return error_set(error, KERNEL_DENIED "; " PERMISSION_ADVICE);
+	if (plan->kernel_denied)
+		plan->scope.mode = SCOPE_USER;
 
 	/* A thread that leaves one CPU may come back on any. */
 	if (part->source == FROM_SWITCHES)
@@ -284,6 +302,8 @@ int plan_make(struct plan *plan, const struct request *request, struct error *er
 		return 0;
 	if (error->usage)
 		return -1;
+	if (plan->kernel_denied && needs_kernel(question->parts))
+		return error_advise(error, PERMISSION_ADVICE);
 	error_prefix(error, "'%s' needs %s", question->name, question->needs);
 	return error_advise(error, "%s", question->instead);
 }

@@ -29,6 +29,7 @@ struct plan {
 	const struct request *request;
 	struct scope scope; /* what perf records, which can be more than was asked about */
 	struct args events[QUESTION_PARTS_MAX]; /* none for a part that is left out */
+	bool kernel_denied;			/* so only user mode is recorded */
 	struct probe probe;
 	struct buffer omissions; /* what is left out and why, in a sentence */
 };

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/thread_time.h"
+#include "perf/permission.h"
 
 /* perf has a ring for each CPU. At its default size, events are lost when threads switch fast. */
 #define RING_BYTES (4 << 20)
@@ -16,17 +17,20 @@
 struct perf_plan capture_plan(const struct run_plan *plan, enum coverage coverage, const char *pids,
 			      const char *data_path)
 {
-	struct record_spec spec = { plan->perf,
-				    data_path,
-				    .scope.pids = pids,
-				    .call_graph = plan->call_graph,
-				    .stack_bytes = plan->options.stack_bytes,
-				    .limit_bytes = run_limit_bytes(plan),
-				    .build_ids = plan->command };
+	struct record_spec spec = {
+		plan->perf,
+		data_path,
+		.scope = { .pids = pids,
+			   .mode = coverage == COVERAGE_USER_ONLY ? SCOPE_USER : SCOPE_BOTH_MODES },
+		.call_graph = plan->call_graph,
+		.stack_bytes = plan->options.stack_bytes,
+		.limit_bytes = run_limit_bytes(plan),
+		.build_ids = plan->command
+	};
 
 	/* A clock, not cycles: samples must be evenly spaced in time, whatever the CPU's speed. */
-	char *clock = memory_format("cpu-clock/period=%" PRId64 ",name=" RUNNING_EVENT "/%s",
-				    run_period_ns(plan), coverage == COVERAGE_USER_ONLY ? "u" : "");
+	char *clock = memory_format("cpu-clock/period=%" PRId64 ",name=" RUNNING_EVENT "/",
+				    run_period_ns(plan));
 
 	/*
 	 * Forks get dwarf stacks: they are rare, and libc seldom has frame pointers. perf records
@@ -69,6 +73,8 @@ int capture_start(struct capture *capture, const struct run_plan *plan, const ch
 {
 	bool build_ids = plan->command && perf_record_takes(plan->perf, BUILD_IDS_OPTION);
 
+	if (permission_denies_kernel(plan->perf))
+		capture->coverage = COVERAGE_USER_ONLY;
 	for (bool again = true; again;) {
 		struct perf_plan perf = capture_plan(plan, capture->coverage, pids, data_path);
 		int result;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "analysis/thread_time.h"
+#include "perf/permission.h"
 #include "perf/session_writer.h"
 #include "run/graphs.h"
 #include "run/summary.h"
@@ -30,8 +31,7 @@ static const char *const coverage_warnings[] = {
 		"; mount tracefs, and run as root",
 	[COVERAGE_USER_ONLY] =
 		"only user space was sampled, so there are no stacks for waits, for time in the "
-		"kernel or for the creation of threads; run as root, grant CAP_PERFMON, or set "
-		"kernel.perf_event_paranoid to 1",
+		"kernel or for the creation of threads; " PERMISSION_ADVICE,
 };
 
 struct script_plan postprocess_script(const struct run_plan *plan, const char *data_path)

@@ -108,7 +108,7 @@ wrap_perf() {
 }
 
 @test "with permission for user space only, a run samples that and says what is missing" {
-	wrap_perf '[[ $1 != record || $* == *on_cpu/u* && $* != *context-switches* && $* != *sched:* ]] ||
+	wrap_perf '[[ $1 != record || $* == *--all-user* && $* != *context-switches* && $* != *sched:* ]] ||
 		{ echo "perf_event_paranoid setting is 2" >&2; exit 255; }'
 	run -0 poor-perf run -o r --perf ./wrapped -- "$HELPERS/timed" compute=100 nap=100
 	assert_line --regexp 'only user space .* root, .*CAP_PERFMON'
