@@ -40,15 +40,9 @@ static struct text user_caller(const struct sample *row)
 {
 	size_t first = first_user_frame(row);
 
-	for (size_t i = first; i < row->depth; i++) {
-		struct text file = text_basename(row->frames[i].path);
-
-		if (row->frames[i].name.length && !text_starts_with(file, "libc.") &&
-		    !text_starts_with(file, "libc-") && !text_starts_with(file, "libpthread"))
+	for (size_t i = first; i < row->depth && row->frames[i].name.length; i++)
+		if (!frame_is_system_library(&row->frames[i]))
 			return row->frames[i].name;
-		if (!row->frames[i].name.length)
-			break;
-	}
 	return first < row->depth ? row->frames[first].name : TEXT("");
 }
 
