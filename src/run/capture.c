@@ -14,9 +14,10 @@
 #define LEAST_RING_BYTES (512 << 10)
 #define ALL_RINGS_BYTES (128 << 20)
 
-struct perf_plan capture_plan(const struct run_plan *plan, enum coverage coverage, const char *pids,
-			      const char *data_path)
+struct perf_plan capture_plan(const struct capture *capture, const struct run_plan *plan,
+			      const char *pids, const char *data_path)
 {
+	const enum coverage coverage = capture->coverage;
 	struct record_spec spec = {
 		plan->perf,
 		data_path,
@@ -25,7 +26,7 @@ struct perf_plan capture_plan(const struct run_plan *plan, enum coverage coverag
 		.call_graph = plan->call_graph,
 		.stack_bytes = plan->options.stack_bytes,
 		.limit_bytes = run_limit_bytes(plan),
-		.build_ids = plan->command
+		.build_ids = capture->build_ids,
 	};
 
 	/* A clock, not cycles: samples must be evenly spaced in time, whatever the CPU's speed. */
@@ -71,16 +72,13 @@ static bool reduce_coverage(struct capture *capture, const struct error *error)
 int capture_start(struct capture *capture, const struct run_plan *plan, const char *pids,
 		  const char *data_path, struct error *error)
 {
-	bool build_ids = plan->command && perf_record_takes(plan->perf, BUILD_IDS_OPTION);
-
+	capture->build_ids = plan->command && perf_record_takes(plan->perf, BUILD_IDS_OPTION);
 	if (permission_denies_kernel(plan->perf))
 		capture->coverage = COVERAGE_USER_ONLY;
 	for (bool again = true; again;) {
-		struct perf_plan perf = capture_plan(plan, capture->coverage, pids, data_path);
-		int result;
+		struct perf_plan perf = capture_plan(capture, plan, pids, data_path);
+		int result = perf_session_start(&capture->perf, &perf, error);
 
-		perf.record.build_ids = build_ids;
-		result = perf_session_start(&capture->perf, &perf, error);
 		perf_plan_free(&perf);
 		if (result == 0 && perf_session_await(&capture->perf, error) == 0)
 			return 0;

@@ -16,11 +16,12 @@ enum coverage {
 struct capture {
 	struct perf_session perf;
 	enum coverage coverage;
+	bool build_ids; /* as in a record_spec */
 };
 
 /* pids is a list as perf takes it. */
-struct perf_plan capture_plan(const struct run_plan *plan, enum coverage coverage, const char *pids,
-			      const char *data_path);
+struct perf_plan capture_plan(const struct capture *capture, const struct run_plan *plan,
+			      const char *pids, const char *data_path);
 
 /* Returns once perf is recording. */
 int capture_start(struct capture *capture, const struct run_plan *plan, const char *pids,

@@ -217,7 +217,8 @@ int run_print_commands(const struct run_plan *plan, struct error *error)
 		struct path data = results_path(&run.recording.results, RESULTS_DATA);
 		struct script_plan script = postprocess_script(plan, data.string);
 		const char *pids = plan->command ? "PID" : buffer_string(&run.pids);
-		struct perf_plan perf = capture_plan(plan, COVERAGE_FULL, pids, data.string);
+		const struct capture fullest = { .build_ids = plan->command };
+		struct perf_plan perf = capture_plan(&fullest, plan, pids, data.string);
 
 		perf_plan_print(&perf);
 		session_writer_print_command(&script);
