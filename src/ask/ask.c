@@ -10,7 +10,7 @@
 #include "ask/answer.h"
 #include "ask/meaning.h"
 #include "perf/measure.h"
-#include "perf/names/held_files.h"
+#include "perf/names/own_recording.h"
 #include "perf/permission.h"
 #include "perf/session_writer.h"
 #include "profile/thread.h"
@@ -31,8 +31,7 @@ struct ask {
 	struct session session;
 	struct answer answer;
 	struct symbols symbols;
-	struct runtime_switches switches;
-	struct held_files held;
+	struct own_recording own;
 	struct session_writer writer;
 	char own_name[16];
 	bool command_started;
@@ -109,11 +108,7 @@ static int read_samples(struct ask *ask, struct error *error)
 	waits.end_ns = ask->measure.start_ns + ask->measure.elapsed_ns;
 	if (plan_has_source(&ask->plan, FROM_SWITCHES))
 		sink = waits_sink(&waits);
-	ask->script.names =
-		(struct names_plan){ .asks_runtimes = !ask->request->options.no_perf_maps,
-				     .holder = getpid(),
-				     .switches = &ask->switches,
-				     .command = ask->measure.workload.child.pid };
+	ask->script.names = own_recording_names(&ask->own, ask->measure.workload.child.pid);
 	result = session_writer_read(&ask->writer, &ask->script, &sink, error);
 	if (result == 0)
 		result = waits_finish(&waits, error);
@@ -238,28 +233,16 @@ static void prepare_for_names(struct ask *ask)
 	const struct scope *scope = &ask->request->scope;
 	int pid;
 
-	if (scope->command && !ask->request->options.no_perf_maps)
-		runtime_switches_make(&ask->switches, scope->command);
-	ask->measure.environment = (const char *const *)ask->switches.environment.argv;
+	ask->measure.environment = own_recording_environment(&ask->own, scope->command);
 	for (struct text pids = text_of(scope->pids); text_to_int(text_cut(&pids, ','), &pid);)
-		held_files_add(&ask->held, pid);
-}
-
-static void note_size_limit(struct ask *ask)
-{
-	int64_t limit_bytes = ask->measure.perf.record.limit_bytes;
-	int64_t last_ns = datafile_cut_off_ns(ask->script.data_path, limit_bytes);
-
-	if (!last_ns)
-		return;
-	ask->session.size_limit_bytes = limit_bytes;
-	ask->measure.elapsed_ns = MAX(last_ns - ask->measure.start_ns, 1);
+		own_recording_hold(&ask->own, pid);
 }
 
 static int record_and_read(struct ask *ask, struct error *error)
 {
 	const char *output = ask->request->output;
 	int output_fd = -1;
+	int64_t cut_off_ns;
 	int result;
 
 	/* Fail on a bad path now, but truncate an earlier profile only after recording. */
@@ -269,7 +252,10 @@ static int record_and_read(struct ask *ask, struct error *error)
 	describe_session(ask);
 	prepare_for_names(ask);
 	result = record(ask, error);
-	note_size_limit(ask);
+	cut_off_ns = own_recording_note_size_limit(
+		ask->script.data_path, ask->measure.perf.record.limit_bytes, &ask->session);
+	if (cut_off_ns)
+		ask->measure.elapsed_ns = MAX(cut_off_ns - ask->measure.start_ns, 1);
 	if (result == 0 && read_and_save(ask, error) < 0)
 		result = keep_recording(ask, error);
 	if (result == 0)
@@ -282,8 +268,7 @@ static int record_and_read(struct ask *ask, struct error *error)
 	ask->answer.lost_samples = ask->session.lost_samples;
 	session_free(&ask->session);
 	symbols_free(&ask->symbols);
-	held_files_release(&ask->held, close);
-	args_free(&ask->switches.environment);
+	own_recording_free(&ask->own);
 	return result;
 }
 
@@ -334,7 +319,9 @@ static int execute_plan(struct ask *ask, struct error *error)
 
 int ask_answer(const struct request *request, struct error *error)
 {
-	struct ask ask = { .request = request, .measure.scope = &ask.plan.scope };
+	struct ask ask = { .request = request,
+			   .measure.scope = &ask.plan.scope,
+			   .own.options = &request->options };
 	bool profile_is_output = request->output && !strcmp(request->output, "-");
 	int result;
 

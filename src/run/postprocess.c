@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 #include "analysis/thread_time.h"
 #include "perf/permission.h"
@@ -109,10 +108,7 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 	struct sink sink;
 	int result;
 
-	script.names = (struct names_plan){ .asks_runtimes = !plan->options.no_perf_maps,
-					    .holder = getpid(),
-					    .switches = &recording->switches,
-					    .command = recording->command_pid };
+	script.names = own_recording_names(&recording->own, recording->command_pid);
 	thread_time_init(&thread_time, &recording->session, &rules,
 			 &(struct thread_time_output){ on_row, on_message, postprocess });
 	for (size_t i = 0; i < recording->proc_threads.count; i++)

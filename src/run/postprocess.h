@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perf/names/held_files.h"
+#include "perf/names/own_recording.h"
 #include "perf/script/script.h"
 #include "run/capture.h"
 #include "run/proc_threads.h"
@@ -15,8 +15,7 @@ struct run_recording {
 	struct session session;
 	enum coverage coverage;
 	struct proc_threads proc_threads;
-	struct held_files held;
-	struct runtime_switches switches;
+	struct own_recording own;
 	pid_t command_pid;
 	int64_t begin_ns; /* NEVER_NS: at the command's exec */
 	int64_t end_ns;

@@ -2,7 +2,6 @@
 
 #include <signal.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "perf/session_writer.h"
 #include "perf/workload.h"
@@ -55,15 +54,12 @@ static int start_capture(struct run *run, struct error *error)
 static int record_command(struct run *run, struct error *error)
 {
 	const struct run_plan *plan = run->plan;
-	struct runtime_switches *switches = &run->recording.switches;
 	int status;
 
 	if (plan->logs_output && relay_start(&run->relay, &run->recording.results, error) < 0)
 		return -1;
-	if (!plan->options.no_perf_maps)
-		runtime_switches_make(switches, plan->command);
 	if (workload_hold(&run->workload, plan->command,
-			  (const char *const *)switches->environment.argv,
+			  own_recording_environment(&run->recording.own, plan->command),
 			  plan->logs_output ? run->relay.outputs : NULL, error) < 0)
 		return -1;
 	relay_close_outputs(&run->relay);
@@ -112,7 +108,7 @@ static int record_processes(struct run *run, struct error *error)
 	/* perf is already recording, so it sees any change that races with this. */
 	for (size_t i = 0; i < plan->pid_count; i++) {
 		proc_threads_read(&run->recording.proc_threads, plan->pids[i]);
-		held_files_add(&run->recording.held, plan->pids[i]);
+		own_recording_hold(&run->recording.own, plan->pids[i]);
 	}
 	run->recording.begin_ns = clock_now_ns();
 	if (__builtin_add_overflow(run->recording.begin_ns, plan->duration_ns, &deadline_ns))
@@ -138,28 +134,18 @@ static void become_interruptible(void)
 	signals_survive_failed_writes();
 }
 
-/* What came after perf had stopped is no thread's time. */
-static void note_size_limit(struct run *run)
-{
-	struct run_recording *recording = &run->recording;
-	int64_t last_ns = datafile_cut_off_ns(
-		results_path(&recording->results, RESULTS_DATA).string, run_limit_bytes(run->plan));
-
-	if (!last_ns)
-		return;
-	recording->end_ns = last_ns;
-	recording->session.size_limit_bytes = run_limit_bytes(run->plan);
-}
-
 /* Returns 0 if there is a recording, though it may be cut short. Otherwise as record_command(). */
 static int record(struct run *run, struct error *error)
 {
 	struct run_recording *recording = &run->recording;
 	struct error failure;
+	struct path data;
+	int64_t cut_off_ns;
 	int status;
 
 	if (results_create(&recording->results, error) < 0)
 		return -1;
+	data = results_path(&recording->results, RESULTS_DATA);
 	status = run->plan->command ? record_command(run, error) : record_processes(run, error);
 	recording->end_ns = clock_now_ns();
 	recording->coverage = run->capture.coverage;
@@ -167,7 +153,12 @@ static int record(struct run *run, struct error *error)
 	recording->command_status = run->workload.child.status;
 	if (perf_session_finish(&run->capture.perf, &failure) < 0)
 		recording->session.failure = text_duplicate(text_of(failure.message));
-	note_size_limit(run);
+	cut_off_ns = own_recording_note_size_limit(data.string, run_limit_bytes(run->plan),
+						   &recording->session);
+
+	/* What came after perf had stopped is no thread's time. */
+	if (cut_off_ns)
+		recording->end_ns = cut_off_ns;
 	become_interruptible();
 	if (relay_finish(&run->relay, &failure) < 0)
 		log_warning("%s", failure.message);
@@ -181,14 +172,13 @@ static void run_free(struct run *run)
 	perf_session_release(&run->capture.perf);
 	session_free(&run->recording.session);
 	proc_threads_free(&run->recording.proc_threads);
-	held_files_release(&run->recording.held, close);
-	args_free(&run->recording.switches.environment);
+	own_recording_free(&run->recording.own);
 	buffer_free(&run->pids);
 }
 
 int run_profile(const struct run_plan *plan, struct error *error)
 {
-	struct run run = { .plan = plan };
+	struct run run = { .plan = plan, .recording.own.options = &plan->options };
 	int status = plan->command ? workload_find(plan->command[0], error) : 0;
 	bool command_failed = false;
 
