@@ -3,8 +3,8 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "cli/config_file.h"
 #include "sys/clock.h"
-#include "sys/files.h"
 #include "sys/priority.h"
 #include "watch/detect/detector.h"
 
@@ -18,7 +18,6 @@
 #define IMPLIED_HISTORY_NS SECOND_NS
 #define HIGHEST_FREQUENCY_HZ 100000
 #define DEFAULT_OUTPUT_BYTES ((int64_t)256 << 20)
-#define LARGEST_CONFIG_BYTES ((size_t)64 * 1024)
 
 static struct {
 	char *mode, *cpu, *duration, *output, *threshold, *count, *control, *config;
@@ -113,51 +112,6 @@ struct settings watch_options_defaults(void)
 		.output_bytes = DEFAULT_OUTPUT_BYTES,
 		.keep_bytes = 2 * DEFAULT_OUTPUT_BYTES,
 	};
-}
-
-static struct text unquoted(struct text value)
-{
-	if (value.length >= 2 && (value.bytes[0] == '"' || value.bytes[0] == '\'') &&
-	    value.bytes[value.length - 1] == value.bytes[0])
-		return (struct text){ value.bytes + 1, value.length - 2 };
-	return value;
-}
-
-/* "name = value" or "name", parsed as the option that it stands for. */
-static int read_setting(const struct usage *usage, const char *command, struct text line,
-			struct error *error)
-{
-	bool has_value = text_contains(line, "=");
-	struct text name = text_trim(text_cut(&line, '='));
-	char *option;
-	int result;
-
-	text_skip(&name, "--");
-	if (text_is(name, "config") || text_is(name, "help") || text_is(name, "version"))
-		return error_usage(error, "%.*s cannot be set in a file", TEXT_ARGS(name));
-	option = memory_format("--%.*s%s%.*s", TEXT_ARGS(name), has_value ? "=" : "",
-			       TEXT_ARGS(unquoted(text_trim(line))));
-	result = options_parse(usage, 2, (const char *[]){ command, option, NULL }, NULL, error);
-	free(option);
-	return result;
-}
-
-static int read_config(const struct usage *usage, const char *command, struct error *error)
-{
-	struct buffer contents = { 0 };
-	int result = file_load(given.config, LARGEST_CONFIG_BYTES, &contents, error);
-	struct text rest = buffer_text(&contents);
-
-	text_skip(&rest, "\xef\xbb\xbf");
-	for (int number = 1; result == 0 && rest.length; number++) {
-		struct text line = text_trim(text_cut(&rest, '\n'));
-
-		if (line.length && line.bytes[0] != '#' &&
-		    read_setting(usage, command, line, error) < 0)
-			result = error_prefix(error, "%s:%d", given.config, number);
-	}
-	buffer_free(&contents);
-	return result;
 }
 
 static int convert_numbers(struct settings *to, struct error *error)
@@ -333,7 +287,8 @@ int watch_options_parse(const struct usage *usage, int argc, const char **argv, 
 		return result;
 
 	/* The command line is read again afterwards, so that it wins. */
-	return read_config(usage, argv[0], error) ?: options_parse(usage, argc, argv, NULL, error);
+	return config_file_read(given.config, usage, argv[0], error) ?:
+		       options_parse(usage, argc, argv, NULL, error);
 }
 
 int watch_options_apply(struct settings *settings, struct error *error)
