@@ -4,10 +4,11 @@ groups:
     rules:
       - alert: CpuStalled
         # increase() misses the first stall of a cause if its series begins at 1.
+        # With the cause self, only the watchdog was held up.
         expr: |
-          increase(poor_perf_stalls_total[10m]) > 0
+          increase(poor_perf_stalls_total{cause!="self"}[10m]) > 0
           or (
-            poor_perf_stalls_total > 0
+            poor_perf_stalls_total{cause!="self"} > 0
             unless poor_perf_stalls_total offset 10m
             and ignoring (cpu, cause) poor_perf_last_update_timestamp_seconds offset 10m
           )
