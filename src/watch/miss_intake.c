@@ -91,6 +91,7 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger)
 		count_unexplained(intake->metrics, omitted.source, omitted.cpu, 1);
 	if (!incident)
 		return;
+	job->has_doubts |= !certain;
 	job->from_ns = MIN(job->from_ns, MAX(miss.start_ns - settings->history_ns, 0));
 	admission_note_miss(&intake->stages->admission, &miss, clock_now_ns());
 	if (stall_has_subject(&miss) && job->session.incident_count == 1)

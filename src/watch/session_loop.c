@@ -2,12 +2,12 @@
 
 #include <sys/eventfd.h>
 
-#include "analysis/cause.h"
 #include "sys/priority.h"
 #include "sys/signals.h"
 #include "ui/log.h"
 #include "watch/service/async_io.h"
 #include "watch/write/announce.h"
+#include "watch/write/stall_counts.h"
 
 #define METRICS_INTERVAL_NS (15 * SECOND_NS)
 #define NOTICES_PER_TURN 256
@@ -58,10 +58,8 @@ static bool file_incident(struct session_loop *loop, struct incident *incident)
 		sessions_note(&loop->stages.sessions, incident, reason);
 		return true;
 	}
-	if (!incident->judged)
-		cause_decide(incident, &(struct sample_counts){ 0 });
-	announce_verdict(incident, reason);
-	metrics_of_cpu(&loop->metrics, incident->stall.cpu)->stalls[incident->verdict.cause]++;
+	stall_counts_add(&loop->metrics, &incident->stall,
+			 announce_from_snapshot(incident, "not profiled", reason));
 	incident_free(incident);
 	return false;
 }
@@ -232,7 +230,7 @@ static void take_notices(struct session_loop *loop, const struct notice *notices
 	if (CPU_COUNT(&triggered) && !loop->settings->expected) {
 		place_children(loop, &triggered);
 		sessions_alert(&loop->stages.sessions);
-		inspector_search(&loop->inspector, &triggered, loop->stages.jobs.worker.pid);
+		inspector_search(&loop->inspector, &triggered, loop->stages.jobs.worker.child.pid);
 	}
 	for (size_t i = 0; i < count; i++)
 		take_notice(loop, &notices[i], absent[i]);
@@ -407,7 +405,8 @@ static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 		sessions_show_progress(&loop->stages.sessions, wakeups);
 	systemd_poll(&loop->systemd, wakeups);
 	refresh_metrics(loop, wakeups);
-	return !admission_is_closed(&loop->stages.admission) || stages_backlog(&loop->stages).jobs;
+	return !admission_is_closed(&loop->stages.admission) || loop->stages.sessions.open ||
+	       !job_queue_is_idle(&loop->stages.jobs);
 }
 
 /* If the real-time loop has raised us, that lasts as long as a stall does. */

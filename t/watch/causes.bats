@@ -163,10 +163,20 @@ start_crowd() {
 	( ((BASHPID > PID))) || ! kill "$PID"
 }
 
-@test "the snapshot finds a new hog among more old threads than it has time for" {
+@test "the snapshot finds a new hog among more old threads than it has time to read" {
 	start_crowd || start_crowd
 	judge_unsampled
 	assert_equal "$(blamed .cause)" realtime
+}
+
+@test "a hog of seconds behind thousands of newer threads is one stall, with its cause" {
+	watch --count 1 --duration 3
+	start "$HELPERS/sleepers" 8000 >crowd
+	eventually grep -q ready crowd
+	starve_again 3000
+	finish
+	assert_equal "$(why "map(select(.end_ns > $HOG_START and .start_ns < $HOG_END) |
+		\"\(.cause) \(.culprit.pid) \(.length_ns > 2.5e9)\") | join(\", \")")" "realtime $HOG_PID true"
 }
 
 @test "on a single CPU, a long search for the hog is not blamed for the stall" {

@@ -33,6 +33,55 @@ quick() {
 	run -0 poor-perf convert "$TMPDIR"/poor-perf-kept.0/*.data
 }
 
+# stalls_counted N: by the metrics, with the cause realtime.
+stalls_counted() {
+	grep -qx "poor_perf_stalls_total{cpu=\"$CPU\",cause=\"realtime\"} $1" m.prom
+}
+
+# Sets $HOGS to a pattern for their pids. After 950 ms in all, the kernel would let the heartbeat in.
+starve_three_times() {
+	HOGS=
+	for _ in 1 2 3; do
+		starve_again 250
+		HOGS+=${HOGS:+|}$HOG_PID
+	done
+}
+
+# verdicts_logged N PATTERN: on those hogs.
+verdicts_logged() {
+	[[ $(grep -Ec "starved for .* hog \(pid ($HOGS),.*$2" log) == "$1" ]]
+}
+
+@test "while the output cannot be written, each stall has its verdict, once, and its count" {
+	quick --armed --metrics m.prom
+	rm profile.txt && mkdir profile.txt
+	kill -USR1 "$WATCHDOG"
+	logged 'Is a directory'
+	starve_three_times
+	eventually verdicts_logged 3 hog_spin || fail "$(cat log)"
+	eventually stalls_counted 3
+	rmdir profile.txt
+	stop
+	assert verdicts_logged 3 ''
+	assert stalls_counted 3
+	assert_equal "$(grep -Ec "verdict:.* pid=($HOGS) .*hog_spin" profile.txt)" 3
+}
+
+@test "while the worker is stuck, each stall has the snapshot's verdict and its count" {
+	fake_perf <<<'[[ $1 == script && -e hold ]] && { touch held; while [[ -e hold ]]; do sleep 0.1; done; }'
+	quick --armed --perf ./perf --metrics m.prom
+	touch hold
+	kill -USR1 "$WATCHDOG"
+	eventually test -e held
+	starve_three_times
+	eventually verdicts_logged 3 'not profiled yet' || fail "$(cat log)"
+	eventually stalls_counted 3
+	rm hold
+	stop
+	assert verdicts_logged 3 hog_spin
+	assert stalls_counted 3
+}
+
 @test "an output that is deleted or rotated is made anew" {
 	quick
 	request

@@ -1,15 +1,12 @@
 #include "watch/detect/snapshot.h"
 
-#include <dirent.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "sys/clock.h"
 #include "sys/proc_reader.h"
 #include "watch/detect/task_stat.h"
-
-/* Enough for some 3,000 threads. */
-#define TIME_LIMIT_NS (40 * MILLISECOND_NS)
+#include "watch/detect/thread_list.h"
 
 struct search {
 	struct snapshot *snapshots;
@@ -18,12 +15,8 @@ struct search {
 	int worker;
 	int64_t start_ns;
 	struct search_cost *cost;
-
-	DIR *processes;
-	bool wrapped;
-	DIR *threads; /* of the process being read, if it has several */
-	int pid, tid;
-	struct task_stat leader;
+	struct thread_list threads;
+	struct thread_id id; /* being read */
 };
 
 /* The cgroup files of some suspects. */
@@ -123,12 +116,13 @@ struct snapshot *snapshot_of(struct snapshot *snapshots, size_t count, int cpu)
 static void add_runnable(const struct search *search, const struct task_stat *task)
 {
 	struct snapshot *snapshot = snapshot_of(search->snapshots, search->count, task->cpu);
-	int parent = search->leader.parent;
+	const struct thread_id *id = &search->id;
+	int parent = task->parent;
 	struct suspect *suspect;
 
 	if (!snapshot)
 		return;
-	if (search->pid == search->self) {
+	if (id->pid == search->self) {
 		snapshot->heartbeat_waiting |=
 			text_starts_with(text_of(task->name), HEARTBEAT_NAME);
 		return;
@@ -141,71 +135,16 @@ static void add_runnable(const struct search *search, const struct task_stat *ta
 	suspect = make_room(snapshot, task->policy);
 	if (!suspect)
 		return;
-	*suspect = (struct suspect){ .pid = search->pid, .tid = search->tid };
+	*suspect = (struct suspect){ .pid = id->pid, .tid = id->tid };
 	describe(suspect, task);
-	text_copy(text_of(search->leader.name), suspect->comm, sizeof(suspect->comm));
 }
 
-static void visit_task(void *state, struct text line)
+static void visit_task(void *search, struct text line)
 {
-	struct search *search = state;
-	char path[PROC_PATH_BYTES];
 	struct task_stat task;
 
-	if (!task_stat_parse(line, &task))
-		return;
-	if (search->tid == search->pid) {
-		search->leader = task;
-		snprintf(path, sizeof(path), "/proc/%d/task", search->pid);
-		search->threads = task.threads > 1 ? opendir(path) : NULL;
-	}
-	if (task.state == 'R')
+	if (task_stat_parse(line, &task) && task.state == 'R')
 		add_runnable(search, &task);
-}
-
-/* The next entry that is a number; 0 at the end, or when the time is up. */
-static int next_id(const struct search *search, DIR *directory)
-{
-	const struct dirent *entry;
-	int id;
-
-	while (clock_now_ns() < search->start_ns + TIME_LIMIT_NS && (entry = readdir(directory)))
-		if (text_to_int(text_of(entry->d_name), &id))
-			return id;
-	return 0;
-}
-
-/*
- * /proc lists by pid. In case the time runs out, begin at ours and wrap around: the kernel's own
- * real-time threads have the lowest pids, and are far more often victims than hogs.
- */
-static int next_process(struct search *search)
-{
-	int pid;
-
-	while (!search->wrapped) {
-		pid = next_id(search, search->processes);
-		if (pid >= search->self)
-			return pid;
-		search->wrapped = !pid;
-		if (search->wrapped)
-			rewinddir(search->processes);
-	}
-	pid = next_id(search, search->processes);
-	return pid < search->self ? pid : 0;
-}
-
-static int next_thread(struct search *search)
-{
-	int tid;
-
-	while ((tid = next_id(search, search->threads)) == search->pid)
-		;
-	if (!tid) {
-		closedir(search->threads);
-		search->threads = NULL;
-	}
-	return tid;
 }
 
 static bool next_task(void *state, char path[PROC_PATH_BYTES])
@@ -213,41 +152,46 @@ static bool next_task(void *state, char path[PROC_PATH_BYTES])
 	struct search *search = state;
 	int64_t now_ns;
 
-	if (!search->threads || !(search->tid = next_thread(search)))
-		search->tid = search->pid = next_process(search);
-	if (search->tid)
-		return name_file(path, search->pid, search->tid, "stat");
+	if (thread_list_next(&search->threads, &search->id))
+		return name_file(path, search->id.pid, search->id.tid, "stat");
 	now_ns = clock_now_ns();
 	*search->cost = (struct search_cost){ sched_getcpu(), now_ns,
 					      MIN(clock_thread_ns(), now_ns - search->start_ns) };
 	return false;
 }
 
+static void name_process(struct suspect *suspect)
+{
+	struct lookup leader = { .pid = suspect->pid, .tid = suspect->pid };
+
+	if (suspect->tid == suspect->pid)
+		text_copy(text_of(suspect->thread), suspect->comm, sizeof(suspect->comm));
+	else if (look_up(&leader) && leader.found)
+		text_copy(text_of(leader.task.name), suspect->comm, sizeof(suspect->comm));
+}
+
 struct snapshot *snapshot_take(const cpu_set_t *cpus, int worker, struct search_cost *cost)
 {
-	struct search search = { .self = getpid(),
-				 .worker = worker,
-				 .start_ns = clock_now_ns(),
-				 .cost = cost,
-				 .processes = opendir("/proc") };
-	bool partial = false;
+	struct search search = {
+		.self = getpid(), .worker = worker, .start_ns = clock_now_ns(), .cost = cost
+	};
+	bool listed = thread_list_open(&search.threads, cpus);
+	bool partial;
 
 	search.snapshots = memory_alloc((size_t)CPU_COUNT(cpus), sizeof(*search.snapshots));
 	FOR_EACH_CPU (cpu, cpus)
 		search.snapshots[search.count++].cpu = cpu;
-	if (search.processes) {
-		partial = !proc_read(&(struct proc_visitor){ next_task, visit_task, &search }) ||
-			  clock_now_ns() >= search.start_ns + TIME_LIMIT_NS;
-		closedir(search.processes);
-	}
-	if (search.threads)
-		closedir(search.threads);
+	partial = !proc_read(&(struct proc_visitor){ next_task, visit_task, &search }) ||
+		  search.threads.partial;
+	thread_list_close(&search.threads);
 	for (size_t i = 0; i < search.count; i++) {
 		struct snapshot *snapshot = &search.snapshots[i];
 
 		snapshot->partial = partial;
-		if (!search.processes)
+		if (!listed)
 			snapshot->runnable = -1;
+		for (size_t j = 0; j < snapshot->count; j++)
+			name_process(&snapshot->suspects[j]);
 		find_cgroups(snapshot->suspects, snapshot->count);
 	}
 	return search.snapshots;

@@ -48,6 +48,11 @@ struct job {
 	bool seeks_longest; /* its worker looks for the longest delay before the request */
 	bool streamed;	    /* its trace has no hole between two files */
 	bool unsampled;	    /* some of its CPUs were only traced */
+	bool has_doubts;    /* the trace may show that one of its misses was none */
+
+	bool overdue;	/* it has had a verdict of some kind ahead of its turn */
+	bool announced; /* its full verdicts are in the log */
+	bool counted;	/* its stalls are in the metrics */
 };
 
 struct job_path {

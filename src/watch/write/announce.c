@@ -1,5 +1,6 @@
 #include "watch/write/announce.h"
 
+#include "analysis/cause.h"
 #include "ui/log.h"
 #include "view/advice.h"
 #include "view/breakdown.h"
@@ -9,7 +10,7 @@
 /* Of more misses than this in a session, only the longest is logged. */
 #define MISSES_LOGGED 8
 
-void announce_verdict(const struct incident *incident, const char *reason)
+static void announce_verdict(const struct incident *incident, const char *label, const char *reason)
 {
 	struct buffer words = { 0 };
 
@@ -19,16 +20,27 @@ void announce_verdict(const struct incident *incident, const char *reason)
 		breakdown_summary(incident, &words);
 	}
 	if (reason)
-		buffer_printf(&words, " (not profiled: %s)", reason);
+		buffer_printf(&words, " (%s: %s)", label, reason);
 	log_warning("%s", buffer_string(&words));
 	buffer_free(&words);
+}
+
+enum cause announce_from_snapshot(const struct incident *incident, const char *label,
+				  const char *reason)
+{
+	struct incident judged = *incident;
+
+	if (!judged.judged)
+		cause_decide(&judged, &(struct sample_counts){ 0 });
+	announce_verdict(&judged, label, reason);
+	return judged.verdict.cause;
 }
 
 static void announce_profiled(const struct session *session, const struct incident *incident)
 {
 	struct buffer words = { 0 };
 
-	announce_verdict(incident, NULL);
+	announce_verdict(incident, NULL, NULL);
 	verdict_missing_name(&incident->verdict, &words);
 	if (words.length)
 		log_info("  names: %s", buffer_string(&words));
@@ -56,7 +68,7 @@ void announce_session(const struct session *session)
 		const struct incident *incident = &session->incidents[i];
 
 		if (session->kind == SESSION_UNPROFILED)
-			announce_verdict(incident, session->failure);
+			announce_verdict(incident, "not profiled", session->failure);
 		else if (!many || incident == longest)
 			announce_profiled(session, incident);
 	}

@@ -5,8 +5,9 @@
 
 #include "profile/session.h"
 
-/* Logs one verdict. reason is why the stall has no profile, or NULL. */
-void announce_verdict(const struct incident *incident, const char *reason);
+/* Logs the verdict that the snapshot alone allows, with "(label: reason)" if there is a reason. */
+enum cause announce_from_snapshot(const struct incident *incident, const char *label,
+				  const char *reason);
 
 /* Logs each verdict of the session; with its stack, victims and advice if it was profiled. */
 void announce_session(const struct session *session);

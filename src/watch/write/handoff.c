@@ -44,12 +44,14 @@ static const struct field assignment_fields[] = {
 	PASSED("seeks_longest", FIELD_BOOL, job.seeks_longest),
 	PASSED("streamed", FIELD_BOOL, job.streamed),
 	PASSED("unsampled", FIELD_BOOL, job.unsampled),
+	PASSED("announced", FIELD_BOOL, job.announced),
 	PASSED("tracer_pid", FIELD_INT, job.perf_pids[JOB_TRACER]),
 	PASSED("sampler_pid", FIELD_INT, job.perf_pids[JOB_SAMPLER]),
 	PASSED("tracker_pid", FIELD_INT, job.perf_pids[JOB_TRACKER]),
 	PASSED("failure", FIELD_STRING, job.failure),
 	PASSED("log_fd", FIELD_INT, log_fd),
-	PASSED("salvage", FIELD_BOOL, salvage),
+	PASSED("document_fd", FIELD_INT, document_fd),
+	PASSED("task", FIELD_INT, task),
 	{ 0 },
 };
 

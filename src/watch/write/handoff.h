@@ -26,9 +26,12 @@ struct outcome_stall {
 struct outcome {
 	_Atomic enum patience patience;
 	bool started;
-	bool finished; /* the job needs no other worker */
+	_Atomic bool waiting; /* for the output, with the stalls below final and logged */
+	bool finished;	      /* the job needs no other worker */
 	bool written;
+	bool has_document;
 	bool output_gone;
+	bool output_blocked; /* the last worker gave up waiting for it */
 	bool failed;
 	_Atomic int failures;
 	int64_t lost_samples;
@@ -37,11 +40,19 @@ struct outcome {
 	size_t stall_count;
 };
 
+enum worker_task {
+	TASK_WRITE,
+	TASK_SALVAGE,  /* keep the recording, and write the rest: converting it kills workers */
+	TASK_JUDGE,    /* only log the verdicts */
+	TASK_RUN_HOOK, /* on the document; there is no job */
+};
+
 struct assignment {
 	struct settings settings; /* only those that writing needs are passed on */
 	struct job job;
+	enum worker_task task;
 	int log_fd;
-	bool salvage; /* only keep the recording: converting it kills workers */
+	int document_fd; /* with --exec, the file for the session as JSON; otherwise 0 */
 };
 
 /* Puts the session's incidents, as they are now, in the outcome. */

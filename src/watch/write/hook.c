@@ -8,49 +8,53 @@
 #include "sys/files.h"
 #include "view/verdict_json.h"
 
-#ifdef HAVE_JANSSON
-
 int hook_check(const char *program, struct error *error)
 {
+	if (json_require("--exec", error) < 0)
+		return -1;
 	if (workload_find(program, error) == 0)
 		return 0;
 	error_prefix(error, "--exec");
 	return error_advise(error, "it takes one program, without arguments");
 }
 
-/* A file and not a pipe, so that a program which reads none of it blocks nobody. */
-static FILE *write_document(const struct session *session, struct error *error)
+int hook_create_document(struct error *error)
 {
 	int fd = memfd_create("verdict", MFD_CLOEXEC);
-	FILE *document = fd < 0 ? NULL : fdopen(fd, "w+");
 
-	if (!document) {
-		error_errno(error, "cannot pass the verdict to --exec");
-		file_close(&fd);
-		return NULL;
-	}
-	json_print(verdict_session_json(&(struct filter){ 0 }, session), JSON_COMPACT, document);
-	rewind(document);
-	return document;
+	return fd < 0 ? error_errno(error, "cannot pass the verdict to --exec") : fd;
 }
 
-int hook_run(const struct settings *settings, const struct session *session, struct error *error)
+int hook_write_document(int fd, const struct session *session, struct error *error)
+{
+#ifdef HAVE_JANSSON
+	FILE *document = fdopen(fd, "w");
+
+	if (!document)
+		return error_errno(error, "cannot pass the verdict to --exec");
+	json_print(verdict_session_json(&(struct filter){ 0 }, session), JSON_COMPACT, document);
+	return file_finish(document, "the verdict for --exec", error);
+#else
+	(void)fd, (void)session;
+	return json_require("--exec", error);
+#endif
+}
+
+int hook_run(const struct settings *settings, int document_fd, struct error *error)
 {
 	char *const argv[] = { (char *)settings->exec, NULL };
-	FILE *document = write_document(session, error);
 	struct child child;
 	int result;
 
-	if (!document)
-		return -1;
+	lseek(document_fd, 0, SEEK_SET);
+
 	/* Our standard output may be the profile. */
 	result = child_start(&child,
 			     &(struct child_plan){ .argv = argv,
-						   .in = { CHILD_FD, fileno(document) },
+						   .in = { CHILD_FD, document_fd },
 						   .out = { CHILD_FD, STDERR_FILENO },
 						   .err.kind = CHILD_INHERIT },
 			     error);
-	fclose(document);
 	if (result < 0)
 		return -1;
 	if (child_wait(&child, clock_now_ns() + settings->exec_timeout_ns)) {
@@ -63,19 +67,3 @@ int hook_run(const struct settings *settings, const struct session *session, str
 	child_release(&child);
 	return result;
 }
-
-#else
-
-int hook_check(const char *program, struct error *error)
-{
-	(void)program;
-	return json_require("--exec", error);
-}
-
-int hook_run(const struct settings *settings, const struct session *session, struct error *error)
-{
-	(void)settings, (void)session;
-	return json_require("--exec", error);
-}
-
-#endif

@@ -1,10 +1,10 @@
 #include "watch/write/job_queue.h"
 
-#include <stdatomic.h>
-
+#include "sys/files.h"
 #include "ui/log.h"
 #include "watch/service/async_io.h"
-#include "watch/write/worker.h"
+#include "watch/write/hook.h"
+#include "watch/write/stall_counts.h"
 
 #define RETRY_NS (200 * MILLISECOND_NS)
 #define REFUSALS_AT_EXIT 25
@@ -15,35 +15,41 @@
 int job_queue_open(struct job_queue *queue, const struct settings *settings,
 		   const struct placement *placement, struct metrics *metrics, struct error *error)
 {
-	*queue = (struct job_queue){ settings, placement, .metrics = metrics };
+	const struct worker_process worker = { placement, .metrics = metrics };
+
+	*queue = (struct job_queue){ settings, metrics, .worker = worker,
+				     .overdue = { settings, .worker = worker }, .document_fd = -1 };
 	queue->last_written = memory_alloc(metrics->cpu_count, sizeof(*queue->last_written));
-	queue->handoff_fd = handoff_create(error);
-	if (queue->handoff_fd >= 0)
-		queue->outcome = handoff_map(queue->handoff_fd, error);
-	return queue->outcome ? 0 : -1;
+	hook_queue_init(&queue->hooks, settings, &worker);
+	return worker_process_open(&queue->worker, error);
 }
 
 static void drop_first(struct job_queue *queue)
 {
 	struct job *job = queue->jobs;
 
+	overdue_cancel(&queue->overdue);
 	queue->jobs = job->next;
 	queue->deaths = 0;
-	queue->must_fork = false;
+	queue->progress_ns = clock_now_ns();
+	file_close(&queue->document_fd);
 	job_free(job);
 }
 
 void job_queue_close(struct job_queue *queue)
 {
-	child_release(&queue->worker);
+	worker_process_release(&queue->worker);
 	while (queue->jobs)
 		drop_first(queue);
+	hook_queue_drop(&queue->hooks);
 }
 
 void job_queue_add(struct job_queue *queue, struct job *jobs)
 {
 	struct job **end = &queue->jobs;
 
+	if (!queue->jobs)
+		queue->progress_ns = clock_now_ns();
 	while (*end)
 		end = &(*end)->next;
 	*end = jobs;
@@ -55,6 +61,11 @@ void job_queue_count(const struct job_queue *queue, struct backlog *backlog)
 		backlog->jobs++;
 		backlog->sessions += job_is_session(job);
 	}
+}
+
+bool job_queue_is_idle(const struct job_queue *queue)
+{
+	return !queue->jobs && hook_queue_is_empty(&queue->hooks);
 }
 
 static bool salvages(const struct job_queue *queue)
@@ -81,110 +92,77 @@ static void match_written(struct job_queue *queue, struct stall *ended)
 	written->ongoing = false;
 }
 
-static void count_stalls(struct job_queue *queue, const struct job *job)
+static void note_written(struct job_queue *queue, const struct outcome *outcome)
 {
-	const struct outcome *outcome = queue->outcome;
-
 	for (size_t i = 0; i < outcome->stall_count; i++) {
-		const struct outcome_stall *noted = &outcome->stalls[i];
-		struct cpu_metrics *metrics;
+		const struct stall *stall = &outcome->stalls[i].stall;
 
-		/* The longest delay is given on request, however short it was. */
-		if (noted->stall.source == SOURCE_LONGEST)
-			continue;
-		queue->metrics->misses[noted->stall.source]++;
-		queue->metrics->unprofiled_stalls += job->refusal != NULL;
-		if (noted->stall.cpu < 0)
-			continue;
-		metrics = metrics_of_cpu(queue->metrics, noted->stall.cpu);
-		metrics->stalls[noted->cause]++;
-		for (int kind = 0; kind < SHARE_KIND_COUNT; kind++)
-			metrics->share_ns[kind] += noted->share_ns[kind];
-		if (noted->stall.ongoing && !stall_has_subject(&noted->stall))
-			*last_written_on(queue, noted->stall.cpu) = noted->stall;
-		if (job->screen_from_ns || noted->stall.source == SOURCE_REALTIME_HEARTBEAT)
-			metrics->starved_ns += noted->stall.starved_ns;
+		if (stall->cpu >= 0 && stall->ongoing && !stall_has_subject(stall))
+			*last_written_on(queue, stall->cpu) = *stall;
 	}
+}
+
+/* At a stop, --exec is begun only for so long after the last session. */
+static void limit_hooks(struct job_queue *queue)
+{
+	if (queue->worker.outcome->patience == PATIENCE_NONE)
+		queue->hooks.deadline_ns =
+			queue->abandoned ? 0 : clock_now_ns() + queue->settings->exec_timeout_ns;
 }
 
 static void finish_first(struct job_queue *queue)
 {
-	const struct outcome *outcome = queue->outcome;
-	const struct job *job = queue->jobs;
+	const struct outcome *outcome = queue->worker.outcome;
+	struct job *job = queue->jobs;
 	bool profiled = outcome->written && !job->refusal;
 
-	count_stalls(queue, job);
+	if (!outcome->finished)
+		overdue_use_snapshot(queue->metrics, job, "no worker could finish its session");
+	stall_counts_add_job(queue->metrics, job, outcome);
+	stall_counts_add_time(queue->metrics, job, outcome);
+	note_written(queue, outcome);
 	queue->metrics->sessions[job->session.kind] += profiled;
 	queue->found_sessions += profiled && job->screen_from_ns;
 	queue->empty_sessions += job->has_misses && !job->refusal && !outcome->stall_count;
 	queue->metrics->refused_lines += outcome->refused_lines;
 	queue->metrics->lost_samples += outcome->lost_samples;
-	if (job_is_session(queue->jobs) || !outcome->written)
+	if (job_is_session(job) || !outcome->written)
 		queue->last_failed = outcome->failed || !outcome->finished;
+	if (outcome->has_document) {
+		hook_queue_add(&queue->hooks, queue->document_fd);
+		queue->document_fd = -1;
+		limit_hooks(queue);
+	}
 	drop_first(queue);
 	async_io_write_metrics();
 }
 
-static void collect(struct job_queue *queue)
+/* death is how the worker died; or NULL. */
+static void collect(struct job_queue *queue, const struct error *death)
 {
-	const struct outcome *outcome = queue->outcome;
-	struct error error;
-	bool died = child_result(&queue->worker, "the worker", &error) < 0;
-	bool again = !outcome->finished && !queue->salvaging;
+	bool again = !queue->worker.outcome->finished && !queue->salvaging;
 
-	child_release(&queue->worker);
-	queue->worker.pid = 0;
-
-	/* Short of memory, or with our libraries replaced, a fork works where an exec does not. */
-	if (!outcome->started && !queue->must_fork) {
-		queue->must_fork = true;
-		return;
-	}
-	if (died && !queue->worker.timed_out) {
-		queue->metrics->failures++;
-		log_error("%s%s", error.message, again ? "; starting another" : "");
-	}
+	if (death)
+		log_error("%s%s", death->message, again ? "; starting another" : "");
 	if (again)
 		queue->deaths++;
 	else
 		finish_first(queue);
 }
 
-static void place_worker(const void *placement)
-{
-	placement_enter(placement, ROLE_WORKER);
-}
-
 static int start_worker(struct job_queue *queue, struct error *error)
 {
-	const struct assignment assignment = { *queue->settings, *queue->jobs, async_io_log_fd(),
-					       salvages(queue) };
-	struct outcome *outcome = queue->outcome;
-	struct child_plan plan = { .in = { CHILD_FD, queue->handoff_fd },
-				   .out.kind = CHILD_INHERIT,
-				   .err.kind = CHILD_INHERIT,
-				   .keep_fds = { assignment.log_fd },
-				   .close_others = true,
-				   .without_wait = true };
-	char *const argv[] = { WORKER_NAME, NULL };
+	struct assignment assignment = { *queue->settings, *queue->jobs,
+					 .task = salvages(queue) ? TASK_SALVAGE : TASK_WRITE };
 
-	if (queue->must_fork) {
-		plan.in_child = worker_main;
-		plan.context = outcome;
-	} else {
-		plan.argv = argv;
-		plan.program = "/proc/self/exe";
-		plan.before_exec = place_worker;
-		plan.context = (void *)queue->placement;
+	queue->salvaging = salvages(queue);
+	if (queue->settings->exec) {
+		file_close(&queue->document_fd);
+		assignment.document_fd = queue->document_fd = hook_create_document(error);
 	}
-	*outcome = (struct outcome){ outcome->patience, .output_gone = outcome->output_gone };
-	handoff_note_stalls(outcome, &queue->jobs->session);
-	queue->salvaging = assignment.salvage;
-	if (handoff_write(queue->handoff_fd, &assignment, error) < 0 ||
-	    child_start(&queue->worker, &plan, error) < 0)
+	if (assignment.document_fd < 0)
 		return -1;
-	job_queue_place(queue);
-	return 0;
+	return worker_process_start(&queue->worker, assignment, error);
 }
 
 static void try_worker(struct job_queue *queue)
@@ -202,46 +180,71 @@ static void try_worker(struct job_queue *queue)
 		log_error("cannot write the session yet: %s", error.message);
 	}
 	queue->retry_ns = clock_now_ns() + RETRY_NS;
-	if (queue->outcome->patience != PATIENCE_ENDLESS && queue->refusals > REFUSALS_AT_EXIT)
+	if (queue->worker.outcome->patience != PATIENCE_ENDLESS &&
+	    queue->refusals > REFUSALS_AT_EXIT)
 		finish_first(queue);
+}
+
+static void see_to_overdue(struct job_queue *queue, struct wakeups *wakeups)
+{
+	const struct outcome *outcome = queue->worker.outcome;
+
+	if (!queue->worker.child.pid || !outcome->waiting) {
+		overdue_check_progress(&queue->overdue, queue->jobs, queue->progress_ns, wakeups);
+		return;
+	}
+	queue->progress_ns = clock_now_ns();
+	overdue_take_outcome(queue->metrics, queue->jobs, outcome);
+	overdue_judge(&queue->overdue, queue->jobs->next, wakeups);
 }
 
 bool job_queue_poll(struct job_queue *queue, struct wakeups *wakeups)
 {
-	bool ended = queue->worker.pid && !child_poll(&queue->worker);
+	struct error error;
+	enum worker_state state = worker_process_poll(&queue->worker, &error);
 
-	queue->metrics->failures += atomic_exchange(&queue->outcome->failures, 0);
-	if (ended)
-		collect(queue);
-	if (queue->jobs && !queue->worker.pid && clock_now_ns() >= queue->retry_ns)
+	if (state == WORKER_ENDED || state == WORKER_DIED)
+		collect(queue, state == WORKER_DIED ? &error : NULL);
+	if (queue->jobs && state != WORKER_BUSY && clock_now_ns() >= queue->retry_ns)
 		try_worker(queue);
-	if (queue->jobs && !queue->worker.pid)
+	if (queue->jobs && !queue->worker.child.pid)
 		wakeups_at(wakeups, queue->retry_ns);
-	return !queue->outcome->output_gone;
+	if (queue->jobs)
+		see_to_overdue(queue, wakeups);
+	hook_queue_poll(&queue->hooks);
+	return !queue->worker.outcome->output_gone;
 }
 
 bool job_queue_follow_stall(struct job_queue *queue, const struct stall *stall)
 {
 	for (struct job *job = queue->jobs; job; job = job->next)
 		if (session_update_stall(&job->session, stall))
-			return job != queue->jobs || !queue->worker.pid;
+			return job != queue->jobs || !queue->worker.child.pid;
 	return false;
 }
 
 void job_queue_place(const struct job_queue *queue)
 {
-	if (queue->worker.running)
-		placement_apply(queue->placement, queue->worker.pid, ROLE_WORKER);
+	worker_process_place(&queue->worker);
+	worker_process_place(&queue->overdue.worker);
+	worker_process_place(&queue->hooks.worker);
 }
 
 void job_queue_limit_patience(struct job_queue *queue, enum patience patience)
 {
-	if (patience > queue->outcome->patience)
-		queue->outcome->patience = patience;
+	if (patience <= queue->worker.outcome->patience)
+		return;
+	queue->worker.outcome->patience = patience;
+	limit_hooks(queue);
+	if (patience == PATIENCE_NONE && !hook_queue_is_empty(&queue->hooks))
+		log_info("stopping once %s has ended, or at a second signal",
+			 queue->settings->exec);
 }
 
 void job_queue_abandon(struct job_queue *queue)
 {
 	queue->abandoned = true;
-	child_abandon(&queue->worker);
+	child_abandon(&queue->worker.child);
+	hook_queue_drop(&queue->hooks);
+	limit_hooks(queue);
 }

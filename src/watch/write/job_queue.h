@@ -4,28 +4,25 @@
  */
 #pragma once
 
-#include "sys/child.h"
-#include "sys/wakeups.h"
 #include "watch/record/admission.h"
-#include "watch/record/placement.h"
-#include "watch/service/metrics.h"
-#include "watch/write/handoff.h"
+#include "watch/write/hook_queue.h"
+#include "watch/write/overdue.h"
 
 struct job_queue {
 	const struct settings *settings;
-	const struct placement *placement;
 	struct metrics *metrics;
 	struct job *jobs;
-	struct child worker; /* of the first job */
-	int handoff_fd;
-	struct outcome *outcome;
+	struct worker_process worker; /* of the first job */
+	struct overdue overdue;
+	struct hook_queue hooks;
+	int document_fd; /* where the worker puts the first job's JSON for --exec; or -1 */
 	struct stall *last_written; /* for each CPU of the metrics, as the output has it */
 	int found_sessions;	    /* written by jobs that screened; the caller takes them away */
 	int empty_sessions;	    /* of misses that all came to nothing; likewise */
+	int64_t progress_ns; /* when the first job became that, or last waited for the output */
 	int64_t retry_ns;
 	int deaths;   /* of workers on the first job */
 	int refusals; /* failed starts of a worker, in a row */
-	bool must_fork;
 	bool salvaging;
 	bool abandoned;
 	bool last_failed;
@@ -41,6 +38,9 @@ void job_queue_add(struct job_queue *queue, struct job *jobs);
 /* Adds those that wait to the counts. */
 void job_queue_count(const struct job_queue *queue, struct backlog *backlog);
 
+/* Whether no job waits, and --exec has been run for all that were written. */
+bool job_queue_is_idle(const struct job_queue *queue);
+
 /* Starts workers and collects them. False once the output's reader has gone for good. */
 bool job_queue_poll(struct job_queue *queue, struct wakeups *wakeups);
 
@@ -53,5 +53,5 @@ void job_queue_place(const struct job_queue *queue);
 /* Patience is only ever lowered. */
 void job_queue_limit_patience(struct job_queue *queue, enum patience patience);
 
-/* Kills the worker; of what is left, only the recordings are kept. */
+/* Kills the workers; of what is left, only the recordings are kept. */
 void job_queue_abandon(struct job_queue *queue);

@@ -23,6 +23,7 @@
 #include "watch/write/output.h"
 
 #define BLOCKED_NS (2 * SECOND_NS)
+#define BLOCKED_AGAIN_NS (100 * MILLISECOND_NS)
 #define RETRY_MS 250
 
 struct work {
@@ -32,16 +33,30 @@ struct work {
 	struct session_writer writer;
 	struct job_path data; /* the recording as one file; empty if there is none */
 	char kept[PATH_MAX];
-	bool announced;
 	bool blocked;
 };
 
 /* Once; as a rule after the write, so that whoever reads the verdict finds the session. */
 static void announce(struct work *work)
 {
-	if (!work->announced)
-		announce_session(&work->job->session);
-	work->announced = true;
+	struct job *job = work->job;
+
+	if (job->announced)
+		return;
+	job->announced = true;
+	if (job->session.kind == SESSION_NONE)
+		log_info("the stall on cpu %d has ended, after %s", job->ended_stall.cpu,
+			 clock_duration(stall_length_ns(&job->ended_stall)).string);
+	else
+		announce_session(&job->session);
+}
+
+/* The supervisor then counts this job's stalls, and has the later ones judged. */
+static void begin_waiting(struct work *work)
+{
+	announce(work);
+	work->outcome->waiting = true;
+	kill(getppid(), SIGCHLD);
 }
 
 static bool keep(struct work *work, struct error *error)
@@ -75,14 +90,15 @@ static bool keep_waiting(void *context, int64_t waited_ns)
 {
 	struct work *work = context;
 
-	if (waited_ns < BLOCKED_NS)
+	if (waited_ns < (work->outcome->output_blocked ? BLOCKED_AGAIN_NS : BLOCKED_NS))
 		return true;
 	if (!work->blocked && !work->settings->oneshot) {
-		announce(work);
+		begin_waiting(work);
 		log_warning("the output is blocked; waiting for it, and watching meanwhile");
 	}
 	work->blocked = true;
-	return work->outcome->patience != PATIENCE_NONE;
+	work->outcome->output_blocked = work->outcome->patience == PATIENCE_NONE;
+	return !work->outcome->output_blocked;
 }
 
 static bool deliver(struct work *work, const struct text *parts, size_t count)
@@ -100,6 +116,7 @@ static bool deliver(struct work *work, const struct text *parts, size_t count)
 			announce(work);
 			rescue(work, &error);
 			report_failure(work, &error);
+			begin_waiting(work);
 			reported = true;
 		}
 		if (outcome->output_gone || outcome->patience != PATIENCE_ENDLESS)
@@ -120,8 +137,6 @@ static bool write_job(struct work *work)
 	struct error error;
 
 	if (job->session.kind == SESSION_NONE) {
-		log_info("the stall on cpu %d has ended, after %s", job->ended_stall.cpu,
-			 clock_duration(stall_length_ns(&job->ended_stall)).string);
 		message_write(&before, clock_wall_ns(), &stall_end_form, &job->ended_stall);
 		return deliver(work, (struct text[]){ buffer_text(&before) }, 1);
 	}
@@ -176,7 +191,7 @@ static void warn_of_gaps(const struct work *work)
 	buffer_free(&lines);
 }
 
-static void follow_up(struct work *work)
+static void follow_up(struct work *work, int document_fd)
 {
 	const struct settings *settings = work->settings;
 	struct session *session = &work->job->session;
@@ -190,7 +205,10 @@ static void follow_up(struct work *work)
 		log_info("wrote a session of %" PRId64 " samples%s%s", session->samples,
 			 work->kept[0] ? ", and kept " : "", work->kept);
 	session->input = settings->output;
-	if (settings->exec && hook_run(settings, session, &error) < 0)
+	if (!settings->exec)
+		return;
+	work->outcome->has_document = hook_write_document(document_fd, session, &error) == 0;
+	if (!work->outcome->has_document)
 		report_failure(work, &error);
 }
 
@@ -243,16 +261,39 @@ static bool account(struct work *work, bool salvage)
 	return (!job->screen_from_ns && !job->has_misses) || job->session.incident_count;
 }
 
+/* What fails here fails again, and is reported, when the job has its turn. */
+static void judge(struct work *work)
+{
+	struct error ignored;
+
+	convert_job(work->settings, work->job, convert_gather(work->settings, work->job).string,
+		    &work->writer, &ignored);
+	handoff_note_stalls(work->outcome, &work->job->session);
+	announce(work);
+	work->outcome->finished = true;
+}
+
 static void do_job(struct assignment *assignment, struct outcome *outcome)
 {
 	struct work work = { &assignment->settings, &assignment->job, .outcome = outcome };
+	bool salvage = assignment->task == TASK_SALVAGE;
+	struct error error;
 
-	if (!account(&work, assignment->salvage)) {
+	if (assignment->task == TASK_RUN_HOOK) {
+		if (hook_run(work.settings, assignment->document_fd, &error) < 0)
+			report_failure(&work, &error);
+		return;
+	}
+	if (!account(&work, salvage)) {
 		outcome->stall_count = 0;
 		outcome->finished = true;
 		return;
 	}
-	convert(&work, assignment->salvage);
+	if (assignment->task == TASK_JUDGE) {
+		judge(&work);
+		return;
+	}
+	convert(&work, salvage);
 
 	/* A oneshot that came to nothing is an error, not a session. */
 	if (!outcome->failed || !work.settings->oneshot || work.writer.mapped_rows.length)
@@ -261,7 +302,7 @@ static void do_job(struct assignment *assignment, struct outcome *outcome)
 	outcome->finished = true;
 	announce(&work);
 	if (outcome->written && job_is_session(work.job))
-		follow_up(&work);
+		follow_up(&work, assignment->document_fd);
 }
 
 int worker_main(void *mapped)
@@ -284,6 +325,8 @@ int worker_main(void *mapped)
 	}
 	outcome->started = true;
 	fcntl(assignment.log_fd, F_SETFD, FD_CLOEXEC);
+	if (assignment.document_fd)
+		fcntl(assignment.document_fd, F_SETFD, FD_CLOEXEC);
 	async_io_log_to(assignment.log_fd);
 	do_job(&assignment, outcome);
 	return EXIT_SUCCESS;
