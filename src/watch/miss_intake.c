@@ -66,7 +66,8 @@ static struct job *admit(struct miss_intake *intake, const struct stall *miss)
 	return job;
 }
 
-static void take_miss(struct miss_intake *intake, const struct trigger *trigger)
+/* cgroup is the thread's, if the detector knows it; or empty. */
+static void take_miss(struct miss_intake *intake, const struct trigger *trigger, const char *cgroup)
 {
 	const struct settings *settings = intake->settings;
 	const struct stall miss = inspector_stall(trigger);
@@ -101,6 +102,10 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger)
 	else
 		incident->subject = (struct suspect){ miss.tid, miss.tid, .policy = POLICY_FIFO,
 						      .priority = settings->priority };
+	if (*cgroup && !incident->subject.cgroup[0]) {
+		incident->subject.tid = miss.tid;
+		text_copy(text_of(cgroup), incident->subject.cgroup, CGROUP_BYTES);
+	}
 }
 
 void miss_intake_refuse_line(struct miss_intake *intake, struct text line, const char *reason)
@@ -139,7 +144,7 @@ void miss_intake_take_line(struct miss_intake *intake, const struct trigger *tri
 	char line[96];
 
 	if (!fault) {
-		take_miss(intake, trigger);
+		take_miss(intake, trigger, "");
 		return;
 	}
 	snprintf(line, sizeof(line), "late tid=%d from=%" PRId64 " to=%" PRId64, trigger->tid,
@@ -176,7 +181,7 @@ static void collect_beats(struct miss_intake *intake)
 		intake->unexplained.count += dropped;
 		for (int64_t now_ns = clock_now_ns();
 		     realtime_heartbeats_next(&intake->heartbeats, i, &trigger);) {
-			take_miss(intake, &trigger);
+			take_miss(intake, &trigger, "");
 			if (trigger.to_ns > now_ns)
 				break;
 		}
@@ -186,7 +191,7 @@ static void collect_beats(struct miss_intake *intake)
 static void collect_delays(struct miss_intake *intake)
 {
 	struct thread_watch_shared *shared = intake->threads.shared;
-	struct trigger trigger;
+	struct thread_miss miss;
 	int64_t from_ns;
 
 	if (!shared)
@@ -194,9 +199,9 @@ static void collect_delays(struct miss_intake *intake)
 	text_copy(text_of(sessions_flush_trace(&intake->stages->sessions, &from_ns)), shared->path,
 		  sizeof(shared->path));
 	shared->trace_from_ns = from_ns;
-	for (size_t left = queue_length(&shared->triggers); left; left--)
-		if (queue_pop(&shared->triggers, &trigger))
-			take_miss(intake, &trigger);
+	for (size_t left = queue_length(&shared->misses); left; left--)
+		if (queue_pop(&shared->misses, &miss))
+			take_miss(intake, &miss.trigger, miss.cgroup);
 }
 
 static int check_process(struct child *process, const char *name, struct error *error)

@@ -3,10 +3,10 @@
  * "TID FROM_NS TO_NS ROOT_TID BUSY_NS", the truth to compare a report with, and with -f it writes a
  * late line. BUSY_NS is for how long a burst ran.
  *
- *   servo -c CPU -s SCENE [-f FIFO] [-n MISSES] [-g GAP_MS] [-u MICROSECONDS] [-o OTHER_CPU]
+ *   servo -c CPU -s SCENE [-f FIFO] [-n MISSES] [-g GAP_MS] [-u MICROSECONDS] [-o OTHER_CPU] [-e]
  *
  * SCENE is one of scenes[] below. -u is the length of the trouble, and -o the CPU of a lock's
- * holder. Files are made in the working directory.
+ * holder. With -e it ends with its last miss. Files are made in the working directory.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -19,6 +19,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
@@ -330,15 +331,31 @@ static void mmap_lock(void)
 	pthread_join(loader, NULL);
 }
 
-/* In a cgroup with a limit, it runs until it has been stopped for longer than the trouble. */
+static long times_preempted(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nivcsw;
+}
+
+/*
+ * In a cgroup with a limit, it runs until it has been stopped for longer than the trouble. A gap
+ * without a switch is time that a hypervisor stole.
+ */
 static void throttled(void)
 {
 	int64_t end_ns = now_ns() + 1000 * MILLISECOND_NS, from_ns, next_ns = now_ns();
+	long before, at_from = times_preempted();
 
 	root_tid = gettid();
-	do
+	do {
 		from_ns = next_ns;
-	while ((next_ns = now_ns()) - from_ns < trouble_ns && next_ns < end_ns);
+		before = at_from;
+		at_from = times_preempted();
+		next_ns = now_ns();
+	} while ((next_ns - from_ns < trouble_ns || times_preempted() == before) &&
+		 next_ns < end_ns);
 	report(from_ns);
 }
 
@@ -421,8 +438,9 @@ int main(int argc, char **argv)
 {
 	const struct scene *scene = NULL;
 	int misses = 1, gap_ms = 50, option;
+	bool lingers = true;
 
-	while ((option = getopt(argc, argv, "c:s:f:n:g:u:o:")) != -1) {
+	while ((option = getopt(argc, argv, "c:s:f:n:g:u:o:e")) != -1) {
 		if (option == 'c')
 			cpu = atoi(optarg);
 		else if (option == 's')
@@ -437,6 +455,8 @@ int main(int argc, char **argv)
 			trouble_ns = atoll(optarg) * 1000;
 		else if (option == 'o')
 			other_cpu = atoi(optarg);
+		else if (option == 'e')
+			lingers = false;
 	}
 	if (cpu < 0 || !scene || trouble_ns > LONGEST_US * 1000LL)
 		errx(2, "give -c CPU and -s SCENE, and at most %d microseconds", LONGEST_US);
@@ -446,7 +466,7 @@ int main(int argc, char **argv)
 	sem_init(&held, 0, 0);
 	sem_init(&wanted, 0, 0);
 	become("servo", cpu, scene->priority);
-	for (int miss = 0; miss <= misses; miss++) {
+	for (int miss = 0; miss < misses + lingers; miss++) {
 		sleep_until(now_ns() + gap_ms * MILLISECOND_NS);
 		root_tid = 0;
 		if (miss < misses)

@@ -92,15 +92,24 @@ teardown() {
 	assert_miss 'disk write_log' '.chain[0] | "\(.wait) \(.function)"'
 }
 
-@test "a spent quota is given with its cgroup and its limit" {
+# spend_quota [SERVO OPTION...]
+spend_quota() {
 	CGROUP=$(make_cgroup cpu "poor-perf-test.$BASHPID") || missing "cannot make a cgroup"
 	set_quota "$CGROUP" 20000 100000
 	watch_threads --thread servo --threshold 10ms
-	within "$CGROUP" taskset -c "$CPU" "$HELPERS/servo" -c "$CPU" -s quota -u 50000 -g 1500 >truth
+	within "$CGROUP" taskset -c "$CPU" "$HELPERS/servo" -c "$CPU" -s quota -u 50000 -g 1500 "$@" >truth
 	read_truth
 	stop
 	assert_root throttled
 	assert_miss "/${CGROUP##*/} 20000 100000" '.culprit | "\(.limited_cgroup) \(.quota_us) \(.period_us)"'
+}
+
+@test "a spent quota is given with its cgroup and its limit" {
+	spend_quota
+}
+
+@test "a spent quota is given also for a thread that ends with its miss" {
+	spend_quota -e
 }
 
 @test "a miss of seconds is one stall, with all its length" {

@@ -10,7 +10,7 @@
 #include "watch/detect/watched_threads.h"
 
 #define PROCESS_NAME PACKAGE_NAME "-scan"
-#define TRIGGERS_QUEUED 4096
+#define MISSES_QUEUED 2048
 
 /* Threads and timers that are gone stay in the tables, which begin again at this size. */
 #define MOST_REMEMBERED 100000
@@ -37,7 +37,7 @@ static void take_interval(void *context, const struct thread_interval *interval,
 	    interval->start_ns < scanner->shared->read_ns)
 		return;
 	if (interval->state == THREAD_RUNNING)
-		watched_threads_has(&scanner->threads, interval->tid, interval->end_ns);
+		watched_threads_notice(&scanner->threads, interval->tid, name, interval->end_ns);
 	delays_add(&scanner->delays, interval, name);
 }
 
@@ -45,17 +45,19 @@ static void take_interval(void *context, const struct thread_interval *interval,
 static void take_delay(void *context, const struct delay *delay, const char *name)
 {
 	struct scanner *scanner = context;
-	struct trigger trigger =
-		trigger_miss(SOURCE_THREAD, delay->cpu, delay->tid, delay->start_ns, delay->end_ns);
+	struct thread_miss miss = { .trigger = trigger_miss(SOURCE_THREAD, delay->cpu, delay->tid,
+							    delay->start_ns, delay->end_ns) };
 
 	if ((delay->start_ns < scanner->shared->trace_from_ns && !delay->continued) ||
 	    (!watched_threads_match(&scanner->threads, delay->tid, name) &&
 	     !watched_threads_has(&scanner->threads, delay->tid, delay->end_ns)))
 		return;
-	trigger.ongoing = delay->ongoing;
-	trigger.continued = delay->continued;
-	trigger.doubtful = delay->doubtful;
-	while (!queue_push(&scanner->shared->triggers, &trigger))
+	miss.trigger.ongoing = delay->ongoing;
+	miss.trigger.continued = delay->continued;
+	miss.trigger.doubtful = delay->doubtful;
+	text_copy(text_of(watched_threads_cgroup(&scanner->threads, delay->tid)), miss.cgroup,
+		  sizeof(miss.cgroup));
+	while (!queue_push(&scanner->shared->misses, &miss))
 		clock_sleep_until(clock_now_ns() + THREAD_WATCH_POLL_NS / 10);
 }
 
@@ -111,7 +113,7 @@ int thread_watch_start(struct thread_watch *watch, const struct settings *settin
 	static struct scanner scanner;
 
 	watch->shared = memory_share(1, sizeof(*watch->shared));
-	queue_init_shared(&watch->shared->triggers, TRIGGERS_QUEUED, sizeof(struct trigger));
+	queue_init_shared(&watch->shared->misses, MISSES_QUEUED, sizeof(struct thread_miss));
 	scanner = (struct scanner){
 		watch->shared,
 		.threads.patterns = settings->threads,

@@ -14,13 +14,19 @@
 
 #define THREAD_WATCH_POLL_NS (100 * MILLISECOND_NS)
 
+struct thread_miss {
+	struct trigger trigger;
+	char cgroup[CGROUP_BYTES]; /* for a thread that has ended by the time that it is looked up
+				    */
+};
+
 struct thread_watch_shared {
 	/* From the session loop. */
 	char path[PATH_MAX];	       /* that perf writes to; empty while it starts */
 	_Atomic int64_t trace_from_ns; /* it has no gap since then */
 
 	/* From the process. */
-	struct queue triggers;
+	struct queue misses;
 	cpu_set_t cpus;		 /* that the watched threads are kept to */
 	_Atomic int64_t read_ns; /* every delay that had ended by then is in the queue */
 };

@@ -5,6 +5,9 @@
 #include "analysis/task_tree.h"
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "watch/detect/task_stat.h"
+
+#define CGROUP_FILE_BYTES 4096
 
 struct known_thread {
 	int64_t checked_ns;
@@ -22,6 +25,22 @@ bool watched_threads_match(const struct watched_threads *threads, int tid, const
 	return false;
 }
 
+static void note_cgroup(struct watched_threads *threads, int tid)
+{
+	char lines[CGROUP_FILE_BYTES], cgroup[CGROUP_BYTES] = "";
+
+	task_stat_parse_cgroup(file_peek(lines, sizeof(lines), "/proc/%d/cgroup", tid), cgroup);
+	if (*cgroup)
+		memcpy(hashmap_entry(&threads->cgroups, HASHMAP_KEY(tid)), cgroup, sizeof(cgroup));
+}
+
+const char *watched_threads_cgroup(const struct watched_threads *threads, int tid)
+{
+	uint32_t id = hashmap_find(&threads->cgroups, HASHMAP_KEY(tid));
+
+	return id == HASHMAP_ABSENT ? "" : hashmap_value(&threads->cgroups, id);
+}
+
 /* Unlike stat, comm can be read without waiting for the thread's process. */
 bool watched_threads_has(struct watched_threads *threads, int tid, int64_t now_ns)
 {
@@ -35,7 +54,19 @@ bool watched_threads_has(struct watched_threads *threads, int tid, int64_t now_n
 	name[length ? length - 1 : 0] = '\0';
 	*known = (struct known_thread){ now_ns,
 					length && watched_threads_match(threads, tid, name) };
+	if (known->watched)
+		note_cgroup(threads, tid);
 	return known->watched;
+}
+
+void watched_threads_notice(struct watched_threads *threads, int tid, const char *name,
+			    int64_t now_ns)
+{
+	struct known_thread *known = hashmap_entry(&threads->known, HASHMAP_KEY(tid));
+
+	if (!known->watched && watched_threads_match(threads, tid, name))
+		known->checked_ns = 0;
+	watched_threads_has(threads, tid, now_ns);
 }
 
 size_t watched_threads_search(struct watched_threads *threads)
@@ -45,7 +76,9 @@ size_t watched_threads_search(struct watched_threads *threads)
 	int tid;
 
 	hashmap_free(&threads->known);
+	hashmap_free(&threads->cgroups);
 	threads->known = HASHMAP_OF(struct known_thread);
+	threads->cgroups = HASHMAP_OF(char[CGROUP_BYTES]);
 	if (glob("/proc/[0-9]*/task/*", GLOB_NOSORT, NULL, &found) != 0)
 		return 0;
 	for (size_t i = 0; i < found.gl_pathc; i++)
