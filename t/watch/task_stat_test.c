@@ -23,7 +23,6 @@ static void no_name_is_mistaken_for_a_field(void **state)
 		assert_string_equal(task.name, name);
 		assert_int_equal(task.state, 'R');
 		assert_int_equal(task.parent, 41);
-		assert_int_equal(task.threads, 3);
 		assert_int_equal(task.cpu, 6);
 		assert_int_equal(task.priority, 50);
 		assert_int_equal(task.policy, POLICY_RR);

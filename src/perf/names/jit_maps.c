@@ -6,12 +6,10 @@
 
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "sys/proc_stat.h"
 
 #define MOST_JVMS_ASKED 4
 #define STATUS_BYTES 8192
-
-/* In /proc/PID/stat, counted from the first after the name. */
-#define START_TIME_FIELD 20
 
 /* Times of files, and of the start of a process, are coarse. */
 #define LEEWAY_NS (50 * MILLISECOND_NS)
@@ -40,14 +38,11 @@ static struct text status_value(struct text status, const char *key)
 static int64_t start_ns_of(const struct recording_facts *facts, int pid)
 {
 	char bytes[STATUS_BYTES];
-	struct text line = file_peek(bytes, sizeof(bytes), "/proc/%d/stat", pid), field = TEXT("");
-	const char *end_of_name = line.length ? strrchr(bytes, ')') : NULL;
+	struct text fields[PROC_STAT_FIELDS];
 	int64_t ticks;
 
-	line = end_of_name ? text_of(end_of_name + 1) : TEXT("");
-	for (int i = 0; i < START_TIME_FIELD; i++)
-		field = text_word(&line);
-	if (!text_to_int64(field, &ticks))
+	if (!proc_stat_split(file_peek(bytes, sizeof(bytes), "/proc/%d/stat", pid), fields) ||
+	    !text_to_int64(fields[PROC_STAT_START_TIME], &ticks))
 		return 0;
 	return clock_boot_wall_ns() + ticks * (SECOND_NS / sysconf(_SC_CLK_TCK)) -
 	       facts->wall_offset_ns;

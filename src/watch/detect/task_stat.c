@@ -1,7 +1,6 @@
 #include "watch/detect/task_stat.h"
 
-/* Numbered as in proc(5). */
-enum { STATE = 3, PARENT, NICE = 19, THREADS, PROCESSOR = 39, RT_PRIORITY, POLICY, FIELDS };
+#include "sys/proc_stat.h"
 
 static enum policy policy_of(int number)
 {
@@ -13,31 +12,26 @@ static enum policy policy_of(int number)
 	return (size_t)number < COUNT_OF(policies) ? policies[number] : POLICY_UNKNOWN;
 }
 
-/* The name may hold anything, spaces and parentheses too, so the fields follow the last ')'. */
+static int number_of(struct text field)
+{
+	int number;
+
+	return text_to_int(field, &number) ? number : -1;
+}
+
 bool task_stat_parse(struct text line, struct task_stat *task)
 {
-	const char *open = line.length ? memchr(line.bytes, '(', line.length) : NULL;
-	const char *close = open ? memrchr(line.bytes, ')', line.length) : NULL;
-	struct text state;
-	int fields[FIELDS];
+	struct text fields[PROC_STAT_FIELDS];
 
-	if (!close || close < open)
+	if (!proc_stat_split(line, fields))
 		return false;
-	line = text_between(close + 1, line.bytes + line.length);
-	state = text_word(&line);
-	if (!state.length)
-		return false;
-	for (int field = STATE + 1; field < FIELDS; field++)
-		if (!text_to_int(text_word(&line), &fields[field]))
-			fields[field] = -1;
-	*task = (struct task_stat){ .state = *state.bytes,
-				    .parent = fields[PARENT],
-				    .threads = fields[THREADS],
-				    .cpu = fields[PROCESSOR],
-				    .priority = fields[RT_PRIORITY],
-				    .nice = fields[NICE],
-				    .policy = policy_of(fields[POLICY]) };
-	text_copy(text_between(open + 1, close), task->name, sizeof(task->name));
+	*task = (struct task_stat){ .state = *fields[PROC_STAT_STATE].bytes,
+				    .parent = number_of(fields[PROC_STAT_PARENT]),
+				    .cpu = number_of(fields[PROC_STAT_PROCESSOR]),
+				    .priority = number_of(fields[PROC_STAT_RT_PRIORITY]),
+				    .nice = number_of(fields[PROC_STAT_NICE]),
+				    .policy = policy_of(number_of(fields[PROC_STAT_POLICY])) };
+	text_copy(fields[PROC_STAT_NAME], task->name, sizeof(task->name));
 	return true;
 }
 

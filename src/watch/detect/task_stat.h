@@ -9,7 +9,6 @@ struct task_stat {
 	char name[TASK_NAME_BYTES];
 	char state; /* 'R' for runnable, 'Z' for ended */
 	int parent;
-	int threads; /* of its process */
 	int cpu;
 	int priority;
 	int nice;
