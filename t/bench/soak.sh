@@ -1,5 +1,6 @@
 #!/bin/bash
-# SESSIONS sessions across the three recorders, side by side, on a machine that forks all the while.
+# SESSIONS sessions across the three recorders, with the trace, side by side, on a machine that
+# forks all the while.
 # Fails if a session is lost, if memory, descriptors or temporary files grow, or if a process stays.
 
 # shellcheck source=t/bench/watching.bash
@@ -75,8 +76,8 @@ exec 9>&-
 
 "$HELPERS/churn" 86400 &
 soaks=()
-soak cold >cold.figures & soaks+=($!)
-soak armed --armed >armed.figures & soaks+=($!)
+soak cold --trace >cold.figures & soaks+=($!)
+soak armed --armed --trace >armed.figures & soaks+=($!)
 soak history --history 100ms >history.figures & soaks+=($!)
 status=0
 for pid in "${soaks[@]}"; do wait "$pid" || status=1; done

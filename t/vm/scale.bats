@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What the watchdog needs for each CPU that it watches. Run it in a guest with many: t/vm/run stock-64.
+# What the watchdog needs for each CPU that it watches. GUESTS=stock-16 shows more.
 
 load vm/common
 
@@ -23,7 +23,7 @@ needs() {
 # Four times the CPUs may take four times as much. Start-up is only shown, since it is a time.
 assert_in_line() {
 	local few=$(((CPU + 1) / 4)) before after
-	((few >= 2)) || skip "needs 8 CPUs"
+	need_cpus
 	needs "$few" "$@"
 	read -ra before <figures
 	needs $((4 * few)) "$@"
