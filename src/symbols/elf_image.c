@@ -237,28 +237,29 @@ struct code_range elf_image_code(const struct elf_image *image)
 	return (struct code_range){ -1, -1 };
 }
 
-bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t *address)
+/* Between an offset in the file and the address of that byte, if it is code. */
+static bool translate(const struct elf_image *image, bool to_address, uint64_t from, uint64_t *to)
 {
 	struct segment segment;
 
 	for (uint64_t i = 0; read_segment(image, i, &segment); i++) {
-		*address = offset - segment.offset + segment.address;
-		if (is_code(&segment) && offset - segment.offset < segment.file_bytes)
+		uint64_t within = from - (to_address ? segment.offset : segment.address);
+
+		*to = within + (to_address ? segment.address : segment.offset);
+		if (is_code(&segment) && within < segment.file_bytes)
 			return true;
 	}
 	return false;
 }
 
+bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t *address)
+{
+	return translate(image, true, offset, address);
+}
+
 bool elf_image_offset(const struct elf_image *image, uint64_t address, uint64_t *offset)
 {
-	struct segment segment;
-
-	for (uint64_t i = 0; read_segment(image, i, &segment); i++) {
-		*offset = address - segment.address + segment.offset;
-		if (is_code(&segment) && address - segment.address < segment.file_bytes)
-			return true;
-	}
-	return false;
+	return translate(image, false, address, offset);
 }
 
 /* The range is a segment as the program's header gave it, or as it was mapped, in whole pages. */
