@@ -98,6 +98,16 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct sample *sample)
 				     sample);
 }
 
+size_t diagnosis_bytes(const struct diagnosis *diagnosis)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 0; i < diagnosis->evidence_count; i++)
+		for (int grouping = 0; grouping < TALLY_GROUPINGS; grouping++)
+			bytes += hashmap_bytes(&diagnosis->evidence[i].tally.groups[grouping]);
+	return bytes;
+}
+
 static void name_busiest(const struct evidence *evidence, struct verdict *verdict)
 {
 	int pid = code_tally_busiest_pid(&evidence->tally);
@@ -299,6 +309,7 @@ void diagnosis_finish(struct diagnosis *diagnosis)
 			judge(diagnosis, evidence, &session->incidents[i]);
 		code_tally_free(&evidence->tally);
 	}
+	session->diagnosed = true;
 	free(diagnosis->evidence);
 	*diagnosis = (struct diagnosis){ 0 };
 }

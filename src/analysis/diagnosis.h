@@ -20,6 +20,8 @@ struct diagnosis {
 void diagnosis_init(struct diagnosis *diagnosis, struct session *session);
 void diagnosis_add(struct diagnosis *diagnosis, const struct sample *sample);
 
+size_t diagnosis_bytes(const struct diagnosis *diagnosis);
+
 /* Writes the verdicts into the session, and frees the diagnosis. */
 void diagnosis_finish(struct diagnosis *diagnosis);
 

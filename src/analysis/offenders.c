@@ -2,28 +2,41 @@
 
 #include "analysis/ranking.h"
 
+#define MOST_MIB 128
+
+static const char *after(const char *string)
+{
+	return string + strlen(string) + 1;
+}
+
+/* The strings of a group lie in its key. */
 static struct offender *find_group(struct offenders *offenders, struct offender fresh)
 {
 	struct buffer key = { 0 };
 	struct offender *group;
+	uint32_t id;
 
 	offenders->offences.value_size = sizeof(int);
 	offenders->groups.value_size = sizeof(*group);
 	buffer_printf(&key, "%d%c%s%c%s", fresh.cause, 0, fresh.comm, 0, fresh.function);
 	fresh.offence = hashmap_add(&offenders->offences, buffer_text(&key));
 	buffer_printf(&key, "%c%s", 0, fresh.host);
-	group = hashmap_entry(&offenders->groups, buffer_text(&key));
+	id = hashmap_add(&offenders->groups, buffer_text(&key));
+	group = hashmap_value(&offenders->groups, id);
 	buffer_free(&key);
 
 	if (!group->incidents) {
 		*group = fresh;
+		group->comm = after(hashmap_key(&offenders->groups, id).bytes);
+		group->function = after(group->comm);
+		group->host = after(group->function);
 		++*(int *)hashmap_value(&offenders->offences, fresh.offence);
 	}
 	return group;
 }
 
-void offenders_add(struct offenders *offenders, const struct session *session,
-		   const struct incident *incident)
+int offenders_add(struct offenders *offenders, const struct session *session,
+		  const struct incident *incident, struct error *error)
 {
 	const struct verdict *verdict = &incident->verdict;
 	const struct offender fresh = {
@@ -52,6 +65,11 @@ void offenders_add(struct offenders *offenders, const struct session *session,
 	group->longest_ns = MAX(group->longest_ns, starved_ns);
 	if (strcmp(date.string, group->last.string) > 0)
 		group->last = date;
+	if ((hashmap_bytes(&offenders->groups) + hashmap_bytes(&offenders->offences)) >> 20 <
+	    MOST_MIB)
+		return 0;
+	return error_set(error, "there are more different offenders than fit in %d MiB; %s",
+			 MOST_MIB, "choose fewer stalls with --since, --until or --session");
 }
 
 static int worst_first(const struct hashmap *groups, uint32_t left, uint32_t right)

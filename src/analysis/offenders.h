@@ -1,6 +1,6 @@
 /*
- * Incidents grouped by host, cause, process and function, to show which ones recur. The groups
- * borrow their strings from the sessions. Zeroed, it is empty.
+ * Incidents grouped by host, cause, process and function, to show which ones recur. Zeroed,
+ * it is empty.
  */
 #pragma once
 
@@ -24,8 +24,9 @@ struct offenders {
 	struct hashmap offences; /* from cause, process and function to the number of hosts */
 };
 
-void offenders_add(struct offenders *offenders, const struct session *session,
-		   const struct incident *incident);
+/* Fails when the groups outgrow their limit. */
+int offenders_add(struct offenders *offenders, const struct session *session,
+		  const struct incident *incident, struct error *error);
 
 /* The ids of the groups: the most incidents first, then the most time starved. The caller frees. */
 uint32_t *offenders_sort(const struct offenders *offenders);

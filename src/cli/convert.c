@@ -21,14 +21,10 @@ static int add_row(void *writer, const struct sample *sample, struct error *erro
 	return writer_add(writer, sample, error);
 }
 
-static void write_losses(const struct session_list *sessions, FILE *out)
+static void write_losses(int64_t lost, FILE *out)
 {
 	struct buffer message = { 0 };
-	int64_t lost = 0;
 
-	for (size_t i = 0; i < sessions->count; i++)
-		if (__builtin_add_overflow(lost, sessions->sessions[i]->lost_samples, &lost))
-			lost = INT64_MAX;
 	if (!lost)
 		return;
 	message_say(&message, clock_wall_ns(), "lost: samples=%" PRId64, lost);
@@ -49,7 +45,7 @@ static int write_rows(struct view_context *context, struct error *error)
 	if (writer_finish(&writer, result < 0 ? &later : error) < 0)
 		result = -1;
 	if (!result)
-		write_losses(&context->sessions, context->out);
+		write_losses(context->origin.lost_samples, context->out);
 	return result;
 }
 

@@ -100,7 +100,6 @@ int show_view(const struct view *view, const struct input_spec *input, const cha
 {
 	static const char *const standard_input[] = { "-", NULL };
 	struct view_context context = { .input = *input, .out = stdout };
-	int result;
 
 	context.input.paths = operands[0] ? operands : standard_input;
 	context.input.event = given.event;
@@ -110,7 +109,5 @@ int show_view(const struct view *view, const struct input_spec *input, const cha
 	context.input.leaves_only |= view->leaves_only;
 	if (perf_options.dry_run)
 		return input_dry_run(&context.input, error);
-	result = show_in_output(view, &context, error);
-	session_list_free(&context.sessions);
-	return result;
+	return show_in_output(view, &context, error);
 }

@@ -1,23 +1,77 @@
 #include "input/read.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 #include "input/source.h"
+#include "input/warnings.h"
 #include "profile/event.h"
 #include "profile/late_names.h"
 #include "profile/thread.h"
 #include "ui/log.h"
 
+/* Above this, the builds of the sessions so far are forgotten before the next. */
+#define KEPT_BUILDS_BYTES ((size_t)24 << 20)
+
 struct reading {
 	const struct input_spec *spec;
 	const struct sink *sink;
+	struct session_list *sessions;
+	struct symbols symbols;
+	struct row_parser rows;
+	struct late_names late_names;
+	struct session_warnings warnings;
 	bool filters;
 	bool picks;
 	struct event_picker picker;
 	int64_t seen;
 	int64_t kept;
 };
+
+/* Each of these three takes the oldest sessions of the list. */
+static void name_sessions(struct reading *reading, size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		late_names_add(&reading->late_names, reading->sessions->sessions[i]);
+}
+
+static void complete_sessions(struct reading *reading, size_t count)
+{
+	name_sessions(reading, count);
+	for (size_t i = 0; i < count; i++)
+		session_warnings_add(&reading->warnings, reading->spec,
+				     reading->sessions->sessions[i]);
+}
+
+static int deliver_sessions(struct reading *reading, size_t count, struct error *error)
+{
+	const struct sink *sink = reading->sink;
+
+	for (size_t i = 0; sink->session && i < count; i++)
+		if (sink->session(sink->state, reading->sessions->sessions[i], error) < 0)
+			return -1;
+	return 0;
+}
+
+static int drop_old_sessions(struct reading *reading, struct error *error)
+{
+	size_t surplus = session_list_surplus(reading->sessions);
+
+	complete_sessions(reading, surplus);
+	if (deliver_sessions(reading, surplus, error) < 0)
+		return -1;
+	session_list_drop(reading->sessions, surplus);
+	return 0;
+}
+
+/* Only while no file is in use, as at the start of a session. */
+static void forget_old_builds(struct reading *reading)
+{
+	if (reading->symbols.memory.bytes < KEPT_BUILDS_BYTES || reading->rows.files.by_path.count)
+		return;
+	name_sessions(reading, reading->sessions->count);
+	late_names_free(&reading->late_names);
+	row_parser_forget_builds(&reading->rows);
+}
 
 static bool is_picked(struct event_picker *picker, const struct sample *sample)
 {
@@ -33,6 +87,8 @@ static int filter_sample(void *state, const struct sample *sample, struct error 
 	struct reading *reading = state;
 	const struct sink *sink = reading->sink;
 
+	if (sample->session->samples == 1 && drop_old_sessions(reading, error) < 0)
+		return -1;
 	reading->seen++;
 	if ((reading->filters && !filter_keeps_sample(&reading->spec->filter, sample)) ||
 	    (reading->picks && (sample->event.length || reading->picker.wanted) &&
@@ -54,76 +110,10 @@ static int forward_message(void *state, const struct session *session, struct te
 {
 	const struct sink *sink = ((struct reading *)state)->sink;
 
-	return sink->message(sink->state, session, body, error);
-}
-
-/* The sessions that one warning is about. */
-struct affected {
-	size_t count;
-	const struct session *first;
-};
-
-static void affected_add(struct affected *affected, const struct session *session, bool applies)
-{
-	if (applies && !affected->count++)
-		affected->first = session;
-}
-
-static void affected_warn(const struct affected *affected, const char *what, const char *why)
-{
-	char more[64] = "";
-
-	if (!affected->count)
-		return;
-	if (affected->count > 1)
-		snprintf(more, sizeof(more), " (and %zu more)", affected->count - 1);
-	log_warning("%s: session %d%s %s%s", affected->first->input, affected->first->number, more,
-		    what, why);
-}
-
-static void warn_of_incomplete(const struct input_spec *spec, const struct session_list *sessions,
-			       size_t from)
-{
-	struct affected cut = { 0 }, failed = { 0 }, lossy = { 0 };
-	double lost = 0;
-	char loss[64];
-
-	for (size_t i = from; i < sessions->count; i++) {
-		const struct session *session = sessions->sessions[i];
-
-		if (!session->number || !filter_keeps_session(&spec->filter, session))
-			continue;
-		affected_add(&cut, session, session->cut_short);
-		affected_add(&failed, session, session->failure && !spec->allows_no_samples);
-		affected_add(&lossy, session, session->lost_samples > 0);
-		lost += session->lost_samples > 0 ? (double)session->lost_samples : 0;
-	}
-	snprintf(loss, sizeof(loss), "lost %.0f sample%s", lost, lost == 1 ? "" : "s");
-	affected_warn(&cut, "was cut short: ", "it has no \"done\"");
-	affected_warn(&failed, "failed: ", failed.count ? failed.first->failure : "");
-	affected_warn(&lossy, loss, "; a lower frequency loses fewer");
-}
-
-/* Of the first session that has such a warning. */
-static void warn_of_recordings(const struct input_spec *spec, const struct session_list *sessions,
-			       size_t from)
-{
-	struct buffer limit = { 0 }, stacks = { 0 };
-
-	for (size_t i = from; i < sessions->count; i++) {
-		const struct session *session = sessions->sessions[i];
-
-		if (!filter_keeps_session(&spec->filter, session))
-			continue;
-		if (!limit.length)
-			session_describe_size_limit(session, &limit);
-		if (!stacks.length && !spec->leaves_only)
-			stack_faults_describe(&session->stack_faults, &stacks);
-	}
-	log_warnings(buffer_text(&limit));
-	log_warnings(buffer_text(&stacks));
-	buffer_free(&limit);
-	buffer_free(&stacks);
+	if (drop_old_sessions(state, error) < 0)
+		return -1;
+	forget_old_builds(state);
+	return sink->message ? sink->message(sink->state, session, body, error) : 0;
 }
 
 static int explain_no_samples(struct reading *reading, struct error *error)
@@ -146,42 +136,50 @@ static int explain_no_samples(struct reading *reading, struct error *error)
 	return -1;
 }
 
+static int finish(struct reading *reading, bool any_profile, struct error *error)
+{
+	complete_sessions(reading, reading->sessions->count);
+	session_warnings_log(&reading->warnings);
+	event_picker_warn(&reading->picker);
+	symbols_warn(&reading->symbols);
+	if (!reading->kept && !(reading->spec->allows_no_samples && any_profile))
+		return explain_no_samples(reading, error);
+	return deliver_sessions(reading, reading->sessions->count, error);
+}
+
 int input_read(const struct input_spec *spec, const struct sink *sink,
 	       struct session_list *sessions, struct error *error)
 {
-	struct reading reading = { .spec = spec,
-				   .sink = sink,
-				   .filters = !filter_is_empty(&spec->filter),
-				   .picks = !spec->all_events || spec->event,
-				   .picker.wanted = spec->event };
+	struct reading reading = {
+		.spec = spec,
+		.sink = sink,
+		.sessions = sessions,
+		.symbols.places = spec->places,
+		.rows = { .files.symbols = &reading.symbols, .leaves_only = spec->leaves_only },
+		.late_names.symbols = &reading.symbols,
+		.filters = !filter_is_empty(&spec->filter),
+		.picks = !spec->all_events || spec->event,
+		.picker.wanted = spec->event,
+	};
 	const struct sink filtering = { filter_sample, sink->task ? forward_task : NULL,
-					sink->message ? forward_message : NULL, &reading };
-	struct symbols symbols = { .places = spec->places };
-	struct row_parser rows = { .files.symbols = &symbols, .leaves_only = spec->leaves_only };
-	size_t first_session = sessions->count;
+					forward_message, .state = &reading };
 	bool any_profile = false;
 	int result = 0;
 
 	for (const char *const *path = spec->paths; *path && result >= 0; path++) {
 		int64_t seen_before = reading.seen;
 
-		result = source_read(spec, *path, &rows, sessions, &filtering, error);
+		result = source_read(spec, *path, &reading.rows, sessions, &filtering, error);
 		any_profile = any_profile || result > 0;
 		if (!result && reading.seen == seen_before && spec->paths[1])
 			log_warning("no samples in %s", source_name(*path));
 	}
-	if (result >= 0) {
-		warn_of_incomplete(spec, sessions, first_session);
-		event_picker_warn(&reading.picker);
-		for (size_t i = first_session; i < sessions->count; i++)
-			late_names_add(sessions->sessions[i], &symbols);
-		warn_of_recordings(spec, sessions, first_session);
-		symbols_warn(&symbols);
-		if (!reading.kept && !(spec->allows_no_samples && any_profile))
-			result = explain_no_samples(&reading, error);
-	}
-	row_parser_free(&rows);
-	symbols_free(&symbols);
+	if (result >= 0)
+		result = finish(&reading, any_profile, error);
+	row_parser_free(&reading.rows);
+	late_names_free(&reading.late_names);
+	symbols_free(&reading.symbols);
+	session_warnings_free(&reading.warnings);
 	event_picker_free(&reading.picker);
 	return result < 0 ? -1 : 0;
 }

@@ -7,8 +7,9 @@
 #include "input/spec.h"
 
 /*
- * Gives sink the samples that spec selects; having none is an error. Every session that was read is
- * added to sessions, whether it passes the filter or not. The caller frees them.
+ * Gives sink the samples that spec selects; having none is an error. It gets every session, whether
+ * that passes the filter or not. sessions starts empty, and ends with the last few thousand, which
+ * the caller frees.
  */
 int input_read(const struct input_spec *spec, const struct sink *sink,
 	       struct session_list *sessions, struct error *error);

@@ -139,7 +139,10 @@ bool file_index_read(struct file_index *index, struct text body)
 		build->code = message.range;
 		*entry_of(index, text_of(message.path)) = build;
 	} else if ((build = file_index_told(index, text_of(message.path)))) {
+		size_t known = build->functions.count;
+
 		function_ranges_add(&build->functions, message.range);
+		build->memory->bytes += (build->functions.count - known) * sizeof(message.range);
 	}
 	index->changes++;
 	message_clear(&function_form, &message);

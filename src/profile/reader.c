@@ -36,6 +36,8 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 	if (files->symbols && file_index_read(files, body))
 		return 0;
 	session = session_list_message(reader->sessions, date, body);
+	if (session_list_check(reader->sessions, error) < 0)
+		return -1;
 	if (reader->sessions->open != was_open)
 		file_index_clear(files);
 	if (reader->sessions->open)
@@ -88,6 +90,8 @@ int reader_read(struct lines *lines, struct row_parser *rows, struct session_lis
 			reader.rows_since_heading = false;
 		else
 			result = read_row(&reader, line, &sample, error);
+		if (result == 0 && rows->files.symbols && symbols_are_large(rows->files.symbols))
+			result = symbols_trim(rows->files.symbols, lines->name, error);
 		if (result < 0)
 			break;
 	}

@@ -6,7 +6,7 @@
 #include "profile/escape.h"
 #include "profile/frame.h"
 
-#define SITES_LIMIT_BYTES ((size_t)128 << 20)
+#define SITES_LIMIT_BYTES ((size_t)40 << 20)
 
 /* A parsed "comm;pathname;addr;name". Its texts point into its hash key or the symbols. */
 struct site {
@@ -374,6 +374,12 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	sample->has_stack = false;
 	sample->site = site->number;
 	return NULL;
+}
+
+void row_parser_forget_builds(struct row_parser *parser)
+{
+	hashmap_free(&parser->sites);
+	symbols_forget(parser->files.symbols);
 }
 
 void row_parser_free(struct row_parser *parser)

@@ -35,4 +35,7 @@ bool row_expect(struct row_parser *parser, struct text line);
 /* Sets all but the session; valid until the next call. Returns NULL, or what is wrong. */
 const char *row_parse(struct row_parser *parser, struct text line, struct sample *sample);
 
+/* Empties its symbols, which must be in no index of files. */
+void row_parser_forget_builds(struct row_parser *parser);
+
 void row_parser_free(struct row_parser *parser);

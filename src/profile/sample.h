@@ -100,4 +100,10 @@ struct sink {
 	int (*message)(void *state, const struct session *session, struct text body,
 		       struct error *error);
 	void *state;
+
+	/*
+	 * Each session in turn, once no later line can change it, which may be long after its
+	 * samples. It may be freed after the call. Only input_read() makes it.
+	 */
+	int (*session)(void *state, struct session *session, struct error *error);
 };

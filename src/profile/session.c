@@ -12,7 +12,12 @@
 #define DONE "done"
 
 /* How far back to look for the stall that a "stall ended" message refers to. */
-#define SESSIONS_SEARCHED_FOR_STALL 4096
+#define SESSIONS_SEARCHED_FOR_STALL ((size_t)4096)
+#define LIST_BYTES ((size_t)32 << 20)
+
+/* Each of a session's samples is compared with each of its stalls. */
+#define SESSION_MOST_STALLS 4096
+#define SESSION_MOST_MIB 64
 
 static const struct {
 	const char *name;
@@ -233,6 +238,7 @@ static struct session *open_session(struct session_list *list, enum session_kind
 	list->sessions = memory_reserve(list->sessions, &list->capacity, list->count + 1,
 					sizeof(struct session *));
 	list->sessions[list->count++] = session;
+	list->held_bytes += session->held_bytes = sizeof(*session);
 	session->number = kind == SESSION_UNPROFILED ? 0 : ++list->numbered;
 	session->input = list->input;
 	session->cut_short = session->number && date.length;
@@ -254,25 +260,52 @@ static void complete_stall(struct session_list *list, const struct stall *whole)
 			return;
 }
 
-static void read_metadata(struct session *session, struct text body)
+/* False if body tells nothing that is kept. */
+static bool read_metadata(struct session *session, struct text body)
 {
+	struct buffer reason = { 0 };
 	struct stall stall;
 
-	if (message_read(body, &stall_form, &stall)) {
-		session_add_incident(session, &stall);
-	} else if (text_skip(&body, FAILED)) {
-		struct buffer reason = { 0 };
-
+	if (message_read(body, &stall_form, &stall))
+		return session_add_incident(session, &stall);
+	if (text_skip(&body, FAILED)) {
 		escape_undo(&reason, body);
 		free(session->failure);
 		session->failure = (char *)buffer_string(&reason);
-	} else if (!message_read(body, &metadata_form, session) &&
-		   !message_read(body, &omitted_form, session) &&
-		   !message_read(body, &limit_form, session) &&
-		   !stack_faults_read(&session->stack_faults, body) &&
-		   !message_read(body, &lost_form, session) && session->incident_count) {
-		incident_read(&session->incidents[session->incident_count - 1], body);
+		return true;
 	}
+	return message_read(body, &metadata_form, session) ||
+	       message_read(body, &omitted_form, session) ||
+	       message_read(body, &limit_form, session) ||
+	       stack_faults_read(&session->stack_faults, body) ||
+	       message_read(body, &lost_form, session) ||
+	       (session->incident_count &&
+		incident_read(&session->incidents[session->incident_count - 1], body));
+}
+
+/* Of the arrays of one of its incidents, and of the array that holds them. */
+static size_t array_bytes(const struct session *session, size_t index)
+{
+	const struct incident *incident;
+
+	if (index >= session->incident_count)
+		return 0;
+	incident = &session->incidents[index];
+	return session->incident_capacity * sizeof(*incident) +
+	       incident->suspect_capacity * sizeof(struct suspect) +
+	       (incident->share_capacity + incident->link_capacity) * sizeof(struct share);
+}
+
+static void add_metadata(struct session_list *list, struct session *session, struct text body)
+{
+	size_t last = session->incident_count ? session->incident_count - 1 : 0;
+	size_t before = array_bytes(session, last), added;
+
+	if (!read_metadata(session, body))
+		return;
+	added = body.length + array_bytes(session, last) - before;
+	session->held_bytes += added;
+	list->held_bytes += added;
 }
 
 struct session *session_list_message(struct session_list *list, struct text date, struct text body)
@@ -299,17 +332,54 @@ struct session *session_list_message(struct session_list *list, struct text date
 		session->cut_short = false;
 		list->open = NULL;
 	} else if (session) {
-		read_metadata(session, body);
+		add_metadata(list, session, body);
 	}
 	return session;
 }
 
-void session_list_free(struct session_list *list)
+int session_list_check(const struct session_list *list, struct error *error)
 {
-	for (size_t i = 0; i < list->count; i++) {
+	const struct session *session = list->open;
+
+	if (!session || (session->incident_count <= SESSION_MOST_STALLS &&
+			 session->held_bytes <= (size_t)SESSION_MOST_MIB << 20))
+		return 0;
+	return error_set(error,
+			 "%s: the session of %s has more than %d stalls, or %d MiB of facts about "
+			 "them; split it, or take it out of the file",
+			 session->input, session->date.string[0] ? session->date.string : "no date",
+			 SESSION_MOST_STALLS, SESSION_MOST_MIB);
+}
+
+/* Many at a time, so that the rest is seldom moved. */
+size_t session_list_surplus(const struct session_list *list)
+{
+	size_t count = 0, bytes = list->held_bytes;
+
+	if (list->count < SESSIONS_SEARCHED_FOR_STALL * 5 / 4 && bytes < LIST_BYTES)
+		return 0;
+	while (count + 1 < list->count &&
+	       (list->count - count > SESSIONS_SEARCHED_FOR_STALL || bytes > LIST_BYTES / 4 * 3))
+		bytes -= list->sessions[count++]->held_bytes;
+	return count;
+}
+
+void session_list_drop(struct session_list *list, size_t count)
+{
+	if (!count)
+		return;
+	for (size_t i = 0; i < count; i++) {
+		list->held_bytes -= list->sessions[i]->held_bytes;
 		session_free(list->sessions[i]);
 		free(list->sessions[i]);
 	}
+	list->count -= count;
+	memmove(list->sessions, list->sessions + count, list->count * sizeof(struct session *));
+}
+
+void session_list_free(struct session_list *list)
+{
+	session_list_drop(list, list->count);
 	free(list->sessions);
 	*list = (struct session_list){ 0 };
 }

@@ -1,6 +1,6 @@
 /*
- * A session is one recording, with the metadata from its messages. A session list collects and owns
- * them while input is read. Input that is not a profile is one session without metadata.
+ * A session is one recording, with the metadata from its messages. A session list owns the latest
+ * ones while input is read. Input that is not a profile is one session without metadata.
  */
 #pragma once
 
@@ -52,12 +52,15 @@ struct session {
 	size_t incident_count;
 	size_t incident_capacity;
 	struct verdict busiest; /* of a session without a stall, once it is judged */
+	bool diagnosed;
+	size_t held_bytes; /* about, if it is in a list */
 };
 
 struct session_list {
 	struct session **sessions;
 	size_t count;
 	size_t capacity;
+	size_t held_bytes;
 	int numbered;
 	const char *input;
 	struct session *open;
@@ -104,5 +107,12 @@ struct session *session_list_current(struct session_list *list);
 
 /* Parses a message. Returns the session that it belongs to, or NULL between sessions. */
 struct session *session_list_message(struct session_list *list, struct text date, struct text body);
+
+/* Fails if the open session has outgrown the limits of one. */
+int session_list_check(const struct session_list *list, struct error *error);
+
+/* How many of the oldest should be dropped, to bound the list's memory. Never the newest. */
+size_t session_list_surplus(const struct session_list *list);
+void session_list_drop(struct session_list *list, size_t count);
 
 void session_list_free(struct session_list *list);

@@ -125,8 +125,10 @@ static void work_out(struct build *build, enum question question, uint64_t offse
 		if (question == ASK_UNWINDING)
 			answer->unwinding = binary_unwinding(build->binary, address);
 	}
-	answer->code.name =
-		hashmap_key(&build->strings, hashmap_add(&build->strings, buffer_text(&words)));
+	answer->code.name = TEXT("");
+	if (words.length)
+		answer->code.name = hashmap_key(&build->strings,
+						hashmap_add(&build->strings, buffer_text(&words)));
 	build->gave_names |= words.length != 0;
 	build->lacks_names |= question != ASK_UNWINDING && !words.length;
 	buffer_free(&words);
@@ -139,9 +141,11 @@ static struct answer *ask(struct build *build, enum question question, uint64_t 
 
 	build->answers.value_size = sizeof(*answer);
 	answer = hashmap_entry(&build->answers, HASHMAP_KEY(key));
-	if (!answer->known)
-		work_out(build, question, offset, answer);
+	if (answer->known)
+		return answer;
+	work_out(build, question, offset, answer);
 	answer->known = true;
+	build->memory->answers++;
 	return answer;
 }
 

@@ -25,6 +25,12 @@ enum build_problem {
 
 extern const char *const build_problem_names[];
 
+/* What several builds hold together, without their files and the tables read from those. */
+struct builds_memory {
+	size_t bytes;
+	size_t answers; /* which can be worked out again */
+};
+
 struct build {
 	char *path;
 	struct build_id id;
@@ -36,6 +42,7 @@ struct build {
 	bool unchecked;
 
 	const struct symbol_places *places;
+	struct builds_memory *memory;
 	struct elf_image program; /* its maker may set this, if it has the file */
 	struct elf_image debug;
 	struct binary *binary;

@@ -1,12 +1,13 @@
 #include "symbols/symbols.h"
 
 #include <errno.h>
+#include <stdlib.h>
 
 #include "ui/display.h"
 #include "ui/log.h"
 
-/* The reasons for a warning: a build's own problems, and then these. */
-enum { GAP_NOT_FOUND = BUILD_NO_PYTHON_MAP + 1, GAP_UNCHECKED, GAP_KINDS };
+/* What the allocator, the map and the ELF library add to a build. */
+#define BUILD_OVERHEAD_BYTES 256
 
 struct gap {
 	size_t count;
@@ -39,6 +40,8 @@ static struct build *find_or_add(struct symbols *symbols, struct text path, stru
 	/* Cut at a NUL, it would be the path of another file. */
 	wanted.path = text_duplicate(memchr(path.bytes, '\0', path.length) ? TEXT("") : path);
 	wanted.places = &symbols->places;
+	wanted.memory = &symbols->memory;
+	symbols->memory.bytes += sizeof(wanted) + BUILD_OVERHEAD_BYTES + 3 * path.length;
 	wanted.code = (struct code_range){ -1, -1 };
 	*build = memory_alloc(1, sizeof(wanted));
 	**build = wanted;
@@ -85,10 +88,11 @@ static void describe_gap(const struct symbols *symbols, int kind, const struct g
 	const struct build *build = gap->first;
 	const char *sysroot = symbols->places.sysroot;
 
-	buffer_printf(out, "%s %zu file%s (%s%s",
+	buffer_printf(out, "%s %s%zu file%s (%s%s",
 		      kind == GAP_UNCHECKED ? "names may be of another build for" :
 					      "no symbols for",
-		      gap->count, gap->count > 1 ? "s" : "", gap->count > 1 ? "the first is " : "",
+		      symbols->has_forgotten ? "at least " : "", gap->count,
+		      gap->count > 1 ? "s" : "", gap->count > 1 ? "the first is " : "",
 		      sysroot && kind >= GAP_NOT_FOUND ? sysroot : "");
 	display_append(out, text_of(build->path));
 	if (build->id.string[0])
@@ -106,18 +110,25 @@ static void describe_gap(const struct symbols *symbols, int kind, const struct g
 	buffer_append_byte(out, '\n');
 }
 
-void symbols_describe_gaps(const struct symbols *symbols, struct buffer *lines)
+static void find_gaps(const struct symbols *symbols, struct gap gaps[GAP_KINDS])
 {
-	struct gap gaps[GAP_KINDS] = { 0 };
-
 	for (size_t i = 0; i < symbols->builds.count; i++) {
 		struct gap *gap = &gaps[gap_of(symbols_at(symbols, i))];
 
 		if (!gap->count++)
 			gap->first = symbols_at(symbols, i);
 	}
+}
+
+void symbols_describe_gaps(const struct symbols *symbols, struct buffer *lines)
+{
+	struct gap gaps[GAP_KINDS] = { 0 };
+
+	find_gaps(symbols, gaps);
 	for (int kind = 1; kind < GAP_KINDS; kind++)
-		if (gaps[kind].count)
+		if (symbols->forgotten_gaps[kind])
+			buffer_append(lines, text_of(symbols->forgotten_gaps[kind]));
+		else if (gaps[kind].count)
 			describe_gap(symbols, kind, &gaps[kind], lines);
 }
 
@@ -130,9 +141,49 @@ void symbols_warn(const struct symbols *symbols)
 	buffer_free(&lines);
 }
 
-void symbols_free(struct symbols *symbols)
+int symbols_trim(struct symbols *symbols, const char *input, struct error *error)
+{
+	if (symbols->memory.bytes > SYMBOLS_MOST_BYTES)
+		return error_set(error,
+				 "%s: one session names more files and functions than fit in %zu "
+				 "MiB; split it, or take it out of the file",
+				 input, SYMBOLS_MOST_BYTES >> 20);
+	for (size_t i = 0; i < symbols->builds.count; i++)
+		hashmap_free(&symbols_at(symbols, i)->answers);
+	symbols->memory.answers = 0;
+	return 0;
+}
+
+static void free_builds(struct symbols *symbols)
 {
 	for (size_t i = 0; i < symbols->builds.count; i++)
 		build_free(symbols_at(symbols, i));
 	hashmap_free(&symbols->builds);
+	symbols->memory = (struct builds_memory){ 0 };
+}
+
+void symbols_forget(struct symbols *symbols)
+{
+	struct gap gaps[GAP_KINDS] = { 0 };
+
+	symbols->has_forgotten = true;
+	find_gaps(symbols, gaps);
+	for (int kind = 1; kind < GAP_KINDS; kind++) {
+		struct buffer line = { 0 };
+
+		if (symbols->forgotten_gaps[kind] || !gaps[kind].count)
+			continue;
+		describe_gap(symbols, kind, &gaps[kind], &line);
+		symbols->forgotten_gaps[kind] = (char *)buffer_string(&line);
+	}
+	free_builds(symbols);
+}
+
+void symbols_free(struct symbols *symbols)
+{
+	free_builds(symbols);
+	for (int kind = 1; kind < GAP_KINDS; kind++) {
+		free(symbols->forgotten_gaps[kind]);
+		symbols->forgotten_gaps[kind] = NULL;
+	}
 }

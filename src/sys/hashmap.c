@@ -1,6 +1,7 @@
 #include "sys/hashmap.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "sys/memory.h"
 
@@ -9,7 +10,9 @@
 #include <xxhash.h>
 #endif
 
-#define BLOCK_BYTES ((size_t)64 * 1024)
+/* Blocks of keys grow, since most maps stay small, and there can be very many. */
+#define LEAST_BLOCK_BYTES ((size_t)128)
+#define MOST_BLOCK_BYTES ((size_t)64 * 1024)
 
 struct hashmap_slot {
 	uint32_t hash;
@@ -49,7 +52,7 @@ static struct hashmap_slot *probe(const struct hashmap *map, struct text key, ui
 
 static void double_slots(struct hashmap *map)
 {
-	size_t count = map->slot_count ? map->slot_count * 2 : 64;
+	size_t count = map->slot_count ? map->slot_count * 2 : 8;
 	struct hashmap_slot *slots = memory_alloc(count, sizeof(*slots));
 
 	for (size_t old = 0; old < map->slot_count; old++) {
@@ -72,7 +75,8 @@ static struct text copy_key(struct hashmap *map, struct text key)
 	size_t needed = key.length + 1;
 
 	if (!block || block->unused < needed) {
-		size_t size = needed > BLOCK_BYTES ? needed : BLOCK_BYTES;
+		size_t size =
+			MAX(needed, MIN(LEAST_BLOCK_BYTES + map->block_bytes, MOST_BLOCK_BYTES));
 
 		block = malloc(sizeof(*block) + size);
 		if (!block)
@@ -80,6 +84,7 @@ static struct text copy_key(struct hashmap *map, struct text key)
 		block->next = map->blocks;
 		block->unused = size;
 		map->blocks = block;
+		map->block_bytes += size;
 	}
 	block->unused -= needed;
 	text_copy(key, block->bytes + block->unused, needed);
@@ -111,6 +116,12 @@ uint32_t hashmap_add(struct hashmap *map, struct text key)
 uint32_t hashmap_find(const struct hashmap *map, struct text key)
 {
 	return map->count ? probe(map, key, hash_of(key))->id_plus_one - 1 : HASHMAP_ABSENT;
+}
+
+size_t hashmap_bytes(const struct hashmap *map)
+{
+	return map->block_bytes + map->count * (sizeof(*map->keys) + map->value_size) +
+	       map->slot_count * sizeof(*map->slots);
 }
 
 void hashmap_free(struct hashmap *map)

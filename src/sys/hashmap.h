@@ -18,6 +18,7 @@ struct hashmap {
 	struct hashmap_slot *slots;
 	size_t slot_count;
 	struct hashmap_block *blocks;
+	size_t block_bytes;
 };
 
 #define HASHMAP_OF(type) ((struct hashmap){ .value_size = sizeof(type) })
@@ -45,6 +46,9 @@ static inline void *hashmap_entry(struct hashmap *map, struct text key)
 {
 	return hashmap_value(map, hashmap_add(map, key));
 }
+
+/* The memory that it has touched. */
+size_t hashmap_bytes(const struct hashmap *map);
 
 /* Leaves the map empty and usable. */
 void hashmap_free(struct hashmap *map);

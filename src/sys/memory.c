@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+/* What an array starts with, besides one element. */
+#define FIRST_BYTES 127
+
 static void print_message(const char *message)
 {
 	fprintf(stderr, PACKAGE_NAME ": %s\n", message);
@@ -43,7 +46,7 @@ void *memory_share(size_t count, size_t size)
 
 void *memory_reserve(void *array, size_t *capacity, size_t needed, size_t size)
 {
-	size_t grown = *capacity ? *capacity * 2 : 8;
+	size_t grown = *capacity ? *capacity * 2 : 1 + FIRST_BYTES / size;
 
 	if (array && needed <= *capacity)
 		return array;

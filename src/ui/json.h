@@ -12,6 +12,17 @@
 /* Fails, naming the feature and the library, in a build without Jansson. */
 int json_require(const char *feature, struct error *error);
 
+/*
+ * Prints an indented object a member at a time, and its lists an item at a time, so that it need
+ * not fit in memory. The caller sets the first two. Each function releases its value.
+ */
+struct json_writer {
+	FILE *out;
+	int digits; /* of a real number; 0 for the usual */
+	bool has_members;
+	bool in_list;
+};
+
 #ifdef HAVE_JANSSON
 #include <jansson.h>
 
@@ -23,4 +34,11 @@ json_t *json_known(int64_t number);
 
 /* Prints value and a newline, and releases it. flags are those of json_dumpf(). */
 void json_print(json_t *value, size_t flags, FILE *out);
+
+void json_write_member(struct json_writer *writer, const char *key, json_t *value);
+void json_write_item(struct json_writer *writer, const char *list, json_t *value);
+
+/* Also for one that has had no item. */
+void json_end_list(struct json_writer *writer, const char *list);
+void json_end_object(struct json_writer *writer);
 #endif

@@ -9,6 +9,7 @@
 #define MIN_COLUMN_WIDTH 8
 /* In a pipe nothing is cut, but one huge C++ name must not widen its whole column. */
 #define MAX_PADDED_WIDTH 100
+#define LONG_TABLE_BYTES ((size_t)8 << 20)
 
 struct table_cell {
 	size_t offset;
@@ -18,7 +19,9 @@ struct table_cell {
 
 void table_init(struct table *table, const struct table_column *columns, size_t column_count)
 {
-	*table = (struct table){ .columns = columns, .column_count = column_count };
+	*table = (struct table){ .columns = columns,
+				 .column_count = column_count,
+				 .widths = memory_alloc(column_count, sizeof(size_t)) };
 	for (size_t i = 0; i < column_count; i++) {
 		table_add(table, text_of(columns[i].heading));
 		table_style(table, STYLE_BOLD);
@@ -104,9 +107,9 @@ static void print_cell(const struct table *table, size_t index, size_t width, bo
 		fputc('\n', out);
 }
 
-void table_finish(struct table *table, FILE *out)
+static void print_rows(struct table *table, FILE *out)
 {
-	size_t *widths = memory_alloc(table->column_count, sizeof(*widths));
+	size_t *widths = table->widths;
 	size_t available = terminal_columns(fileno(out));
 
 	for (size_t i = 0; i < table->cell_count; i++) {
@@ -120,7 +123,24 @@ void table_finish(struct table *table, FILE *out)
 		shrink(table, widths, available);
 	for (size_t i = 0; i < table->cell_count; i++)
 		print_cell(table, i, widths[i % table->column_count], available > 0, out);
-	free(widths);
+	table->cell_count = table->contents.length = 0;
+}
+
+void table_print_if_long(struct table *table, FILE *out)
+{
+	if (table->contents.length + table->cell_count * sizeof(*table->cells) > LONG_TABLE_BYTES)
+		print_rows(table, out);
+}
+
+void table_free(struct table *table)
+{
+	free(table->widths);
 	free(table->cells);
 	buffer_free(&table->contents);
+}
+
+void table_finish(struct table *table, FILE *out)
+{
+	print_rows(table, out);
+	table_free(table);
 }

@@ -22,6 +22,7 @@ struct table {
 	struct table_cell *cells;
 	size_t cell_count;
 	size_t cell_capacity;
+	size_t *widths; /* of the rows that have been printed */
 };
 
 void table_init(struct table *table, const struct table_column *columns, size_t column_count);
@@ -32,6 +33,12 @@ void table_printf(struct table *table, const char *format, ...) PRINTF_LIKE(2);
 
 /* Styles the cell that was added last. */
 void table_style(struct table *table, enum style style);
+
+/* Between rows: prints those so far, if they are very many. Later ones may widen the columns. */
+void table_print_if_long(struct table *table, FILE *out);
+
+/* Frees it without printing. */
+void table_free(struct table *table);
 
 /* Prints the table and frees it. */
 void table_finish(struct table *table, FILE *out);

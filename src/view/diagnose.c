@@ -3,40 +3,57 @@
 #include "analysis/diagnosis.h"
 #include "input/read.h"
 
+#define DIAGNOSIS_MOST_MIB 96
+#define SAMPLES_BETWEEN_CHECKS 256
+
 struct reading {
 	const struct filter *filter;
 	struct sink sink;
 	struct session_list *sessions;
-	size_t next_session;
 	struct diagnosis diagnosis;
+	uint64_t samples;
 };
 
-/*
- * Finishes the diagnosis of every earlier session, even one without samples, and starts that of
- * the given one. NULL finishes them all.
- */
-static void advance_to(struct reading *reading, const struct session *session)
+static void finish(struct reading *reading)
 {
-	while (!session || reading->diagnosis.session != session) {
-		if (reading->diagnosis.session)
-			diagnosis_finish(&reading->diagnosis);
-		if (reading->next_session == reading->sessions->count)
-			return;
-		diagnosis_init(&reading->diagnosis,
-			       reading->sessions->sessions[reading->next_session++]);
-	}
+	if (reading->diagnosis.session)
+		diagnosis_finish(&reading->diagnosis);
 }
 
 static int add_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct reading *reading = state;
+	const struct session *session = sample->session;
 
-	advance_to(reading, sample->session);
-	if (reading->diagnosis.session)
-		diagnosis_add(&reading->diagnosis, sample);
+	if (reading->diagnosis.session != session) {
+		finish(reading);
+		diagnosis_init(&reading->diagnosis, reading->sessions->open);
+	}
+	diagnosis_add(&reading->diagnosis, sample);
+	if (++reading->samples % SAMPLES_BETWEEN_CHECKS == 0 &&
+	    diagnosis_bytes(&reading->diagnosis) >> 20 >= DIAGNOSIS_MOST_MIB)
+		return error_set(error,
+				 "%s: session %d has more tasks, functions and stacks than can be "
+				 "judged in %d MiB; use report top, folded or flame",
+				 session->input, session->number, DIAGNOSIS_MOST_MIB);
 	if (!reading->sink.sample || !filter_keeps_sample(reading->filter, sample))
 		return 0;
 	return reading->sink.sample(reading->sink.state, sample, error);
+}
+
+static int add_session(void *state, struct session *session, struct error *error)
+{
+	struct reading *reading = state;
+	struct diagnosis without_samples;
+
+	if (reading->diagnosis.session == session)
+		finish(reading);
+	if (!session->diagnosed) {
+		diagnosis_init(&without_samples, session);
+		diagnosis_finish(&without_samples);
+	}
+	return reading->sink.session ? reading->sink.session(reading->sink.state, session, error) :
+				       0;
 }
 
 static int forward_message(void *state, const struct session *session, struct text body,
@@ -50,17 +67,16 @@ static int forward_message(void *state, const struct session *session, struct te
 int diagnose_input(const struct input_spec *spec, const struct sink *sink,
 		   struct session_list *sessions, struct error *error)
 {
-	struct reading reading = { .filter = &spec->filter, .sessions = sessions };
+	struct reading reading = { .filter = &spec->filter, .sink = *sink, .sessions = sessions };
 	const struct sink ours = { .sample = add_sample,
 				   .message = forward_message,
-				   .state = &reading };
+				   .state = &reading,
+				   .session = add_session };
 	struct input_spec unfiltered = *spec;
 	int result;
 
-	if (sink)
-		reading.sink = *sink;
 	unfiltered.filter = (struct filter){ 0 };
 	result = input_read(&unfiltered, &ours, sessions, error);
-	advance_to(&reading, NULL);
+	finish(&reading);
 	return result;
 }

@@ -6,8 +6,8 @@
 #include "input/spec.h"
 
 /*
- * As input_read(), and afterwards every incident has a verdict. All of a session's samples count
- * towards its verdicts, and sink, which may be NULL, gets those that pass the filter.
+ * As input_read(), with a verdict for every incident. All of a session's samples count towards its
+ * verdicts, and sink gets those that pass the filter.
  */
 int diagnose_input(const struct input_spec *spec, const struct sink *sink,
 		   struct session_list *sessions, struct error *error);

@@ -1,6 +1,7 @@
 #include "view/meter.h"
 
 #include "profile/event.h"
+#include "profile/session.h"
 #include "profile/thread.h"
 
 static int change_event(struct meter *meter, const struct sample *sample, struct error *error)
@@ -26,14 +27,15 @@ static int change_event(struct meter *meter, const struct sample *sample, struct
 	text_copy(sample->event, meter->spelling, sizeof(meter->spelling));
 	text_copy(event, meter->event, sizeof(meter->event));
 	text_copy(unit, meter->unit, sizeof(meter->unit));
-	meter->session = sample->session;
+	meter->session = sample->session->number;
 	return 0;
 }
 
 int meter_add(struct meter *meter, const struct sample *sample, uint64_t *amount,
 	      struct error *error)
 {
-	bool same = meter->session == sample->session && text_is(sample->event, meter->spelling);
+	bool same = meter->unit[0] && meter->session == sample->session->number &&
+		    text_is(sample->event, meter->spelling);
 
 	if (!same && change_event(meter, sample, error) < 0)
 		return -1;

@@ -23,7 +23,7 @@ struct meter {
 	uint64_t total;
 
 	/* They are worked out again when the session or the spelling of the event changes. */
-	const struct session *session;
+	int session;
 	char spelling[96];
 };
 

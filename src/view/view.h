@@ -15,10 +15,17 @@
 			"add up the samples' weights, not their number", NULL                      \
 	}
 
-/* What a view works on. The caller of show() owns it, and frees the sessions afterwards. */
+/* The sessions that pass the filter, in sum. */
+struct view_origin {
+	size_t sessions;
+	char host[256];	 /* empty unless they have the same */
+	char first[256]; /* its date, or else its file */
+	int64_t lost_samples;
+};
+
 struct view_context {
-	struct input_spec input;      /* a view may adjust it before it reads */
-	struct session_list sessions; /* filled in by reading */
+	struct input_spec input;   /* a view may adjust it before it reads */
+	struct view_origin origin; /* filled in by view_read() */
 	FILE *out;
 };
 
@@ -36,6 +43,11 @@ struct view {
 int view_read(struct view_context *context,
 	      int (*add)(void *state, const struct sample *sample, struct error *error),
 	      void *state, struct error *error);
+
+/* Reads the input, and calls add() for each session, with its verdicts. It may print at once. */
+int view_read_sessions(struct view_context *context,
+		       int (*add)(void *state, struct session *session, struct error *error),
+		       void *state, struct error *error);
 
 /* Appends where the samples come from, and how many were lost: "web1, 2026-03-02 08:15:40". */
 void view_describe_origin(const struct view_context *context, struct buffer *out);

@@ -1,11 +1,11 @@
 #include "view/export/folded.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #include "analysis/stacks.h"
 #include "profile/bytes.h"
 #include "ui/display.h"
+#include "view/spill.h"
 #include "view/view.h"
 
 #define FLUSH_BYTES ((size_t)64 * 1024)
@@ -28,49 +28,77 @@ ALWAYS_INLINE bytes16 is_not_plain_ascii(bytes16 bytes)
 	return (bytes < ' ') | (bytes == 0x7f);
 }
 
+struct printer {
+	bool by_samples;
+	FILE *out;
+	struct buffer lines;
+};
+
+static void flush(struct printer *printer)
+{
+	if (printer->lines.length)
+		fwrite(printer->lines.bytes, 1, printer->lines.length, printer->out);
+	printer->lines.length = 0;
+}
+
+static int print_stack(void *context, struct text stack, struct totals totals, struct error *error)
+{
+	struct printer *printer = context;
+
+	(void)error;
+	if (bytes_hold(stack, is_not_plain_ascii))
+		display_append(&printer->lines, stack);
+	else
+		buffer_append(&printer->lines, stack);
+	buffer_printf(&printer->lines, " %" PRIu64 "\n",
+		      printer->by_samples ? totals.samples : totals.weight);
+	if (printer->lines.length >= FLUSH_BYTES)
+		flush(printer);
+	return 0;
+}
+
+static int print_stacks(const struct spill *spill, const struct hashmap *stacks, bool by_samples,
+			FILE *out, struct error *error)
+{
+	struct printer printer = { by_samples, .out = out };
+	int result = spill_visit(spill, stacks, print_stack, &printer, error);
+
+	flush(&printer);
+	buffer_free(&printer.lines);
+	return result;
+}
+
 void folded_print(const struct hashmap *stacks, bool by_samples, FILE *out)
 {
-	uint32_t *ids = ranking_sort(stacks, ranking_by_key, NULL);
-	struct buffer lines = { 0 };
-
-	for (size_t i = 0; i < stacks->count; i++) {
-		const struct totals *totals = ranking_totals(stacks, ids[i]);
-		struct text stack = hashmap_key(stacks, ids[i]);
-
-		if (bytes_hold(stack, is_not_plain_ascii))
-			display_append(&lines, stack);
-		else
-			buffer_append(&lines, stack);
-		buffer_printf(&lines, " %" PRIu64 "\n",
-			      by_samples ? totals->samples : totals->weight);
-		if (lines.length >= FLUSH_BYTES || i + 1 == stacks->count) {
-			fwrite(lines.bytes, 1, lines.length, out);
-			lines.length = 0;
-		}
-	}
-	buffer_free(&lines);
-	free(ids);
+	/* Only a spill's files can fail. */
+	print_stacks(&(struct spill){ 0 }, stacks, by_samples, out, NULL);
 }
+
+struct folded {
+	struct stacks stacks;
+	struct spill spill;
+};
 
 static int add_sample(void *state, const struct sample *sample, struct error *error)
 {
-	struct stacks *stacks = state;
+	struct folded *folded = state;
 
-	(void)error;
 	/* Input that is already folded keeps its kernel marks. */
-	stacks->options = (unsigned)fold_options | (sample->folded ? FOLD_MARK_KERNEL : 0);
-	stacks_add(stacks, sample);
-	return 0;
+	folded->stacks.options = (unsigned)fold_options | (sample->folded ? FOLD_MARK_KERNEL : 0);
+	stacks_add(&folded->stacks, sample);
+	return spill_if_due(&folded->spill, &folded->stacks.groups, error);
 }
 
 static int show(struct view_context *context, struct error *error)
 {
-	struct stacks stacks = { 0 };
-	int result = view_read(context, add_sample, &stacks, error);
+	struct folded folded = { 0 };
+	int result = view_read(context, add_sample, &folded, error);
 
 	if (!result)
-		folded_print(&stacks.groups, count_samples, context->out);
-	stacks_free(&stacks);
+		result = print_stacks(&folded.spill, &folded.stacks.groups, count_samples,
+				      context->out, error);
+	stacks_free(&folded.stacks);
+	spill_free(&folded.spill);
 	return result;
 }
 

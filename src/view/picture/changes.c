@@ -1,69 +1,108 @@
 #include "view/picture/changes.h"
 
-#include <stdlib.h>
+#include <endian.h>
 
-#include "analysis/ranking.h"
 #include "ui/table.h"
 
 /* A smaller change, in points, is not worth a colour. */
 #define NOTABLE_POINTS 1.0
 
+/* In the totals of a name, samples is its amount before, and weight that after. */
 struct change {
-	uint64_t amount[2];
-	size_t counted_in; /* the id of the last stack, plus one, so that recursion counts once */
-	double percent[2];
-	double points;
+	struct totals sides;
+	size_t counted_in; /* the number of the last stack, so that recursion counts once */
 };
 
-static void count(struct hashmap *changes, struct text name, size_t stack, unsigned side,
-		  uint64_t amount)
-{
-	struct change *change = hashmap_entry(changes, name);
+struct changes {
+	const struct flame_stacks *stacks;
+	enum change_grouping grouping;
+	size_t stack_number;
+	struct hashmap by_name;
+	struct spill by_name_spill;
 
-	if (change->counted_in != stack + 1)
-		change->amount[side] += amount;
-	change->counted_in = stack + 1;
+	/* Here each name follows eight bytes that put the largest change first. */
+	struct hashmap ranked;
+	struct spill ranked_spill;
+	struct buffer key;
+
+	size_t rows_left;
+	struct table table;
+	FILE *out;
+};
+
+static void count(struct changes *changes, struct text name, unsigned side, uint64_t amount)
+{
+	struct change *change = hashmap_entry(&changes->by_name, name);
+
+	if (change->counted_in != changes->stack_number)
+		*(side == SIDE_BEFORE ? &change->sides.samples : &change->sides.weight) += amount;
+	change->counted_in = changes->stack_number;
 }
 
-static void gather(const struct flame_stacks *stacks, enum change_grouping grouping,
-		   struct hashmap *changes)
+static int add_stack(void *state, struct text key, struct totals totals, struct error *error)
 {
-	for (size_t id = 0; id < stacks->groups.count; id++) {
-		uint64_t amount;
-		unsigned side;
-		bool kernel;
-		struct text rest = flame_stacks_get(stacks, id, &side, &amount);
-		struct text name = fold_next(&rest, &kernel);
+	struct changes *changes = state;
+	unsigned side;
+	bool kernel;
+	struct text rest = flame_stacks_names(key, &side);
+	struct text name = fold_next(&rest, &kernel);
 
-		while (grouping != CHANGE_BY_PROCESS && rest.length) {
-			name = fold_next(&rest, &kernel);
-			if (grouping == CHANGE_BY_CALLER)
-				count(changes, name, id, side, amount);
-		}
-		count(changes, name, id, side, amount);
+	changes->stack_number++;
+	while (changes->grouping != CHANGE_BY_PROCESS && rest.length) {
+		name = fold_next(&rest, &kernel);
+		if (changes->grouping == CHANGE_BY_CALLER)
+			count(changes, name, side, totals.weight);
 	}
+	count(changes, name, side, totals.weight);
+	return spill_if_due(&changes->by_name_spill, &changes->by_name, error);
 }
 
-static int by_size(const struct hashmap *changes, uint32_t left, uint32_t right)
+static double percent(const struct changes *changes, struct totals sides, enum side side)
 {
-	const struct change *a = hashmap_value(changes, left), *b = hashmap_value(changes, right);
-	double size_a = __builtin_fabs(a->points), size_b = __builtin_fabs(b->points);
-
-	return (size_a < size_b) - (size_a > size_b);
+	return 100 * (double)(side == SIDE_BEFORE ? sides.samples : sides.weight) /
+	       (double)changes->stacks->totals[side];
 }
 
-static void add_row(struct table *table, struct text name, const struct change *change)
+static double points(const struct changes *changes, struct totals sides)
 {
-	table_printf(table, "%+.2f", change->points);
-	if (__builtin_fabs(change->points) >= NOTABLE_POINTS)
-		table_style(table, change->points > 0 ? STYLE_RED : STYLE_GREEN);
-	table_printf(table, "%.2f%%", change->percent[SIDE_BEFORE]);
-	table_printf(table, "%.2f%%", change->percent[SIDE_AFTER]);
-	table_add(table, name);
+	return percent(changes, sides, SIDE_AFTER) - percent(changes, sides, SIDE_BEFORE);
 }
 
-void changes_print(const struct flame_stacks *stacks, enum change_grouping grouping, size_t limit,
-		   FILE *out)
+static int rank_name(void *state, struct text name, struct totals sides, struct error *error)
+{
+	struct changes *changes = state;
+	double size = __builtin_fabs(points(changes, sides));
+	uint64_t rank;
+
+	/* Doubles without a sign sort as their bits do. */
+	memcpy(&rank, &size, sizeof(rank));
+	rank = htobe64(~rank);
+	changes->key.length = 0;
+	buffer_append(&changes->key, BYTES_OF(rank));
+	buffer_append(&changes->key, name);
+	return spill_add(&changes->ranked_spill, &changes->ranked, buffer_text(&changes->key),
+			 sides, error);
+}
+
+static int add_row(void *state, struct text key, struct totals sides, struct error *error)
+{
+	struct changes *changes = state;
+	struct table *table = &changes->table;
+	double change = points(changes, sides);
+
+	(void)error;
+	table_printf(table, "%+.2f", change);
+	if (__builtin_fabs(change) >= NOTABLE_POINTS)
+		table_style(table, change > 0 ? STYLE_RED : STYLE_GREEN);
+	table_printf(table, "%.2f%%", percent(changes, sides, SIDE_BEFORE));
+	table_printf(table, "%.2f%%", percent(changes, sides, SIDE_AFTER));
+	table_add(table, text_from(key, sizeof(uint64_t)));
+	table_print_if_long(table, changes->out);
+	return !--changes->rows_left;
+}
+
+int changes_print(const struct flame_stacks *stacks, enum change_grouping grouping, size_t limit,
+		  FILE *out, struct error *error)
 {
 	const struct table_column columns[] = {
 		{ "CHANGE", .right = true },
@@ -71,25 +110,23 @@ void changes_print(const struct flame_stacks *stacks, enum change_grouping group
 		{ "AFTER", .right = true },
 		{ grouping == CHANGE_BY_PROCESS ? "PROCESS" : "FUNCTION", .elastic = true },
 	};
-	struct hashmap groups = HASHMAP_OF(struct change);
-	struct table table;
-	uint32_t *ids;
+	struct changes changes = { stacks, grouping, .by_name = HASHMAP_OF(struct change),
+				   .rows_left = limit, .out = out };
+	int result = spill_visit(&stacks->spill, &stacks->groups, add_stack, &changes, error);
 
-	gather(stacks, grouping, &groups);
-	for (size_t id = 0; id < groups.count; id++) {
-		struct change *change = hashmap_value(&groups, id);
-
-		for (enum side side = SIDE_BEFORE; side <= SIDE_AFTER; side++)
-			change->percent[side] =
-				100 * (double)change->amount[side] / (double)stacks->totals[side];
-		change->points = change->percent[SIDE_AFTER] - change->percent[SIDE_BEFORE];
+	if (!result)
+		result = spill_visit(&changes.by_name_spill, &changes.by_name, rank_name, &changes,
+				     error);
+	hashmap_free(&changes.by_name);
+	spill_free(&changes.by_name_spill);
+	if (!result) {
+		table_init(&changes.table, columns, COUNT_OF(columns));
+		result = spill_visit(&changes.ranked_spill, &changes.ranked, add_row, &changes,
+				     error);
+		table_finish(&changes.table, out);
 	}
-	ids = ranking_sort(&groups, by_size, ranking_by_key);
-
-	table_init(&table, columns, COUNT_OF(columns));
-	for (size_t i = 0; i < groups.count && i < limit; i++)
-		add_row(&table, hashmap_key(&groups, ids[i]), hashmap_value(&groups, ids[i]));
-	table_finish(&table, out);
-	free(ids);
-	hashmap_free(&groups);
+	hashmap_free(&changes.ranked);
+	spill_free(&changes.ranked_spill);
+	buffer_free(&changes.key);
+	return result;
 }

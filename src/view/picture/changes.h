@@ -12,5 +12,5 @@ enum change_grouping {
 };
 
 /* The stacks must not be reversed, and must start with their processes. */
-void changes_print(const struct flame_stacks *stacks, enum change_grouping grouping, size_t limit,
-		   FILE *out);
+int changes_print(const struct flame_stacks *stacks, enum change_grouping grouping, size_t limit,
+		  FILE *out, struct error *error);

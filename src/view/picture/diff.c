@@ -114,7 +114,7 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	if (meter_add(&diff->meters[side], sample, &amount, error) < 0)
 		return -1;
 	flame_stacks_add(&diff->stacks, sample, (unsigned)side, amount);
-	return 0;
+	return spill_if_due(&diff->stacks.spill, &diff->stacks.groups, error);
 }
 
 static void name_sides(struct diff *diff, const char *prefix, const char *before, const char *after)
@@ -186,7 +186,6 @@ static int read_sides(struct diff *diff, struct view_context *context, struct er
 
 		one.input.paths = paths;
 		result = view_read(&one, add_sample, diff, error);
-		session_list_free(&one.sessions);
 	}
 	return result;
 }
@@ -211,27 +210,29 @@ static int check_sides(struct diff *diff, struct error *error)
 	return 0;
 }
 
-static void print(struct diff *diff, FILE *out)
+static int print(struct diff *diff, FILE *out, struct error *error)
 {
 	struct buffer caption = { 0 };
+	int result;
 
 	for (enum side side = SIDE_BEFORE; side <= SIDE_AFTER; side++)
 		buffer_printf(&caption, "%s: %s, %" PRIu64 " %s", side ? "; after" : "before",
 			      buffer_string(&diff->names[side]), diff->meters[side].total,
 			      diff->meters[side].unit);
 	if (settings.flame) {
-		flame_stacks_draw(
+		result = flame_stacks_write(
 			&diff->stacks,
 			(struct svg_options){ .title = settings.title ?: "Differential flame graph",
 					      .subtitle = buffer_string(&caption),
 					      .unit = diff->meters[SIDE_AFTER].unit,
 					      .differential = true },
-			out);
+			out, error);
 	} else {
 		log_info("%s", buffer_string(&caption));
-		changes_print(&diff->stacks, diff->grouping, diff->limit, out);
+		result = changes_print(&diff->stacks, diff->grouping, diff->limit, out, error);
 	}
 	buffer_free(&caption);
+	return result;
 }
 
 static int show(struct view_context *context, struct error *error)
@@ -244,10 +245,9 @@ static int show(struct view_context *context, struct error *error)
 	};
 	bool failed = read_settings(&diff, error) < 0 ||
 		      choose_sides(&diff, context->input.paths, error) < 0 ||
-		      read_sides(&diff, context, error) < 0 || check_sides(&diff, error) < 0;
+		      read_sides(&diff, context, error) < 0 || check_sides(&diff, error) < 0 ||
+		      print(&diff, context->out, error) < 0;
 
-	if (!failed)
-		print(&diff, context->out);
 	buffer_free(&diff.names[SIDE_BEFORE]);
 	buffer_free(&diff.names[SIDE_AFTER]);
 	flame_stacks_free(&diff.stacks);

@@ -29,23 +29,25 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	if (meter_add(&flame->meter, sample, &amount, error) < 0)
 		return -1;
 	flame_stacks_add(&flame->stacks, sample, sample->state, amount);
-	return 0;
+	return spill_if_due(&flame->stacks.spill, &flame->stacks.groups, error);
 }
 
-static void draw(const struct flame *flame, const struct view_context *context)
+static int draw(const struct flame *flame, const struct view_context *context, struct error *error)
 {
 	const char *title = settings.reversed ? "Reversed flame graph" : "Flame graph";
 	struct buffer subtitle = { 0 };
+	int result;
 
 	view_describe_origin(context, &subtitle);
 	buffer_append(&subtitle, TEXT("; widths are "));
 	meter_describe(&flame->meter, &subtitle);
-	flame_stacks_draw(&flame->stacks,
-			  (struct svg_options){ .title = settings.title ?: title,
-						.subtitle = buffer_string(&subtitle),
-						.unit = flame->meter.unit },
-			  context->out);
+	result = flame_stacks_write(&flame->stacks,
+				    (struct svg_options){ .title = settings.title ?: title,
+							  .subtitle = buffer_string(&subtitle),
+							  .unit = flame->meter.unit },
+				    context->out, error);
 	buffer_free(&subtitle);
+	return result;
 }
 
 static int show(struct view_context *context, struct error *error)
@@ -57,7 +59,7 @@ static int show(struct view_context *context, struct error *error)
 	int result = view_read(context, add_sample, &flame, error);
 
 	if (!result)
-		draw(&flame, context);
+		result = draw(&flame, context, error);
 	flame_stacks_free(&flame.stacks);
 	return result;
 }

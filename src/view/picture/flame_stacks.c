@@ -2,7 +2,12 @@
 
 #include <stdlib.h>
 
-#include "analysis/ranking.h"
+/* A graph's frames may take this much. Each takes its name, and about so much more. */
+#define GRAPH_BYTES ((size_t)16 << 20)
+#define FRAME_BYTES 128
+
+/* Each is twice as wide as the one before, from SVG_NARROWEST_SHARE to more than half. */
+#define WIDTH_CLASSES 14
 
 static void append_reversed(struct buffer *out, struct text names)
 {
@@ -38,14 +43,17 @@ void flame_stacks_add(struct flame_stacks *stacks, const struct sample *sample, 
 	stacks->totals[part] += amount;
 }
 
+struct text flame_stacks_names(struct text key, unsigned *part)
+{
+	*part = (unsigned char)key.bytes[--key.length];
+	return key;
+}
+
 struct text flame_stacks_get(const struct flame_stacks *stacks, size_t id, unsigned *part,
 			     uint64_t *amount)
 {
-	struct text names = hashmap_key(&stacks->groups, id);
-
-	*part = (unsigned char)names.bytes[--names.length];
 	*amount = ranking_totals(&stacks->groups, id)->weight;
-	return names;
+	return flame_stacks_names(hashmap_key(&stacks->groups, id), part);
 }
 
 /* A frame of the sweep's current stack. */
@@ -53,6 +61,7 @@ struct level {
 	size_t end;			 /* of its name's ';' in the stack */
 	uint32_t node;			 /* HASHMAP_ABSENT until it has proved wide enough */
 	uint64_t amount[CALLTREE_PARTS]; /* so far, without that of callees in the tree */
+	double width;			 /* so far, with that of all callees */
 };
 
 /*
@@ -62,8 +71,12 @@ struct level {
 struct sweep {
 	const struct flame_stacks *stacks;
 	struct calltree *tree;
-	uint64_t too_narrow[CALLTREE_PARTS];
-	struct text stack;
+	double unit_widths[CALLTREE_PARTS]; /* of an amount of 1, as a share of the graph */
+	double narrowest;
+	bool is_final;
+	size_t bytes;			   /* of the frames that are wide enough */
+	size_t class_bytes[WIDTH_CLASSES]; /* the same by their width */
+	struct buffer stack;
 	struct level *levels; /* the root first */
 	size_t depth;
 	size_t capacity;
@@ -88,15 +101,31 @@ static uint32_t node_at(struct sweep *sweep, size_t depth)
 	return level->node;
 }
 
+static void count_frame(struct sweep *sweep, const struct level *level)
+{
+	size_t bytes = FRAME_BYTES + level->end - level[-1].end, class = 0;
+
+	while (class + 1 < WIDTH_CLASSES && level->width >= SVG_NARROWEST_SHARE * (2 << class))
+		class ++;
+	sweep->class_bytes[class] += bytes;
+	sweep->bytes += bytes;
+}
+
+/* Once there is too much, the tree is of no use, and the frames are only counted. */
 static void close_level(struct sweep *sweep)
 {
 	struct level *level = &sweep->levels[--sweep->depth];
-	bool wide = level->node != HASHMAP_ABSENT;
+	bool wide = level->width >= sweep->narrowest;
 	uint64_t *to;
 
-	for (size_t part = 0; part < CALLTREE_PARTS; part++)
-		wide = wide || level->amount[part] > sweep->too_narrow[part];
-	to = wide ? calltree_self(sweep->tree, node_at(sweep, sweep->depth)) : level[-1].amount;
+	if (sweep->depth) {
+		level[-1].width += level->width;
+		if (wide)
+			count_frame(sweep, level);
+	}
+	to = !sweep->depth || (wide && (sweep->is_final || sweep->bytes <= GRAPH_BYTES)) ?
+		     calltree_self(sweep->tree, node_at(sweep, sweep->depth)) :
+		     level[-1].amount;
 	for (size_t part = 0; part < CALLTREE_PARTS; part++)
 		to[part] += level->amount[part];
 }
@@ -115,11 +144,12 @@ static size_t common_length(struct text a, struct text b)
 
 static void move_to(struct sweep *sweep, struct text stack)
 {
-	size_t shared = common_length(sweep->stack, stack);
+	size_t shared = common_length(buffer_text(&sweep->stack), stack);
 
 	while (sweep->levels[sweep->depth - 1].end > shared)
 		close_level(sweep);
-	sweep->stack = stack;
+	sweep->stack.length = shared;
+	buffer_append(&sweep->stack, text_from(stack, shared));
 	for (size_t at = sweep->levels[sweep->depth - 1].end; at < stack.length;) {
 		const char *end = memchr(stack.bytes + at, ';', stack.length - at);
 
@@ -131,42 +161,83 @@ static void move_to(struct sweep *sweep, struct text stack)
 	}
 }
 
-/* The amount of a frame that is too narrow to draw goes to its caller. */
-static void build_tree(const struct flame_stacks *stacks, struct calltree *tree)
+static int add_stack(void *state, struct text key, struct totals totals, struct error *error)
 {
-	struct sweep sweep = { .stacks = stacks, .tree = tree };
-	uint32_t *ids = ranking_sort(&stacks->groups, ranking_by_key, NULL);
+	struct sweep *sweep = state;
+	struct level *leaf;
+	unsigned part;
 
-	MEMORY_PUSH(sweep.levels, sweep.depth, sweep.capacity)->node = CALLTREE_ROOT;
-	for (size_t part = 0; part < CALLTREE_PARTS; part++)
-		sweep.too_narrow[part] =
-			(uint64_t)(SVG_NARROWEST_SHARE * (double)stacks->totals[part]);
-	for (size_t i = 0; i < stacks->groups.count; i++) {
-		uint64_t amount;
-		unsigned part;
-
-		move_to(&sweep, flame_stacks_get(stacks, ids[i], &part, &amount));
-		sweep.levels[sweep.depth - 1].amount[part] += amount;
-	}
-	while (sweep.depth)
-		close_level(&sweep);
-	free(sweep.levels);
-	free(ids);
+	(void)error;
+	move_to(sweep, flame_stacks_names(key, &part));
+	leaf = &sweep->levels[sweep->depth - 1];
+	leaf->amount[part] += totals.weight;
+	leaf->width += (double)totals.weight * sweep->unit_widths[part];
+	return 0;
 }
 
-void flame_stacks_draw(const struct flame_stacks *stacks, struct svg_options options, FILE *out)
+/* The amount of a frame that is too narrow to draw goes to its caller. */
+static int build_tree(struct sweep *sweep, struct error *error)
 {
-	struct calltree tree = { 0 };
+	int result;
 
-	build_tree(stacks, &tree);
+	MEMORY_PUSH(sweep->levels, sweep->depth, sweep->capacity)->node = CALLTREE_ROOT;
+	result =
+		spill_visit(&sweep->stacks->spill, &sweep->stacks->groups, add_stack, sweep, error);
+	while (sweep->depth)
+		close_level(sweep);
+	buffer_free(&sweep->stack);
+	return result;
+}
+
+static double narrowest_that_fits(const struct sweep *sweep)
+{
+	size_t bytes = sweep->bytes, class = 0;
+
+	while (bytes > GRAPH_BYTES && class + 1 < WIDTH_CLASSES)
+		bytes -= sweep->class_bytes[class ++];
+	return SVG_NARROWEST_SHARE * (1 << class);
+}
+
+int flame_stacks_write(const struct flame_stacks *stacks, struct svg_options options, FILE *out,
+		       struct error *error)
+{
+	const uint64_t *totals = stacks->totals;
+	struct calltree tree = { 0 };
+	struct sweep sweep = { stacks, &tree, .narrowest = SVG_NARROWEST_SHARE };
+	struct buffer subtitle = { 0 };
+	int result;
+
+	/* In a comparison each side gives half of a frame's width. */
+	for (size_t part = 0; part < CALLTREE_PARTS; part++)
+		if (totals[part])
+			sweep.unit_widths[part] =
+				options.differential ?
+					0.5 / (double)totals[part] :
+					1 / (double)(totals[0] + totals[1] + totals[2]);
+	result = build_tree(&sweep, error);
+	if (!result && sweep.bytes > GRAPH_BYTES) {
+		sweep.narrowest = narrowest_that_fits(&sweep);
+		sweep.is_final = true;
+		calltree_free(&tree);
+		result = build_tree(&sweep, error);
+		buffer_printf(&subtitle, "%s%sframes under %.2g%% are left out",
+			      options.subtitle ?: "", options.subtitle ? "; " : "",
+			      100 * sweep.narrowest);
+		options.subtitle = buffer_string(&subtitle);
+	}
 	options.hanging = stacks->reversed;
-	svg_write(&tree, &options, out);
+	if (!result)
+		svg_write(&tree, &options, out);
 	calltree_free(&tree);
+	buffer_free(&subtitle);
+	free(sweep.levels);
+	return result;
 }
 
 void flame_stacks_free(struct flame_stacks *stacks)
 {
 	hashmap_free(&stacks->groups);
+	spill_free(&stacks->spill);
 	buffer_free(&stacks->rearranged);
 	buffer_free(&stacks->folded);
 }

@@ -6,6 +6,7 @@
 
 #include "profile/fold.h"
 #include "view/picture/svg.h"
+#include "view/spill.h"
 
 #define FLAME_OPTIONS(reversed, without_process)                                                   \
 	{ "reverse", 0, POPT_ARG_NONE,                                                             \
@@ -24,6 +25,7 @@ struct flame_stacks {
 
 	/* A key is names that each end in ';', then one byte: the index into totals. */
 	struct hashmap groups;
+	struct spill spill; /* has files only if the owner calls spill_if_due() */
 	uint64_t totals[CALLTREE_PARTS];
 	struct buffer folded, rearranged;
 };
@@ -36,6 +38,17 @@ void flame_stacks_add(struct flame_stacks *stacks, const struct sample *sample, 
 struct text flame_stacks_get(const struct flame_stacks *stacks, size_t id, unsigned *part,
 			     uint64_t *amount);
 
-void flame_stacks_draw(const struct flame_stacks *stacks, struct svg_options options, FILE *out);
+/* The same from its key. */
+struct text flame_stacks_names(struct text key, unsigned *part);
+
+/* Fails only in reading what was spilled. */
+int flame_stacks_write(const struct flame_stacks *stacks, struct svg_options options, FILE *out,
+		       struct error *error);
+
+static inline void flame_stacks_draw(const struct flame_stacks *stacks, struct svg_options options,
+				     FILE *out)
+{
+	flame_stacks_write(stacks, options, out, &(struct error){ 0 });
+}
 
 void flame_stacks_free(struct flame_stacks *stacks);

@@ -18,6 +18,9 @@
 
 /* About 150 MB of page. Browsers stop at strings of 512 MB, and are slow long before. */
 #define ROW_LIMIT 20000000
+#define FRAME_LIMIT 4000000
+#define SESSION_LIMIT 20000 /* one with several stalls counts for each */
+#define THREAD_LIMIT 100000
 
 static int by_weight;
 
@@ -38,7 +41,20 @@ struct html {
 	struct columns columns;
 	struct hashmap extents; /* by session number */
 	struct threads threads;
+	json_t *described; /* the sessions that are shown */
+	char *subject;	   /* of the first */
+
+	/* Only of the view. */
+	const struct filter *filter;
+	size_t sessions_read;
+	size_t counted_sessions;
 };
+
+static int refuse(int limit, const char *what, struct error *error)
+{
+	return error_set(error, "a page holds at most %d %s; %s", limit, what,
+			 "choose fewer with --session, --since or --cpu, or use report flame");
+}
 
 struct html *html_begin(struct error *error)
 {
@@ -47,6 +63,7 @@ struct html *html_begin(struct error *error)
 	(void)error;
 	html->meter = (struct meter){ .by_weight = by_weight, .may_mix = true };
 	html->extents = HASHMAP_OF(struct extent);
+	html->described = json_array();
 	return html;
 }
 
@@ -57,9 +74,9 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	uint64_t amount;
 
 	if (html->columns.row_count == ROW_LIMIT)
-		return error_set(
-			error, "a page holds at most %d samples; %s", ROW_LIMIT,
-			"choose fewer with --session, --since or --cpu, or use report flame");
+		return refuse(ROW_LIMIT, "samples", error);
+	if (html->columns.tree.nodes.count > FRAME_LIMIT)
+		return refuse(FRAME_LIMIT, "frames in its call tree", error);
 	if (meter_add(&html->meter, sample, &amount, error) < 0)
 		return -1;
 	if (!extent->row_count++)
@@ -85,7 +102,7 @@ struct sink html_sink(struct html *html)
 	return (struct sink){ .sample = add_sample, .message = add_message, .state = html };
 }
 
-static json_t *describe(struct html *html, const struct session *session)
+static void describe(struct html *html, const struct session *session)
 {
 	const struct extent *extent = hashmap_entry(&html->extents, HASHMAP_KEY(session->number));
 	json_t *panels = json_pack("{sO*}", "threads", threads_of_session(&html->threads, session));
@@ -97,15 +114,16 @@ static json_t *describe(struct html *html, const struct session *session)
 
 	json_object_update(facts, rows);
 	json_decref(rows);
-	return facts;
+	if (!json_array_size(html->described))
+		html->subject = text_duplicate(text_of(session->command ?: session->host));
+	json_array_append_new(html->described, facts);
 }
 
-static void begin_page(const struct session *first, FILE *out)
+static void begin_page(const char *subject, FILE *out)
 {
-	const char *subject = !first ? NULL : first->command ?: first->host;
 	struct buffer title = { 0 };
 
-	buffer_printf(&title, "poor-perf%s%s", subject ? ": " : "", subject ?: "");
+	buffer_printf(&title, "poor-perf%s%s", subject && *subject ? ": " : "", subject ?: "");
 	page_begin(out, buffer_text(&title), asset_profile_style);
 	fputs("<noscript><p class=\"card\">This page needs JavaScript. It fetches nothing.</p></noscript>\n",
 	      out);
@@ -115,15 +133,14 @@ static void begin_page(const struct session *first, FILE *out)
 int html_write(struct html *html, struct session *const *sessions, size_t count, FILE *out,
 	       struct error *error)
 {
-	json_t *described = json_array();
 	struct buffer packed = { 0 };
 	bool deflated = columns_pack(&html->columns, &packed);
 
 	for (size_t i = 0; i < count; i++)
-		json_array_append_new(described, describe(html, sessions[i]));
-	begin_page(count ? sessions[0] : NULL, out);
+		describe(html, sessions[i]);
+	begin_page(html->subject, out);
 	fputs("<script type=\"application/json\" id=\"facts\">", out);
-	facts_print(json_pack("{so sb}", "sessions", described, "deflated", deflated), out);
+	facts_print(json_pack("{sO sb}", "sessions", html->described, "deflated", deflated), out);
 	fprintf(out,
 		"</script>\n<script type=\"text/plain\" id=\"columns\">%s</script>\n"
 		"<script type=\"module\">\n%s</script>\n",
@@ -140,6 +157,8 @@ void html_free(struct html *html)
 	threads_free(&html->threads);
 	columns_free(&html->columns);
 	hashmap_free(&html->extents);
+	json_decref(html->described);
+	free(html->subject);
 	free(html);
 }
 
@@ -155,35 +174,49 @@ static bool is_shown(const struct html *html, const struct filter *filter,
 	return diagnosis_keeps_unstalled(filter, session);
 }
 
-static int write_shown(struct html *html, const struct view_context *context, struct error *error)
+static int add_chosen_message(void *state, const struct session *session, struct text body,
+			      struct error *error)
 {
-	const struct session_list *sessions = &context->sessions;
-	struct session **shown = memory_alloc(sessions->count + 1, sizeof(struct session *));
-	size_t count = 0;
-	int result;
+	struct html *html = state;
+	const struct filter by_number = { .sessions = html->filter->sessions };
 
-	for (size_t i = 0; i < sessions->count; i++)
-		if (is_shown(html, &context->input.filter, sessions->sessions[i]))
-			shown[count++] = sessions->sessions[i];
-	if (count || !sessions->count)
-		result = html_write(html, shown, count, context->out, error);
-	else
-		result = error_set(error, "no session to show, of %zu that were read; %s",
-				   sessions->count, "report sessions lists them");
-	free(shown);
-	return result;
+	if (html->threads.messages > THREAD_LIMIT)
+		return refuse(THREAD_LIMIT, "threads and execs", error);
+	return filter_keeps_session(&by_number, session) ? add_message(html, session, body, error) :
+							   0;
+}
+
+static int add_session(void *state, struct session *session, struct error *error)
+{
+	struct html *html = state;
+
+	html->sessions_read++;
+	if (!is_shown(html, html->filter, session))
+		return 0;
+	html->counted_sessions += session->incident_count ?: 1;
+	if (html->counted_sessions > SESSION_LIMIT)
+		return refuse(SESSION_LIMIT, "sessions or stalls", error);
+	describe(html, session);
+	return 0;
 }
 
 static int show_sessions(struct view_context *context, struct error *error)
 {
 	struct html *html = html_begin(error);
-	struct sink sink = html_sink(html);
+	const struct sink sink = { add_sample, .message = add_chosen_message, .state = html,
+				   .session = add_session };
+	struct session_list sessions = { 0 };
 	int result;
 
+	html->filter = &context->input.filter;
 	context->input.all_events = true;
-	result = diagnose_input(&context->input, &sink, &context->sessions, error);
+	result = diagnose_input(&context->input, &sink, &sessions, error);
+	session_list_free(&sessions);
+	if (!result && html->sessions_read && !html->counted_sessions)
+		result = error_set(error, "no session to show, of %zu that were read; %s",
+				   html->sessions_read, "report sessions lists them");
 	if (!result)
-		result = write_shown(html, context, error);
+		result = html_write(html, NULL, 0, context->out, error);
 	html_free(html);
 	return result;
 }

@@ -8,13 +8,14 @@ static json_t *run_of(struct threads *threads, const struct session *session)
 {
 	char key[16];
 
-	if (threads->session == session)
+	threads->messages++;
+	if (threads->run && threads->session == session->number)
 		return threads->run;
 	if (!threads->runs)
 		threads->runs = json_object();
 	json_decref(threads->stack_index);
 	threads->stack_index = json_object();
-	threads->session = session;
+	threads->session = session->number;
 	threads->run = json_pack("{s[] s[] s[] s[] sn}", "threads", "execs", "stacks", "warnings",
 				 "totals");
 	snprintf(key, sizeof(key), "%d", session->number);

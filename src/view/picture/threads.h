@@ -11,8 +11,9 @@
 struct threads {
 	json_t *runs;	     /* by session number */
 	json_t *stack_index; /* a build makes thousands of processes from a handful of stacks */
-	const struct session *session;
+	int session;
 	json_t *run; /* that session's */
+	size_t messages;
 };
 
 /* Ignores the messages that are not about a run. */

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 #include "analysis/diagnosis.h"
+#include "ui/json.h"
 #include "ui/table.h"
-#include "view/diagnose.h"
 #include "view/verdict.h"
 #include "view/verdict_json.h"
 #include "view/view.h"
@@ -71,40 +71,51 @@ static void add_row(struct table *table, const struct filter *filter, const stru
 	buffer_free(&cell);
 }
 
-static void print_table(const struct filter *filter, const struct session_list *list, FILE *out)
-{
+struct listing {
+	const struct view_context *context;
 	struct table table;
+	struct json_writer json;
+};
 
-	table_init(&table, columns, COUNT_OF(columns));
-	for (size_t i = 0; i < list->count; i++)
-		if (is_listed(filter, list->sessions[i]))
-			add_row(&table, filter, list->sessions[i]);
-	table_finish(&table, out);
-}
-
-#ifdef HAVE_JANSSON
-static void print_json(const struct filter *filter, const struct session_list *list, FILE *out)
+static int add_session(void *state, struct session *session, struct error *error)
 {
-	json_t *sessions = json_array();
+	struct listing *listing = state;
+	const struct filter *filter = &listing->context->input.filter;
 
-	for (size_t i = 0; i < list->count; i++)
-		if (is_listed(filter, list->sessions[i]))
-			json_array_append_new(sessions,
-					      verdict_session_json(filter, list->sessions[i]));
-	json_print(json_pack("{so}", "sessions", sessions), JSON_INDENT(2), out);
-}
-#else
-#define print_json print_table
+	(void)error;
+	if (!is_listed(filter, session))
+		return 0;
+#ifdef HAVE_JANSSON
+	if (as_json) {
+		json_write_item(&listing->json, "sessions", verdict_session_json(filter, session));
+		return 0;
+	}
 #endif
+	add_row(&listing->table, filter, session);
+	table_print_if_long(&listing->table, listing->context->out);
+	return 0;
+}
 
 static int show(struct view_context *context, struct error *error)
 {
-	if ((as_json && json_require("--json", error) < 0) ||
-	    diagnose_input(&context->input, NULL, &context->sessions, error) < 0)
+	struct listing listing = { context, .json.out = context->out };
+	int result;
+
+	if (as_json && json_require("--json", error) < 0)
 		return -1;
-	(as_json ? print_json : print_table)(&context->input.filter, &context->sessions,
-					     context->out);
-	return 0;
+	table_init(&listing.table, columns, COUNT_OF(columns));
+	result = view_read_sessions(context, add_session, &listing, error);
+	if (result < 0 || as_json)
+		table_free(&listing.table);
+	else
+		table_finish(&listing.table, context->out);
+#ifdef HAVE_JANSSON
+	if (result == 0 && as_json) {
+		json_end_list(&listing.json, "sessions");
+		json_end_object(&listing.json);
+	}
+#endif
+	return result;
 }
 
 const struct view view_sessions = {

@@ -6,13 +6,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/ranking.h"
 #include "profile/frame.h"
 #include "symbols/symbols.h"
 #include "ui/display.h"
 #include "ui/json.h"
 #include "ui/table.h"
+#include "view/spill.h"
 #include "view/view.h"
+
+#define PERCENT_DIGITS 14
 
 enum part { PART_PID, PART_COMM, PART_PATHNAME, PART_ADDR, PART_NAME, PART_LINE, PART_COUNT };
 
@@ -64,15 +66,29 @@ struct site {
 	int pid;
 };
 
+struct top;
+typedef void row_printer(struct top *top, struct text key, const struct totals *totals);
+
 struct top {
 	const struct grouping *grouping;
 	struct hashmap groups; /* from each part's length and bytes to struct totals */
+	struct spill spill;
 	struct totals all;
 	struct symbols symbols; /* for the lines of input that gives no builds */
 	struct buffer key, label;
 	struct site *sites; /* by sample->site */
 	size_t site_count;
 	size_t site_capacity;
+
+	/* The groups again, with one more part in front, which puts the largest first. */
+	struct hashmap ranked;
+	struct spill ranked_spill;
+
+	row_printer *print_row;
+	size_t rows_left;
+	FILE *out;
+	struct table table;
+	struct json_writer json;
 };
 
 /* A part of a key as it is shown; empty if it is unknown. */
@@ -148,6 +164,12 @@ static void flush_site(struct top *top, struct site *site)
 	site->totals = (struct totals){ 0 };
 }
 
+static void flush_sites(struct top *top)
+{
+	for (size_t i = 0; i < top->site_count; i++)
+		flush_site(top, &top->sites[i]);
+}
+
 static int add_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct top *top = state;
@@ -156,12 +178,15 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	int pid = top->grouping->parts[0] == PART_PID ? sample->pid : !sample->pid;
 	struct site *site;
 
-	(void)error;
 	while (top->site_count <= sample->site)
 		MEMORY_PUSH(top->sites, top->site_count, top->site_capacity);
 	site = &top->sites[sample->site];
 	if (!sample->site || !site->totals.samples || site->pid != pid) {
 		flush_site(top, site);
+		if (spill_is_due(&top->groups))
+			flush_sites(top);
+		if (spill_if_due(&top->spill, &top->groups, error) < 0)
+			return -1;
 		site->group = find_group(top, sample);
 		site->pid = pid;
 	}
@@ -174,13 +199,12 @@ static uint64_t amount(const struct totals *totals)
 	return settings.by_weight ? totals->weight : totals->samples;
 }
 
-static int by_parts(const struct hashmap *groups, uint32_t a, uint32_t b)
+static int by_parts(struct text a, struct text b)
 {
-	struct text rest_a = hashmap_key(groups, a), rest_b = hashmap_key(groups, b);
 	int order = 0;
 
-	while (!order && (rest_a.length || rest_b.length))
-		order = text_compare(next_part(&rest_a), next_part(&rest_b));
+	while (!order && (a.length || b.length))
+		order = text_compare(next_part(&a), next_part(&b));
 	return order;
 }
 
@@ -209,62 +233,85 @@ static double percent(const struct top *top, const struct totals *totals)
 	return amount(&top->all) ? 100.0 * (double)amount(totals) / (double)amount(&top->all) : 0;
 }
 
-static void print_list(const struct top *top, const uint32_t *ids, size_t count, FILE *out)
+static void print_line(struct top *top, struct text key, const struct totals *totals)
 {
-	struct buffer line = { 0 };
+	struct buffer *line = &top->label;
+	struct cell cell;
 
-	for (size_t rank = 0; rank < count; rank++) {
-		const struct totals *totals = ranking_totals(&top->groups, ids[rank]);
-		struct text key = hashmap_key(&top->groups, ids[rank]);
-		struct cell cell;
-
-		line.length = 0;
-		buffer_printf(&line, "%" PRIu64, amount(totals));
-		for (size_t i = 0; i < top->grouping->count; i++) {
-			next_cell(&key, top->grouping->parts[i], &cell);
-			buffer_append_byte(&line, ' ');
-			display_append(&line, cell.text.length ? cell.text : TEXT("-"));
-		}
-		buffer_append_byte(&line, '\n');
-		fwrite(line.bytes, 1, line.length, out);
+	line->length = 0;
+	buffer_printf(line, "%" PRIu64, amount(totals));
+	for (size_t i = 0; i < top->grouping->count; i++) {
+		next_cell(&key, top->grouping->parts[i], &cell);
+		buffer_append_byte(line, ' ');
+		display_append(line, cell.text.length ? cell.text : TEXT("-"));
 	}
-	buffer_free(&line);
+	buffer_append_byte(line, '\n');
+	fwrite(line->bytes, 1, line->length, top->out);
 }
 
-static void print_table(const struct top *top, const uint32_t *ids, size_t count, FILE *out)
+static void print_table_row(struct top *top, struct text key, const struct totals *totals)
+{
+	const struct grouping *grouping = top->grouping;
+	struct text label = label_of(grouping, key);
+	double share = percent(top, totals);
+	struct table *table = &top->table;
+	struct cell cell;
+
+	table_printf(table, "%" PRIu64, amount(totals));
+	table_printf(table, "%.1f%%", share);
+	table_style(table, share >= 50 ? STYLE_RED : share >= 10 ? STYLE_YELLOW : STYLE_PLAIN);
+	for (size_t i = 0; i < grouping->count; i++) {
+		next_cell(&key, grouping->parts[i], &cell);
+		table_add(table,
+			  grouping->parts[i] == PART_NAME && !cell.text.length ? label : cell.text);
+		if (i && grouping->parts[i] == PART_PATHNAME)
+			table_style(table, STYLE_DIM);
+	}
+	table_print_if_long(table, top->out);
+}
+
+static int rank_group(void *state, struct text key, struct totals totals, struct error *error)
+{
+	const uint64_t rank = htobe64(~amount(&totals));
+	struct top *top = state;
+
+	top->key.length = 0;
+	add_part(&top->key, HASHMAP_KEY(rank));
+	buffer_append(&top->key, key);
+	return spill_add(&top->ranked_spill, &top->ranked, buffer_text(&top->key), totals, error);
+}
+
+static int visit_row(void *state, struct text key, struct totals totals, struct error *error)
+{
+	struct top *top = state;
+
+	(void)error;
+	next_part(&key);
+	top->print_row(top, key, &totals);
+	return !--top->rows_left;
+}
+
+static int print_rows(struct top *top, row_printer *print_row, struct error *error)
+{
+	top->print_row = print_row;
+	return spill_visit(&top->ranked_spill, &top->ranked, visit_row, top, error);
+}
+
+static int print_table(struct top *top, struct error *error)
 {
 	const struct grouping *grouping = top->grouping;
 	struct table_column columns[2 + COUNT_OF(grouping->parts)] = {
 		{ settings.by_weight ? "WEIGHT" : "SAMPLES", .right = true },
 		{ "SHARE", .right = true },
 	};
-	struct table table;
+	int result;
 
 	for (size_t i = 0; i < grouping->count; i++)
 		columns[2 + i] = parts[grouping->parts[i]].column;
-	table_init(&table, columns, 2 + grouping->count);
-	for (size_t rank = 0; rank < count; rank++) {
-		const struct totals *totals = ranking_totals(&top->groups, ids[rank]);
-		double share = percent(top, totals);
-		struct text key = hashmap_key(&top->groups, ids[rank]);
-		struct cell cell;
-
-		table_printf(&table, "%" PRIu64, amount(totals));
-		table_printf(&table, "%.1f%%", share);
-		table_style(&table, share >= 50 ? STYLE_RED :
-				    share >= 10 ? STYLE_YELLOW :
-						  STYLE_PLAIN);
-		for (size_t i = 0; i < grouping->count; i++) {
-			next_cell(&key, grouping->parts[i], &cell);
-			if (grouping->parts[i] == PART_NAME && !cell.text.length)
-				cell.text =
-					label_of(grouping, hashmap_key(&top->groups, ids[rank]));
-			table_add(&table, cell.text);
-			if (i && grouping->parts[i] == PART_PATHNAME)
-				table_style(&table, STYLE_DIM);
-		}
-	}
-	table_finish(&table, out);
+	table_init(&top->table, columns, 2 + grouping->count);
+	result = print_rows(top, print_table_row, error);
+	table_finish(&top->table, top->out);
+	return result;
 }
 
 #ifdef HAVE_JANSSON
@@ -273,59 +320,59 @@ static json_int_t json_amount(uint64_t number)
 	return number > INT64_MAX ? INT64_MAX : (json_int_t)number;
 }
 
-static void print_json(const struct top *top, const uint32_t *ids, size_t count, FILE *out)
+static void print_json_row(struct top *top, struct text key, const struct totals *totals)
 {
-	json_t *rows = json_array();
+	json_t *row = json_pack("{sIsIsf}", "samples", json_amount(totals->samples), "weight",
+				json_amount(totals->weight), "percent", percent(top, totals));
+	struct cell cell;
+	int64_t pid;
 
-	for (size_t rank = 0; rank < count; rank++) {
-		const struct totals *totals = ranking_totals(&top->groups, ids[rank]);
-		json_t *row =
-			json_pack("{sIsIsf}", "samples", json_amount(totals->samples), "weight",
-				  json_amount(totals->weight), "percent", percent(top, totals));
-		struct text key = hashmap_key(&top->groups, ids[rank]);
-		struct cell cell;
-		int64_t pid;
+	for (size_t i = 0; i < top->grouping->count; i++) {
+		enum part part = top->grouping->parts[i];
 
-		for (size_t i = 0; i < top->grouping->count; i++) {
-			enum part part = top->grouping->parts[i];
-
-			next_cell(&key, part, &cell);
-			json_object_set_new(row, parts[part].key,
-					    part == PART_PID && text_to_int64(cell.text, &pid) ?
-						    json_integer(pid) :
-						    json_text(cell.text));
-		}
-		if (next_part(&key).length) {
-			json_object_set_new(row, "build_id", json_text(next_part(&key)));
-			next_cell(&key, PART_ADDR, &cell);
-			json_object_set_new(row, "offset", json_text(cell.text));
-		}
-		json_array_append_new(rows, row);
+		next_cell(&key, part, &cell);
+		json_object_set_new(row, parts[part].key,
+				    part == PART_PID && text_to_int64(cell.text, &pid) ?
+					    json_integer(pid) :
+					    json_text(cell.text));
 	}
-	json_print(json_pack("{sssIsIso}", "by", top->grouping->name, "samples",
-			     json_amount(top->all.samples), "weight", json_amount(top->all.weight),
-			     "rows", rows),
-		   JSON_INDENT(2) | JSON_REAL_PRECISION(6), out);
+	if (next_part(&key).length) {
+		json_object_set_new(row, "build_id", json_text(next_part(&key)));
+		next_cell(&key, PART_ADDR, &cell);
+		json_object_set_new(row, "offset", json_text(cell.text));
+	}
+	json_write_item(&top->json, "rows", row);
 }
-#endif
 
-static void print(const struct top *top, size_t limit, FILE *out)
+static int print_json(struct top *top, struct error *error)
 {
-	uint32_t *ids =
-		ranking_sort(&top->groups,
-			     settings.by_weight ? ranking_by_weight : ranking_by_samples, by_parts);
-	size_t count = MIN(top->groups.count, limit);
-
-	if (!settings.json)
-		(top->grouping == groupings ? print_list : print_table)(top, ids, count, out);
-#ifdef HAVE_JANSSON
-	else
-		print_json(top, ids, count, out);
+	top->json = (struct json_writer){ .out = top->out, .digits = PERCENT_DIGITS };
+	json_write_member(&top->json, "by", json_string(top->grouping->name));
+	json_write_member(&top->json, "samples", json_integer(json_amount(top->all.samples)));
+	json_write_member(&top->json, "weight", json_integer(json_amount(top->all.weight)));
+	if (print_rows(top, print_json_row, error) < 0)
+		return -1;
+	json_end_list(&top->json, "rows");
+	json_end_object(&top->json);
+	return 0;
+}
+#else
+#define print_json print_table
 #endif
-	free(ids);
+
+static int print(struct top *top, struct error *error)
+{
+	flush_sites(top);
+	if (spill_visit(&top->spill, &top->groups, rank_group, top, error) < 0)
+		return -1;
+	spill_free(&top->spill);
+	if (settings.json)
+		return print_json(top, error);
+	return top->grouping == groupings ? print_rows(top, print_line, error) :
+					    print_table(top, error);
 }
 
-static int read_settings(struct top *top, size_t *limit, struct error *error)
+static int read_settings(struct top *top, struct error *error)
 {
 	size_t i = 0;
 
@@ -336,7 +383,7 @@ static int read_settings(struct top *top, size_t *limit, struct error *error)
 		return error_usage(error, "--by: cannot group by '%s'; %s", settings.by,
 				   "use address, function, process, file or line");
 	top->grouping = &groupings[i];
-	if (view_parse_limit(settings.limit, limit, error) < 0)
+	if (view_parse_limit(settings.limit, &top->rows_left, error) < 0)
 		return -1;
 	if (top->grouping->parts[0] == PART_LINE && symbols_require("--by line", error) < 0)
 		return -1;
@@ -347,21 +394,24 @@ static int show(struct view_context *context, struct error *error)
 {
 	struct top top = { .grouping = groupings,
 			   .groups = HASHMAP_OF(struct totals),
-			   .symbols = { .places = context->input.places } };
-	size_t limit = 0;
-	int result = read_settings(&top, &limit, error);
+			   .spill.order = by_parts,
+			   .ranked_spill.order = by_parts,
+			   .symbols = { .places = context->input.places },
+			   .out = context->out };
+	int result = read_settings(&top, error);
 
 	if (!result)
 		result = view_read(context, add_sample, &top, error);
-	for (size_t i = 0; i < top.site_count; i++)
-		flush_site(&top, &top.sites[i]);
 	if (!result) {
 		symbols_warn(&top.symbols);
-		print(&top, limit, context->out);
+		result = print(&top, error);
 	}
 	free(top.sites);
 	symbols_free(&top.symbols);
 	hashmap_free(&top.groups);
+	hashmap_free(&top.ranked);
+	spill_free(&top.spill);
+	spill_free(&top.ranked_spill);
 	buffer_free(&top.key);
 	buffer_free(&top.label);
 	return result;

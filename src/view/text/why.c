@@ -1,23 +1,26 @@
 /*
  * The view "why": the verdict on each incident, and a table of the repeat offenders.
  */
+#include <endian.h>
 #include <inttypes.h>
 #include <stdlib.h>
 
 #include "analysis/diagnosis.h"
 #include "analysis/offenders.h"
 #include "ui/display.h"
+#include "ui/json.h"
 #include "ui/table.h"
 #include "view/advice.h"
 #include "view/breakdown.h"
 #include "view/chain.h"
-#include "view/diagnose.h"
+#include "view/spill.h"
 #include "view/verdict.h"
 #include "view/verdict_json.h"
 #include "view/view.h"
 
 #define LABEL_COLUMNS 12
 #define NARROWEST_TEXT 30
+#define SMALL_LIMIT 10000
 
 static int as_json;
 static int summary_only;
@@ -32,19 +35,33 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-/* A stall; or without an incident, a session that has none. */
-struct entry {
-	const struct session *session;
-	const struct incident *incident;
-	size_t place; /* in the input */
+/* Of the output, which a stall that waits to be sorted is not printed to directly. */
+static struct {
+	size_t columns;
+	const char *bold, *plain;
+} terminal;
+
+/* The start of a key by which stalls are sorted. What is to be printed follows it. */
+struct rank {
+	uint64_t shortness; /* high byte first, as is place */
+	uint64_t place;	    /* in the input */
 };
 
 struct listing {
-	struct entry *entries;
-	size_t count;
-	size_t capacity;
+	const struct view_context *context;
+	bool by_length;
+	size_t limit;
+	size_t shown;
 	size_t stalls; /* that pass the filter, shown or not */
+	bool has_sessions;
+	bool has_stalls; /* whether they pass it or not */
 	struct offenders offenders;
+	struct json_writer json;
+
+	struct hashmap ranked;
+	struct spill spill;
+	struct hashmap longest; /* the ranks alone of those that may be within the limit */
+	struct rank cutoff;	/* what comes after it is not; zeroed until that is known */
 };
 
 /* Cuts the first line off safe text, at a space if it can. With 0 columns it is all one line. */
@@ -64,7 +81,7 @@ static struct text next_line(struct text *rest, size_t columns)
 static void print_words(FILE *out, const char *label, struct buffer *words)
 {
 	size_t indent = label ? LABEL_COLUMNS : 0;
-	size_t columns = terminal_columns(fileno(out));
+	size_t columns = terminal.columns;
 	struct buffer safe = { 0 };
 
 	display_append(&safe, buffer_text(words));
@@ -75,8 +92,7 @@ static void print_words(FILE *out, const char *label, struct buffer *words)
 		if (label)
 			fprintf(out, "  %-*s%.*s\n", LABEL_COLUMNS - 2, label, TEXT_ARGS(line));
 		else
-			fprintf(out, "%s%.*s%s\n", terminal_style(fileno(out), STYLE_BOLD),
-				TEXT_ARGS(line), terminal_style(fileno(out), STYLE_PLAIN));
+			fprintf(out, "%s%.*s%s\n", terminal.bold, TEXT_ARGS(line), terminal.plain);
 	}
 	buffer_free(&safe);
 	words->length = 0;
@@ -250,45 +266,33 @@ static void print_offenders(FILE *out, const struct offenders *offenders)
 		table_style(&table, STYLE_RED);
 		table_add(&table, text_of(group->function));
 		table_printf(&table, "%d", offenders_hosts(offenders, group));
+		table_print_if_long(&table, out);
 	}
 	table_finish(&table, out);
 	free(ids);
 }
 
-static bool has_any_stall(const struct session_list *list)
+static void end_text(struct listing *listing)
 {
-	for (size_t i = 0; i < list->count; i++)
-		if (list->sessions[i]->incident_count)
-			return true;
-	return false;
-}
-
-static void print_text(const struct view_context *context, const struct listing *listing)
-{
-	for (const struct entry *entry = listing->entries;
-	     entry < listing->entries + listing->count; entry++)
-		if (entry->incident)
-			print_incident(context->out, entry->session, entry->incident);
-		else
-			print_unstalled(context->out, entry->session);
-	if (!has_any_stall(&context->sessions) && !listing->count &&
-	    (summary_only || order_given || !context->sessions.count))
-		fputs("no stall was recorded\n", context->out);
+	if (!listing->has_stalls && !listing->shown &&
+	    (summary_only || order_given || !listing->has_sessions))
+		fputs("no stall was recorded\n", listing->context->out);
 	else if (listing->stalls > 1 || summary_only)
-		print_offenders(context->out, &listing->offenders);
+		print_offenders(listing->context->out, &listing->offenders);
 }
 
 #ifdef HAVE_JANSSON
-static json_t *offenders_json(const struct offenders *offenders)
+static void end_json(struct listing *listing)
 {
+	const struct offenders *offenders = &listing->offenders;
 	uint32_t *ids = offenders_sort(offenders);
-	json_t *array = json_array();
 
+	json_end_list(&listing->json, "incidents");
 	for (size_t i = 0; i < offenders->groups.count; i++) {
 		const struct offender *group = hashmap_value(&offenders->groups, ids[i]);
 
 		/* clang-format off */
-		json_array_append_new(array, json_pack("{so ss so so sI so so so si}",
+		json_write_item(&listing->json, "offenders", json_pack("{so ss so so sI so so so si}",
 			"host", json_text(text_of(group->host)),
 			"cause", cause_names[group->cause],
 			"comm", json_text(text_of(group->comm)),
@@ -301,83 +305,154 @@ static json_t *offenders_json(const struct offenders *offenders)
 		/* clang-format on */
 	}
 	free(ids);
-	return array;
-}
-
-static void print_json(const struct view_context *context, const struct listing *listing)
-{
-	json_t *incidents = json_array();
-
-	for (size_t i = 0; i < listing->count; i++)
-		json_array_append_new(incidents, verdict_json(listing->entries[i].session,
-							      listing->entries[i].incident));
-	json_print(json_pack("{so so}", "incidents", incidents, "offenders",
-			     offenders_json(&listing->offenders)),
-		   JSON_INDENT(2), context->out);
+	json_end_list(&listing->json, "offenders");
+	json_end_object(&listing->json);
 }
 #else
-#define print_json print_text
+#define end_json end_text
 #endif
 
-static void add_entry(struct listing *listing, const struct session *session,
-		      const struct incident *incident)
+static void print_stall(struct listing *listing, const struct session *session,
+			const struct incident *incident)
 {
-	const struct entry entry = { session, incident, listing->count };
-
-	if (!summary_only)
-		*MEMORY_PUSH(listing->entries, listing->count, listing->capacity) = entry;
+	listing->shown++;
+#ifdef HAVE_JANSSON
+	if (as_json)
+		json_write_item(&listing->json, "incidents", verdict_json(session, incident));
+#endif
+	if (!as_json)
+		print_incident(listing->context->out, session, incident);
 }
 
-static void gather(const struct view_context *context, bool stalls_only, struct listing *listing)
+/* Spares most stalls the work of being printed for nothing, when only the longest are wanted. */
+static bool could_be_shown(struct listing *listing, struct rank rank)
 {
-	const struct filter *filter = &context->input.filter;
+	struct hashmap kept = { 0 };
+	uint32_t *ids;
 
-	for (size_t i = 0; i < context->sessions.count; i++) {
-		const struct session *session = context->sessions.sessions[i];
+	if (listing->cutoff.place && memcmp(&rank, &listing->cutoff, sizeof(rank)) > 0)
+		return false;
+	if (listing->limit > SMALL_LIMIT ||
+	    hashmap_add(&listing->longest, BYTES_OF(rank)) < 2 * listing->limit)
+		return true;
+	ids = ranking_sort(&listing->longest, ranking_by_key, NULL);
+	for (size_t i = 0; i < listing->limit; i++)
+		hashmap_add(&kept, hashmap_key(&listing->longest, ids[i]));
+	memcpy(&listing->cutoff, hashmap_key(&kept, listing->limit - 1).bytes, sizeof(rank));
+	hashmap_free(&listing->longest);
+	listing->longest = kept;
+	free(ids);
+	return true;
+}
 
-		if (!stalls_only && diagnosis_keeps_unstalled(filter, session))
-			add_entry(listing, session, NULL);
-		for (size_t j = 0; j < session->incident_count; j++) {
-			if (!filter_keeps_incident(filter, session, &session->incidents[j]))
-				continue;
-			add_entry(listing, session, &session->incidents[j]);
-			offenders_add(&listing->offenders, session, &session->incidents[j]);
-			listing->stalls++;
-		}
+static int rank_stall(struct listing *listing, const struct session *session,
+		      const struct incident *incident, struct error *error)
+{
+	const struct rank rank = { htobe64(INT64_MAX - (uint64_t)stall_length_ns(&incident->stall)),
+				   htobe64(listing->stalls) };
+	char *key;
+	size_t length;
+	FILE *stream;
+	int result;
+
+	if (!could_be_shown(listing, rank))
+		return 0;
+	stream = open_memstream(&key, &length);
+	if (!stream)
+		memory_exhausted();
+	fwrite(&rank, sizeof(rank), 1, stream);
+#ifdef HAVE_JANSSON
+	if (as_json)
+		json_print(verdict_json(session, incident), JSON_COMPACT, stream);
+#endif
+	if (!as_json)
+		print_incident(stream, session, incident);
+	if (fclose(stream))
+		memory_exhausted();
+	result = spill_add(&listing->spill, &listing->ranked, (struct text){ key, length },
+			   (struct totals){ 0 }, error);
+	free(key);
+	return result;
+}
+
+static int print_ranked(void *state, struct text key, struct totals totals, struct error *error)
+{
+	struct text printed = text_from(key, sizeof(struct rank));
+	struct listing *listing = state;
+
+	(void)totals, (void)error;
+#ifdef HAVE_JANSSON
+	if (as_json)
+		json_write_item(&listing->json, "incidents",
+				json_loadb(printed.bytes, printed.length, 0, NULL));
+#endif
+	if (!as_json)
+		fwrite(printed.bytes, 1, printed.length, listing->context->out);
+	return ++listing->shown == listing->limit;
+}
+
+static int add_stall(struct listing *listing, const struct session *session,
+		     const struct incident *incident, struct error *error)
+{
+	listing->stalls++;
+	if (offenders_add(&listing->offenders, session, incident, error) < 0)
+		return -1;
+	if (listing->shown == listing->limit)
+		return 0;
+	if (listing->by_length)
+		return rank_stall(listing, session, incident, error);
+	print_stall(listing, session, incident);
+	return 0;
+}
+
+static int add_session(void *state, struct session *session, struct error *error)
+{
+	struct listing *listing = state;
+	const struct filter *filter = &listing->context->input.filter;
+
+	listing->has_sessions = true;
+	listing->has_stalls |= session->incident_count > 0;
+	if (!as_json && !listing->by_length && listing->shown < listing->limit &&
+	    diagnosis_keeps_unstalled(filter, session)) {
+		print_unstalled(listing->context->out, session);
+		listing->shown++;
 	}
-}
-
-static int longest_first(const void *left, const void *right)
-{
-	const struct entry *a = left, *b = right;
-	int64_t a_ns = stall_length_ns(&a->incident->stall),
-		b_ns = stall_length_ns(&b->incident->stall);
-
-	return a_ns != b_ns ? (a_ns < b_ns) - (a_ns > b_ns) :
-			      (a->place > b->place) - (a->place < b->place);
+	for (size_t i = 0; i < session->incident_count; i++)
+		if (filter_keeps_incident(filter, session, &session->incidents[i]) &&
+		    add_stall(listing, session, &session->incidents[i], error) < 0)
+			return -1;
+	return 0;
 }
 
 static int show(struct view_context *context, struct error *error)
 {
-	bool by_length = text_is(text_of(order_given), "length");
-	struct listing listing = { 0 };
-	size_t limit;
+	struct listing listing = { context, text_is(text_of(order_given), "length"),
+				   .json.out = context->out };
+	int fd = fileno(context->out), result;
 
-	if (order_given && !by_length && strcmp(order_given, "time") != 0)
+	if (order_given && !listing.by_length && strcmp(order_given, "time") != 0)
 		return error_usage(error, "--sort: '%s' is no order; use time or length",
 				   order_given);
-	if (view_parse_limit(limit_given, &limit, error) < 0 ||
-	    (as_json && json_require("--json", error) < 0) ||
-	    diagnose_input(&context->input, NULL, &context->sessions, error) < 0)
+	if (view_parse_limit(limit_given, &listing.limit, error) < 0 ||
+	    (as_json && json_require("--json", error) < 0))
 		return -1;
-	gather(context, as_json || by_length, &listing);
-	if (by_length && listing.count)
-		qsort(listing.entries, listing.count, sizeof(*listing.entries), longest_first);
-	listing.count = MIN(listing.count, limit);
-	(as_json ? print_json : print_text)(context, &listing);
+	if (summary_only)
+		listing.limit = 0;
+	terminal.columns = terminal_columns(fd);
+	terminal.bold = terminal_style(fd, STYLE_BOLD);
+	terminal.plain = terminal_style(fd, STYLE_PLAIN);
+
+	result = view_read_sessions(context, add_session, &listing, error);
+	if (!result)
+		result =
+			spill_visit(&listing.spill, &listing.ranked, print_ranked, &listing, error);
+	if (!result)
+		(as_json ? end_json : end_text)(&listing);
 	offenders_free(&listing.offenders);
-	free(listing.entries);
-	return 0;
+	hashmap_free(&listing.ranked);
+	hashmap_free(&listing.longest);
+	spill_free(&listing.spill);
+	return result;
 }
 
 const struct view view_why = {
