@@ -3,7 +3,8 @@
  */
 #include "../helpers/unit.h"
 #include "perf/script/tasks.h"
-#include "sys/memory.h"
+#include "sys/buffer.h"
+#include "ui/log.h"
 
 #define ROUNDS 300
 
@@ -60,11 +61,61 @@ static void a_quiet_process_outlives_a_million_that_exit(void **state)
 	tasks_free(&tasks);
 }
 
+static struct buffer logged;
+
+static void keep_log(enum log_level level, struct text line)
+{
+	(void)level;
+	buffer_append(&logged, line);
+}
+
+/* Returns whether the first of them still gives its name to its threads. */
+static bool start_processes(struct tasks *tasks, int count)
+{
+	struct sample sample = { .pid = 1, .tid = count + 1, .thread = TEXT("thread") };
+
+	for (int pid = 1; pid <= count; pid++)
+		tasks_follow(tasks,
+			     &(struct task_event){ TASK_EXEC, 1, 0, pid, pid, .name = TEXT("app") },
+			     TEXT(""));
+	tasks_complete(tasks, &sample, NULL, true);
+	logged.length = 0;
+	log_redirect(keep_log);
+	tasks_warn(tasks, "input");
+	return text_is(sample.comm, "app");
+}
+
+static void live_tasks_keep_their_names_up_to_a_limit_that_is_told(void **state)
+{
+	struct tasks tasks = { 0 };
+
+	(void)state;
+	assert_true(start_processes(&tasks, 400000));
+	assert_int_equal(logged.length, 0);
+	assert_false(start_processes(&tasks, 600000));
+	assert_non_null(strstr(buffer_string(&logged), "were forgotten"));
+	tasks_free(&tasks);
+}
+
+static void mappings_past_the_limit_are_told(void **state)
+{
+	struct tasks tasks = { 0 };
+
+	(void)state;
+	for (uint64_t page = 0; page < 16384 + 3; page++)
+		tasks_map(&tasks, 2, (struct mapping){ page << 13, 4096, 0 }, TEXT("/a"));
+	start_processes(&tasks, 1);
+	assert_non_null(strstr(buffer_string(&logged), "so 3 were left out"));
+	tasks_free(&tasks);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_replaces_what_it_covers),
 		cmocka_unit_test(a_quiet_process_outlives_a_million_that_exit),
+		cmocka_unit_test(live_tasks_keep_their_names_up_to_a_limit_that_is_told),
+		cmocka_unit_test(mappings_past_the_limit_are_told),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

@@ -1,11 +1,14 @@
 #include "perf/script/tasks.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "profile/frame.h"
 #include "sys/memory.h"
+#include "ui/log.h"
 
-#define LIMIT_BYTES ((size_t)6 << 20)
+#define FIRST_EVICTION_BYTES ((size_t)6 << 20)
+#define LIMIT_BYTES ((size_t)112 << 20)
 /* The overhead of an entry, including the map's spare capacity and its copy during evict(). */
 #define HASHMAP_ENTRY_BYTES 160
 #define MAPPING_LIMIT 16384
@@ -39,6 +42,7 @@ static void evict(struct tasks *tasks, uint64_t used_since)
 
 		if (task->last_use < used_since ||
 		    (task->exited && tasks->clock - task->last_use > USES_AFTER_EXIT)) {
+			tasks->forgotten += !task->exited;
 			free(task->mappings);
 			continue;
 		}
@@ -47,13 +51,16 @@ static void evict(struct tasks *tasks, uint64_t used_since)
 	}
 	hashmap_free(&tasks->by_tid);
 	tasks->by_tid = kept;
+	tasks->kept_bytes = tasks->bytes;
 }
 
 static void evict_if_full(struct tasks *tasks)
 {
-	if (tasks->bytes < LIMIT_BYTES)
+	if (tasks->bytes < MIN(FIRST_EVICTION_BYTES + 2 * tasks->kept_bytes, LIMIT_BYTES))
 		return;
 	evict(tasks, 0);
+	if (tasks->bytes < LIMIT_BYTES / 8 * 7)
+		return;
 	for (uint64_t age = tasks->clock / 2; tasks->bytes > LIMIT_BYTES / 4 * 3; age /= 2)
 		evict(tasks, tasks->clock - age);
 }
@@ -168,8 +175,10 @@ static void insert_mapping(struct tasks *tasks, struct task *task, struct mappin
 	if (last)
 		pieces[count++] = (struct mapping){ end, last->start + last->length - end,
 						    last->offset + (end - last->start) };
-	if (below + count + after > MAPPING_LIMIT)
+	if (below + count + after > MAPPING_LIMIT) {
+		tasks->refused_mappings++;
 		return;
+	}
 	old = replace_mappings(tasks, task, below + count + after);
 	memcpy(task->mappings + below, pieces, count * sizeof(*old));
 	if (old) {
@@ -312,6 +321,21 @@ void tasks_complete(struct tasks *tasks, struct sample *sample, struct frame *fr
 	for (size_t i = 0; tasks->modules.count && i < sample->depth; i++)
 		if (frames[i].kind == FRAME_MODULE)
 			make_absolute(tasks, &frames[i]);
+}
+
+void tasks_warn(const struct tasks *tasks, const char *input)
+{
+	if (tasks->forgotten)
+		log_warning(
+			"%s: the tasks that live at once need more than %zu MiB, so %zu were "
+			"forgotten: their samples may have a thread's name for the process's, and "
+			"addresses for offsets; record fewer processes",
+			input, LIMIT_BYTES >> 20, tasks->forgotten);
+	if (tasks->refused_mappings)
+		log_warning(
+			"%s: a process has more than %d mappings of code, so %zu were left out: "
+			"samples in those have addresses for offsets, and may lack names",
+			input, MAPPING_LIMIT, tasks->refused_mappings);
 }
 
 void tasks_free(struct tasks *tasks)

@@ -1,6 +1,6 @@
 /*
  * The names and mappings of processes, from perf script's records. Memory is bounded: when it is
- * full, tasks that have exited are evicted first, and then the least recently used.
+ * full, tasks that have exited are evicted first, and then the least recently used, with a warning.
  */
 #pragma once
 
@@ -21,6 +21,9 @@ struct tasks {
 	struct hashmap by_tid;
 	struct hashmap modules;
 	size_t bytes;
+	size_t kept_bytes; /* by the last eviction */
+	size_t forgotten;  /* tasks that had not exited */
+	size_t refused_mappings;
 	uint64_t clock; /* counts uses */
 	enum chain_addresses chain_addresses;
 };
@@ -37,5 +40,8 @@ void tasks_map(struct tasks *tasks, int pid, struct mapping mapping, struct text
  */
 void tasks_complete(struct tasks *tasks, struct sample *sample, struct frame *frames,
 		    bool translate);
+
+/* Logs what there was no room for, if anything. */
+void tasks_warn(const struct tasks *tasks, const char *input);
 
 void tasks_free(struct tasks *tasks);
