@@ -7,6 +7,7 @@
 
 #define WORD_BYTES sizeof(uint64_t)
 #define PIPED_HEADER_BYTES 16
+#define RELEASED_BYTES ((size_t)32 << 20)
 
 /* The order of the fields: at the start of a sample, and at the end of any other record. */
 static const uint64_t sample_fields[] = {
@@ -114,7 +115,7 @@ static bool read_header(struct datafile *file, bool finished)
 
 static int open_file(struct datafile *file, const char *path, bool finished, struct error *error)
 {
-	*file = (struct datafile){ 0 };
+	*file = (struct datafile){ .mapped = true };
 	if (file_map(path, &file->bytes, error) < 0)
 		return -1;
 	if (read_header(file, finished))
@@ -205,7 +206,13 @@ struct text datafile_records(const struct datafile *file)
 
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record)
 {
-	return datafile_next_in(file, datafile_records(file), offset, record);
+	size_t step = *offset / RELEASED_BYTES;
+	bool found = datafile_next_in(file, datafile_records(file), offset, record);
+
+	/* Mapped pages count as our memory. They stay in the page cache, and can be read again. */
+	if (*offset / RELEASED_BYTES > step && file->mapped)
+		madvise((void *)file->bytes.bytes, file->bytes.length, MADV_DONTNEED);
+	return found;
 }
 
 bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *offset,

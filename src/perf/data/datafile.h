@@ -45,6 +45,7 @@ struct datafile {
 	struct text bytes;
 	struct datafile_header header;
 	uint64_t sample_type; /* of the first event, which perf assumes for all */
+	bool mapped;	      /* the bytes are a file's */
 	bool piped;	      /* all but the first 16 bytes is records */
 	bool has_user_stacks; /* some event copies the stack, for the dwarf unwinder */
 	bool has_fp_stacks;   /* some event has the kernel follow a program's frame pointers */

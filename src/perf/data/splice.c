@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 
 #include "perf/data/features.h"
+#include "perf/data/losses.h"
 #include "profile/bytes.h"
 #include "sys/clock.h"
 #include "sys/files.h"
@@ -15,6 +16,7 @@ struct output {
 	bool tracked;		   /* a tracker's file has listed the tasks at its start */
 	int64_t tracked_from_ns;   /* the time of the tracker's first real record */
 	struct hashmap known_pids; /* from that list, and from /proc snapshots */
+	bool left_out_losses;	   /* which a summary would repeat */
 	struct buffer scratch;
 };
 
@@ -103,7 +105,7 @@ static void put_tasks(struct output *output, const struct datafile *file)
 	struct record record;
 
 	for (size_t offset = 0; datafile_next(file, &offset, &record);) {
-		if (record.header.type == PERF_RECORD_LOST)
+		if (losses_told_by(&record))
 			output->splice->tasks_lost = true;
 		if (!is_about_a_task(&record) || (!record.time_ns && output->tracked))
 			continue;
@@ -136,10 +138,13 @@ static bool is_wanted(const struct output *output, const struct record *record, 
 					  !output->tracked) &&
 		       hashmap_find(&output->known_pids, pid_of(record)) == HASHMAP_ABSENT;
 
+	if (!record->time_ns && record->header.type == PERF_RECORD_LOST_SAMPLES)
+		return splice->is_whole_recording && !output->left_out_losses;
+
 	/* The kernel's own maps and the like, which each file repeats. */
 	if (!record->time_ns)
-		return last_file && record->header.type != PERF_RECORD_LOST_SAMPLES;
-	if (record->header.type != PERF_RECORD_SAMPLE && record->header.type != PERF_RECORD_LOST)
+		return last_file;
+	if (record->header.type != PERF_RECORD_SAMPLE && !losses_told_by(record))
 		return true;
 	if (splice->times)
 		return hashmap_find(splice->times, HASHMAP_KEY(record->time_ns)) != HASHMAP_ABSENT;
@@ -154,6 +159,8 @@ static void put_samples(struct output *output, const struct datafile *file, bool
 	for (size_t offset = 0; datafile_next(file, &offset, &record);)
 		if (is_wanted(output, &record, last_file))
 			put(output, record.whole);
+		else if (record.header.type == PERF_RECORD_LOST)
+			output->left_out_losses = true;
 }
 
 static int put_data(void *context, struct error *error)

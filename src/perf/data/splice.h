@@ -30,6 +30,9 @@ struct splice {
 	int64_t until_ns;
 	const struct hashmap *times; /* only those with one of these; or NULL */
 
+	/* That perf recorded nothing but these files, so its summary of losses is about them. */
+	bool is_whole_recording;
+
 	/* Without unwinding, they would only give names to the garbage in broken stacks. */
 	bool drops_data_mappings;
 

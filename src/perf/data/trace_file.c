@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "perf/data/features.h"
+#include "perf/data/losses.h"
 #include "sys/clock.h"
 
 /* The pid is the first half of the word, in the machine's own order. */
@@ -22,7 +23,9 @@ bool trace_file_decode(const struct tracepoints *tracepoints, const struct recor
 				       .has_stack = record->sample_type & PERF_SAMPLE_CALLCHAIN };
 	if (record->header.type == PERF_RECORD_SAMPLE)
 		return tracepoints_decode(tracepoints, datafile_payload(record), event);
-	return record->header.type == PERF_RECORD_LOST;
+
+	/* perf's summary has no time. What it adds was lost after the last event. */
+	return losses_told_by(record) && record->time_ns;
 }
 
 static int by_cpu_and_time(const void *left, const void *right)

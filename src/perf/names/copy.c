@@ -21,10 +21,16 @@ struct copy {
 	struct buffer name;
 };
 
+static void write_up_to(struct copy *copy, const char *end)
+{
+	fwrite(copy->unwritten, 1, (size_t)(end - copy->unwritten), copy->stream);
+	copy->unwritten = end;
+}
+
 /* Writes what came before the record, which itself is left out. */
 static void leave_out(struct copy *copy, const struct record *record)
 {
-	fwrite(copy->unwritten, 1, (size_t)(record->whole.bytes - copy->unwritten), copy->stream);
+	write_up_to(copy, record->whole.bytes);
 	copy->unwritten = text_end(record->whole);
 }
 
@@ -123,16 +129,17 @@ static void copy_sample(struct copy *copy, const struct record *record)
 	fwrite(copy->record.bytes, 1, payload.length, copy->stream);
 }
 
-/* What cannot be read as records stays too, so that perf says what is wrong with it. */
+/* What cannot be read as records stays, for perf to say what is wrong; unless it was cut off. */
 static int put_data(void *context, struct error *error)
 {
 	struct copy *copy = context;
 	const struct datafile *file = &copy->aliases->facts->file;
 	struct record record;
+	size_t offset = 0;
 
 	(void)error;
 	copy->unwritten = datafile_records(file).bytes;
-	for (size_t offset = 0; datafile_next(file, &offset, &record);) {
+	while (datafile_next(file, &offset, &record)) {
 		uint32_t type = record.header.type;
 
 		if (type == PERF_RECORD_SAMPLE && copy->masks->tracepoints.count)
@@ -141,8 +148,11 @@ static int put_data(void *context, struct error *error)
 			copy_mapping(copy, &record);
 		else if (type == PERF_RECORD_COMM && record.header.size > 2 * WORD_BYTES)
 			copy_thread_name(copy, &record);
+		if (text_end(record.whole) - copy->unwritten > (ptrdiff_t)STREAM_BYTES)
+			write_up_to(copy, text_end(record.whole));
 	}
-	leave_out(copy, &(struct record){ .whole = { datafile_features(file).bytes, 0 } });
+	write_up_to(copy, copy->aliases->facts->cut_off ? datafile_records(file).bytes + offset :
+							  datafile_features(file).bytes);
 	return 0;
 }
 

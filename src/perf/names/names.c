@@ -28,8 +28,12 @@ static int read_plain(struct names *names, const char *data_path, struct error *
 		result = error_set(error, "it is damaged, or of another byte order");
 	else if (names->facts.compressed || datafile_heads_directory(&names->facts.file))
 		result = unpack(&names->facts.file, path, &plain, error);
-	if (result == 0 && plain.path[0])
+	if (result == 0 && plain.path[0]) {
+		bool cut_off = names->facts.cut_off;
+
 		result = read_facts(names, plain.path, error);
+		names->facts.cut_off = cut_off;
+	}
 	if (result == 0 && names->facts.has_auxtrace)
 		result = error_set(error, "it holds a processor trace");
 	unnamed_file_close(&plain);

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
+#include "perf/data/ending.h"
 #include "perf/data/features.h"
 #include "sys/clock.h"
 
@@ -27,6 +28,7 @@ struct scan {
 	size_t fork_count;
 	size_t fork_capacity;
 	bool samples_lack_pids;
+	struct ending ending;
 };
 
 static struct recorded_process *process_of(struct recording_facts *facts, int pid)
@@ -74,11 +76,22 @@ static void add_sample(struct scan *scan, const struct record *record)
 	facts->last_ns = MAX(facts->last_ns, time_ns);
 }
 
-static void add_mapping(struct recording_facts *facts, const struct record *record)
+/* When a sample first could have lain in it; NEVER_NS if none could. */
+static int64_t first_use_ns(const struct scan *scan, const struct recorded_mapping *mapping)
 {
-	struct recorded_mapping mapping = { .time_ns = record->time_ns,
-					    .listed = !record->time_ns,
+	const struct recording_facts *facts = scan->facts;
+	const struct recorded_process *process = recording_process(facts, mapping->head.pid);
+
+	if (mapping->of_kernel || scan->samples_lack_pids)
+		return MIN(facts->first_ns, facts->last_ns);
+	return process ? process->first_sample_ns : NEVER_NS;
+}
+
+static void add_mapping(const struct scan *scan, const struct record *record)
+{
+	struct recorded_mapping mapping = { .listed = !record->time_ns,
 					    .record = record->whole.bytes };
+	struct recording_facts *facts = scan->facts;
 	struct mapping_head *head = &mapping.head;
 	struct recorded_process *process;
 
@@ -86,6 +99,9 @@ static void add_mapping(struct recording_facts *facts, const struct record *reco
 		return;
 	mapping.of_kernel =
 		(record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	if (first_use_ns(scan, &mapping) == NEVER_NS)
+		return;
+	mapping.time_ns = record->time_ns ?: first_use_ns(scan, &mapping);
 	if (record->header.type == PERF_RECORD_MMAP2 &&
 	    record->header.misc & MAPPING_HAS_BUILD_ID) {
 		mapping.id = build_id_of_bytes(
@@ -105,12 +121,13 @@ static void add_record(struct scan *scan, const struct record *record)
 
 	facts->compressed |= type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
 	facts->has_auxtrace |= type == RECORD_AUXTRACE_INFO;
+	ending_add(&scan->ending, record);
 	if (type == PERF_RECORD_SAMPLE) {
 		add_sample(scan, record);
 	} else if (type == RECORD_BUILD_ID) {
 		add_listed_id(facts, record);
 	} else if (type != PERF_RECORD_FORK) {
-		add_mapping(facts, record);
+		losses_add_record(&facts->losses, record);
 	} else if (record->body.length >= sizeof(fork)) {
 		memcpy(&fork, record->body.bytes, sizeof(fork));
 		if (fork.pid == fork.parent_pid)
@@ -120,13 +137,17 @@ static void add_record(struct scan *scan, const struct record *record)
 	}
 }
 
-/* A child runs in its parent's mappings. Forks on different CPUs come in no order. */
+/*
+ * A child runs in its parent's mappings. Forks on different CPUs come in no order, but most follow
+ * their parent's, so the passes go in turn with that order and against it.
+ */
 static void follow_forks(const struct scan *scan)
 {
-	for (bool changed = true; changed;) {
+	for (bool changed = true, backwards = false; changed; backwards = !backwards) {
 		changed = false;
 		for (size_t i = 0; i < scan->fork_count; i++) {
-			const struct fork *fork = &scan->forks[i];
+			const struct fork *fork =
+				&scan->forks[backwards ? scan->fork_count - 1 - i : i];
 			struct recorded_process *parent = process_of(scan->facts, fork->parent_pid);
 			struct recorded_process *child = process_of(scan->facts, fork->pid);
 
@@ -138,24 +159,6 @@ static void follow_forks(const struct scan *scan)
 				changed = child->of_command = true;
 		}
 	}
-}
-
-static void keep_mappings_in_use(const struct scan *scan)
-{
-	struct recording_facts *facts = scan->facts;
-	size_t kept = 0;
-
-	for (size_t i = 0; i < facts->mapping_count; i++) {
-		struct recorded_mapping *mapping = &facts->mappings[i];
-		int64_t used_ns = mapping->of_kernel || scan->samples_lack_pids ?
-					  MIN(facts->first_ns, facts->last_ns) :
-					  process_of(facts, mapping->head.pid)->first_sample_ns;
-
-		mapping->time_ns = mapping->time_ns ?: used_ns;
-		if (used_ns != NEVER_NS)
-			facts->mappings[kept++] = *mapping;
-	}
-	facts->mapping_count = kept;
 }
 
 /* It is its length, and then its bytes with padding. */
@@ -206,6 +209,7 @@ int recording_facts_read(struct recording_facts *facts, const char *path, bool o
 	struct scan scan = { .facts = facts };
 	struct record record;
 	struct text listed;
+	size_t end = 0;
 
 	*facts = (struct recording_facts){ .first_ns = NEVER_NS,
 					   .processes = HASHMAP_OF(struct recorded_process),
@@ -214,13 +218,15 @@ int recording_facts_read(struct recording_facts *facts, const char *path, bool o
 		return -1;
 	if (command)
 		process_of(facts, command)->of_command = true;
-	for (size_t offset = 0; datafile_next(&facts->file, &offset, &record);)
+	while (datafile_next(&facts->file, &end, &record))
 		add_record(&scan, &record);
+	facts->cut_off = ending_is_early(&scan.ending, &facts->file, end) && !facts->has_auxtrace;
 	listed = datafile_feature(&facts->file, FEATURE_BUILD_ID);
 	for (size_t offset = 0; datafile_next_in(&facts->file, listed, &offset, &record);)
 		add_listed_id(facts, &record);
 	follow_forks(&scan);
-	keep_mappings_in_use(&scan);
+	for (size_t offset = 0; datafile_next(&facts->file, &offset, &record);)
+		add_mapping(&scan, &record);
 	find_origin(facts, path, own);
 	free(scan.forks);
 	return 0;

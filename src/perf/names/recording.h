@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "perf/data/datafile.h"
+#include "perf/data/losses.h"
 #include "perf/names/runtimes.h"
 #include "symbols/build_id.h"
 #include "sys/clock.h"
@@ -30,6 +30,8 @@ struct recording_facts {
 	struct datafile file;
 	bool compressed;
 	bool has_auxtrace;
+	bool cut_off; /* in the pipe format */
+	struct losses losses;
 
 	bool same_host;
 	bool same_boot;

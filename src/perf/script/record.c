@@ -1,7 +1,5 @@
 #include "perf/script/record.h"
 
-#include "profile/session.h"
-
 #define PREFIX "PERF_RECORD_"
 
 bool script_record_is(const struct script_head *head)
@@ -80,21 +78,24 @@ static bool read_mapping(struct text rest, struct tasks *tasks)
 	return true;
 }
 
-/* " lost COUNT"; in a dump, ": id:ID: lost:COUNT" */
-static bool read_lost(struct text rest, struct session *session)
+/* " lost COUNT"; in a dump, ": id:ID: lost:COUNT" or "_SAMPLES: id:ID: lost samples :COUNT" */
+static bool read_lost(struct text rest, int64_t time_ns, struct losses *losses)
 {
 	size_t start = rest.length;
 	int64_t count;
 
 	while (start && rest.bytes[start - 1] >= '0' && rest.bytes[start - 1] <= '9')
 		start--;
-	return text_to_int64(text_from(rest, start), &count) &&
-	       !__builtin_add_overflow(session->lost_samples, count, &count) &&
-	       (session->lost_samples = count) >= 0;
+	if (!text_to_int64(text_from(rest, start), &count))
+		return false;
+	losses_add(losses,
+		   text_starts_with(rest, "_SAMPLES") ? PERF_RECORD_LOST_SAMPLES : PERF_RECORD_LOST,
+		   time_ns, (uint64_t)count);
+	return true;
 }
 
 enum record_outcome script_record_read(const struct script_head *head, struct tasks *tasks,
-				       struct session *session, const struct sink *sink,
+				       struct losses *losses, const struct sink *sink,
 				       struct error *error)
 {
 	struct task_event event = { .time_ns = head->time_ns,
@@ -111,7 +112,7 @@ enum record_outcome script_record_read(const struct script_head *head, struct ta
 	if (text_skip(&rest, "MMAP"))
 		return read_mapping(rest, tasks) ? RECORD_READ : RECORD_UNREADABLE;
 	if (text_skip(&rest, "LOST"))
-		return read_lost(rest, session) ? RECORD_READ : RECORD_UNREADABLE;
+		return read_lost(rest, head->time_ns, losses) ? RECORD_READ : RECORD_UNREADABLE;
 
 	if (text_skip(&rest, "SWITCH")) {
 		readable = read_switch(rest, &event);

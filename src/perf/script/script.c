@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include "perf/data/ending.h"
 #include "perf/perf.h"
 #include "perf/script/text.h"
 #include "sys/priority.h"
@@ -129,15 +130,30 @@ static int run_with_fields(struct script *script, const struct script_plan *plan
 	return run(script, plan, false, session, sink, error);
 }
 
+static int note_cut_off(const struct script_plan *plan, struct session *session,
+			struct error *error)
+{
+	const char *name = plan->name ?: plan->data_path;
+
+	if (plan->strict)
+		return error_set(error, "%s: the perf.data is cut off", name);
+	log_warning("%s: the perf.data is cut off; what came before was read", name);
+	session->cut_short = true;
+	return 0;
+}
+
 int script_read(const struct script_plan *plan, struct session *session, const struct sink *sink,
 		struct error *error)
 {
 	struct script script = { .silence_limit_ns = plan->inlined ? SILENCE_LIMIT_INLINED_NS :
 								     SILENCE_LIMIT_NS };
+	const struct losses *losses = &script.names.facts.losses;
 	struct script_plan complete = *plan;
 	struct sink naming = *sink;
 	int result;
 
+	if (ending_check_file(plan->data_path, error) < 0)
+		return error_prefix(error, "%s", plan->name ?: plan->data_path);
 	complete.switches = sink->task;
 	complete.names.inlined = plan->inlined;
 	result = names_open(&script.names, &complete.names, plan->data_path, error);
@@ -145,8 +161,13 @@ int script_read(const struct script_plan *plan, struct session *session, const s
 		complete.data_path = script.names.copy.path;
 		naming = names_sink(&script.names, sink);
 	}
+	if (result >= 0 && script.names.facts.cut_off)
+		result = note_cut_off(plan, session, error);
 	if (result >= 0)
 		result = run_with_fields(&script, &complete, session, &naming, error);
+
+	/* perf script prints only the losses of rings. */
+	session->lost_samples += losses_total(losses) - losses->ring;
 	if (result == 0 && session->samples && complete.data_path == plan->data_path)
 		log_warning("the names in %s are perf's, and may be of other builds: %s",
 			    plan->name ?: plan->data_path, script.names.why_no_copy.message);

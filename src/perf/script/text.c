@@ -25,6 +25,7 @@ struct parser {
 	struct session *session;
 	const struct sink *sink;
 	struct tasks tasks;
+	struct losses losses;
 	struct deferred deferred;
 
 	bool seen_head;
@@ -211,7 +212,7 @@ static int read_record(struct parser *parser, struct text line, const struct scr
 		       struct error *error)
 {
 	enum record_outcome outcome =
-		script_record_read(head, &parser->tasks, parser->session, parser->sink, error);
+		script_record_read(head, &parser->tasks, &parser->losses, parser->sink, error);
 	struct text rest = text_trim(head->rest);
 
 	if (outcome != RECORD_UNREADABLE)
@@ -439,6 +440,8 @@ int script_text_read(struct lines *lines, struct session *session, const struct 
 		result = end_record(&parser, error);
 	if (deferred_finish(&parser.deferred, result ? NULL : sink, error) < 0)
 		result = -1;
+	session->lost_samples += losses_total(&parser.losses);
+	tasks_warn(&parser.tasks, lines->name);
 	tasks_free(&parser.tasks);
 	buffer_free(&parser.partial);
 	free(parser.frames);
