@@ -83,10 +83,33 @@ static void count_sample(const struct session *session, const struct incident *i
 		code_tally_add_task(&evidence->tally, sample, &context);
 }
 
+/* The session's first event counts; until that has a sample, the first that had one. */
+static bool is_of_counted_event(struct diagnosis *diagnosis, const struct sample *sample)
+{
+	struct text first;
+
+	if (event_picker_keeps(&diagnosis->picker, sample->event))
+		return true;
+	first = event_plain_name(event_first(text_of(diagnosis->session->event)));
+	if (!text_equal(event_plain_name(sample->event), first))
+		return false;
+	for (size_t i = 0; i < diagnosis->evidence_count; i++) {
+		code_tally_free(&diagnosis->evidence[i].tally);
+		diagnosis->evidence[i] = (struct evidence){ 0 };
+	}
+	diagnosis->picked_samples = 0;
+	event_picker_free(&diagnosis->picker);
+	return event_picker_keeps(&diagnosis->picker, sample->event);
+}
+
 void diagnosis_add(struct diagnosis *diagnosis, const struct sample *sample)
 {
 	const struct session *session = diagnosis->session;
 
+	diagnosis->samples++;
+	if (!is_of_counted_event(diagnosis, sample))
+		return;
+	diagnosis->picked_samples++;
 	if (sample->state != SAMPLE_RUNNING)
 		return;
 	if (!session->incident_count)
@@ -310,6 +333,8 @@ void diagnosis_finish(struct diagnosis *diagnosis)
 		code_tally_free(&evidence->tally);
 	}
 	session->diagnosed = true;
+	session->unpicked_samples += diagnosis->samples - diagnosis->picked_samples;
+	event_picker_free(&diagnosis->picker);
 	free(diagnosis->evidence);
 	*diagnosis = (struct diagnosis){ 0 };
 }

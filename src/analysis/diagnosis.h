@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/event.h"
 #include "profile/filter.h"
 #include "sys/buffer.h"
 
@@ -12,6 +13,8 @@ struct diagnosis {
 	struct evidence
 		*evidence; /* for each incident, or for the whole of a session without one */
 	size_t evidence_count;
+	struct event_picker picker; /* of the one event whose samples count */
+	int64_t samples, picked_samples;
 
 	/* Fills in a busiest thread that the snapshot missed. NULL unless the session is live. */
 	bool (*look_up)(struct suspect *suspect);

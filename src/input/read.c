@@ -90,10 +90,13 @@ static int filter_sample(void *state, const struct sample *sample, struct error 
 	if (sample->session->samples == 1 && drop_old_sessions(reading, error) < 0)
 		return -1;
 	reading->seen++;
-	if ((reading->filters && !filter_keeps_sample(&reading->spec->filter, sample)) ||
-	    (reading->picks && (sample->event.length || reading->picker.wanted) &&
-	     !is_picked(&reading->picker, sample)))
+	if (reading->filters && !filter_keeps_sample(&reading->spec->filter, sample))
 		return 0;
+	if (reading->picks && (sample->event.length || reading->picker.wanted) &&
+	    !is_picked(&reading->picker, sample)) {
+		reading->sessions->open->unpicked_samples++;
+		return 0;
+	}
 	reading->kept++;
 	return sink->sample ? sink->sample(sink->state, sample, error) : 0;
 }

@@ -34,9 +34,12 @@ void session_warnings_add(struct session_warnings *warnings, const struct input_
 		return;
 	if (!warnings->failure.length)
 		buffer_append(&warnings->failure, text_of(session->failure));
-	affected_add(&warnings->cut, session, session->cut_short);
+
+	/* One without a date is a perf.data, whose reader has said so. */
+	affected_add(&warnings->cut, session, session->cut_short && session->date.string[0]);
 	affected_add(&warnings->failed, session, session->failure && !spec->allows_no_samples);
 	affected_add(&warnings->lossy, session, session->lost_samples > 0);
+	affected_add(&warnings->mixed, session, session->mixes_events);
 	warnings->lost += session->lost_samples > 0 ? (double)session->lost_samples : 0;
 }
 
@@ -49,6 +52,8 @@ void session_warnings_log(struct session_warnings *warnings)
 	affected_warn(&warnings->cut, "was cut short: ", "it has no \"done\"");
 	affected_warn(&warnings->failed, "failed: ", buffer_string(&warnings->failure));
 	affected_warn(&warnings->lossy, loss, "; a lower frequency loses fewer");
+	affected_warn(&warnings->mixed, "has rows of several events, which it does not tell apart",
+		      "; its counts are sums of them all, so record it again");
 	log_warnings(buffer_text(&warnings->limit));
 	log_warnings(buffer_text(&warnings->stacks));
 }

@@ -14,7 +14,7 @@ struct affected {
 
 /* Zeroed, there are none. */
 struct session_warnings {
-	struct affected cut, failed, lossy;
+	struct affected cut, failed, lossy, mixed;
 	double lost;
 	struct buffer failure, limit, stacks; /* each of the first session that has one */
 };

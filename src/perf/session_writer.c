@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 
+#include "profile/event.h"
 #include "sys/files.h"
 #include "ui/quote.h"
 
@@ -10,6 +11,10 @@ void session_writer_init(struct session_writer *writer, struct session *session,
 			 struct symbols *symbols, unsigned columns)
 {
 	*writer = (struct session_writer){ .session = session, .symbols = symbols };
+
+	/* The seven plain columns do not name the event. */
+	if (event_is_several(text_of(session->event)))
+		columns |= COLUMNS_STACK;
 	writer_init(&writer->rows, NULL, columns);
 	writer->rows.files.wall_ns = session->wall_ns;
 }

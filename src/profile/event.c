@@ -46,6 +46,39 @@ struct text event_plain_name(struct text event)
 	return text_between(event.bytes, text_end(inside));
 }
 
+/* A comma between slashes is one between terms. */
+static struct text cut_event(struct text *list)
+{
+	struct text event;
+	bool in_terms = false;
+	size_t length = 0;
+
+	text_skip(list, "{");
+	for (; length < list->length && (in_terms || list->bytes[length] != ','); length++)
+		in_terms ^= list->bytes[length] == '/';
+	event = (struct text){ list->bytes, length };
+	*list = text_from(*list, length);
+	text_skip(list, ",");
+	return text_cut(&event, '}');
+}
+
+struct text event_first(struct text list)
+{
+	return list.length ? cut_event(&list) : list;
+}
+
+bool event_is_several(struct text list)
+{
+	struct text first = event_plain_name(event_first(list));
+
+	if (text_contains(list, "*") || text_contains(list, "?"))
+		return true;
+	while (list.length)
+		if (!text_equal(event_plain_name(cut_event(&list)), first))
+			return true;
+	return false;
+}
+
 /* --event cycles matches cycles:u and cycles:k; --event cycles:u matches only itself. */
 static bool is_wanted(struct text event, struct text wanted)
 {

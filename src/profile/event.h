@@ -17,6 +17,12 @@ struct event_picker {
 /* "cpu_core/cycles/P" is "cycles". */
 struct text event_plain_name(struct text event);
 
+/* The first of what perf's -e takes: "a" of "a,b" and of "{a,b}:S". */
+struct text event_first(struct text list);
+
+/* Whether such a list can stand for events whose samples must not be added up. */
+bool event_is_several(struct text list);
+
 /* Whether samples of event count. Those of an unknown event do, unless one is wanted. */
 bool event_picker_keeps(struct event_picker *picker, struct text event);
 

@@ -1,5 +1,7 @@
 #include "profile/reader.h"
 
+#include "profile/event.h"
+
 struct reader {
 	struct lines *lines;
 	struct session_list *sessions;
@@ -64,8 +66,11 @@ static int read_row(struct reader *reader, struct text line, struct sample *samp
 	reader->has_content = reader->rows_since_heading = true;
 	sample->session = session = session_list_current(reader->sessions);
 	session->samples++;
-	if (!sample->event.length && session->event)
+	if (!sample->event.length && session->event) {
 		sample->event = text_of(session->event);
+		if (session->samples == 1)
+			session->mixes_events = event_is_several(sample->event);
+	}
 	return reader->sink->sample ? reader->sink->sample(reader->sink->state, sample, error) : 0;
 }
 

@@ -28,6 +28,8 @@ struct session {
 	cpu_set_t cpus;
 	bool cut_short; /* it began with a message, and has no "done" */
 
+	bool mixes_events; /* it has several, and rows that do not say which they are of */
+
 	char *host;
 	char *kernel;
 	char *recorder;
@@ -40,6 +42,7 @@ struct session {
 	int64_t clock_ns; /* the same instant on the samples' clock */
 
 	int64_t samples;
+	int64_t unpicked_samples; /* of those, the ones of events that a report leaves out */
 	int64_t lost_samples;
 	int64_t omitted_stalls; /* shorter ones, for which it had no room */
 	int64_t omitted_longest_ns;
@@ -92,6 +95,12 @@ int64_t session_wall_ns(const struct session *session, int64_t time_ns);
 
 /* The same moment in the local time of the machine that wrote the session; "" if unknown. */
 struct label session_date(const struct session *session, int64_t time_ns);
+
+/* Those of the event that a report takes; or all, if it has none of that. */
+static inline int64_t session_shown_samples(const struct session *session)
+{
+	return session->samples - session->unpicked_samples ?: session->samples;
+}
 
 /* Whether its samples are taken by a timer's interrupt, rather than by a counter's. */
 bool session_samples_by_timer(const struct session *session);

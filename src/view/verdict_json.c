@@ -197,7 +197,7 @@ json_t *verdict_session_json(const struct filter *filter, const struct session *
 		"recorder", json_text(text_of(session->recorder)),
 		"event", json_text(text_of(session->event)),
 		"frequency_hz", json_known(session->frequency_hz),
-		"samples", (json_int_t)session->samples,
+		"samples", (json_int_t)session_shown_samples(session),
 		"lost_samples", (json_int_t)session->lost_samples,
 		"omitted_stalls", (json_int_t)MAX(session->omitted_stalls, 0),
 		"cut_short", session->cut_short,

@@ -83,3 +83,79 @@ offsets_of() {
 	assert_output --partial ';main;'
 	refute_output --partial inner
 }
+
+# lost_samples COUNT TIME_NS [MISC], lost COUNT TIME_NS: records for the end of lost-samples.data.
+words() { perl -e 'print pack "Q<*", @ARGV' "$@"; }
+lost_samples() { words $((40 << 48 | ${3:-0} << 32 | 13)) "$1" 0 "$2" 0; }
+lost() { words $((48 << 48 | 2)) 0 "$1" 0 "$2" 0; }
+
+@test "samples that the hardware lost are told, and perf's summary is not counted twice" {
+	need_perf
+	local data=$FIXTURES/script/lost-samples.data
+	lost_in() { poor-perf convert 2>/dev/null | sed -n '$s/.*: lost: samples=//p'; }
+	run poor-perf report sessions "$data"
+	assert_line --regexp 'session 1 lost 30 samples'
+	assert_line --regexp ' 10 .* lost samples$'
+	assert_equal "$(lost_in <"$data")" 30
+	assert_equal "$({ cat "$data" && lost 5 3000000000 && lost_samples 5 0; } | lost_in)" 35
+	assert_equal "$({ cat "$data" && lost 5 3000000000 && lost_samples 4 0 && lost_samples 3 0; } | lost_in)" 37
+	assert_equal "$({ cat "$data" && lost_samples 9 0 $((1 << 15)); } | lost_in)" 30
+}
+
+@test "a real ring's losses are counted once, with those at the very end" {
+	need_perf
+	# shellcheck disable=SC2016 # perf is that shell's parent
+	record -m 1 -e cpu-clock -- sh -c 'for _ in 1 2; do kill -STOP $PPID; "$0" 0.2; kill -CONT $PPID; done' \
+		"$HELPERS/maze" 2>/dev/null
+	expected=$(perf script -D 2>/dev/null | awk -F: '
+		/PERF_RECORD_LOST:/ { ring += $NF }
+		/PERF_RECORD_LOST_SAMPLES:/ { summary += $NF }
+		END { print (ring > summary ? ring : summary) }')
+	assert [ "$expected" -gt 0 ]
+	assert_equal "$(poor-perf report sessions --json perf.data | jq '.sessions[0].lost_samples')" "$expected"
+}
+
+@test "a perf.data in the file format that is cut off is refused, wherever the cut is" {
+	for packing in --no-buildid -z; do
+		record "$packing" -g -e cpu-clock -- "$HELPERS/maze" 0.1
+		size=$(stat -c %s perf.data)
+		for bytes in $((size - 1)) $((size - 200)) $((size / 2)) 50; do
+			run -1 poor-perf report top < <(head -c "$bytes" perf.data)
+			assert_output --partial "standard input: the perf.data is cut off, after $bytes bytes"
+		done
+	done
+}
+
+@test "a perf.data in the pipe format that is cut off is read as far as it goes, and says so" {
+	need_perf
+	for packing in --no-buildid -z; do
+		perf record -q --no-bpf-event "$packing" -m 4 -F 2000 -e cpu-clock -o - -- "$HELPERS/maze" 0.5 >whole
+		run poor-perf report sessions --strict <whole
+		assert_success
+		refute_output --partial cut
+		head -c -1 whole >part
+		run -0 poor-perf report sessions <part
+		assert_line 'poor-perf: standard input: the perf.data is cut off; what came before was read'
+		assert_line --regexp ' maze .* cut short'
+		run -1 poor-perf convert --strict <part
+		assert_output 'poor-perf: standard input: the perf.data is cut off'
+	done
+}
+
+@test "one that ends between two records is known by its unfinished round" {
+	need_perf
+	local data=$FIXTURES/script/lost-samples.data
+	# Its last sample again, after its last round.
+	run -0 poor-perf report sessions < <(cat "$data" && tail -c 96 "$data" | head -c 48)
+	assert_line --regexp ' 11 .* cut short'
+}
+
+@test "a session of two events names the event in each row, and no view adds them up" {
+	need_perf
+	poor-perf --mode oneshot --cpu all --duration 0.3 --event cpu-clock,task-clock --output profile
+	first=$(grep -c ';cpu-clock[^;]*;[0-9]*;-$' profile)
+	assert [ "$first" -gt 0 ]
+	grep -q ';task-clock[^;]*;[0-9]*;-$' profile
+	assert_equal "$(poor-perf report top --json --event cpu-clock profile | jq .samples)" "$first"
+	assert_equal "$(poor-perf report sessions --json --event cpu-clock profile | jq '.sessions[0].samples')" "$first"
+}

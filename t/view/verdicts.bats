@@ -150,3 +150,27 @@ unjudged() {
 		poor-perf report "$view" --json profile.txt | jq -e . >/dev/null
 	done
 }
+
+@test "a verdict counts the samples of the session's first event alone" {
+	{
+		printf '# 2026-03-02 08:15:40: %s\n' 'woke up by watchdog' \
+			'session: event=cycles/period=9,call-graph=no/,page-faults' 'stall: cpu=1 start_ns=1 end_ns=9'
+		echo '$ time;cpu;pid;comm;pathname;addr;name;event'
+		printf '%s;1;8;toucher;-;0x1;touch;page-faults\n' 1 2 3 4 5
+		printf '%s;1;7;hog;-;0x2;spin;cycles\n' 6 7
+		printf '%s;1;8;toucher;-;0x1;touch;page-faults\n' 8 9
+	} >profile
+	run --separate-stderr poor-perf report sessions --event cycles profile
+	assert_line --index 1 --regexp ' 2  hog +spin'
+	run --separate-stderr poor-perf report sessions profile
+	assert_line --index 1 --regexp ' 7  toucher +touch'
+	poor-perf report --help | grep -q '^  html' || return 0
+	poor-perf report html profile 2>/dev/null | grep -q '"sentence":"[^"]*hog (pid 7, 100% of 2 samples)'
+}
+
+@test "rows of several events that an earlier release did not tell apart are warned of" {
+	printf '# 2026-03-02 08:15:40: %s\n' 'oneshot profiling' 'session: event=cycles,instructions' >profile
+	echo '1;1;7;hog;-;0x2;spin' >>profile
+	run poor-perf report top profile
+	assert_line --partial 'session 1 has rows of several events, which it does not tell apart'
+}
