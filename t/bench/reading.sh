@@ -1,5 +1,6 @@
 #!/bin/bash
-# How fast perf's text and profiles are read, beside md5sum, perf's own collapser and sort.
+# How fast perf's text and profiles are read, beside md5sum, perf's own collapser and sort;
+# and what a profile of the default size limit takes in each view.
 # shellcheck source=t/bench/common.bash
 source "$(dirname "$0")/common.bash"
 
@@ -72,3 +73,28 @@ paired 5 top_many top_few
 compare "time, as a multiple of that for a tenth of the rows" "<= 11"
 figure "peak memory (MiB)" "$(peak_mib poor-perf report top many.txt)" "" \
 	"$(peak_mib poor-perf report top few.txt) for a tenth of the rows"
+rm many.txt few.txt
+
+VIEWS=(top "top --by process" "top --by function --json --limit 1000" sessions "sessions --json" why
+	"why --json" "why --sort length" folded "diff --before 1-99 --after 100-9999999" flame)
+
+# measure FILE VIEW: prints its peak memory in KiB, and its CPU time.
+measure() {
+	# shellcheck disable=SC2086 # a view has options
+	/usr/bin/time -f '%M %U %S' -o used poor-perf report $2 "$1" >/dev/null 2>&1
+	awk '{ print $1, $2 + $3 }' used
+}
+
+for shape in ${SHAPES:-sessions breakdowns tasks addresses stacks files}; do
+	"$TOP/t/bench/long-profile" "$shape" 256 >year.txt
+	"$TOP/t/bench/long-profile" "$shape" 64 >quarter.txt
+	for view in "${VIEWS[@]}"; do
+		echo "$(measure year.txt "$view") $(measure quarter.txt "$view") $view"
+	done >views
+	heading "256 MiB of $shape, in ${#VIEWS[@]} views"
+	read -r kib _ _ _ view < <(sort -k1,1nr views)
+	figure "highest peak memory (MiB)" "$(calc "$kib / 1024")" "< 256" "$view"
+	figure "their time, as a multiple of that for a quarter" \
+		"$(awk '{ year += $2; quarter += $4 } END { printf "%.3g", year / quarter }' views)" "<= 5" \
+		"the slowest takes $(cut -d' ' -f2 views | sort -g | tail -n 1) s"
+done
