@@ -6,6 +6,7 @@
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "cli/watch_options.h"
 #include "selftest/checks.h"
 #include "ui/display.h"
 #include "ui/terminal.h"
@@ -46,7 +47,8 @@ static enum grade run_check(const struct check *check, struct checker *checker)
 int command_check(int argc, const char **argv, struct error *error)
 {
 	int parsed = options_parse(&usage, argc, argv, NULL, error);
-	struct checker checker = { .perf = perf_options.perf };
+	struct checker checker = { .perf = perf_options.perf,
+				   .defaults = watch_options_defaults() };
 	bool failed = false;
 
 	if (parsed != 0)

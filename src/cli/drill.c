@@ -28,12 +28,12 @@ int command_drill(int argc, const char **argv, struct error *error)
 {
 	struct settings settings = watch_options_defaults();
 	const struct drill_stage *stage;
-	cpu_set_t ours;
+	const cpu_set_t ours = cpus_housekeeping();
 	int parsed;
 
 	settings.duration_ns = SECOND_NS;
 	settings.control = settings.output = NULL;
-	if (sched_getaffinity(0, sizeof(ours), &ours) == 0)
+	if (CPU_COUNT(&ours))
 		settings.cpus = cpus_only(cpus_last(&ours));
 	parsed = watch_options_parse(&usage, argc, argv, error);
 	if (parsed != 0)

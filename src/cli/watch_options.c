@@ -7,6 +7,7 @@
 #include "sys/clock.h"
 #include "sys/priority.h"
 #include "watch/detect/detector.h"
+#include "watch/isolation.h"
 
 #define LEAST_THRESHOLD_NS (2 * MILLISECOND_NS)
 #define LEAST_MISS_THRESHOLD_NS (10 * MICROSECOND_NS)
@@ -102,8 +103,7 @@ struct settings watch_options_defaults(void)
 		.cpus = cpus_only(0),
 		.duration_ns = 5 * SECOND_NS,
 		.threshold_ns = 500 * MILLISECOND_NS,
-		.sampling = { .event = perf_default_event(),
-			      .frequency_hz = PERF_DEFAULT_FREQUENCY_HZ },
+		.sampling = sampling_defaults(),
 		.output = "-",
 		.exec_timeout_ns = 30 * SECOND_NS,
 		.control = DEFAULT_CONTROL_FIFO,
@@ -230,6 +230,9 @@ static int resolve_cpus(struct settings *to, struct error *error)
 
 	if (cpus_select(given.cpu ?: cpus_format(&to->cpus).string, &to->cpus, error) < 0)
 		return error_prefix(error, "--cpu");
+	if (!to->oneshot && (given.cpu || !to->threads) &&
+	    isolation_fit_heartbeats(&to->cpus, error) < 0)
+		return -1;
 	to->traced = to->sampled = to->cpus;
 	if (!to->threads)
 		return 0;
@@ -261,11 +264,8 @@ static int resolve_mode(struct settings *to, struct error *error)
 	if (given.cold && (to->armed || to->history_ns))
 		return error_usage(error, "--cold and --%s are different recorders; choose one",
 				   to->armed ? "armed" : "history");
-	if (!to->oneshot) {
-		/* A new perf waits for RCU, which a hog holds up on such a kernel. */
-		to->armed = to->armed || (!given.cold && priority_kernel_is_realtime());
+	if (!to->oneshot)
 		return 0;
-	}
 	if (to->armed || to->history_ns)
 		return error_usage(error,
 				   "--%s waits for a stall; leave it out with --mode oneshot",
@@ -277,6 +277,15 @@ static int resolve_mode(struct settings *to, struct error *error)
 	if (!given.max_size)
 		to->output_bytes = 0;
 	return 0;
+}
+
+/* A new perf waits for RCU, which a hog holds up on PREEMPT_RT; and it interrupts every CPU. */
+static void resolve_recorder(struct settings *to)
+{
+	const cpu_set_t unwatched = isolation_unwatched(to);
+
+	if (!to->oneshot && !given.cold)
+		to->armed |= priority_kernel_is_realtime() || CPU_COUNT(&unwatched);
 }
 
 int watch_options_parse(const struct usage *usage, int argc, const char **argv, struct error *error)
@@ -295,7 +304,8 @@ int watch_options_apply(struct settings *settings, struct error *error)
 {
 	if (convert_numbers(settings, error) < 0 || convert_strings(settings, error) < 0 ||
 	    resolve_trace(settings, error) < 0 || resolve_timing(settings, error) < 0 ||
-	    resolve_mode(settings, error) < 0)
+	    resolve_mode(settings, error) < 0 || resolve_cpus(settings, error) < 0)
 		return -1;
-	return resolve_cpus(settings, error);
+	resolve_recorder(settings);
+	return 0;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
+#define WITHOUT_NAMES_OPTION "--synth=no"
+
 void record_spec_add_event(struct record_spec *spec, const char *name, const char *filter)
 {
 	args_add(&spec->events, "-e", name);
@@ -23,6 +25,29 @@ void record_spec_add_switches(struct record_spec *spec, const char *name)
 		args_printf(&spec->events, "context-switches/period=1,name=%s/k", name);
 	}
 	args_add(&spec->events, "--switch-events");
+}
+
+void record_spec_event_names(const struct record_spec *spec, struct args *names)
+{
+	for (size_t i = 1; i < spec->events.count; i++) {
+		struct text event = text_of(spec->events.argv[i]), rest = event;
+		struct text name = text_cut(&rest, '/');
+
+		if (!strcmp(spec->events.argv[i - 1], "-e"))
+			args_printf(names, "%.*s",
+				    TEXT_ARGS(text_contains(name, ":") ? name : event));
+	}
+}
+
+/* From perf 5.16. */
+bool record_spec_can_omit_names(const char *perf)
+{
+	static bool asked, can;
+
+	if (!asked)
+		can = perf_record_takes(perf, WITHOUT_NAMES_OPTION);
+	asked = true;
+	return can;
 }
 
 int64_t record_spec_fit_ring(int64_t bytes, int64_t least_bytes, int64_t total_bytes)
@@ -72,15 +97,18 @@ void record_spec_args(const struct record_spec *spec, struct args *args)
 	args_add_all(args, (const char *const *)spec->events.argv);
 	if (spec->scope.cgroup)
 		args_add(args, "-G", spec->scope.cgroup);
-	if (spec->frequency_hz || spec->every_occurrence) {
-		args_add(args, spec->frequency_hz ? "-F" : "-c");
-		args_printf(args, "%d", spec->frequency_hz ?: 1);
+	if (spec->frequency_hz) {
+		args_add(args, "-F");
+		args_printf(args, "%d", spec->frequency_hz);
+	} else if (spec->period || spec->every_occurrence) {
+		args_add(args, "-c");
+		args_printf(args, "%" PRId64, spec->period ?: 1);
 	}
 	add_flag(args, BUILD_IDS_OPTION, spec->build_ids);
 	add_flag(args, "-T", spec->timed_tasks);
 	add_flag(args, "-d", spec->data_mappings);
 	add_flag(args, "--tail-synthesize", spec->names_last);
-	add_flag(args, "--synth=no", spec->without_names);
+	add_flag(args, WITHOUT_NAMES_OPTION, spec->without_names);
 	if (spec->starts_disabled)
 		args_add(args, "-D", "-1");
 	add_flag(args, "--overwrite", spec->overwrite);

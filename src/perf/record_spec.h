@@ -15,8 +15,9 @@ struct record_spec {
 	struct scope scope;
 	struct args events; /* filled by record_spec_add_*() */
 
-	/* For events without a rate of their own. With neither, perf chooses. */
+	/* For events without a rate of their own. With none of these, perf chooses. */
 	int frequency_hz;
+	int64_t period;
 	bool every_occurrence;
 
 	enum call_graph call_graph;
@@ -29,7 +30,7 @@ struct record_spec {
 	bool in_segments;     /* SIGUSR2 ends the file and begins another */
 	bool starts_disabled; /* until "enable" comes on the control channel */
 	bool names_last;      /* sample first, and read /proc at the end */
-	bool without_names;   /* do not read /proc at all; needs perf 5.16 */
+	bool without_names;   /* do not read /proc at all */
 	bool timed_tasks;     /* task records carry their time, even with no sample beside them */
 	bool data_mappings;   /* mappings without code are recorded too */
 
@@ -49,6 +50,12 @@ void record_spec_exclude_perf(struct record_spec *spec);
 
 /* When threads leave and regain a CPU; and, unless name is NULL, their stacks under that name. */
 void record_spec_add_switches(struct record_spec *spec, const char *name);
+
+/* Appends the name of each event, without its terms if it is a tracepoint. */
+void record_spec_event_names(const struct record_spec *spec, struct args *names);
+
+/* Whether perf can be told not to read /proc. The first call runs it. */
+bool record_spec_can_omit_names(const char *perf);
 
 /* Halves a ring, down to least_bytes, until those of all CPUs together fit total_bytes. */
 int64_t record_spec_fit_ring(int64_t bytes, int64_t least_bytes, int64_t total_bytes);

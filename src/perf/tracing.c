@@ -138,11 +138,8 @@ static void add_tracepoint(struct record_spec *spec, const struct tracepoint *tr
 	free(rest);
 }
 
-int tracing_prepare(struct tracing *tracing, const char *perf, const struct tracing_plan *plan,
-		    struct error *error)
+int tracing_check(struct error *error)
 {
-	struct record_spec *spec = &tracing->spec;
-
 	if (priority_in_pid_namespace())
 		return error_set(error,
 				 "tracepoints give the host's pids, and this is a PID namespace");
@@ -150,10 +147,34 @@ int tracing_prepare(struct tracing *tracing, const char *perf, const struct trac
 		return -1;
 	if (!tracefs_has_event(tracepoints[0].name))
 		return error_set(error, "this kernel has no tracepoint %s", tracepoints[0].name);
-	*spec = (struct record_spec){ perf, .every_occurrence = true, .names_last = true };
+	return 0;
+}
 
-	/* perf before 5.16 reads all of /proc for each file, which the tracer has no use for. */
-	spec->without_names = perf_record_takes(perf, "--synth=no");
+void tracing_describe(struct buffer *words)
+{
+	struct buffer lacking = { 0 };
+	size_t count = 0;
+
+	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
+		if (tracefs_has_event(tracepoints[i].name))
+			count++;
+		else
+			buffer_printf(&lacking, "%s %s", lacking.length ? "," : "; it does without",
+				      tracepoints[i].name);
+	buffer_printf(words, "the kernel has %zu of the %zu that the trace can use%s", count,
+		      COUNT_OF(tracepoints), buffer_string(&lacking));
+	buffer_free(&lacking);
+}
+
+int tracing_prepare(struct tracing *tracing, const char *perf, const struct tracing_plan *plan,
+		    struct error *error)
+{
+	struct record_spec *spec = &tracing->spec;
+
+	if (tracing_check(error) < 0)
+		return -1;
+	*spec = (struct record_spec){ perf, .every_occurrence = true, .names_last = true };
+	spec->without_names = record_spec_can_omit_names(perf);
 	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
 		if (plan->depth >= tracepoints[i].least_depth &&
 		    tracefs_has_event(tracepoints[i].name))

@@ -32,7 +32,13 @@ struct tracing {
 	struct record_spec spec;
 };
 
-/* Fails, and says why, if stalls cannot be traced here. May run perf. */
+/* Fails, and says why, if stalls cannot be traced here. */
+int tracing_check(struct error *error);
+
+/* Says how many of its tracepoints this kernel has, and which it lacks. */
+void tracing_describe(struct buffer *words);
+
+/* Fails as tracing_check() does. May run perf. */
 int tracing_prepare(struct tracing *tracing, const char *perf, const struct tracing_plan *plan,
 		    struct error *error);
 

@@ -6,25 +6,15 @@
 
 #include "perf/sampling.h"
 #include "perf/session_writer.h"
+#include "perf/tracing.h"
+#include "selftest/machine_checks.h"
 #include "sys/files.h"
 #include "sys/priority.h"
 #include "sys/workspace.h"
 #include "ui/quote.h"
 
 #define SYSCTL "/proc/sys/kernel/"
-#define FAIR_SERVER "/sys/kernel/debug/sched/fair_server/cpu0/"
 #define TIMEOUT_NS (10 * SECOND_NS)
-
-static void say(struct checker *checker, const char *words)
-{
-	buffer_append(&checker->found, text_of(words));
-}
-
-static enum grade problem(struct checker *checker, enum grade grade, const char *fix)
-{
-	checker->fix = fix;
-	return grade;
-}
 
 /* Sets no fix, because the errors of perf.h include one. */
 static enum grade check_perf(struct checker *checker)
@@ -36,17 +26,20 @@ static enum grade check_perf(struct checker *checker)
 	buffer_append(&checker->found, checker->perf_starts ? text_trim(buffer_text(&version)) :
 							      text_of(error.message));
 	buffer_free(&version);
-	return checker->perf_starts ? GRADE_OK : GRADE_FAILURE;
+	if (!checker->perf_starts)
+		return GRADE_FAILURE;
+	if (perf_record_takes(checker->perf, "--control=fd:0"))
+		return GRADE_OK;
+	say(checker, ", which serves only the cold recorder");
+	return problem(checker, GRADE_WARNING, "install perf " PERF_OLDEST_VERSION " or later");
 }
 
 static void record_args(const struct checker *checker, const char *path, struct args *args)
 {
-	const struct sampling sampling = { checker->perf, perf_default_event(),
-					   PERF_DEFAULT_FREQUENCY_HZ,
-					   .call_graph = CALL_GRAPH_NONE };
 	cpu_set_t here = cpus_only(MAX(sched_getcpu(), 0));
-	struct record_spec spec = sampling_spec(&sampling, &here);
+	struct record_spec spec = sampling_spec(&checker->defaults.sampling, &here);
 
+	spec.perf = checker->perf;
 	spec.path = path;
 	record_spec_args(&spec, args);
 	args_add(args, "--", "sleep", "0.1");
@@ -187,7 +180,16 @@ static enum grade check_priority(struct checker *checker)
 
 static enum grade check_counters(struct checker *checker)
 {
-	if (!strcmp(perf_default_event(), "cycles")) {
+	bool has_counters = !strcmp(perf_default_event(), "cycles");
+
+	if (has_counters && checker->defaults.sampling.nohz_full) {
+		say(checker,
+		    "the CPU has hardware counters, but a frequency of cycles would restart "
+		    "the tick on nohz_full CPUs; sampling uses cpu-clock");
+		return problem(checker, GRADE_NOTE,
+			       "to see code with interrupts off, --event cycles/period=3000000/");
+	}
+	if (has_counters) {
 		say(checker, "the CPU has hardware counters; sampling uses cycles");
 		return GRADE_OK;
 	}
@@ -196,55 +198,17 @@ static enum grade check_counters(struct checker *checker)
 	return problem(checker, GRADE_NOTE, "in a virtual machine, turn on its virtual PMU");
 }
 
-/* The fair server replaced throttling in Linux 6.12, and shows its settings only in debugfs. */
-static enum grade check_throttling(struct checker *checker)
+static enum grade check_tracepoints(struct checker *checker)
 {
-	int64_t runtime = -1;
-	int64_t period = 0;
-	int64_t held_ns;
+	struct error error;
 
-	if (file_read_int(FAIR_SERVER "runtime", &runtime) && runtime > 0 &&
-	    file_read_int(FAIR_SERVER "period", &period)) {
-		say(checker, "the fair server");
-		held_ns = period - runtime;
-	} else if (file_read_int(SYSCTL "sched_rt_runtime_us", &runtime) && runtime >= 0 &&
-		   file_read_int(SYSCTL "sched_rt_period_us", &period) && runtime < period) {
-		say(checker, "RT throttling");
-		held_ns = runtime * MICROSECOND_NS;
-	} else {
-		say(checker, "RT throttling is off; from Linux 6.12 a fair server lets normal "
-			     "tasks in after 950 ms, and before it nothing does");
-		return problem(checker, GRADE_NOTE,
-			       "keep --threshold under 950ms, and leave poor-perf a second CPU");
-	}
-	buffer_printf(&checker->found,
-		      " lets normal tasks in after %s; keep --threshold below that",
-		      clock_duration(held_ns).string);
-	return GRADE_OK;
-}
-
-static enum grade check_preemption(struct checker *checker)
-{
-	if (!priority_kernel_is_realtime()) {
-		say(checker, "not a PREEMPT_RT kernel");
+	if (tracing_check(&error) == 0) {
+		tracing_describe(&checker->found);
 		return GRADE_OK;
 	}
-	say(checker, "PREEMPT_RT: a hog holds up the start of a new perf, "
-		     "so the default recorder is --armed");
-	return problem(checker, GRADE_NOTE, "do not rely on --cold or a oneshot during a stall");
-}
-
-static enum grade check_cpus(struct checker *checker)
-{
-	cpu_set_t allowed;
-
-	CPU_ZERO(&allowed);
-	sched_getaffinity(0, sizeof(allowed), &allowed);
-	buffer_printf(&checker->found, "poor-perf may run on cpu %s", cpus_format(&allowed).string);
-	if (CPU_COUNT(&allowed) > 1)
-		return GRADE_OK;
-	say(checker, " only, where a hog at priority 99 would starve it too");
-	return problem(checker, GRADE_NOTE, "keep real-time tasks below priority 99");
+	buffer_printf(&checker->found, "no trace, so no breakdown, --thread or --priority: %s",
+		      error.message);
+	return GRADE_WARNING;
 }
 
 static enum grade check_namespace(struct checker *checker)
@@ -266,10 +230,14 @@ const struct check checks[] = {
 	{ "kernel symbols", check_kernel_symbols },
 	{ "real-time priority", check_priority },
 	{ "counters", check_counters },
+	{ "tracepoints", check_tracepoints },
 	{ "throttling", check_throttling },
 	{ "preemption", check_preemption },
 	{ "cpus", check_cpus },
+	{ "isolation", check_isolation },
+	{ "device interrupts", check_interrupts },
 	{ "pid namespace", check_namespace },
+	{ "cost", check_cost },
 	{ 0 },
 };
 

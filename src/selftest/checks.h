@@ -3,21 +3,7 @@
  */
 #pragma once
 
-#include "sys/buffer.h"
-
-enum grade { GRADE_OK, GRADE_NOTE, GRADE_WARNING, GRADE_FAILURE };
-
-struct checker {
-	const char *perf;
-
-	/* From earlier checks, for later ones. */
-	bool perf_starts;
-	bool perf_records;
-
-	/* The result of one check, which the caller clears before the next. */
-	struct buffer found;
-	const char *fix; /* or NULL */
-};
+#include "selftest/checker.h"
 
 struct check {
 	const char *name;

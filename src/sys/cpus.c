@@ -103,6 +103,65 @@ int cpus_online(cpu_set_t *set, struct error *error)
 	return read_set(SYSFS_CPUS "/online", set, error);
 }
 
+cpu_set_t cpus_listed_in(const char *path)
+{
+	struct error ignored;
+	cpu_set_t set;
+
+	if (read_set(path, &set, &ignored) < 0)
+		CPU_ZERO(&set);
+	return set;
+}
+
+cpu_set_t cpus_isolcpus(void)
+{
+	return cpus_listed_in(SYSFS_CPUS "/isolated");
+}
+
+cpu_set_t cpus_nohz_full(void)
+{
+	return cpus_listed_in(SYSFS_CPUS "/nohz_full");
+}
+
+cpu_set_t cpus_partitioned(void)
+{
+	return cpus_listed_in("/sys/fs/cgroup/cpuset.cpus.isolated");
+}
+
+cpu_set_t cpus_isolated(void)
+{
+	const cpu_set_t tickless = cpus_nohz_full(), partitioned = cpus_partitioned();
+	cpu_set_t isolated = cpus_isolcpus();
+
+	CPU_OR(&isolated, &isolated, &tickless);
+	CPU_OR(&isolated, &isolated, &partitioned);
+	return isolated;
+}
+
+/* The kernel cuts an affinity down to the cpuset. A wider one does not move the thread. */
+cpu_set_t cpus_of_cpuset(void)
+{
+	cpu_set_t before, widest;
+
+	memset(&widest, 0xff, sizeof(widest));
+	if (sched_getaffinity(0, sizeof(before), &before) == 0 &&
+	    sched_setaffinity(0, sizeof(widest), &widest) == 0) {
+		sched_getaffinity(0, sizeof(widest), &widest);
+		sched_setaffinity(0, sizeof(before), &before);
+	}
+	return widest;
+}
+
+cpu_set_t cpus_housekeeping(void)
+{
+	const cpu_set_t isolated = cpus_isolated();
+	cpu_set_t ours = { 0 }, others;
+
+	sched_getaffinity(0, sizeof(ours), &ours);
+	others = cpus_without(&ours, &isolated);
+	return CPU_COUNT(&others) ? others : ours;
+}
+
 int cpus_select(const char *list, cpu_set_t *set, struct error *error)
 {
 	cpu_set_t online = { 0 };

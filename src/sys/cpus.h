@@ -36,5 +36,22 @@ struct cpus_label cpus_format(const cpu_set_t *set);
 
 int cpus_online(cpu_set_t *set, struct error *error);
 
+/* Each of these is empty where the kernel has no such feature, or it is not in use. */
+cpu_set_t cpus_isolcpus(void);
+cpu_set_t cpus_nohz_full(void);
+cpu_set_t cpus_partitioned(void); /* isolated cpuset partitions; Linux shows them from 6.7 */
+
+/* All three together. */
+cpu_set_t cpus_isolated(void);
+
+/* The list in a file of the kernel's; empty if there is none. */
+cpu_set_t cpus_listed_in(const char *path);
+
+/* Where the calling thread may pin itself, whatever its affinity is now. */
+cpu_set_t cpus_of_cpuset(void);
+
+/* The calling thread's affinity without the isolated CPUs, unless it has no others. */
+cpu_set_t cpus_housekeeping(void);
+
 /* Parses a list, or "all", of this machine's CPUs, and refuses an absent or offline one. */
 int cpus_select(const char *list, cpu_set_t *set, struct error *error);

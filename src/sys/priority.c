@@ -13,10 +13,15 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "sys/clock.h"
+#include "sys/files.h"
 #include "sys/memory.h"
 
 /* The inode number that the kernel gives its first PID namespace. */
 #define INITIAL_PID_NAMESPACE 0xEFFFFFFCU
+
+#define FAIR_SERVER_SINCE "6.12"
+#define FAIR_SERVER_RUNTIME_NS (50 * MILLISECOND_NS)
 
 #if defined(__x86_64__)
 #define OUR_ARCHITECTURE AUDIT_ARCH_X86_64
@@ -123,4 +128,33 @@ bool priority_kernel_is_realtime(void)
 
 	return uname(&kernel) == 0 &&
 	       (strstr(kernel.version, "PREEMPT_RT") || strstr(kernel.version, "PREEMPT RT"));
+}
+
+static bool read_fair_server(int cpu, const char *setting, int64_t *value_ns)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/kernel/debug/sched/fair_server/cpu%d/%s", cpu, setting);
+	return file_read_int(path, value_ns);
+}
+
+struct normal_share priority_normal_share(int cpu)
+{
+	struct normal_share share = { .fair_server = true };
+	int64_t runtime_us, period_us;
+	char release[128] = "";
+
+	if (read_fair_server(cpu, "runtime", &share.runtime_ns) &&
+	    read_fair_server(cpu, "period", &share.period_ns))
+		return share;
+
+	/* The fair server takes no notice of the sysctls, which are still there. */
+	file_peek(release, sizeof(release), "/proc/sys/kernel/osrelease");
+	if (strverscmp(release, FAIR_SERVER_SINCE) >= 0)
+		return (struct normal_share){ true, true, FAIR_SERVER_RUNTIME_NS, SECOND_NS };
+	if (!file_read_int("/proc/sys/kernel/sched_rt_runtime_us", &runtime_us) || runtime_us < 0 ||
+	    !file_read_int("/proc/sys/kernel/sched_rt_period_us", &period_us))
+		return (struct normal_share){ 0 };
+	return (struct normal_share){ .runtime_ns = (period_us - runtime_us) * MICROSECOND_NS,
+				      .period_ns = period_us * MICROSECOND_NS };
 }

@@ -6,6 +6,7 @@
 
 #include <linux/capability.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Headers older than Linux 5.8 lack it. */
@@ -37,3 +38,13 @@ bool priority_in_pid_namespace(void);
 
 /* PREEMPT_RT: there a hog also starves the threads that do RCU's work on its CPU. */
 bool priority_kernel_is_realtime(void);
+
+/* What the kernel keeps from real-time tasks, so that normal ones run at all. */
+struct normal_share {
+	bool fair_server;   /* which replaced RT throttling in Linux 6.12 */
+	bool assumed;	    /* its settings cannot be read, so these are its defaults */
+	int64_t runtime_ns; /* in each period; 0 if a real-time task can keep the CPU for good */
+	int64_t period_ns;
+};
+
+struct normal_share priority_normal_share(int cpu);

@@ -8,6 +8,7 @@
 #include "sys/resident.h"
 #include "sys/signals.h"
 #include "ui/log.h"
+#include "watch/isolation.h"
 #include "watch/realtime_loop.h"
 #include "watch/service/async_io.h"
 #include "watch/session_loop.h"
@@ -138,6 +139,7 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 	stalls_init(&loop->stalls, &loop->metrics, loop->link, settings->threshold_ns);
 	loop->stalls.counts = !settings->expected;
 	threshold_warn(settings, sessions_recorder_name(&loop->stages.sessions));
+	isolation_warn(settings, sessions_recorder_name(&loop->stages.sessions));
 	if (miss_intake_begin(&loop->misses, error) < 0 ||
 	    monitor_start(monitor, loop->link, settings, &loop->metrics, error) < 0)
 		return -1;
@@ -207,7 +209,10 @@ static int prepare(struct supervisor *supervisor, struct error *error)
 {
 	struct session_loop *loop = &supervisor->loop;
 	const struct settings *settings = loop->settings;
+	const cpu_set_t housekeeping = cpus_housekeeping();
 
+	/* Every thread and child inherits this. Only the heartbeats go elsewhere. */
+	sched_setaffinity(0, sizeof(housekeeping), &housekeeping);
 	systemd_init(&loop->systemd);
 	metrics_init(&loop->metrics, &settings->cpus, &settings->traced);
 	loop->signal_fd = open_signals(error);

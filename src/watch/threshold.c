@@ -1,36 +1,31 @@
 #include "watch/threshold.h"
 
-#include <sys/utsname.h>
-
 #include "sys/clock.h"
-#include "sys/files.h"
+#include "sys/priority.h"
 #include "ui/log.h"
 
 /* A new perf needs over 100 ms, and a verdict needs some samples after that. */
 #define COLD_LEAST_THRESHOLD_NS (200 * MILLISECOND_NS)
 
-#define FAIR_SERVER_SINCE "6.12"
-#define FAIR_SERVER_WAIT_NS (950 * MILLISECOND_NS)
-
-/* For how long the kernel lets real-time tasks keep a normal one waiting. */
-static int64_t longest_wait_ns(void)
+/* For how long the kernel lets real-time tasks keep a normal one waiting, on any of the CPUs. */
+static int64_t longest_wait_ns(const cpu_set_t *cpus)
 {
-	int64_t period_us, runtime_us;
-	struct utsname kernel;
+	int64_t longest_ns = 0;
 
-	if (uname(&kernel) == 0 && strverscmp(kernel.release, FAIR_SERVER_SINCE) >= 0)
-		return FAIR_SERVER_WAIT_NS;
-	if (file_read_int("/proc/sys/kernel/sched_rt_period_us", &period_us) &&
-	    file_read_int("/proc/sys/kernel/sched_rt_runtime_us", &runtime_us) && runtime_us >= 0 &&
-	    runtime_us < period_us)
-		return runtime_us * MICROSECOND_NS;
-	return NEVER_NS;
+	FOR_EACH_CPU (cpu, cpus) {
+		const struct normal_share share = priority_normal_share(cpu);
+
+		if (!share.runtime_ns)
+			return NEVER_NS;
+		longest_ns = MAX(longest_ns, share.period_ns - share.runtime_ns);
+	}
+	return longest_ns;
 }
 
 void threshold_warn(const struct settings *settings, const char *recorder)
 {
 	const struct label threshold = clock_duration(settings->threshold_ns);
-	int64_t wait_ns = longest_wait_ns();
+	int64_t wait_ns = longest_wait_ns(&settings->cpus);
 
 	if (settings->priority || !CPU_COUNT(&settings->cpus))
 		return;

@@ -7,6 +7,19 @@ assert_only_watched_cpu_sampled() {
 	assert_equal "$(perf script -F cpu -i kept/*.data | tr -d ' []' | sort -u)" "00$CPU"
 }
 
+# Some 25 MB for perf to copy from /proc.
+hold_many_mappings() {
+	for holder in holder{1..4}; do
+		start "$HELPERS/churn" 120 60000 >"$holder"
+		eventually grep -q ready "$holder"
+	done
+}
+
+# has_file NAME SIZE: among perf's, by the patterns of find.
+has_file() {
+	[[ $(find "$TMPDIR" -name "$1" -size "$2") ]]
+}
+
 @test "the default recorder names a process that starts elsewhere and is gone by the end" {
 	watch --duration 60 --keep kept
 	kill -USR1 "$WATCHDOG"
@@ -118,6 +131,19 @@ assert_only_watched_cpu_sampled() {
 	assert [ "$(grep -c ';hog;' profile.txt)" -ge 50 ]
 }
 
+@test "--armed samples a stall that comes while perf writes the file of the last" {
+	# As before perf 5.16, the sampler then reads all of /proc for each file.
+	fake_perf <<<'[[ $* != *--synth=no* ]] || exit 129'
+	hold_many_mappings
+	watch --perf ./perf --armed --threshold 50ms --duration 10ms
+	kill -USR1 "$WATCHDOG"
+	eventually has_file 'samples.data*' +1M
+	starve 150
+	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
+	stop
+	assert_equal "$(blamed .culprit.function)" hog_spin
+}
+
 @test "stalls that come faster than sessions are written share sessions, and each is profiled" {
 	# shellcheck disable=SC2016
 	fake_perf <<<'[[ $1 != script ]] || sleep 0.3'
@@ -128,7 +154,7 @@ assert_only_watched_cpu_sampled() {
 	done
 	eventually grep -q 'verdict:.* comm=hog30 ' profile.txt
 	stop
-	refute grep 'too many' log
+	refute grep 'not profiled' log
 	run -0 why 'map(select(.cause == "realtime" and .culprit.function == "hog_spin")) | length'
 	assert [ "$output" -ge 27 ]
 }
@@ -180,6 +206,63 @@ assert_only_watched_cpu_sampled() {
 	stop
 	assert grep -q 'falling back from --history.*unknown option' log
 	assert grep -q 'recorder=cold' profile.txt
+}
+
+@test "a perf that is slow to start keeps the history and the trace, and a cold one stands in" {
+	fake_perf <<-'END'
+		[[ $* == *--switch-output* ]] && until [[ -e go ]]; do sleep 0.05; done
+	END
+	watch --perf ./perf --history 1s --duration 100ms
+	logged 'has not started in 10.0 s; until it has, the cold recorder stands in'
+	request
+	assert grep -q 'recorder=cold' profile.txt
+
+	kill -KILL "$(child_named 'switch-output.*/samples.data')"
+	logged 'restarting the waiting perf'
+	touch go
+	logged 'the waiting perf is ready$'
+	starve 700
+	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
+	stop
+	assert grep -q 'recorder=history' profile.txt
+	assert_equal "$(blamed '.breakdown[0].pid')" "$HOG_PID"
+}
+
+@test "a trace that is refused only after a slow start does not cost the history" {
+	fake_perf <<-'END'
+		[[ $* == *trace.data* ]] && { until [[ -e go ]]; do sleep 0.05; done; echo no >&2; exit 1; }
+	END
+	watch --perf ./perf --history 1s --duration 100ms
+	touch go
+	logged 'without a trace: .*status 1: no'
+	logged 'the waiting perf is ready$'
+	request
+	stop
+	assert grep -q 'recorder=history' profile.txt
+}
+
+@test "a slow trial does not cost the cold recorder its trace" {
+	fake_perf <<<'[[ -e go || $* != *sched_switch* ]] || exec sleep 60'
+	watch --perf ./perf --cold --trace --duration 100ms
+	logged 'a trial of perf took over 10.0 s'
+	logged 'cold recorder with trace'
+	stop
+}
+
+@test "among many mappings only the tracker reads them, and its files grow in proportion" {
+	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
+	hold_many_mappings
+	watch --history 1m --frequency 100 --no-trace --duration 0 --threshold 900ms
+	request
+	assert has_file 'samples.data.2*' -1024k
+
+	# Each file that is cut for its size holds twice what /proc does.
+	eventually has_file tasks.data +16M
+	first=$(stat -c %s "$TMPDIR"/*/tasks.data.2*)
+	start "$HELPERS/churn" 60
+	PATIENCE=60 eventually has_file 'tasks.data.2*' "+$((first * 3 / 2))c"
+	kill "$PID"
+	stop
 }
 
 @test "the tracker's files are cut and dropped on a machine that maps code all day" {

@@ -69,7 +69,9 @@ setup() {
 	assert_line --regexp '^ok +perf +perf version'
 	assert_line --regexp '^ok +recording +recorded'
 	assert_line --regexp '^ok +real-time priority .*99'
-	assert_line --regexp '^[a-z]+ +throttling '
+	assert_line --regexp '^[a-z]+ +throttling +on cpu '
+	assert_line --regexp '^ok +tracepoints +the kernel has [1-9]'
+	assert_line --regexp '^[a-z]+ +cost .* woken every 200 ms, and interrupted 997 times'
 	assert_nothing_left
 }
 
@@ -77,4 +79,54 @@ setup() {
 	need_perf
 	run unshare --pid --fork --mount-proc poor-perf check
 	assert_line --regexp '^warning +pid namespace '
+	assert_line --regexp '^warning +tracepoints .*PID namespace'
+}
+
+# on_machine FILE=CONTENTS... -- COMMAND...: with only those among the kernel's lists of CPUs.
+on_machine() {
+	mkdir -p cpu
+	cp /sys/devices/system/cpu/{online,present} cpu
+	while [[ $1 != -- ]]; do
+		echo "${1#*=}" >"cpu/${1%%=*}"
+		shift
+	done
+	unshare --mount sh -c 'mount --bind cpu /sys/devices/system/cpu && exec "$@"' - "${@:2}"
+}
+
+@test "beside a nohz_full CPU the sampler waits, and has a period unless its event forbids that" {
+	need_perf
+	run -0 on_machine nohz_full=1 -- poor-perf --dry-run --frequency 500
+	assert_line --index 0 --regexp ' -e cpu-clock -c 2000000 .* -D -1 '
+	refute_line --regexp ' record .* -F '
+	run -0 on_machine nohz_full=1 -- poor-perf --dry-run --event cycles/period=9/k
+	refute_line --regexp ' record .* -F '
+	for event in cycles cpu-clock:u,cycles cycles,cs/period=9/ cs/period=9/,cycles; do
+		run -0 on_machine nohz_full=1 -- poor-perf --dry-run --event $event
+		assert_line --index 0 --partial ' -F 997 '
+	done
+	run -0 on_machine 'nohz_full=(null)' isolated= -- poor-perf --dry-run --cold
+	assert_line --index 0 --partial ' -F 997 '
+}
+
+@test "check says what lets normal tasks in, by the kernel's version where debugfs does not say" {
+	need_perf
+	mkdir debug
+	# shellcheck disable=SC2016 # for the inner shell
+	throttling() {
+		echo "$1" >osrelease
+		echo "$2" >sched_rt_runtime_us
+		echo 1000000 >sched_rt_period_us
+		unshare --mount sh -c 'mount --bind debug /sys/kernel/debug
+			for name in osrelease sched_rt_*; do mount --bind $name /proc/sys/kernel/$name; done
+			poor-perf check --perf /no/perf | grep " throttling "'
+	}
+	assert_regex "$(throttling 6.9.1 800000)" 'RT throttling lets normal tasks in after 800 ms'
+	assert_regex "$(throttling 6.1.0-9 -1)" '^note .*RT throttling is off'
+	assert_regex "$(throttling 6.12.0 800000)" 'fair server lets .* after 950 ms .its default'
+	assert_regex "$(throttling 7.0.0 -1)" '^ok .*fair server lets .* after 950 ms'
+
+	mkdir -p debug/sched/fair_server/cpu0
+	echo 0 >debug/sched/fair_server/cpu0/runtime
+	echo 1000000000 >debug/sched/fair_server/cpu0/period
+	assert_regex "$(throttling 6.12.0 950000)" '^note .*on cpu 0 the fair server is off'
 }

@@ -75,18 +75,22 @@ static ssize_t read_output(void *context, char *bytes, size_t size, struct error
 			 clock_duration(script->silence_limit_ns).string);
 }
 
-/* perf would enter a container's mounts to open its files, where those we hand it are not seen. */
-static void stay_in_our_mounts(const void *context)
+/*
+ * perf would enter a container's mounts to open its files, where those we hand it are not seen. At
+ * its exit it would visit each CPU that the recording lists, even an isolated or a starved one.
+ */
+static void stay_in_place(const void *context)
 {
 	(void)context;
 	priority_forbid_entering_namespaces();
+	priority_forbid_moving(priority_has_capability(CAP_PERFMON));
 }
 
 static int run(struct script *script, const struct script_plan *plan, bool chooses_fields,
 	       struct session *session, const struct sink *sink, struct error *error)
 {
 	const struct child_plan child_plan = { .out.kind = CHILD_PIPE,
-					       .before_exec = stay_in_our_mounts };
+					       .before_exec = stay_in_place };
 	struct args args = { 0 };
 	struct lines lines;
 	int result;

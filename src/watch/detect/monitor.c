@@ -1,6 +1,6 @@
 #include "watch/detect/monitor.h"
 
-#include "sys/files.h"
+#include "sys/priority.h"
 
 #define ABSENT_POLL_NS (250 * MILLISECOND_NS)
 #define QUEUE_FULL_RETRY_NS (50 * MILLISECOND_NS)
@@ -16,23 +16,24 @@ struct watched_cpu {
 };
 
 /* The part of each period in which the kernel lets no real-time task run. */
-static int64_t throttling_gap_ns(void)
+static int64_t throttling_gap_ns(const cpu_set_t *cpus)
 {
-	int64_t period_us;
-	int64_t runtime_us;
+	int64_t longest_ns = 0;
 
-	if (!file_read_int("/proc/sys/kernel/sched_rt_period_us", &period_us) ||
-	    !file_read_int("/proc/sys/kernel/sched_rt_runtime_us", &runtime_us) || runtime_us < 0)
-		return 0;
-	return (period_us - runtime_us) * MICROSECOND_NS;
+	FOR_EACH_CPU (cpu, cpus) {
+		const struct normal_share share = priority_normal_share(cpu);
+
+		longest_ns = MAX(longest_ns, share.runtime_ns);
+	}
+	return longest_ns;
 }
 
 int monitor_start(struct monitor *monitor, struct link *link, const struct settings *settings,
 		  struct metrics *metrics, struct error *error)
 {
 	monitor->link = link;
-	monitor->timing =
-		timing_for(settings->threshold_ns, settings->period_ns, throttling_gap_ns());
+	monitor->timing = timing_for(settings->threshold_ns, settings->period_ns,
+				     throttling_gap_ns(&settings->cpus));
 	monitor->cpu_count = settings->priority ? 0 : metrics->heartbeat_count;
 	monitor->cpus = memory_alloc(monitor->cpu_count, sizeof(*monitor->cpus));
 	for (size_t i = 0; i < monitor->cpu_count; i++) {

@@ -24,10 +24,10 @@ static void alert(struct recorder *recorder)
 		return;
 
 	/* At our priority, a perf that is writing a file would hold us up. */
-	daemon->boosted = !sampler->asked_ns && !sampler->cutting_ns;
+	daemon->boosted = !segments_are_cutting(sampler);
 	if (daemon->boosted)
 		recorder_place_perf(recorder, &sampler->perf, ROLE_ENABLING);
-	control_send(&sampler->perf.control, "enable");
+	segments_enable(sampler, true);
 	daemon->enabled = true;
 	daemon->enabled_ns = clock_now_ns();
 	if (recorder->tracing)
@@ -47,7 +47,7 @@ static int begin(struct recorder *recorder, struct recording *recording, struct 
 	return 0;
 }
 
-/* The duration counts from perf's answer, which is late while it finishes the last file. */
+/* The duration counts from perf's answer, which is late if it is busy. */
 static void note_beginnings(const struct recorder *recorder, bool answered, struct wakeups *wakeups)
 {
 	int64_t limit_ns = recorder->daemon->enabled_ns + ANSWER_TIMEOUT_NS;
@@ -63,12 +63,16 @@ static void note_beginnings(const struct recorder *recorder, bool answered, stru
 	}
 }
 
+/* A perf that is writing a file takes no command, so it would be enabled too late for a stall. */
 static bool must_sample(const struct recorder *recorder)
 {
+	const struct segments *segments = recorder->daemon->segments;
+
 	for (const struct recording *each = recorder->recordings; each; each = each->next)
-		if (each->state == RECORDING_ON && clock_now_ns() < each->job->until_ns)
+		if (each->state == RECORDING_ON)
 			return true;
-	return false;
+	return segments_are_cutting(&segments[JOB_SAMPLER]) ||
+	       segments_are_cutting(&segments[JOB_TRACER]);
 }
 
 static void poll_armed(struct recorder *recorder, struct wakeups *wakeups)
@@ -77,9 +81,11 @@ static void poll_armed(struct recorder *recorder, struct wakeups *wakeups)
 	struct control *control = &daemon->segments[JOB_SAMPLER].perf.control;
 	bool answered;
 
+	perf_daemon_poll(recorder, wakeups);
 	if (daemon->enabled && !must_sample(recorder)) {
-		control_send(control, "disable");
 		daemon->enabled = false;
+		segments_enable(&daemon->segments[JOB_SAMPLER], false);
+		tracer_set(&daemon->tracer, &daemon->segments[JOB_TRACER], false);
 	}
 	answered = !daemon->running || control_settled(control);
 	note_beginnings(recorder, answered, wakeups);
@@ -89,7 +95,6 @@ static void poll_armed(struct recorder *recorder, struct wakeups *wakeups)
 		daemon->boosted = false;
 		perf_daemon_place(recorder, false);
 	}
-	perf_daemon_poll(recorder, wakeups);
 }
 
 const struct recorder_kind recorder_armed = {

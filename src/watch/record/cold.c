@@ -152,6 +152,16 @@ static bool is_trial_over(const struct recorder *recorder)
 	return recorder->recordings->state == RECORDING_OVER;
 }
 
+/* A perf that was too slow this once may not be at a stall. */
+static bool was_slow(const struct recording *trial)
+{
+	const struct perf_session *sampler = &trial->perfs[JOB_SAMPLER];
+
+	/* The tracer is killed too when the sampler fails. */
+	return sampler->child.timed_out || (sampler->ready_ns && !sampler->child.status &&
+					    trial->perfs[JOB_TRACER].child.timed_out);
+}
+
 /* A recording of no length: a refusal is then known now, and not at the first stall. */
 static int make_trial_recording(struct recorder *recorder, struct error *error)
 {
@@ -170,6 +180,11 @@ static int make_trial_recording(struct recorder *recorder, struct error *error)
 		result = error_set(error, "perf left no recording");
 	if (result == 0 && recorder->tracing)
 		result = perf_session_result(&trial.perfs[JOB_TRACER], error);
+	if (result < 0 && was_slow(&trial)) {
+		log_warning("a trial of perf took over %s, so stalls may go unrecorded: %s",
+			    clock_duration(PERF_TIMEOUT_NS).string, error->message);
+		result = 0;
+	}
 	recorder_forget(&trial);
 	job_free(job);
 	return result;

@@ -2,12 +2,18 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "ui/log.h"
+#include "watch/isolation.h"
 
 #define FIRST_BACKOFF_NS (250 * MILLISECOND_NS)
 #define LONGEST_BACKOFF_NS MINUTE_NS
+
+/* Each start that is killed as hung may only have been slow, so the next gets twice as long. */
+#define FIRST_START_LIMIT_NS (3 * PERF_TIMEOUT_NS)
+#define LONGEST_START_LIMIT_NS (8 * MINUTE_NS)
 
 /* A file starts with what /proc held some time after the cut; the one before covers that time. */
 #define TASK_MARGIN_NS SECOND_NS
@@ -22,6 +28,26 @@ static const struct {
 	[JOB_TRACER] = { "trace.data", ROLE_SAMPLER, JOB_TRACE_BEFORE_NS },
 };
 
+static int start_perf(struct recorder *recorder, enum job_perf perf, const cpu_set_t *cpus,
+		      struct error *error)
+{
+	const cpu_set_t spared = isolation_unwatched(recorder->settings);
+	struct segments *segments = &recorder->daemon->segments[perf];
+	struct perf_plan plan;
+
+	perf_session_release(&segments->perf);
+	snprintf(segments->path, sizeof(segments->path), "%s/%s", recorder->workspace->path,
+		 perfs[perf].file);
+	plan = recorder_plan(recorder, perf, cpus, segments->path);
+	segments->copies_proc = !plan.record.names_last;
+	if (CPU_COUNT(&spared))
+		segments_spare_other_cpus(segments, &plan.record);
+	if (recorder_start_perf(recorder, &segments->perf, plan, perfs[perf].role, error) < 0)
+		return -1;
+	segments->perf.deadline_ns = clock_now_ns() + recorder->daemon->start_limit_ns;
+	return 0;
+}
+
 static int start(struct recorder *recorder, struct error *error)
 {
 	cpu_set_t cpus;
@@ -29,17 +55,9 @@ static int start(struct recorder *recorder, struct error *error)
 	if (cpus_online(&cpus, error) < 0)
 		return -1;
 	CPU_AND(&cpus, &cpus, &recorder->settings->traced);
-	for (enum job_perf perf = 0; perf < recorder->daemon->perf_count; perf++) {
-		struct segments *segments = &recorder->daemon->segments[perf];
-
-		perf_session_release(&segments->perf);
-		snprintf(segments->path, sizeof(segments->path), "%s/%s", recorder->workspace->path,
-			 perfs[perf].file);
-		if (recorder_start_perf(recorder, &segments->perf,
-					recorder_plan(recorder, perf, &cpus, segments->path),
-					perfs[perf].role, error) < 0)
+	for (enum job_perf perf = 0; perf < recorder->daemon->perf_count; perf++)
+		if (start_perf(recorder, perf, &cpus, error) < 0)
 			return -1;
-	}
 	recorder->daemon->running = true;
 	return 0;
 }
@@ -71,7 +89,7 @@ bool perf_daemon_is_ready(const struct perf_daemon *daemon)
 	return ready;
 }
 
-/* perf empties its rings whenever it wakes, even for a command that it does not know. */
+/* perf empties its rings whenever it wakes. */
 const char *perf_daemon_flush_trace(struct perf_daemon *daemon, int64_t *from_ns)
 {
 	struct segments *tracer = &daemon->segments[JOB_TRACER];
@@ -79,7 +97,7 @@ const char *perf_daemon_flush_trace(struct perf_daemon *daemon, int64_t *from_ns
 	*from_ns = daemon->tracer.enabled ? daemon->tracer.enabled_ns : NEVER_NS;
 	if (!perf_daemon_is_ready(daemon))
 		return "";
-	control_send(&tracer->perf.control, "ping");
+	control_wake(&tracer->perf.control);
 	return tracer->path;
 }
 
@@ -87,8 +105,9 @@ static bool has_opened(const struct recorder *recorder)
 {
 	const struct perf_daemon *daemon = recorder->daemon;
 
-	return !daemon->running || (perf_daemon_is_ready(daemon) &&
-				    daemon->segments[JOB_TRACER].perf.control.unanswered <= 0);
+	return !daemon->running || clock_now_ns() >= daemon->open_until_ns ||
+	       (perf_daemon_is_ready(daemon) &&
+		daemon->segments[JOB_TRACER].perf.control.unanswered <= 0);
 }
 
 int perf_daemon_open(struct recorder *recorder, struct error *error)
@@ -98,14 +117,23 @@ int perf_daemon_open(struct recorder *recorder, struct error *error)
 	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
 		segments_init(&daemon->segments[perf]);
 	daemon->perf_count = recorder_perfs(recorder);
+	daemon->start_limit_ns = FIRST_START_LIMIT_NS;
 	daemon->open_error = error;
+	daemon->open_until_ns = clock_now_ns() + PERF_TIMEOUT_NS;
 	if (start(recorder, error) == 0)
 		recorder_poll_until(recorder, has_opened);
 	daemon->open_error = NULL;
-	if (daemon->running)
-		return 0;
-	perf_daemon_close(recorder);
-	return -1;
+	if (!daemon->running) {
+		perf_daemon_close(recorder);
+		return -1;
+	}
+	daemon->announce = !perf_daemon_is_ready(daemon);
+	if (daemon->announce)
+		log_warning("the waiting perf has not started in %s; until it has, %s",
+			    clock_duration(PERF_TIMEOUT_NS).string,
+			    recorder->settings->threads ? "no thread is watched" :
+							  "the cold recorder stands in");
+	return 0;
 }
 
 int perf_daemon_begin(struct recorder *recorder, struct recording *recording, struct error *error)
@@ -165,6 +193,27 @@ static void recover(struct recorder *recorder, const struct error *error)
 	log_warning("%s; restarting the waiting perf", error->message);
 }
 
+/* What a failure says of the next start. */
+static void learn_from(struct recorder *recorder, enum job_perf failed, const struct error *error)
+{
+	struct perf_daemon *daemon = recorder->daemon;
+	const struct perf_session *perf = &daemon->segments[failed].perf;
+	const struct settings *settings = recorder->settings;
+
+	if (perf->ready_ns || daemon->open_error)
+		return;
+	if (perf->child.timed_out) {
+		daemon->start_limit_ns = MIN(2 * daemon->start_limit_ns, LONGEST_START_LIMIT_NS);
+	} else if (failed == JOB_TRACER && !daemon->has_started && WIFEXITED(perf->child.status) &&
+		   !settings_stream_trace(settings) && !settings->expected) {
+		/* A refusal that came too late for perf_daemon_open() to report it. */
+		recorder->tracing = NULL;
+		daemon->perf_count = recorder_perfs(recorder);
+		log_warning("stalls will be judged from samples alone, without a trace: %s",
+			    error->message);
+	}
+}
+
 static void poll_perfs(struct recorder *recorder, struct wakeups *wakeups)
 {
 	for (enum job_perf perf = 0;
@@ -176,6 +225,7 @@ static void poll_perfs(struct recorder *recorder, struct wakeups *wakeups)
 			continue;
 		if (perf_result(&segments->perf.child, "perf", &error) == 0)
 			error_set(&error, "perf ended by itself");
+		learn_from(recorder, perf, &error);
 		recover(recorder, &error);
 	}
 }
@@ -223,8 +273,9 @@ void perf_daemon_poll(struct recorder *recorder, struct wakeups *wakeups)
 	}
 	if (daemon->announce && !daemon->outdated && perf_daemon_is_ready(daemon)) {
 		daemon->announce = false;
-		log_info("the waiting perf is ready again");
+		log_info("the waiting perf is ready%s", daemon->has_started ? " again" : "");
 	}
+	daemon->has_started |= perf_daemon_is_ready(daemon);
 	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
 		segments_prune(&daemon->segments[perf], oldest_ns - perfs[perf].margin_ns);
 }

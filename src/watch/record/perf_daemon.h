@@ -12,11 +12,14 @@ struct perf_daemon {
 	size_t perf_count;
 	struct tracer tracer;
 	bool running;
-	bool outdated; /* to be restarted when no recording needs it */
-	bool announce; /* say when it is ready again */
+	bool outdated;		/* to be restarted when no recording needs it */
+	bool announce;		/* say when it is ready again */
+	bool has_started;	/* it has been ready at some time */
+	int64_t start_limit_ns; /* how long a start may take */
 	int64_t restart_ns;
 	int64_t backoff_ns;
 	struct error *open_error; /* while it is being opened */
+	int64_t open_until_ns;
 
 	/* Of the armed recorder. */
 	bool enabled;

@@ -80,6 +80,11 @@ struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf pe
 				      tracer_spec(recorder, cpus);
 	plan.record.path = path;
 	plan.record.in_segments = recorder->kind->sees_all_cpus;
+
+	/* A tracker that is always there knows every process, and perf reads /proc for each file.
+	 */
+	if (perf == JOB_SAMPLER && plan.record.in_segments)
+		plan.record.without_names = record_spec_can_omit_names(sampling->perf);
 	if (perf == JOB_SAMPLER && recorder->kind->adapt_sampler)
 		recorder->kind->adapt_sampler(recorder->settings, &plan.record);
 	return plan;

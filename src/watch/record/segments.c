@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "sys/clock.h"
+#include "sys/files.h"
 #include "watch/service/async_io.h"
 
 /* Some 8,000 short-lived processes' worth, which perf script reads in a fraction of a second. */
@@ -15,6 +16,10 @@
 #define REMINDER_NS (100 * MILLISECOND_NS)
 
 #define SEGMENTS_MAX 32
+
+/* perf's limit on a command is 63 bytes. */
+#define LONGEST_EVENT_NAME 54
+#define NO_SUCH_EVENT "failed: can't find"
 
 struct segment {
 	char *path;
@@ -30,6 +35,42 @@ void segments_free(struct segments *segments)
 {
 	perf_session_release(&segments->perf);
 	queue_free(&segments->files);
+}
+
+static void send_disable(struct segments *segments)
+{
+	char command[sizeof("disable ") + LONGEST_EVENT_NAME];
+
+	if (!segments->events.count)
+		control_send(&segments->perf.control, "disable");
+	for (size_t i = 0; i < segments->events.count; i++) {
+		snprintf(command, sizeof(command), "disable %s", segments->events.argv[i]);
+		control_send(&segments->perf.control, command);
+	}
+}
+
+void segments_enable(struct segments *segments, bool enabled)
+{
+	if (enabled && !segments->enabled)
+		control_send(&segments->perf.control, "enable");
+	else if (!enabled && segments->enabled)
+		send_disable(segments);
+	segments->enabled = enabled;
+}
+
+void segments_spare_other_cpus(struct segments *segments, const struct record_spec *spec)
+{
+	record_spec_event_names(spec, &segments->events);
+}
+
+/* perf has names of its own for some events, such as those of a hybrid CPU. */
+static void check_event_names(struct segments *segments)
+{
+	if (!segments->events.count || !strstr(segments->perf.child.last_words, NO_SUCH_EVENT))
+		return;
+	args_free(&segments->events);
+	if (!segments->enabled)
+		send_disable(segments);
 }
 
 bool segments_cover(struct segments *segments, int64_t until_ns, struct wakeups *wakeups)
@@ -81,16 +122,28 @@ static void follow_cuts(struct segments *segments)
 	}
 }
 
+/* Until perf first sleeps, it is still copying /proc to the start of the file. */
+static bool is_asleep(pid_t pid)
+{
+	char status[256];
+
+	return text_contains(file_peek(status, sizeof(status), "/proc/%d/status", (int)pid),
+			     "State:\tS");
+}
+
+/* A cut costs as much as /proc is large, so the more that holds, the longer a file may grow. */
 static void limit_size(struct segments *segments, int64_t now_ns, struct wakeups *wakeups)
 {
+	bool measurable = segments->first_bytes || !segments->copies_proc ||
+			  is_asleep(segments->perf.child.pid);
 	struct stat status;
 
 	segments->measure_ns = now_ns + MEASURE_INTERVAL_NS;
-	if (segments->cutting_ns || stat(segments->path, &status) < 0)
+	if (segments->cutting_ns || !measurable || stat(segments->path, &status) < 0)
 		return;
 	if (!segments->first_bytes)
 		segments->first_bytes = status.st_size;
-	if (status.st_size > segments->first_bytes + SEGMENT_BYTES)
+	if (status.st_size > segments->first_bytes + MAX(SEGMENT_BYTES, segments->first_bytes))
 		segments_cover(segments, now_ns, wakeups);
 }
 
@@ -100,6 +153,7 @@ bool segments_poll(struct segments *segments, struct wakeups *wakeups)
 	int64_t now_ns = clock_now_ns();
 
 	follow_cuts(segments);
+	check_event_names(segments);
 	if (!running || !segments->perf.ready_ns)
 		return running;
 	if (now_ns >= segments->measure_ns)
@@ -135,5 +189,7 @@ void segments_halt(struct segments *segments)
 {
 	child_abandon(&segments->perf.child);
 	segments_prune(segments, NEVER_NS);
-	segments->cut_ns = segments->asked_ns = segments->cutting_ns = 0;
+	segments->cut_ns = segments->asked_ns = segments->cutting_ns = segments->first_bytes = 0;
+	segments->enabled = false;
+	args_free(&segments->events);
 }

@@ -12,6 +12,9 @@
 struct segments {
 	struct perf_session perf;
 	char path[PATH_MAX]; /* that perf writes to */
+	bool copies_proc;    /* to the start of each file */
+	bool enabled;	     /* by segments_enable() */
+	struct args events;  /* to disable one by one; or empty, to disable all at once */
 
 	struct queue files; /* of struct segment, oldest first */
 
@@ -20,13 +23,28 @@ struct segments {
 	int64_t cutting_ns; /* what cut_ns will be after the cut that perf is making; or 0 */
 	int64_t remind_ns;
 	int64_t measure_ns;
-	int64_t first_bytes; /* perf starts each file with all of /proc, which may be large */
+	int64_t first_bytes; /* of what /proc held, at the file's start; 0 until that is written */
 };
 
 void segments_init(struct segments *segments);
 
 /* Also waits for perf, which must have been halted. */
 void segments_free(struct segments *segments);
+
+/* For a perf that has started disabled. Does nothing if it is so already. */
+void segments_enable(struct segments *segments, bool enabled);
+
+/*
+ * From 6.6, perf has a dummy event on every CPU, and interrupts each to enable or disable it. After
+ * this call only the spec's own events are disabled, so that the dummy is left as it is.
+ */
+void segments_spare_other_cpus(struct segments *segments, const struct record_spec *spec);
+
+/* Whether a cut has been asked for, and is not yet complete. */
+static inline bool segments_are_cutting(const struct segments *segments)
+{
+	return segments->asked_ns || segments->cutting_ns;
+}
 
 /* Asks for a cut that covers everything until then, unless there is one. True once there is. */
 bool segments_cover(struct segments *segments, int64_t until_ns, struct wakeups *wakeups);

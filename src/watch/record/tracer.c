@@ -86,7 +86,7 @@ void tracer_set(struct tracer *tracer, struct segments *segments, bool wanted)
 		return;
 	tracer->enabled = !tracer->enabled;
 	tracer->enabled_ns = clock_now_ns();
-	control_send(&segments->perf.control, tracer->enabled ? "enable" : "disable");
+	segments_enable(segments, tracer->enabled);
 }
 
 void tracer_poll(struct tracer *tracer, struct segments *segments, bool wanted, int64_t most_hz,
