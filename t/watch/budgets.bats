@@ -57,6 +57,18 @@ metric() {
 	assert_equal "$(echo kept/*)" "kept/notes.data $(sed -n 's/.*and kept //p' log | tail -1)"
 }
 
+@test "a stall that is over before its session has a sample is counted as such" {
+	fake_perf <<<'[[ $1 == record ]] && while [[ -e hold ]]; do sleep 0.05; done'
+	watch --cold --perf ./perf --threshold 100ms --duration 100ms --count 1 --metrics m.prom
+	touch hold
+	starve 300
+	eventually grep -q '^poor_perf_starved_seconds_total.* [0.]*[1-9]' m.prom
+	eventually grep -qx "poor_perf_starved{cpu=\"$CPU\"} 0" m.prom
+	rm hold
+	finish
+	assert_equal "$(metric unsampled_stalls_total)" 1
+}
+
 @test "--exec gets the verdict as JSON, at normal priority, after the session is written" {
 	cat >'on stall' <<-'END'
 		#!/bin/sh

@@ -407,7 +407,7 @@ static void start_recording(struct sessions *sessions, struct open_session *sess
 
 	if (CPU_COUNT(&settings->sampled)) {
 		job->session.event = text_duplicate(text_of(settings->sampling.event));
-		job->session.frequency_hz = settings->sampling.frequency_hz;
+		job->session.frequency_hz = sampling_rate_hz(&settings->sampling);
 	}
 	job->streamed = settings_stream_trace(settings);
 	job->unsampled = !CPU_EQUAL(&settings->sampled, &settings->traced);

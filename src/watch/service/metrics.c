@@ -142,6 +142,8 @@ static void print_metrics(FILE *out, const struct metrics *metrics)
 			session_kind_name(kind), metrics->sessions[kind]);
 	print_single(out, "unprofiled_stalls_total", "counter", "Stalls beyond a budget.",
 		     metrics->unprofiled_stalls);
+	print_single(out, "unsampled_stalls_total", "counter",
+		     "Stalls with a session and no sample.", metrics->unsampled_stalls);
 	print_single(out, "failures_total", "counter",
 		     "Failures to record, convert, write or --exec.", metrics->failures);
 	print_single(out, "lost_samples_total", "counter", "Samples that perf lost.",

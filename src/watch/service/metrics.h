@@ -23,6 +23,7 @@ struct metrics {
 	_Atomic int64_t refused_lines;
 	_Atomic int64_t sessions[SESSION_KIND_COUNT];
 	_Atomic int64_t unprofiled_stalls;
+	_Atomic int64_t unsampled_stalls;
 	_Atomic int64_t failures;
 	_Atomic int64_t lost_samples;
 	_Atomic bool trace_shed;

@@ -23,7 +23,7 @@ static int64_t silence_ns(const struct job *job)
 {
 	const struct session *session = &job->session;
 
-	if (job->unsampled || !session_samples_by_timer(session) ||
+	if (job->unsampled || session->frequency_hz <= 0 || !session_samples_by_timer(session) ||
 	    !text_is(text_of(session->recorder), "history"))
 		return NEVER_NS;
 	return MAX(SILENT_PERIODS * SECOND_NS / session->frequency_hz, SHORTEST_SILENCE_NS);

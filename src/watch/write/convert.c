@@ -46,6 +46,8 @@ struct job_path convert_gather(const struct settings *settings, const struct job
 				 .cpus = job->session.cpus,
 				 .from_ns = job->from_ns,
 				 .until_ns = job->until_ns,
+				 .is_whole_recording =
+					 text_is(text_of(job->session.recorder), "cold"),
 				 .drops_data_mappings =
 					 settings->sampling.call_graph != CALL_GRAPH_DWARF };
 	struct error error;

@@ -71,6 +71,8 @@ void handoff_note_stalls(struct outcome *outcome, const struct session *session)
 
 		*noted =
 			(struct outcome_stall){ incident->stall, .cause = incident->verdict.cause };
+		noted->unsampled = session->kind != SESSION_UNPROFILED && !incident->stall.source &&
+				   noted->cause != CAUSE_SELF && incident->verdict.samples <= 0;
 		for (enum share_kind kind = 0; kind < SHARE_KIND_COUNT; kind++)
 			noted->share_ns[kind] = incident_share_ns(incident, kind);
 		if (!incident->share_count && noted->cause != CAUSE_SELF)

@@ -19,6 +19,7 @@ enum patience {
 struct outcome_stall {
 	struct stall stall;
 	enum cause cause;
+	bool unsampled; /* a heartbeat's stall that has a session, and no sample in it */
 	int64_t share_ns[SHARE_KIND_COUNT];
 };
 

@@ -32,6 +32,7 @@ void stall_counts_add_time(struct metrics *metrics, const struct job *job,
 		if (!is_counted(&noted->stall))
 			continue;
 		metrics->unprofiled_stalls += job->refusal != NULL;
+		metrics->unsampled_stalls += noted->unsampled;
 		if (noted->stall.cpu < 0)
 			continue;
 		of_cpu = metrics_of_cpu(metrics, noted->stall.cpu);
