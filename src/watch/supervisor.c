@@ -153,8 +153,7 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 	enter_phase(loop->link, PHASE_WATCHING);
 	say_what_is_watched(loop);
 	systemd_tell(&loop->systemd, "READY=1");
-	if (settings->ready_fd)
-		file_write_all(settings->ready_fd, TEXT("\n"));
+	async_io_say_ready();
 	return 0;
 }
 

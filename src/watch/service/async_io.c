@@ -8,6 +8,7 @@
 #include <syslog.h>
 #include <unistd.h>
 
+#include "sys/files.h"
 #include "sys/local_socket.h"
 #include "sys/thread.h"
 #include "ui/log.h"
@@ -16,7 +17,7 @@
 #define STOP_TIMEOUT_NS (3 * SECOND_NS)
 
 /* A log line's kind is its level. */
-enum { PRINT_LATENESS = 16, WRITE_METRICS, DISCARD, CLOSE };
+enum { PRINT_LATENESS = 16, SAY_READY, WRITE_METRICS, DISCARD, CLOSE };
 
 enum { RECEIVE_END, SEND_END };
 
@@ -106,7 +107,9 @@ static void serve_log(const struct request *request)
 			 "%d lines were dropped: standard error was blocked", dropped);
 		write_line(LOG_LEVEL_WARNING, notice);
 	}
-	if (request->kind != PRINT_LATENESS)
+	if (request->kind == SAY_READY)
+		file_write_all(io.settings->ready_fd, TEXT("\n"));
+	else if (request->kind != PRINT_LATENESS)
 		write_line((enum log_level)request->kind, request->text);
 	for (size_t i = 0; request->kind == PRINT_LATENESS && i < io.metrics->heartbeat_count; i++)
 		histogram_print(&io.metrics->cpus[i].lateness, io.metrics->cpus[i].cpu);
@@ -193,6 +196,12 @@ void async_io_log_to(int fd)
 void async_io_print_lateness(void)
 {
 	send_request(&io.log, PRINT_LATENESS, TEXT(""));
+}
+
+void async_io_say_ready(void)
+{
+	if (io.settings->ready_fd)
+		send_request(&io.log, SAY_READY, TEXT(""));
 }
 
 void async_io_write_metrics(void)

@@ -18,6 +18,9 @@ void async_io_stop(void);
 int async_io_log_fd(void);
 void async_io_log_to(int fd);
 
+/* Writes to the settings' ready_fd, after the lines that have been logged. */
+void async_io_say_ready(void);
+
 void async_io_print_lateness(void);
 void async_io_write_metrics(void);
 
