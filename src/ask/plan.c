@@ -157,8 +157,9 @@ static int choose_hardware(struct plan *plan, const struct part *part, struct er
 	int found;
 
 	pmu_list_cores(&pmus);
-	found = pmus.count > 1 ? choose_hybrid_counters(plan, part, &pmus, error) :
-				 choose_counter(plan, part, NULL, error);
+	plan->is_hybrid = pmus.count > 1;
+	found = plan->is_hybrid ? choose_hybrid_counters(plan, part, &pmus, error) :
+				  choose_counter(plan, part, NULL, error);
 	args_free(&pmus);
 	return found;
 }
@@ -389,6 +390,10 @@ struct record_spec plan_record_spec(const struct plan *plan, const char *data_pa
 		spec.ring_bytes = record_spec_fit_ring(
 			spec.call_graph == CALL_GRAPH_DWARF ? DWARF_RING_BYTES : RING_BYTES,
 			LEAST_RING_BYTES, ALL_RINGS_BYTES);
+
+	/* An old perf records execs and mappings only on the CPUs of its first event. */
+	if (plan->is_hybrid)
+		record_spec_add_event(&spec, "dummy", NULL);
 	for (const struct part *part = request->question->parts; part->title; part++) {
 		const struct args *events = &plan->events[index_of(plan, part)];
 

@@ -30,6 +30,7 @@ struct plan {
 	struct scope scope; /* what perf records, which can be more than was asked about */
 	struct args events[QUESTION_PARTS_MAX]; /* none for a part that is left out */
 	bool kernel_denied;			/* so only user mode is recorded */
+	bool is_hybrid;				/* each hardware event is for one kind of core */
 	struct probe probe;
 	struct buffer omissions; /* what is left out and why, in a sentence */
 };

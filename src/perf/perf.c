@@ -37,7 +37,7 @@ static const struct {
 	{ "is not installed", "this perf is only a wrapper; " INSTALL_PERF },
 	{ "event syntax error", "`perf list` shows this machine's events" },
 	{ "is not supported", "`perf list` shows this machine's events" },
-	{ "support sampling", "this CPU's counters have no interrupt; use --event cpu-clock" },
+	{ "support sampling", "these counters have no interrupt; only cpu-clock can be sampled" },
 	{ "branch stack", "this CPU has no LBR; use --call-graph=fp or dwarf" },
 	{ "perf_event_mlock_kb", "raise kernel.perf_event_mlock_kb, or grant CAP_IPC_LOCK" },
 	{ "No space left", "free some space, or set TMPDIR" },

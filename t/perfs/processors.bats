@@ -13,10 +13,11 @@ setup() {
 	ln -s /sys/devices/system sys/devices/system
 
 	# The generic events would reach this machine's counters. Here a PMU has them by an alias.
+	# The dummy event needs its PMU named, since all of ours have the software PMU's number.
 	fake_perf <<-'EOF'
 		words=("${@//L1-dcache-load-misses/generic_l1}")
 		words=("${words[@]//LLC-load-misses/generic_llc}")
-		exec perf "${words[@]}"
+		exec perf "${words[@]/#dummy/software/config=9/}"
 	EOF
 }
 
@@ -36,10 +37,10 @@ processor() {
 	perf stat -e "$2" true 2>/dev/null || skip "this perf has no $2 for $1"
 }
 
-# events QUESTION: sets $output to the events that would be recorded.
+# events QUESTION: sets $output to the events that would be sampled.
 events() {
 	run -0 --separate-stderr poor-perf ask "$1" --perf ./perf --dry-run
-	output=$(grep -oP ' -e \K\S+' <<<"$output" | xargs)
+	output=$(grep -oP ' -e \K\S+' <<<"$output" | grep -vx dummy | xargs)
 }
 
 @test "a core's PMU is recognised by any name, and an uncore's is not taken for one" {
@@ -99,6 +100,12 @@ events() {
 	assert_regex "$stderr" 'Level 2 misses: no counter on armv8_cortex_a55'
 	events memory-stalls
 	assert_output --regexp '^armv8_cortex_a78/stall_backend_mem/ armv8_cortex_a78/(cpu_)?cycles/$'
+
+	# The exec is on a CPU that the first of those events does not cover.
+	ln -s /sys/bus/event_source/devices/software sys/bus/event_source/devices
+	run -0 --separate-stderr poor-perf ask cache-misses --perf ./perf -- \
+		taskset -c 1 "$HELPERS/known" spin 50
+	assert_output --regexp 'Level 1 misses.*spin_in_user_code.*Level 2 misses.*spin_in_user_code'
 }
 
 @test "Gracemont has counters of its own for stalls" {
