@@ -141,21 +141,13 @@ static void note_readiness(struct perf_session *perf, struct wakeups *wakeups)
 	}
 }
 
-static bool is_asleep(pid_t pid)
-{
-	char status[512] = "";
-
-	file_peek(status, sizeof(status), "/proc/%d/status", (int)pid);
-	return !strstr(status, "State:\tR") && !strstr(status, "State:\tD");
-}
-
 /* perf stat prints its last, partial interval only if the SIGINT finds it in poll(). */
 static void interrupt_when_disabled(struct perf_session *perf, struct wakeups *wakeups)
 {
 	int64_t now_ns = clock_now_ns();
 
 	if (now_ns < perf->deadline_ns &&
-	    !(has_taken_commands(perf, wakeups) && is_asleep(perf->child.pid))) {
+	    !(has_taken_commands(perf, wakeups) && child_is_asleep(&perf->child))) {
 		wakeups_at(wakeups, now_ns + MILLISECOND_NS);
 		return;
 	}

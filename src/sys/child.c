@@ -277,6 +277,14 @@ bool child_wait(struct child *child, int64_t deadline_ns)
 	return !child->running;
 }
 
+bool child_is_asleep(const struct child *child)
+{
+	char status[512] = "";
+
+	file_peek(status, sizeof(status), "/proc/%d/status", (int)child->pid);
+	return !strstr(status, "State:\tR") && !strstr(status, "State:\tD");
+}
+
 void child_signal(const struct child *child, int number)
 {
 	if (child->running)

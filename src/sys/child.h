@@ -71,6 +71,9 @@ bool child_poll(struct child *child);
 /* Waits for the end, or until deadline_ns. True if it has ended. */
 bool child_wait(struct child *child, int64_t deadline_ns);
 
+/* False while it wants a CPU, or waits for a disk. */
+bool child_is_asleep(const struct child *child);
+
 void child_signal(const struct child *child, int number);
 
 /* Marks the child as hung, and kills it with its process group. */

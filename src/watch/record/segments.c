@@ -122,20 +122,12 @@ static void follow_cuts(struct segments *segments)
 	}
 }
 
-/* Until perf first sleeps, it is still copying /proc to the start of the file. */
-static bool is_asleep(pid_t pid)
-{
-	char status[256];
-
-	return text_contains(file_peek(status, sizeof(status), "/proc/%d/status", (int)pid),
-			     "State:\tS");
-}
-
 /* A cut costs as much as /proc is large, so the more that holds, the longer a file may grow. */
 static void limit_size(struct segments *segments, int64_t now_ns, struct wakeups *wakeups)
 {
+	/* Until perf first sleeps, it is still copying /proc to the start of the file. */
 	bool measurable = segments->first_bytes || !segments->copies_proc ||
-			  is_asleep(segments->perf.child.pid);
+			  child_is_asleep(&segments->perf.child);
 	struct stat status;
 
 	segments->measure_ns = now_ns + MEASURE_INTERVAL_NS;
