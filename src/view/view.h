@@ -52,5 +52,17 @@ int view_read_sessions(struct view_context *context,
 /* Appends where the samples come from, and how many were lost: "web1, 2026-03-02 08:15:40". */
 void view_describe_origin(const struct view_context *context, struct buffer *out);
 
+#define VIEW_EXPORT_MOST_MIB 512
+
+/* An export keeps all its samples until the end. Fails if they have come to take too much. */
+static inline int view_check_export(size_t bytes, struct error *error)
+{
+	if (bytes >> 20 < VIEW_EXPORT_MOST_MIB)
+		return 0;
+	return error_set(error, "an export holds at most %d MiB of samples and stacks; %s",
+			 VIEW_EXPORT_MOST_MIB,
+			 "choose fewer with --session, --since or --cpu, or use report folded");
+}
+
 /* The value of --limit, or SIZE_MAX if string is NULL. */
 int view_parse_limit(const char *string, size_t *limit, struct error *error);

@@ -125,3 +125,11 @@ wide_stacks() {
 	assert_output --partial 'a page holds at most 20000 sessions or stalls; choose fewer'
 	poor-perf report html --session 20001 profile | grep -q '"number":20001,'
 }
+
+@test "an export that outgrows its limit is refused, without reading on" {
+	for view in speedscope pprof; do
+		run -1 poor-perf report "$view" -o export <(seq -f 'app;f%04000.0f 1' inf)
+		assert_output --partial 'an export holds at most 512 MiB of samples and stacks; choose fewer'
+		assert [ ! -e export ]
+	done
+}

@@ -150,7 +150,11 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 
 	ranking_add(&pprof->samples, buffer_text(&pprof->key),
 		    (struct totals){ sample_count(sample), weight });
-	return 0;
+	return view_check_export(hashmap_bytes(&pprof->strings) + hashmap_bytes(&pprof->mappings) +
+					 hashmap_bytes(&pprof->functions) +
+					 hashmap_bytes(&pprof->locations) +
+					 hashmap_bytes(&pprof->samples),
+				 error);
 }
 
 static void put_type(struct pprof *pprof, unsigned field, const char *name, const char *unit,

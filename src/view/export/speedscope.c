@@ -14,6 +14,12 @@ static const struct poptOption options[] = { WEIGHT_OPTION(&by_weight), POPT_TAB
 
 #ifdef HAVE_JANSSON
 
+/* About what Jansson takes for each. */
+#define PROFILE_BYTES 1300
+#define FRAME_BYTES 500
+#define STACK_BYTES 200
+#define SAMPLE_BYTES 56
+
 struct track_key {
 	int session, cpu, tid;
 };
@@ -32,6 +38,7 @@ struct speedscope {
 	struct hashmap stacks; /* from a node to its JSON, which all its samples share */
 	struct hashmap labels; /* and from a label to its number as JSON, which all stacks share */
 	json_t *profiles;
+	size_t json_bytes;
 };
 
 static json_t *track_name(const struct sample *sample, struct track_key key)
@@ -60,6 +67,7 @@ static struct track *track_of(struct speedscope *export, const struct sample *sa
 
 	if (track->profile)
 		return track;
+	export->json_bytes += PROFILE_BYTES;
 	track->stacks = json_array();
 	track->weights = json_array();
 	track->profile =
@@ -88,8 +96,10 @@ static json_t *stack_of(struct speedscope *export, uint32_t node)
 {
 	json_t **stack = hashmap_entry(&export->stacks, HASHMAP_KEY(node));
 
-	if (!*stack)
-		append_frames(export, *stack = json_array(), node);
+	if (*stack)
+		return *stack;
+	append_frames(export, *stack = json_array(), node);
+	export->json_bytes += STACK_BYTES + json_array_size(*stack) * sizeof(json_t *);
 	return *stack;
 }
 
@@ -112,8 +122,13 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 		   json_array_append_new(track->weights, json_integer((json_int_t)amount)) < 0) {
 		memory_exhausted();
 	}
+	if (node != track->last_node)
+		export->json_bytes += SAMPLE_BYTES;
 	track->last_node = node;
-	return 0;
+	return view_check_export(export->json_bytes + export->tree.labels.count * FRAME_BYTES +
+					 hashmap_bytes(&export->tree.labels) +
+					 hashmap_bytes(&export->tree.nodes),
+				 error);
 }
 
 static json_t *frames_of(const struct calltree *tree)
