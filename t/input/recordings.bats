@@ -89,10 +89,17 @@ words() { perl -e 'print pack "Q<*", @ARGV' "$@"; }
 lost_samples() { words $((40 << 48 | ${3:-0} << 32 | 13)) "$1" 0 "$2" 0; }
 lost() { words $((48 << 48 | 2)) 0 "$1" 0 "$2" 0; }
 
+lost_in() { poor-perf convert 2>/dev/null | sed -n '$s/.*: lost: samples=//p'; }
+
+# Options for a plain recording, and for a compressed one if this perf can make it.
+packings() {
+	echo --no-buildid
+	if perf record -h 2>&1 | grep -q -- --compression-level; then echo -z; fi
+}
+
 @test "samples that the hardware lost are told, and perf's summary is not counted twice" {
 	need_perf
 	local data=$FIXTURES/script/lost-samples.data
-	lost_in() { poor-perf convert 2>/dev/null | sed -n '$s/.*: lost: samples=//p'; }
 	run poor-perf report sessions "$data"
 	assert_line --regexp 'session 1 lost 30 samples'
 	assert_line --regexp ' 10 .* lost samples$'
@@ -105,18 +112,19 @@ lost() { words $((48 << 48 | 2)) 0 "$1" 0 "$2" 0; }
 @test "a real ring's losses are counted once, with those at the very end" {
 	need_perf
 	# shellcheck disable=SC2016 # perf is that shell's parent
-	record -m 1 -e cpu-clock -- sh -c 'for _ in 1 2; do kill -STOP $PPID; "$0" 0.2; kill -CONT $PPID; done' \
+	record -m 1 -g -e cpu-clock -- sh -c 'for _ in 1 2; do kill -STOP $PPID; "$0" 0.2; kill -CONT $PPID; done' \
 		"$HELPERS/maze" 2>/dev/null
 	expected=$(perf script -D 2>/dev/null | awk -F: '
 		/PERF_RECORD_LOST:/ { ring += $NF }
 		/PERF_RECORD_LOST_SAMPLES:/ { summary += $NF }
 		END { print (ring > summary ? ring : summary) }')
 	assert [ "$expected" -gt 0 ]
-	assert_equal "$(poor-perf report sessions --json perf.data | jq '.sessions[0].lost_samples')" "$expected"
+	assert_equal "$(lost_in <perf.data)" "$expected"
 }
 
 @test "a perf.data in the file format that is cut off is refused, wherever the cut is" {
-	for packing in --no-buildid -z; do
+	need_perf
+	for packing in $(packings); do
 		record "$packing" -g -e cpu-clock -- "$HELPERS/maze" 0.1
 		size=$(stat -c %s perf.data)
 		for bytes in $((size - 1)) $((size - 200)) $((size / 2)) 50; do
@@ -128,11 +136,11 @@ lost() { words $((48 << 48 | 2)) 0 "$1" 0 "$2" 0; }
 
 @test "a perf.data in the pipe format that is cut off is read as far as it goes, and says so" {
 	need_perf
-	for packing in --no-buildid -z; do
+	for packing in $(packings); do
 		perf record -q --no-bpf-event "$packing" -m 4 -F 2000 -e cpu-clock -o - -- "$HELPERS/maze" 0.5 >whole
 		run poor-perf report sessions --strict <whole
 		assert_success
-		refute_output --partial cut
+		refute_output --regexp 'cut (off|short)'
 		head -c -1 whole >part
 		run -0 poor-perf report sessions <part
 		assert_line 'poor-perf: standard input: the perf.data is cut off; what came before was read'
@@ -152,10 +160,13 @@ lost() { words $((48 << 48 | 2)) 0 "$1" 0 "$2" 0; }
 
 @test "a session of two events names the event in each row, and no view adds them up" {
 	need_perf
+	start "$HELPERS/maze" 20
 	poor-perf --mode oneshot --cpu all --duration 0.3 --event cpu-clock,task-clock --output profile
 	first=$(grep -c ';cpu-clock[^;]*;[0-9]*;-$' profile)
 	assert [ "$first" -gt 0 ]
 	grep -q ';task-clock[^;]*;[0-9]*;-$' profile
-	assert_equal "$(poor-perf report top --json --event cpu-clock profile | jq .samples)" "$first"
-	assert_equal "$(poor-perf report sessions --json --event cpu-clock profile | jq '.sessions[0].samples')" "$first"
+	run poor-perf report top --event cpu-clock profile
+	assert_equal "$(awk '/^[0-9]/ { sum += $1 } END { print sum }' <<<"$output")" "$first"
+	run poor-perf report sessions --event cpu-clock profile
+	assert_line --regexp "oneshot .* - +$first  "
 }
