@@ -83,6 +83,7 @@ setup() {
 }
 
 # on_machine FILE=CONTENTS... -- COMMAND...: with only those among the kernel's lists of CPUs.
+# It replaces the shell, so it is for run and start.
 on_machine() {
 	mkdir -p cpu
 	cp /sys/devices/system/cpu/{online,present} cpu
@@ -90,7 +91,7 @@ on_machine() {
 		echo "${1#*=}" >"cpu/${1%%=*}"
 		shift
 	done
-	unshare --mount sh -c 'mount --bind cpu /sys/devices/system/cpu && exec "$@"' - "${@:2}"
+	exec unshare --mount sh -c 'mount --bind cpu /sys/devices/system/cpu && exec "$@"' - "${@:2}"
 }
 
 @test "beside a nohz_full CPU the sampler waits, and has a period unless its event forbids that" {
@@ -106,6 +107,27 @@ on_machine() {
 	done
 	run -0 on_machine 'nohz_full=(null)' isolated= -- poor-perf --dry-run --cold
 	assert_line --index 0 --partial ' -F 997 '
+}
+
+@test "beside an isolated CPU events are disabled by name, or all at once if perf has other names" {
+	need_perf
+	[[ $(perf version) != *' 5.1'[01].* ]] || skip "needs perf 5.12"
+	fake_perf <<<'[[ $* != */samples.data* ]] || exec 2> >(tee said >&2)'
+	watch_beside() {
+		watch_with on_machine nohz_full=1000 -- poor-perf --perf ./perf --output profile.txt \
+			--control control --duration 100ms "$@"
+		request
+	}
+	watch_beside
+	eventually grep -q 'Event cpu-clock disabled' said
+	stop
+	assert grep -q 'recorder=armed' profile.txt
+	assert grep -q '^[0-9]*;0;' profile.txt
+
+	watch_beside --event cpu-clock,task-clock
+	disabled_again() { sed '1,/Events enabled/d' said | grep -q 'Events disabled'; }
+	eventually disabled_again
+	stop
 }
 
 @test "check says what lets normal tasks in, by the kernel's version where debugfs does not say" {
