@@ -21,6 +21,13 @@ is_realtime() {
 	[[ $(uname -v) == *PREEMPT_RT* ]]
 }
 
+# On a busy host the watchdog begins before its waiting perf is ready, and the tests need that perf.
+watch_with() {
+	start_watchdog "$@" 2>log
+	logged 'watching cpu'
+	! grep -q 'has not started' log || logged 'the waiting perf is ready'
+}
+
 names_hog() {
 	poor-perf report why "$1" | grep -q hog_spin
 }
