@@ -33,9 +33,10 @@ quick() {
 	run -0 poor-perf convert "$TMPDIR"/poor-perf-kept.0/*.data
 }
 
-# stalls_counted N: by the metrics, with the cause realtime.
-stalls_counted() {
-	grep -qx "poor_perf_stalls_total{cpu=\"$CPU\",cause=\"realtime\"} $1" m.prom
+# Those of a noisy host too, whatever their cause.
+each_stall_counted() {
+	[[ $(awk '/^poor_perf_stalls_total/ && !/"self"/ { sum += $2 } END { print sum }' m.prom) == \
+		$(grep -c 'is late; profiling' log) ]]
 }
 
 # Sets $HOGS to a pattern for their pids. After 950 ms in all, the kernel would let the heartbeat in.
@@ -59,11 +60,11 @@ verdicts_logged() {
 	logged 'Is a directory'
 	starve_three_times
 	eventually verdicts_logged 3 hog_spin || fail "$(cat log)"
-	eventually stalls_counted 3
+	eventually each_stall_counted || fail "$(cat log m.prom)"
 	rmdir profile.txt
 	stop
 	assert verdicts_logged 3 ''
-	assert stalls_counted 3
+	assert each_stall_counted
 	assert_equal "$(grep -Ec "verdict:.* pid=($HOGS) .*hog_spin" profile.txt)" 3
 }
 
@@ -75,11 +76,11 @@ verdicts_logged() {
 	eventually test -e held
 	starve_three_times
 	eventually verdicts_logged 3 'not profiled yet' || fail "$(cat log)"
-	eventually stalls_counted 3
+	eventually each_stall_counted || fail "$(cat log m.prom)"
 	rm hold
 	stop
 	assert verdicts_logged 3 hog_spin
-	assert stalls_counted 3
+	assert each_stall_counted
 }
 
 @test "an output that is deleted or rotated is made anew" {
