@@ -203,7 +203,7 @@ static void parse_metric(struct fields *fields, struct stat_line *parsed)
 static void scale_clock(struct stat_line *parsed)
 {
 	if (parsed->unit.length || !(parsed->value > parsed->running_ns / 1000) ||
-	    !parsed->running_ns ||
+	    parsed->running_ns == 0 ||
 	    !(text_contains(parsed->event, "task-clock") ||
 	      text_contains(parsed->event, "cpu-clock")))
 		return;
