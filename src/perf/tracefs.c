@@ -20,19 +20,22 @@
 /* From linux/mount.h, which older C libraries cannot include beside sys/mount.h. */
 enum { CLOSE_ON_EXEC = 1, CREATE_SUPERBLOCK = 6 };
 
-static char root[PATH_MAX] = USUAL_PATH;
+static const char *root = USUAL_PATH;
 static int detached_fd;
 
 /* Makes path the root, if we can read the tracepoints there. */
 static bool use(const char *path)
 {
+	static char found[PATH_MAX];
 	char events[PATH_MAX + sizeof("/events")];
 
 	snprintf(events, sizeof(events), "%s/events", path);
 	if (faccessat(AT_FDCWD, events, R_OK, AT_EACCESS) < 0)
 		return false;
-	if (path != root)
-		text_copy(text_of(path), root, sizeof(root));
+	if (path != root) {
+		text_copy(text_of(path), found, sizeof(found));
+		root = found;
+	}
 	return true;
 }
 
