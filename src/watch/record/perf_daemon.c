@@ -119,7 +119,10 @@ int perf_daemon_open(struct recorder *recorder, struct error *error)
 	daemon->perf_count = recorder_perfs(recorder);
 	daemon->start_limit_ns = FIRST_START_LIMIT_NS;
 	daemon->open_error = error;
-	daemon->open_until_ns = clock_now_ns() + PERF_TIMEOUT_NS;
+
+	/* A drill must not stage its stall before the recorder that it tests is there. */
+	daemon->open_until_ns =
+		recorder->settings->ready_fd ? NEVER_NS : clock_now_ns() + PERF_TIMEOUT_NS;
 	if (start(recorder, error) == 0)
 		recorder_poll_until(recorder, has_opened);
 	daemon->open_error = NULL;
