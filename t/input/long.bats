@@ -92,16 +92,18 @@ wide_stacks() {
 }
 
 @test "a flame graph leaves out its narrowest frames until it is small, and says so" {
-	awk 'BEGIN {
-		print "app;hot 1000"
-		for (depth = 0; depth < 100; depth++) frames = frames ";step"
-		for (i = 0; i < 9000; i++) print "app;f" i frames, 1
-	}' >stacks
-	poor-perf report flame stacks >graph
-	assert [ "$(stat -c %s graph)" -lt 100000 ]
-	grep -q 'frames under 0.017% are left out' graph
-	grep -A1 '<title>hot$' graph | grep -q '^1000 samples, 10.00%'
-	grep -A1 '<title>app$' graph | grep -q '^10000 samples, 100.00%'
+	for depth in 20 100; do
+		awk -v depth=$depth 'BEGIN {
+			print "app;hot 1000"
+			while (depth--) frames = frames ";step"
+			for (i = 0; i < 9000; i++) print "app;f" i frames, 1
+		}' >stacks
+		poor-perf report flame stacks >graph
+		assert [ "$(stat -c %s graph)" -lt 100000 ]
+		grep -q 'frames under 0.017% are left out' graph
+		grep -A1 '<title>hot$' graph | grep -q '^1000 samples, 10.00%'
+		grep -A1 '<title>app$' graph | grep -q '^10000 samples, 100.00%'
+	done
 }
 
 @test "a session that outgrows its limits is refused, without reading on" {

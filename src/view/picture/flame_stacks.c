@@ -6,6 +6,9 @@
 #define GRAPH_BYTES ((size_t)16 << 20)
 #define FRAME_BYTES 128
 
+/* A tree of up to this much is built once, and its narrow frames are passed over in drawing. */
+#define TREE_BYTES (2 * GRAPH_BYTES)
+
 /* Each is twice as wide as the one before, from SVG_NARROWEST_SHARE to more than half. */
 #define WIDTH_CLASSES 14
 
@@ -73,7 +76,6 @@ struct sweep {
 	struct calltree *tree;
 	double unit_widths[CALLTREE_PARTS]; /* of an amount of 1, as a share of the graph */
 	double narrowest;
-	bool is_final;
 	size_t bytes;			   /* of the frames that are wide enough */
 	size_t class_bytes[WIDTH_CLASSES]; /* the same by their width */
 	struct buffer stack;
@@ -123,7 +125,7 @@ static void close_level(struct sweep *sweep)
 		if (wide)
 			count_frame(sweep, level);
 	}
-	to = !sweep->depth || (wide && (sweep->is_final || sweep->bytes <= GRAPH_BYTES)) ?
+	to = !sweep->depth || (wide && sweep->bytes <= TREE_BYTES) ?
 		     calltree_self(sweep->tree, node_at(sweep, sweep->depth)) :
 		     level[-1].amount;
 	for (size_t part = 0; part < CALLTREE_PARTS; part++)
@@ -215,14 +217,17 @@ int flame_stacks_write(const struct flame_stacks *stacks, struct svg_options opt
 					0.5 / (double)totals[part] :
 					1 / (double)(totals[0] + totals[1] + totals[2]);
 	result = build_tree(&sweep, error);
-	if (!result && sweep.bytes > GRAPH_BYTES) {
-		sweep.narrowest = narrowest_that_fits(&sweep);
-		sweep.is_final = true;
+	options.narrowest = narrowest_that_fits(&sweep);
+	if (!result && sweep.bytes > TREE_BYTES) {
+		sweep.narrowest = options.narrowest;
+		sweep.bytes = 0;
 		calltree_free(&tree);
 		result = build_tree(&sweep, error);
+	}
+	if (options.narrowest > SVG_NARROWEST_SHARE) {
 		buffer_printf(&subtitle, "%s%sframes under %.2g%% are left out",
 			      options.subtitle ?: "", options.subtitle ? "; " : "",
-			      100 * sweep.narrowest);
+			      100 * options.narrowest);
 		options.subtitle = buffer_string(&subtitle);
 	}
 	options.hanging = stacks->reversed;

@@ -95,7 +95,7 @@ static void measure(struct drawing *drawing)
 		const struct call *call = &drawing->calls[i];
 		double change = __builtin_fabs(change_of(drawing, call));
 
-		if (width_of(drawing, call) < SVG_NARROWEST_SHARE) {
+		if (width_of(drawing, call) < drawing->options->narrowest) {
 			i = call->end;
 			continue;
 		}
@@ -305,7 +305,7 @@ static void draw_frames(struct drawing *drawing, FILE *out)
 		double x = next_x[call->depth], width = width_of(drawing, call);
 
 		next_x[call->depth] += width;
-		if (width < SVG_NARROWEST_SHARE) {
+		if (width < drawing->options->narrowest) {
 			i = call->end;
 			continue;
 		}

@@ -20,6 +20,7 @@ struct svg_options {
 	const char *title;
 	const char *subtitle; /* or NULL */
 	const char *unit;     /* of the amounts: "samples", UNIT_NS, or an event's name */
+	double narrowest;     /* the least share that is drawn: SVG_NARROWEST_SHARE or more */
 	bool hanging;	      /* the root is at the top */
 	bool differential;    /* the tree's parts are sides, and not states */
 };
