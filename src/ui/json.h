@@ -18,7 +18,7 @@ int json_require(const char *feature, struct error *error);
  */
 struct json_writer {
 	FILE *out;
-	int digits; /* of a real number; 0 for the usual */
+	size_t digits; /* of a real number; 0 for the usual */
 	bool has_members;
 	bool in_list;
 };
