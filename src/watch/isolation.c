@@ -1,5 +1,7 @@
 #include "watch/isolation.h"
 
+#include <sys/prctl.h>
+
 #include "ui/log.h"
 
 int isolation_fit_heartbeats(cpu_set_t *cpus, struct error *error)
@@ -17,6 +19,18 @@ int isolation_fit_heartbeats(cpu_set_t *cpus, struct error *error)
 		return -1;
 	log_warning("%s", error->message);
 	return 0;
+}
+
+void isolation_keep_off(void)
+{
+	const cpu_set_t isolated = cpus_isolated(), housekeeping = cpus_housekeeping();
+
+	if (!CPU_COUNT(&isolated))
+		return;
+	sched_setaffinity(0, sizeof(housekeeping), &housekeeping);
+
+	/* khugepaged interrupts every CPU for each huge page that it makes of perf's memory. */
+	prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
 }
 
 cpu_set_t isolation_unwatched(const struct settings *settings)

@@ -208,10 +208,8 @@ static int prepare(struct supervisor *supervisor, struct error *error)
 {
 	struct session_loop *loop = &supervisor->loop;
 	const struct settings *settings = loop->settings;
-	const cpu_set_t housekeeping = cpus_housekeeping();
 
-	/* Every thread and child inherits this. Only the heartbeats go elsewhere. */
-	sched_setaffinity(0, sizeof(housekeeping), &housekeeping);
+	isolation_keep_off();
 	systemd_init(&loop->systemd);
 	metrics_init(&loop->metrics, &settings->cpus, &settings->traced);
 	loop->signal_fd = open_signals(error);

@@ -48,13 +48,13 @@ occupy_isolated_cpu() {
 # undisturbed COMMAND...: on a failure, a kernel from 6.5 says who sent the interrupts.
 undisturbed() {
 	local sent=$CALLS/events/csd/csd_queue_cpu
-	eventually is_quiet
 	mkdir $CALLS
 	if [[ -d $sent ]]; then
 		echo 'cpu == 3' >$sent/filter
 		echo 1 >$CALLS/options/stacktrace
 		echo 1 >$sent/enable
 	fi
+	eventually is_quiet
 	count "$@"
 	((OTHERS == 0)) || fail "$(cat $CALLS/trace)"
 	assert [ "$TICKS" -le $((1 + TOOK / $(longest_timer_seconds))) ]
