@@ -38,7 +38,7 @@ survives_hot_plug() {
 
 	set_online 1
 	logged "cpu $CPU is back"
-	grep -q 'cold recorder' log || logged 'the waiting perf is ready again'
+	grep -q 'watching cpu.* cold recorder' log || logged 'the waiting perf is ready again'
 	caught
 }
 
