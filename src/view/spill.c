@@ -179,7 +179,9 @@ int spill_if_due(struct spill *spill, struct hashmap *groups, struct error *erro
 	file = fdopen(unnamed.fd, "w+");
 	if (!file)
 		memory_exhausted();
-	*MEMORY_PUSH(spill->files, spill->count, spill->capacity) = file;
+	spill->files =
+		memory_reserve(spill->files, &spill->capacity, spill->count + 1, sizeof(FILE *));
+	spill->files[spill->count++] = file;
 	if (spill_visit(&(struct spill){ .order = spill->order }, groups, write_entry, file,
 			error) < 0)
 		return -1;

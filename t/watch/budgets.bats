@@ -58,6 +58,7 @@ metric() {
 }
 
 @test "a stall that is over before its session has a sample is counted as such" {
+	# shellcheck disable=SC2016
 	fake_perf <<<'[[ $1 == record ]] && while [[ -e hold ]]; do sleep 0.05; done'
 	watch --cold --perf ./perf --threshold 100ms --duration 100ms --count 1 --metrics m.prom
 	touch hold

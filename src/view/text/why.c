@@ -338,7 +338,8 @@ static bool could_be_shown(struct listing *listing, struct rank rank)
 	ids = ranking_sort(&listing->longest, ranking_by_key, NULL);
 	for (size_t i = 0; i < listing->limit; i++)
 		hashmap_add(&kept, hashmap_key(&listing->longest, ids[i]));
-	memcpy(&listing->cutoff, hashmap_key(&kept, listing->limit - 1).bytes, sizeof(rank));
+	memcpy(&listing->cutoff, hashmap_key(&listing->longest, ids[listing->limit - 1]).bytes,
+	       sizeof(rank));
 	hashmap_free(&listing->longest);
 	listing->longest = kept;
 	free(ids);
