@@ -211,7 +211,10 @@ static int check_process(struct child *process, const char *name, struct error *
 	return child_result(process, name, error) ?: error_set(error, "%s has ended", name);
 }
 
-/* The reader of the trace must see perf's first file, which alone has a header as yet. */
+/*
+ * The reader of the trace must see perf's first file, which alone has a header as yet.
+ * A perf that is slow to start has none so far, and the loop passes it on later.
+ */
 int miss_intake_begin(struct miss_intake *intake, struct error *error)
 {
 	intake->began_ns = clock_now_ns();
@@ -221,6 +224,8 @@ int miss_intake_begin(struct miss_intake *intake, struct error *error)
 			return error_set(error,
 					 "--thread: cannot read the trace while perf writes it");
 		collect_delays(intake);
+		if (!intake->threads.shared->path[0])
+			break;
 		clock_sleep_until(clock_now_ns() + THREAD_WATCH_POLL_NS / 10);
 	}
 	return 0;

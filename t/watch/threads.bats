@@ -112,6 +112,18 @@ spend_quota() {
 	spend_quota -e
 }
 
+@test "a thread is watched once a perf that was slow to start is ready" {
+	# shellcheck disable=SC2016
+	fake_perf <<<'[[ $* == *trace.data* ]] && until [[ -e go ]]; do sleep 0.1; done'
+	watch_threads --perf ./perf --thread servo --threshold 10ms
+	assert grep -q 'no thread is watched' log
+	touch go
+	logged 'the waiting perf is ready'
+	miss poller -u 30000 -g 500
+	stop
+	assert_root realtime
+}
+
 @test "a miss of seconds is one stall, with all its length" {
 	watch_threads --thread servo --threshold 10ms
 	miss poller -u 1600000
