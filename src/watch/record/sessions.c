@@ -61,39 +61,15 @@ static int prepare_counters(struct session_counters *counters, const struct sett
 					error);
 }
 
-static int prepare_tracing(struct tracing *tracing, const struct settings *settings,
-			   struct error *error)
-{
-	const struct tracing_plan plan = {
-		settings_trace_stacks(settings) ? TRACING_STACKS :
-		settings->history_ns		? TRACING_THREADS :
-						  TRACING_HEARTBEATS,
-		settings->threads,
-		.stacks_at_ticks = !CPU_EQUAL(&settings->sampled, &settings->traced),
-		.stacks_at_timerfds = settings->priority,
-	};
-
-	return tracing_prepare(tracing, settings->sampling.perf, &plan, error);
-}
-
 int sessions_describe(const struct settings *settings, struct error *error)
 {
-	static struct tracing tracing;
-	struct recorder recorder = { recorder_kind_for(settings), .settings = settings };
 	const struct job job = { .session.cpus = settings->traced };
 	struct session_counters counters = { 0 };
 	struct perf_plan plan;
 
 	if (prepare_counters(&counters, settings, error) < 0)
 		return -1;
-	if (settings->trace && prepare_tracing(&tracing, settings, error) == 0)
-		recorder.tracing = &tracing;
-	for (enum job_perf perf = 0; perf < recorder_perfs(&recorder); perf++) {
-		const struct job_path path = job_data_path(&job, perf, 0);
-
-		plan = recorder_plan(&recorder, perf, &settings->traced, path.string);
-		perf_plan_print(&plan);
-	}
+	recorder_set_describe(settings, &job);
 	if (settings_want_counters(settings)) {
 		plan = plan_counters(&counters, &job);
 		perf_plan_print(&plan);
@@ -102,69 +78,20 @@ int sessions_describe(const struct settings *settings, struct error *error)
 	return 0;
 }
 
-/* With the trace if it can, and otherwise without. Sets no_trace if that is why. */
-static int open_recorder(struct recorder *recorder, struct error *no_trace, struct error *error)
-{
-	if (recorder->kind->open(recorder, error) == 0)
-		return 0;
-	if (!recorder->tracing || error->usage)
-		return -1;
-	*no_trace = *error;
-	recorder->tracing = NULL;
-	return recorder->kind->open(recorder, error);
-}
-
-static int open_recorders(struct sessions *sessions, struct error *error)
-{
-	const struct settings *settings = sessions->settings;
-	const struct recorder_kind *kind = recorder_kind_for(settings);
-	const char *needs_trace = settings->expected ? "expect" :
-				  settings->threads  ? "thread" :
-				  settings->priority ? "priority" :
-						       NULL;
-	struct error refusal = { 0 }, no_trace = { 0 };
-
-	if (settings->trace && prepare_tracing(&sessions->tracing, settings, &no_trace) == 0)
-		sessions->cold.tracing = &sessions->tracing;
-	if (kind != &recorder_cold) {
-		sessions->waiting = sessions->cold;
-		sessions->waiting.kind = kind;
-		if (open_recorder(&sessions->waiting, &no_trace, &refusal) == 0)
-			sessions->cold.tracing = sessions->waiting.tracing;
-		else
-			sessions->waiting.kind = NULL;
-	}
-	if (!sessions->waiting.kind && kind != &recorder_cold && (refusal.usage || needs_trace)) {
-		*error = refusal;
-		return -1;
-	}
-	if (!sessions->waiting.kind && open_recorder(&sessions->cold, &no_trace, error) < 0)
-		return error_prefix(error, "cannot profile cpu %s",
-				    cpus_format(&settings->cpus).string);
-	if (needs_trace && !sessions_have_trace(sessions))
-		return error_set(error, "--%s needs the trace: %s", needs_trace, no_trace.message);
-	if (!sessions->waiting.kind && kind != &recorder_cold)
-		log_warning("falling back from --%s to starting perf at each trigger: %s",
-			    kind->name, refusal.message);
-	if (settings->trace && !sessions_have_trace(sessions))
-		log_warning("stalls will be judged from samples alone, without a trace: %s",
-			    no_trace.message);
-	return 0;
-}
-
 bool sessions_have_trace(const struct sessions *sessions)
 {
-	return sessions->cold.tracing;
+	return sessions->recorders.cold.tracing;
 }
 
 bool sessions_have_history(const struct sessions *sessions)
 {
-	return sessions->waiting.kind == &recorder_history && sessions->waiting.tracing;
+	return sessions->recorders.waiting.kind == &recorder_history &&
+	       sessions->recorders.waiting.tracing;
 }
 
 const char *sessions_flush_trace(struct sessions *sessions, int64_t *from_ns)
 {
-	return perf_daemon_flush_trace(sessions->waiting.daemon, from_ns);
+	return perf_daemon_flush_trace(sessions->recorders.waiting.daemon, from_ns);
 }
 
 int sessions_open(struct sessions *sessions, const struct settings *settings,
@@ -172,15 +99,15 @@ int sessions_open(struct sessions *sessions, const struct settings *settings,
 {
 	*sessions = (struct sessions){
 		.settings = settings,
-		.cold = { &recorder_cold, settings, placement, &sessions->workspace,
-			  .metrics = metrics },
+		.recorders.cold = { &recorder_cold, settings, placement, &sessions->workspace,
+				    .metrics = metrics },
 		.stopped_ns = NEVER_NS,
 	};
 	if (workspace_create(&sessions->workspace, error) < 0)
 		return -1;
 
 	/* A oneshot finds out in a moment anyway. */
-	if (!settings->oneshot && open_recorders(sessions, error) < 0)
+	if (!settings->oneshot && recorder_set_open(&sessions->recorders, error) < 0)
 		return -1;
 	return prepare_counters(&sessions->counters, settings, error);
 }
@@ -202,15 +129,15 @@ void sessions_close(struct sessions *sessions)
 {
 	while (sessions->open)
 		job_free(remove_session(&sessions->open));
-	if (sessions->waiting.kind)
-		sessions->waiting.kind->close(&sessions->waiting);
+	if (sessions->recorders.waiting.kind)
+		sessions->recorders.waiting.kind->close(&sessions->recorders.waiting);
 	args_free(&sessions->counters.events);
 	workspace_remove(&sessions->workspace);
 }
 
 const char *sessions_recorder_name(const struct sessions *sessions)
 {
-	return (sessions->waiting.kind ?: &recorder_cold)->name;
+	return (sessions->recorders.waiting.kind ?: &recorder_cold)->name;
 }
 
 void sessions_count(const struct sessions *sessions, struct backlog *backlog)
@@ -384,17 +311,17 @@ bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall)
 
 void sessions_alert(struct sessions *sessions)
 {
-	if (sessions->waiting.kind && sessions->waiting.kind->alert)
-		sessions->waiting.kind->alert(&sessions->waiting);
+	if (sessions->recorders.waiting.kind && sessions->recorders.waiting.kind->alert)
+		sessions->recorders.waiting.kind->alert(&sessions->recorders.waiting);
 }
 
 void sessions_place(struct sessions *sessions, bool restart)
 {
-	recorder_cold.place(&sessions->cold, restart);
-	if (sessions->waiting.kind)
-		sessions->waiting.kind->place(&sessions->waiting, restart);
+	recorder_cold.place(&sessions->recorders.cold, restart);
+	if (sessions->recorders.waiting.kind)
+		sessions->recorders.waiting.kind->place(&sessions->recorders.waiting, restart);
 	for (const struct open_session *each = sessions->open; each; each = each->next)
-		recorder_place_perf(&sessions->cold, &each->counters, ROLE_TRACKER);
+		recorder_place_perf(&sessions->recorders.cold, &each->counters, ROLE_TRACKER);
 }
 
 /* While the waiting perf is down, a cold one is better than none. */
@@ -413,16 +340,16 @@ static void start_recording(struct sessions *sessions, struct open_session *sess
 	job->unsampled = !CPU_EQUAL(&settings->sampled, &settings->traced);
 	job->session.has_stacks = settings->sampling.call_graph != CALL_GRAPH_NONE;
 	job->session.has_trace = sessions_have_trace(sessions);
-	if ((!sessions->waiting.kind ||
-	     recorder_begin(&sessions->waiting, recording, &error) < 0) &&
-	    recorder_begin(&sessions->cold, recording, &error) < 0) {
+	if ((!sessions->recorders.waiting.kind ||
+	     recorder_begin(&sessions->recorders.waiting, recording, &error) < 0) &&
+	    recorder_begin(&sessions->recorders.cold, recording, &error) < 0) {
 		job_fail(job, &error);
 		recording->state = RECORDING_OVER;
 		return;
 	}
 	job->session.recorder = text_duplicate(text_of(recording->recorder->kind->name));
 	if (settings_want_counters(settings) &&
-	    recorder_start_perf(&sessions->cold, &session->counters,
+	    recorder_start_perf(&sessions->recorders.cold, &session->counters,
 				plan_counters(&sessions->counters, job), ROLE_TRACKER, &error) < 0)
 		log_warning("%s", error.message);
 }
@@ -501,12 +428,12 @@ struct job *sessions_poll(struct sessions *sessions, struct wakeups *wakeups)
 
 	for (struct open_session *each = sessions->open; each; each = each->next)
 		plan_session(sessions, each, wakeups);
-	recorder_cold.poll(&sessions->cold, wakeups);
-	if (sessions->waiting.kind) {
-		if (sessions->waiting.has_failed)
+	recorder_cold.poll(&sessions->recorders.cold, wakeups);
+	if (sessions->recorders.waiting.kind) {
+		if (sessions->recorders.waiting.has_failed)
 			restore_workspace(sessions);
-		sessions->waiting.has_failed = false;
-		sessions->waiting.kind->poll(&sessions->waiting, wakeups);
+		sessions->recorders.waiting.has_failed = false;
+		sessions->recorders.waiting.kind->poll(&sessions->recorders.waiting, wakeups);
 	}
 	for (struct open_session **link = &sessions->open; *link;) {
 		if (!is_complete(sessions, *link, wakeups)) {

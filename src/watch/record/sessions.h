@@ -6,15 +6,13 @@
 
 #include "stat/session_counters.h"
 #include "watch/record/admission.h"
-#include "watch/record/recorder.h"
+#include "watch/record/recorder_set.h"
 
 struct sessions {
 	const struct settings *settings;
 	struct workspace workspace;
-	struct recorder cold;
-	struct recorder waiting; /* armed or history; without a kind if there is neither */
+	struct recorder_set recorders;
 	struct session_counters counters;
-	struct tracing tracing;
 	struct open_session *open;
 	int64_t stopped_ns; /* no recording goes on beyond this */
 	int64_t last_end_ns;
