@@ -15,19 +15,31 @@ anonymous_kib() {
 	for pid; do cat "/proc/$pid/status"; done | awk '/RssAnon/ { sum += $2 } END { print sum + 0 }'
 }
 
-# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES", between sessions, so with no stall.
-usage() {
-	exec 8>>"$LOCK"
-	flock 8
-	until (($(begun) == $(count 'wrote a session'))); do sleep 0.1; done
-	sleep 0.3
-	# shellcheck disable=SC2046
-	echo "$(anonymous_kib "$WATCHDOG") $(anonymous_kib $(pgrep -P "$WATCHDOG"))" \
-		"$(find "/proc/$WATCHDOG/fd" -mindepth 1 | wc -l) $(du -sk "$TMPDIR" | cut -f1)"
+count() { grep -c -- "$1" "${2:-log}" || true; }
+unwritten_requests() { echo $(($(count 'on request') - $(count 'by control fifo' profile.txt))); }
+unwritten_stalls() {
+	local written
+	written=$(poor-perf report sessions --json profile.txt 2>/dev/null | jq '[.sessions[].incidents[]] | length')
+	echo $(($(count 'is late; profiling') - written))
 }
 
-count() { grep -c -- "$1" "${2:-log}" || true; }
-begun() { echo $(($(count 'on request') + $(count 'woke up by watchdog' profile.txt))); }
+# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES", between sessions. A busy host can start one
+# at any time, so a reading counts only if none was open before it and the log is still the same.
+usage() {
+	local log reading
+	exec 8>>"$LOCK"
+	flock 8
+	for _ in {1..100}; do
+		log=$(wc -c <log)
+		(($(unwritten_requests) + $(unwritten_stalls) == 0)) || log=
+		sleep 0.3
+		# shellcheck disable=SC2046
+		reading="$(anonymous_kib "$WATCHDOG") $(anonymous_kib $(pgrep -P "$WATCHDOG"))"
+		reading+=" $(find "/proc/$WATCHDOG/fd" -mindepth 1 | wc -l) $(du -sk "$TMPDIR" | cut -f1)"
+		[[ $log != "$(wc -c <log)" ]] || break
+	done
+	echo "$reading"
+}
 
 await_session() {
 	while read -r -t 60 line <&4; do
@@ -57,8 +69,8 @@ soak() {
 
 	poor-perf report sessions --json --strict profile.txt >sessions.json
 	heading "$1: $(jq '.sessions | length' sessions.json) sessions, $(count 'woke up by watchdog' profile.txt) of them for a stall"
-	figure 'requests that were begun and not written' $(($(count 'on request') - $(count 'by control fifo' profile.txt))) '== 0'
-	figure 'stalls that were begun and not written' $(($(count 'is late; profiling') - $(jq '[.sessions[].incidents[]] | length' sessions.json))) '== 0'
+	figure 'requests that were begun and not written' "$(unwritten_requests)" '== 0'
+	figure 'stalls that were begun and not written' "$(unwritten_stalls)" '== 0'
 	figure 'sessions that are empty, failed or cut short' \
 		"$(jq '[.sessions[] | select(.samples == 0 or .failure or .cut_short)] | length' sessions.json)" '== 0'
 	figure 'samples of a process without a name' "$(count '^[0-9]*;[0-9]*;[0-9]*;:[0-9]' profile.txt)" '' "of $(count '^[0-9]' profile.txt)"
