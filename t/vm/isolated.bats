@@ -56,7 +56,7 @@ undisturbed() {
 	fi
 	eventually is_quiet
 	count "$@"
-	((OTHERS == 0)) || fail "$(cat $CALLS/trace)"
+	((OTHERS == 0)) || fail "$(cat $CALLS/trace /proc/uptime && dmesg | tail)"
 	assert [ "$TICKS" -le $((1 + TOOK / $(longest_timer_seconds))) ]
 }
 

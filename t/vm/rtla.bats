@@ -88,7 +88,7 @@ compare() {
 
 	is_realtime || skip "not a PREEMPT_RT kernel"
 	need_cpus
-	watch --history 1s -g --threshold ${THRESHOLD_MS}ms --duration 0
+	watch --history 1s -g --threshold ${THRESHOLD_MS}ms --duration 0 "${HEARTBEAT[@]}"
 	for ((ROUND = 1; ROUND <= ROUNDS; ROUND++)); do
 		round "$ROUND" "${@:3}"
 	done
@@ -130,8 +130,9 @@ compare() {
 }
 
 @test "beside rtla, a task at nice -20" {
-	# The scheduler delays each tool's thread at different times, and in 250 ms perhaps only one.
-	PROBE=("${NORMAL_PROBE[@]}") NICE=-20 HOG_MS=1000
+	# A normal task waits the longer the more it has run, so both probes must wake equally often.
+	# Even so they are delayed at different times, and in 250 ms perhaps only one is.
+	PROBE=("${NORMAL_PROBE[@]}") HEARTBEAT=(--period 1ms) NICE=-20 HOG_MS=1000
 	compare rtla_blames_hogs 'blames("task") and .culprit.nice == -20' one_hog -p other
 }
 
