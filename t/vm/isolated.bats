@@ -34,8 +34,9 @@ longest_timer_seconds() {
 	awk '/max_delta_ns/ { ns = $2 } END { print int(ns / 1e9) }' /proc/timer_list
 }
 
+# Before 6.5, the kernel collects a CPU's page counts for some seconds after they have changed.
 is_quiet() {
-	count sleep 1 3>/dev/null
+	count sleep 3 3>/dev/null
 	((TICKS + OTHERS == 0))
 }
 
