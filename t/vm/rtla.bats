@@ -22,6 +22,14 @@ one_hog() {
 	hog "$1.a" "${HOG_MS:-250}" "${@:2}"
 }
 
+# A normal task waits for as long as it ran, times the ratio of the weights. At nice 0 that is
+# about the threshold, so that either probe may stay below it.
+heavy_hog() {
+	ps -eLo tid=,comm= | awk -v probes="^(timerlatu?|heartbeat)/$CPU\$" '$2 ~ probes { print $1 }' |
+		xargs renice --priority 15 --pid >/dev/null
+	one_hog "$@"
+}
+
 # The second wakes while the first runs, and waits behind it at the same priority.
 two_hogs() {
 	local now_ns
@@ -88,7 +96,7 @@ compare() {
 
 	is_realtime || skip "not a PREEMPT_RT kernel"
 	need_cpus
-	watch --history 1s -g --threshold ${THRESHOLD_MS}ms --duration 0 "${HEARTBEAT[@]}"
+	watch --history 1s -g --threshold ${THRESHOLD_MS}ms --duration 0
 	for ((ROUND = 1; ROUND <= ROUNDS; ROUND++)); do
 		round "$ROUND" "${@:3}"
 	done
@@ -130,10 +138,8 @@ compare() {
 }
 
 @test "beside rtla, a task at nice -20" {
-	# A normal task waits the longer the more it has run, so both probes must wake equally often.
-	# Even so they are delayed at different times, and in 250 ms perhaps only one is.
-	PROBE=("${NORMAL_PROBE[@]}") HEARTBEAT=(--period 1ms) NICE=-20 HOG_MS=1000
-	compare rtla_blames_hogs 'blames("task") and .culprit.nice == -20' one_hog -p other
+	PROBE=("${NORMAL_PROBE[@]}") NICE=-20 HOG_MS=1000
+	compare rtla_blames_hogs 'blames("task") and .culprit.nice == -20' heavy_hog -p other
 }
 
 @test "beside rtla, a timer storm" {
