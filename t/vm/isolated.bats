@@ -34,15 +34,17 @@ longest_timer_seconds() {
 	awk '/max_delta_ns/ { ns = $2 } END { print int(ns / 1e9) }' /proc/timer_list
 }
 
-# Before 6.5, the kernel collects a CPU's page counts for some seconds after they have changed.
 is_quiet() {
-	count sleep 3 3>/dev/null
+	count sleep 1 3>/dev/null
 	((TICKS + OTHERS == 0))
 }
 
-# An idle CPU has no tick in any case.
+# An idle CPU has no tick in any case. The loop's start leaves pages on the CPU's own lists, for
+# which khugepaged would interrupt it at some later time; a compaction drains them now.
 occupy_isolated_cpu() {
 	start taskset -c 3 sh -c 'while :; do :; done'
+	eventually is_quiet
+	echo 1 >/proc/sys/vm/compact_memory
 	eventually is_quiet
 }
 
