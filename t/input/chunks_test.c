@@ -43,6 +43,24 @@ static void damaged_text_gives_the_same_result_from_any_chunks(void **state)
 	}
 }
 
+/* The long comment makes the read buffer move, so ASan sees any use of the earlier frame. */
+static void a_stray_frame_does_not_look_at_a_record_that_has_ended(void **state)
+{
+	struct buffer text = { 0 };
+	struct feed_output output;
+
+	(void)state;
+	buffer_printf(&text,
+		      "app 7 1.000000: 1 cycles:\n\t10 work (/bin/app)\n\n"
+		      "app 7 1.000001: PERF_RECORD_EXIT(7:7):(1:1)\n#%*s.\n\t20 main (/bin/app)\n",
+		      (int)(4 * LINES_CHUNK_BYTES), "");
+	output = feed_to_rows(FEED_SCRIPT, (struct feed){ .rest = buffer_text(&text) });
+	assert_int_equal(output.writer.rows, 1);
+	assert_int_equal(output.rejected, 1);
+	free(output.rows);
+	buffer_free(&text);
+}
+
 /* Tries chunks as small as one byte, which split every magic number, character and header. */
 static void assert_decodes(struct text encoded, struct text plain)
 {
@@ -99,6 +117,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(damaged_text_gives_the_same_result_from_any_chunks),
+		cmocka_unit_test(a_stray_frame_does_not_look_at_a_record_that_has_ended),
 		cmocka_unit_test(utf16_is_decoded_and_a_lone_surrogate_replaced),
 		cmocka_unit_test(cr_ends_a_line_only_in_input_without_newlines),
 		cmocka_unit_test(every_gzip_member_is_decoded),

@@ -251,8 +251,11 @@ static int reject_joined_line(struct parser *parser, struct text line, struct er
 ALWAYS_INLINE int read_frame(struct parser *parser, struct text line, struct error *error)
 {
 	struct frame *frame = &parser->frames[parser->depth];
-	unsigned flags = script_line_frame(line, parser->depth ? frame[-1].path : TEXT(""), frame);
 	const char *problem = NULL;
+
+	/* The texts of a record that has ended are not kept when the read buffer refills. */
+	bool follows = parser->kind != NO_RECORD && parser->depth;
+	unsigned flags = script_line_frame(line, follows ? frame[-1].path : TEXT(""), frame);
 
 	if (!(flags & (FRAME_HAS_FILE | FRAME_IS_PADDED)) && !(flags && parser->seen_time))
 		return 0;
