@@ -12,7 +12,7 @@ WARM_UP=$((EACH / 2 + 1))
 STALL_EVERY=50
 
 anonymous_kib() {
-	for pid; do cat "/proc/$pid/status"; done | awk '/RssAnon/ { sum += $2 } END { print sum + 0 }'
+	for pid; do cat "/proc/$pid/status" 2>/dev/null || true; done | awk '/RssAnon/ { sum += $2 } END { print sum + 0 }'
 }
 
 count() { grep -c -- "$1" "${2:-log}" || true; }
