@@ -70,7 +70,7 @@ int perf_start(struct child *child, const struct args *args, const struct child_
 	char tracefs[sizeof("TRACEFS_PATH=") + PATH_MAX];
 	const char *const environment[] = {
 		"LC_ALL=C",
-		"PERF_CONFIG=/dev/null",
+		complete.environment ? complete.environment[0] : "PERF_CONFIG=/dev/null",
 		"PERF_CONFIG_NOSYSTEM=1",
 		"PERF_CONFIG_NOGLOBAL=1",
 		"PERF_PAGER=cat",

@@ -36,7 +36,10 @@ static inline int64_t record_limit_bytes(const struct record_options *options, b
 /* Starts a command line with "PERF SUBCOMMAND". perf is the value of --perf, or NULL. */
 void perf_args(struct args *args, const char *perf, const char *subcommand);
 
-/* As child_start(), with args as argv and perf's own environment. plan may be NULL. */
+/*
+ * As child_start(), with args as argv and perf's own environment. plan may be NULL; of an
+ * environment it may have only PERF_CONFIG.
+ */
 int perf_start(struct child *child, const struct args *args, const struct child_plan *plan,
 	       struct error *error);
 

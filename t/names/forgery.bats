@@ -48,6 +48,14 @@ assert_exact() {
 	refute grep -qE '"(comm|name|pathname)": "\[?(forged|f)\]?"' top.json
 }
 
+# perf 7 prints no frame for a dwarf sample in a file that it lacks, as it does most of these.
+dwarf_keeps_unknown_code() {
+	cp plain gone
+	perf record -q --no-bpf-event -B -N --call-graph=dwarf,512 -o gone.data -e cpu-clock -- ./gone 25
+	rm gone
+	[[ $(perf script -i gone.data) == *"($PWD/gone"* ]]
+}
+
 setup() {
 	common_setup
 	need_perf
@@ -57,6 +65,7 @@ setup() {
 
 @test "through perf record, with and without stacks, and with the names in tracepoints' payloads" {
 	for stacks in -g --call-graph=dwarf,512 --timestamp; do
+		[[ $stacks != *dwarf* ]] || dwarf_keeps_unknown_code || continue
 		perf record -q --no-bpf-event -B -N "$stacks" -o perf.data -e cpu-clock/period=500000/ \
 			-e sched:sched_process_exec -e task:task_rename -e sched:sched_switch \
 			-e sched:sched_process_exit -- bash all

@@ -22,8 +22,11 @@ attach_and_spin() {
 	wait "$PID"
 }
 
+# Without ids in its mappings, which perf 7 would put there unasked.
 record() {
-	perf record -q --no-bpf-event -e cpu-clock -o perf.data "$@"
+	local plain=()
+	[[ $(perf record -h 2>&1) != *--buildid-mmap* ]] || plain=(--no-buildid-mmap)
+	perf record -q --no-bpf-event "${plain[@]}" -e cpu-clock -o perf.data "$@"
 }
 
 @test "a hog whose file was upgraded is named from the old one, though it exits at once" {
@@ -185,6 +188,13 @@ kernel_names() {
 		open("other.data", "wb").write(open("perf.data", "rb").read().replace(id, id[::-1]))
 	END
 	assert_equal "$(kernel_names other.data)" 0
+
+	id=$(perf buildid-list -i other.data | awk '/kernel.kallsyms/ { print $1 }')
+	mkdir -p ~/.debug/.build-id/"${id:0:2}/${id:2}"
+	sed -E 's/ ([tT]) ([a-z])/ \1 other_\2/' /proc/kallsyms >~/.debug/.build-id/"${id:0:2}/${id:2}"/kallsyms
+	run -0 poor-perf report top --by function other.data
+	assert_line --regexp ' other_[a-z].*<kernelmain>'
+	refute_line --regexp ' dd +[a-np-z].*<kernelmain>'
 }
 
 @test "a recording that is kept is as perf wrote it" {

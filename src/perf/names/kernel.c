@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include "profile/frame.h"
 #include "sys/files.h"
@@ -65,6 +66,24 @@ static bool is_running_kernel(const struct recording_facts *facts)
 		stat(path, &image) == 0 && recording_time_ns(facts, image.st_ctim) < 0);
 }
 
+/* Left to find them itself, perf 7 takes the running kernel's. */
+static char *find_symbols_option(const struct build_id *id)
+{
+	static const char *const files[][2] = { { "elf", "--vmlinux" },
+						{ "kallsyms", "--kallsyms" } };
+	char *option = NULL;
+
+	for (size_t i = 0; !option && i < COUNT_OF(files); i++) {
+		char *path = memory_format("%s/.debug/.build-id/%.2s/%s/%s", getenv("HOME") ?: "",
+					   id->string, id->string + 2, files[i][0]);
+
+		if (access(path, R_OK) == 0)
+			option = memory_format("%s=%s", files[i][1], path);
+		free(path);
+	}
+	return option;
+}
+
 void kernel_check_begin(struct kernel_check *check)
 {
 	const struct build_id running = running_id(TEXT(""));
@@ -76,7 +95,10 @@ void kernel_check_begin(struct kernel_check *check)
 			    mapping->id :
 			    recording_listed_id(check->facts, TEXT(KERNEL_MAPPING));
 	check->from_cache = check->id.string[0] && !build_id_equal(&check->id, &running);
-	check->trusted = check->id.string[0] || is_running_kernel(check->facts);
+	if (check->from_cache)
+		check->symbols_option = find_symbols_option(&check->id);
+	check->trusted = check->from_cache ? check->symbols_option != NULL :
+					     check->id.string[0] || is_running_kernel(check->facts);
 	if (check->trusted && !check->from_cache)
 		check->id = running;
 }
@@ -189,5 +211,6 @@ void kernel_check_frame(struct kernel_check *check, struct frame *frame)
 void kernel_check_free(struct kernel_check *check)
 {
 	buffer_free(&check->loaded);
+	free(check->symbols_option);
 	free(check->parts);
 }

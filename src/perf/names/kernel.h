@@ -13,7 +13,8 @@ struct kernel_check {
 	const struct recording_facts *facts;
 	struct symbols *symbols;
 
-	bool from_cache; /* it has an id that is not the running kernel's */
+	bool from_cache;      /* it has an id that is not the running kernel's */
+	char *symbols_option; /* that gives perf script such a kernel's symbols; or NULL */
 	bool trusted;
 	struct build_id id;
 	struct buffer loaded; /* /proc/modules */

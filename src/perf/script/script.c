@@ -8,6 +8,7 @@
 #include "perf/data/ending.h"
 #include "perf/perf.h"
 #include "perf/script/text.h"
+#include "sys/files.h"
 #include "sys/priority.h"
 #include "ui/log.h"
 
@@ -16,12 +17,17 @@
 #define SILENCE_LIMIT_INLINED_NS (10 * MINUTE_NS)
 #define EXIT_LIMIT_NS (10 * SECOND_NS)
 #define PIPE_BYTES (1 << 20)
+
+/* perf 7 asks libdw first, and then shows no inlined frame. Older ones ignore this. */
+#define INLINED_CONFIG "[addr2line]\nstyle = addr2line\n"
+
 #define FIELDS "+pid,+period,+ip,+sym,+dso"
 
 struct script {
 	struct child perf;
 	int64_t silence_limit_ns;
 	struct names names;
+	struct unnamed_file config; /* only for inlined frames */
 };
 
 /* cache is a build-id cache to use in place of the user's, or "". */
@@ -89,13 +95,18 @@ static void stay_in_place(const void *context)
 static int run(struct script *script, const struct script_plan *plan, bool chooses_fields,
 	       struct session *session, const struct sink *sink, struct error *error)
 {
-	const struct child_plan child_plan = { .out.kind = CHILD_PIPE,
+	char config[sizeof("PERF_CONFIG=") + sizeof(script->config.path)];
+	const char *const environment[] = { config, NULL };
+	const struct child_plan child_plan = { .environment = plan->inlined ? environment : NULL,
+					       .out.kind = CHILD_PIPE,
 					       .before_exec = stay_in_place };
 	struct args args = { 0 };
 	struct lines lines;
 	int result;
 
+	snprintf(config, sizeof(config), "PERF_CONFIG=%s", script->config.path);
 	build_args(plan, script->names.cache.path, chooses_fields, &args);
+	args_add(&args, script->names.kernel.symbols_option);
 	result = perf_start(&script->perf, &args, &child_plan, error);
 	args_free(&args);
 	if (result < 0)
@@ -146,6 +157,15 @@ static int note_cut_off(const struct script_plan *plan, struct session *session,
 	return 0;
 }
 
+static int write_config(struct unnamed_file *config, struct error *error)
+{
+	if (unnamed_file_create(config, NULL, error) < 0)
+		return -1;
+	if (file_write_all(config->fd, TEXT(INLINED_CONFIG)) < 0)
+		return unnamed_file_failure(NULL, error);
+	return 0;
+}
+
 int script_read(const struct script_plan *plan, struct session *session, const struct sink *sink,
 		struct error *error)
 {
@@ -167,6 +187,8 @@ int script_read(const struct script_plan *plan, struct session *session, const s
 	}
 	if (result >= 0 && script.names.facts.cut_off)
 		result = note_cut_off(plan, session, error);
+	if (result >= 0 && plan->inlined)
+		result = write_config(&script.config, error);
 	if (result >= 0)
 		result = run_with_fields(&script, &complete, session, &naming, error);
 
@@ -177,5 +199,6 @@ int script_read(const struct script_plan *plan, struct session *session, const s
 			    plan->name ?: plan->data_path, script.names.why_no_copy.message);
 	stack_check_finish(&script.names.stacks, &session->stack_faults);
 	names_close(&script.names);
+	unnamed_file_close(&script.config);
 	return result;
 }
