@@ -17,6 +17,12 @@ int workspace_create(struct workspace *workspace, struct error *error);
 /* Removes it with all that it holds. Does nothing to a zeroed one. */
 void workspace_remove(struct workspace *workspace);
 
+/* Its path; or, while there is none, a path under which no file can be made. */
+static inline const char *workspace_directory(const struct workspace *workspace)
+{
+	return workspace->path[0] ? workspace->path : "/dev/null";
+}
+
 /* Whether someone else has removed it. */
 bool workspace_is_gone(const struct workspace *workspace);
 

@@ -57,6 +57,7 @@ soak() {
 	export TMPDIR=$PWD/tmp
 	watch --cpu all --threshold 400ms --duration 20ms --max-sessions 0 --max-size 0 \
 		--metrics metrics.prom "${@:2}"
+	trap 'kill "$WATCHDOG" 2>/dev/null || true' EXIT
 	exec 4< <(tail -f --pid "$WATCHDOG" log)
 	for ((session = 1; session <= EACH; session++)); do
 		[[ $1 != cold ]] || ((session % STALL_EVERY != 2)) || flock "$LOCK" "$HELPERS/hog" -c $CPU -t 900 >/dev/null

@@ -286,6 +286,22 @@ kill_watchdog() {
 	done
 }
 
+@test "while TMPDIR itself is gone no file is written elsewhere, and sessions go on when it is back" {
+	# shellcheck disable=SC2016
+	fake_perf <<<'echo "$*" >>commands'
+	for recorder in --duration=100ms --history=1s; do
+		quick --perf ./perf "$recorder"
+		rm -r "${TMPDIR:?}"
+		kill -USR1 "$WATCHDOG"
+		eventually grep -q ': failed: ' profile.txt
+		logged 'cannot make a temporary directory in'
+		mkdir "$TMPDIR"
+		assert_still_watching
+		refute grep -E -- '-o /[^/]*$|-o /[^/]* ' commands
+		rm profile.txt
+	done
+}
+
 @test "with no descriptors left a stall is held, and written when there are some" {
 	quick
 	prlimit --pid "$WATCHDOG" --nofile=3:

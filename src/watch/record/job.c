@@ -16,7 +16,8 @@ struct job *job_new(const struct workspace *workspace, enum session_kind kind)
 	session_init_here(&job->session, kind);
 	job->from_ns = job->session.clock_ns;
 	job->until_ns = NEVER_NS;
-	snprintf(job->prefix, sizeof(job->prefix), "%s/%u.", workspace->path, ++serial);
+	snprintf(job->prefix, sizeof(job->prefix), "%s/%u.", workspace_directory(workspace),
+		 ++serial);
 	return job;
 }
 

@@ -36,8 +36,8 @@ static int start_perf(struct recorder *recorder, enum job_perf perf, const cpu_s
 	struct perf_plan plan;
 
 	perf_session_release(&segments->perf);
-	snprintf(segments->path, sizeof(segments->path), "%s/%s", recorder->workspace->path,
-		 perfs[perf].file);
+	snprintf(segments->path, sizeof(segments->path), "%s/%s",
+		 workspace_directory(recorder->workspace), perfs[perf].file);
 	plan = recorder_plan(recorder, perf, cpus, segments->path);
 	segments->copies_proc = !plan.record.names_last;
 	if (CPU_COUNT(&spared))
