@@ -3,10 +3,11 @@
 AM_CPPFLAGS = -include config.h -iquote $(srcdir)/src -DPKGDATADIR='"$(pkgdatadir)"' \
 	-DSYSCONFDIR='"$(sysconfdir)"' \
 	$(ELFUTILS_CFLAGS) $(JANSSON_CFLAGS) $(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(ZSTD_CFLAGS) \
-	$(XXHASH_CFLAGS)
+	$(XXHASH_CFLAGS) $(NCURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes \
 	-Wmissing-prototypes $(WERROR_CFLAGS)
-LDADD = libpoorperf.a $(ELFUTILS_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS)
+LDADD = libpoorperf.a $(ELFUTILS_LIBS) $(JANSSON_LIBS) $(ZLIB_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) \
+	$(NCURSES_LIBS)
 
 # All but the command layer is a library, which the unit tests link too.
 bin_PROGRAMS = poor-perf
@@ -21,6 +22,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 
 include share/module.am
 include src/cli/module.am
+include src/top/module.am
 include src/selftest/module.am
 include src/watch/module.am
 include src/run/module.am

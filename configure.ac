@@ -73,6 +73,7 @@ OPTIONAL_LIBRARY([zlib], [ZLIB], [zlib], [gzip input and pprof output])
 OPTIONAL_LIBRARY([lzma], [LZMA], [liblzma], [the symbols in MiniDebugInfo])
 OPTIONAL_LIBRARY([zstd], [ZSTD], [libzstd], [checked names in recordings of perf record -z])
 OPTIONAL_LIBRARY([xxhash], [XXHASH], [libxxhash], [the faster hash function])
+OPTIONAL_LIBRARY([ncurses], [NCURSES], [ncursesw], [the screen of poor-perf top])
 OPTIONAL_LIBRARY([cmocka], [CMOCKA], [cmocka], [the unit tests])
 
 AS_IF([test "$with_elfutils" = yes], [AC_SEARCH_LIBS([dlopen], [dl])])
@@ -100,4 +101,4 @@ INSTALL_DIRECTORY([zshcompletiondir], [${datadir}/zsh/site-functions], [zsh comp
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
-AC_MSG_NOTICE([elfutils $with_elfutils, libiberty $with_libiberty, jansson $with_jansson, zlib $with_zlib, lzma $with_lzma, zstd $with_zstd, xxhash $with_xxhash])
+AC_MSG_NOTICE([elfutils $with_elfutils, libiberty $with_libiberty, jansson $with_jansson, zlib $with_zlib, lzma $with_lzma, zstd $with_zstd, xxhash $with_xxhash, ncurses $with_ncurses])

@@ -19,6 +19,7 @@ BuildRequires:  pkgconfig(libelf)
 BuildRequires:  pkgconfig(liblzma)
 BuildRequires:  pkgconfig(libxxhash)
 BuildRequires:  pkgconfig(libzstd)
+BuildRequires:  pkgconfig(ncursesw)
 BuildRequires:  pkgconfig(popt)
 BuildRequires:  pkgconfig(zlib)
 BuildRequires:  systemd-rpm-macros

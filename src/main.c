@@ -19,6 +19,8 @@
 #define UNLESS_MINIMAL(function) function
 #endif
 
+static command_function command_help;
+
 static const struct command {
 	const char *name;
 	command_function *run;
@@ -28,9 +30,12 @@ static const struct command {
 	{ "check", command_check, "what works on this machine, and how to fix what does not" },
 	{ "convert", command_convert, "perf.data or perf script text to the profile format" },
 	{ "report", command_report, "tables, verdicts, flame graphs and exports of a profile" },
+	{ "top", UNLESS_MINIMAL(command_top), "a live view of the functions that are on the CPU" },
 	{ "run", UNLESS_MINIMAL(command_run), "where a command's time goes, on and off the CPU" },
 	{ "stat", UNLESS_MINIMAL(command_stat), "counters and derived figures, at intervals" },
 	{ "ask", UNLESS_MINIMAL(command_ask), "an everyday perf question, answered by code path" },
+	{ "list", UNLESS_MINIMAL(command_list), "the events and tracepoints that work here" },
+	{ "help", command_help, "the options of a command or a view" },
 };
 
 void commands_print(void)
@@ -40,12 +45,23 @@ void commands_print(void)
 		printf("  %-9s %s\n", commands[i].name, commands[i].summary);
 }
 
+static int refuse_command(const char *typed, struct error *error)
+{
+	struct nearest nearest = { .typed = text_of(typed) };
+
+	for (size_t i = 0; i < COUNT_OF(commands); i++)
+		nearest_consider(&nearest, "", text_of(commands[i].name));
+	report_consider_views(&nearest, "report ");
+	error_usage(error, "there is no command '%s'; see " PACKAGE_NAME " --help", typed);
+	return nearest_advise(&nearest, error);
+}
+
 static int dispatch(int argc, const char **argv, struct error *error)
 {
-	static char name[32] = PACKAGE_NAME;
+	static char name[32];
 
 	if (argc < 2 || argv[1][0] == '-') {
-		argv[0] = name;
+		argv[0] = PACKAGE_NAME;
 		return command_watch(argc, argv, error);
 	}
 	for (size_t i = 0; i < COUNT_OF(commands); i++) {
@@ -58,7 +74,19 @@ static int dispatch(int argc, const char **argv, struct error *error)
 		argv[1] = name;
 		return commands[i].run(argc - 1, argv + 1, error);
 	}
-	return error_usage(error, "there is no command '%s'; see " PACKAGE_NAME " --help", argv[1]);
+	return refuse_command(argv[1], error);
+}
+
+/* "help report top" is "report top --help". */
+static int command_help(int argc, const char **argv, struct error *error)
+{
+	const char *words[5] = { PACKAGE_NAME };
+	int count = 1;
+
+	for (; count < argc && count < 3 && argv[count][0] != '-'; count++)
+		words[count] = argv[count];
+	words[count] = "--help";
+	return dispatch(count + 1, words, error);
 }
 
 /* Whatever started us may have closed a standard stream, or left children unwaitable. */

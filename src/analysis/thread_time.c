@@ -161,6 +161,9 @@ static int add_wait(struct thread_time *thread_time, struct account *account, st
 	row->time_ns = account->accounted_ns;
 	row->weight = (uint64_t)(end_ns - row->time_ns);
 	account->accounted_ns = end_ns;
+	row->thread = text_of(account->thread.name);
+	if (thread_time->output.wait)
+		thread_time->output.wait(thread_time->output.state, row);
 	if ((int64_t)row->weight >= thread_time->rules.min_wait_ns)
 		return emit_row(thread_time, account, row, error);
 
@@ -357,6 +360,7 @@ void thread_time_init(struct thread_time *thread_time, const struct session *ses
 	waits_init(&thread_time->waits, session, WALL_CLOCK_EVENT, &after_waits);
 	thread_time->waits.begin_ns = rules->begin_ns;
 	thread_time->waits.end_ns = rules->end_ns;
+	thread_time->waits.has_wakings = rules->has_wakings;
 }
 
 void thread_time_add_existing(struct thread_time *thread_time, const struct existing_thread *thread)

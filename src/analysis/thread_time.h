@@ -17,6 +17,7 @@ struct thread_time_rules {
 	int64_t period_ns;
 	int64_t min_wait_ns;
 	bool user_only;	      /* the clock was not sampled in the kernel */
+	bool has_wakings;     /* as in struct waits */
 	bool keeps_fork_rows; /* the tracepoint was also asked for as an event */
 };
 
@@ -34,6 +35,9 @@ struct thread_time_output {
 	int (*message)(void *state, const struct message_form *form, const void *object,
 		       struct error *error);
 	void *state;
+
+	/* Each wait, however short, before any row of it; or NULL. */
+	void (*wait)(void *state, const struct sample *wait);
 };
 
 struct thread_time {

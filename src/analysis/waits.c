@@ -58,8 +58,7 @@ static void copy_sample(struct waiter *waiter, const struct sample *sample)
 	waiter->sample.detail = TEXT("");
 }
 
-static int end_wait(const struct waits *waits, struct waiter *waiter, int64_t end_ns,
-		    struct error *error)
+static int end_wait(struct waits *waits, struct waiter *waiter, int64_t end_ns, struct error *error)
 {
 	struct sample wait = waiter->sample;
 
@@ -80,11 +79,14 @@ static int end_wait(const struct waits *waits, struct waiter *waiter, int64_t en
 		wait.depth = 1;
 		wait.has_stack = true;
 	}
+	wait.waker = waits->has_wakings && end_ns < waits->end_ns ?
+			     wakers_find(&waits->wakers, &wait) :
+			     NULL;
 	return waits->next.sample(waits->next.state, &wait, error);
 }
 
 /* The thread is on a CPU, though no switch-in was recorded. */
-static int seen_running(const struct waits *waits, struct waiter *waiter, int64_t time_ns,
+static int seen_running(struct waits *waits, struct waiter *waiter, int64_t time_ns,
 			struct error *error)
 {
 	/* An assumed wait never happened, and is dropped. Otherwise the switch-in was lost. */
@@ -100,6 +102,10 @@ static int on_sample(void *state, const struct sample *sample, struct error *err
 		return -1;
 	if (text_starts_with(sample->event, WAITS_SWITCH_EVENT)) {
 		copy_sample(waiter, sample);
+		return 0;
+	}
+	if (waits->has_wakings && text_starts_with(sample->event, WAKING_EVENT)) {
+		wakers_add(&waits->wakers, sample);
 		return 0;
 	}
 	return waits->next.sample ? waits->next.sample(waits->next.state, sample, error) : 0;
@@ -129,6 +135,8 @@ static int on_task(void *state, const struct task_event *event, struct error *er
 			return -1;
 		if (event->kind == TASK_SWITCH_BLOCKED || event->kind == TASK_SWITCH_PREEMPTED)
 			begin_wait(waiter, event);
+		if (event->kind == TASK_EXIT && waits->has_wakings)
+			wakers_add_exit(&waits->wakers, event, event->name);
 	}
 	return waits->next.task ? waits->next.task(waits->next.state, event, error) : 0;
 }
@@ -163,4 +171,5 @@ void waits_free(struct waits *waits)
 		buffer_free(&waiter->strings);
 	}
 	hashmap_free(&waits->threads);
+	wakers_free(&waits->wakers);
 }

@@ -4,8 +4,7 @@
  */
 #pragma once
 
-#include "profile/sample.h"
-#include "sys/hashmap.h"
+#include "analysis/wakers.h"
 
 /* Our name for context-switches, to tell it from the same event given with --event. */
 #define WAITS_SWITCH_EVENT "leaving_cpu"
@@ -22,7 +21,9 @@ struct waits {
 	const char *event; /* the event name that waits are given */
 	int64_t begin_ns;  /* waiting before this is left out */
 	int64_t end_ns;	   /* and so is waiting after this */
+	bool has_wakings; /* the recording has WAKING_EVENT for us, and so waits get their wakers */
 	struct hashmap threads;
+	struct wakers wakers;
 };
 
 /* next receives each wait when it ends, and all other samples and task events unchanged. */

@@ -104,7 +104,8 @@ static int read_samples(struct ask *ask, struct error *error)
 	struct waits waits;
 	int result;
 
-	waits_init(&waits, &ask->session, "off-cpu", &sink);
+	waits_init(&waits, &ask->session, OFF_CPU_EVENT, &sink);
+	waits.has_wakings = ask->plan.has_wakings;
 	waits.end_ns = ask->measure.start_ns + ask->measure.elapsed_ns;
 	if (plan_has_source(&ask->plan, FROM_SWITCHES))
 		sink = waits_sink(&waits);
@@ -322,7 +323,6 @@ int ask_answer(const struct request *request, struct error *error)
 	struct ask ask = { .request = request,
 			   .measure.scope = &ask.plan.scope,
 			   .own.options = &request->options };
-	bool profile_is_output = request->output && !strcmp(request->output, "-");
 	int result;
 
 	prctl(PR_GET_NAME, ask.own_name);
@@ -335,7 +335,7 @@ int ask_answer(const struct request *request, struct error *error)
 	plan_free(&ask.plan);
 	if (result == 0 && !request->dry_run)
 		answer_print(&ask.answer, (size_t)request->limit,
-			     profile_is_output ? stderr : stdout);
+			     request->to_stderr ? stderr : stdout);
 	answer_free(&ask.answer);
 	return measure_finish(&ask.measure, result, error);
 }

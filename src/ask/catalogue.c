@@ -7,6 +7,7 @@
 #include "ask/plan.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
+#include "ui/nearest.h"
 #include "ui/table.h"
 
 #define ASK_CPU_INSTEAD "`poor-perf ask cpu` shows where the time goes, waiting for memory included"
@@ -181,17 +182,23 @@ const struct question questions[] = {
 			     .source = FROM_SWITCHES,
 			     .mode = SCOPE_KERNEL,
 			     .unit = UNIT_NANOSECONDS,
-			     .groupings = { { "reason", meaning_wait_reason } } } },
+			     .groupings = { { "reason", meaning_wait_reason },
+					    { "who woke whom", meaning_waker } } } },
 	},
 	{ 0 },
 };
 
 const struct question *catalogue_find(const char *name, struct error *error)
 {
-	for (const struct question *question = questions; question->name; question++)
+	struct nearest nearest = { .typed = text_of(name) };
+
+	for (const struct question *question = questions; question->name; question++) {
 		if (!strcmp(question->name, name))
 			return question;
+		nearest_consider(&nearest, "", text_of(question->name));
+	}
 	error_usage(error, "there is no question '%s'; `poor-perf ask` lists them", name);
+	nearest_advise(&nearest, error);
 	return NULL;
 }
 

@@ -3,7 +3,9 @@
 #include <unistd.h>
 
 #include "analysis/wait_reason.h"
+#include "analysis/wakers.h"
 #include "profile/fold.h"
+#include "profile/frame.h"
 
 #define PAGE_ORDER_MAX 30
 
@@ -112,6 +114,22 @@ void meaning_wait_reason(const struct sample *sample, struct buffer *name)
 	buffer_append(name, text_of(sample->state == SAMPLE_PREEMPTED ?
 					    "preempted: ready to run, and waiting for a CPU" :
 					    wait_reason_words(wait_reason_in_kernel(sample))));
+}
+
+void meaning_waker(const struct sample *sample, struct buffer *name)
+{
+	const struct text function = sample_own_function(sample);
+
+	if (sample->state == SAMPLE_PREEMPTED) {
+		buffer_append(name, TEXT("(preempted)"));
+		return;
+	}
+	buffer_printf(name, "%.*s%s%.*s, woken by ", TEXT_ARGS(sample->thread),
+		      function.length ? " in " : "", TEXT_ARGS(function));
+	if (sample->waker)
+		waker_describe(sample->waker, name);
+	else
+		buffer_append(name, TEXT("an interrupt, or from outside the scope"));
 }
 
 /* The value of "key=value" in a tracepoint's payload; key holds the "=". */

@@ -12,6 +12,7 @@ void meaning_path(const struct sample *sample, size_t depth, bool kernel_only, s
 void meaning_function(const struct sample *sample, struct buffer *name);
 void meaning_caller(const struct sample *sample, struct buffer *name);
 void meaning_wait_reason(const struct sample *sample, struct buffer *name);
+void meaning_waker(const struct sample *sample, struct buffer *name);
 void meaning_retransmit_cause(const struct sample *sample, struct buffer *name);
 void meaning_connection(const struct sample *sample, struct buffer *name);
 

@@ -9,8 +9,10 @@
 #include "perf/permission.h"
 #include "perf/pmu.h"
 #include "perf/tracefs.h"
+#include "perf/tracing.h"
 #include "perf/trial.h"
 #include "perf/workload.h"
+#include "profile/thread.h"
 
 /* A CPU's ring must hold a burst of events until perf wakes up to read it. */
 #define RING_BYTES (8 << 20)
@@ -191,7 +193,7 @@ static int prepare_probe(struct plan *plan, const char *binary, const char *func
 		return 0;
 	error_prefix(error, "cannot probe %s", request->operand);
 	if (!binary && !error->usage)
-		error_advise(error, "ask about a tracepoint near it (`perf list tracepoint`), or "
+		error_advise(error, "ask about a tracepoint near it (`poor-perf list`), or "
 				    "about a program's function as BINARY:FUNCTION");
 	return -1;
 }
@@ -212,12 +214,22 @@ static int choose_operand(struct plan *plan, struct args *events, struct error *
 	if (colon && !(binary = find_binary(text_between(operand, colon))))
 		return error_set(error, "%s is no tracepoint, and %.*s is no file; %s", operand,
 				 (int)(colon - operand), operand,
-				 "see `perf list tracepoint`, or give the binary's whole path");
+				 "see `poor-perf list`, or give the binary's whole path");
 	result = prepare_probe(plan, binary, colon ? colon + 1 : operand, error);
 	if (result == 0)
 		args_printf(events, "%s:call*", plan->probe.group);
 	free(binary);
 	return result;
+}
+
+static void choose_switches(struct plan *plan, struct args *events)
+{
+	struct error why;
+
+	args_add(events, OFF_CPU_EVENT);
+	plan->has_wakings = tracing_check(&why) == 0;
+	if (!plan->has_wakings)
+		omit(plan, "who woke each wait", why.message);
 }
 
 /* -1 fails the whole plan. If only this part is unavailable, returns 0 with the reason in error. */
@@ -237,8 +249,10 @@ static int choose_events(struct plan *plan, const struct part *part, struct erro
 		return choose_hardware(plan, part, error);
 	else if (part->source == FROM_SOFTWARE)
 		args_add(events, part->events[0]);
+	else if (part->source == FROM_SWITCHES)
+		choose_switches(plan, events);
 	else
-		args_add(events, part->source == FROM_SWITCHES ? "off-cpu" : perf_default_event());
+		args_add(events, plan->request->event ?: perf_default_event());
 	return 0;
 }
 
@@ -352,6 +366,9 @@ static void add_event(const struct plan *plan, const struct part *part, const ch
 		record_spec_add_switches(spec, WAITS_SWITCH_EVENT);
 	else
 		record_spec_add_event(spec, event, traced ? plan->request->filter : NULL);
+
+	if (part->source == FROM_SWITCHES && plan->has_wakings)
+		record_spec_add_event(spec, WAKING_EVENT, WAKING_FILTER);
 
 	/* perf allocates and makes system calls to write a sample, which would cause more. */
 	if (traced && !scope_follows_threads(&plan->scope) && !part->in_interrupts)

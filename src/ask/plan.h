@@ -14,6 +14,7 @@ struct request {
 	const char *operand;
 	struct scope scope;
 	const char *filter;
+	const char *event;	    /* in place of the default one; or NULL */
 	enum call_graph call_graph; /* none for the question's own choice */
 	struct record_options options;
 	bool inlined;
@@ -22,6 +23,7 @@ struct request {
 	int depth;
 	const char *output;
 	const char *perf;
+	bool to_stderr;
 	bool dry_run;
 };
 
@@ -30,6 +32,7 @@ struct plan {
 	struct scope scope; /* what perf records, which can be more than was asked about */
 	struct args events[QUESTION_PARTS_MAX]; /* none for a part that is left out */
 	bool kernel_denied;			/* so only user mode is recorded */
+	bool has_wakings;			/* so waits have their wakers */
 	bool is_hybrid;				/* each hardware event is for one kind of core */
 	struct probe probe;
 	struct buffer omissions; /* what is left out and why, in a sentence */

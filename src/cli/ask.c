@@ -8,13 +8,13 @@
 #include "ask/catalogue.h"
 #include "cli/command.h"
 #include "cli/scope.h"
+#include "profile/event.h"
 #include "sys/clock.h"
 
 #define DEFAULT_DURATION_NS (5 * SECOND_NS)
 #define DEFAULT_LIMIT 10
 #define DEFAULT_DEPTH 6
 #define DEPTH_MAX 1024
-#define FREQUENCY_MAX_HZ 100000
 
 static struct {
 	char *filter;
@@ -22,6 +22,7 @@ static struct {
 	char *limit;
 	char *depth;
 	char *frequency;
+	char *event;
 } given;
 
 static const struct poptOption options[] = {
@@ -33,8 +34,11 @@ static const struct poptOption options[] = {
 	  "N" },
 	{ "depth", 0, POPT_ARG_STRING, &given.depth, 0,
 	  "kernel frames, and user frames, in a path (6)", "N" },
-	{ "frequency", 0, POPT_ARG_STRING, &given.frequency, 0,
+	{ "frequency", 'F', POPT_ARG_STRING, &given.frequency, 0,
 	  "samples a second, where events are sampled (997)", "HZ" },
+	{ "event", 'e', POPT_ARG_STRING, &given.event, 0,
+	  "what the question cpu samples (cycles, or else cpu-clock)", "EVENT" },
+	OPTIONS_INCLUDE(stderr_option_table, NULL),
 	OPTIONS_INCLUDE(scope_option_table, "Scope (the whole machine, for 5 s):"),
 	OPTIONS_INCLUDE(record_option_table, "Stacks (always recorded):"),
 	OPTIONS_INCLUDE(perf_option_table, "Running perf:"),
@@ -65,16 +69,26 @@ static int read_question(const char **operands, struct request *request, struct 
 
 static int read_options(struct request *request, struct error *error)
 {
+	bool profile_is_output;
+
 	request->filter = given.filter;
 	request->output = given.output;
+	request->event = given.event;
+	if (given.event && request->question->parts->source != FROM_DEFAULT_EVENT)
+		return error_usage(error, "'%s' chooses its own events; --event is for 'cpu'",
+				   request->question->name);
+	if (event_is_several(text_of(given.event)))
+		return error_usage(error, "--event: give one event, since samples are added up");
+	profile_is_output = text_is(text_of(given.output), "-");
+	request->to_stderr =
+		scope_prints_to_stderr(&request->scope, profile_is_output) || profile_is_output;
 	request->perf = perf_options.perf;
 	request->dry_run = perf_options.dry_run;
 	if (!request->scope.duration_ns && !request->scope.command)
 		request->scope.duration_ns = DEFAULT_DURATION_NS;
 	if (options_int("--limit", given.limit, 0, INT_MAX, &request->limit, error) < 0 ||
 	    options_int("--depth", given.depth, 1, DEPTH_MAX, &request->depth, error) < 0 ||
-	    options_int("--frequency", given.frequency, 1, FREQUENCY_MAX_HZ, &request->frequency_hz,
-			error) < 0)
+	    options_frequency(given.frequency, &request->frequency_hz, error) < 0)
 		return -1;
 	return options_stacks(&request->call_graph, &request->inlined, &request->options, error);
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 
 #include "sys/clock.h"
+#include "sys/files.h"
+#include "ui/nearest.h"
 
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/lsan_interface.h>
@@ -13,6 +15,7 @@
 #define __lsan_enable() ((void)0)  /* NOLINT(bugprone-reserved-identifier) */
 #endif
 
+#define HIGHEST_FREQUENCY_HZ 100000
 #define LEAST_RECORD_BYTES (1 << 20)
 
 enum { OPTION_HELP = 1, OPTION_VERSION, OPTION_CALL_GRAPH };
@@ -77,6 +80,30 @@ static const char **with_bare_call_graph_filled(int argc, const char **argv)
 	return words;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): tables include tables */
+static void consider_options(struct nearest *nearest, const struct poptOption *option)
+{
+	for (; option->longName || option->shortName || option->arg; option++)
+		if (option->argInfo == POPT_ARG_INCLUDE_TABLE)
+			consider_options(nearest, option->arg);
+		else if (option->longName)
+			nearest_consider(nearest, "--", text_of(option->longName));
+}
+
+static int refuse_option(const char *word, int reason, const struct usage *usage,
+			 const char *command, struct error *error)
+{
+	struct text name = text_of(word + strspn(word, "-"));
+	struct nearest nearest = { .typed = text_cut(&name, '=') };
+
+	if (reason == POPT_ERROR_BADOPT) {
+		consider_options(&nearest, usage->options);
+		consider_options(&nearest, help_table);
+	}
+	error_usage(error, "%s: %s; see %s --help", word, poptStrerror(reason), command);
+	return nearest_advise(&nearest, error);
+}
+
 static int read_options(poptContext context, const struct usage *usage, const char *command,
 			struct error *error)
 {
@@ -97,9 +124,8 @@ static int read_options(poptContext context, const struct usage *usage, const ch
 		return OPTIONS_ANSWERED;
 	}
 	if (option < -1)
-		return error_usage(error, "%s: %s; see %s --help",
-				   poptBadOption(context, POPT_BADOPTION_NOALIAS),
-				   poptStrerror(option), command);
+		return refuse_option(poptBadOption(context, POPT_BADOPTION_NOALIAS), option, usage,
+				     command, error);
 	if (poptPeekArg(context) && !usage->takes_operands)
 		return error_usage(error, "unexpected argument '%s'; see %s --help",
 				   poptPeekArg(context), command);
@@ -177,6 +203,19 @@ int options_int(const char *option, const char *string, int least, int most, int
 	if (string && (!text_to_int(text_of(string), value) || *value < least || *value > most))
 		return error_usage(error, "%s: '%s' is not a whole number from %d to %d", option,
 				   string, least, most);
+	return 0;
+}
+
+int options_frequency(const char *string, int *frequency_hz, struct error *error)
+{
+	int64_t most_hz;
+
+	if (!text_is(text_of(string), "max"))
+		return options_int("--frequency", string, 1, HIGHEST_FREQUENCY_HZ, frequency_hz,
+				   error);
+	if (!file_read_int("/proc/sys/kernel/perf_event_max_sample_rate", &most_hz))
+		return error_errno(error, "--frequency: cannot read the kernel's highest rate");
+	*frequency_hz = (int)MIN(most_hz, HIGHEST_FREQUENCY_HZ);
 	return 0;
 }
 

@@ -58,5 +58,8 @@ int options_time(const char *option, const char *string, int64_t least_ns, int64
 int options_int(const char *option, const char *string, int least, int most, int *value,
 		struct error *error);
 
+/* Of --frequency: a number, or "max" as in perf. */
+int options_frequency(const char *string, int *frequency_hz, struct error *error);
+
 /* "4096", "64K", "100M", "2G" */
 int options_size(const char *option, const char *string, int64_t *bytes, struct error *error);

@@ -12,20 +12,21 @@
 #include "sys/files.h"
 
 extern const struct view view_top, view_sessions, view_why, view_folded, view_flame, view_html,
-	view_diff, view_speedscope, view_pprof;
+	view_diff, view_speedscope, view_pprof, view_callers, view_annotate;
 
 static const struct view *const views[] = {
-	&view_top,   &view_sessions, &view_why,	 &view_folded,
+	&view_top,     &view_sessions,	 &view_why,   &view_folded,
 #ifndef MINIMAL_BUILD
-	&view_flame, &view_html,     &view_diff, &view_speedscope, &view_pprof,
+	&view_callers, &view_annotate,	 &view_flame, &view_html,
+	&view_diff,    &view_speedscope, &view_pprof,
 #endif
 	NULL,
 };
 
 static struct {
-	char *session, *cpu, *pid, *tid, *comm, *since, *until;
+	char *session, *cpu, *pid, *tid, *comm, *state, *since, *until;
 	int stall_only;
-	char *sysroot;
+	char *sysroot, *root;
 	const char **debug_dirs;
 	int debuginfod;
 	int inlined;
@@ -34,11 +35,13 @@ static struct {
 static const struct poptOption filter_table[] = {
 	{ "session", 0, POPT_ARG_STRING, &given.session, 0, "only these sessions, counted from 1",
 	  "LIST" },
-	{ "cpu", 0, POPT_ARG_STRING, &given.cpu, 0, "only these CPUs", "LIST" },
-	{ "pid", 0, POPT_ARG_STRING, &given.pid, 0, "only these processes", "LIST" },
+	{ "cpu", 'C', POPT_ARG_STRING, &given.cpu, 0, "only these CPUs", "LIST" },
+	{ "pid", 'p', POPT_ARG_STRING, &given.pid, 0, "only these processes", "LIST" },
 	{ "tid", 0, POPT_ARG_STRING, &given.tid, 0, "only these threads", "LIST" },
 	{ "comm", 0, POPT_ARG_STRING, &given.comm, 0,
 	  "only processes and threads of this name or pattern", "NAME" },
+	{ "state", 0, POPT_ARG_STRING, &given.state, 0, "only time in these states",
+	  "running|preempted|blocked" },
 	{ "since", 0, POPT_ARG_STRING, &given.since, 0,
 	  "only from then on: '2026-03-02 08:15', 08:15, 2h", "TIME" },
 	{ "until", 0, POPT_ARG_STRING, &given.until, 0, "only up to then", "TIME" },
@@ -56,6 +59,8 @@ static const struct poptOption input_table[] = {
 	  "fetch debug files from $DEBUGINFOD_URLS", NULL },
 	{ "inline", 0, POPT_ARG_NONE, &given.inlined, 0,
 	  "add inlined frames to the stacks of perf.data (slow)", NULL },
+	{ "root", 0, POPT_ARG_STRING, &given.root, 0, "what folded stacks start with (guessed)",
+	  "process|function" },
 	OPTIONS_INCLUDE(show_option_table, NULL),
 	POPT_TABLEEND,
 };
@@ -89,6 +94,8 @@ static int read_filter(struct filter *filter, struct error *error)
 
 	filter->comm = given.comm;
 	filter->stall_only = given.stall_only;
+	if (given.state && states_parse(given.state, &filter->states, error) < 0)
+		return error_prefix(error, "--state");
 	if (read_list("--session", given.session, &filter->sessions, error) < 0 ||
 	    read_list("--cpu", cpus, &filter->cpus, error) < 0 ||
 	    read_list("--pid", given.pid, &filter->pids, error) < 0 ||
@@ -103,6 +110,18 @@ static int read_filter(struct filter *filter, struct error *error)
 		return error_usage(error, "--since %s is later than --until %s",
 				   filter->since.precise ? given.since : filter->since.date.string,
 				   filter->until.precise ? given.until : filter->until.date.string);
+	return 0;
+}
+
+static int read_root(enum folded_root *root, struct error *error)
+{
+	if (text_is(text_of(given.root), "process"))
+		*root = FOLDED_ROOT_PROCESS;
+	else if (text_is(text_of(given.root), "function"))
+		*root = FOLDED_ROOT_FUNCTION;
+	else if (given.root)
+		return error_usage(error, "--root: '%s' is neither process nor function",
+				   given.root);
 	return 0;
 }
 
@@ -147,8 +166,15 @@ static const struct view *extract_view(int *argc, const char **argv)
 	return NULL;
 }
 
+void report_consider_views(struct nearest *nearest, const char *prefix)
+{
+	for (const struct view *const *view = views; *view; view++)
+		nearest_consider(nearest, prefix, text_of((*view)->name));
+}
+
 static int refuse_view(const char *name, struct error *error)
 {
+	struct nearest nearest = { .typed = text_of(name) };
 	struct buffer names = { 0 };
 
 	for (const struct view *const *view = views; *view; view++)
@@ -159,7 +185,8 @@ static int refuse_view(const char *name, struct error *error)
 	else
 		error_usage(error, "report needs a view: %s", buffer_string(&names));
 	buffer_free(&names);
-	return -1;
+	report_consider_views(&nearest, "");
+	return nearest_advise(&nearest, error);
 }
 
 int command_report(int argc, const char **argv, struct error *error)
@@ -193,7 +220,8 @@ int command_report(int argc, const char **argv, struct error *error)
 		return result < 0 ? -1 : EXIT_SUCCESS;
 	if (!view)
 		return refuse_view(operands[0], error);
-	if (read_filter(&input.filter, error) < 0 || read_places(&input.places, error) < 0)
+	if (read_filter(&input.filter, error) < 0 || read_root(&input.folded_root, error) < 0 ||
+	    read_places(&input.places, error) < 0)
 		return -1;
 	input.inlined = given.inlined;
 	result = show_view(view, &input, operands, error);

@@ -6,19 +6,18 @@
 #include <stdlib.h>
 
 #include "cli/command.h"
-#include "cli/options.h"
+#include "cli/pids.h"
 #include "perf/interpreter.h"
 #include "run/run.h"
 
 #define DEFAULT_DURATION_NS (5 * SECOND_NS)
 /* Half the usual rate: in a virtual machine, a sample with a stack costs the command 35 us. */
 #define DEFAULT_FREQUENCY_HZ 499
-#define FREQUENCY_MAX_HZ 100000
 #define JOBS_MAX 256
 #define DEFAULT_JOBS_MAX 8
 
 static struct {
-	char *output, *pids, *duration, *frequency, *min_wait, *jobs;
+	char *output, *log_size, *duration, *frequency, *min_wait, *jobs;
 	char **events;
 	int no_log;
 } given;
@@ -26,13 +25,12 @@ static struct {
 static const struct poptOption options[] = {
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
 	  "a new directory for the results (results/DATE_HOST_COMMAND)", "DIR" },
-	{ "pid", 'p', POPT_ARG_STRING, &given.pids, 0,
-	  "attach to running processes instead of starting a command", "LIST" },
+	OPTIONS_INCLUDE(pid_option_table, NULL),
 	{ "duration", 0, POPT_ARG_STRING, &given.duration, 0, "how long to stay attached (5s)",
 	  "TIME" },
-	{ "frequency", 0, POPT_ARG_STRING, &given.frequency, 0,
+	{ "frequency", 'F', POPT_ARG_STRING, &given.frequency, 0,
 	  "samples a second of a running thread (499)", "HZ" },
-	{ "event", 0, POPT_ARG_ARGV, &given.events, 0,
+	{ "event", 'e', POPT_ARG_ARGV, &given.events, 0,
 	  "one more event, with a flame graph of its own; may be repeated", "EVENT" },
 	{ "min-wait", 0, POPT_ARG_STRING, &given.min_wait, 0,
 	  "count shorter waits together, without their stacks (0)", "TIME" },
@@ -40,6 +38,8 @@ static const struct poptOption options[] = {
 	  "flame graphs to draw at once (one a CPU, up to 8)", "N" },
 	{ "no-log", 0, POPT_ARG_NONE, &given.no_log, 0,
 	  "leave the command's output alone, and do not log it", NULL },
+	{ "log-size", 0, POPT_ARG_STRING, &given.log_size, 0,
+	  "end each log at this size; the output goes on (no limit)", "SIZE" },
 	OPTIONS_INCLUDE(record_option_table, NULL),
 	OPTIONS_INCLUDE(perf_option_table, NULL),
 	POPT_TABLEEND,
@@ -61,33 +61,14 @@ static int default_jobs(void)
 	return MIN(CPU_COUNT(&allowed), DEFAULT_JOBS_MAX);
 }
 
-static int plan_pids(struct run_plan *plan, struct error *error)
-{
-	struct text rest = text_of(given.pids);
-
-	do {
-		size_t known = 0;
-		int pid;
-
-		if (!text_to_int(text_cut(&rest, ','), &pid) || pid <= 0)
-			return error_usage(error, "--pid: '%s' is not a list of process ids, %s",
-					   given.pids, "such as 812 or 812,815");
-		while (known < plan->pid_count && plan->pids[known] != pid)
-			known++;
-		if (known == RUN_MAX_PIDS)
-			return error_usage(error, "--pid takes at most %d processes", RUN_MAX_PIDS);
-		if (known == plan->pid_count)
-			plan->pids[plan->pid_count++] = pid;
-	} while (rest.length);
-	return 0;
-}
-
 static int plan_target(struct run_plan *plan, const char **operands, struct error *error)
 {
-	if (*operands && given.pids)
+	if (*operands && pids_are_given())
 		return error_usage(error, "give either a command or --pid, not both");
-	if (given.pids)
-		return plan_pids(plan, error);
+	if (pids_choose(&plan->pids, error) < 0)
+		return -1;
+	if (plan->pids)
+		return 0;
 	if (!*operands)
 		return error_usage(error, "nothing to profile; give -- COMMAND, or --pid");
 	if (given.duration)
@@ -104,15 +85,17 @@ int command_run(int argc, const char **argv, struct error *error)
 				 .frequency_hz = DEFAULT_FREQUENCY_HZ,
 				 .jobs = default_jobs() };
 	const char **operands;
-	int parsed = options_parse(&usage, argc, argv, &operands, error);
+	int parsed;
 
+	pids_join_words(&argc, argv);
+	parsed = options_parse(&usage, argc, argv, &operands, error);
 	if (parsed)
 		return parsed == OPTIONS_ANSWERED ? 0 : -1;
 	if (plan_target(&plan, operands, error) < 0 ||
 	    options_time("--duration", given.duration, MILLISECOND_NS, &plan.duration_ns, error) ||
 	    options_time("--min-wait", given.min_wait, 0, &plan.min_wait_ns, error) ||
-	    options_int("--frequency", given.frequency, 1, FREQUENCY_MAX_HZ, &plan.frequency_hz,
-			error) ||
+	    options_frequency(given.frequency, &plan.frequency_hz, error) ||
+	    options_size("--log-size", given.log_size, &plan.log_bytes, error) ||
 	    options_int("--jobs", given.jobs, 1, JOBS_MAX, &plan.jobs, error) ||
 	    options_stacks(&plan.call_graph, &plan.inlined, &plan.options, error))
 		return -1;

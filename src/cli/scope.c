@@ -1,27 +1,30 @@
 #include "cli/scope.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
 
+#include "cli/pids.h"
 #include "sys/cgroup.h"
 #include "sys/clock.h"
+#include "ui/log.h"
 
 #define SHORTEST_DURATION_NS (10 * MILLISECOND_NS)
 
 static struct {
 	char *cpus;
-	char *pids;
+	int all_cpus;
 	char *cgroup;
 	int user;
 	int kernel;
 	char *duration;
+	int to_stderr;
 } given;
 
 const struct poptOption scope_option_table[] = {
-	{ "cpu", 0, POPT_ARG_STRING, &given.cpus, 0, "only these CPUs: 1, or 0,2-3", "LIST" },
-	{ "pid", 0, POPT_ARG_STRING, &given.pids, 0, "only these processes: 12,34", "LIST" },
+	{ "all-cpus", 'a', POPT_ARG_NONE, &given.all_cpus, 0,
+	  "the whole machine, even while a command runs", NULL },
+	{ "cpu", 'C', POPT_ARG_STRING, &given.cpus, 0, "only these CPUs: 1, or 0,2-3", "LIST" },
+	OPTIONS_INCLUDE(pid_option_table, NULL),
 	{ "cgroup", 0, POPT_ARG_STRING, &given.cgroup, 0, "only this cgroup, and those below it",
 	  "NAME" },
 	{ "user", 0, POPT_ARG_NONE, &given.user, 0, "only user mode", NULL },
@@ -30,18 +33,18 @@ const struct poptOption scope_option_table[] = {
 	POPT_TABLEEND,
 };
 
-static int check_pids(const char *list, struct error *error)
-{
-	struct text rest = text_of(list);
-	int pid;
+const struct poptOption stderr_option_table[] = {
+	{ "stderr", 0, POPT_ARG_NONE, &given.to_stderr, 0,
+	  "print to standard error, and leave standard output to the command", NULL },
+	POPT_TABLEEND,
+};
 
-	do {
-		if (!text_to_int(text_cut(&rest, ','), &pid) || pid < 1)
-			return error_usage(error, "--pid: '%s' is not a list such as 12,34", list);
-		if (kill(pid, 0) < 0 && errno == ESRCH)
-			return error_set(error, "--pid: there is no process %d", pid);
-	} while (rest.length);
-	return 0;
+bool scope_prints_to_stderr(const struct scope *scope, bool has_other_output)
+{
+	if (!given.to_stderr && !has_other_output && scope->command && !perf_options.dry_run &&
+	    !isatty(STDOUT_FILENO))
+		log_info("the results follow the command's own output; --stderr keeps them apart");
+	return given.to_stderr;
 }
 
 /* Accepts the name as /proc/PID/cgroup spells it, or the whole path of its directory. */
@@ -76,9 +79,11 @@ static int check_combination(const struct scope *scope, struct error *error)
 	if (given.user && given.kernel)
 		return error_usage(error, "--user and --kernel exclude each other; %s",
 				   "give neither for both");
-	if ((given.pids != NULL) + (scope->command != NULL) + (given.cpus || given.cgroup) > 1)
+	if ((pids_are_given() &&
+	     (scope->command || given.all_cpus || given.cpus || given.cgroup)) ||
+	    (scope->command && given.cgroup))
 		return error_usage(error, "choose one scope: %s",
-				   "--cpu or --cgroup (or both), --pid, or a command");
+				   "--cpu or --cgroup (or both), --pid or --comm, or a command");
 	return 0;
 }
 
@@ -88,6 +93,7 @@ int scope_parse(const struct usage *usage, int argc, const char **argv, const ch
 	int ours = 0;
 	int result;
 
+	pids_join_words(&argc, argv);
 	while (ours < argc && strcmp(argv[ours], "--") != 0)
 		ours++;
 	argv[ours] = NULL;
@@ -95,7 +101,8 @@ int scope_parse(const struct usage *usage, int argc, const char **argv, const ch
 	if (result)
 		return result;
 	*scope = (struct scope){ .command = ours < argc ? argv + ours + 1 : NULL,
-				 .pids = given.pids };
+				 .command_only_times =
+					 ours < argc && (given.all_cpus || given.cpus) };
 	if (given.user || given.kernel)
 		scope->mode = given.user ? SCOPE_USER : SCOPE_KERNEL;
 	if (check_combination(scope, error) < 0 ||
@@ -104,7 +111,7 @@ int scope_parse(const struct usage *usage, int argc, const char **argv, const ch
 		return -1;
 	if (given.cpus && cpus_select(given.cpus, &scope->cpus, error) < 0)
 		return error_prefix(error, "--cpu");
-	if (given.pids)
-		return check_pids(given.pids, error);
+	if (pids_choose(&scope->pids, error) < 0)
+		return -1;
 	return given.cgroup ? find_cgroup(given.cgroup, scope, error) : 0;
 }

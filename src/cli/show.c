@@ -15,7 +15,8 @@ static struct {
 const struct poptOption show_option_table[] = {
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0, "write to FILE, not standard output",
 	  "FILE" },
-	{ "event", 0, POPT_ARG_STRING, &given.event, 0, "the event to take (the first)", "EVENT" },
+	{ "event", 'e', POPT_ARG_STRING, &given.event, 0, "the event to take (the first)",
+	  "EVENT" },
 	{ "strict", 0, POPT_ARG_NONE, &given.strict, 0,
 	  "fail on the first line that cannot be read", NULL },
 	OPTIONS_INCLUDE(perf_option_table, NULL),

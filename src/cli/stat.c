@@ -28,7 +28,7 @@ static const struct poptOption options[] = {
 	{ "per-cpu", 0, POPT_ARG_NONE, &given.per_cpu, 0, "a row for each CPU", NULL },
 	{ "per-cgroup", 0, POPT_ARG_NONE, &given.per_cgroup, 0,
 	  "a row for each cgroup or container", NULL },
-	{ "event", 0, POPT_ARG_ARGV, &given.events, 0,
+	{ "event", 'e', POPT_ARG_ARGV, &given.events, 0,
 	  "count these events or {groups}; may be repeated", "LIST" },
 	{ "csv", 0, POPT_ARG_NONE, &given.csv, 0, "print CSV", NULL },
 	{ "json", 0, POPT_ARG_NONE, &given.json, 0, "print a JSON object on each line", NULL },
@@ -36,6 +36,7 @@ static const struct poptOption options[] = {
 	  "FILE" },
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0, "write there, not to standard output",
 	  "FILE" },
+	OPTIONS_INCLUDE(stderr_option_table, NULL),
 	OPTIONS_INCLUDE(scope_option_table, "Scope (the whole machine, until Ctrl-C):"),
 	OPTIONS_INCLUDE(perf_option_table, "Running perf:"),
 	POPT_TABLEEND,
@@ -64,6 +65,9 @@ static int read_plan(const char **operands, struct stat_plan *plan, struct error
 	plan->per_cpu = given.per_cpu;
 	plan->per_cgroup = given.per_cgroup;
 	plan->output = given.output;
+	plan->to_stderr = scope_prints_to_stderr(&plan->scope, given.output);
+	if (plan->to_stderr && given.output)
+		return error_usage(error, "--stderr and --output exclude each other");
 	plan->perf = perf_options.perf;
 	plan->dry_run = perf_options.dry_run;
 	if (options_time("--interval", given.interval, SHORTEST_INTERVAL_NS, &plan->interval_ns,
@@ -81,7 +85,8 @@ static int check_replay(const struct stat_plan *plan, struct error *error)
 	struct stat input, output;
 
 	if (given.interval || plan->events || plan->per_cpu || plan->per_cgroup || plan->dry_run ||
-	    scope_follows_threads(scope) || scope->cgroup || scope->mode || CPU_COUNT(&scope->cpus))
+	    scope->pids || scope->command || scope->cgroup || scope->mode ||
+	    CPU_COUNT(&scope->cpus))
 		return error_usage(error, "--input shows what was counted, as it was counted; %s",
 				   "it takes only a set, --duration, --csv, --json and --output");
 	if (plan->output && stat(given.input, &input) == 0 && stat(plan->output, &output) == 0 &&
@@ -90,11 +95,23 @@ static int check_replay(const struct stat_plan *plan, struct error *error)
 	return 0;
 }
 
+static int check_network(const struct stat_plan *plan, struct error *error)
+{
+	if (plan->per_cpu || plan->per_cgroup || plan->events || plan->scope.mode ||
+	    CPU_COUNT(&plan->scope.cpus))
+		return error_usage(error, "'%s' is counted for network namespaces; leave out %s",
+				   plan->set->name,
+				   "--cpu, --per-cpu, --per-cgroup, --event, --user and --kernel");
+	return 0;
+}
+
 static int check_count(struct stat_plan *plan, struct error *error)
 {
 	const struct set *set = plan->set;
 	struct scope *scope = &plan->scope;
 
+	if (set && set->of_network)
+		return check_network(plan, error);
 	if (set && set->kernel_only && scope->mode == SCOPE_USER)
 		return error_usage(error, "all that '%s' counts is in the kernel; leave out --user",
 				   set->name);

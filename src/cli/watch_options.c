@@ -17,7 +17,6 @@
 #define HIGHEST_PRIORITY 99
 #define MOST_THREADS 32
 #define IMPLIED_HISTORY_NS SECOND_NS
-#define HIGHEST_FREQUENCY_HZ 100000
 #define DEFAULT_OUTPUT_BYTES ((int64_t)256 << 20)
 
 static struct {
@@ -27,7 +26,7 @@ static struct {
 	char *metrics, *exec, *exec_timeout;
 	char *priority, *period, *control_group;
 	const char **expect, **thread;
-	int cold, armed, syslog;
+	int all_cpus, cold, armed, syslog;
 	int trace; /* 1 or -1, if given */
 } given;
 
@@ -41,8 +40,9 @@ static struct {
 	}
 
 static const struct poptOption recording_table[] = {
-	STRING("frequency", frequency, "samples a second (997)", "HZ"),
-	STRING("event", event, "what to sample (cycles, or else cpu-clock)", "EVENT"),
+	{ "frequency", 'F', POPT_ARG_STRING, &given.frequency, 0, "samples a second (997)", "HZ" },
+	{ "event", 'e', POPT_ARG_STRING, &given.event, 0,
+	  "what to sample (cycles, or else cpu-clock)", "EVENT" },
 	FLAG("cold", cold, "start perf at the trigger, even on PREEMPT_RT"),
 	FLAG("armed", armed, "keep a perf waiting, with sampling off"),
 	STRING("history", history, "keep sampling, and include this much before a stall", "TIME"),
@@ -76,7 +76,8 @@ static const struct poptOption service_table[] = {
 
 const struct poptOption watch_option_table[] = {
 	STRING("mode", mode, "wait for starvation, or profile now", "watchdog|oneshot"),
-	STRING("cpu", cpu, "1, 0,2-3 or all (0)", "LIST"),
+	{ "cpu", 'C', POPT_ARG_STRING, &given.cpu, 0, "1, 0,2-3 or all (0)", "LIST" },
+	{ "all-cpus", 'a', POPT_ARG_NONE, &given.all_cpus, 0, "the same as --cpu all", NULL },
 	STRING("duration", duration, "length of a profile: 250ms, 1.5s, 2m (5)", "TIME"),
 	{ "output", 'o', POPT_ARG_STRING, &given.output, 0,
 	  "append the profiles here (standard output)", "FILE" },
@@ -127,8 +128,7 @@ static int convert_numbers(struct settings *to, struct error *error)
 	    options_time("--exec-timeout", given.exec_timeout, MILLISECOND_NS, &to->exec_timeout_ns,
 			 error) < 0 ||
 	    options_int("--count", given.count, 1, INT_MAX, &to->count, error) < 0 ||
-	    options_int("--frequency", given.frequency, 1, HIGHEST_FREQUENCY_HZ,
-			&to->sampling.frequency_hz, error) < 0 ||
+	    options_frequency(given.frequency, &to->sampling.frequency_hz, error) < 0 ||
 	    options_int("--max-sessions", given.max_sessions, 0, INT_MAX, &to->sessions_an_hour,
 			error) < 0 ||
 	    options_size("--max-size", given.max_size, &to->output_bytes, error) < 0 ||
@@ -288,16 +288,31 @@ static void resolve_recorder(struct settings *to)
 		to->armed |= priority_kernel_is_realtime() || CPU_COUNT(&unwatched);
 }
 
+/* As in perf, -C narrows -a; but either one on the command line wins over a file's. */
+static int parse_command_line(const struct usage *usage, int argc, const char **argv,
+			      struct error *error)
+{
+	char *earlier = given.cpu ?: given.all_cpus ? "all" : NULL;
+	int result;
+
+	given.cpu = NULL;
+	given.all_cpus = false;
+	result = options_parse(usage, argc, argv, NULL, error);
+	given.cpu = given.cpu ?: given.all_cpus ? "all" : earlier;
+	return result;
+}
+
 int watch_options_parse(const struct usage *usage, int argc, const char **argv, struct error *error)
 {
-	int result = options_parse(usage, argc, argv, NULL, error);
+	int result = parse_command_line(usage, argc, argv, error);
 
 	if (result != 0 || !given.config)
 		return result;
 
 	/* The command line is read again afterwards, so that it wins. */
+	given.cpu = NULL;
 	return config_file_read(given.config, usage, argv[0], error) ?:
-		       options_parse(usage, argc, argv, NULL, error);
+		       parse_command_line(usage, argc, argv, error);
 }
 
 int watch_options_apply(struct settings *settings, struct error *error)

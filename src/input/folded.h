@@ -7,8 +7,8 @@
 #include "profile/sample.h"
 #include "profile/session.h"
 
-/* Splits a line into its stack and count. False if it does not end with a count. */
-bool folded_split(struct text line, struct text *stack, uint64_t *count);
+enum folded_root { FOLDED_ROOT_GUESSED, FOLDED_ROOT_PROCESS, FOLDED_ROOT_FUNCTION };
 
-int folded_read(struct lines *lines, struct session *session, const struct sink *sink,
-		struct error *error);
+/* Reads into the list's open session. */
+int folded_read(struct lines *lines, enum folded_root root, struct session_list *sessions,
+		const struct sink *sink, struct error *error);

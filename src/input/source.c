@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "input/decode.h"
-#include "input/folded.h"
+#include "input/folded_form.h"
 #include "perf/script/script.h"
 #include "perf/script/text.h"
 #include "profile/reader.h"
@@ -104,16 +104,16 @@ struct line_counts {
 
 static void count_line(struct line_counts *counts, struct text line)
 {
-	struct text stack;
-	uint64_t unused;
+	struct folded_line folded;
 
 	if (line.bytes[0] == '#')
 		return;
 	counts->lines++;
-	if (!folded_split(line, &stack, &unused) || stack.bytes != line.bytes)
+	if (!folded_line_split(line, &folded) || !folded.stack.length ||
+	    folded.stack.bytes != line.bytes)
 		return;
-	counts->counted += !text_contains(stack, " ");
-	counts->stacked += text_contains(stack, ";");
+	counts->counted += !text_contains(folded.stack, " ");
+	counts->stacked += text_contains(folded.stack, ";");
 }
 
 /* Anything else is tried as perf script text, which may have too few fields to be recognised. */
@@ -267,7 +267,7 @@ static int read_source(const struct input_spec *spec, struct source *source,
 	else if (source->kind == KIND_PERF_DATA)
 		result = read_perf_data(spec, source, rows->files.symbols, session, sink, error);
 	else if (source->kind == KIND_FOLDED)
-		result = folded_read(input, session, sink, error);
+		result = folded_read(input, spec->folded_root, sessions, sink, error);
 	else
 		result = script_text_read(input, session, sink, error);
 	if (!result && input->rejected && !(session && session->samples))

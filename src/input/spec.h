@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "input/folded.h"
 #include "profile/filter.h"
 #include "symbols/elf_files.h"
 
@@ -12,11 +13,13 @@ struct input_spec {
 	const char *event; /* the one to keep, or NULL for the first */
 	const char *perf;
 	struct symbol_places places;
+	enum folded_root folded_root;
 	bool strict;
 	bool inlined;		/* ask perf for inlined frames */
 	bool allows_no_samples; /* in a profile, whose sessions are worth showing without any */
 	bool all_events;	/* the sink keeps different events apart itself */
 	bool leaves_only;	/* the sink needs no stacks, which spares perf some work */
+	bool all_builds;	/* the sink needs the build of every frame, for its source line */
 	bool perf_only;		/* refuse profiles and folded stacks */
 	bool hides_progress;
 };

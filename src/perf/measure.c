@@ -171,16 +171,15 @@ static int run_loop(struct loop *loop, struct error *error)
 }
 
 /* The command may outlive perf: by a moment as it exits, or for long if perf has failed. */
-static void end_command(struct loop *loop, bool failed)
+void measure_end_command(struct measure *measure, struct perf_session *perf, bool failed)
 {
-	struct measure *measure = loop->measure;
 	struct workload *workload = &measure->workload;
 	int64_t duration_ns = measure->scope->duration_ns;
 	int64_t deadline_ns = duration_ns ? measure->start_ns + duration_ns : NEVER_NS;
 
 	if (failed && !measure->failure_status && workload_poll(workload))
 		log_warning("measuring has failed; waiting for %s to end", workload->name);
-	workload_wait(workload, &loop->perf, deadline_ns);
+	workload_wait(workload, perf, deadline_ns);
 	if (!workload->child.running)
 		return;
 	log_info("the time is up; ending %s", workload->name);
@@ -213,7 +212,7 @@ int measure_run(struct measure *measure, struct error *error)
 
 	/* A command that has started runs to its end, even if perf has failed. */
 	if (command && measure->start_ns)
-		end_command(&loop, result < 0);
+		measure_end_command(measure, &loop.perf, result < 0);
 	if (command)
 		workload_close(&measure->workload);
 	else

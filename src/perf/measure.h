@@ -40,6 +40,9 @@ void measure_print(const struct measure *measure);
 /* Logs the perf command, and runs it. The signals that end it stay blocked afterwards. */
 int measure_run(struct measure *measure, struct error *error);
 
+/* Waits for the scope's command, and ends it when the duration is over. measure_run() does this. */
+void measure_end_command(struct measure *measure, struct perf_session *perf, bool failed);
+
 /*
  * Frees the measure, and returns our exit status, or -1. After a success that is the status of the
  * scope's command, if there is one; if a signal killed the command, it kills us here.

@@ -66,6 +66,20 @@ ALWAYS_INLINE bool bytes_hold(struct text text, bytes16 (*match)(bytes16))
 	return bytes_any(found);
 }
 
+/* As !memcmp(), without the call, which is most of the cost for a path. */
+ALWAYS_INLINE bool bytes_equal(const char *a, const char *b, size_t length)
+{
+	bytes16 differs;
+
+	if (length < sizeof(differs))
+		return !memcmp(a, b, length);
+	differs =
+		bytes_load(a + length - sizeof(differs)) ^ bytes_load(b + length - sizeof(differs));
+	for (size_t at = 0; at + sizeof(differs) < length; at += sizeof(differs))
+		differs |= bytes_load(a + at) ^ bytes_load(b + at);
+	return !bytes_any(differs);
+}
+
 /* The value of eight hex digits in the order they are written; a space is 0. */
 ALWAYS_INLINE uint64_t bytes_hex8(uint64_t digits)
 {

@@ -1,7 +1,8 @@
 #include "profile/filter.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
+
+#include "profile/columns.h"
 
 #define DAY_NS (24 * HOUR_NS)
 #define TIME_ZONES_SPAN_NS (27 * HOUR_NS)
@@ -14,7 +15,7 @@ int ranges_parse(const char *list, struct ranges *ranges, struct error *error)
 	do {
 		int first, last;
 
-		if (!text_to_range(text_trim(text_cut(&rest, ',')), &first, &last))
+		if (!text_to_range(text_item(&rest), &first, &last))
 			return error_usage(error,
 					   "'%s' is not a list of numbers; write it as 3 or 1,4-6",
 					   list);
@@ -24,6 +25,29 @@ int ranges_parse(const char *list, struct ranges *ranges, struct error *error)
 		ranges->ranges[ranges->count++].last = last;
 	} while (rest.length);
 	return 0;
+}
+
+int states_parse(const char *list, unsigned *states, struct error *error)
+{
+	struct text rest = text_of(list);
+
+	do {
+		struct text name = text_item(&rest);
+		unsigned state = 0;
+
+		while (state_names[state] && !text_is(name, state_names[state]))
+			state++;
+		if (!state_names[state])
+			return error_usage(error, "'%.*s' is no state; use %s", TEXT_ARGS(name),
+					   "running, preempted or blocked");
+		*states |= 1U << state;
+	} while (rest.length);
+	return 0;
+}
+
+static bool keeps_state(const struct filter *filter, enum sample_state state)
+{
+	return !filter->states || filter->states & 1U << state;
 }
 
 static bool ranges_contain(const struct ranges *ranges, int number)
@@ -145,7 +169,7 @@ static bool is_set(const struct moment *moment)
 bool filter_is_empty(const struct filter *filter)
 {
 	return !filter->sessions.count && !filter->cpus.count && !filter->pids.count &&
-	       !filter->tids.count && !filter->comm && !is_set(&filter->since) &&
+	       !filter->tids.count && !filter->comm && !filter->states && !is_set(&filter->since) &&
 	       !is_set(&filter->until) && !filter->stall_only;
 }
 
@@ -181,23 +205,12 @@ static bool keeps_time(const struct filter *filter, const struct session *sessio
 	       (!is_set(until) || compare_time(session, time_ns, until) <= 0);
 }
 
-static bool matches(const char *pattern, struct text name)
-{
-	char string[256];
-
-	if (text_is(name, pattern))
-		return true;
-	if (!name.length || !strpbrk(pattern, "*?["))
-		return false;
-	text_copy(name, string, sizeof(string));
-	return fnmatch(pattern, string, 0) == 0;
-}
-
 static bool keeps_task(const struct filter *filter, int pid, int tid, struct text comm,
 		       struct text thread)
 {
 	return ranges_contain(&filter->pids, pid) && ranges_contain(&filter->tids, tid) &&
-	       (!filter->comm || matches(filter->comm, comm) || matches(filter->comm, thread));
+	       (!filter->comm || text_matches(comm, filter->comm) ||
+		text_matches(thread, filter->comm));
 }
 
 bool filter_keeps_sample(const struct filter *filter, const struct sample *sample)
@@ -205,7 +218,7 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 	const struct session *session = sample->session;
 
 	return ranges_contain(&filter->sessions, session->number) &&
-	       ranges_contain(&filter->cpus, sample->cpu) &&
+	       ranges_contain(&filter->cpus, sample->cpu) && keeps_state(filter, sample->state) &&
 	       keeps_task(filter, sample->pid, sample->tid, sample->comm, sample->thread) &&
 	       keeps_time(filter, session, sample->time_ns) &&
 	       (!filter->stall_only || session_in_stall(session, sample->cpu, sample->time_ns));
@@ -239,12 +252,23 @@ static bool keeps_suspect(const struct filter *filter, const struct suspect *tas
 	return keeps_task(filter, task->pid, task->tid, text_of(task->comm), text_of(task->thread));
 }
 
+static enum sample_state state_of_late_thread(enum cause cause)
+{
+	if (cause == CAUSE_OWN)
+		return SAMPLE_RUNNING;
+	return cause == CAUSE_BLOCKED || cause == CAUSE_INVERSION || cause == CAUSE_TIMER ?
+		       SAMPLE_BLOCKED :
+		       SAMPLE_PREEMPTED;
+}
+
 bool filter_keeps_incident(const struct filter *filter, const struct session *session,
 			   const struct incident *incident)
 {
 	return ranges_contain(&filter->sessions, session->number) &&
 	       ranges_contain(&filter->cpus, incident->stall.cpu) &&
 	       keeps_time(filter, session, incident->stall.start_ns) &&
+	       (!session->incident_count ||
+		keeps_state(filter, state_of_late_thread(incident->verdict.cause))) &&
 	       (keeps_suspect(filter, &incident->verdict.culprit) ||
 		(stall_has_subject(&incident->stall) && keeps_suspect(filter, &incident->subject)));
 }

@@ -28,12 +28,16 @@ struct moment {
 struct filter {
 	struct ranges sessions, cpus, pids, tids;
 	const char *comm; /* of the process or the thread; a name, or a shell pattern */
+	unsigned states;  /* a bit for each enum sample_state; 0 for all */
 	struct moment since, until;
 	bool stall_only;
 };
 
 /* "3", "1,4-6" */
 int ranges_parse(const char *list, struct ranges *ranges, struct error *error);
+
+/* "blocked", "preempted,blocked" */
+int states_parse(const char *list, unsigned *states, struct error *error);
 
 /* A local date or time, "@SECONDS" since the epoch, or a duration before now. */
 int moment_parse(const char *string, struct moment *moment, struct error *error);
@@ -45,6 +49,9 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 /* By --session, --cpu, --since, --until and --stall-only. */
 bool filter_keeps_session(const struct filter *filter, const struct session *session);
 
-/* By those, and by --pid, --tid and --comm, which the culprit or the subject must match. */
+/*
+ * By those; by --pid, --tid and --comm, which the culprit or the subject must match; and by
+ * --state, which is that of the late thread.
+ */
 bool filter_keeps_incident(const struct filter *filter, const struct session *session,
 			   const struct incident *incident);

@@ -241,8 +241,12 @@ void fold_frame(struct buffer *out, const struct sample *sample, const struct fr
 void fold_sample(struct buffer *out, const struct sample *sample, unsigned options)
 {
 	const struct frame *leaf = sample->frames;
+	const size_t start = out->length;
+	const bool has_root =
+		!(options & FOLD_AS_READ) || sample->thread.length || !sample->has_stack;
 
-	fold_process(out, sample, options);
+	if (has_root)
+		fold_process(out, sample, options);
 	if (sample_is_frameless(sample))
 		return;
 	if (options & FOLD_FILES && !sample->has_stack && leaf->path.length) {
@@ -254,6 +258,8 @@ void fold_sample(struct buffer *out, const struct sample *sample, unsigned optio
 	}
 	for (size_t i = sample->depth; i--;)
 		append_frame(out, sample, &leaf[i], options);
+	if (!has_root)
+		memmove(out->bytes + start, out->bytes + start + 1, --out->length - start);
 }
 
 struct text fold_next(struct text *rest, bool *kernel)

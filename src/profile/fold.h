@@ -18,6 +18,7 @@ enum {
 	FOLD_MARK_JIT = 8,    /* JIT_MARK */
 	FOLD_FILES = 16,      /* a sample without a stack is "process;file;function" */
 	FOLD_LABELS = 32,     /* code without a name has its label, and not only its file */
+	FOLD_AS_READ = 64,    /* folded stacks that had no process get none */
 };
 
 /* Appends the root of the sample's stack, which is named after the thread. */

@@ -146,3 +146,15 @@ struct text frame_name_or_label(const struct frame *frame, struct buffer *room)
 	code_label(frame->path, &frame->build->id, frame->function_offset, room);
 	return buffer_text(room);
 }
+
+struct text sample_own_function(const struct sample *sample)
+{
+	size_t first = 0;
+
+	while (first < sample->depth && sample->frames[first].kind != FRAME_USER)
+		first++;
+	for (size_t i = first; i < sample->depth && sample->frames[i].name.length; i++)
+		if (!frame_is_system_library(&sample->frames[i]))
+			return sample->frames[i].name;
+	return first < sample->depth ? sample->frames[first].name : TEXT("");
+}

@@ -66,6 +66,15 @@ void code_label(struct text path, const struct build_id *id, uint64_t offset, st
 /* The frame's name; or else its label, in room; or nothing. */
 struct text frame_name_or_label(const struct frame *frame, struct buffer *room);
 
+/* The innermost function that is the program's own, rather than the C library's; or empty. */
+struct text sample_own_function(const struct sample *sample);
+
+/* An address within the frame's instruction. A caller's own address is where it will go on. */
+static inline uint64_t sample_instruction(const struct sample *sample, const struct frame *frame)
+{
+	return frame->address - (frame->address && frame->address != sample->frames->address);
+}
+
 /* Whether the input gave the sample no address at all. */
 static inline bool sample_is_frameless(const struct sample *sample)
 {

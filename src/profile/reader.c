@@ -79,12 +79,15 @@ int reader_read(struct lines *lines, struct row_parser *rows, struct session_lis
 {
 	struct reader reader = { lines, sessions, sink, .rows = rows };
 	struct sample sample = { 0 };
+	size_t prefetched = 0;
 	struct text line;
 	int result;
 
 	row_expect_plain(rows);
 	file_index_clear(&rows->files);
 	while ((result = lines_next(lines, &line, error)) > 0) {
+		if (prefetched-- <= 1)
+			prefetched = row_prefetch(rows, lines_unread(lines));
 		if (line.length && (unsigned char)line.bytes[0] <= ' ')
 			line = text_trim(line);
 		if (!line.length)

@@ -6,7 +6,10 @@
 #include "profile/escape.h"
 #include "profile/frame.h"
 
-#define SITES_LIMIT_BYTES ((size_t)40 << 20)
+#define SITES_LIMIT_BYTES ((size_t)72 << 20)
+
+/* So many sites no longer fit the CPU's nearer caches. */
+#define MANY_SITES 16384
 
 /* A parsed "comm;pathname;addr;name". Its texts point into its hash key or the symbols. */
 struct site {
@@ -130,7 +133,7 @@ static bool read_frame(struct row_parser *parser, struct text address, struct te
 	if (frame->kind != FRAME_USER && text_starts_with(frame->path, "/") &&
 	    file_index_told(&parser->files, frame->path))
 		frame->kind = FRAME_USER;
-	if (parser->files.symbols && (is_leaf || !frame->name.length)) {
+	if (parser->files.symbols && (is_leaf || !frame->name.length || parser->all_builds)) {
 		frame->build = file_index_find(&parser->files, frame->path);
 		frame_name_by_build(frame);
 	}
@@ -322,7 +325,6 @@ static void cache_site(struct row_parser *parser, struct text key, struct sample
 	uint32_t id;
 
 	parser->sites.value_size = sizeof(*site);
-	parser->site_bytes += key.length + 2 * sizeof(*site);
 	id = hashmap_add(&parser->sites, key);
 	copy = hashmap_key(&parser->sites, id);
 	site = hashmap_value(&parser->sites, id);
@@ -359,7 +361,7 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 		const char *problem = read_row(parser, line, sample);
 
 		if (!problem && parser->plain && !parser->escaped &&
-		    parser->site_bytes < SITES_LIMIT_BYTES)
+		    hashmap_bytes(&parser->sites) < SITES_LIMIT_BYTES)
 			cache_site(parser, rest, sample);
 		return problem;
 	}
@@ -374,6 +376,23 @@ const char *row_parse(struct row_parser *parser, struct text line, struct sample
 	sample->has_stack = false;
 	sample->site = site->number;
 	return NULL;
+}
+
+size_t row_prefetch(const struct row_parser *parser, struct text unread)
+{
+	struct text keys[HASHMAP_PREFETCH_KEYS];
+	size_t count = 0;
+	int64_t unused;
+
+	if (!parser->plain || parser->sites.count < MANY_SITES)
+		return HASHMAP_PREFETCH_KEYS;
+	for (; count < COUNT_OF(keys) && unread.length; count++) {
+		keys[count] = text_cut(&unread, '\n');
+		for (int field = 0; field < COLUMN_COMM; field++)
+			cut_number(&keys[count], INT64_MAX, &unused);
+	}
+	hashmap_prefetch(&parser->sites, keys, count);
+	return count;
 }
 
 void row_parser_forget_builds(struct row_parser *parser)

@@ -13,6 +13,7 @@
 struct row_parser {
 	struct file_index files; /* with symbols, it resolves frames that have no name */
 	bool leaves_only;	 /* skip stacks */
+	bool all_builds;	 /* look up the build of a named caller too */
 	size_t field_count;
 	uint8_t positions[COLUMN_COUNT]; /* ROW_FIELD_LIMIT for a column that is absent */
 	bool plain;			 /* just the seven columns, in their order */
@@ -22,7 +23,6 @@ struct row_parser {
 	struct frame_array stack;
 	struct frame leaf;
 	struct hashmap sites; /* caches each "comm;pathname;addr;name", parsed */
-	size_t site_bytes;
 	uint32_t site_count;
 };
 
@@ -34,6 +34,9 @@ bool row_expect(struct row_parser *parser, struct text line);
 
 /* Sets all but the session; valid until the next call. Returns NULL, or what is wrong. */
 const char *row_parse(struct row_parser *parser, struct text line, struct sample *sample);
+
+/* Makes parsing the next lines faster. Returns after how many of them it is due again. */
+size_t row_prefetch(const struct row_parser *parser, struct text unread);
 
 /* Empties its symbols, which must be in no index of files. */
 void row_parser_forget_builds(struct row_parser *parser);

@@ -39,6 +39,14 @@ struct frame {
 
 enum sample_state { SAMPLE_RUNNING, SAMPLE_PREEMPTED, SAMPLE_BLOCKED };
 
+/* The thread that ended a wait. */
+struct waker {
+	int64_t time_ns;
+	int tid;
+	struct text thread;
+	struct text function; /* its program's innermost one */
+};
+
 struct sample {
 	const struct session *session;
 	int64_t time_ns; /* for a wait, its start */
@@ -51,6 +59,7 @@ struct sample {
 	struct text detail; /* a tracepoint's payload */
 	uint64_t weight; /* the event's period, a wait's nanoseconds; 1 where the input has none */
 	enum sample_state state;
+	const struct waker *waker;  /* of a wait that has just been recorded; NULL if unknown */
 	const struct frame *frames; /* the leaf first */
 	size_t depth;		    /* at least 1 */
 	bool has_stack;		    /* frames are a call chain, not only the sampled address */
@@ -58,7 +67,7 @@ struct sample {
 
 	/*
 	 * A cache key for sinks that group samples, counted from 1; 0 if there is none. Within one
-	 * report, samples with the same site have the same comm and the same frames.
+	 * report, samples with the same site have the same comm and the same frames, and weigh 1.
 	 */
 	uint32_t site;
 };

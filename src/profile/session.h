@@ -30,6 +30,8 @@ struct session {
 
 	bool mixes_events; /* it has several, and rows that do not say which they are of */
 
+	int decimals; /* of folded stacks: their weights are multiplied by so many tens */
+
 	char *host;
 	char *kernel;
 	char *recorder;

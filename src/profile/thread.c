@@ -36,6 +36,15 @@ static const struct field totals_fields[] = {
 	{ 0 },
 };
 
+static const struct field path_fields[] = {
+	{ FIELD("thread", FIELD_CHARS, struct path_share, thread) },
+	{ FIELD("state", FIELD_STRING, struct path_share, state) },
+	{ FIELD("function", FIELD_STRING, struct path_share, function) },
+	{ FIELD("ns", FIELD_INT64, struct path_share, ns) },
+	{ 0 },
+};
+
+const struct message_form path_share_form = { "critical", path_fields };
 const struct message_form thread_form = { "thread", thread_fields };
 const struct message_form thread_exec_form = { "exec", exec_fields };
 const struct message_form run_totals_form = { "totals", totals_fields };

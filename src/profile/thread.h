@@ -9,6 +9,9 @@
 /* The event of the rows that divide up each thread's lifetime. Its weights are nanoseconds. */
 #define WALL_CLOCK_EVENT "wall-clock"
 
+/* That of the waits alone, as ask saves them. */
+#define OFF_CPU_EVENT "off-cpu"
+
 /* Written when the thread ends, after all its rows: from then on its id may be another's. */
 struct thread {
 	int pid;
@@ -44,7 +47,15 @@ struct run_totals {
 	int signal;
 };
 
+/* The time that one function of the threads of one name has on the critical path. */
+struct path_share {
+	char thread[TASK_NAME_BYTES];
+	char *state;
+	char *function;
+	int64_t ns;
+};
+
 /* Starts a message that says in plain words what the run could not see. */
 #define RUN_WARNING "warning: "
 
-extern const struct message_form thread_form, thread_exec_form, run_totals_form;
+extern const struct message_form thread_form, thread_exec_form, run_totals_form, path_share_form;

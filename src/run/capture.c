@@ -7,12 +7,22 @@
 
 #include "analysis/thread_time.h"
 #include "perf/permission.h"
+#include "sys/priority.h"
 
 /* perf has a ring for each CPU. At its default size, events are lost when threads switch fast. */
 #define RING_BYTES (4 << 20)
 #define DWARF_RING_BYTES (16 << 20)
 #define LEAST_RING_BYTES (512 << 10)
 #define ALL_RINGS_BYTES (128 << 20)
+
+/* Tracepoints give the host's tids. The user's own event would have the wake-ups of interrupts. */
+bool capture_has_wakings(const struct capture *capture, const struct run_plan *plan)
+{
+	for (const char *const *event = plan->events; *event; event++)
+		if (strstr(*event, WAKING_EVENT) || text_matches(TEXT(WAKING_EVENT), *event))
+			return false;
+	return capture->coverage == COVERAGE_FULL && !priority_in_pid_namespace();
+}
 
 struct perf_plan capture_plan(const struct capture *capture, const struct run_plan *plan,
 			      const char *pids, const char *data_path)
@@ -41,6 +51,8 @@ struct perf_plan capture_plan(const struct capture *capture, const struct run_pl
 		record_spec_add_event(&spec, FORK_EVENT "/call-graph=dwarf/", NULL);
 	record_spec_add_event(&spec, clock, NULL);
 	record_spec_add_switches(&spec, coverage == COVERAGE_USER_ONLY ? NULL : WAITS_SWITCH_EVENT);
+	if (capture_has_wakings(capture, plan))
+		record_spec_add_event(&spec, WAKING_EVENT, WAKING_FILTER);
 	for (const char *const *event = plan->events; *event; event++)
 		if (strcmp(*event, FORK_EVENT) != 0 || coverage != COVERAGE_FULL)
 			record_spec_add_event(&spec, *event, NULL);

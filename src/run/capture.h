@@ -9,7 +9,7 @@
 
 enum coverage {
 	COVERAGE_FULL,
-	COVERAGE_NO_TRACEPOINTS, /* no stacks for the creation of threads */
+	COVERAGE_NO_TRACEPOINTS, /* no wakers, and no stacks for the creation of threads */
 	COVERAGE_USER_ONLY,	 /* also none for waits, or for time in the kernel */
 };
 
@@ -18,6 +18,9 @@ struct capture {
 	enum coverage coverage;
 	bool build_ids; /* as in a record_spec */
 };
+
+/* Whether it records who wakes whom. */
+bool capture_has_wakings(const struct capture *capture, const struct run_plan *plan);
 
 /* pids is a list as perf takes it. */
 struct perf_plan capture_plan(const struct capture *capture, const struct run_plan *plan,

@@ -6,16 +6,14 @@
 #include "perf/perf.h"
 #include "sys/clock.h"
 
-#define RUN_MAX_PIDS 64
-
 struct run_plan {
 	const char *const *command; /* NULL when attaching */
-	int pids[RUN_MAX_PIDS];
-	size_t pid_count;
-	int64_t duration_ns; /* when attaching */
+	const char *pids;	    /* "12,34"; NULL with a command */
+	int64_t duration_ns;	    /* when attaching */
 
 	const char *output; /* NULL for a new directory under results/ */
 	bool logs_output;
+	int64_t log_bytes; /* of each log; 0 for no limit */
 	int jobs;
 
 	const char *perf;

@@ -13,6 +13,10 @@
 #include "ui/log.h"
 #include "view/picture/html.h"
 
+/* Logging is mentioned if it took so long, and this part of the run. */
+#define NOTABLE_HOLD_NS (10 * MILLISECOND_NS)
+#define NOTABLE_HOLD_PART 20
+
 struct postprocess {
 	const struct run_plan *plan;
 	struct run_recording *recording;
@@ -27,7 +31,7 @@ struct postprocess {
 static const char *const coverage_warnings[] = {
 	[COVERAGE_NO_TRACEPOINTS] =
 		"the stacks that created threads are missing: perf cannot use " FORK_EVENT
-		"; mount tracefs, and run as root",
+		"; nor is it known who woke a thread; mount tracefs, and run as root",
 	[COVERAGE_USER_ONLY] =
 		"only user space was sampled, so there are no stacks for waits, for time in the "
 		"kernel or for the creation of threads; " PERMISSION_ADVICE,
@@ -90,6 +94,11 @@ static int on_message(void *state, const struct message_form *form, const void *
 	return add_line(postprocess, &line, error);
 }
 
+static void on_wait(void *state, const struct sample *wait)
+{
+	summary_add_wait(&((struct postprocess *)state)->summary, wait);
+}
+
 static int read_recording(struct postprocess *postprocess, struct error *error)
 {
 	const struct run_plan *plan = postprocess->plan;
@@ -100,6 +109,7 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 						 .min_wait_ns = plan->min_wait_ns,
 						 .user_only =
 							 recording->coverage == COVERAGE_USER_ONLY,
+						 .has_wakings = recording->has_wakings,
 						 .keeps_fork_rows =
 							 run_plan_has_event(plan, FORK_EVENT) };
 	const struct path data = results_path(&recording->results, RESULTS_DATA);
@@ -110,7 +120,7 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 
 	script.names = own_recording_names(&recording->own, recording->command_pid);
 	thread_time_init(&thread_time, &recording->session, &rules,
-			 &(struct thread_time_output){ on_row, on_message, postprocess });
+			 &(struct thread_time_output){ on_row, on_message, postprocess, on_wait });
 	for (size_t i = 0; i < recording->proc_threads.count; i++)
 		thread_time_add_existing(&thread_time, &recording->proc_threads.threads[i]);
 	sink = thread_time_sink(&thread_time);
@@ -121,6 +131,51 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 	if (result == 0 && !postprocess->summary.totals.threads)
 		return error_set(error, "perf recorded nothing of %s", recording->session.command);
 	return result;
+}
+
+static int write_critical_path(struct postprocess *postprocess, struct error *error)
+{
+	const struct hashmap *places = &postprocess->summary.path.places;
+	int result = 0;
+
+	summary_follow_command(&postprocess->summary, postprocess->recording->command_pid);
+	for (size_t id = 0; result == 0 && id < places->count; id++) {
+		struct path_share share = { .ns = (int64_t)ranking_totals(places, id)->weight };
+		struct text key = hashmap_key(places, id);
+
+		if (!share.ns)
+			continue;
+		text_copy(text_cut(&key, '\0'), share.thread, sizeof(share.thread));
+		share.state = (char *)text_cut(&key, '\0').bytes;
+		share.function = (char *)key.bytes;
+		result = on_message(postprocess, &path_share_form, &share, error);
+	}
+	return result;
+}
+
+static void warn_of_path_and_logs(struct postprocess *postprocess)
+{
+	const struct run_recording *recording = postprocess->recording;
+	const int64_t held_ns = recording->relay.held_ns;
+	struct buffer *warnings = &postprocess->warnings;
+
+	if (recording->command_pid && postprocess->summary.path.too_long)
+		buffer_printf(warnings,
+			      "there is no critical path: the run has over %d waits and samples\n",
+			      CRITICAL_PATH_MOST_SPANS);
+	if (recording->coverage == COVERAGE_FULL && !recording->has_wakings)
+		buffer_printf(warnings, "it is not known who woke a thread, %s\n",
+			      "in a PID namespace or with " WAKING_EVENT " as an --event");
+	if (held_ns >=
+	    MAX(NOTABLE_HOLD_NS, postprocess->summary.totals.wall_ns / NOTABLE_HOLD_PART))
+		buffer_printf(warnings,
+			      "logging its output held the command back for about %s, %s\n",
+			      clock_duration(held_ns).string,
+			      "which shows as waits to write; use --no-log or --log-size");
+	if (recording->relay.unlogged_bytes)
+		buffer_printf(warnings,
+			      "the logs end at --log-size, and lack the last %" PRId64 " bytes\n",
+			      recording->relay.unlogged_bytes);
 }
 
 static void collect_warnings(struct postprocess *postprocess)
@@ -135,6 +190,7 @@ static void collect_warnings(struct postprocess *postprocess)
 			      recording->session.lost_samples,
 			      "some time stands under the wrong state or stack",
 			      "write to a faster disk, or use frame pointers and fewer events");
+	warn_of_path_and_logs(postprocess);
 	session_writer_describe_gaps(&postprocess->writer, warnings);
 	for (const char *const *event = postprocess->plan->events; *event; event++)
 		if (!postprocess->graphs.events.count)
@@ -177,6 +233,8 @@ static int write_profile(struct postprocess *postprocess, struct error *error)
 			    COLUMNS_STACK | COLUMNS_STATE);
 	session_writer_begin(&postprocess->writer, out, path.string);
 	result = read_recording(postprocess, error);
+	if (result == 0 && postprocess->recording->command_pid)
+		result = write_critical_path(postprocess, error);
 	if (result == 0)
 		result = write_warnings_and_totals(postprocess, error);
 	return session_writer_end(&postprocess->writer, result, error);

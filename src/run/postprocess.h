@@ -8,12 +8,14 @@
 #include "perf/script/script.h"
 #include "run/capture.h"
 #include "run/proc_threads.h"
-#include "run/results.h"
+#include "run/relay.h"
 
 struct run_recording {
 	struct results results;
 	struct session session;
 	enum coverage coverage;
+	bool has_wakings;
+	struct relay_report relay;
 	struct proc_threads proc_threads;
 	struct own_recording own;
 	pid_t command_pid;

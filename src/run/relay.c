@@ -11,35 +11,32 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "run/stream_copy.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/signals.h"
 
 #define STREAMS 2
-#define CHUNK_BYTES (64 * 1024)
 
 /* More than a pipe holds. Anything beyond it was written by a process that outlives the command. */
 #define DRAIN_CHUNKS 256
 
 struct stream {
 	int write_fd; /* the command's end of a pipe or pseudo-terminal */
-	int read_fd;
-	int output_fd; /* our own standard output or error */
-	int log_fd;
+	struct stream_copy copy;
 };
 
 struct copier {
 	struct stream streams[STREAMS];
 	int control_fds[2]; /* a socket pair; the first end is the parent's */
-	int log_errno;
 };
 
 static void copy_window_size(const struct stream *stream)
 {
 	struct winsize size;
 
-	if (ioctl(stream->output_fd, TIOCGWINSZ, &size) == 0)
-		ioctl(stream->read_fd, TIOCSWINSZ, &size);
+	if (ioctl(stream->copy.output_fd, TIOCGWINSZ, &size) == 0)
+		ioctl(stream->copy.read_fd, TIOCSWINSZ, &size);
 }
 
 /* If our output is a terminal the command gets one too, since buffering and colour depend on it. */
@@ -48,13 +45,14 @@ static bool open_terminal(struct stream *stream)
 	struct termios modes;
 	char name[64];
 
-	if (tcgetattr(stream->output_fd, &modes) < 0)
+	if (tcgetattr(stream->copy.output_fd, &modes) < 0)
 		return false;
-	stream->read_fd = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
-	if (unlockpt(stream->read_fd) == 0 && !ptsname_r(stream->read_fd, name, sizeof(name)))
+	stream->copy.read_fd = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
+	if (unlockpt(stream->copy.read_fd) == 0 &&
+	    !ptsname_r(stream->copy.read_fd, name, sizeof(name)))
 		stream->write_fd = open(name, O_RDWR | O_NOCTTY | O_CLOEXEC);
 	if (stream->write_fd < 0) {
-		file_close(&stream->read_fd);
+		file_close(&stream->copy.read_fd);
 		return false;
 	}
 	/* The real terminal adds the carriage returns. */
@@ -71,50 +69,28 @@ static int open_stream(struct stream *stream, const char *log_path, struct error
 	if (!open_terminal(stream)) {
 		if (pipe2(ends, O_CLOEXEC) < 0)
 			return error_errno(error, "cannot make a pipe for the command's output");
-		stream->read_fd = ends[0];
+		stream->copy.read_fd = ends[0];
 		stream->write_fd = ends[1];
 	}
-	fcntl(stream->read_fd, F_SETFL, O_NONBLOCK);
-	stream->log_fd = file_open_output(log_path, O_EXCL, FILE_PRIVATE, error);
-	return stream->log_fd < 0 ? -1 : 0;
-}
-
-/* Closes our output too, so that its reader sees end of file while the other stream goes on. */
-static void end_stream(struct stream *stream)
-{
-	file_close(&stream->read_fd);
-	file_close(&stream->output_fd);
-}
-
-/* True if there was something to copy. */
-static bool copy_chunk(struct copier *copier, struct stream *stream)
-{
-	static char chunk[CHUNK_BYTES];
-	ssize_t got = read(stream->read_fd, chunk, sizeof(chunk));
-	struct text data = { chunk, (size_t)got };
-
-	if (got <= 0) {
-		if (got == 0 || (errno != EAGAIN && errno != EINTR))
-			end_stream(stream);
-		return false;
-	}
-	if (stream->log_fd >= 0 && file_write_all(stream->log_fd, data) < 0) {
-		copier->log_errno = errno;
-		file_close(&stream->log_fd);
-	}
-	/* Our reader has exited, as head(1) does. Closing gives the command its own SIGPIPE. */
-	if (file_write_all(stream->output_fd, data) < 0)
-		end_stream(stream);
-	return true;
+	fcntl(stream->copy.read_fd, F_SETFL, O_NONBLOCK);
+	stream->copy.log_fd = file_open_output(log_path, O_EXCL, FILE_PRIVATE, error);
+	return stream->copy.log_fd < 0 ? -1 : 0;
 }
 
 static void drain_and_reply(struct copier *copier)
 {
-	for (int i = 0; i < STREAMS; i++)
-		for (int chunk = 0; chunk < DRAIN_CHUNKS; chunk++)
-			if (!copy_chunk(copier, &copier->streams[i]))
-				break;
-	send(copier->control_fds[1], &copier->log_errno, sizeof(copier->log_errno), MSG_NOSIGNAL);
+	struct relay_report report = { 0 };
+
+	for (int i = 0; i < STREAMS; i++) {
+		struct stream_copy *copy = &copier->streams[i].copy;
+
+		for (int chunk = 0; chunk < DRAIN_CHUNKS && stream_copy_some(copy);)
+			chunk++;
+		report.log_errno = report.log_errno ?: copy->log_errno;
+		report.held_ns += copy->held_ns;
+		report.unlogged_bytes += copy->unlogged_bytes;
+	}
+	send(copier->control_fds[1], &report, sizeof(report), MSG_NOSIGNAL);
 	file_close(&copier->control_fds[1]);
 }
 
@@ -131,19 +107,23 @@ static int copy_until_closed(void *context)
 
 	prctl(PR_SET_PDEATHSIG, 0);
 	file_close(&copier->control_fds[0]);
-	for (int i = 0; i < STREAMS; i++)
+	for (int i = 0; i < STREAMS; i++) {
 		file_close(&streams[i].write_fd);
+		if (!isatty(streams[i].copy.read_fd))
+			stream_copy_prepare_pipe(&streams[i].copy);
+	}
 
-	while (streams[0].read_fd >= 0 || streams[1].read_fd >= 0 || copier->control_fds[1] >= 0) {
-		struct pollfd fds[] = { { .fd = streams[0].read_fd, .events = POLLIN },
-					{ .fd = streams[1].read_fd, .events = POLLIN },
+	while (streams[0].copy.read_fd >= 0 || streams[1].copy.read_fd >= 0 ||
+	       copier->control_fds[1] >= 0) {
+		struct pollfd fds[] = { { .fd = streams[0].copy.read_fd, .events = POLLIN },
+					{ .fd = streams[1].copy.read_fd, .events = POLLIN },
 					{ .fd = copier->control_fds[1], .events = POLLIN },
 					{ .fd = signal_fd, .events = POLLIN } };
 
 		poll(fds, COUNT_OF(fds), -1);
 		for (int i = 0; i < STREAMS; i++) {
 			if (fds[i].revents)
-				copy_chunk(copier, &streams[i]);
+				stream_copy_some(&streams[i].copy);
 			if (fds[STREAMS + 1].revents)
 				copy_window_size(&streams[i]);
 		}
@@ -170,11 +150,15 @@ static int open_copier(struct copier *copier, const struct results *results, str
 	return 0;
 }
 
-int relay_start(struct relay *relay, const struct results *results, struct error *error)
+int relay_start(struct relay *relay, const struct results *results, int64_t log_bytes,
+		struct error *error)
 {
-	struct copier copier = { .streams = { { -1, -1, STDOUT_FILENO, -1 },
-					      { -1, -1, STDERR_FILENO, -1 } },
-				 .control_fds = { -1, -1 } };
+	const int64_t room_bytes = log_bytes ?: INT64_MAX;
+	struct copier copier = {
+		.streams = { { -1, { -1, STDOUT_FILENO, -1, .log_room_bytes = room_bytes } },
+			     { -1, { -1, STDERR_FILENO, -1, .log_room_bytes = room_bytes } } },
+		.control_fds = { -1, -1 }
+	};
 	const struct child_plan plan = { .out.kind = CHILD_INHERIT,
 					 .err.kind = CHILD_INHERIT,
 					 .same_group = true,
@@ -186,8 +170,8 @@ int relay_start(struct relay *relay, const struct results *results, struct error
 		result = child_start(&relay->child, &plan, error);
 	for (int i = 0; i < STREAMS; i++) {
 		relay->outputs[i] = (struct child_stream){ CHILD_FD, copier.streams[i].write_fd };
-		file_close(&copier.streams[i].read_fd);
-		file_close(&copier.streams[i].log_fd);
+		file_close(&copier.streams[i].copy.read_fd);
+		file_close(&copier.streams[i].copy.log_fd);
 	}
 	relay->control_fd = copier.control_fds[0];
 	file_close(&copier.control_fds[1]);
@@ -205,22 +189,21 @@ void relay_close_outputs(struct relay *relay)
 			file_close(&relay->outputs[i].fd);
 }
 
-int relay_finish(struct relay *relay, struct error *error)
+int relay_finish(struct relay *relay, struct relay_report *report, struct error *error)
 {
-	int log_errno = 0;
 	ssize_t got;
 
 	if (!relay->child.pid)
 		return 0;
 	relay_close_outputs(relay);
 	shutdown(relay->control_fd, SHUT_WR);
-	got = read(relay->control_fd, &log_errno, sizeof(log_errno));
+	got = read(relay->control_fd, report, sizeof(*report));
 	file_close(&relay->control_fd);
 
 	/* If the relay stays, a background process still writes to it, and it is left running. */
 	child_wait(&relay->child, clock_now_ns() + 10 * MILLISECOND_NS);
-	if (got != sizeof(log_errno))
+	if (got != sizeof(*report))
 		return error_set(error, "the command's output was cut off: its relay was killed");
-	errno = log_errno;
+	errno = report->log_errno;
 	return errno ? error_errno(error, "the logs in " RESULTS_LOGS "/ are incomplete") : 0;
 }

@@ -26,13 +26,13 @@ static int prepare(struct run *run, struct error *error)
 {
 	const struct run_plan *plan = run->plan;
 	struct session *session = &run->recording.session;
-	char name[TASK_NAME_BYTES] = "";
+	char name[TASK_NAME_BYTES] = "", later_name[TASK_NAME_BYTES];
+	int pid;
 
-	for (size_t i = plan->pid_count; i--;)
-		if (proc_threads_check_process(plan->pids[i], name, error) < 0)
+	for (struct text pids = text_of(plan->pids); text_to_int(text_item(&pids), &pid);)
+		if (proc_threads_check_process(pid, *name ? later_name : name, error) < 0)
 			return -1;
-	for (size_t i = 0; i < plan->pid_count; i++)
-		buffer_printf(&run->pids, "%s%d", i ? "," : "", plan->pids[i]);
+	buffer_append(&run->pids, text_of(plan->pids));
 	session_init_here(session, SESSION_RUN);
 	if (plan->command)
 		session->command = workload_describe(plan->command);
@@ -56,7 +56,8 @@ static int record_command(struct run *run, struct error *error)
 	const struct run_plan *plan = run->plan;
 	int status;
 
-	if (plan->logs_output && relay_start(&run->relay, &run->recording.results, error) < 0)
+	if (plan->logs_output &&
+	    relay_start(&run->relay, &run->recording.results, plan->log_bytes, error) < 0)
 		return -1;
 	if (workload_hold(&run->workload, plan->command,
 			  own_recording_environment(&run->recording.own, plan->command),
@@ -100,15 +101,16 @@ static int record_processes(struct run *run, struct error *error)
 	const struct run_plan *plan = run->plan;
 	int signal_fd = signals_open(error, SIGCHLD, SIGHUP, SIGINT, SIGTERM);
 	int64_t deadline_ns;
+	int pid;
 
 	if (signal_fd < 0 || start_capture(run, error) < 0) {
 		file_close(&signal_fd);
 		return -1;
 	}
 	/* perf is already recording, so it sees any change that races with this. */
-	for (size_t i = 0; i < plan->pid_count; i++) {
-		proc_threads_read(&run->recording.proc_threads, plan->pids[i]);
-		own_recording_hold(&run->recording.own, plan->pids[i]);
+	for (struct text pids = text_of(plan->pids); text_to_int(text_item(&pids), &pid);) {
+		proc_threads_read(&run->recording.proc_threads, pid);
+		own_recording_hold(&run->recording.own, pid);
 	}
 	run->recording.begin_ns = clock_now_ns();
 	if (__builtin_add_overflow(run->recording.begin_ns, plan->duration_ns, &deadline_ns))
@@ -149,6 +151,7 @@ static int record(struct run *run, struct error *error)
 	status = run->plan->command ? record_command(run, error) : record_processes(run, error);
 	recording->end_ns = clock_now_ns();
 	recording->coverage = run->capture.coverage;
+	recording->has_wakings = capture_has_wakings(&run->capture, run->plan);
 	workload_close(&run->workload);
 	recording->command_status = run->workload.child.status;
 	if (perf_session_finish(&run->capture.perf, &failure) < 0)
@@ -160,7 +163,7 @@ static int record(struct run *run, struct error *error)
 	if (cut_off_ns)
 		recording->end_ns = cut_off_ns;
 	become_interruptible();
-	if (relay_finish(&run->relay, &failure) < 0)
+	if (relay_finish(&run->relay, &recording->relay, &failure) < 0)
 		log_warning("%s", failure.message);
 	if (status)
 		results_discard(&recording->results);

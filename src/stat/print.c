@@ -127,8 +127,9 @@ static void add_name_column(struct printer *printer, enum column_kind kind, cons
 		tally_total(tally, row, &result);
 		width = shown_width(value_of(printer, column, (struct line){ &result, true }).text);
 		column->width = MAX(column->width, width);
-		wanted |= width || (kind == CONTAINER && printer->format != PRINT_TABLE &&
-				    result.cgroup.length);
+		wanted |= width || (printer->set && printer->set->of_network) ||
+			  (kind == CONTAINER && printer->format != PRINT_TABLE &&
+			   result.cgroup.length);
 	}
 	printer->column_count -= !wanted;
 }

@@ -10,6 +10,13 @@
 
 /* Each quantity's names, separated by spaces. */
 static const char *const names[QUANTITY_COUNT] = {
+	[RECEIVED_BYTES] = "rx_bytes",
+	[RECEIVED_PACKETS] = "rx_packets",
+	[RECEIVED_DROPS] = "rx_drops",
+	[SENT_BYTES] = "tx_bytes",
+	[SENT_PACKETS] = "tx_packets",
+	[SENT_DROPS] = "tx_drops",
+	[RETRANSMITS] = "retransmits",
 	[TASK_MS] = "task-clock",
 	[SWITCHES] = "context-switches cs sched:sched_switch",
 	[MIGRATIONS] = "cpu-migrations migrations sched:sched_migrate_task",
@@ -114,6 +121,13 @@ enum quantity quantity_of(struct text name)
 			if (equal_ignoring_case(text_word(&rest), name))
 				return quantity;
 	return NO_QUANTITY;
+}
+
+struct text quantity_name(enum quantity quantity)
+{
+	struct text all = text_of(names[quantity]);
+
+	return text_word(&all);
 }
 
 static bool is_bytes(enum quantity quantity)

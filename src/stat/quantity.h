@@ -15,6 +15,15 @@ enum quantity {
 	CAPACITY_MS,
 	PRESSURE_MS,
 
+	/* From net_counters */
+	RECEIVED_BYTES,
+	RECEIVED_PACKETS,
+	RECEIVED_DROPS,
+	SENT_BYTES,
+	SENT_PACKETS,
+	SENT_DROPS,
+	RETRANSMITS,
+
 	/* From perf */
 	TASK_MS,
 	SWITCHES,
@@ -79,6 +88,9 @@ enum quantity {
 
 /* name is an event or a metric, without its PMU and its modifiers. */
 enum quantity quantity_of(struct text name);
+
+/* The first of its names. */
+struct text quantity_name(enum quantity quantity);
 
 static inline bool quantity_is_topdown(enum quantity quantity)
 {

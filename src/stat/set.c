@@ -8,6 +8,7 @@
 #include "perf/trial.h"
 #include "stat/series.h"
 #include "ui/log.h"
+#include "ui/nearest.h"
 
 /* The kernel accepts these only in a group whose leader is slots. */
 #define TOPDOWN_1(pmu, end)                                                                        \
@@ -129,6 +130,17 @@ static const char *const sched_tracepoints[] = {
 	NULL,
 };
 
+static const struct figure net_figures[] = {
+	{ "rx_bytes", "rx-bytes", RECEIVED_BYTES, 0 },
+	{ "rx_packets", "rx-packets", RECEIVED_PACKETS, 0 },
+	{ "rx_drops", "rx-drops", RECEIVED_DROPS, 0 },
+	{ "tx_bytes", "tx-bytes", SENT_BYTES, 0 },
+	{ "tx_packets", "tx-packets", SENT_PACKETS, 0 },
+	{ "tx_drops", "tx-drops", SENT_DROPS, 0 },
+	{ "retransmits", "retransmits", RETRANSMITS, 0 },
+	{ 0 },
+};
+
 const struct set sets[] = {
 	{ .name = "cpu",
 	  .summary = "utilisation, switches, migrations, faults, IPC and branch misses",
@@ -166,14 +178,22 @@ const struct set sets[] = {
 	  .event_lists = sched_events,
 	  .tracepoints = sched_tracepoints,
 	  .kernel_only = true },
+	{ .name = "net",
+	  .summary = "bytes, packets, drops and retransmits of each container's network",
+	  .figures = net_figures,
+	  .of_network = true },
 	{ 0 },
 };
 
 const struct set *set_find(const char *name, struct error *error)
 {
-	for (const struct set *set = sets; set->name; set++)
+	struct nearest nearest = { .typed = text_of(name) };
+
+	for (const struct set *set = sets; set->name; set++) {
 		if (!strcmp(set->name, name))
 			return set;
+		nearest_consider(&nearest, "", text_of(set->name));
+	}
 	error_usage(error, "there is no set '%s'; choose %s", name, sets->name);
 	for (const struct set *set = sets + 1; set->name; set++) {
 		size_t used = strlen(error->message);
@@ -181,6 +201,7 @@ const struct set *set_find(const char *name, struct error *error)
 		snprintf(error->message + used, sizeof(error->message) - used, "%s %s",
 			 set[1].name ? "," : " or", set->name);
 	}
+	nearest_advise(&nearest, error);
 	return NULL;
 }
 
@@ -267,6 +288,8 @@ static void add_tracepoints(const struct set *set, struct args *args)
 int set_add_events(const struct set *set, const char *perf, bool user_only, struct args *args,
 		   struct error *error)
 {
+	if (set->of_network)
+		return error_usage(error, "the set '%s' is only for poor-perf stat", set->name);
 	if (set->kernel_events && !user_only)
 		args_add(args, "-e", set->kernel_events);
 	for (const struct event_list *candidate = set->event_lists; candidate->events;

@@ -32,6 +32,7 @@ struct set {
 	enum quantity required; /* a list works if it yields this; 0 skips the trial */
 	bool per_socket;	/* uncore events, which have no process and no mode */
 	bool kernel_only;
+	bool of_network; /* read from /proc for each network namespace, and not counted by perf */
 };
 
 /* Ends with a zeroed one. */

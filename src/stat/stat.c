@@ -8,6 +8,7 @@
 #include "perf/measure.h"
 #include "perf/perf.h"
 #include "stat/kernel_stats.h"
+#include "stat/net_loop.h"
 #include "stat/saved.h"
 #include "sys/clock.h"
 #include "sys/files.h"
@@ -176,7 +177,7 @@ static void on_ready(void *state)
 
 static struct counting *counting_begin(const struct stat_plan *plan, struct error *error)
 {
-	FILE *out = file_create(plan->output, error);
+	FILE *out = plan->to_stderr ? stderr : file_create(plan->output, error);
 	struct counting *counting;
 
 	if (!out)
@@ -205,8 +206,8 @@ static int counting_finish(struct counting *counting, int result, struct error *
 		log_warning("passed over %" PRId64 " line(s) that are not counts, the first being "
 			    "line %" PRId64,
 			    series->skipped_lines, series->first_skipped_line);
-	if (file_finish(counting->printer.out, counting->plan->output,
-			result < 0 ? &later : error) < 0)
+	if (!counting->plan->to_stderr && file_finish(counting->printer.out, counting->plan->output,
+						      result < 0 ? &later : error) < 0)
 		result = -1;
 	print_free(&counting->printer);
 	series_free(&counting->series);
@@ -237,12 +238,33 @@ static int count_live(const struct stat_plan *plan, const struct args *cgroups,
 	return counting_finish(counting, result, error);
 }
 
+static int count_network(const struct stat_plan *plan, struct measure *measure, struct error *error)
+{
+	struct counting *counting;
+
+	if (plan->dry_run) {
+		log_info("the set '%s' runs no perf; it reads /proc/PID/net", plan->set->name);
+		return 0;
+	}
+	counting = counting_begin(plan, error);
+	if (!counting)
+		return -1;
+	counting->printer.is_this_machine = true;
+	return counting_finish(counting,
+			       net_loop_run(measure, plan->interval_ns, &counting->series,
+					    counting->printer.out, error),
+			       error);
+}
+
 int stat_count(const struct stat_plan *plan, struct error *error)
 {
 	struct measure measure = { .scope = &plan->scope };
 	struct args cgroups = { 0 };
-	int result = choose_cgroups(plan, &cgroups, error);
+	int result;
 
+	if (plan->set && plan->set->of_network)
+		return measure_finish(&measure, count_network(plan, &measure, error), error);
+	result = choose_cgroups(plan, &cgroups, error);
 	if (result == 0)
 		result = build_args(plan, &cgroups, &measure, error);
 	if (result == 0 && plan->dry_run)

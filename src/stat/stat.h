@@ -17,6 +17,7 @@ struct stat_plan {
 	bool per_cgroup;
 	enum print_format format;
 	const char *output;
+	bool to_stderr;
 	const char *perf;
 	bool dry_run;
 };

@@ -224,10 +224,11 @@ static bool find_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
 	return false;
 }
 
-void binary_line(struct binary *binary, uint64_t address, struct buffer *out)
+void binary_line(struct binary *binary, uint64_t address, bool whole_path, struct buffer *out)
 {
+	Dwarf_Attribute attribute;
 	Dwarf_Line *line;
-	const char *file;
+	const char *file, *directory;
 	Dwarf_Die unit;
 	int number;
 
@@ -237,10 +238,14 @@ void binary_line(struct binary *binary, uint64_t address, struct buffer *out)
 		if (!binary->dwarf)
 			binary->dwarf = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
 	}
-	if (binary->dwarf && find_unit(binary->dwarf, address, &unit) &&
-	    (line = dwarf_getsrc_die(&unit, address)) && dwarf_lineno(line, &number) == 0 &&
-	    number > 0 && (file = dwarf_linesrc(line, NULL, NULL)))
-		buffer_printf(out, "%s:%d", file, number);
+	if (!binary->dwarf || !find_unit(binary->dwarf, address, &unit) ||
+	    !(line = dwarf_getsrc_die(&unit, address)) || dwarf_lineno(line, &number) != 0 ||
+	    number <= 0 || !(file = dwarf_linesrc(line, NULL, NULL)))
+		return;
+	directory = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+	if (whole_path && *file != '/' && directory && *directory == '/')
+		buffer_printf(out, "%s/", directory);
+	buffer_printf(out, "%s:%d", file, number);
 }
 
 static bool is_outermost(Dwarf_Frame *frame)

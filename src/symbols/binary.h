@@ -28,7 +28,9 @@ void binary_read_symbols(struct binary *binary, const struct elf_image *program,
 
 /* Each appends its result to out, or nothing if it is unknown. */
 void binary_function(struct binary *binary, uint64_t address, struct buffer *out);
-void binary_line(struct binary *binary, uint64_t address, struct buffer *out);
+
+/* "FILE:LINE". With whole_path, a relative FILE follows the directory of the compilation. */
+void binary_line(struct binary *binary, uint64_t address, bool whole_path, struct buffer *out);
 
 enum unwinding binary_unwinding(struct binary *binary, uint64_t address);
 
@@ -37,7 +39,7 @@ void binary_close(struct binary *binary);
 #define binary_open(program) NULL
 #define binary_read_symbols(binary, program, debug) ((void)0)
 #define binary_function(binary, address, out) ((void)0)
-#define binary_line(binary, address, out) ((void)0)
+#define binary_line(binary, address, whole_path, out) ((void)0)
 #define binary_unwinding(binary, address) UNWINDING_UNKNOWN
 #define binary_close(binary) ((void)0)
 #endif

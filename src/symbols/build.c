@@ -5,7 +5,7 @@
 
 #include "sys/files.h"
 
-enum question { ASK_FUNCTION, ASK_LINE, ASK_UNWINDING };
+enum question { ASK_FUNCTION, ASK_LINE, ASK_SOURCE, ASK_UNWINDING };
 
 struct answer {
 	bool known;
@@ -58,6 +58,15 @@ static bool could_be_read(struct text path)
 	       !text_ends_with(path, ".map");
 }
 
+int build_open(const struct build *build, struct elf_image *image)
+{
+	errno = 0;
+	if (build->unchecked && could_be_read(text_of(build->path)))
+		return elf_files_open(build->places->sysroot, build->path, image);
+	return build->id.string[0] ? elf_files_find(build->places, build->path, &build->id, image) :
+				     -1;
+}
+
 static void seek_program(struct build *build)
 {
 	int fd = -1;
@@ -68,10 +77,8 @@ static void seek_program(struct build *build)
 	errno = 0;
 	if (build->path[0] != '/')
 		return;
-	if (build->unchecked && could_be_read(text_of(build->path)))
-		fd = elf_files_open(build->places->sysroot, build->path, &build->program);
-	else if (build->id.string[0] && !build->program.bytes.length)
-		fd = elf_files_find(build->places, build->path, &build->id, &build->program);
+	if (!build->program.bytes.length)
+		fd = build_open(build, &build->program);
 	build->failure = fd < 0 ? errno : 0;
 	file_close(&fd);
 	build->binary = binary_open(&build->program);
@@ -120,8 +127,8 @@ static void work_out(struct build *build, enum question question, uint64_t offse
 	if (build->binary && address_of(build, offset, &address)) {
 		if (question == ASK_FUNCTION)
 			binary_function(build->binary, address, &words);
-		if (question == ASK_LINE)
-			binary_line(build->binary, address, &words);
+		if (question == ASK_LINE || question == ASK_SOURCE)
+			binary_line(build->binary, address, question == ASK_SOURCE, &words);
 		if (question == ASK_UNWINDING)
 			answer->unwinding = binary_unwinding(build->binary, address);
 	}
@@ -130,7 +137,7 @@ static void work_out(struct build *build, enum question question, uint64_t offse
 		answer->code.name = hashmap_key(&build->strings,
 						hashmap_add(&build->strings, buffer_text(&words)));
 	build->gave_names |= words.length != 0;
-	build->lacks_names |= question != ASK_UNWINDING && !words.length;
+	build->lacks_names |= question <= ASK_LINE && !words.length;
 	buffer_free(&words);
 }
 
@@ -164,6 +171,17 @@ struct code_name build_function(struct build *build, uint64_t offset)
 struct text build_line(struct build *build, uint64_t offset)
 {
 	return ask(build, ASK_LINE, offset)->code.name;
+}
+
+struct source_line build_source(struct build *build, uint64_t offset)
+{
+	const struct text place = ask(build, ASK_SOURCE, offset)->code.name;
+	const char *colon = memrchr(place.bytes, ':', place.length);
+	struct source_line source = { .file = TEXT("") };
+
+	if (colon && text_to_int(text_between(colon + 1, text_end(place)), &source.number))
+		source.file = text_between(place.bytes, colon);
+	return source;
 }
 
 enum unwinding build_unwinding(struct build *build, uint64_t offset)

@@ -64,6 +64,16 @@ struct code_name build_function(struct build *build, uint64_t offset);
 /* "FILE:LINE"; empty without debug information. */
 struct text build_line(struct build *build, uint64_t offset);
 
+struct source_line {
+	struct text file; /* its whole path where it was compiled; empty if unknown */
+	int number;
+};
+
+struct source_line build_source(struct build *build, uint64_t offset);
+
+/* Opens its program or library, as the functions of elf_files.h do. */
+int build_open(const struct build *build, struct elf_image *image);
+
 enum unwinding build_unwinding(struct build *build, uint64_t offset);
 
 /* From its file, or else as a profile told them. */

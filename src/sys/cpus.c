@@ -60,8 +60,7 @@ int cpus_parse(struct text list, cpu_set_t *set, struct error *error)
 		int first;
 		int last;
 
-		if (text_ends_with(rest, ",") ||
-		    !text_to_range(text_trim(text_cut(&rest, ',')), &first, &last))
+		if (text_ends_with(rest, ",") || !text_to_range(text_item(&rest), &first, &last))
 			return error_usage(error, "'%.*s' is not a list of cpus; write 1 or 0,2-3",
 					   TEXT_ARGS(list));
 		if (last >= CPUS_MAX)

@@ -118,6 +118,35 @@ uint32_t hashmap_find(const struct hashmap *map, struct text key)
 	return map->count ? probe(map, key, hash_of(key))->id_plus_one - 1 : HASHMAP_ABSENT;
 }
 
+/* Each pass reads what the one before has fetched. */
+void hashmap_prefetch(const struct hashmap *map, const struct text *keys, size_t count)
+{
+	const size_t mask = map->slot_count - 1;
+	uint32_t found[HASHMAP_PREFETCH_KEYS];
+
+	for (size_t i = 0; i < count; i++) {
+		found[i] = hash_of(keys[i]);
+		__builtin_prefetch(&map->slots[found[i] & mask]);
+	}
+	for (size_t i = 0; i < count; i++) {
+		size_t at = found[i];
+
+		while (map->slots[at & mask].id_plus_one && map->slots[at & mask].hash != found[i])
+			at++;
+		found[i] = MAX(map->slots[at & mask].id_plus_one, 1) - 1;
+		__builtin_prefetch(&map->keys[found[i]]);
+		__builtin_prefetch(hashmap_value(map, found[i]));
+		__builtin_prefetch((char *)hashmap_value(map, found[i] + 1) - 1);
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct text key = map->keys[found[i]];
+
+		__builtin_prefetch(key.bytes);
+		__builtin_prefetch(key.bytes + key.length / 2);
+		__builtin_prefetch(text_end(key));
+	}
+}
+
 size_t hashmap_bytes(const struct hashmap *map)
 {
 	return map->block_bytes + map->count * (sizeof(*map->keys) + map->value_size) +

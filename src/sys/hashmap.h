@@ -30,6 +30,11 @@ struct hashmap {
 uint32_t hashmap_add(struct hashmap *map, struct text key);
 uint32_t hashmap_find(const struct hashmap *map, struct text key);
 
+#define HASHMAP_PREFETCH_KEYS 64
+
+/* Has the CPU fetch what finding these keys will read, side by side and not one after another. */
+void hashmap_prefetch(const struct hashmap *map, const struct text *keys, size_t count);
+
 /* Keys are followed by a NUL, and not aligned. */
 static inline struct text hashmap_key(const struct hashmap *map, size_t id)
 {

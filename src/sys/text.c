@@ -1,5 +1,6 @@
 #include "sys/text.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 
 #include "sys/memory.h"
@@ -26,6 +27,18 @@ int text_compare(struct text a, struct text b)
 bool text_contains(struct text text, const char *needle)
 {
 	return text.length && memmem(text.bytes, text.length, needle, strlen(needle));
+}
+
+bool text_matches(struct text name, const char *pattern)
+{
+	char string[256];
+
+	if (text_is(name, pattern))
+		return true;
+	if (!name.length || !strpbrk(pattern, "*?["))
+		return false;
+	text_copy(name, string, sizeof(string));
+	return fnmatch(pattern, string, 0) == 0;
 }
 
 struct text text_trim(struct text text)
@@ -64,6 +77,17 @@ struct text text_word(struct text *rest)
 		word.length++;
 	advance(rest, word.length);
 	return word;
+}
+
+struct text text_item(struct text *rest)
+{
+	struct text ahead = *rest, before_comma = text_cut(&ahead, ',');
+	struct text item = text_word(&before_comma);
+
+	*rest = text_trim(text_trim(before_comma).length ?
+				  text_between(text_end(item), text_end(*rest)) :
+				  ahead);
+	return item;
 }
 
 bool text_to_int64(struct text text, int64_t *value)

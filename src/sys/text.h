@@ -75,10 +75,27 @@ static inline bool text_skip(struct text *text, const char *prefix)
 	return true;
 }
 
+/* Of the longest start that they share. */
+static inline size_t text_common_length(struct text a, struct text b)
+{
+	size_t most = a.length < b.length ? a.length : b.length, length = 0;
+
+	while (length + sizeof(uint64_t) <= most &&
+	       !memcmp(a.bytes + length, b.bytes + length, sizeof(uint64_t)))
+		length += sizeof(uint64_t);
+	while (length < most && a.bytes[length] == b.bytes[length])
+		length++;
+	return length;
+}
+
 /* Orders by bytes, as LC_ALL=C sort does. */
 int text_compare(struct text a, struct text b);
 
 bool text_contains(struct text text, const char *needle);
+
+/* Whether a name is the pattern itself, or fits it as a shell's pattern. */
+bool text_matches(struct text name, const char *pattern);
+
 struct text text_trim(struct text text);
 struct text text_basename(struct text path);
 
@@ -87,6 +104,9 @@ struct text text_cut(struct text *rest, char separator);
 
 /* Returns the next blank-separated word, or an empty text, and advances rest. */
 struct text text_word(struct text *rest);
+
+/* The next item of a list, in which commas or blanks stand between the items. */
+struct text text_item(struct text *rest);
 
 /* The whole text as a number; false on anything else, or on overflow. No "0x" before hex. */
 bool text_to_int64(struct text text, int64_t *value);

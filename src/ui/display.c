@@ -51,7 +51,12 @@ size_t display_copy(struct text text, char *array, size_t size)
 {
 	size_t used = 0;
 
-	while (text.length) {
+	/* Most names are plain ASCII throughout. */
+	for (; used < text.length && used + 1 < size && text.bytes[used] >= ' ' &&
+	       text.bytes[used] <= '~';
+	     used++)
+		array[used] = text.bytes[used];
+	for (text = used ? text_from(text, used) : text; text.length;) {
 		uint32_t character;
 		size_t length = decode_utf8(text, &character);
 		bool harmless = length && is_harmless(character);

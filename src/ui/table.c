@@ -110,7 +110,7 @@ static void print_cell(const struct table *table, size_t index, size_t width, bo
 static void print_rows(struct table *table, FILE *out)
 {
 	size_t *widths = table->widths;
-	size_t available = terminal_columns(fileno(out));
+	size_t available = table->fits_in ?: terminal_columns(fileno(out));
 
 	for (size_t i = 0; i < table->cell_count; i++) {
 		size_t width = display_width(cell_text(table, i));

@@ -22,6 +22,7 @@ struct table {
 	struct table_cell *cells;
 	size_t cell_count;
 	size_t cell_capacity;
+	size_t fits_in; /* columns, for a stream that is not itself the terminal; or 0 */
 	size_t *widths; /* of the rows that have been printed */
 };
 

@@ -7,6 +7,7 @@
 #include "sys/workspace.h"
 
 #define MOST_FILES 256
+#define PREFETCH_AHEAD 4
 
 /* In a file, the key follows it. */
 struct entry {
@@ -125,6 +126,22 @@ static int visit_merged(struct merge *merge, spill_visitor *visit, void *context
 	return result;
 }
 
+/* Without files no key comes twice, and none need be copied. */
+static int visit_map(struct merge *merge, spill_visitor *visit, void *context, struct error *error)
+{
+	const struct hashmap *groups = merge->groups;
+	int result = 0;
+
+	for (size_t i = 0; !result && i < groups->count; i++) {
+		if (i + PREFETCH_AHEAD < groups->count)
+			__builtin_prefetch(
+				hashmap_key(groups, merge->ids[i + PREFETCH_AHEAD]).bytes);
+		result = visit(context, hashmap_key(groups, merge->ids[i]),
+			       *ranking_totals(groups, merge->ids[i]), error);
+	}
+	return result;
+}
+
 int spill_visit(const struct spill *spill, const struct hashmap *groups, spill_visitor *visit,
 		void *context, struct error *error)
 {
@@ -143,7 +160,7 @@ int spill_visit(const struct spill *spill, const struct hashmap *groups, spill_v
 			result = failure(error);
 	}
 	if (!result)
-		result = visit_merged(&merge, visit, context, error);
+		result = (spill->count ? visit_merged : visit_map)(&merge, visit, context, error);
 	for (size_t i = 0; i < merge.count; i++)
 		buffer_free(&merge.heap[i].room);
 	free(merge.heap);
@@ -166,11 +183,11 @@ int spill_if_due(struct spill *spill, struct hashmap *groups, struct error *erro
 	struct unnamed_file unnamed;
 	FILE *file;
 
-	if (!spill_is_due(groups))
+	if (!spill_is_due(spill, groups))
 		return 0;
 	if (spill->count == MOST_FILES)
 		return error_set(error, "there is more than %zu GiB to sort; %s",
-				 MOST_FILES * (SPILL_BYTES >> 20) >> 10,
+				 MOST_FILES * ((spill->most_bytes ?: SPILL_BYTES) >> 20) >> 10,
 				 "give less input, or choose with --since, --until or --session");
 	if (unnamed_file_create(&unnamed, NULL, error) < 0) {
 		errno = error->number;
@@ -201,5 +218,5 @@ void spill_free(struct spill *spill)
 	for (size_t i = 0; i < spill->count; i++)
 		fclose(spill->files[i]);
 	free(spill->files);
-	*spill = (struct spill){ .order = spill->order };
+	*spill = (struct spill){ .order = spill->order, .most_bytes = spill->most_bytes };
 }

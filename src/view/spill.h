@@ -15,6 +15,7 @@
 /* Zeroed, it has no files, and orders keys as LC_ALL=C sort does. */
 struct spill {
 	int (*order)(struct text a, struct text b); /* 0 only for the same key */
+	size_t most_bytes;			    /* of the map; 0 for SPILL_BYTES */
 	FILE **files;
 	size_t count;
 	size_t capacity;
@@ -24,9 +25,9 @@ struct spill {
 typedef int spill_visitor(void *context, struct text key, struct totals totals,
 			  struct error *error);
 
-static inline bool spill_is_due(const struct hashmap *groups)
+static inline bool spill_is_due(const struct spill *spill, const struct hashmap *groups)
 {
-	return hashmap_bytes(groups) > SPILL_BYTES;
+	return hashmap_bytes(groups) > (spill->most_bytes ?: SPILL_BYTES);
 }
 
 int spill_if_due(struct spill *spill, struct hashmap *groups, struct error *error);

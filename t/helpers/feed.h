@@ -70,9 +70,10 @@ static inline int feed_into(enum feed_kind kind, struct feed feed, const struct 
 	result = decode_input(&lines, &error);
 	if (result >= 0 && kind == FEED_PROFILE)
 		result = reader_read(&lines, &rows, &sessions, sink, &error);
+	else if (result >= 0 && kind == FEED_FOLDED)
+		result = folded_read(&lines, FOLDED_ROOT_GUESSED, &sessions, sink, &error);
 	else if (result >= 0)
-		result = (kind == FEED_SCRIPT ? script_text_read : folded_read)(
-			&lines, session_list_current(&sessions), sink, &error);
+		result = script_text_read(&lines, session_list_current(&sessions), sink, &error);
 	output->rejected = lines.rejected;
 	output->lost_samples = sessions.count ? sessions.sessions[0]->lost_samples : 0;
 	lines_free(&lines);

@@ -83,8 +83,8 @@ wide_stacks() {
 	poor-perf report top stacks | cmp - <(sort -s -k1,1nr counts | sed 's/^ *//; s/;/ - - /')
 	head -n 1 stacks >first
 	run --separate-stderr poor-perf report diff --limit 2 first stacks
-	assert_line --index 1 --regexp '^-100.00  100.00% +0.00%  f0+$'
-	assert_line --index 2 --regexp '^ +\+0.00 +0.00% +0.00%  f0+2$'
+	assert_line --index 1 --regexp '^-100.00  100.00% +0.00%  f0+ '
+	assert_line --index 2 --regexp '^ +\+0.00 +0.00% +0.00%  f0+2 '
 	assert_equal "$(ls -A "$TMPDIR")" ''
 
 	TMPDIR=$PWD/nowhere run -1 poor-perf report folded stacks

@@ -12,20 +12,21 @@ setup() {
 }
 
 changes() {
-	poor-perf report diff "$@" 2>stderr | sed 1d | tr -s ' ' | sed 's/^ //'
+	poor-perf report diff "$@" 2>stderr | sed 1d | tr -s ' ' | sed 's/^ //' | cut -d' ' -f1-4
 }
 
 @test "two files are compared by share, the largest change first" {
 	run -0 --separate-stderr poor-perf report diff before after
 	assert_output - <<-EOF
-		CHANGE  BEFORE   AFTER  FUNCTION
-		+50.00   0.00%  50.00%  new
-		-30.00  30.00%   0.00%  old
-		-20.00  50.00%  30.00%  lex
-		 +0.00  20.00%  20.00%  same
+		CHANGE  BEFORE   AFTER  FUNCTION  WAS   NOW  GROWTH  NOTE
+		+50.00   0.00%  50.00%  new         0  1000   +1000  -
+		-30.00  30.00%   0.00%  old        30     0     -30  -
+		-20.00  50.00%  30.00%  lex        50   600    +550  -
+		 +0.00  20.00%  20.00%  same       20   400    +380  -
 	EOF
 	# shellcheck disable=SC2154
-	assert_equal "$stderr" 'poor-perf: before: before, 100 samples; after: after, 2000 samples'
+	assert_equal "$stderr" 'poor-perf: before: before, 100 samples; after: after, 2000 samples
+poor-perf: in all: 100 to 2000, +1900.0%'
 }
 
 @test "--by caller counts callees in, and recursion once; --by process counts processes" {

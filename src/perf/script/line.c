@@ -348,7 +348,7 @@ ALWAYS_INLINE bool drop_file(struct text *text, struct text path)
 		return false;
 	start = text_end(*text) - length;
 	if (memcmp(start, " (", 2) != 0 || !text_ends_with(*text, ")") ||
-	    memcmp(start + 2, path.bytes, path.length) != 0)
+	    !bytes_equal(start + 2, path.bytes, path.length))
 		return false;
 	text->length -= length;
 	return true;

@@ -4,6 +4,7 @@
 
 #include "perf/script/deferred.h"
 #include "perf/script/record.h"
+#include "perf/script/simpleperf.h"
 #include "profile/bytes.h"
 #include "profile/frame.h"
 
@@ -27,6 +28,7 @@ struct parser {
 	struct tasks tasks;
 	struct losses losses;
 	struct deferred deferred;
+	struct simpleperf simpleperf;
 
 	bool seen_head;
 	bool seen_time;
@@ -404,6 +406,12 @@ static int read_line(struct parser *parser, struct text line, struct error *erro
 	return read_head(parser, line, &head, SAMPLE, error);
 }
 
+/* A text is simpleperf's from its first head on, or not at all. */
+static bool may_be_simpleperf(const struct parser *parser, struct text line)
+{
+	return line.length && (parser->simpleperf.seen || !parser->seen_time);
+}
+
 static int next_line(struct parser *parser, struct text *line, struct error *error)
 {
 	if (lines_next_buffered(parser->lines, line))
@@ -433,8 +441,13 @@ int script_text_read(struct lines *lines, struct session *session, const struct 
 
 	parser.frames = memory_reserve(NULL, &parser.frame_capacity, 2, sizeof(struct frame));
 	while ((result = next_line(&parser, &line, error)) > 0) {
+		const bool rewritten = may_be_simpleperf(&parser, line) &&
+				       simpleperf_rewrite(&parser.simpleperf, &line);
+
 		if (line.length && (result = read_line(&parser, line, error)) < 0)
 			break;
+		if (rewritten)
+			copy_record(&parser);
 		parser.after_blank = !line.length;
 	}
 	if (!result && parser.partial.length)
@@ -447,6 +460,7 @@ int script_text_read(struct lines *lines, struct session *session, const struct 
 	tasks_warn(&parser.tasks, lines->name);
 	tasks_free(&parser.tasks);
 	buffer_free(&parser.partial);
+	buffer_free(&parser.simpleperf.line);
 	free(parser.frames);
 	buffer_free(&parser.copies);
 	return result;

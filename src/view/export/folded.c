@@ -8,6 +8,9 @@
 #include "view/spill.h"
 #include "view/view.h"
 
+/* It has one map, where other views have two. */
+#define STACKS_BYTES (2 * SPILL_BYTES)
+
 #define FLUSH_BYTES ((size_t)64 * 1024)
 
 static int fold_options, count_samples;
@@ -83,15 +86,16 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 {
 	struct folded *folded = state;
 
-	/* Input that is already folded keeps its kernel marks. */
-	folded->stacks.options = (unsigned)fold_options | (sample->folded ? FOLD_MARK_KERNEL : 0);
+	/* Input that is already folded keeps its kernel marks, and its roots. */
+	folded->stacks.options =
+		(unsigned)fold_options | (sample->folded ? FOLD_MARK_KERNEL | FOLD_AS_READ : 0);
 	stacks_add(&folded->stacks, sample);
 	return spill_if_due(&folded->spill, &folded->stacks.groups, error);
 }
 
 static int show(struct view_context *context, struct error *error)
 {
-	struct folded folded = { 0 };
+	struct folded folded = { .spill.most_bytes = STACKS_BYTES };
 	int result = view_read(context, add_sample, &folded, error);
 
 	if (!result)

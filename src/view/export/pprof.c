@@ -39,10 +39,17 @@ enum {
 enum { TYPE_NAME = 1, TYPE_UNIT = 2 };
 enum { SAMPLE_LOCATIONS = 1, SAMPLE_VALUE = 2, SAMPLE_LABEL = 3 };
 enum { LABEL_KEY = 1, LABEL_STRING = 2 };
-enum { MAPPING_ID = 1, MAPPING_LIMIT = 3, MAPPING_FILE = 5, MAPPING_HAS_FUNCTIONS = 7 };
+enum {
+	MAPPING_ID = 1,
+	MAPPING_LIMIT = 3,
+	MAPPING_FILE = 5,
+	MAPPING_HAS_FUNCTIONS = 7,
+	MAPPING_HAS_FILES,
+	MAPPING_HAS_LINES
+};
 enum { LOCATION_ID = 1, LOCATION_MAPPING = 2, LOCATION_ADDRESS = 3, LOCATION_LINE = 4 };
-enum { LINE_FUNCTION = 1 };
-enum { FUNCTION_ID = 1, FUNCTION_NAME = 2 };
+enum { LINE_FUNCTION = 1, LINE_NUMBER = 2 };
+enum { FUNCTION_ID = 1, FUNCTION_NAME = 2, FUNCTION_FILE = 4 };
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
 #define GZIP_MEMORY_LEVEL 8
@@ -52,12 +59,20 @@ struct location {
 	uint64_t address;
 	uint32_t mapping;
 	uint32_t function;
+	int64_t line;
+};
+
+/* Both are strings. Code that was inlined from another file makes another function of one name. */
+struct function {
+	uint32_t name;
+	uint32_t file;
 };
 
 struct pprof {
 	struct meter weights; /* weights are exported even without --weight */
-	struct hashmap strings, mappings, functions, locations;
-	struct hashmap samples; /* from an encoded Sample without its values to struct totals */
+	struct hashmap strings, functions, locations;
+	struct hashmap mappings; /* to whether it has source lines */
+	struct hashmap samples;	 /* from an encoded Sample without its values to struct totals */
 	int64_t start_wall_ns;
 	int64_t duration_ns; /* of the sessions, without the time between them */
 	int session;
@@ -88,17 +103,33 @@ static void add_number_label(struct pprof *pprof, const char *key, int number)
 	add_label(pprof, key, text_of(number < 0 ? "" : digits));
 }
 
+/* An address has one line, which is that of the innermost of the frames that are inlined there. */
+static struct source_line source_of(const struct sample *sample, const struct frame *frame)
+{
+	if (frame->kind != FRAME_USER || !frame->build || frame->build->unchecked ||
+	    (frame > sample->frames && frame[-1].inlined))
+		return (struct source_line){ .file = TEXT("") };
+	return build_source(frame->build, sample_instruction(sample, frame));
+}
+
 static void add_locations(struct pprof *pprof, const struct sample *sample)
 {
 	for (const struct frame *frame = sample->frames; frame < sample->frames + sample->depth;
 	     frame++) {
 		struct pathname_room room;
+		const struct source_line source = source_of(sample, frame);
+		const struct function function = {
+			hashmap_add(&pprof->strings, call_name(sample, frame, &pprof->name)),
+			hashmap_add(&pprof->strings, source.file),
+		};
 		struct location location = {
 			frame->address,
 			hashmap_add(&pprof->mappings, frame_pathname(frame, &room)),
-			hashmap_add(&pprof->functions, call_name(sample, frame, &pprof->name)),
+			hashmap_add(&pprof->functions, HASHMAP_KEY(function)),
+			source.number,
 		};
 
+		*(bool *)hashmap_value(&pprof->mappings, location.mapping) |= source.number > 0;
 		varint_append(&pprof->inner,
 			      hashmap_add(&pprof->locations, HASHMAP_KEY(location)) + 1);
 	}
@@ -210,6 +241,10 @@ static void put_code(struct pprof *pprof, struct buffer *out)
 		protobuf_number(inner, MAPPING_FILE,
 				hashmap_add(&pprof->strings, hashmap_key(&pprof->mappings, id)));
 		protobuf_number(inner, MAPPING_HAS_FUNCTIONS, true);
+		protobuf_number(inner, MAPPING_HAS_FILES,
+				*(bool *)hashmap_value(&pprof->mappings, id));
+		protobuf_number(inner, MAPPING_HAS_LINES,
+				*(bool *)hashmap_value(&pprof->mappings, id));
 		protobuf_nest(out, PROFILE_MAPPING, inner);
 	}
 	for (size_t id = 0; id < pprof->locations.count; id++) {
@@ -221,13 +256,17 @@ static void put_code(struct pprof *pprof, struct buffer *out)
 		protobuf_number(inner, LOCATION_ADDRESS, location.address);
 		pprof->key.length = 0;
 		protobuf_number(&pprof->key, LINE_FUNCTION, location.function + 1);
+		protobuf_number(&pprof->key, LINE_NUMBER, (uint64_t)location.line);
 		protobuf_nest(inner, LOCATION_LINE, &pprof->key);
 		protobuf_nest(out, PROFILE_LOCATION, inner);
 	}
 	for (size_t id = 0; id < pprof->functions.count; id++) {
+		struct function function;
+
+		memcpy(&function, hashmap_key(&pprof->functions, id).bytes, sizeof(function));
 		protobuf_number(inner, FUNCTION_ID, id + 1);
-		protobuf_number(inner, FUNCTION_NAME,
-				hashmap_add(&pprof->strings, hashmap_key(&pprof->functions, id)));
+		protobuf_number(inner, FUNCTION_NAME, function.name);
+		protobuf_number(inner, FUNCTION_FILE, function.file);
 		protobuf_nest(out, PROFILE_FUNCTION, inner);
 	}
 }
@@ -287,12 +326,14 @@ static void print(struct pprof *pprof, const struct view_context *context)
 
 static int show(struct view_context *context, struct error *error)
 {
-	struct pprof pprof = { .weights = { .by_weight = true, .may_mix = true } };
+	struct pprof pprof = { .weights = { .by_weight = true, .may_mix = true },
+			       .mappings = HASHMAP_OF(bool) };
 	struct hashmap *maps[] = { &pprof.strings, &pprof.mappings, &pprof.functions,
 				   &pprof.locations, &pprof.samples };
 	int result;
 
 	string_of(&pprof, ""); /* The format requires string 0 to be empty. */
+	context->input.all_builds = true;
 	result = view_read(context, add_sample, &pprof, error);
 	if (!result)
 		print(&pprof, context);

@@ -4,6 +4,7 @@
  */
 #include <inttypes.h>
 
+#include "analysis/time_scale.h"
 #include "input/source.h"
 #include "ui/log.h"
 #include "view/picture/changes.h"
@@ -12,7 +13,7 @@
 #define NEITHER_SIDE (-1)
 
 static struct {
-	char *before, *after, *by, *limit, *title;
+	char *before, *after, *by, *sort, *limit, *title;
 	int stall, flame, reversed, without_process, by_weight;
 } settings;
 
@@ -24,6 +25,8 @@ static const struct poptOption options[] = {
 	WEIGHT_OPTION(&settings.by_weight),
 	{ "by", 0, POPT_ARG_STRING, &settings.by, 0, "what a row of the table is (function)",
 	  "function|caller|process" },
+	{ "sort", 0, POPT_ARG_STRING, &settings.sort, 0,
+	  "put the largest change of share first, or that of time (share)", "share|time" },
 	{ "limit", 0, POPT_ARG_STRING, &settings.limit, 0, "show only the first N rows", "N" },
 	{ "flame", 0, POPT_ARG_NONE, &settings.flame, 0,
 	  "draw a differential flame graph, as SVG, instead of the table", NULL },
@@ -38,6 +41,13 @@ static const char *const grouping_names[] = {
 	[CHANGE_BY_PROCESS] = "process",
 };
 
+struct side_facts {
+	struct time_scale time;
+	struct totals all;
+	struct totals sampled; /* without waits; its weight is the meter's amount */
+	int decimals;	       /* as in a session */
+};
+
 struct diff {
 	/* Returns an enum side, or NEITHER_SIDE. */
 	int (*side_of)(struct diff *diff, const struct sample *sample);
@@ -49,9 +59,9 @@ struct diff {
 	int first_two[2]; /* the numbers of the sessions met so far */
 	bool has_third;
 
-	enum change_grouping grouping;
-	size_t limit;
+	struct change_plan table;
 	struct meter meters[2];
+	struct side_facts facts[2];
 	struct flame_stacks stacks;
 };
 
@@ -103,6 +113,15 @@ static int side_by_stall(struct diff *diff, const struct sample *sample)
 	return NEITHER_SIDE;
 }
 
+static void add_facts(struct side_facts *facts, const struct sample *sample, uint64_t amount)
+{
+	time_scale_add(&facts->time, sample);
+	totals_add(&facts->all, totals_of(sample));
+	if (sample->state == SAMPLE_RUNNING)
+		totals_add(&facts->sampled, (struct totals){ sample_count(sample), amount });
+	facts->decimals = sample->session->decimals;
+}
+
 static int add_sample(void *state, const struct sample *sample, struct error *error)
 {
 	struct diff *diff = state;
@@ -113,6 +132,7 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 		return 0;
 	if (meter_add(&diff->meters[side], sample, &amount, error) < 0)
 		return -1;
+	add_facts(&diff->facts[side], sample, amount);
 	flame_stacks_add(&diff->stacks, sample, (unsigned)side, amount);
 	return spill_if_due(&diff->stacks.spill, &diff->stacks.groups, error);
 }
@@ -162,15 +182,19 @@ static int choose_sides(struct diff *diff, const char *const *inputs, struct err
 
 static int read_settings(struct diff *diff, struct error *error)
 {
-	if (settings.flame ? settings.by || settings.limit :
+	if (settings.flame ? settings.by || settings.sort || settings.limit :
 			     settings.reversed || settings.without_process || settings.title)
-		return error_usage(error, "--by and --limit are for the table; %s",
+		return error_usage(error, "--by, --sort and --limit are for the table; %s",
 				   "--reverse, --merge-processes and --title need --flame");
-	while (settings.by && strcmp(settings.by, grouping_names[diff->grouping]) != 0)
-		if (++diff->grouping == COUNT_OF(grouping_names))
+	while (settings.by && strcmp(settings.by, grouping_names[diff->table.grouping]) != 0)
+		if (++diff->table.grouping == COUNT_OF(grouping_names))
 			return error_usage(error, "--by: cannot group by '%s'; %s", settings.by,
 					   "use function, caller or process");
-	return view_parse_limit(settings.limit, &diff->limit, error);
+	diff->table.by_size = text_is(text_of(settings.sort), "time");
+	if (settings.sort && !diff->table.by_size && strcmp(settings.sort, "share") != 0)
+		return error_usage(error, "--sort: '%s' is no order; use share or time",
+				   settings.sort);
+	return view_parse_limit(settings.limit, &diff->table.limit, error);
 }
 
 /* Two files are read apart, and numbered apart, so that --session 1 applies to each. */
@@ -210,6 +234,46 @@ static int check_sides(struct diff *diff, struct error *error)
 	return 0;
 }
 
+/* Spans that are only counted tell no time, and weights that were asked for stay what they are. */
+static bool tells_time(const struct meter *meter, const struct time_scale *time)
+{
+	return meter_is_time(meter) || (!time->unknown && !time->of_spans && !meter->uses_weight);
+}
+
+static struct change_scale scale_of(const struct meter *meter, const struct side_facts *facts,
+				    bool in_time)
+{
+	struct change_scale scale = { .unit = 1 };
+
+	if (in_time && !meter_is_time(meter))
+		scale.unit = (double)time_scale_ns(&facts->time, facts->all) / (double)meter->total;
+	for (int i = 0; i < facts->decimals; i++)
+		scale.unit /= 10;
+	if (facts->sampled.samples && !facts->decimals)
+		scale.sample =
+			scale.unit * (double)facts->sampled.weight / (double)facts->sampled.samples;
+	return scale;
+}
+
+static int print_table(struct diff *diff, FILE *out, struct error *error)
+{
+	struct change_plan *table = &diff->table;
+	struct buffer total = { 0 };
+	uint64_t samples[2];
+
+	table->in_time = tells_time(&diff->meters[SIDE_BEFORE], &diff->facts[SIDE_BEFORE].time) &&
+			 tells_time(&diff->meters[SIDE_AFTER], &diff->facts[SIDE_AFTER].time);
+	for (enum side side = SIDE_BEFORE; side <= SIDE_AFTER; side++) {
+		table->scales[side] =
+			scale_of(&diff->meters[side], &diff->facts[side], table->in_time);
+		samples[side] = diff->facts[side].sampled.samples;
+	}
+	changes_describe_total(&diff->stacks, table, samples, &total);
+	log_info("in all: %s", buffer_string(&total));
+	buffer_free(&total);
+	return changes_print(&diff->stacks, table, out, error);
+}
+
 static int print(struct diff *diff, FILE *out, struct error *error)
 {
 	struct buffer caption = { 0 };
@@ -229,7 +293,7 @@ static int print(struct diff *diff, FILE *out, struct error *error)
 			out, error);
 	} else {
 		log_info("%s", buffer_string(&caption));
-		result = changes_print(&diff->stacks, diff->grouping, diff->limit, out, error);
+		result = print_table(diff, out, error);
 	}
 	buffer_free(&caption);
 	return result;

@@ -42,7 +42,9 @@ void flame_stacks_add(struct flame_stacks *stacks, const struct sample *sample, 
 		(stacks->reversed ? append_reversed : buffer_append)(key, names);
 	}
 	buffer_append_byte(key, (char)part);
-	ranking_add(&stacks->groups, buffer_text(key), (struct totals){ .weight = amount });
+	ranking_add(&stacks->groups, buffer_text(key),
+		    (struct totals){ sample->state == SAMPLE_RUNNING ? sample_count(sample) : 0,
+				     amount });
 	stacks->totals[part] += amount;
 }
 
@@ -132,21 +134,9 @@ static void close_level(struct sweep *sweep)
 		to[part] += level->amount[part];
 }
 
-static size_t common_length(struct text a, struct text b)
-{
-	size_t most = a.length < b.length ? a.length : b.length, length = 0;
-
-	while (length + sizeof(uint64_t) <= most &&
-	       !memcmp(a.bytes + length, b.bytes + length, sizeof(uint64_t)))
-		length += sizeof(uint64_t);
-	while (length < most && a.bytes[length] == b.bytes[length])
-		length++;
-	return length;
-}
-
 static void move_to(struct sweep *sweep, struct text stack)
 {
-	size_t shared = common_length(buffer_text(&sweep->stack), stack);
+	size_t shared = text_common_length(buffer_text(&sweep->stack), stack);
 
 	while (sweep->levels[sweep->depth - 1].end > shared)
 		close_level(sweep);

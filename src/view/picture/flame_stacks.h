@@ -23,7 +23,10 @@ struct flame_stacks {
 	bool without_process; /* the stacks of all processes merge */
 	bool labels;	      /* as FOLD_LABELS */
 
-	/* A key is names that each end in ';', then one byte: the index into totals. */
+	/*
+	 * A key is names that each end in ';', then one byte: the index into totals. The weight is
+	 * the amount. Waits are timed and not sampled, so they do not count as samples.
+	 */
 	struct hashmap groups;
 	struct spill spill; /* has files only if the owner calls spill_if_due() */
 	uint64_t totals[CALLTREE_PARTS];

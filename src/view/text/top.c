@@ -6,15 +6,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "analysis/time_scale.h"
 #include "profile/frame.h"
 #include "symbols/symbols.h"
 #include "ui/display.h"
 #include "ui/json.h"
+#include "ui/log.h"
 #include "ui/table.h"
 #include "view/spill.h"
 #include "view/view.h"
 
 #define PERCENT_DIGITS 14
+
+/* As many groups as the reader keeps sites for. */
+#define GROUPS_BYTES ((size_t)56 << 20)
 
 enum part { PART_PID, PART_COMM, PART_PATHNAME, PART_ADDR, PART_NAME, PART_LINE, PART_COUNT };
 
@@ -59,13 +64,6 @@ static const struct poptOption options[] = {
 	POPT_TABLEEND,
 };
 
-/* Samples are counted by site, and added to their group later, to spare a look-up for each. */
-struct site {
-	struct totals totals;
-	uint32_t group;
-	int pid;
-};
-
 struct top;
 typedef void row_printer(struct top *top, struct text key, const struct totals *totals);
 
@@ -74,11 +72,18 @@ struct top {
 	struct hashmap groups; /* from each part's length and bytes to struct totals */
 	struct spill spill;
 	struct totals all;
+	struct time_scale time;
 	struct symbols symbols; /* for the lines of input that gives no builds */
 	struct buffer key, label;
-	struct site *sites; /* by sample->site */
+
+	/*
+	 * By sample->site: samples that are yet to be added to their group, which spares a look-up
+	 * for each. The counts are bytes, so that they stay in the CPU's cache.
+	 */
+	uint8_t *site_samples;
+	uint32_t *site_groups;
 	size_t site_count;
-	size_t site_capacity;
+	size_t samples_capacity, groups_capacity;
 
 	/* The groups again, with one more part in front, which puts the largest first. */
 	struct hashmap ranked;
@@ -155,19 +160,25 @@ static uint32_t find_group(struct top *top, const struct sample *sample)
 	return hashmap_add(&top->groups, buffer_text(&top->key));
 }
 
-static void flush_site(struct top *top, struct site *site)
+static void add_to_group(struct top *top, uint32_t group, struct totals totals)
 {
-	if (!site->totals.samples)
-		return;
-	totals_add(ranking_totals(&top->groups, site->group), site->totals);
-	totals_add(&top->all, site->totals);
-	site->totals = (struct totals){ 0 };
+	totals_add(ranking_totals(&top->groups, group), totals);
+	totals_add(&top->all, totals);
+}
+
+static void flush_site(struct top *top, size_t site)
+{
+	const uint8_t samples = top->site_samples[site];
+
+	if (samples)
+		add_to_group(top, top->site_groups[site], (struct totals){ samples, samples });
+	top->site_samples[site] = 0;
 }
 
 static void flush_sites(struct top *top)
 {
-	for (size_t i = 0; i < top->site_count; i++)
-		flush_site(top, &top->sites[i]);
+	for (size_t site = 0; site < top->site_count; site++)
+		flush_site(top, site);
 }
 
 static int add_sample(void *state, const struct sample *sample, struct error *error)
@@ -175,22 +186,29 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	struct top *top = state;
 
 	/* A site may span pids. That matters when grouping by pid, and for the idle task's. */
-	int pid = top->grouping->parts[0] == PART_PID ? sample->pid : !sample->pid;
-	struct site *site;
+	const size_t site = sample->pid && top->grouping->parts[0] != PART_PID ? sample->site : 0;
 
-	while (top->site_count <= sample->site)
-		MEMORY_PUSH(top->sites, top->site_count, top->site_capacity);
-	site = &top->sites[sample->site];
-	if (!sample->site || !site->totals.samples || site->pid != pid) {
-		flush_site(top, site);
-		if (spill_is_due(&top->groups))
-			flush_sites(top);
-		if (spill_if_due(&top->spill, &top->groups, error) < 0)
-			return -1;
-		site->group = find_group(top, sample);
-		site->pid = pid;
+	time_scale_add(&top->time, sample);
+	if (site < top->site_count && top->site_samples[site] &&
+	    top->site_samples[site] < UINT8_MAX) {
+		top->site_samples[site]++;
+		return 0;
 	}
-	totals_add(&site->totals, totals_of(sample));
+	if (spill_is_due(&top->spill, &top->groups))
+		flush_sites(top);
+	if (spill_if_due(&top->spill, &top->groups, error) < 0)
+		return -1;
+	if (!site) {
+		add_to_group(top, find_group(top, sample), totals_of(sample));
+		return 0;
+	}
+	while (top->site_count <= site)
+		MEMORY_PUSH(top->site_samples, top->site_count, top->samples_capacity);
+	top->site_groups = memory_reserve(top->site_groups, &top->groups_capacity, top->site_count,
+					  sizeof(*top->site_groups));
+	flush_site(top, site);
+	top->site_groups[site] = find_group(top, sample);
+	top->site_samples[site] = 1;
 	return 0;
 }
 
@@ -201,10 +219,15 @@ static uint64_t amount(const struct totals *totals)
 
 static int by_parts(struct text a, struct text b)
 {
+	const char *differs = a.bytes + text_common_length(a, b);
 	int order = 0;
 
-	while (!order && (a.length || b.length))
-		order = text_compare(next_part(&a), next_part(&b));
+	while (!order && (a.length || b.length)) {
+		const struct text of_a = next_part(&a), of_b = next_part(&b);
+
+		if (!a.length || a.bytes > differs)
+			order = text_compare(of_a, of_b);
+	}
 	return order;
 }
 
@@ -267,6 +290,9 @@ static void print_table_row(struct top *top, struct text key, const struct total
 		if (i && grouping->parts[i] == PART_PATHNAME)
 			table_style(table, STYLE_DIM);
 	}
+	if (!top->time.unknown)
+		table_printf(table, "%s",
+			     clock_duration(time_scale_ns(&top->time, *totals)).string);
 	table_print_if_long(table, top->out);
 }
 
@@ -279,6 +305,18 @@ static int rank_group(void *state, struct text key, struct totals totals, struct
 	add_part(&top->key, HASHMAP_KEY(rank));
 	buffer_append(&top->key, key);
 	return spill_add(&top->ranked_spill, &top->ranked, buffer_text(&top->key), totals, error);
+}
+
+/* Groups that are all in memory need no merging, and so no sorting yet. */
+static int rank_groups(struct top *top, struct error *error)
+{
+	if (top->spill.count)
+		return spill_visit(&top->spill, &top->groups, rank_group, top, error);
+	for (size_t id = 0; id < top->groups.count; id++)
+		if (rank_group(top, hashmap_key(&top->groups, id),
+			       *ranking_totals(&top->groups, id), error) < 0)
+			return -1;
+	return 0;
 }
 
 static int visit_row(void *state, struct text key, struct totals totals, struct error *error)
@@ -300,7 +338,7 @@ static int print_rows(struct top *top, row_printer *print_row, struct error *err
 static int print_table(struct top *top, struct error *error)
 {
 	const struct grouping *grouping = top->grouping;
-	struct table_column columns[2 + COUNT_OF(grouping->parts)] = {
+	struct table_column columns[3 + COUNT_OF(grouping->parts)] = {
 		{ settings.by_weight ? "WEIGHT" : "SAMPLES", .right = true },
 		{ "SHARE", .right = true },
 	};
@@ -308,7 +346,8 @@ static int print_table(struct top *top, struct error *error)
 
 	for (size_t i = 0; i < grouping->count; i++)
 		columns[2 + i] = parts[grouping->parts[i]].column;
-	table_init(&top->table, columns, 2 + grouping->count);
+	columns[2 + grouping->count] = (struct table_column){ "TIME", .right = true };
+	table_init(&top->table, columns, 2 + grouping->count + !top->time.unknown);
 	result = print_rows(top, print_table_row, error);
 	table_finish(&top->table, top->out);
 	return result;
@@ -336,6 +375,9 @@ static void print_json_row(struct top *top, struct text key, const struct totals
 					    json_integer(pid) :
 					    json_text(cell.text));
 	}
+	if (!top->time.unknown)
+		json_object_set_new(row, "time_ns",
+				    json_integer(time_scale_ns(&top->time, *totals)));
 	if (next_part(&key).length) {
 		json_object_set_new(row, "build_id", json_text(next_part(&key)));
 		next_cell(&key, PART_ADDR, &cell);
@@ -363,13 +405,26 @@ static int print_json(struct top *top, struct error *error)
 static int print(struct top *top, struct error *error)
 {
 	flush_sites(top);
-	if (spill_visit(&top->spill, &top->groups, rank_group, top, error) < 0)
+	if (rank_groups(top, error) < 0)
 		return -1;
 	spill_free(&top->spill);
 	if (settings.json)
 		return print_json(top, error);
 	return top->grouping == groupings ? print_rows(top, print_line, error) :
 					    print_table(top, error);
+}
+
+/* The number of a run's rows says little. It stays the default only as it has been released. */
+static void prefer_time(const struct top *top, const struct view_context *context)
+{
+	if (!top->time.of_spans || top->time.unknown)
+		return;
+	if (context->input.filter.states)
+		settings.by_weight = true;
+	else if (!settings.by_weight && terminal_columns(fileno(context->out)))
+		log_info(
+			"this counts spans of time; %s",
+			"--weight ranks by their length, and --state running leaves out the waits");
 }
 
 static int read_settings(struct top *top, struct error *error)
@@ -394,8 +449,8 @@ static int show(struct view_context *context, struct error *error)
 {
 	struct top top = { .grouping = groupings,
 			   .groups = HASHMAP_OF(struct totals),
-			   .spill.order = by_parts,
-			   .ranked_spill.order = by_parts,
+			   .spill = { by_parts, .most_bytes = GROUPS_BYTES },
+			   .ranked_spill = { by_parts, .most_bytes = GROUPS_BYTES },
 			   .symbols = { .places = context->input.places },
 			   .out = context->out };
 	int result = read_settings(&top, error);
@@ -404,9 +459,11 @@ static int show(struct view_context *context, struct error *error)
 		result = view_read(context, add_sample, &top, error);
 	if (!result) {
 		symbols_warn(&top.symbols);
+		prefer_time(&top, context);
 		result = print(&top, error);
 	}
-	free(top.sites);
+	free(top.site_samples);
+	free(top.site_groups);
 	symbols_free(&top.symbols);
 	hashmap_free(&top.groups);
 	hashmap_free(&top.ranked);

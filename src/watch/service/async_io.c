@@ -213,7 +213,10 @@ void async_io_write_metrics(void)
 
 void async_io_discard(const char *prefix)
 {
-	send_request(&io.files, DISCARD, text_of(prefix));
+	if (io.files.started)
+		send_request(&io.files, DISCARD, text_of(prefix));
+	else
+		unlink(prefix);
 }
 
 int async_io_close(int fd)

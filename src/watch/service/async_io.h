@@ -24,7 +24,7 @@ void async_io_say_ready(void);
 void async_io_print_lateness(void);
 void async_io_write_metrics(void);
 
-/* Removes the files whose path starts with prefix. */
+/* Removes the files whose path starts with prefix; without the threads, only that very file. */
 void async_io_discard(const char *prefix);
 
 /* As close(), which can wait for a disk. */

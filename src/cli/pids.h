@@ -1,0 +1,18 @@
+/*
+ * The options that choose running processes: --pid, --comm and --children.
+ */
+#pragma once
+
+#include "cli/options.h"
+
+#define PIDS_MAX 1024
+
+extern const struct poptOption pid_option_table[];
+
+/* Makes one word of "--pid 12 34", as $(pidof NAME) gives it. Call it before parsing. */
+void pids_join_words(int *argc, const char **argv);
+
+bool pids_are_given(void);
+
+/* Sets list to "12,34", which lasts until exit; or to NULL if none of the options was given. */
+int pids_choose(const char **list, struct error *error);
