@@ -6,6 +6,7 @@ source "$(dirname "$0")/common.bash"
 
 TEXT_BYTES=300000000
 ROWS=10000000
+ADDRESSES=300000
 
 one_cpu() { taskset -c 0 "$@"; }
 peak_mib() {
@@ -35,7 +36,7 @@ data_collapsed() { perf script report stackcollapse -i short.data; }
 heading "$(($(stat -c %s script.txt) / 1000000)) MB of perf script text," \
 	"$(folded | wc -l) distinct stacks; time as a multiple of md5sum's"
 paired 5 folded checksum
-compare "report folded" "<= 1"
+compare "report folded" "<= 0.6"
 paired 5 convert checksum
 compare "convert" "<= 1"
 paired 5 convert_stacks checksum
@@ -73,7 +74,20 @@ paired 5 top_many top_few
 compare "time, as a multiple of that for a tenth of the rows" "<= 11"
 figure "peak memory (MiB)" "$(peak_mib poor-perf report top many.txt)" "" \
 	"$(peak_mib poor-perf report top few.txt) for a tenth of the rows"
-rm many.txt few.txt
+rm few.txt
+
+awk -v rows=$ROWS -v addresses=$ADDRESSES 'BEGIN {
+	srand(1)
+	for (row = 0; row < rows; row++) {
+		a = int(rand() * addresses)
+		printf "%.0f;%d;%d;worker%d;/usr/lib/libmodule%d.so.1;0x%x;function_number_%d\n",
+			1e12 + row * 1e6, row % 4, 1000 + a % 7, a % 7, a % 23, 4096 + 4 * a, a / 40
+	}
+}' >many.txt
+heading "report top on $ROWS rows, $(top_many | wc -l) distinct and evenly spread"
+paired 3 pipeline top_many
+compare "times as fast as cut | sort | uniq -c | sort -rn" ">= 4"
+rm many.txt
 
 VIEWS=(top "top --by process" "top --by function --json --limit 1000" sessions "sessions --json" why
 	"why --json" "why --sort length" folded "diff --before 1-99 --after 100-9999999" flame)
