@@ -68,11 +68,11 @@ assert_level() {
 	assert_line --index 0 --partial 'cpu 0 starved for 7.00 s'
 }
 
-# 60 MB of distinct names, of which those with an even number come again at the end.
+# 100 MB of distinct names, of which those with an even number come again at the end.
 wide_stacks() {
 	awk 'BEGIN {
 		for (step = 1; step <= 2; step++)
-			for (i = 0; i < 60000; i += step) printf "app;f%01000d 1\n", i * 7919 % 60000
+			for (i = 0; i < 100000; i += step) printf "app;f%01000d 1\n", i * 7919 % 100000
 	}'
 }
 
