@@ -9,7 +9,7 @@
 
 extern const struct poptOption pid_option_table[];
 
-/* Makes one word of "--pid 12 34", as $(pidof NAME) gives it. Call it before parsing. */
+/* Makes one word of "--pid 12 34", as $(pidof NAME) gives it. */
 void pids_join_words(int *argc, const char **argv);
 
 bool pids_are_given(void);

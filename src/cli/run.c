@@ -85,10 +85,14 @@ int command_run(int argc, const char **argv, struct error *error)
 				 .frequency_hz = DEFAULT_FREQUENCY_HZ,
 				 .jobs = default_jobs() };
 	const char **operands;
-	int parsed;
+	int parsed = options_parse(&usage, argc, argv, &operands, error);
 
-	pids_join_words(&argc, argv);
-	parsed = options_parse(&usage, argc, argv, &operands, error);
+	/* Only now is it known that a -p is ours, and not one of a command that follows no "--". */
+	if (!parsed && *operands && pids_are_given()) {
+		given.events = NULL;
+		pids_join_words(&argc, argv);
+		parsed = options_parse(&usage, argc, argv, &operands, error);
+	}
 	if (parsed)
 		return parsed == OPTIONS_ANSWERED ? 0 : -1;
 	if (plan_target(&plan, operands, error) < 0 ||

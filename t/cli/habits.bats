@@ -38,6 +38,9 @@ plans() { run -0 --separate-stderr poor-perf "$1" --dry-run "${@:2}"; }
 	done
 	plans stat -e cs -p $$ $PPID --duration 1
 	assert_output --regexp " -p $$,$PPID\$"
+	plans run -e page-faults -p $$ $PPID --duration 1
+	assert_output --regexp " -p $$,$PPID "
+	refute_output --regexp 'page-faults.*page-faults'
 	run -2 poor-perf stat --pid "$$,,$PPID"
 }
 

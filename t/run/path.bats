@@ -70,3 +70,8 @@ wall() { sed -nE 's/.*: totals: wall_ns=([0-9]+).*/\1/p' "$1/profile.txt"; }
 	poor-perf run -o slow -- head -c 3M /dev/zero 2>log | { sleep 2 && cat >/dev/null; }
 	refute grep -q 'held the command back' log
 }
+
+@test "a command's own -p is left as it is" {
+	run -0 --separate-stderr poor-perf run -o r echo -p 80 443
+	assert_output '-p 80 443'
+}
