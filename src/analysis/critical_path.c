@@ -5,6 +5,7 @@
 #include "analysis/wakers.h"
 #include "profile/columns.h"
 #include "sys/clock.h"
+#include "sys/sorted.h"
 
 #define DEEPEST_CHAIN 16
 
@@ -122,17 +123,10 @@ void critical_path_end_thread(struct critical_path *path, const struct thread *t
 /* The number of the thread's waits that began before then. */
 static size_t waits_before(const struct path_thread *thread, int64_t time_ns)
 {
-	size_t low = 0, high = thread->wait_count;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (thread->waits[middle].start_ns < time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	if (time_ns <= 0)
+		return 0;
+	return sorted_count_up_to(thread->waits, thread->wait_count, sizeof(*thread->waits),
+				  (uint64_t)time_ns - 1);
 }
 
 static void add_time(struct critical_path *path, uint32_t place, int64_t ns)
@@ -154,16 +148,9 @@ static void add_own(struct critical_path *path, const struct path_thread *thread
 static void add_running(struct critical_path *path, const struct path_thread *thread,
 			int64_t from_ns, int64_t to_ns)
 {
-	size_t low = 0, high = thread->row_count;
+	size_t low = sorted_count_up_to(thread->rows, thread->row_count, sizeof(*thread->rows),
+					(uint64_t)from_ns);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (thread->rows[middle].ran_ns <= from_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	for (; low < thread->row_count && from_ns < to_ns; low++) {
 		int64_t until_ns = MIN(thread->rows[low].ran_ns, to_ns);
 

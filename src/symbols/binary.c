@@ -19,7 +19,7 @@
 #include <lzma.h>
 #endif
 
-#include "symbols/sorted.h"
+#include "sys/sorted.h"
 
 /* Of MiniDebugInfo, unpacked. */
 #define MINI_LIMIT_BYTES ((size_t)256 << 20)

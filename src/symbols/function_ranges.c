@@ -2,8 +2,8 @@
 
 #include <stdlib.h>
 
-#include "symbols/sorted.h"
 #include "sys/memory.h"
+#include "sys/sorted.h"
 
 #define WORD_BYTES sizeof(uint32_t)
 

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "symbols/sorted.h"
+#include "sys/sorted.h"
 
 struct map_entry {
 	uint64_t start;

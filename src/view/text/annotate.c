@@ -8,6 +8,7 @@
 #include "profile/frame.h"
 #include "symbols/symbols.h"
 #include "sys/files.h"
+#include "sys/sorted.h"
 #include "ui/display.h"
 #include "ui/log.h"
 #include "view/function_option.h"
@@ -113,13 +114,6 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	return 0;
 }
 
-static int by_offset(const void *left, const void *right)
-{
-	const struct annotated_address *a = left, *b = right;
-
-	return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
 static void print_heading(const struct annotation *annotation, FILE *out)
 {
 	const struct meter *meter = annotation->meter;
@@ -179,7 +173,7 @@ static void print_copy(const struct reading *reading, const struct copy *copy, F
 		annotation.addresses[i].amounts =
 			*(struct share_of_code *)hashmap_value(&copy->addresses, i);
 	}
-	qsort(annotation.addresses, annotation.count, sizeof(*annotation.addresses), by_offset);
+	qsort(annotation.addresses, annotation.count, sizeof(*annotation.addresses), sorted_order);
 	print_heading(&annotation, out);
 	if (open_program(&annotation, copy->in_kernel))
 		source_listing_print(&annotation, settings.source_dir, out);

@@ -1,5 +1,5 @@
 /*
- * Arrays of structs that are sorted by their first member, a 64-bit address or offset.
+ * Arrays of structs that are sorted by their first member, a 64-bit address, offset or time.
  */
 #pragma once
 
