@@ -211,28 +211,16 @@ static void make_shares(struct accounts *accounts)
 	free(ids);
 }
 
-static void add_span(const struct accounts *accounts, const struct cpu_trace *trace,
-		     const struct slice *slice, int account)
+static void add_span(struct incident *incident, struct span span, enum share_kind kind, int account)
 {
-	struct incident *incident = accounts->incident;
-	struct span *span =
-		MEMORY_PUSH(incident->spans, incident->span_count, incident->span_capacity);
-	static const enum share_kind kinds[] = { [HOLDER_HOLE] = SHARE_UNACCOUNTED,
-						 [HOLDER_TASK] = SHARE_TASK,
-						 [HOLDER_IRQ] = SHARE_IRQ,
-						 [HOLDER_SOFTIRQ] = SHARE_SOFTIRQ };
-	struct text name = text_of(task_tree_find(trace->tasks, slice->tid)->name);
+	static const enum span_kind off_cpu[SHARE_KIND_COUNT] = { [SHARE_TIMER] = SPAN_TIMER,
+								  [SHARE_THROTTLED] =
+									  SPAN_THROTTLED,
+								  [SHARE_BLOCKED] = SPAN_BLOCKED };
 
-	*span = (struct span){ .start_ns = slice->start_ns,
-			       .ns = slice_ns(slice),
-			       .kind = kinds[slice->holder],
-			       .cpu = trace->cpu,
-			       .tid = slice->tid,
-			       .late = slice_is_late(slice),
-			       .share = account };
-	if (slice->holder >= HOLDER_IRQ)
-		name = hashmap_key(&trace->timeline->names, slice->name);
-	text_copy(name, span->name, sizeof(span->name));
+	span.kind = off_cpu[kind] ?: span.kind;
+	span.share = account;
+	*MEMORY_PUSH(incident->spans, incident->span_count, incident->span_capacity) = span;
 }
 
 void accounts_charge(struct accounts *accounts, const struct cpu_trace *trace,
@@ -251,15 +239,7 @@ void accounts_charge(struct accounts *accounts, const struct cpu_trace *trace,
 	if (part[1])
 		ranking_add(&accounts->parts, HASHMAP_KEY(part), time);
 	accounts->incident->exact &= slice->holder != HOLDER_HOLE;
-	add_span(accounts, trace, slice, (int)id);
-	if (slice->holder == HOLDER_NOBODY)
-		accounts->incident->spans[accounts->incident->span_count - 1].kind = owner.kind;
-}
-
-void accounts_add_margin(struct accounts *accounts, const struct cpu_trace *trace,
-			 const struct slice *slice)
-{
-	add_span(accounts, trace, slice, -1);
+	add_span(accounts->incident, holder_span(trace, slice), owner.kind, (int)id);
 }
 
 void accounts_finish(struct accounts *accounts, int64_t start_ns, int64_t end_ns)
@@ -269,10 +249,9 @@ void accounts_finish(struct accounts *accounts, int64_t start_ns, int64_t end_ns
 	make_shares(accounts);
 	for (struct span *span = incident->spans; span < incident->spans + incident->span_count;
 	     span++)
-		if (span->share >= 0)
-			span->share = ((struct account *)hashmap_value(&accounts->by_owner,
-								       (size_t)span->share))
-					      ->share;
+		span->share =
+			((struct account *)hashmap_value(&accounts->by_owner, (size_t)span->share))
+				->share;
 	incident->stall.start_ns = start_ns;
 	incident->stall.end_ns = end_ns;
 	incident->stall.starved_ns = end_ns - start_ns - incident_share_ns(incident, SHARE_OWN);

@@ -37,14 +37,9 @@ void accounts_note_task(struct accounts *accounts, const struct cpu_trace *trace
 struct owner accounts_holder(struct accounts *accounts, const struct cpu_trace *trace,
 			     const struct slice *slice);
 
-/*
- * Each adds a span, in order of time. The second is for the margins, and charges nobody. late is
- * whether the time counts towards the cause.
- */
+/* Adds a span too, so slices come in order. late is whether it counts towards the cause. */
 void accounts_charge(struct accounts *accounts, const struct cpu_trace *trace,
 		     const struct slice *slice, struct owner owner, bool late);
-void accounts_add_margin(struct accounts *accounts, const struct cpu_trace *trace,
-			 const struct slice *slice);
 
 /* Gives the incident its shares and these ends, and frees the accounts. */
 void accounts_finish(struct accounts *accounts, int64_t start_ns, int64_t end_ns);

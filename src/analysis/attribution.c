@@ -10,9 +10,6 @@
 #define STEAL_TICK_NS (10 * MILLISECOND_NS)
 #define STEAL_READ_WITHIN_NS (50 * MILLISECOND_NS)
 
-/* How much of the timeline is kept before and after the stall. */
-#define MARGIN_PART 8
-
 struct attribution {
 	const struct cpu_trace *trace;
 	const struct extent *extent;
@@ -88,7 +85,7 @@ static void note_task(struct attribution *attribution, const struct slice *slice
 	accounts_note_task(&attribution->accounts, attribution->trace, slice);
 }
 
-static void add_inside(struct attribution *attribution, const struct slice *slice)
+static void charge(struct attribution *attribution, const struct slice *slice)
 {
 	const struct owner owner = owner_of(attribution, slice);
 
@@ -99,23 +96,15 @@ static void add_inside(struct attribution *attribution, const struct slice *slic
 				 slice->start_ns < attribution->incident->stall.trigger_ns));
 }
 
-static void add_outside(struct attribution *attribution, const struct slice *slice)
-{
-	accounts_add_margin(&attribution->accounts, attribution->trace, slice);
-}
-
 void attribute(const struct cpu_trace *trace, const struct extent *extent,
 	       struct incident *incident)
 {
 	int64_t start_ns = extent->start_ns, end_ns = extent->end_ns;
-	int64_t margin_ns = (end_ns - start_ns) / MARGIN_PART;
 	struct attribution attribution = { trace, extent, incident,
 					   .steal_left_ns = incident->load.steal_ns };
 
 	accounts_init(&attribution.accounts, trace->tasks, incident, start_ns);
 	for_each_slice(&attribution, start_ns, end_ns, note_task);
-	for_each_slice(&attribution, MAX(start_ns - margin_ns, 0), start_ns, add_outside);
-	for_each_slice(&attribution, start_ns, end_ns, add_inside);
-	for_each_slice(&attribution, end_ns, end_ns + margin_ns, add_outside);
+	for_each_slice(&attribution, start_ns, end_ns, charge);
 	accounts_finish(&attribution.accounts, start_ns, end_ns);
 }

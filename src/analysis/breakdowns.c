@@ -25,15 +25,20 @@ static void add_dues(const struct session_trace *trace, struct session *session,
 	}
 }
 
+int breakdowns_heartbeat(const struct session_trace *trace, int cpu)
+{
+	char name[TRACE_NAME_BYTES];
+
+	snprintf(name, sizeof(name), HEARTBEAT_NAME "%d", cpu);
+	return task_tree_thread_named(trace->tasks, trace->supervisor, name);
+}
+
 static void build_timeline(const struct session_trace *trace, struct session *session, int cpu,
 			   struct timeline *timeline)
 {
-	char name[TRACE_NAME_BYTES];
 	size_t incident = 0;
 
-	snprintf(name, sizeof(name), HEARTBEAT_NAME "%d", cpu);
-	timeline_init(timeline, task_tree_thread_named(trace->tasks, trace->supervisor, name),
-		      trace->silence_ns);
+	timeline_init(timeline, breakdowns_heartbeat(trace, cpu), trace->silence_ns);
 	for (const struct trace_event *event = trace->events; event < trace->events + trace->count;
 	     event++) {
 		if (event->cpu != cpu)

@@ -21,9 +21,10 @@ struct session_trace {
 	int64_t search_until_ns;
 	size_t most_incidents;
 
-	/* For misses. */
+	/* For misses and lanes. */
 	cpu_set_t cpus; /* that were traced */
 	bool has_other_cpus;
+	bool has_all_wakings; /* on those CPUs, and not only the heartbeats' */
 
 	/* Whether the kernel function at handler gives that thread a new quota or budget. */
 	bool (*ends_throttling)(void *context, int tid, bool realtime, uint64_t handler);
@@ -35,3 +36,6 @@ struct session_trace {
  * each CPU.
  */
 void breakdowns_add(const struct session_trace *trace, struct session *session);
+
+/* The thread that is the CPU's heartbeat; or -1. */
+int breakdowns_heartbeat(const struct session_trace *trace, int cpu);

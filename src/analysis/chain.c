@@ -20,20 +20,11 @@ static void use_stack(struct incident *incident, struct stack_use use)
 	*MEMORY_PUSH(incident->stacks, incident->stack_count, incident->stack_capacity) = use;
 }
 
-/* As far as the trace tells. A stack will tell more. */
-static enum wait_kind wait_kind_of(const struct thread_interval *wait)
-{
-	if (wait->state == THREAD_UNINTERRUPTIBLE)
-		return WAIT_UNINTERRUPTIBLE;
-	if (wait->boosts_owner)
-		return WAIT_PI_MUTEX;
-	return wait->by_timer ? WAIT_SLEEP : WAIT_UNKNOWN;
-}
-
 static void describe_wait(struct incident *incident, const struct thread_interval *wait, int index,
 			  bool of_link)
 {
-	(of_link ? incident->links : incident->shares)[index].holder.wait = wait_kind_of(wait);
+	(of_link ? incident->links : incident->shares)[index].holder.wait =
+		interval_wait_kind(wait);
 	if (wait->has_stack)
 		use_stack(incident,
 			  (struct stack_use){ wait->start_ns, wait->tid, index, of_link, true });

@@ -20,6 +20,7 @@ struct path_wait {
 	int waker_tid; /* 0 if unknown */
 	uint32_t place;
 	uint32_t group;
+	enum span_kind kind;
 };
 
 /* A running row is no interval: it has the thread's running time since the row before. */
@@ -109,6 +110,7 @@ void critical_path_add_wait(struct critical_path *path, const struct sample *wai
 				wait->waker ? wait->waker->tid : 0,
 				place_of(path, wait->thread, state_names[wait->state], function),
 				group,
+				wait->state == SAMPLE_BLOCKED ? SPAN_BLOCKED : SPAN_WAITING,
 			};
 }
 
@@ -160,6 +162,30 @@ static void add_running(struct critical_path *path, const struct path_thread *th
 	add_own(path, thread, SAMPLE_RUNNING, "[unsampled]", to_ns - from_ns);
 }
 
+static void add_span(struct critical_path *path, const struct path_thread *thread,
+		     enum span_kind kind, int64_t from_ns, int64_t to_ns)
+{
+	struct span span = span_between(from_ns, to_ns, kind, text_of(thread->facts.name));
+
+	span.tid = thread->facts.tid;
+	lane_add(&path->lane, span);
+}
+
+/* Notes on the thread's earliest span that the path comes to it from the other, which may be NULL.
+ */
+static const struct path_thread *hand_over(struct critical_path *path,
+					   const struct path_thread *thread,
+					   const struct path_thread *other)
+{
+	struct span *span = path->lane.count ? &path->lane.spans[path->lane.count - 1] : NULL;
+
+	if (other && span && span->tid == thread->facts.tid) {
+		span->woken_ns = span->start_ns;
+		span->waker_tid = other->facts.tid;
+	}
+	return other;
+}
+
 static const struct path_thread *waker_of(const struct critical_path *path,
 					  const struct path_wait *wait)
 {
@@ -181,17 +207,20 @@ static const struct path_thread *step_back(struct critical_path *path,
 
 	add_own(path, thread, SAMPLE_RUNNING, WAKER_EXITING, *time_ns - until_ns);
 	add_running(path, thread, resumed_ns - not_run_ns, until_ns - not_run_ns);
+	add_span(path, thread, SPAN_TASK, resumed_ns, *time_ns);
 	*time_ns = resumed_ns;
 	if (!wait)
-		return thread_at(path, facts->parent_tid, facts->start_ns);
+		return hand_over(path, thread, thread_at(path, facts->parent_tid, facts->start_ns));
 
 	/* Time must go back with each change of threads, or two could hand over for ever. */
 	if (waker && (wait->woken_ns < resumed_ns || waker->facts.end_ns < resumed_ns)) {
 		*time_ns = MIN(wait->woken_ns, resumed_ns);
 		add_own(path, thread, SAMPLE_PREEMPTED, "[woken]", resumed_ns - *time_ns);
-		return waker;
+		add_span(path, thread, SPAN_WAITING, *time_ns, resumed_ns);
+		return hand_over(path, thread, waker);
 	}
 	add_time(path, wait->place, resumed_ns - wait->start_ns);
+	add_span(path, thread, wait->kind, wait->start_ns, resumed_ns);
 	*time_ns = wait->start_ns;
 	return thread;
 }
@@ -215,8 +244,9 @@ void critical_path_find(struct critical_path *path, int pid, int64_t begin_ns, i
 	const struct path_thread *thread = last_of_process(path, pid);
 	int64_t time_ns = end_ns;
 
-	if (!thread)
+	if (!thread || end_ns <= begin_ns)
 		return;
+	path->lane = lane_of_kind(LANE_PATH);
 	while (thread && time_ns > begin_ns)
 		thread = step_back(path, thread, &time_ns);
 
@@ -224,6 +254,9 @@ void critical_path_find(struct critical_path *path, int pid, int64_t begin_ns, i
 	if (time_ns > begin_ns)
 		add_time(path, place_of(path, TEXT(""), "", TEXT("[unaccounted]")),
 			 time_ns - begin_ns);
+	lane_add(&path->lane, span_between(begin_ns, time_ns, SPAN_UNACCOUNTED, TEXT("")));
+	qsort(path->lane.spans, path->lane.count, sizeof(*path->lane.spans), sorted_order);
+	lane_merge(&path->lane, SPANS_STORED);
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): to DEEPEST_CHAIN */
@@ -258,6 +291,7 @@ void critical_path_free(struct critical_path *path)
 		free(path->threads[i].rows);
 	}
 	free(path->threads);
+	free(path->lane.spans);
 	hashmap_free(&path->places);
 	hashmap_free(&path->latest);
 	buffer_free(&path->key);

@@ -15,7 +15,8 @@
 struct critical_path {
 	/* From "THREAD\0STATE\0FUNCTION" to totals, whose weight is its time on the path. */
 	struct hashmap places;
-	bool too_long; /* so nothing is found */
+	struct lane lane; /* the path in order of time */
+	bool too_long;	  /* so nothing is found */
 
 	struct path_thread *threads;
 	size_t count;
@@ -33,7 +34,8 @@ void critical_path_add_wait(struct critical_path *path, const struct sample *wai
 			    struct text function, uint32_t group);
 void critical_path_end_thread(struct critical_path *path, const struct thread *thread);
 
-/* Gives the places their times, which add up to the length of the run. pid is the command's. */
+/* Makes the lane, and gives the places their times, which add up to the length of the run. pid is
+ * the command's. */
 void critical_path_find(struct critical_path *path, int pid, int64_t begin_ns, int64_t end_ns);
 
 /*

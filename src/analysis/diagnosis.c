@@ -49,7 +49,7 @@ static int share_of(const struct session *session, const struct incident *incide
 		else
 			high = middle - 1;
 	}
-	while (low && incident->spans[low].kind == SHARE_IRQ && session_samples_by_timer(session))
+	while (low && incident->spans[low].kind == SPAN_IRQ && session_samples_by_timer(session))
 		low--;
 	return incident->spans[low].tid == sample->tid ? incident->spans[low].share : -1;
 }

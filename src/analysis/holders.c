@@ -28,3 +28,25 @@ enum holder_class holder_class_of(const struct cpu_trace *trace, const struct sl
 		return CLASS_INTERRUPTS;
 	return slice->prio < PRIO_FIRST_NORMAL ? CLASS_REALTIME : CLASS_NORMAL;
 }
+
+struct span holder_span(const struct cpu_trace *trace, const struct slice *slice)
+{
+	struct text name = text_of(task_tree_find(trace->tasks, slice->tid)->name);
+	enum span_kind kind = SPAN_TASK;
+	struct span span;
+
+	if (slice->holder >= HOLDER_IRQ) {
+		kind = slice->holder == HOLDER_IRQ ? SPAN_IRQ : SPAN_SOFTIRQ;
+		name = hashmap_key(&trace->timeline->names, slice->name);
+	} else if (slice->holder == HOLDER_HOLE) {
+		kind = SPAN_UNACCOUNTED;
+		name = TEXT(SHARE_NOT_TRACED);
+	} else if (slice->silent && slice->tid) {
+		kind = SPAN_UNACCOUNTED;
+		name = TEXT(SHARE_NO_INTERRUPTS);
+	}
+	span = span_between(slice->start_ns, slice->end_ns, kind, name);
+	span.cpu = trace->cpu;
+	span.tid = slice->tid;
+	return span;
+}

@@ -34,3 +34,6 @@ enum holder_class holder_class_of(const struct cpu_trace *trace, const struct sl
 /* Whether the slice is a thread's that does an interrupt's work, and of which kind. */
 bool holder_is_interrupt_thread(const struct cpu_trace *trace, const struct slice *slice,
 				enum share_kind *kind);
+
+/* The slice as a profile keeps it. */
+struct span holder_span(const struct cpu_trace *trace, const struct slice *slice);

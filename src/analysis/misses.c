@@ -42,11 +42,9 @@ static void charge_pieces(const struct walk *walk, struct incident *incident)
 	for (const struct piece *piece = walk->pieces; piece < end; piece++)
 		if (piece->kind == SHARE_TASK && piece->relation != RELATION_AWAITED)
 			accounts_note_task(&accounts, piece->trace, &piece->slice);
-	for (const struct piece *piece = walk->pieces; piece < end; piece++) {
+	for (const struct piece *piece = walk->pieces; piece < end; piece++)
 		accounts_charge(&accounts, piece->trace, &piece->slice,
 				owner_of(&accounts, walk, piece), piece->late);
-		incident->spans[incident->span_count - 1].late = piece->late;
-	}
 	accounts_finish(&accounts, walk->pieces->slice.start_ns, incident->stall.end_ns);
 }
 

@@ -67,7 +67,7 @@ int offenders_add(struct offenders *offenders, const struct session *session,
 		group->last = date;
 	if ((hashmap_bytes(&offenders->groups) + hashmap_bytes(&offenders->offences)) >> 20 <
 	    MOST_MIB)
-		return 0;
+		return (int)(group - (struct offender *)hashmap_value(&offenders->groups, 0));
 	return error_set(error, "there are more different offenders than fit in %d MiB; %s",
 			 MOST_MIB, "choose fewer stalls with --since, --until or --session");
 }

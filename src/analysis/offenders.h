@@ -24,7 +24,7 @@ struct offenders {
 	struct hashmap offences; /* from cause, process and function to the number of hosts */
 };
 
-/* Fails when the groups outgrow their limit. */
+/* Returns the id of its group. Fails when the groups outgrow their limit. */
 int offenders_add(struct offenders *offenders, const struct session *session,
 		  const struct incident *incident, struct error *error);
 

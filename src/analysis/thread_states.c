@@ -113,6 +113,7 @@ static void switch_out(struct thread_states *states, const struct trace_event *e
 					THREAD_ASLEEP,
 	       event->time_ns, event->cpu);
 	thread->now.preempted = event->preempted;
+	thread->now.exited = event->exits;
 	thread->now.has_stack = event->has_stack;
 	thread->now.boosts_owner = thread->boosting;
 	thread->boosting = false;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/incident.h"
 #include "profile/sample.h"
 #include "profile/trace.h"
 #include "sys/cpus.h"
@@ -39,6 +40,7 @@ struct thread_interval {
 	bool open;	      /* it goes on after end_ns */
 	bool cut_short;	      /* by a hole, so how it ended is not known */
 	bool preempted;	      /* it began so */
+	bool exited;	      /* it only seems to be a sleep */
 	bool boosts_owner;    /* the thread waits for a priority-inheritance lock */
 	bool by_timer;	      /* the waker was */
 	bool has_stack;	      /* the event at start_ns does */
@@ -48,6 +50,16 @@ struct thread_interval {
 static inline int64_t interval_ns(const struct thread_interval *interval)
 {
 	return interval->end_ns - interval->start_ns;
+}
+
+/* As far as the trace tells. A stack will tell more. */
+static inline enum wait_kind interval_wait_kind(const struct thread_interval *wait)
+{
+	if (wait->state == THREAD_UNINTERRUPTIBLE)
+		return WAIT_UNINTERRUPTIBLE;
+	if (wait->boosts_owner)
+		return WAIT_PI_MUTEX;
+	return wait->by_timer ? WAIT_SLEEP : WAIT_UNKNOWN;
 }
 
 /* The caller sets the first three. name is the latest that the trace gave the thread, or "". */

@@ -31,7 +31,7 @@ struct account {
 };
 
 static const struct frame unsampled = PSEUDO_FRAME("unsampled");
-static const struct frame short_waits = PSEUDO_FRAME("short waits");
+static const struct frame short_waits = PSEUDO_FRAME(SHORT_WAITS);
 static const struct frame not_yet_run = PSEUDO_FRAME("not yet run");
 static const struct frame waiting_at_attach = PSEUDO_FRAME("waiting at attach");
 

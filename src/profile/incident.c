@@ -355,6 +355,17 @@ const struct suspect *incident_highest_realtime(const struct incident *incident)
 	return highest;
 }
 
+static void write_path(const struct incident *incident, int64_t wall_ns, struct buffer *out)
+{
+	struct lane path = lane_of_kind(LANE_PATH);
+
+	for (size_t i = 0; i < incident->span_count; i++)
+		lane_add(&path, incident->spans[i]);
+	lane_merge(&path, PATH_SPANS_STORED);
+	lane_write(&path, wall_ns, out);
+	free(path.spans);
+}
+
 void incident_write(const struct incident *incident, int64_t wall_ns, struct buffer *out)
 {
 	message_write(out, wall_ns, &stall_form, &incident->stall);
@@ -372,6 +383,10 @@ void incident_write(const struct incident *incident, int64_t wall_ns, struct buf
 		message_write(out, wall_ns, &link_form, &incident->links[i]);
 	if (incident->judged)
 		message_write(out, wall_ns, &verdict_form, &incident->verdict);
+
+	/* The path of any other stall is the lane of its CPU. */
+	if (incident->stall.source != SOURCE_HEARTBEAT)
+		write_path(incident, wall_ns, out);
 }
 
 bool incident_read(struct incident *incident, struct text body)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "profile/message.h"
+#include "profile/spans.h"
 #include "symbols/build.h"
 
 #define TASK_NAME_BYTES 64
@@ -201,19 +201,6 @@ struct share {
 	int64_t kernel_stacks;
 	bool raised;	  /* they show that it was real-time, which no switch did */
 	uint64_t handler; /* of an interrupt; not stored */
-};
-
-/* A piece of the timeline. */
-struct span {
-	int64_t start_ns;
-	int64_t ns;
-	enum share_kind kind; /* task, irq, softirq or unaccounted; of a miss, also why tid was off
-				 its CPU */
-	int cpu;
-	int tid;   /* 0 for an idle CPU */
-	int share; /* its index, or -1 outside the stall; not stored */
-	bool late;
-	char name[TASK_NAME_BYTES / 2];
 };
 
 /* A stack that the trace has, and the share or link that it tells of. */

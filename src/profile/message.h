@@ -21,9 +21,9 @@ enum field_type {
 
 struct field {
 	const char *key;
-	enum field_type type;
-	size_t offset;
-	size_t size;
+	enum field_type type : 8; /* packed, since the tables of a small build have hundreds */
+	unsigned size : 24;
+	unsigned offset;
 	const char *const *names; /* ends with NULL; the first stands for unknown */
 };
 

@@ -4,7 +4,6 @@
 #include <sys/utsname.h>
 
 #include "profile/escape.h"
-#include "profile/spans.h"
 
 #define PROFILING_CPU "profiling cpu: "
 #define WATCHDOG_STARTED "watchdog mode started"
@@ -97,6 +96,9 @@ void session_free(struct session *session)
 {
 	for (size_t i = 0; i < session->incident_count; i++)
 		incident_free(&session->incidents[i]);
+	for (size_t i = 0; i < session->lane_count; i++)
+		free(session->lanes[i].spans);
+	free(session->lanes);
 	free(session->incidents);
 	free(session->failure);
 	stack_faults_free(&session->stack_faults);
@@ -153,12 +155,10 @@ void session_write_head(const struct session *session, struct buffer *out)
 	message_write(out, session->wall_ns, &metadata_form, session);
 	if (session->omitted_stalls > 0)
 		message_write(out, session->wall_ns, &omitted_form, session);
-	for (size_t i = 0; i < session->incident_count; i++) {
-		const struct incident *incident = &session->incidents[i];
-
-		incident_write(incident, session->wall_ns, out);
-		spans_write(incident->spans, incident->span_count, session->wall_ns, out);
-	}
+	for (size_t i = 0; i < session->incident_count; i++)
+		incident_write(&session->incidents[i], session->wall_ns, out);
+	for (size_t i = 0; i < session->lane_count; i++)
+		lane_write(&session->lanes[i], session->wall_ns, out);
 }
 
 void session_write_tail(const struct session *session, struct buffer *out)

@@ -56,6 +56,9 @@ struct session {
 	struct incident *incidents;
 	size_t incident_count;
 	size_t incident_capacity;
+	struct lane *lanes; /* only where it is recorded; reading a profile passes them over */
+	size_t lane_count;
+	size_t lane_capacity;
 	struct verdict busiest; /* of a session without a stall, once it is judged */
 	bool diagnosed;
 	size_t held_bytes; /* about, if it is in a list */

@@ -1,96 +1,154 @@
 #include "profile/spans.h"
 
 #include "sys/clock.h"
+#include "sys/memory.h"
 
-#define FINEST_MERGE_NS (10 * MICROSECOND_NS)
+#define FINEST_MERGE_NS MICROSECOND_NS
+#define LONGEST_LANE ((size_t)4 * SPANS_STORED)
 
-struct merged {
-	int64_t resolution_ns; /* shorter spans have been given to a neighbour; or 0 */
-	struct span spans[SPANS_STORED];
-	size_t count;
+const char *const span_kind_names[] = {
+	[SPAN_UNACCOUNTED] = "unaccounted",
+	[SPAN_TASK] = "task",
+	[SPAN_IRQ] = "irq",
+	[SPAN_SOFTIRQ] = "softirq",
+	[SPAN_WAITING] = "waiting",
+	[SPAN_BLOCKED] = "blocked",
+	[SPAN_TIMER] = "timer",
+	[SPAN_THROTTLED] = "throttled",
+	NULL,
 };
 
-static const struct field timeline_fields[] = {
-	{ FIELD("resolution_ns", FIELD_INT64, struct merged, resolution_ns) },
+static const char *const lane_kind_names[] = {
+	[LANE_PATH] = "path",
+	[LANE_CPU] = "cpu",
+	[LANE_THREAD] = "thread",
+	NULL,
+};
+
+static const struct field lane_fields[] = {
+	{ FIELD("lane", FIELD_NAMED, struct lane, kind), .names = lane_kind_names },
+	{ FIELD("cpu", FIELD_INT, struct lane, cpu) },
+	{ FIELD("pid", FIELD_INT, struct lane, pid) },
+	{ FIELD("tid", FIELD_INT, struct lane, tid) },
+	{ FIELD("name", FIELD_CHARS, struct lane, name) },
+	{ FIELD("resolution_ns", FIELD_INT64, struct lane, resolution_ns) },
 	{ 0 },
 };
 
 static const struct field span_fields[] = {
 	{ FIELD("start_ns", FIELD_INT64, struct span, start_ns) },
 	{ FIELD("ns", FIELD_INT64, struct span, ns) },
-	{ FIELD("kind", FIELD_NAMED, struct span, kind), .names = share_kind_names },
+	{ FIELD("kind", FIELD_NAMED, struct span, kind), .names = span_kind_names },
 	{ FIELD("cpu", FIELD_INT, struct span, cpu) },
 	{ FIELD("tid", FIELD_INT, struct span, tid) },
 	{ FIELD("name", FIELD_CHARS, struct span, name) },
-	{ FIELD("late", FIELD_BOOL, struct span, late) },
+	{ FIELD("woken_ns", FIELD_INT64, struct span, woken_ns) },
+	{ FIELD("waker_tid", FIELD_INT, struct span, waker_tid) },
+	{ FIELD("waker_cpu", FIELD_INT, struct span, waker_cpu) },
 	{ 0 },
 };
 
-static const struct message_form timeline_form = { "timeline", timeline_fields };
-static const struct message_form span_form = { "span", span_fields };
+const struct message_form lane_form = { "timeline", lane_fields };
+const struct message_form span_form = { "span", span_fields };
+
+struct span span_between(int64_t start_ns, int64_t end_ns, enum span_kind kind, struct text name)
+{
+	struct span span = { start_ns,	      end_ns - start_ns, .woken_ns = -1, .waker_tid = -1,
+			     .waker_cpu = -1, .kind = kind,	 .cpu = -1,	 .tid = -1 };
+
+	text_copy(name, span.name, sizeof(span.name));
+	return span;
+}
+
+struct lane lane_of_kind(enum lane_kind kind)
+{
+	return (struct lane){ kind, .cpu = -1, .pid = -1, .tid = -1 };
+}
 
 static bool is_alike(const struct span *a, const struct span *b)
 {
-	return a->kind == b->kind && a->late == b->late && a->tid == b->tid && a->cpu == b->cpu &&
+	return a->kind == b->kind && a->tid == b->tid && a->cpu == b->cpu &&
 	       !strcmp(a->name, b->name);
 }
 
-/* False if there is no room. */
-static bool append(struct merged *merged, const struct span *span)
+static bool touches(const struct span *a, const struct span *b)
 {
-	struct span *last = merged->count ? &merged->spans[merged->count - 1] : NULL;
+	return span_end_ns(a) == b->start_ns || span_end_ns(b) == a->start_ns;
+}
 
-	if (last && (is_alike(last, span) || span->ns < merged->resolution_ns))
-		last->ns += span->ns;
-	else if (merged->count < SPANS_STORED)
-		merged->spans[merged->count++] = *span;
-	else
-		return false;
-	return true;
+static void extend(struct span *span, const struct span *neighbour)
+{
+	span->start_ns = MIN(span->start_ns, neighbour->start_ns);
+	span->ns += neighbour->ns;
 }
 
 /* Short spans, up to one resolution of them, become one: that of whoever had most of their time. */
 static struct span take_group(const struct span **next, const struct span *end,
 			      int64_t resolution_ns)
 {
-	const struct span *first = *next, *leader = first;
-	int64_t total_ns = 0, lead_ns = 0;
-	struct span group;
+	const struct span *leader = (*next)++;
+	struct span extent = *leader, group;
+	int64_t lead_ns = leader->ns;
 
-	do {
+	for (; *next < end && extent.ns < resolution_ns && (*next)->ns < resolution_ns &&
+	       touches(&extent, *next);
+	     ++*next) {
 		lead_ns += is_alike(*next, leader) ? (*next)->ns : -(*next)->ns;
 		if (lead_ns < 0) {
 			leader = *next;
 			lead_ns = -lead_ns;
 		}
-		total_ns += (*next)++->ns;
-	} while (*next < end && total_ns < resolution_ns && (*next)->ns < resolution_ns);
+		extend(&extent, *next);
+	}
 	group = *leader;
-	group.start_ns = first->start_ns;
-	group.ns = total_ns;
+	group.start_ns = extent.start_ns;
+	group.ns = extent.ns;
 	return group;
 }
 
-static bool merge(struct merged *merged, const struct span *next, const struct span *end)
+/* Returns how many spans that gives. They replace the lane's only if it is to be applied. */
+static size_t merge(struct lane *lane, int64_t resolution_ns, bool apply)
 {
-	for (merged->count = 0; next < end;) {
-		const struct span group = take_group(&next, end, merged->resolution_ns);
+	const struct span *next = lane->spans, *end = next + lane->count;
+	struct span last = { 0 };
+	size_t count = 0;
 
-		if (!append(merged, &group))
-			return false;
+	while (next < end) {
+		const struct span group = take_group(&next, end, resolution_ns);
+
+		if (count && touches(&last, &group) &&
+		    (is_alike(&last, &group) || group.ns < resolution_ns)) {
+			extend(&last, &group);
+		} else {
+			last = group;
+			count++;
+		}
+		if (apply)
+			lane->spans[count - 1] = last;
 	}
-	return true;
+	return count;
 }
 
-void spans_write(const struct span *spans, size_t count, int64_t wall_ns, struct buffer *out)
+void lane_merge(struct lane *lane, size_t most)
 {
-	struct merged merged = { 0 };
+	while (merge(lane, lane->resolution_ns, false) > most && lane->resolution_ns < NEVER_NS / 4)
+		lane->resolution_ns = MAX(2 * lane->resolution_ns, FINEST_MERGE_NS);
+	lane->count = merge(lane, lane->resolution_ns, true);
+}
 
-	if (!count)
+void lane_add(struct lane *lane, struct span span)
+{
+	if (span.ns <= 0)
 		return;
-	while (!merge(&merged, spans, spans + count))
-		merged.resolution_ns = MAX(2 * merged.resolution_ns, FINEST_MERGE_NS);
-	message_write(out, wall_ns, &timeline_form, &merged);
-	for (size_t i = 0; i < merged.count; i++)
-		message_write(out, wall_ns, &span_form, &merged.spans[i]);
+	if (lane->count == LONGEST_LANE)
+		lane_merge(lane, LONGEST_LANE / 2);
+	*MEMORY_PUSH(lane->spans, lane->count, lane->capacity) = span;
+}
+
+void lane_write(const struct lane *lane, int64_t wall_ns, struct buffer *out)
+{
+	if (lane->count)
+		message_write(out, wall_ns, &lane_form, lane);
+	for (size_t i = 0; i < lane->count; i++)
+		message_write(out, wall_ns, &span_form, &lane->spans[i]);
 }

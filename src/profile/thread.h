@@ -12,6 +12,9 @@
 /* That of the waits alone, as ask saves them. */
 #define OFF_CPU_EVENT "off-cpu"
 
+/* In brackets, the frame of a row that is a sum of waits, and so no interval. */
+#define SHORT_WAITS "short waits"
+
 /* Written when the thread ends, after all its rows: from then on its id may be another's. */
 struct thread {
 	int pid;

@@ -36,6 +36,7 @@ struct trace_event {
 	int16_t prio, other_prio;
 	bool preempted;	      /* tid is still runnable after the switch */
 	bool uninterruptible; /* or it is in that kind of sleep */
+	bool exits;	      /* or it has ended */
 	bool soft;
 	bool in_interrupt; /* tid was only interrupted by what raised the event */
 	bool has_stack;	   /* of tid, in the file */

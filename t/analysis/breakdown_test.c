@@ -3,7 +3,6 @@
  */
 #include "analysis/breakdowns.h"
 #include "analysis/cause.h"
-#include "profile/spans.h"
 
 #include "../helpers/unit.h"
 
@@ -495,13 +494,11 @@ static void add_random_event(void)
 		cpu.tid = event->other_tid;
 }
 
-static void whatever_the_trace_the_shares_add_up_and_the_stored_timeline_is_bounded(void **state)
+static void whatever_the_trace_the_shares_add_up(void **state)
 {
 	(void)state;
 	for (int round = 0; round < 300; round++) {
-		struct buffer stored = { 0 };
 		int64_t end_ns = 0;
-		int lines = 0;
 
 		cpu.expected = round % 4 ? NULL : (const char *const[]){ "a", NULL };
 		for (unsigned stalls = 1 + random_below(3); stalls; stalls--) {
@@ -520,13 +517,7 @@ static void whatever_the_trace_the_shares_add_up_and_the_stored_timeline_is_boun
 			assert_true(incident->stall.start_ns >= end_ns);
 			end_ns = incident->stall.end_ns;
 			assert_true(end_ns > incident->stall.start_ns);
-			spans_write(incident->spans, incident->span_count, 0, &stored);
 		}
-		for (size_t i = 0; i < stored.length; i++)
-			lines += stored.bytes[i] == '\n';
-		assert_in_range(lines, 2 * cpu.session.incident_count,
-				(SPANS_STORED + 1) * cpu.session.incident_count);
-		buffer_free(&stored);
 		tear_down(state);
 		set_up(state);
 	}
@@ -557,7 +548,7 @@ int main(void)
 		TEST(too_little_of_a_trace_gives_no_verdict),
 		TEST(a_missing_switch_is_a_hole_and_not_the_earlier_tasks_time),
 		TEST(beside_an_expected_poller_only_the_intruder_is_a_stall),
-		TEST(whatever_the_trace_the_shares_add_up_and_the_stored_timeline_is_bounded),
+		TEST(whatever_the_trace_the_shares_add_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

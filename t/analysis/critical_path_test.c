@@ -60,6 +60,10 @@ static void an_idle_thread_that_is_joined_holds_up_only_the_join(void **state)
 	assert_int_equal(time_in(&path, "pool"), 8);
 	assert_int_equal(time_in(&path, "[woken]"), 2);
 	assert_int_equal(time_in(&path, "[exit]"), 2);
+	assert_int_equal(path.lane.count, 4);
+	assert_true(path.lane.spans[1].tid == 2 && path.lane.spans[1].kind == SPAN_WAITING &&
+		    path.lane.spans[1].woken_ns == 100 && path.lane.spans[1].waker_tid == 1);
+	assert_true(path.lane.spans[3].start_ns == 112 && path.lane.spans[3].waker_tid == 2);
 	assert_int_equal(delays_ns[1], 11);
 	assert_int_equal(delays_ns[2], 1);
 	critical_path_free(&path);
@@ -92,6 +96,11 @@ static void the_path_is_as_long_as_the_run_whoever_wakes_whom(void **state)
 		}
 		critical_path_find(&path, 1, 0, end_ns);
 		assert_int_equal(time_in(&path, ""), end_ns);
+		for (size_t i = path.lane.count; i--;) {
+			assert_int_equal(span_end_ns(&path.lane.spans[i]), end_ns);
+			end_ns = path.lane.spans[i].start_ns;
+		}
+		assert_true(end_ns <= 0);
 		critical_path_free(&path);
 	}
 }

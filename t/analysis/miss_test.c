@@ -3,6 +3,7 @@
  */
 #include "analysis/delays.h"
 #include "analysis/diagnosis.h"
+#include "analysis/lanes.h"
 #include "analysis/misses.h"
 #include "analysis/traced_stacks.h"
 #include "analysis/wait_reason.h"
@@ -167,6 +168,7 @@ static struct session_trace finish_trace(void)
 				       .silence_ns = NEVER_NS,
 				       .expected = machine.expected,
 				       .has_other_cpus = machine.has_other_cpus,
+				       .has_all_wakings = true,
 				       .ends_throttling = ends_throttling };
 
 	pass(MS);
@@ -196,6 +198,7 @@ static struct incident *explain(int tid, enum stall_source source)
 			(struct suspect){ tid, tid, .policy = POLICY_FIFO, .priority = 80 };
 	history_init(&history, &trace);
 	misses_explain(&history, incident);
+	lanes_add(&history, &machine.session);
 	history_free(&history);
 	diagnosis_init(&diagnosis, &machine.session);
 	diagnosis_finish(&diagnosis);
@@ -746,6 +749,106 @@ static void the_longest_delay_is_a_programs(void **state)
 	history_free(&history);
 }
 
+/* Its spans of 10 us or more, as "mapper:task 4000"; and each waker, as "<21". */
+static void assert_lane(int cpu, int tid, const char *expected)
+{
+	struct buffer words = { 0 };
+
+	for (size_t i = 0; i < machine.session.lane_count; i++) {
+		const struct lane *lane = &machine.session.lanes[i];
+
+		for (size_t j = 0; lane->cpu == cpu && lane->tid == tid && j < lane->count; j++) {
+			const struct span *span = &lane->spans[j];
+
+			if (span->woken_ns >= 0)
+				buffer_printf(&words, "<%d ", span->waker_tid);
+			if (span->ns >= 10 * US && span->kind != SPAN_UNACCOUNTED)
+				buffer_printf(&words, "%s:%s %d ", span->name,
+					      span_kind_names[span->kind], (int)(span->ns / US));
+		}
+	}
+	words.length -= words.length > 0;
+	assert_string_equal(buffer_string(&words), expected);
+	buffer_free(&words);
+}
+
+static void each_cpu_and_each_thread_of_the_chain_has_a_lane(void **state)
+{
+	(void)state;
+	stage_lock(0, MAPPER);
+	explain(SERVO, SOURCE_LATE);
+	assert_int_equal(machine.session.lane_count, 5);
+	assert_lane(0, -1, "mapper:task 4000 logger:task 1200");
+	assert_lane(1, -1, ":task 4200 servo:task 1000");
+	assert_lane(-1, SERVO, "<0 :blocked 4200 <21 :task 1000");
+	assert_lane(-1, LOGGER, "<0 :waiting 4000 :task 1200");
+	assert_lane(-1, MAPPER, "<0 :task 4000 :blocked 1200");
+}
+
+static void a_lane_ends_with_its_thread_and_claims_no_sleep_that_may_have_ended(void **state)
+{
+	stage_lock(0, MAPPER);
+	machine.events[machine.count - 3].exits = true;
+	explain(SERVO, SOURCE_LATE);
+	assert_lane(-1, MAPPER, "<0 :task 4000");
+	tear_down(state);
+	set_up(state);
+	machine.has_other_cpus = true;
+	stage_lock(0, MAPPER);
+	explain(SERVO, SOURCE_LATE);
+	assert_lane(-1, MAPPER, "<0 :task 4000");
+}
+
+static void a_timer_wakes_its_thread_only_after_it_was_late(void **state)
+{
+	(void)state;
+	start(1, SERVO);
+	set_timer(1, MS, 0);
+	switch_to(1, IDLE, SLEEPS);
+	pass(MS);
+	begin();
+	pass(3 * MS);
+	interrupt(1, 0, 1, SERVO);
+	switch_to(1, SERVO, PREEMPTED);
+	explain(SERVO, SOURCE_LATE);
+	assert_lane(-1, SERVO, "<0 sleep:blocked 999 :timer 3000 <0 :task 1000");
+}
+
+static void a_storm_is_merged_to_fit_and_keeps_its_length(void **state)
+{
+	const struct lane *lane;
+	size_t spans = 0;
+
+	(void)state;
+	start(1, MAPPER);
+	begin();
+	wake(1, SERVO, 1);
+	for (int i = 0; i < 100000; i++) {
+		interrupt(1, 7 * US, 0, 0);
+		pass(3 * US);
+	}
+	explain(SERVO, SOURCE_LATE);
+	for (size_t i = 0; i < machine.session.lane_count; i++)
+		spans += machine.session.lanes[i].count;
+	assert_in_range(spans, 1, SPANS_STORED);
+	lane = &machine.session.lanes[1];
+	assert_true(lane->resolution_ns > 0);
+	for (size_t i = 1; i < lane->count; i++)
+		assert_int_equal(lane->spans[i].start_ns, span_end_ns(&lane->spans[i - 1]));
+}
+
+static void assert_lanes_in_order(void)
+{
+	for (size_t i = 0; i < machine.session.lane_count; i++) {
+		const struct lane *lane = &machine.session.lanes[i];
+
+		for (size_t j = 0; j < lane->count; j++)
+			assert_true(lane->spans[j].ns > 0 &&
+				    (!j ||
+				     lane->spans[j].start_ns >= span_end_ns(&lane->spans[j - 1])));
+	}
+}
+
 static void any_trace_gives_shares_that_add_up(void **state)
 {
 	for (int round = 0; round < 400; round++) {
@@ -779,6 +882,7 @@ static void any_trace_gives_shares_that_add_up(void **state)
 			}
 		}
 		explain(SERVO, SOURCE_REALTIME_HEARTBEAT + random_below(3));
+		assert_lanes_in_order();
 		find_delays(SERVO);
 		tear_down(state);
 		set_up(state);
@@ -814,6 +918,10 @@ int main(void)
 		TEST(a_wait_across_a_hole_accuses_nobody),
 		TEST(a_thread_waits_on_the_cpu_that_it_was_moved_to),
 		TEST(the_longest_delay_is_a_programs),
+		TEST(each_cpu_and_each_thread_of_the_chain_has_a_lane),
+		TEST(a_lane_ends_with_its_thread_and_claims_no_sleep_that_may_have_ended),
+		TEST(a_timer_wakes_its_thread_only_after_it_was_late),
+		TEST(a_storm_is_merged_to_fit_and_keeps_its_length),
 		TEST(any_trace_gives_shares_that_add_up),
 	};
 

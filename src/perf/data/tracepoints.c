@@ -16,6 +16,7 @@
 /* The bits of prev_state that mean a sleep or an end. A higher one means preempted. */
 #define NOT_RUNNABLE 0xff
 #define UNINTERRUPTIBLE 0x02
+#define DEAD_OR_ZOMBIE 0x30
 
 struct field_place {
 	int offset, size;
@@ -85,6 +86,7 @@ static bool decode_switch(const struct raw *raw, struct trace_event *event)
 	event->prio = (int16_t)number(raw, 1);
 	event->preempted = !(number(raw, 2) & NOT_RUNNABLE);
 	event->uninterruptible = number(raw, 2) & UNINTERRUPTIBLE;
+	event->exits = number(raw, 2) & DEAD_OR_ZOMBIE;
 	event->other_tid = (int)number(raw, 3);
 	event->other_prio = (int16_t)number(raw, 4);
 	return true;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/breakdowns.h"
+#include "analysis/lanes.h"
 #include "perf/data/trace_file.h"
 #include "sys/cgroup.h"
 #include "sys/kallsyms.h"
@@ -18,18 +18,24 @@
 #define SILENT_PERIODS 3
 #define SHORTEST_SILENCE_NS (4 * MILLISECOND_NS)
 
+static bool has_history(const struct session *session)
+{
+	return text_is(text_of(session->recorder), "history");
+}
+
 /* Only a sampler that runs on a timer, and ran throughout, makes interrupts certain to come. */
 static int64_t silence_ns(const struct job *job)
 {
 	const struct session *session = &job->session;
 
 	if (job->unsampled || session->frequency_hz <= 0 || !session_samples_by_timer(session) ||
-	    !text_is(text_of(session->recorder), "history"))
+	    !has_history(session))
 		return NEVER_NS;
 	return MAX(SILENT_PERIODS * SECOND_NS / session->frequency_hz, SHORTEST_SILENCE_NS);
 }
 
-static void choose_events(const struct job *job, struct trace_events *trace)
+static void choose_events(const struct settings *settings, const struct job *job,
+			  struct trace_events *trace)
 {
 	const struct session *session = &job->session;
 	int64_t first_ns = job->screen_from_ns ?: NEVER_NS;
@@ -37,6 +43,8 @@ static void choose_events(const struct job *job, struct trace_events *trace)
 	*trace = (struct trace_events){ .until_ns = NEVER_NS, .streamed = job->streamed };
 	if (job->screen_from_ns || job->has_misses || job->seeks_longest)
 		trace->cpus = session->cpus;
+	else if (has_history(session) && CPU_COUNT(&settings->traced) <= LANES_MOST_CPUS)
+		trace->cpus = settings->traced;
 	if (job->seeks_longest)
 		first_ns = job->from_ns;
 	for (size_t i = 0; i < session->incident_count; i++) {
@@ -109,6 +117,15 @@ static void complete_shares(struct incident *incident, struct buffer *kallsyms)
 		complete_share(&incident->links[i], kallsyms);
 }
 
+static void add_lanes(const struct session_trace *trace, struct session *session)
+{
+	struct history history;
+
+	history_init(&history, trace);
+	lanes_add(&history, session);
+	history_free(&history);
+}
+
 int account_job(const struct settings *settings, struct job *job)
 {
 	struct session *session = &job->session;
@@ -121,7 +138,7 @@ int account_job(const struct settings *settings, struct job *job)
 	if (!job->file_counts[JOB_TRACER] ||
 	    (!session->incident_count && !job->screen_from_ns && !job->seeks_longest))
 		return 0;
-	choose_events(job, &trace);
+	choose_events(settings, job, &trace);
 	read_trace(job, &trace, &tasks);
 	known = (struct session_trace){ .events = trace.events,
 					.count = trace.count,
@@ -136,11 +153,14 @@ int account_job(const struct settings *settings, struct job *job)
 					.most_incidents = JOB_INCIDENTS,
 					.cpus = trace.cpus,
 					.has_other_cpus = CPU_COUNT(&trace.cpus) <
-							  sysconf(_SC_NPROCESSORS_ONLN) };
+							  sysconf(_SC_NPROCESSORS_ONLN),
+					.has_all_wakings = has_history(session) };
 	if (!job->has_misses)
 		breakdowns_add(&known, session);
 	if (job->has_misses || job->seeks_longest)
 		refused_lines = explain_misses(settings, job, &known, &kallsyms);
+	else if (session->incident_count)
+		add_lanes(&known, session);
 	for (size_t i = 0; i < session->incident_count; i++)
 		complete_shares(&session->incidents[i], &kallsyms);
 	buffer_free(&kallsyms);

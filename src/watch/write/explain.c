@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "analysis/lanes.h"
 #include "analysis/misses.h"
 #include "analysis/traced_stacks.h"
 #include "perf/data/splice.h"
@@ -184,7 +185,6 @@ int explain_misses(const struct settings *settings, struct job *job, struct sess
 	for (size_t i = 0; i < session->incident_count; i++)
 		if (session->incidents[i].stall.source != SOURCE_HEARTBEAT)
 			misses_explain(&history, &session->incidents[i]);
-	history_free(&history);
 	trace->context = NULL;
 	name_stacks(settings, job);
 	for (size_t i = session->incident_count; i--;)
@@ -193,5 +193,7 @@ int explain_misses(const struct settings *settings, struct job *job, struct sess
 	if (session->incident_count)
 		qsort(session->incidents, session->incident_count, sizeof(*session->incidents),
 		      by_start);
+	lanes_add(&history, session);
+	history_free(&history);
 	return refused_lines;
 }

@@ -7,6 +7,7 @@
 #include "sys/files.h"
 
 #define JOB_OFFSET ((off_t)sizeof(struct outcome))
+#define TRACED "traced: "
 #define PASSED(key, type, member)                                                                  \
 	{                                                                                          \
 		FIELD(key, type, struct assignment, member)                                        \
@@ -108,6 +109,7 @@ int handoff_write(int fd, const struct assignment *assignment, struct error *err
 	int result = 0;
 
 	message_write(&lines, 0, &assignment_form, assignment);
+	message_say(&lines, 0, TRACED "%s", cpus_format(&assignment->settings.traced).string);
 	for (const char *const *name = assignment->settings.expected; name && *name; name++)
 		message_write(&lines, 0, &pattern_form, name);
 	if (job->session.kind == SESSION_NONE) {
@@ -129,11 +131,14 @@ static void read_messages(struct text lines, struct assignment *assignment)
 	struct session_list list = { 0 };
 	struct args expected = { 0 };
 	struct text date, body;
+	struct error ignored;
 	char *pattern = NULL;
 
 	while (message_split(text_cut(&lines, '\n'), &date, &body))
 		if (message_read(body, &pattern_form, &pattern))
 			args_add(&expected, pattern);
+		else if (text_skip(&body, TRACED))
+			cpus_parse(body, &assignment->settings.traced, &ignored);
 		else if (!message_read(body, &assignment_form, assignment) &&
 			 !message_read(body, &stall_end_form, &assignment->job.ended_stall))
 			session_list_message(&list, date, body);
