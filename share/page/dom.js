@@ -30,7 +30,7 @@ export function fill(parent, children) {
 
 /**
  * @param {Record<string, string | undefined>} attributes
- * @param {() => void} action
+ * @param {(event: MouseEvent) => void} action
  * @param {Child[]} children
  */
 export function button(attributes, action, ...children) {
@@ -93,13 +93,15 @@ export function onWidth(target, action) {
 }
 
 /**
- * Runs the action that a key press names, such as "Enter" or "Shift+ArrowLeft".
+ * Runs the action that a key press names, such as "w", "Enter" or "Shift+ArrowLeft".
  * @param {HTMLElement} target
  * @param {Record<string, () => void>} actions
  */
 export function onKeys(target, actions) {
 	target.addEventListener("keydown", (event) => {
-		const action = actions[(event.shiftKey ? "Shift+" : "") + event.key];
+		const { key, shiftKey } = event;
+		const action =
+			actions[key.length > 1 ? (shiftKey ? "Shift+" : "") + key : key.toLowerCase()];
 		if (!action || event.ctrlKey || event.altKey || event.metaKey) return;
 		event.preventDefault();
 		action();

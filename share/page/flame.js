@@ -22,13 +22,18 @@ import { mergedShape, reversedShape, timedShape } from "./shapes.js";
 
 const ROW_PX = 20;
 const NARROWEST_PX = 0.75;
-const SHAPES = { Merged: mergedShape, Reversed: reversedShape, "Time order": timedShape };
+
+/** By the mode in the address. */
+const FLAME_MODES = [
+	{ mode: "", label: "Merged", shape: mergedShape },
+	{ mode: "reversed", label: "Reversed", shape: reversedShape },
+	{ mode: "time", label: "Time order", shape: timedShape },
+];
 
 /** A kind's colour is --flame-KIND. */
 const FLAME_KINDS = ["user", "kernel", "blocked", "preempted"];
 
 class Flame {
-	shape = SHAPES.Merged;
 	/** From the root to the box that fills the width. @type {Box[]} */
 	zoomed = [];
 	/** What is laid out, by depth. @type {Placed[][]} */
@@ -49,7 +54,7 @@ class Flame {
 	/** @param {View} view */
 	constructor(view) {
 		this.view = view;
-		view.on(["selection"], () => this.rebuild());
+		view.on(["selection", "flame"], () => this.rebuild());
 		view.on(["search", "function", "theme"], () => this.paint());
 		onWidth(this.canvas, () => this.layOut());
 		this.scroller.addEventListener("scroll", () => this.paint());
@@ -125,28 +130,40 @@ class Flame {
 	/** @param {Placed} placed */
 	point(placed) {
 		this.cursor = placed;
-		this.status.textContent = this.describe(placed.box).filter(Boolean).join(" \u00b7 ");
+		this.status.textContent = this.view.tally.amount
+			? this.describe(placed.box).filter(Boolean).join(" \u00b7 ")
+			: "No sample was taken in this selection. Widen it, or remove a filter.";
 	}
 
 	/** @param {Placed | undefined} placed */
 	zoomTo(placed) {
 		if (!placed) return;
-		this.zoomed = [];
-		for (let up = /** @type {Placed | undefined} */ (placed); up; up = up.parent) {
-			this.zoomed.unshift(up.box);
-		}
-		this.layOut();
+		const steps = [];
+		for (let up = placed; up.parent; up = up.parent) steps.unshift(this.stepTo(up.box));
 		const { frame } = placed.box;
-		if (isFunction(this.view.profile.frames[frame])) this.view.choose(frame);
+		const chosen = isFunction(this.view.profile.frames[frame]) && { function: String(frame) };
+		this.view.set({ frame: steps.join("-"), ...chosen });
+	}
+
+	get shape() {
+		return (FLAME_MODES.find(({ mode }) => mode === this.view.get("mode")) ?? FLAME_MODES[0])
+			.shape;
+	}
+
+	/**
+	 * What tells a box from the others under its caller.
+	 * @param {Box} box
+	 */
+	stepTo({ frame, offset }) {
+		return this.shape === timedShape ? `${frame}_${Math.round(offset)}` : String(frame);
 	}
 
 	/** Stays zoomed in as far as the new selection has the same calls. */
 	rebuild() {
-		const path = this.shape === timedShape ? [] : this.zoomed.slice(1);
 		this.zoomed = [this.shape(this.view.tally)];
-		for (const { frame } of path) {
+		for (const step of this.view.get("frame").split("-").filter(Boolean)) {
 			const children = this.zoomed[this.zoomed.length - 1].children(Number.MIN_VALUE);
-			const same = children.find((child) => child.frame === frame);
+			const same = children.find((child) => this.stepTo(child) === step);
 			if (!same) break;
 			this.zoomed.push(same);
 		}
@@ -193,7 +210,8 @@ class Flame {
 
 	paint() {
 		const pen = freshPen(this.canvas);
-		const { found, chosen, profile } = this.view;
+		const { found, profile } = this.view;
+		const chosen = this.view.chosen || -1;
 		const { scrollTop, clientHeight } = this.scroller;
 		const kinds = ["group", ...FLAME_KINDS];
 		const colours = Object.fromEntries(kinds.map((kind) => [kind, themed(`--flame-${kind}`)]));
@@ -275,18 +293,14 @@ function shadeOf(frame) {
 /** @param {View} view */
 export function flamePanel(view) {
 	const flame = new Flame(view);
-	const switches = Object.entries(SHAPES)
-		.filter(([, shape]) => view.span || shape !== timedShape)
-		.map(([label, shape]) => {
-			const pick = () => {
-				for (const other of switches)
-					other.ariaPressed = String(other.textContent === label);
-				flame.shape = shape;
-				flame.zoomed = [];
-				flame.rebuild();
-			};
-			return button({ "aria-pressed": String(shape === flame.shape) }, pick, label);
-		});
+	const modes = FLAME_MODES.filter(({ shape }) => view.span || shape !== timedShape);
+	const switches = modes.map(({ mode, label }) =>
+		button({}, () => view.set({ mode, frame: null }), label),
+	);
+	const mark = () =>
+		switches.forEach((each, i) => (each.ariaPressed = String(modes[i].shape === flame.shape)));
+	view.on(["flame"], mark);
+	mark();
 	const states = new Set(["user", "kernel", ...view.contexts.map(({ state }) => state)]);
 	const legend = FLAME_KINDS.filter((kind) => states.has(kind)).map((kind) =>
 		element("span", {}, swatch(`--flame-${kind}`), kind),

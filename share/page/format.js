@@ -39,3 +39,11 @@ export function formatAmount(amount, unit) {
 export function formatShare(part, whole) {
 	return `${(whole ? (100 * part) / whole : 0).toFixed(2)}%`;
 }
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+	return `${count ? formatCount(count) : "no"} ${noun}${count === 1 ? "" : "s"}`;
+}

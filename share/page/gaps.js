@@ -11,12 +11,12 @@ import { isFunction } from "./profile.js";
  * The faults of a recording, each in a few words.
  * @param {Session} session
  */
-export function faultsOf({ failure, cut_short, lost_samples }) {
+export function faultBadges({ failure, cut_short, lost_samples }) {
 	return [
 		failure && `failed: ${failure}`,
 		cut_short && "cut short",
 		lost_samples && `${formatAmount(lost_samples, "samples")} lost`,
-	].filter((fault) => typeof fault === "string");
+	].flatMap((fault) => (fault ? element("span", { class: "fault" }, fault) : []));
 }
 
 /** @param {View} view */
@@ -30,6 +30,7 @@ function unresolved({ profile, tally, unit }) {
 		files.set(frame.file, (files.get(frame.file) ?? 0) + amount);
 		sum += amount;
 	});
+	if (!tally.amount) return "Nothing is selected.";
 	if (!sum) return "Every selected sample has a function name.";
 	const worst = [...files]
 		.sort((a, b) => b[1] - a[1])

@@ -1,64 +1,122 @@
 // Starts the page, and shows the overview or the session that the address names.
 
+import { changed, chooseTheme, readAddress } from "./address.js";
 import { button, element, fill } from "./dom.js";
-import { linkTo, overview } from "./overview.js";
+import { Overview } from "./overview.js";
 import { loadProfile } from "./profile.js";
 import { sessionPage } from "./session.js";
+import { linkTo, worstOf } from "./stalls.js";
 import { View } from "./view.js";
 
 /** @import { Profile, Session } from "./profile.js" */
 
 /**
- * @param {Session[]} sessions
- * @param {number} index of the one in sight, or -1
+ * A run's page links to the index only while it lies where the run left it.
+ * @param {Profile} profile
  */
-function navigation(sessions, index) {
+function indexLink({ index }) {
+	const isInPlace =
+		index && location.pathname.split("/").at(-2)?.replaceAll("%2B", "+") === index.directory;
+	return isInPlace && element("a", { href: `../${index.file}` }, "All runs");
+}
+
+/**
+ * @param {Profile} profile
+ * @param {Session} [session] the one in sight
+ */
+function navigation(profile, session) {
+	const { sessions } = profile;
 	const { dataset } = document.documentElement;
-	const switchTheme = () => (dataset.theme = dataset.theme === "dark" ? "light" : "dark");
-	/** @type {(label: string, session?: Session) => HTMLElement} */
-	const step = (label, session) => element("a", { href: session && linkTo(session) }, label);
-	const links = [
-		element("a", { href: "#sessions" }, "All sessions"),
-		...(sessions.length > 1
-			? [step("Previous", sessions[index - 1]), step("Next", sessions[index + 1])]
-			: []),
-	];
+	/** @type {(label: string, other?: Session) => HTMLElement} */
+	const step = (label, other) => element("a", { href: other && linkTo(other) }, label);
+	const place = session?.place ?? 0;
+	const hasOverview = sessions.length > 1 || sessions[0]?.incidents.length > 0;
 	return [
 		element("strong", {}, "poor-perf"),
-		...(index < 0 ? [] : links),
-		button({}, switchTheme, "Light / dark"),
+		indexLink(profile),
+		session && hasOverview && element("a", { href: "#sessions" }, "Overview"),
+		...(session && sessions.length > 1
+			? [step("Previous", sessions[place - 2]), step("Next", sessions[place])]
+			: []),
+		button({}, () => chooseTheme(dataset.theme === "dark" ? "light" : "dark"), "Light / dark"),
+	];
+}
+
+/**
+ * @param {Profile} profile
+ * @param {URLSearchParams} address
+ */
+function sessionOf({ sessions }, address) {
+	if (address.has("sessions")) return undefined;
+	if (address.has("unprofiled")) return sessions[Number(address.get("unprofiled")) - 1];
+	if (address.has("session"))
+		return sessions.find(({ number }) => number && String(number) === address.get("session"));
+	// A list of one is not worth a click.
+	return sessions.length === 1 ? sessions[0] : undefined;
+}
+
+/**
+ * @param {Profile} profile
+ * @param {boolean} isLost the address names a session that the page does not have
+ */
+function notices({ filters }, isLost) {
+	const notice = (/** @type {(string | Node)[]} */ ...words) =>
+		element("p", { class: "card notice" }, ...words);
+	return [
+		filters &&
+			notice(
+				"This page was made with ",
+				element("code", {}, filters),
+				". What that leaves out is not in it.",
+			),
+		isLost && notice("The address names a session that is not in this page."),
 	];
 }
 
 /** @param {Profile} profile */
 function start(profile) {
-	const sessions = profile.sessions.filter(({ number }) => number);
 	const [nav, main] = [element("nav"), element("main", { tabindex: "-1" })];
 	const tip = element("div", { id: "tooltip", hidden: "" });
-	/** @type {View | null} */
-	let view = null;
+	/** @type {View | Overview | undefined} */
+	let screen;
+	let shown = "";
 
 	const route = () => {
-		// A list of one is not worth a click.
-		const only = profile.sessions.length === 1 && sessions.length === 1 && !location.hash;
-		const index = only ? 0 : sessions.findIndex((session) => linkTo(session) === location.hash);
-		view = index < 0 ? null : new View(profile, sessions[index]);
-		fill(nav, navigation(sessions, index));
-		fill(main, view ? sessionPage(view) : overview(profile.sessions));
+		const given = readAddress();
+		const session = sessionOf(profile, given);
+		const stall =
+			session && (session.incidents[Number(given.get("stall")) - 1] ?? worstOf(session));
+		const isLost = !session && (given.has("session") || given.has("unprofiled"));
+		const link = session ? linkTo(session, stall) : "#sessions";
+		// What follows from the page alone is spelled out, for the addresses that are made from this one.
+		const address = new URLSearchParams([
+			...new URLSearchParams(link.slice(1)),
+			...changed(given, { sessions: null, session: null, unprofiled: null, stall: null }),
+		]);
+
+		chooseTheme(given.get("theme"));
 		tip.hidden = true;
+		if (screen && shown === link && !isLost) return screen.show(address);
+		screen = session
+			? new View(profile, session, stall, address)
+			: new Overview(profile, address);
+		fill(nav, navigation(profile, session));
+		fill(main, [
+			...notices(profile, isLost),
+			...(screen instanceof View ? sessionPage(screen) : screen.elements),
+		]);
 		scrollTo(0, 0);
+		if (shown) main.focus({ preventScroll: true });
+		shown = isLost ? "lost" : link;
 	};
-	addEventListener("hashchange", () => {
-		route();
-		main.focus({ preventScroll: true });
-	});
+	addEventListener("hashchange", route);
 	addEventListener("keydown", (event) => {
 		const search = document.getElementById("search");
-		if (event.key !== "/" || !search || event.target === search) return;
+		if (event.key !== "/" || !search || event.target instanceof HTMLInputElement) return;
 		event.preventDefault();
 		search.focus();
 	});
-	new MutationObserver(() => view?.tell("theme")).observe(document.documentElement, {
+	new MutationObserver(() => screen?.tell("theme")).observe(document.documentElement, {
 		attributeFilter: ["data-theme"],
 	});
 	document.body.prepend(nav, main, tip);
@@ -68,7 +126,7 @@ function start(profile) {
 loadProfile()
 	.then(start)
 	.catch((error) => {
-		const advice = "The file may be incomplete, or the browser older than 2023.";
+		const advice = "The file may be damaged, or the browser older than 2023.";
 		document.body.prepend(
 			element("p", { class: "card" }, `Cannot show this profile: ${error}. ${advice}`),
 		);

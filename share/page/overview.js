@@ -1,48 +1,27 @@
-// What the page opens on: the verdicts, and the list of sessions.
+// What the page opens on: the repeat offenders, the stalls against time and by rank, and the sessions.
 
-import { card, element } from "./dom.js";
-import { formatCount } from "./format.js";
-import { faultsOf } from "./gaps.js";
+import { changed, writeAddress } from "./address.js";
+import { button, card, element } from "./dom.js";
+import { counted, formatCount, formatDuration } from "./format.js";
+import { faultBadges } from "./gaps.js";
+import { Plot } from "./plot.js";
+import { linkTo, sessionName, stallTable } from "./stalls.js";
+import { Table } from "./table.js";
 
-/** @import { Child } from "./dom.js" */
-/** @import { Incident, Session } from "./profile.js" */
+/** @import { Changes } from "./address.js" */
+/** @import { Offender, Profile, Session } from "./profile.js" */
 
-/** More would push the list of sessions, which names every culprit, out of reach. */
-const VERDICTS_SHOWN = 3;
-
-/** @param {Session} session */
-export function linkTo(session) {
-	return `#session=${session.number}`;
-}
-
-/**
- * @param {Incident} incident
- * @param {Child} action
- */
-export function verdictCard({ sentence, details }, action) {
-	const entries = details.flatMap(([label, text]) => [
-		element("dt", {}, label),
-		element("dd", {}, text),
-	]);
-	return element(
-		"article",
-		{ class: "card verdict" },
-		element("header", {}, element("p", {}, sentence), action),
-		entries.length > 0 && element("dl", {}, ...entries),
-	);
-}
+const OFFENDER_ROWS = 5;
+const SESSION_ROWS = 25;
 
 /** @param {Session} session */
 function sessionRow(session) {
-	const culprits = session.incidents.map(({ cpu, culprit }) => `cpu ${cpu}: ${culprit}`);
-	const calm =
-		session.busiest && element("span", { class: "muted" }, `none; busiest: ${session.busiest}`);
-	const link = element("a", { href: linkTo(session) }, `Session ${session.number}`);
-	const title = session.incidents.map(({ sentence }) => sentence).join("\n");
-	const row = element(
+	const { incidents, busiest } = session;
+	const calm = busiest ? `none; busiest: ${busiest}` : "none";
+	return element(
 		"tr",
 		{},
-		element("td", {}, link),
+		element("td", {}, element("a", { href: linkTo(session) }, sessionName(session))),
 		element("td", {}, session.date ?? session.input),
 		element("td", {}, session.host ?? "-"),
 		element("td", {}, session.trigger ?? "-"),
@@ -50,79 +29,125 @@ function sessionRow(session) {
 		element("td", { class: "number" }, formatCount(session.samples)),
 		element(
 			"td",
-			{ class: "wide", title },
-			calm || culprits.join("; "),
+			{ class: "wide" },
+			incidents.length
+				? formatCount(incidents.length)
+				: element("span", { class: "muted" }, calm),
 			" ",
 			...faultBadges(session),
 		),
 	);
-	row.addEventListener("click", () => (location.hash = linkTo(session)));
-	return row;
-}
-
-/** @param {Session} session */
-export function faultBadges(session) {
-	return faultsOf(session).map((fault) => element("span", { class: "fault" }, fault));
 }
 
 /** @param {Session[]} sessions */
-function sessionTable(sessions) {
-	const headings = ["Session", "Date", "Host", "Trigger", "CPUs", "Samples", "Stalls"].map(
-		(heading) => element("th", heading === "Samples" ? { class: "number" } : {}, heading),
-	);
-	const body = element("tbody");
-	for (const session of sessions) body.append(sessionRow(session));
-	const table = element(
-		"table",
-		{ class: "listing" },
-		element("thead", {}, element("tr", {}, ...headings)),
-		body,
-	);
-	return card("Sessions", [], table);
-}
-
-/**
- * @param {number} count
- * @param {string} noun
- */
-function counted(count, noun) {
-	return `${count ? formatCount(count) : "no"} ${noun}${count === 1 ? "" : "s"}`;
-}
-
-/** @param {Session[]} all */
-export function overview(all) {
-	const sessions = all.filter(({ number }) => number);
-	const verdicts = all
-		.flatMap((session) => session.incidents.map((incident) => ({ session, incident })))
-		.reverse();
-	/** @param {typeof verdicts} some */
-	const cards = (some) =>
-		some.map(({ session, incident }) => {
-			const name = session.number ? `Session ${session.number}` : "Not profiled";
-			const link = session.number ? { href: linkTo(session) } : { class: "muted" };
-			return verdictCard(
-				incident,
-				element("a", link, [name, session.date].filter(Boolean).join(", ")),
-			);
-		});
-	const earlier = verdicts.slice(VERDICTS_SHOWN);
-	const fold = element(
-		"details",
-		{},
-		element("summary", {}, counted(earlier.length, "earlier verdict")),
-	);
-	fold.addEventListener("toggle", () => cards(earlier).forEach((each) => fold.append(each)), {
-		once: true,
+function sessionCard(sessions) {
+	const headings = ["Session", "Date", "Host", "Trigger", "CPUs", "Samples", "Stalls"];
+	const columns = headings.map((heading) => ({ heading, number: heading === "Samples" }));
+	const table = new Table({
+		label: "Sessions",
+		columns,
+		pageRows: SESSION_ROWS,
+		row: sessionRow,
 	});
+	table.show(sessions);
+	return card("Sessions", [], table.element);
+}
 
-	return [
-		element(
-			"h1",
-			{},
-			`${counted(sessions.length, "session")}, ${counted(verdicts.length, "stall")}`,
-		),
-		...cards(verdicts.slice(0, VERDICTS_SHOWN)),
-		earlier.length > 0 && fold,
-		sessions.length > 0 && sessionTable(sessions),
-	];
+export class Overview {
+	address = new URLSearchParams();
+	/** By the id of their offender. @type {Map<string, HTMLElement>} */
+	offenderButtons = new Map();
+	everyStall = button({ class: "chip" }, () => this.set({ offender: null }));
+
+	/**
+	 * @param {Profile} profile
+	 * @param {URLSearchParams} address
+	 */
+	constructor({ sessions, offenders }, address) {
+		const profiled = sessions.filter(({ number }) => number);
+		this.offenders = offenders;
+		this.stalls = sessions.flatMap((session) =>
+			session.incidents.flatMap((stall) =>
+				stall.offender === undefined ? [] : { session, stall },
+			),
+		);
+		this.ranking = stallTable(this.stalls, (sort) => this.set({ sort }));
+		this.plot = new Plot(this.stalls);
+
+		const title = `${counted(profiled.length, "session")}, ${counted(this.stalls.length, "stall")}`;
+		this.elements = [
+			element("h1", {}, title),
+			this.stalls.length > 1 &&
+				element("div", { class: "beside" }, this.offenderCard(), this.plot.element),
+			this.stalls.length > 0 && card("Stalls", [this.everyStall], this.ranking.element),
+			profiled.length > 0 && sessionCard(profiled),
+		];
+		this.show(address);
+	}
+
+	offenderCard() {
+		/** @param {number | null} ns */
+		const time = (ns) =>
+			element("td", { class: "number" }, ns === null ? "-" : formatDuration(ns));
+		/** @param {Offender} offender */
+		const row = (offender) => {
+			const id = String(this.offenders.indexOf(offender));
+			const isChosen = () => this.address.get("offender") === id;
+			const pick = button(
+				{
+					class: "plain",
+					title: "List only its stalls",
+					"aria-pressed": String(isChosen()),
+				},
+				() => this.set({ offender: isChosen() ? null : id }),
+				offender.comm ?? "-",
+			);
+			this.offenderButtons.set(id, pick);
+			return element(
+				"tr",
+				{},
+				element("td", { class: "number" }, formatCount(offender.incidents)),
+				time(offender.starved_ns),
+				time(offender.longest_ns),
+				element("td", {}, offender.host ?? "-"),
+				element("td", {}, offender.cause),
+				element("td", { class: "wraps" }, pick),
+				element("td", { class: "wraps code" }, offender.function ?? "-"),
+			);
+		};
+		const headings = ["Stalls", "In all", "Longest", "Host", "Cause", "Process", "Function"];
+		const columns = headings.map((heading, i) => ({ heading, number: i < 3 }));
+		const table = new Table({ label: "Offenders", columns, pageRows: OFFENDER_ROWS, row });
+		table.show(
+			[...this.offenders].sort(
+				(a, b) => b.incidents - a.incidents || (b.starved_ns ?? 0) - (a.starved_ns ?? 0),
+			),
+		);
+		return card("Repeat offenders", [], table.element);
+	}
+
+	/** @param {URLSearchParams} address */
+	show(address) {
+		const id = address.get("offender");
+		const its = this.stalls.filter(({ stall }) => String(stall.offender) === id);
+		const offender = this.offenders[its[0]?.stall.offender ?? -1];
+
+		this.address = address;
+		this.ranking.show(offender ? its : this.stalls, address.get("sort") ?? "");
+		this.plot.highlight(offender ? its : this.stalls);
+		this.everyStall.hidden = !offender;
+		this.everyStall.textContent = `only ${offender?.comm ?? offender?.cause}`;
+		for (const [each, pick] of this.offenderButtons) pick.ariaPressed = String(each === id);
+	}
+
+	/** @param {Changes} changes */
+	set(changes) {
+		this.show(changed(this.address, changes));
+		writeAddress(this.address);
+	}
+
+	/** @param {"theme"} topic */
+	tell(topic) {
+		if (topic === "theme") this.plot.paint();
+	}
 }

@@ -36,12 +36,27 @@
  * @property {number | null} trigger_ns
  * @property {number | null} end_ns
  * @property {boolean} ongoing
+ * @property {string | null} date
+ * @property {number} date_ms the fraction of its second
+ * @property {boolean} is_miss of a thread, rather than of a heartbeat
+ * @property {number} tid
+ * @property {string | null} subject that thread's name
+ * @property {string} cause
+ * @property {string | null} function
+ * @property {number} [offender] an index of the offenders, if it passed the report's filters
+ * @property {{kind: string, name: string, words: string, ns: number}[]} breakdown longest first
  * @property {string} culprit or the cause, where no task is to blame
  * @property {string} sentence
  * @property {[string, string][]} details each a label and its text
  *
+ * @typedef {{
+ *   host: string | null, cause: string, comm: string | null, function: string | null,
+ *   incidents: number, starved_ns: number | null, longest_ns: number | null,
+ * }} Offender
+ *
  * @typedef {object} Session
- * @property {number} number 0 for a stall that was not profiled, which has only its verdict
+ * @property {number} place in the page, from 1
+ * @property {number} number 0 for a stall that was not profiled
  * @property {string | null} input
  * @property {string | null} date
  * @property {string | null} trigger
@@ -60,7 +75,15 @@
  * @property {number} first_row
  * @property {number} row_count
  * @property {Incident[]} incidents
- * @property {Record<string, any>} panels the data of each extra panel, by its name
+ * @property {number} [timeline_at] an offset in the packed timelines
+ * @property {{threads?: import("./thread_facts.js").Run}} panels
+ *
+ * @typedef {object} Facts
+ * @property {Session[]} sessions
+ * @property {Offender[]} [offenders]
+ * @property {string | null} [filters] the options that left something out
+ * @property {{file: string, directory: string}} [index] of runs, beside this run's directory
+ * @property {boolean} deflated
  *
  * @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile
  */
@@ -68,7 +91,7 @@
 const FRAME_KINDS = /** @type {const} */ (["process", "file", "user", "kernel"]);
 const STATES = /** @type {const} */ (["running", "preempted", "blocked"]);
 
-class Unpacker {
+export class Unpacker {
 	offset = 0;
 
 	/** @param {Uint8Array} bytes */
@@ -166,14 +189,41 @@ function unpackSamples(packed) {
 	};
 }
 
+/** Samples that are made one at a time. */
+export class SampleList {
+	/** @type {number[][]} */
+	columns = [[], [], [], []];
+
+	/**
+	 * Returns its row.
+	 * @param {number} timeNs
+	 * @param {number} amount
+	 * @param {number} context
+	 * @param {number} node
+	 */
+	add(timeNs, amount, context, node) {
+		this.columns[0].push(timeNs);
+		this.columns[1].push(amount);
+		this.columns[2].push(context);
+		return this.columns[3].push(node) - 1;
+	}
+
+	/** @returns {Samples} */
+	samples() {
+		const [timeNs, amount] = this.columns.slice(0, 2).map((column) => new Float64Array(column));
+		const [context, node] = this.columns.slice(2).map((column) => new Int32Array(column));
+		return { timeNs, amount, context, node };
+	}
+}
+
 /** @param {string} id */
 function embedded(id) {
 	return document.getElementById(id)?.textContent ?? "";
 }
 
 export async function loadProfile() {
-	/** @type {{sessions: Session[], deflated: boolean}} */
-	const { sessions, deflated } = JSON.parse(embedded("facts"));
+	/** @type {Facts} */
+	const { sessions, offenders = [], filters, index, deflated } = JSON.parse(embedded("facts"));
 	const packed = new Unpacker(await decodeBytes(embedded("columns"), deflated));
 	const strings = packed.strings();
 
@@ -197,7 +247,11 @@ export async function loadProfile() {
 		event: strings[packed.number()],
 		unit: strings[packed.number()],
 	}));
-	return { sessions, frames, tree, contexts, samples: unpackSamples(packed) };
+	const samples = unpackSamples(packed);
+	const timelines = packed.bytes.subarray(packed.offset);
+
+	sessions.forEach((session, i) => (session.place = i + 1));
+	return { sessions, offenders, filters, index, frames, tree, contexts, samples, timelines };
 }
 
 /** @param {Frame} frame */

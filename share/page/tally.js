@@ -139,7 +139,7 @@ export class Tally {
 
 /** @type {(extent: number, timeNs: number, amount: number, fromNs: number, toNs: number) => number} */
 function partInside(extent, timeNs, amount, fromNs, toNs) {
-	if (extent === LEFT_OUT || timeNs > toNs) return 0;
+	if (extent === LEFT_OUT || timeNs >= toNs) return 0;
 	if (extent === INSTANT) return timeNs < fromNs ? 0 : amount;
 	return Math.max(0, amount - Math.max(0, fromNs - timeNs) - Math.max(0, timeNs + amount - toNs));
 }

@@ -3,7 +3,8 @@
 {
 	const dark = matchMedia("(prefers-color-scheme: dark)");
 	const follow = () => {
-		document.documentElement.dataset.theme = dark.matches ? "dark" : "light";
+		const { dataset } = document.documentElement;
+		dataset.theme = dataset.chosenTheme ?? (dark.matches ? "dark" : "light");
 	};
 	dark.addEventListener("change", follow);
 	follow();

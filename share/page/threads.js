@@ -1,224 +1,250 @@
-// The panel of a run: the tree of threads on a timeline of running, preempted and blocked, and the
-// facts of the selected one. Its data is what src/view/picture/threads.c describes.
+// The timeline of a run: its critical path, and its threads as a tree, sorted or searched.
 
-import { button, element, fill, swatch } from "./dom.js";
-import { formatCount, formatDuration } from "./format.js";
-import { timeline } from "./timeline.js";
+import { menu, searchInput } from "./controls.js";
+import { button, element } from "./dom.js";
+import { counted, formatCount, formatDuration } from "./format.js";
+import { threadLabel } from "./lives.js";
+import { searchFor } from "./search.js";
+import { firstEndingAfter } from "./slices.js";
+import { byText } from "./table.js";
+import { threadFacts } from "./thread_facts.js";
+import { timelineCard } from "./timeline.js";
 
-/** @import { Child } from "./dom.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { Life } from "./lives.js" */
+/** @import { Slice } from "./slices.js" */
+/** @import { Plan } from "./timeline.js" */
 /** @import { View } from "./view.js" */
-
-/**
- * @typedef {{running_ns: number, preempted_ns: number, blocked_ns: number}} StateTimes
- *
- * @typedef {StateTimes & {
- *   pid: number, tid: number, parent_tid: number | null, name: string | null,
- *   start_ns: number, end_ns: number, exited: number, created_by: number | null,
- * }} Thread created_by is an index of the run's stacks
- *
- * @typedef {StateTimes & {
- *   wall_ns: number, threads: number, processes: number,
- *   exit_status: number | null, signal: number | null,
- * }} Totals
- *
- * @typedef {object} Run
- * @property {Thread[]} threads
- * @property {{tid: number, time_ns: number, name: string | null}[]} execs
- * @property {string[]} stacks each root first, joined by ";"
- * @property {string[]} warnings
- * @property {Totals | null} totals
- *
- * @typedef {{thread: Thread, parent?: Life, children: Life[], depth: number, lane: number}} Life
- */
+/** @typedef {Map<Life | undefined, Slice[]>} PathParts the slices that each has on the path */
 
 const BRIEF_SHARE = 0.01;
 const BRIEF_LANES_TO_OFFER = 10;
 
-const THREAD_STATES = /** @type {const} */ ([
-	{ label: "running", colour: "--flame-user", key: "running_ns" },
-	{ label: "preempted", colour: "--flame-preempted", key: "preempted_ns" },
-	{ label: "blocked", colour: "--flame-blocked", key: "blocked_ns" },
-]);
+/** @param {Life} life */
+const lifeNs = ({ thread }) => thread.end_ns - thread.start_ns;
 
 /**
- * Each thread under the one that created it. An id can have several lives, one after another.
- * @param {Thread[]} threads
+ * By their names in the address. Each gives the time by which it ranks, the longest first.
+ * @type {Record<string, {label: string, ns?: (life: Life, parts: PathParts) => number}>}
  */
-function threadTree(threads) {
-	/** @type {Map<number | null, Life[]>} */
-	const livesOf = new Map();
-	/** @type {Life[]} */
-	const roots = [];
-	for (const thread of [...threads].sort((a, b) => a.start_ns - b.start_ns || a.tid - b.tid)) {
-		// Who created the threads that were there before --pid is unknown: they go under their process.
-		const above = thread.parent_tid ?? (thread.tid === thread.pid ? -1 : thread.pid);
-		const parent = livesOf.get(above)?.at(-1);
-		const life = {
-			thread,
-			parent,
-			children: [],
-			depth: parent ? parent.depth + 1 : 0,
-			lane: 0,
-		};
-		(parent?.children ?? roots).push(life);
-		if (!livesOf.get(thread.tid)?.push(life)) livesOf.set(thread.tid, [life]);
+const THREAD_ORDERS = {
+	tree: { label: "As a tree" },
+	name: { label: "By name" },
+	running: { label: "By time running", ns: ({ thread }) => thread.running_ns },
+	preempted: { label: "By time preempted", ns: ({ thread }) => thread.preempted_ns },
+	blocked: { label: "By time blocked", ns: ({ thread }) => thread.blocked_ns },
+	life: { label: "By lifetime", ns: lifeNs },
+	path: {
+		label: "By time on the critical path",
+		ns: (life, parts) =>
+			(parts.get(life) ?? []).reduce((ns, { fromNs, toNs }) => ns + toNs - fromNs, 0),
+	},
+};
+
+/** @param {View} view */
+function pathParts({ path, lives }) {
+	/** @type {PathParts} */
+	const parts = new Map();
+	for (const slice of path?.slices ?? []) {
+		const life = lives.at(slice.tid, slice.fromNs);
+		if (!parts.get(life)?.push(slice)) parts.set(life, [slice]);
 	}
-
-	// A chain of forks can be deeper than the call stack, so no recursion.
-	/** @type {Life[]} */
-	const inOrder = [];
-	for (let life, ahead = roots.reverse(); (life = ahead.pop());) {
-		life.lane = inOrder.push(life) - 1;
-		for (let i = life.children.length; i--;) ahead.push(life.children[i]);
-	}
-	return { inOrder, livesOf };
-}
-
-/** @param {Thread} thread */
-function threadLabel({ name, pid, tid }) {
-	return `${name ?? "[unknown]"} ${pid === tid ? pid : `${pid}/${tid}`}`;
-}
-
-/** @param {number | null} ns */
-function knownDuration(ns) {
-	return ns === null ? "-" : formatDuration(ns);
+	return parts;
 }
 
 /**
- * @param {string} whole
- * @param {StateTimes} times
- */
-function stateTimes(whole, times) {
-	const parts = THREAD_STATES.map(({ label, colour, key }) =>
-		element("span", {}, swatch(colour), `${knownDuration(times[key])} ${label}`),
-	);
-	return element("span", { class: "times" }, element("span", {}, whole), ...parts);
-}
-
-/**
- * @param {string} label
- * @param {Child[]} contents
- */
-function factEntry(label, ...contents) {
-	if (!contents.some(Boolean)) return [];
-	return [element("dt", {}, label), element("dd", {}, ...contents)];
-}
-
-/** @param {Totals} totals */
-function runFacts(totals) {
-	const { wall_ns, threads, processes, exit_status, signal } = totals;
-	const ending = signal
-		? `Killed by signal ${signal}.`
-		: exit_status && `Exit status ${exit_status}.`;
-	const counts =
-		`${formatCount(threads)} ${threads === 1 ? "thread" : "threads"} in ` +
-		`${formatCount(processes)} ${processes === 1 ? "process" : "processes"}.`;
-	return [
-		...factEntry("Time", stateTimes(`${knownDuration(wall_ns)} wall`, totals)),
-		...factEntry(
-			"Run",
-			[counts, ending, "Click a thread for its flame graph."].filter(Boolean).join(" "),
-		),
-	];
-}
-
-/**
- * @param {Run} run
- * @param {Life} life
- * @param {number} originNs
- */
-function threadFacts(run, { thread, parent }, originNs) {
-	const { tid, start_ns, end_ns, exited, parent_tid, created_by } = thread;
-	/** @param {number} ns */
-	const at = (ns) => `${(Math.max(0, ns - originNs) / 1e9).toFixed(4)} s`;
-	const execs = run.execs
-		.filter((exec) => exec.tid === tid && exec.time_ns >= start_ns && exec.time_ns <= end_ns)
-		.map(({ name, time_ns }) => `exec ${name ?? "[unknown]"} at ${at(time_ns)}`);
-	const end = exited ? `exit at ${at(end_ns)}` : `still alive at ${at(end_ns)}`;
-	const creator =
-		parent_tid !== null && (parent ? threadLabel(parent.thread) : `thread ${parent_tid}`);
-	const stack = created_by !== null && run.stacks[created_by].split(";").join(" \u203a ");
-
-	return [
-		...factEntry("Thread", element("strong", {}, threadLabel(thread))),
-		...factEntry("Time", stateTimes(`${formatDuration(end_ns - start_ns)} in all`, thread)),
-		...factEntry("Life", [`from ${at(start_ns)}`, ...execs, end].join(", ")),
-		...factEntry("Created by", creator, stack && element("div", { class: "creator" }, stack)),
-	];
-}
-
-/**
- * A build starts thousands of processes that matter little. This folds away their lanes.
- * @param {HTMLElement} panel
+ * A build starts thousands of processes that matter little. These are they, less their creators.
  * @param {Life[]} inOrder
- * @param {number} wallNs
+ * @param {number} leastNs
  */
-function briefLanesSwitch(panel, inOrder, wallNs) {
-	const lanes = /** @type {NodeListOf<HTMLElement>} */ (panel.querySelectorAll(".lane"));
-	const leastNs = wallNs * BRIEF_SHARE;
+function briefLives(inOrder, leastNs) {
 	const brief = new Set(inOrder);
 	for (const life of inOrder) {
-		if (life.thread.end_ns - life.thread.start_ns < leastNs) continue;
+		if (lifeNs(life) < leastNs) continue;
 		for (let up = /** @type {Life | undefined} */ (life); up && brief.delete(up);)
 			up = up.parent;
 	}
-	if (brief.size < BRIEF_LANES_TO_OFFER) return "";
+	return brief;
+}
 
-	const label = `Hide the ${formatCount(brief.size)} under ${formatDuration(leastNs)}`;
+/**
+ * @param {View} view
+ * @param {Life} life whose rows are exact
+ */
+function slicesOfLife({ profile, samples }, { rows, thread }) {
+	/** @type {Slice[]} */
+	const slices = [];
+	for (const row of rows) {
+		const { state } = profile.contexts[samples.context[row]];
+		const [fromNs, toNs] = [samples.timeNs[row], samples.timeNs[row] + samples.amount[row]];
+		const [kind, name] = state === "running" ? ["task", thread.name ?? ""] : [state, ""];
+		const last = slices.at(-1);
+		if (kind === "task" && last?.kind === kind) last.toNs = toNs;
+		else slices.push({ fromNs, toNs, kind, name, cpu: -1, tid: thread.tid });
+	}
+	return slices;
+}
+
+/**
+ * @param {View} view
+ * @param {Slice} slice
+ */
+function selectThreadSlice(view, slice) {
+	view.set({
+		span: view.spanText(slice),
+		thread: slice.tid < 0 ? null : String(slice.tid),
+		path: null,
+	});
+}
+
+/**
+ * @param {View} view
+ * @param {Life} life
+ * @param {PathParts} parts
+ * @returns {Lane}
+ */
+function lifeLane(view, life, parts) {
+	const { thread, exact, rows } = life;
+	const order = THREAD_ORDERS[view.get("order")];
+	const ns = order?.ns?.(life, parts);
+	const isTree = (order ?? THREAD_ORDERS.tree) === THREAD_ORDERS.tree && !view.get("threads");
+	const label = `${threadLabel(thread)}${ns === undefined ? "" : `, ${formatDuration(ns)}`}`;
+	return {
+		label,
+		filter: ["thread", String(thread.tid)],
+		indent: isTree ? life.depth : 0,
+		ofThread: true,
+		life: { fromNs: thread.start_ns, toNs: thread.end_ns },
+		underlined: parts.get(life),
+		slices: () => (exact ? slicesOfLife(view, life) : []),
+		rows: () => (exact ? [] : rows),
+		select: (slice) => selectThreadSlice(view, slice),
+	};
+}
+
+/**
+ * @param {View} view
+ * @param {PathParts} parts
+ * @param {Set<Life>} brief
+ */
+function livesShown(view, parts, brief) {
+	const matches = searchFor(view.get("threads"));
+	const [only, order] = [view.get("only"), view.get("order")];
+	/** @param {Slice[]} slices */
+	const isInSight = (slices) =>
+		slices[firstEndingAfter(slices, view.window.fromNs)]?.fromNs < view.window.toNs;
+	const lives = view.lives.inOrder.filter(
+		(life) =>
+			(!matches || matches(threadLabel(life.thread))) &&
+			(only !== "path" || isInSight(parts.get(life) ?? [])) &&
+			(only !== "lasting" || !brief.has(life)),
+	);
+	const ns = THREAD_ORDERS[order]?.ns;
+	if (order === "name") return lives.sort((a, b) => byText(a.thread.name, b.thread.name));
+	if (!ns) return lives;
+	const times = new Map(lives.map((life) => [life, ns(life, parts)]));
+	return lives.sort((a, b) => (times.get(b) ?? 0) - (times.get(a) ?? 0));
+}
+
+/**
+ * @param {View} view
+ * @param {Life[]} shown
+ * @param {PathParts} parts
+ * @returns {Plan}
+ */
+function threadPlan(view, shown, parts) {
+	const { path, lives, palette } = view;
+	/** @type {Lane[]} */
+	const pinned = [];
+	if (path) {
+		pinned.push({
+			label: "critical path",
+			title: "What the end of the run waited for. It is underlined in the lanes of its threads.",
+			filter: ["path", "1"],
+			slices: () => path.slices,
+			select: (slice) => selectThreadSlice(view, slice),
+		});
+	}
+	/** @type {Map<Life | undefined, number>} */
+	const laneOf = new Map(shown.map((life, i) => [life, pinned.length + i]));
+	return {
+		lanes: [...pinned, ...shown.map((life) => lifeLane(view, life, parts))],
+		pinned: pinned.length,
+		wakeUps: (path?.slices ?? []).flatMap(({ tid, fromNs, waker }) => {
+			const from = waker && laneOf.get(lives.at(waker.tid, fromNs - 1));
+			const to = laneOf.get(lives.at(tid, fromNs));
+			return from === undefined || to === undefined ? [] : { timeNs: fromNs, from, to };
+		}),
+		series: view.contexts.map((context) => palette.indexOfContext(context)),
+		threadName: (tid) => `${lives.byTid.get(tid)?.at(-1)?.thread.name ?? "thread"} ${tid}`,
+		resolutionNs: path?.resolutionNs ?? 0,
+	};
+}
+
+/**
+ * @param {View} view
+ * @param {string} key
+ * @param {string} value
+ * @param {string} label
+ */
+function threadSwitch(view, key, value, label) {
 	const made = button(
-		{ "aria-pressed": "false" },
-		() => {
-			const hidden = made.ariaPressed === "false";
-			made.ariaPressed = String(hidden);
-			for (const { lane } of brief) lanes[lane].hidden = hidden;
-		},
+		{},
+		() => view.set({ [key]: view.get(key) === value ? null : value }),
 		label,
 	);
+	const mark = () => (made.ariaPressed = String(view.get(key) === value));
+	view.on(["threads", "selection"], mark);
+	mark();
 	return made;
 }
 
 /** @param {View} view */
 export function threadPanel(view) {
-	/** @type {Run | undefined} */
-	const run = view.session.panels.threads;
-	if (!run?.threads.length || !view.span) return null;
+	const { lives, span, path } = view;
+	if (!lives.inOrder.length || !span) return null;
 
-	const originNs = view.span.fromNs;
-	const { inOrder, livesOf } = threadTree(run.threads);
-	const panel = timeline(view, {
-		title: "Threads",
-		lanes: inOrder.map(({ thread, depth }) => ({
-			label: threadLabel(thread),
-			title: `${threadLabel(thread)}, ${formatDuration(thread.end_ns - thread.start_ns)}`,
-			filter: { tid: thread.tid },
-			indent: depth,
-			fromNs: thread.start_ns,
-			toNs: thread.end_ns,
-		})),
-		laneOf({ tid }, timeNs) {
-			const lives = livesOf.get(tid) ?? [];
-			return (lives.find(({ thread }) => timeNs < thread.end_ns) ?? lives.at(-1))?.lane ?? -1;
-		},
-		series: THREAD_STATES.map((state) => ({ ...state, filter: { state: state.label } })),
-		seriesOf: ({ state }) => THREAD_STATES.findIndex(({ label }) => label === state),
-	});
-
-	const facts = element("dl", { class: "facts", "aria-live": "polite" });
-	const show = () => {
-		const lives = livesOf.get(view.filter.tid ?? -1);
-		const entries = lives?.flatMap((life) => threadFacts(run, life, originNs));
-		fill(facts, [
-			...(entries ?? (run.totals ? runFacts(run.totals) : [])),
-			...run.warnings.flatMap((warning) =>
-				factEntry("Warning", element("span", { class: "warning" }, warning)),
-			),
-		]);
+	const leastNs = (span.toNs - span.fromNs) * BRIEF_SHARE;
+	const [parts, brief] = [pathParts(view), briefLives(lives.inOrder, leastNs)];
+	const count = element("span", { class: "muted", role: "status" });
+	/** @type {{plan: Plan, shown: Life[], order: string} | undefined} */
+	let last;
+	const makePlan = () => {
+		const [shown, order] = [
+			livesShown(view, parts, brief),
+			view.get("order") + view.get("threads"),
+		];
+		const isSame =
+			last?.shown.length === shown.length && last.shown.every((life, i) => life === shown[i]);
+		if (isSame && last?.order === order) return last.plan;
+		const some = shown.length < lives.inOrder.length ? `${formatCount(shown.length)} of ` : "";
+		count.textContent = some + counted(lives.inOrder.length, "thread");
+		last = { plan: threadPlan(view, shown, parts), shown, order };
+		return last.plan;
 	};
-	view.on(["selection"], show);
-	show();
-	panel
-		.querySelector("header")
-		?.append(briefLanesSwitch(panel, inOrder, view.span.toNs - originNs));
-	panel.append(facts);
+	const orders = Object.entries(THREAD_ORDERS).filter(([order]) => path || order !== "path");
+	const hideBrief = `Hide the ${formatCount(brief.size)} under ${formatDuration(leastNs)}`;
+	const controls = element(
+		"div",
+		{ class: "controls" },
+		searchInput(view, "threads", {
+			"aria-label": "Search threads",
+			placeholder: "Threads: name, id or /regex/",
+		}),
+		menu(
+			view,
+			"order",
+			"threads",
+			"Order of threads",
+			orders.map(([order, { label }]) => [order, label]),
+		),
+		path && threadSwitch(view, "only", "path", "Only the critical path"),
+		brief.size >= BRIEF_LANES_TO_OFFER && threadSwitch(view, "only", "lasting", hideBrief),
+		threadSwitch(view, "state", "running", "Only running time"),
+		count,
+	);
+	const panel = timelineCard(view, "Threads", makePlan, ["threads", "window"]);
+	panel.querySelector("header")?.after(controls);
+	panel.append(threadFacts(view));
 	return panel;
 }

@@ -1,295 +1,304 @@
-// Lanes over a time axis, on which a range is selected by dragging or with the keyboard. What a
-// lane is, a CPU or a thread, is the caller's plan. Only the lanes in sight are drawn.
+// Lanes under a time axis, with arrows for wake-ups. What a lane is, a CPU or a thread, is the
+// caller's plan. One canvas shows the lanes that are in sight, however many there are.
 
-import { button, card, element, fill, onKeys, onWidth, swatch, tooltip } from "./dom.js";
-import { formatDuration } from "./format.js";
-import { paintLane } from "./lanes.js";
+import { fillAxis, formatTime } from "./axis.js";
+import { button, card, element, fill, freshPen, onWidth, swatch, themed } from "./dom.js";
+import { counted, formatDuration } from "./format.js";
+import { listenToKeys, listenToPointer } from "./gestures.js";
+import { DISTINCT_PX, LANE_PX, LanePicture } from "./lanes.js";
+import { sliceDetails, sliceLabel } from "./slices.js";
+import { paintWakeUps } from "./wake_ups.js";
 
-/** @import { Series } from "./lanes.js" */
-/** @import { Context } from "./profile.js" */
+/** @import { Child } from "./dom.js" */
+/** @import { Lane } from "./lanes.js" */
+/** @import { Slice } from "./slices.js" */
 /** @import { Span } from "./tally.js" */
-/** @import { Filter, View } from "./view.js" */
+/** @import { Topic, View } from "./view.js" */
 
 /**
- * @typedef {Span & {kind: "stall" | "trigger", label: string}} Mark
- *
- * @typedef {object} Lane
- * @property {string} label
- * @property {Filter} filter what a click on it selects
- * @property {number} [indent]
- * @property {string} [title] more about it, shown on hovering over the label
- * @property {number} [fromNs] when it began, if not with the session
- * @property {number} [toNs]
- * @property {Mark[]} [marks]
+ * @typedef {{timeNs: number, from: number, to: number}} WakeUp between two indexes of lanes
  *
  * @typedef {object} Plan
- * @property {string} title
  * @property {Lane[]} lanes
- * @property {(context: Context, timeNs: number) => number} laneOf an index of lanes, or -1
- * @property {(Series & {filter?: Filter})[]} series
- * @property {(context: Context) => number} seriesOf an index of series
+ * @property {number} pinned so many of the first stay in sight
+ * @property {WakeUp[]} wakeUps
+ * @property {Iterable<number>} series the indexes in the palette of those that the legend has
+ * @property {(tid: number) => string} threadName
+ * @property {number} resolutionNs shorter slices were merged
  */
 
-const DRAG_LEAST_PX = 4;
-const KEY_STEPS = 50;
+const POINTER_HINT =
+	"Wheel zooms, drag selects, Shift+drag pans, a drag on the axis zooms to it. A click selects a slice.";
+const KEY_HINT =
+	"Up and Down choose a lane, Enter selects it, N and P its slices. W and S zoom, A and D pan, " +
+	"Z zooms to the range. Left and Right move the range, with Shift resize it. Escape widens.";
 
-class Timeline {
+export class Timeline {
 	axis = element("div", { class: "axis" });
-	/** For each lane, its samples. @type {number[][]} */
-	rows = [];
-	/** @type {number[]} */
-	seriesOf = [];
-	/** The lanes in sight, each with what is under a given x. */
-	inSight = /** @type {Map<number, ReturnType<typeof paintLane>>} */ (new Map());
+	legend = element("div", { class: "legend" });
+	labels = element("div", { class: "labels" });
+	canvas = element("canvas");
+	screen = element("div", { class: "screen" }, this.labels, this.canvas);
+	content = element("div", {}, this.screen);
+	scroller = element(
+		"div",
+		{ class: "lanes", tabindex: "0", role: "application", "aria-label": `Lanes. ${KEY_HINT}` },
+		this.content,
+	);
+	status = element("p", { class: "status", role: "status" });
+	/** The index of the lane that the keyboard is on. */
+	cursor = 0;
+	/** What the status line has in place of its hints. */
+	words = "";
+	hiddenArrows = 0;
+	/** What is being dragged out on the axis. @type {Span | null} */
+	dragged = null;
+	/** @type {Map<Lane, {picture: LanePicture, label: HTMLElement}>} */
+	made = new Map();
 
 	/**
 	 * @param {View} view
-	 * @param {Plan} plan
+	 * @param {() => Plan} makePlan
+	 * @param {Topic[]} topics on which the plan may change
 	 */
-	constructor(view, plan) {
+	constructor(view, makePlan, topics) {
 		this.view = view;
-		this.plan = plan;
-		this.lanes = plan.lanes.map((lane, index) => this.makeLane(lane, index));
-		this.list = fill(
-			element("div", {
-				class: "lanes",
-				tabindex: "0",
-				role: "group",
-				"aria-label":
-					"Arrow keys move the selected range, and with Shift resize it. Escape clears it.",
-			}),
-			this.lanes.map(({ row }) => row),
-		);
-		this.sortIntoLanes();
-		this.watchSight();
-		this.listenToKeys();
-		view.on(["event"], () => this.sortIntoLanes());
-		view.on(["event", "window", "theme"], () => this.paint());
-		view.on(["selection"], () => this.inSight.forEach((_, index) => this.showSelection(index)));
-		onWidth(this.axis, () => this.paint());
+		this.plan = makePlan();
+		view.on(topics, () => {
+			const plan = makePlan();
+			if (plan === this.plan) return;
+			this.plan = plan;
+			this.layOut();
+		});
+		view.on(["selection", "window", "theme"], () => this.paint());
+		view.on(["selection"], () => this.markLegend());
+		onWidth(this.canvas, () => this.paint());
+		this.scroller.addEventListener("scroll", () => this.paint());
+		for (const type of ["focus", "blur"]) {
+			this.scroller.addEventListener(type, () => {
+				this.say(this.scroller.matches(":focus-visible") ? KEY_HINT : "");
+				this.paint();
+			});
+		}
+		listenToPointer(this);
+		listenToKeys(this);
+		this.layOut();
 	}
 
-	/**
-	 * @param {Lane} lane
-	 * @param {number} index
-	 */
-	makeLane(lane, index) {
-		const label = button(
-			{ title: lane.title },
-			() => this.view.toggle(lane.filter),
-			lane.label,
+	layOut() {
+		const { view, plan } = this;
+		const series = [...new Set(plan.series)].sort((a, b) => a - b);
+		this.entries = series.map((index) => {
+			const { label, colour, filter } = view.palette.series[index];
+			const made = filter
+				? button({}, (event) => view.toggle(filter, event.shiftKey || event.ctrlKey))
+				: element("span");
+			return { filter, made: fill(made, [swatch(colour), label]) };
+		});
+		fill(
+			this.legend,
+			this.entries.map(({ made }) => made),
 		);
-		const canvas = element("canvas");
-		const overlay = element("div", { class: "overlay" });
-		const range = element("div", { class: "range" });
-		const veil = element("div", { class: "veil" }, range);
-		const life = element("div", { class: "life" });
-		const track = element("div", { class: "track" }, life, canvas, veil, overlay);
-		const row = element(
-			"div",
-			{ class: lane.marks?.length ? "lane marked" : "lane" },
-			label,
-			track,
-		);
-
-		label.style.paddingLeft = `${6 + 10 * Math.min(lane.indent ?? 0, 8)}px`;
-		track.addEventListener("pointerdown", (event) => this.drag(event, track, lane));
-		track.addEventListener("mousemove", (event) => this.hover(event, track, index));
-		track.addEventListener("mouseleave", (event) => tooltip(event));
-		return { row, label, canvas, overlay, range, life };
+		this.markLegend();
+		this.made.clear();
+		this.cursor = this.scroller.scrollTop = 0;
+		this.content.style.height = `${plan.lanes.length * LANE_PX}px`;
+		this.say("");
+		this.paint();
 	}
 
-	sortIntoLanes() {
-		const { profile, samples, event } = this.view;
-		const present = new Set(this.view.contexts);
-
-		this.seriesOf = profile.contexts.map((each) =>
-			present.has(each) ? this.plan.seriesOf(each) : 0,
-		);
-		this.rows = this.lanes.map(() => []);
-		for (let row = 0; row < samples.context.length; row++) {
-			const context = profile.contexts[samples.context[row]];
-			const lane =
-				context.event === event ? this.plan.laneOf(context, samples.timeNs[row]) : -1;
-			if (lane >= 0) this.rows[lane].push(row);
+	markLegend() {
+		for (const { filter, made } of this.entries ?? []) {
+			if (filter) made.ariaPressed = String(this.view.has(filter));
 		}
 	}
 
-	watchSight() {
-		/** @type {Map<Element, number>} */
-		const indexOf = new Map(this.lanes.map(({ row }, index) => [row, index]));
-		const observer = new IntersectionObserver(
-			(entries) => {
-				for (const { target, isIntersecting } of entries) {
-					const index = indexOf.get(target) ?? 0;
-					if (!isIntersecting) this.inSight.delete(index);
-					else if (this.axis.firstChild) this.paintOne(index);
-					else this.inSight.set(index, () => []); // The first paint() is still to come.
-				}
-			},
-			{ root: this.list, rootMargin: "100px" },
-		);
-		for (const { row } of this.lanes) observer.observe(row);
+	/** @param {string} words none for the usual ones */
+	say(words) {
+		const { resolutionNs } = this.plan;
+		const hints = [
+			resolutionNs > 0 && `Slices under ${formatDuration(resolutionNs)} were merged.`,
+			this.hiddenArrows > 0 &&
+				`Zoom in for the arrows of ${counted(this.hiddenArrows, "wake-up")}.`,
+			POINTER_HINT,
+		];
+		const text = (this.words = words) || hints.filter(Boolean).join(" ");
+		if (this.status.textContent !== text) this.status.textContent = text;
 	}
 
-	listenToKeys() {
-		/** @type {(fromSteps: number, toSteps: number) => () => void} */
-		const nudge = (fromSteps, toSteps) => () => {
-			const { window, range, filter } = this.view;
-			const stepNs = (window.toNs - window.fromNs) / KEY_STEPS;
-			const fromNs = range ? range.fromNs + fromSteps * stepNs : window.fromNs;
-			const toNs = range ? range.toNs + toSteps * stepNs : fromNs + 5 * stepNs;
-			const inside = fromNs > window.fromNs - stepNs && toNs < window.toNs + stepNs;
-			if (inside && toNs - fromNs > stepNs / 2) this.view.select(filter, { fromNs, toNs });
-		};
-		onKeys(this.list, {
-			ArrowLeft: nudge(-1, -1),
-			ArrowRight: nudge(1, 1),
-			"Shift+ArrowLeft": nudge(0, -1),
-			"Shift+ArrowRight": nudge(0, 1),
-			Escape: () => this.view.clear(),
-		});
+	/** @param {Lane} lane */
+	partsOf(lane) {
+		const known = this.made.get(lane);
+		if (known) return known;
+		const { filter, title = lane.label, indent = 0 } = lane;
+		const label = filter
+			? button(
+					{ title, tabindex: "-1" },
+					(event) => this.view.toggle(filter, event.shiftKey || event.ctrlKey),
+					lane.label,
+				)
+			: element("span", { title }, lane.label);
+		const parts = { picture: new LanePicture(this.view, lane), label };
+		label.style.paddingLeft = `${6 + 10 * Math.min(indent, 8)}px`;
+		this.made.set(lane, parts);
+		return parts;
 	}
 
-	/**
-	 * @param {HTMLElement} track
-	 * @param {number} clientX
-	 */
-	timeAt(track, clientX) {
-		const { left, width } = track.getBoundingClientRect();
+	/** @param {number} index */
+	topOf(index) {
+		return index * LANE_PX - (index < this.plan.pinned ? 0 : this.scroller.scrollTop);
+	}
+
+	/** @param {number} y */
+	laneAt(y) {
+		const scrolled = y < this.plan.pinned * LANE_PX ? 0 : this.scroller.scrollTop;
+		return this.plan.lanes.at(Math.max(0, Math.floor((y + scrolled) / LANE_PX)));
+	}
+
+	/** @param {number} clientX */
+	timeAt(clientX) {
+		const { left, width } = this.canvas.getBoundingClientRect();
 		const { fromNs, toNs } = this.view.window;
 		return fromNs + (toNs - fromNs) * Math.max(0, Math.min(1, (clientX - left) / width));
 	}
 
+	/** @param {number} timeNs */
+	xOf(timeNs) {
+		const { fromNs, toNs } = this.view.window;
+		return (this.canvas.clientWidth * (timeNs - fromNs)) / (toNs - fromNs);
+	}
+
 	/**
-	 * A press that moves selects a range, and one that does not selects the lane.
-	 * @param {PointerEvent} press
-	 * @param {HTMLElement} track
 	 * @param {Lane} lane
+	 * @param {Slice} slice
 	 */
-	drag(press, track, lane) {
-		if (press.button) return;
-		const done = new AbortController();
-		const until = { signal: done.signal };
-		let moved = false;
-		/** @param {PointerEvent} event */
-		const follow = ({ clientX }) => {
-			moved ||= Math.abs(clientX - press.clientX) >= DRAG_LEAST_PX;
-			const times = [press.clientX, clientX].map((x) => this.timeAt(track, x));
-			const range = { fromNs: Math.min(...times), toNs: Math.max(...times) };
-			if (moved && range.fromNs < range.toNs) this.view.select(this.view.filter, range);
-		};
-
-		track.setPointerCapture(press.pointerId);
-		track.addEventListener("pointermove", follow, until);
-		track.addEventListener("pointerup", () => moved || this.view.toggle(lane.filter), until);
-		track.addEventListener("lostpointercapture", () => done.abort(), until);
+	describe(lane, slice) {
+		return [
+			sliceLabel(slice, Boolean(lane.ofThread)),
+			...sliceDetails(slice, this.plan.threadName),
+		];
 	}
 
 	/**
-	 * @param {MouseEvent} event
-	 * @param {HTMLElement} track
-	 * @param {number} index
+	 * The lines of a tooltip: of one slice if it can be told apart, or else of a pixel's time.
+	 * @param {Lane} lane
+	 * @param {number} timeNs
+	 * @returns {Child[]}
 	 */
-	hover(event, track, index) {
-		if (event.buttons) return tooltip(event);
-		const sinceNs = this.timeAt(track, event.clientX) - (this.view.span?.fromNs ?? 0);
-		const parts =
-			this.inSight.get(index)?.(event.clientX - track.getBoundingClientRect().left) ?? [];
-		const lines = parts.map(({ label, colour, part }) =>
-			element("span", {}, swatch(colour), `${label} ${Math.round(100 * part)}%`),
-		);
-		const heading = `${this.plan.lanes[index].label} at ${formatDuration(sinceNs)}`;
-		tooltip(event, heading, ...(lines.length ? lines : ["no samples"]));
-	}
-
-	/**
-	 * @param {HTMLElement} target
-	 * @param {Span} span
-	 */
-	place(target, { fromNs, toNs }) {
-		const { window } = this.view;
-		/** @param {number} ns */
-		const percent = (ns) =>
-			Math.max(
-				0,
-				Math.min(100, (100 * (ns - window.fromNs)) / (window.toNs - window.fromNs)),
+	describeTime(lane, timeNs) {
+		const { picture } = this.partsOf(lane);
+		const { fromNs, toNs } = this.view.window;
+		const pixelNs = (toNs - fromNs) / this.canvas.clientWidth;
+		const heading = `${lane.label} at ${formatTime(this.view, timeNs, pixelNs)}`;
+		const slice = picture.sliceAt(timeNs);
+		if (slice && slice.toNs - slice.fromNs >= DISTINCT_PX * pixelNs)
+			return [heading, ...this.describe(lane, slice)];
+		const lines = picture
+			.partsOf({ fromNs: timeNs, toNs: timeNs + pixelNs })
+			.map(({ label, colour, part }) =>
+				element("span", {}, swatch(colour), `${label} ${Math.round(100 * part)}%`),
 			);
-		target.hidden = toNs < window.fromNs || fromNs > window.toNs;
-		target.style.left = `${percent(fromNs)}%`;
-		target.style.width = `${percent(toNs) - percent(fromNs)}%`;
-		target.classList.toggle("late", percent(fromNs) > 88);
-		return target;
+		return [heading, ...(lines.length ? lines : ["nothing recorded"])];
 	}
 
-	/** @param {number} index */
-	showSelection(index) {
-		const { label, range } = this.lanes[index];
-		const { filter } = this.plan.lanes[index];
-		label.ariaPressed = String(Object.keys(filter).length > 0 && this.view.isSelected(filter));
-		if (this.view.range) this.place(range, this.view.range);
-		else range.hidden = true;
+	/** The indexes of the lanes in sight; the pinned ones last, since they cover the others. */
+	inSight() {
+		const { lanes, pinned } = this.plan;
+		const { scrollTop, clientHeight } = this.scroller;
+		const first = pinned + Math.floor(scrollTop / LANE_PX);
+		const end = Math.min(lanes.length, Math.ceil((scrollTop + clientHeight) / LANE_PX));
+		const from = (/** @type {number} */ start, /** @type {number} */ length) =>
+			Array.from({ length }, (_, i) => start + i);
+		return [...from(first, end - first), ...from(0, pinned)];
 	}
 
-	/** @param {number} index */
-	paintOne(index) {
-		const { canvas, overlay, life } = this.lanes[index];
-		const { fromNs = -Infinity, toNs = Infinity, marks = [] } = this.plan.lanes[index];
-		/** @param {Mark} mark */
-		const draw = (mark) =>
-			element("div", { class: mark.kind }, element("span", {}, mark.label));
-
-		this.inSight.set(
-			index,
-			paintLane(canvas, this.view, this.rows[index], this.plan.series, this.seriesOf),
-		);
-		this.place(life, { fromNs, toNs });
-		fill(
-			overlay,
-			marks.map((mark) => this.place(draw(mark), mark)),
-		);
-		this.showSelection(index);
+	/** @param {number[]} indexes */
+	placeLabels(indexes) {
+		const keyboard = this.scroller.matches(":focus-visible");
+		const labels = [...indexes]
+			.sort((a, b) => a - b)
+			.map((index) => {
+				const lane = this.plan.lanes[index];
+				const { label } = this.partsOf(lane);
+				label.style.top = `${this.topOf(index)}px`;
+				label.classList.toggle("pinned", index < this.plan.pinned);
+				label.classList.toggle("cursor", keyboard && index === this.cursor);
+				if (lane.filter) label.ariaPressed = String(this.view.has(lane.filter));
+				return label;
+			});
+		// Taking out a label that is being pressed would lose the click.
+		const { children } = this.labels;
+		if (children.length !== labels.length || labels.some((label, i) => label !== children[i]))
+			fill(this.labels, labels);
 	}
 
 	paint() {
-		const { window, span } = this.view;
-		const originNs = span?.fromNs ?? 0;
-		const roughNs = ((window.toNs - window.fromNs) * 90) / Math.max(this.axis.clientWidth, 90);
-		const power = 10 ** Math.floor(Math.log10(roughNs));
-		const stepNs = power * ([1, 2, 5].find((times) => times * power >= roughNs) ?? 10);
-		const decimals = Math.max(0, Math.min(9, Math.ceil(-Math.log10(stepNs / 1e9) - 1e-9)));
-		const first = Math.ceil((window.fromNs - originNs) / stepNs);
-		// The last label needs room to its right.
-		const count = Math.floor((window.toNs - roughNs / 2 - originNs) / stepNs) - first + 1;
+		const width = this.canvas.clientWidth;
+		if (!width) return;
+		this.screen.style.height = `${this.scroller.clientHeight}px`;
+		const indexes = this.inSight();
+		const { series } = this.view.palette;
+		const colours = {
+			fills: series.map(({ colour }) => themed(colour)),
+			inks: series.map(({ ink }) => themed(ink)),
+			well: themed("--well"),
+			life: themed("--kind-other"),
+			card: themed("--card"),
+			mark: themed("--alarm"),
+		};
+		const pen = freshPen(this.canvas);
+		pen.font = `11px ${themed("--monospace")}`;
+		pen.textBaseline = "middle";
+		for (const index of indexes) {
+			pen.save();
+			pen.translate(0, this.topOf(index));
+			pen.clearRect(0, 0, width, LANE_PX);
+			this.partsOf(this.plan.lanes[index]).picture.paint(pen, width, colours);
+			pen.restore();
+		}
+		this.paintRange(pen, this.dragged ?? this.view.range);
+		this.paintTrigger(pen);
+		this.hiddenArrows = paintWakeUps(pen, this);
+		if (!this.words) this.say("");
+		this.placeLabels(indexes);
+		fillAxis(this.axis, this.view, width);
+	}
 
-		const ticks = Array.from({ length: count }, (_, i) => {
-			const sinceNs = (first + i) * stepNs;
-			const tick = element("span", {}, `${(sinceNs / 1e9).toFixed(decimals)}\u00a0s`);
-			return this.place(tick, { fromNs: originNs + sinceNs, toNs: originNs + sinceNs });
-		});
-		fill(this.axis, ticks);
-		this.inSight.forEach((_, index) => this.paintOne(index));
+	/**
+	 * @param {CanvasRenderingContext2D} pen
+	 * @param {Span | null} range
+	 */
+	paintRange(pen, range) {
+		if (!range) return;
+		const { clientWidth: width, clientHeight: height } = this.canvas;
+		const [left, right] = [range.fromNs, range.toNs].map((ns) =>
+			Math.max(-2, Math.min(width + 2, this.xOf(ns))),
+		);
+		pen.fillStyle = themed("--veil");
+		pen.fillRect(0, 0, left, height);
+		pen.fillRect(right, 0, width + 2 - right, height);
+		pen.fillStyle = themed("--accent");
+		for (const x of [left, right]) pen.fillRect(Math.round(x) - 1, 0, 2, height);
+	}
+
+	/** @param {CanvasRenderingContext2D} pen */
+	paintTrigger(pen) {
+		const x = Math.round(this.xOf(this.view.stall?.trigger_ns ?? -Infinity));
+		if (!(x >= 0 && x <= this.canvas.clientWidth)) return;
+		pen.fillStyle = themed("--text");
+		pen.fill(new Path2D(`M${x - 5} 0h10l-5 7z`));
 	}
 }
 
 /**
  * @param {View} view
- * @param {Plan} plan
+ * @param {string} title
+ * @param {() => Plan} makePlan
+ * @param {Topic[]} topics on which the plan may change
  */
-export function timeline(view, plan) {
-	const { axis, list } = new Timeline(view, plan);
-	const legend = plan.series.map(({ label, colour, filter }) => {
-		if (!filter) return element("span", {}, swatch(colour), label);
-		const made = button(
-			{ "aria-pressed": "false" },
-			() => view.toggle(filter),
-			swatch(colour),
-			label,
-		);
-		view.on(["selection"], () => (made.ariaPressed = String(view.isSelected(filter))));
-		return made;
-	});
-	const made = card(plan.title, [element("div", { class: "legend" }, ...legend)], list, axis);
+export function timelineCard(view, title, makePlan, topics) {
+	const { legend, axis, scroller, status } = new Timeline(view, makePlan, topics);
+	const made = card(title, [legend], axis, scroller, status);
 	made.classList.add("timeline");
 	return made;
 }

@@ -1,9 +1,11 @@
 // The bar that stays in sight: what is selected, the way to undo that, the event and the search.
 
-import { button, element, fill, onKeys } from "./dom.js";
-import { formatAmount, formatShare } from "./format.js";
+import { formatTime } from "./axis.js";
+import { menu, searchInput } from "./controls.js";
+import { button, element, fill } from "./dom.js";
+import { formatAmount, formatDuration, formatShare } from "./format.js";
 
-/** @import { View } from "./view.js" */
+/** @import { Filter, View } from "./view.js" */
 
 /**
  * @param {string} label
@@ -13,24 +15,31 @@ function chip(label, remove) {
 	return button({ class: "chip", title: "Remove this from the selection" }, remove, label);
 }
 
+/**
+ * @param {View} view
+ * @param {Filter} filter
+ */
+function filterLabel({ stall }, [key, value]) {
+	if (key === "path") return stall ? "what held it up" : "critical path";
+	if (key === "cpu" && value === "-1") return "unknown cpu";
+	return key === "name" || key === "state" ? `only ${value}` : `${key} ${value}`;
+}
+
 /** @param {View} view */
 function chipsOf(view) {
-	const { filter, range, span, window } = view;
-	const nouns = { cpu: "cpu", pid: "pid", tid: "thread", comm: "process", state: "only" };
-	const chips = Object.entries(filter).map(([key, value]) =>
-		chip(`${nouns[/** @type {keyof typeof nouns} */ (key)]} ${value}`, () => view.select({})),
+	const { range, span, window } = view;
+	const chips = view.filters.map((filter) =>
+		chip(filterLabel(view, filter), () => view.toggle(filter, true)),
 	);
-	if (range && span) {
-		const decimals = range.toNs - range.fromNs < 1e7 ? 6 : 3;
-		const [from, to] = [range.fromNs, range.toNs].map((ns) =>
-			((ns - span.fromNs) / 1e9).toFixed(decimals),
-		);
-		chips.push(chip(`${from} to ${to} s`, () => view.select(filter, null)));
-		if (range !== window && range.toNs - range.fromNs >= 1e3) {
+	if (range) {
+		const ns = range.toNs - range.fromNs;
+		const isStall = view.get("span") === view.stallChanges()?.span;
+		const label = `${formatDuration(ns)}${isStall ? ", the stall" : ` from ${formatTime(view, range.fromNs, ns / 100)}`}`;
+		chips.push(chip(label, () => view.set({ span: null })));
+		if (view.get("zoom") !== view.get("span"))
 			chips.push(button({}, () => view.zoom(range), "Zoom to range"));
-		}
 	}
-	if (span && window !== span) chips.push(button({}, () => view.zoom(span), "Whole session"));
+	if (span && window !== span) chips.push(button({}, () => view.zoom(span), "Zoom out"));
 	return chips;
 }
 
@@ -42,51 +51,54 @@ function selectionSummary(view) {
 		const chips = chipsOf(view);
 		const hadFocus = rest.contains(document.activeElement);
 		const share = `${formatShare(view.tally.amount, view.whole)} of the session`;
-		const hint = view.span && "Drag across the timeline to select a range.";
 
 		amount.textContent = formatAmount(view.tally.amount, view.unit);
-		fill(rest, [element("span", { class: "muted" }, chips.length ? share : hint), ...chips]);
-		if (hadFocus) rest.focus();
+		fill(rest, [
+			view.whole > 0 && chips.length > 0 && element("span", { class: "muted" }, share),
+			...chips,
+		]);
+		if (hadFocus) rest.focus({ preventScroll: true });
 	};
-	view.on(["selection", "window", "event"], show);
+	view.on(["selection", "window"], show);
 	show();
 	return [amount, rest];
 }
 
 /** @param {View} view */
 function eventMenu(view) {
-	const options = view.events.map((event) => element("option", {}, event));
-	const menu = element("select", { "aria-label": "Event" }, ...options);
-	menu.addEventListener("change", () => view.showEvent(view.events[menu.selectedIndex]));
-	return view.events.length > 1 && menu;
+	const usualFirst = new Set([
+		...view.events.filter((event) => event === "wall-clock"),
+		...view.events,
+	]);
+	const choices = [...usualFirst].map((event) => [event, event]);
+	return choices.length > 1 && menu(view, "event", "event", "Event", choices);
 }
 
 /** @param {View} view */
 function searchBox(view) {
 	const matched = element("span", { id: "matched", class: "muted", role: "status" });
-	const input = element("input", {
-		type: "search",
-		id: "search",
-		placeholder: "Search: name or /regex/",
-		"aria-label": "Search functions",
-		"aria-keyshortcuts": "/",
-	});
-	input.addEventListener("input", () => view.search(input.value));
-	onKeys(input, { Escape: () => view.search((input.value = "")) });
-	view.on(["search", "selection"], () => {
+	const show = () => {
 		const { found, tally } = view;
 		matched.textContent = found && `${formatShare(tally.under(found), tally.amount)} matched`;
-	});
-	return [matched, input];
+	};
+	view.on(["search", "selection"], show);
+	show();
+	return [
+		matched,
+		searchInput(view, "search", {
+			id: "search",
+			placeholder: "Search: name or /regex/",
+			"aria-label": "Search functions",
+			"aria-keyshortcuts": "/",
+		}),
+	];
 }
 
 /** @param {View} view */
 export function toolbar(view) {
-	return element(
-		"div",
-		{ class: "toolbar" },
-		...selectionSummary(view),
-		eventMenu(view),
-		...searchBox(view),
-	);
+	const [amount, chips] = selectionSummary(view);
+	const parts = view.session.row_count
+		? [amount, chips, eventMenu(view), ...searchBox(view)]
+		: [chips];
+	return element("div", { class: "toolbar" }, ...parts);
 }

@@ -12,13 +12,13 @@
 #include "sys/files.h"
 
 extern const struct view view_top, view_sessions, view_why, view_folded, view_flame, view_html,
-	view_diff, view_speedscope, view_pprof, view_callers, view_annotate;
+	view_diff, view_speedscope, view_pprof, view_callers, view_annotate, view_trace;
 
 static const struct view *const views[] = {
 	&view_top,     &view_sessions,	 &view_why,   &view_folded,
 #ifndef MINIMAL_BUILD
 	&view_callers, &view_annotate,	 &view_flame, &view_html,
-	&view_diff,    &view_speedscope, &view_pprof,
+	&view_diff,    &view_speedscope, &view_pprof, &view_trace,
 #endif
 	NULL,
 };

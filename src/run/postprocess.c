@@ -12,6 +12,7 @@
 #include "sys/files.h"
 #include "ui/log.h"
 #include "view/picture/html.h"
+#include "view/picture/runs.h"
 
 /* Logging is mentioned if it took so long, and this part of the run. */
 #define NOTABLE_HOLD_NS (10 * MILLISECOND_NS)
@@ -65,18 +66,18 @@ static int on_row(void *state, const struct sample *row, struct error *error)
 	return session_writer_add(&postprocess->writer, row, error);
 }
 
-/* Writes one message line to the profile, gives its body to the page, and frees it. */
-static int add_line(struct postprocess *postprocess, struct buffer *line, struct error *error)
+/* Writes message lines to the profile, gives their bodies to the page, and frees them. */
+static int add_lines(struct postprocess *postprocess, struct buffer *lines, struct error *error)
 {
 	const struct sink *page = &postprocess->page;
-	struct text rest = buffer_text(line);
+	struct text rest = buffer_text(lines);
 	struct text date, body;
 	int result = 0;
 
 	session_writer_add_messages(&postprocess->writer, rest);
-	if (page->message && message_split(text_cut(&rest, '\n'), &date, &body))
+	while (!result && page->message && message_split(text_cut(&rest, '\n'), &date, &body))
 		result = page->message(page->state, &postprocess->recording->session, body, error);
-	buffer_free(line);
+	buffer_free(lines);
 	return result;
 }
 
@@ -91,7 +92,7 @@ static int on_message(void *state, const struct message_form *form, const void *
 		graphs_end_thread(&postprocess->graphs, object);
 	}
 	message_write(&line, postprocess->recording->session.wall_ns, form, object);
-	return add_line(postprocess, &line, error);
+	return add_lines(postprocess, &line, error);
 }
 
 static void on_wait(void *state, const struct sample *wait)
@@ -136,9 +137,13 @@ static int read_recording(struct postprocess *postprocess, struct error *error)
 static int write_critical_path(struct postprocess *postprocess, struct error *error)
 {
 	const struct hashmap *places = &postprocess->summary.path.places;
-	int result = 0;
+	struct buffer lines = { 0 };
+	int result;
 
 	summary_follow_command(&postprocess->summary, postprocess->recording->command_pid);
+	lane_write(&postprocess->summary.path.lane, postprocess->recording->session.wall_ns,
+		   &lines);
+	result = add_lines(postprocess, &lines, error);
 	for (size_t id = 0; result == 0 && id < places->count; id++) {
 		struct path_share share = { .ns = (int64_t)ranking_totals(places, id)->weight };
 		struct text key = hashmap_key(places, id);
@@ -210,7 +215,7 @@ static int write_warnings_and_totals(struct postprocess *postprocess, struct err
 
 		message_say(&line, postprocess->recording->session.wall_ns, RUN_WARNING "%.*s",
 			    TEXT_ARGS(warning));
-		if (add_line(postprocess, &line, error) < 0)
+		if (add_lines(postprocess, &line, error) < 0)
 			return -1;
 	}
 	if (postprocess->plan->command && WIFSIGNALED(status))
@@ -240,6 +245,19 @@ static int write_profile(struct postprocess *postprocess, struct error *error)
 	return session_writer_end(&postprocess->writer, result, error);
 }
 
+/* Only the directory that we choose ourselves gets an index. */
+static void update_index(const struct results *results, struct html *html)
+{
+	struct error error;
+
+	if (results->named_by_user)
+		return;
+	if (runs_update_index(RESULTS_PARENT, &error) == 0)
+		html_link_to_index(html, results->directory);
+	else
+		log_warning("the index of runs is not up to date: %s", error.message);
+}
+
 static int write_page(struct postprocess *postprocess, struct html *html, struct error *error)
 {
 	struct session *session = &postprocess->recording->session;
@@ -250,6 +268,7 @@ static int write_page(struct postprocess *postprocess, struct html *html, struct
 
 	if (!out)
 		return -1;
+	update_index(&postprocess->recording->results, html);
 	result = html_write(html, &session, 1, out, error);
 	return file_finish(out, path.string, result ? &later : error) < 0 ? -1 : result;
 }

@@ -12,7 +12,6 @@
 
 #include "sys/files.h"
 
-#define PARENT "results"
 #define DIRECTORY_PRIVATE 0700
 #define PLAIN_NAME_BYTES 64
 #define MAX_RUNS_PER_SECOND 1000
@@ -64,8 +63,8 @@ int results_name(struct results *results, const char *output, struct text comman
 	}
 	uname(&machine);
 	strftime(date, sizeof(date), "%Y_%m_%d_%H_%M_%S", localtime_r(&now, &local));
-	snprintf(results->directory, sizeof(results->directory), PARENT "/%s_%.*s_%.*s", date,
-		 PLAIN_NAME_BYTES, results_plain_name(text_of(machine.nodename)).string,
+	snprintf(results->directory, sizeof(results->directory), RESULTS_PARENT "/%s_%.*s_%.*s",
+		 date, PLAIN_NAME_BYTES, results_plain_name(text_of(machine.nodename)).string,
 		 PLAIN_NAME_BYTES, results_plain_name(text_basename(command)).string);
 	return 0;
 }
@@ -95,7 +94,7 @@ static int make_parents(struct results *results, struct error *error)
 		*slash = '/';
 	}
 	if (!results->named_by_user && stat(".", &here) == 0 && here.st_mode & S_IWOTH)
-		return refuse_foreign(PARENT, error);
+		return refuse_foreign(RESULTS_PARENT, error);
 	return 0;
 }
 

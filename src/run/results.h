@@ -10,6 +10,7 @@
 #include "sys/error.h"
 #include "sys/text.h"
 
+#define RESULTS_PARENT "results"
 #define RESULTS_DATA "perf.data"
 #define RESULTS_PROFILE "profile.txt"
 #define RESULTS_PAGE "index.html"

@@ -207,6 +207,34 @@ int file_finish(FILE *stream, const char *path, struct error *error)
 	return failed ? error_errno(error, "cannot write %s", name) : 0;
 }
 
+int file_replace(const char *path, const char *draft, mode_t mode,
+		 int (*print)(const void *context, FILE *out, struct error *error),
+		 const void *context, struct error *error)
+{
+	struct error later;
+	int fd, result;
+	FILE *out;
+
+	unlink(draft);
+	fd = file_open_output(draft, O_EXCL, mode, error);
+	if (fd < 0)
+		return -1;
+	fchmod(fd, mode);
+	out = fdopen(fd, "w");
+	if (!out) {
+		file_close(&fd);
+		return error_errno(error, "cannot write %s", draft);
+	}
+	result = print(context, out, error);
+	if (file_finish(out, draft, result < 0 ? &later : error) == 0 && result == 0) {
+		if (rename(draft, path) == 0)
+			return 0;
+		error_errno(error, "cannot replace %s", path);
+	}
+	unlink(draft);
+	return -1;
+}
+
 int file_copy(int from_fd, int to_fd)
 {
 	char chunk[CHUNK_BYTES];

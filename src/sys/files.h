@@ -54,5 +54,10 @@ FILE *file_create(const char *path, struct error *error);
 /* Closes a stream of file_create(), and reports any write to it that failed. */
 int file_finish(FILE *stream, const char *path, struct error *error);
 
+/* Has print fill a new file called draft, which then takes the place of path at once. */
+int file_replace(const char *path, const char *draft, mode_t mode,
+		 int (*print)(const void *context, FILE *out, struct error *error),
+		 const void *context, struct error *error);
+
 /* Copies the rest of from_fd to to_fd. Returns 0, or -1 with errno. */
 int file_copy(int from_fd, int to_fd);

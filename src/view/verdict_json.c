@@ -207,4 +207,21 @@ json_t *verdict_session_json(const struct filter *filter, const struct session *
 	/* clang-format on */
 }
 
+json_t *verdict_offender_json(const struct offenders *offenders, uint32_t id)
+{
+	const struct offender *group = hashmap_value(&offenders->groups, id);
+
+	/* clang-format off */
+	return json_pack("{so ss so so sI so so so si}",
+		"host", json_text(text_of(group->host)),
+		"cause", cause_names[group->cause],
+		"comm", json_text(text_of(group->comm)),
+		"function", json_text(text_of(group->function)),
+		"incidents", (json_int_t)group->incidents,
+		"starved_ns", json_known(group->starved_ns),
+		"longest_ns", json_known(group->longest_ns),
+		"last", json_text(text_of(group->last.string)),
+		"hosts", offenders_hosts(offenders, group));
+	/* clang-format on */
+}
 #endif

@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "analysis/offenders.h"
 #include "profile/filter.h"
 #include "ui/json.h"
 
@@ -12,4 +13,7 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 
 /* A session with its incidents, as --exec and report sessions --json give it. */
 json_t *verdict_session_json(const struct filter *filter, const struct session *session);
+
+/* One row of the table of offenders. */
+json_t *verdict_offender_json(const struct offenders *offenders, uint32_t id);
 #endif

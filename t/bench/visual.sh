@@ -1,5 +1,5 @@
 #!/bin/bash
-# Flame graphs beside report folded and flamegraph.pl, and a page of a million samples in Chromium.
+# Flame graphs beside report folded and flamegraph.pl, and large pages in Chromium.
 # shellcheck source=t/bench/common.bash
 source "$(dirname "$0")/common.bash"
 
@@ -46,12 +46,61 @@ poor-perf convert -g script.txt | awk -v samples=$SAMPLES '
 				rows[int(rand() * count)]
 	}' | poor-perf report html >page.html
 
+# time_page SCENARIO WHAT TARGET: of page.html, with a scenario of t/browser/timing.js.
+time_page() {
+	if [[ ! $CHROMIUM || ! -d $NODE_MODULES/playwright-core ]]; then
+		echo "not measured: needs chromium, and npm ci --prefix t/browser"
+		return
+	fi
+	for _ in 1 2 3; do node "$TOP/t/browser/timing.js" "$1" page.html; done >timings
+	figure "from opening to usable (ms)" "$(cut -d' ' -f1 timings | median)" "<= 2000"
+	figure "$2" "$(cut -d' ' -f2 timings | median)" "$3"
+}
+
 heading "a page of $SAMPLES samples with stacks"
 figure "size (MB)" "$(calc "$(stat -c %s page.html) / 1e6")" "<= 10"
-if [[ $CHROMIUM && -d $NODE_MODULES/playwright-core ]]; then
-	for _ in 1 2 3; do node "$TOP/t/browser/timing.js" measure page.html; done >timings
-	figure "from opening to usable (ms)" "$(cut -d' ' -f1 timings | median)" "<= 2000"
-	figure "slowest redraw of a selection (ms)" "$(cut -d' ' -f2 timings | median)" "<= 200"
-else
-	echo "not measured: needs chromium, and npm ci --prefix t/browser"
-fi
+time_page select "slowest redraw of a selection (ms)" "<= 200"
+
+# stalls SESSIONS SLICES: traced stalls of 1 s, on four CPUs that have so many slices between them.
+stalls() {
+	awk -v sessions="$1" -v slices="$2" '
+	function say(words) { print "# 2026-03-02 08:15:40: " words }
+	function lane(cpu,    left, ns, task) {
+		say("timeline: lane=cpu cpu=" cpu " resolution_ns=0")
+		for (left = slices / 4; left; left--) {
+			ns = int((left % 2 ? 0.1 : 1.9) * 4e9 / slices * (0.5 + rand()))
+			task = int(rand() * 12)
+			say(sprintf("span: start_ns=%.0f ns=%d kind=%s tid=%d name=%s", at[cpu], ns,
+				left % 2 ? "irq" : "task", 100 + task, left % 2 ? "eth0" : "task" task))
+			at[cpu] += ns
+		}
+	}
+	BEGIN {
+		for (session = 0; session < sessions; session++) {
+			start = 1e12 + session * 6e10
+			say("woke up by watchdog")
+			say(sprintf("session: host=edge1 event=cpu-clock frequency_hz=997 wall_ns=%.0f clock_ns=%.0f",
+				1772439340e9, 1e12))
+			say(sprintf("stall: cpu=1 start_ns=%.0f end_ns=%.0f", start, start + 1e9 - rand() * 1e8))
+			say("share: kind=task ns=900000000 pid=100 tid=100 comm=task0")
+			say("verdict: cause=realtime pid=100 tid=100 comm=task" session % 9 " function=spin")
+			for (cpu = 0; cpu < 4; cpu++) {
+				at[cpu] = start
+				lane(cpu)
+			}
+			for (ms = 0; ms < 1000; ms++)
+				printf "%.0f;1;100;task0;/bin/task;0x10;f%d\n", start + ms * 1e6, rand() * 50
+			say("done")
+		}
+	}'
+}
+
+heading "a page of 500 stalls, each with 400 slices and 1,000 samples"
+stalls 500 400 | poor-perf report html >page.html
+figure "size (MB)" "$(calc "$(stat -c %s page.html) / 1e6")"
+time_page sort "slowest sorting of the stalls (ms)" "<= 200"
+
+heading "a page of one stall with 200,000 slices"
+stalls 1 200000 | poor-perf report html >page.html
+figure "size (MB)" "$(calc "$(stat -c %s page.html) / 1e6")"
+time_page zoom "slowest of 40 steps of zoom (ms)" "< 50"

@@ -3,36 +3,25 @@
 
 import assert from "node:assert/strict";
 
-import { drag, painted, runScenario } from "./browser.js";
+import { painted, runScenario } from "./browser.js";
+import {
+	cellsOf,
+	chips,
+	colourAt,
+	dragIn,
+	flameStatus,
+	hoverIn,
+	pointIn,
+	press,
+	region,
+	rowsOf,
+	selected,
+	tabTo,
+	ticks,
+	type,
+} from "./parts.js";
 
 /** @import { Page } from "./browser.js" */
-
-/**
- * @param {Page} page
- * @param {string} name
- */
-const region = (page, name) => page.getByRole("region", { name, exact: true });
-
-/**
- * @param {Page} page
- * @param {string} name
- */
-const press = (page, name) => page.getByRole("button", { name, exact: true }).first().click();
-
-/** @param {Page} page */
-const selected = (page) => page.locator("#selected").innerText();
-
-/** @param {Page} page */
-const flameStatus = (page) => region(page, "Flame graph").getByRole("status").innerText();
-
-/** @param {import("playwright-core").Locator} table */
-function cellsOf(table) {
-	return table
-		.locator("tr:has(td)")
-		.evaluateAll((rows) =>
-			rows.map((row) => [...row.children].map((cell) => cell.textContent ?? "")),
-		);
-}
 
 /**
  * Prints "COUNT SHARE NAME" for each function that has samples of its own.
@@ -47,32 +36,10 @@ async function printFunctions(page) {
 	}
 }
 
-/**
- * The colour of a canvas, at a fraction of its width and so many pixels down.
- * @param {import("playwright-core").Locator} canvas
- * @param {number} across
- * @param {number} down
- */
-function colourAt(canvas, across, down) {
-	return canvas.evaluate(
-		(/** @type {HTMLCanvasElement} */ it, [x, y]) =>
-			String(it.getContext("2d")?.getImageData(x * it.width, y, 1, 1).data),
-		[across, down],
-	);
-}
-
-/**
- * @param {Page} page
- * @param {string[]} keys
- */
-async function type(page, ...keys) {
-	for (const key of keys) await page.keyboard.press(key);
-}
-
 /** @param {Page} page */
 async function openFirstSession(page) {
 	await region(page, "Sessions").getByRole("link", { name: "Session 1" }).click();
-	await page.locator(".overlay .stall").waitFor();
+	await press(page, "Whole session");
 }
 
 await runScenario({
@@ -84,6 +51,11 @@ await runScenario({
 		console.log(await page.locator("main").innerText());
 	},
 
+	async body(page) {
+		await painted(page);
+		console.log(await page.locator("body").innerText());
+	},
+
 	async functions(page, ...buttons) {
 		for (const name of buttons) await press(page, name);
 		await printFunctions(page);
@@ -91,18 +63,14 @@ await runScenario({
 
 	async marks(page) {
 		await openFirstSession(page);
-		const lane = page.locator(".lane", { hasText: "cpu 1" });
-		const [track, stall, trigger] = await Promise.all(
-			[".track", ".stall", ".trigger"].map((part) => lane.locator(part).boundingBox()),
-		);
-		assert(track && stall && trigger);
-		const places = [stall.x, trigger.x, stall.x + stall.width];
-		assert.deepEqual(
-			places.map((x) => Math.round((100 * (x - track.x)) / track.width)),
-			[40, 50, 80],
-		);
+		for (const [i, across] of [0.39, 0.41, 0.79, 0.81].entries()) {
+			const [words] = await hoverIn(page, "stall", across);
+			assert.equal(words, i % 3 ? "cpu 1 starved, 400 ms" : "nothing recorded");
+		}
+		const { canvas, down } = await pointIn(page, "cpu 1", 0);
+		assert.notEqual(await colourAt(canvas, 0.5, 0), await colourAt(canvas, 0.6, 0));
 		const [before, during, after] = await Promise.all(
-			[0.2, 0.6, 0.9].map((across) => colourAt(lane.locator("canvas"), across, 12)),
+			[0.2, 0.6, 0.9].map((across) => colourAt(canvas, across, down)),
 		);
 		assert.notEqual(during, before);
 		assert.equal(after, before);
@@ -110,8 +78,8 @@ await runScenario({
 
 	async drag(page) {
 		await openFirstSession(page);
-		await drag(page.locator(".track").last(), 0.75, 0.5);
-		assert.match(await selected(page), /^(499|50[01]) samples$/);
+		await dragIn(page, "stall", 0.75, 0.5);
+		assert.match(await selected(page), /^(498|499|50[012]) samples$/);
 		const names = (await cellsOf(region(page, "Functions"))).map((cells) => cells[4]);
 		assert(names.includes("spin") && !names.includes("lex"));
 
@@ -121,7 +89,7 @@ await runScenario({
 			.hover({ position: { x: 9, y: 30 } });
 		assert.match(await page.locator("#tooltip").innerText(), /^hog\n2\d\d samples, 100.00%/);
 		await press(page, "Zoom to range");
-		assert.match(await page.locator(".axis").innerText(), /^0\.5\d+\ss/);
+		assert.match((await ticks(page))[0], /^1\d\d ms$/);
 		await page.locator(".chip").first().click();
 		await page.locator(".chip").first().click();
 		assert.equal(await selected(page), "2,000 samples");
@@ -185,33 +153,57 @@ await runScenario({
 		await openFirstSession(page);
 		await press(page, name);
 		for (const list of ["Callers", "Callees"]) {
-			const rows = await cellsOf(page.getByRole("table", { name: list }));
-			for (const cells of rows) console.log(list, ...cells);
+			for (const cells of await rowsOf(page, list)) console.log(list, ...cells);
 		}
 	},
 
+	async callers(page) {
+		const card = region(page, "Callers and callees");
+		await card.getByRole("button", { name: "Show more" }).click();
+		const names = card.getByRole("table", { name: "Callers" }).locator(".name");
+		assert(
+			await names.evaluateAll((all) =>
+				all.every((each) => each.scrollWidth <= each.clientWidth),
+			),
+		);
+		console.log(await names.count());
+	},
+
+	async filters(page) {
+		await openFirstSession(page);
+		/** @param {string} what */
+		const print = async (what) =>
+			console.log(`${what}: ${await selected(page)} (${await chips(page)})`);
+		await press(page, "cpu 1");
+		await press(page, "app");
+		await print("two kinds");
+		await page
+			.getByRole("button", { name: "hog", exact: true })
+			.click({ modifiers: ["Shift"] });
+		await print("two of a kind");
+		await press(page, "cpu 0");
+		await print("another cpu");
+		await page.locator(".chip").first().click();
+		await page.locator(".chip").first().click();
+		await print("fewer");
+	},
+
 	async keyboard(page) {
-		/** @param {string} selector */
-		const tabTo = async (selector) => {
-			for (let i = 0; !(await page.locator(`${selector}:focus`).count()); i++) {
-				assert(i < 30, `Tab never reaches ${selector}`);
-				await type(page, "Tab");
-			}
-		};
 		await page.locator("h1").waitFor();
-		await tabTo('a[href="#session=1"]');
+		await tabTo(page, 'a[href="#session=1"]');
 		await type(page, "Enter");
 		await page.locator(".lanes").waitFor();
-		await tabTo(".lanes");
-		await type(page, "ArrowRight", "ArrowRight", "Shift+ArrowRight");
-		assert.equal(await page.locator(".chip").innerText(), "0.020 to 0.140 s");
+		await tabTo(page, ".lanes");
 		await type(page, "Escape");
-		await tabTo(".flame canvas");
+		await type(page, "ArrowRight", "ArrowRight", "Shift+ArrowRight");
+		assert.equal(await page.locator(".chip").innerText(), "120 ms from \u2212380\u00a0ms");
+		await type(page, "Escape");
+		await tabTo(page, ".flame canvas");
 		await type(page, "ArrowDown", "ArrowRight", "ArrowRight", "ArrowDown", "Enter");
 		assert.match(await flameStatus(page), /^main . 400 samples/);
 		await type(page, "Escape");
-		await tabTo("tbody button");
-		await type(page, "Tab", "Enter");
+		await tabTo(page, "tbody button");
+		await type(page, "ArrowDown", "Enter");
 		assert.equal(await page.locator(".subject").innerText(), "spin");
 	},
 
@@ -237,11 +229,13 @@ await runScenario({
 	},
 
 	async waits(page) {
-		await page.locator(".track").first().waitFor();
+		await page.locator(".lanes").waitFor();
 		console.log(await flameStatus(page));
-		await drag(page.locator(".track").first(), 0.25, 0.75);
+		await dragIn(page, "cpu 1", 0.25, 0.75);
 		console.log(await flameStatus(page));
 		await page.getByRole("combobox", { name: "Event" }).selectOption("page-faults");
+		console.log(await flameStatus(page));
+		await page.locator(".chip").click();
 		console.log(await flameStatus(page));
 	},
 });

@@ -1,8 +1,7 @@
 // What a user does with the page of a run, and with the index of runs. See t/run/page.bats.
 
-import assert from "node:assert/strict";
-
 import { painted, runScenario } from "./browser.js";
+import { clickIn, flameStatus, hoverIn, press, selfCounts, tabTo, type } from "./parts.js";
 
 /** @import { Page } from "./browser.js" */
 
@@ -17,8 +16,9 @@ const panel = (page) => page.getByRole("region", { name: "Threads", exact: true 
 async function printTree(page, name) {
 	await panel(page).waitFor();
 	if (name) await panel(page).getByRole("button", { name }).click();
+	await painted(page);
 	const lanes = await panel(page)
-		.locator(".lane > button:visible")
+		.locator(".labels > :not(.pinned)")
 		.evaluateAll((labels) =>
 			labels.map((label) => ({
 				text: label.textContent,
@@ -32,18 +32,12 @@ async function printTree(page, name) {
 /**
  * Prints the state that a lane shows at each of some fractions of its width.
  * @param {Page} page
- * @param {string} lane counted from 0
+ * @param {string} label
  * @param {string[]} fractions
  */
-async function printStates(page, lane, ...fractions) {
-	const track = panel(page).locator(".track").nth(Number(lane));
-	const box = await track.boundingBox();
-	assert(box);
-	await painted(page);
-	for (const fraction of fractions) {
-		await track.hover({ position: { x: Number(fraction) * box.width, y: box.height / 2 } });
-		console.log(await page.locator("#tooltip > :nth-child(2)").innerText());
-	}
+async function printStates(page, label, ...fractions) {
+	for (const fraction of fractions)
+		console.log((await hoverIn(page, label, Number(fraction)))[0]);
 }
 
 /**
@@ -52,7 +46,7 @@ async function printStates(page, lane, ...fractions) {
  * @param {string} [name]
  */
 async function printFacts(page, name) {
-	if (name) await panel(page).getByRole("button", { name }).click();
+	if (name) await panel(page).locator(".labels").getByRole("button", { name }).click();
 	console.log((await panel(page).locator(".facts").innerText()).replace(/\s+/g, " "));
 	console.log(await page.getByRole("region", { name: "Functions", exact: true }).innerText());
 }
@@ -65,7 +59,7 @@ async function printFacts(page, name) {
  */
 async function printFlame(page, name, shape) {
 	const flame = page.getByRole("region", { name: "Flame graph", exact: true });
-	await panel(page).getByRole("button", { name }).click();
+	await panel(page).locator(".labels").getByRole("button", { name }).click();
 	await flame.getByRole("button", { name: shape, exact: true }).click();
 	await flame.locator("canvas").focus();
 	for (const key of ["Down", "Down", "Left", "Left"]) await page.keyboard.press(`Arrow${key}`);
@@ -86,6 +80,75 @@ async function followFirstRun(page) {
 	console.log(`opened ${await page.locator("h1").innerText()}`);
 }
 
+/**
+ * Follows the link to the index, if there is one.
+ * @param {Page} page
+ */
+async function followIndexLink(page) {
+	await panel(page).waitFor();
+	const link = page.getByRole("link", { name: "All runs" });
+	if (!(await link.count())) return console.log("no link");
+	await link.click();
+	await page.waitForURL(/\.index\.html$/);
+	console.log(await page.locator("h1").innerText());
+}
+
+/**
+ * Sorts and searches the threads, and prints the first lanes each time.
+ * @param {Page} page
+ */
+async function findThreads(page) {
+	const print = async () => {
+		await painted(page);
+		const labels = await panel(page).locator(".labels > *").allInnerTexts();
+		console.log(
+			`${await panel(page).locator(".controls [role=status]").innerText()}: ${labels.slice(0, 2).join("; ")}`,
+		);
+	};
+	await page.getByLabel("Order of threads").selectOption("running");
+	await print();
+	await page.getByLabel("Search threads").fill("CC7");
+	await print();
+	await page.getByLabel("Search threads").fill("/ 2000$/");
+	await print();
+}
+
+/**
+ * Prints how many stops Tab makes before the flame graph, and picks the last thread on the way.
+ * @param {Page} page
+ */
+async function passThreads(page) {
+	await panel(page).waitFor();
+	let stops = await tabTo(page, ".lanes");
+	await type(page, "End", "Enter");
+	stops += await tabTo(page, ".flame canvas");
+	console.log(stops, await panel(page).locator(".facts strong").innerText());
+}
+
+/**
+ * Prints what the critical path has at some fractions of the run, and what selecting it gives.
+ * @param {Page} page
+ * @param {string[]} fractions
+ */
+async function printPath(page, ...fractions) {
+	for (const fraction of fractions)
+		console.log((await hoverIn(page, "critical path", Number(fraction))).join("; "));
+	await press(page, "critical path");
+	console.log(await flameStatus(page));
+	console.log(String(await selfCounts(page)));
+}
+
+/**
+ * Clicks a slice, and prints its functions.
+ * @param {Page} page
+ * @param {string} label
+ * @param {string} fraction
+ */
+async function printSlice(page, label, fraction) {
+	await clickIn(page, label, Number(fraction));
+	console.log(String(await selfCounts(page)));
+}
+
 await runScenario(
 	{
 		tree: printTree,
@@ -93,6 +156,11 @@ await runScenario(
 		facts: printFacts,
 		flame: printFlame,
 		index: followFirstRun,
+		back: followIndexLink,
+		find: findThreads,
+		pass: passThreads,
+		path: printPath,
+		slice: printSlice,
 	},
-	/^file:.*\/index\.html$/,
+	/^file:.*\/\.?index\.html$/,
 );

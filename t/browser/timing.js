@@ -1,27 +1,57 @@
-// For t/bench/visual.sh: prints the milliseconds until a page is usable, and the slowest of its
-// redraws, each up to the end of the frame that shows it.
+// For t/bench/visual.sh: prints the milliseconds until a page is usable, and those of the slowest of
+// some redraws, each up to the end of the frame that shows it.
 
 import { drag, painted, runScenario } from "./browser.js";
+import { press } from "./parts.js";
+
+/** @import { Page } from "./browser.js" */
+
+/**
+ * @param {Page} page
+ * @param {string} ready a selector
+ * @param {string} type of the events that cause the redraws
+ * @param {() => Promise<void>} act
+ */
+async function measure(page, ready, type, act) {
+	await page.waitForFunction((selector) => document.querySelector(selector), ready);
+	await painted(page);
+	const usableMs = await page.evaluate(() => performance.now());
+
+	const redrawsMs = await page.evaluateHandle((name) => {
+		/** @type {number[]} */
+		const times = [];
+		const start = (/** @type {Event} */ event) => {
+			const begin = performance.now();
+			const stop = () => times.push(performance.now() - begin);
+			if (name !== "pointermove" || /** @type {PointerEvent} */ (event).buttons)
+				requestAnimationFrame(() => setTimeout(stop));
+		};
+		addEventListener(name, start, { capture: true });
+		return times;
+	}, type);
+	await act();
+	await painted(page);
+	console.log(Math.round(usableMs), Math.round(Math.max(...(await redrawsMs.jsonValue()))));
+}
 
 await runScenario({
-	async measure(page) {
-		await page.waitForFunction(() => document.querySelector(".axis span"));
-		await painted(page);
-		const usableMs = await page.evaluate(() => performance.now());
+	select: (page) =>
+		measure(page, ".axis span", "pointermove", async () => {
+			for (const from of [0.02, 0.3, 0.6])
+				await drag(page.locator(".lanes canvas"), from, 0.98);
+		}),
 
-		const redrawsMs = await page.evaluateHandle(() => {
-			/** @type {number[]} */
-			const times = [];
-			const start = (/** @type {PointerEvent} */ { buttons }) => {
-				const begin = performance.now();
-				const stop = () => times.push(performance.now() - begin);
-				if (buttons) requestAnimationFrame(() => setTimeout(stop));
-			};
-			addEventListener("pointermove", start, { capture: true });
-			return times;
-		});
-		for (const from of [0.02, 0.3, 0.6]) await drag(page.locator(".track").first(), from, 0.98);
-		await painted(page);
-		console.log(Math.round(usableMs), Math.round(Math.max(...(await redrawsMs.jsonValue()))));
-	},
+	zoom: (page) =>
+		measure(page, ".axis span", "wheel", async () => {
+			await page.locator(".lanes canvas").first().hover();
+			for (let step = 0; step < 40; step++) {
+				await page.mouse.wheel(0, step < 20 ? -100 : 100);
+				await painted(page);
+			}
+		}),
+
+	sort: (page) =>
+		measure(page, ".plot[width]", "click", async () => {
+			for (const heading of ["Date", "Culprit", "Length"]) await press(page, heading);
+		}),
 });

@@ -1,12 +1,12 @@
 /*
- * A libFuzzer target for the whole way from an input to each text view: its kind, its messages
- * about files, its verdicts and their words. No view may print an escape byte.
+ * A libFuzzer target for the whole way from an input to each text view and the trace: its
+ * kind, its messages about files, its verdicts and their words. No view may print an escape byte.
  */
 #include "input_file.h"
 #include "ui/log.h"
 #include "view/view.h"
 
-extern const struct view view_top, view_sessions, view_why, view_folded;
+extern const struct view view_top, view_sessions, view_why, view_folded, view_trace;
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -18,7 +18,7 @@ static void ignore_log(enum log_level level, struct text line)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	static const struct view *const views[] = { &view_top, &view_sessions, &view_why,
-						    &view_folded };
+						    &view_folded, &view_trace };
 	const char *const paths[] = { input_file(data, size), NULL };
 
 	log_redirect(ignore_log);

@@ -17,6 +17,16 @@ need_browser() {
 	[[ -d $NODE_MODULES/playwright-core ]] || missing "needs npm ci --prefix t/browser"
 }
 
+need_trace_engine() {
+	need_program node
+	[[ -d $NODE_MODULES/@paulirish/trace_engine ]] || missing "needs npm ci --prefix t/browser"
+}
+
+# read_trace FILE: what DevTools makes of Trace Event JSON, with '|' between the fields.
+read_trace() {
+	node "$TOP/t/browser/trace.js" "$1"
+}
+
 # browse SCRIPT SCENARIO FILE [ARGUMENT...]: runs a scenario of t/browser/SCRIPT.js.
 browse() {
 	# Chromium puts a socket in TMPDIR, and a test's own is too long a path for one.
@@ -51,6 +61,93 @@ stall_session() {
 	say 'done'
 }
 
+# span FROM_US TO_US KIND [MORE]: in microseconds from the start of the miss of inversion_session.
+span() {
+	say "span: start_ns=$((1000010000 + $1))000 ns=$(($2 - $1))000 kind=$3 ${*:4}"
+}
+
+# woken US WAKER_TID
+woken() {
+	echo "woken_ns=$((1000010000 + $1))000 waker_tid=$2 waker_cpu=1"
+}
+
+# 30 ms of two CPUs. From 10 to 20 ms servo waits for logger, which mapper keeps off cpu 1.
+inversion_session() {
+	local mapper='pid=83 tid=83 comm=mapper thread=mapper policy=SCHED_FIFO priority=50'
+	say 'woke up by watchdog' 'profiling cpu: 0' 'profiling cpu: 1' \
+		'session: host=edge1 event=cpu-clock frequency_hz=1000 trace=1' \
+		'stall: cpu=1 start_ns=1000010000000 end_ns=1000020000000 source=late tid=81' \
+		'subject: pid=81 tid=81 comm=servo thread=servo policy=SCHED_FIFO priority=80' \
+		'breakdown: exact=1' "share: kind=task ns=7998000 relation=inversion $mapper" \
+		'share: kind=task ns=2000000 relation=awaited pid=82 tid=82 comm=logger thread=logger' \
+		'share: kind=irq ns=2000 name=34\x20(eth0)' \
+		"verdict: cause=inversion $mapper function=rebuild_grid" 'timeline: lane=path'
+	during_the_miss cpu=1
+	say 'timeline: lane=cpu cpu=0'
+	span -2000 12000 task tid=0
+	say 'timeline: lane=cpu cpu=1'
+	span -2000 0 task tid=81 name=servo
+	during_the_miss
+	span 10000 12000 task tid=81 name=servo
+	say 'timeline: lane=thread pid=81 tid=81 name=servo'
+	span -2000 -1000 blocked name=sleep
+	span -1000 0 task cpu=1 "$(woken -1000 0)"
+	span 0 9500 blocked
+	span 9500 10000 waiting cpu=1 "$(woken 9500 82)"
+	span 10000 12000 task cpu=1
+	say 'timeline: lane=thread pid=82 tid=82 name=logger'
+	span -2000 8000 waiting cpu=1
+	span 8000 10000 task cpu=1
+	say 'timeline: lane=thread pid=83 tid=83 name=mapper'
+	span -2000 0 unaccounted 'name=not\x20traced'
+	span 0 8000 task cpu=1
+	echo "$STACK_HEADING"
+	rows 0 29 0 0 '<swapper>' '<kernelmain>' default_idle
+	rows 0 9 1 81 servo /opt/robot main steer
+	rows 10 17 1 83 mapper /opt/robot main rebuild_grid
+	rows 18 19 1 82 logger /opt/robot main flush_queue
+	rows 20 29 1 81 servo /opt/robot main steer
+	say 'done'
+}
+
+during_the_miss() {
+	span 0 4000 task tid=83 name=mapper "$@"
+	span 4000 4002 irq tid=83 'name=34\x20(eth0)' "$@"
+	span 4002 8000 task tid=83 name=mapper "$@"
+	span 8000 10000 task tid=82 name=logger "$@"
+}
+
+# run_row TID FROM_MS TO_MS STATE FUNCTION
+run_row() {
+	echo "$((1000 + $2))000000;0;$1;app;/app;0x1;$5;$1;app;wall-clock;$(($3 - $2))000000;$5@/app+0x1;$4"
+}
+
+# life TID PARENT NAME FROM_MS TO_MS [MORE]
+life() {
+	say "thread: pid=$1 tid=$1 ${2:+parent_tid=$2} name=$3 start_ns=$((1000 + $4))000000 \
+end_ns=$((1000 + $5))000000 exited=1 ${6:-}"
+}
+
+# One second, in which root waits for a worker. One of its running rows spans that wait.
+joined_run() {
+	say 'run profiling'
+	echo "$STACK_HEADING;state"
+	run_row 11 100 700 running crunch
+	life 11 10 worker 100 700 blocked_ns=0
+	run_row 12 100 900 blocked idle
+	life 12 10 pool 100 900 blocked_ns=800000000
+	run_row 10 0 100 running prepare
+	run_row 10 200 700 blocked join
+	run_row 10 600 800 running spans
+	run_row 10 800 1000 running finish
+	life 10 '' root 0 1000 blocked_ns=500000000
+	say 'timeline: lane=path' \
+		'span: start_ns=1000000000 ns=100000000 kind=task tid=10 name=root' \
+		'span: start_ns=1100000000 ns=600000000 kind=task tid=11 name=worker woken_ns=1100000000 waker_tid=10' \
+		'span: start_ns=1700000000 ns=300000000 kind=task tid=10 name=root woken_ns=1700000000 waker_tid=11' \
+		'done'
+}
+
 # Seven columns, with a quarter of the samples unresolved, some lost, and no end.
 damaged_session() {
 	say 'oneshot profiling' 'profiling cpu: 1'
@@ -81,7 +178,11 @@ export HOSTILE='</script><img/src=x/onerror=alert`1`>]]><!--&"\x1b[31m\xff'
 hostile_session() {
 	local name=${HOSTILE/\\xff/$'\xff'}
 	say 'woke up by watchdog' 'profiling cpu: 1' "session: host=$name command=$name" \
-		'stall: cpu=1 start_ns=1000000000000 trigger_ns=1000005000000 end_ns=1000009000000'
+		'stall: cpu=1 start_ns=1000000000000 trigger_ns=1000005000000 end_ns=1000009000000' \
+		"share: kind=task ns=9000000 pid=20 tid=20 comm=$name" \
+		"verdict: cause=task pid=20 tid=20 comm=$name function=$name" \
+		'timeline: lane=cpu cpu=1' "span: start_ns=1000000000000 ns=9000000 kind=irq name=$name" \
+		"timeline: lane=thread tid=20 name=$name" 'span: start_ns=1000000000000 ns=9000000 kind=task'
 	echo "$STACK_HEADING"
 	printf "10000%02d000000;1;20;%s;/%s;0x10;%s;20;%s;%s;1;%s@/%s+0x10\n" \
 		0 "$name"{,,,,,,} 9 "$name"{,,,,,,}

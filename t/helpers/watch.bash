@@ -95,6 +95,10 @@ during_hog() {
 		max_by(([.end_ns, $HOG_END] | min) - ([.start_ns, $HOG_START] | max)) // error | $1"
 }
 
+judged() {
+	eventually during_hog . || fail "$(cat log)"
+}
+
 # child_named PATTERN: the pid of the watchdog's child whose command line matches.
 child_named() {
 	pgrep -P "$WATCHDOG" -f -- "$1"

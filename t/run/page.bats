@@ -10,31 +10,20 @@ setup() {
 	need_browser
 }
 
-# span TID FROM_MS TO_MS STATE FUNCTION
-span() {
-	echo "$((1000 + $2))000000;0;$1;app;/app;0x1;$5;$1;app;wall-clock;$(($3 - $2))000000;$5@/app+0x1;$4"
-}
-
-# life TID PARENT NAME FROM_MS TO_MS [MORE]
-life() {
-	say "thread: pid=$1 tid=$1 ${2:+parent_tid=$2} name=$3 start_ns=$((1000 + $4))000000 \
-end_ns=$((1000 + $5))000000 exited=1 ${6:-}"
-}
-
 # Written to poor-perf(5): one second, in which thread id 11 is used twice.
 made_up_run() {
 	say 'run profiling'
 	echo "$STACK_HEADING;state"
-	span 11 100 300 running early
+	run_row 11 100 300 running early
 	life 11 10 first 100 300
-	span 12 500 900 blocked idle
+	run_row 12 500 900 blocked idle
 	life 12 10 "$HOSTILE" 500 900 "created_by=main;$HOSTILE"
-	span 11 600 800 preempted late
+	run_row 11 600 800 preempted late
 	life 11 12 second 600 800
-	span 10 0 200 running work
-	span 10 200 700 blocked doze
-	span 10 700 800 preempted work
-	span 10 800 1000 running work
+	run_row 10 0 200 running work
+	run_row 10 200 700 blocked doze
+	run_row 10 700 800 preempted work
+	run_row 10 800 1000 running work
 	life 10 '' root 0 1000
 	say "warning: $HOSTILE" 'done'
 }
@@ -57,8 +46,8 @@ made_up_run() {
 
 @test "a lane shows running, blocked and preempted where they were" {
 	made_up_run | poor-perf report html >page.html
-	run -0 browse threads states page.html 0 0.1 0.5 0.75 0.9
-	assert_output $'running 100%\nblocked 100%\npreempted 100%\nrunning 100%'
+	run -0 browse threads states page.html 'root 10' 0.1 0.5 0.75 0.9
+	assert_output $'running\nblocked\npreempted\nrunning'
 }
 
 @test "a thread's flame graph is merged, or in time order" {
@@ -73,8 +62,8 @@ made_up_run() {
 	made_up_run | poor-perf report html >page.html
 	run -0 browse threads tree page.html
 	assert_output "root 10"$'\n'".first 11"$'\n'".$HOSTILE 12"$'\n'"..second 11"
-	run -0 browse threads states page.html 3 0.2 0.7
-	assert_output $'no samples\npreempted 100%'
+	run -0 browse threads states page.html 'second 11' 0.2 0.7
+	assert_output $'nothing recorded\npreempted'
 	run -0 browse threads facts page.html onerror
 	assert_line --index 0 --partial "$HOSTILE Warning $HOSTILE"
 }
@@ -101,4 +90,91 @@ made_up_run() {
 	assert_line --index 2 --regexp "sh -c 'exit 3' '<img src=x>' exit 3"$'\t[0-9.]+ .?s\t'
 	assert_line --index 3 --regexp $'timed nap=20 ping_pong=2000( 1.+warning)?\t.*\t2$'
 	assert_line "opened sh -c 'exit 3' '<img src=x>'"
+}
+
+@test "the critical path has a lane, and selecting it leaves the functions that held the run up" {
+	joined_run | poor-perf report html >page.html
+	run -0 browse threads path page.html 0.05 0.4 0.8
+	assert_output - <<-EOF
+		root; 100 ms, root 10
+		worker; 600 ms, worker 11; woken by root 10
+		root; 300 ms, root 10; woken by worker 11
+		all · 1.00 s, 100.00%
+		600 ms crunch,200 ms finish,100 ms prepare,100 ms spans
+	EOF
+	run -0 browse threads tree page.html 'Only the critical path'
+	assert_output $'root 10\n.worker 11'
+	run -0 browse address lanes page.html '#only=path&zoom=0.2-0.3'
+	assert_output 'critical path,worker 11'
+}
+
+@test "a slice has the functions of just its time, though a running row spans a wait" {
+	joined_run | poor-perf report html >page.html
+	run -0 browse threads slice page.html 'root 10' 0.1
+	assert_output '100 ms prepare,100 ms spans'
+	run -0 browse threads slice page.html 'root 10' 0.65
+	assert_output '500 ms join'
+
+	# Without its waits, nothing tells where that row's time was.
+	joined_run | poor-perf report html --state running >page.html
+	run -0 browse threads states page.html 'root 10' 0.4
+	assert_output 'nothing recorded'
+}
+
+@test "a real run's critical path is as long in the page as the run" {
+	need_perf
+	poor-perf run -o r -- "$HELPERS/timed" compute=50 contend=100 spawn
+	wall_ms=$(sed -n 's/.* totals: wall_ns=\([0-9]*\)...... .*/\1/p' r/profile.txt)
+	run -0 browse threads path r/index.html
+	assert_line --index 0 --regexp '^all · [0-9]+ ms'
+	read -r _ _ path_ms _ <<<"${lines[0]}"
+
+	# What a thread does after its exit is on the path, and has no row.
+	assert [ "$path_ms" -le $((wall_ms + 1)) -a "$path_ms" -ge $((wall_ms * 9 / 10)) ]
+}
+
+many_processes() {
+	say 'run profiling'
+	echo "$STACK_HEADING;state"
+	run_row 10 0 1000 running make
+	life 10 '' make 0 1000 running_ns=1
+	seq 1351 | awk '{ printf "# 2026-03-02 08:15:40: thread: pid=%d tid=%d parent_tid=10 name=cc%d", 1000 + $1, 1000 + $1, $1
+		printf " start_ns=1000000000 end_ns=2000000000 running_ns=%d\n", $1 * 1000 }'
+	say 'done'
+}
+
+@test "1,352 processes can be sorted and searched, and are one stop for the keyboard" {
+	many_processes | poor-perf report html >page.html
+	run -0 browse threads find page.html
+	assert_output - <<-EOF
+		1,352 threads: cc1351 2351, 1.35 ms; cc1350 2350, 1.35 ms
+		111 of 1,352 threads: cc799 1799, 799 µs; cc798 1798, 798 µs
+		1 of 1,352 threads: cc1000 2000, 1.00 ms
+	EOF
+	run -0 browse threads pass page.html
+	assert_output --regexp '^1?[0-9] cc1351 2351$'
+}
+
+@test "a row without a CPU gets a lane beside the CPUs, and a run without any says so" {
+	joined_run | sed '/;prepare;/s/;0;/;-;/' | poor-perf report html >some.html
+	run -0 browse page text some.html
+	assert_line 'cpu 0'
+	assert_line 'unknown cpu'
+	joined_run | sed '/^[0-9]/s/;0;/;-;/' | poor-perf report html >none.html
+	run -0 browse page text none.html
+	assert_line 'The samples do not say on which CPU they were taken.'
+}
+
+@test "a run's page links to an index of the runs, which a listing does not show" {
+	need_perf
+	poor-perf run -- "$HELPERS/timed" nap=5
+	first=$(echo results/*)
+	poor-perf run -- "$HELPERS/timed" nap=5
+	run -0 browse threads back "$first/index.html"
+	assert_output '2 runs'
+	assert_equal "$(compgen -G 'results/*' | wc -l) $(find results -maxdepth 1 -type f)" '2 results/.index.html'
+
+	cp "$first/index.html" sent.html
+	run -0 browse threads back sent.html
+	assert_output 'no link'
 }

@@ -23,18 +23,18 @@ report_top() {
 		jq -r '.rows | group_by([.name, .pathname])[] | "\(map(.samples) | add) \(.[0].name // "-")"' | sort
 }
 
-@test "the page opens on the verdicts and the list of sessions" {
+@test "the page opens on the stalls and the list of sessions" {
 	run -0 browse page text page.html
 	assert_line --index 0 '2 sessions, 1 stall'
-	assert_line --regexp '^cpu 1 starved for .* real-time task: hog .* in spin'
-	assert_line --regexp $'^Session 1\t.*\tweb1\twatchdog\t0-1\t2,000\tcpu 1: hog'
+	assert_line --regexp $'^400 ms\t.*\tcpu 1\trealtime\thog .*\tspin$'
+	assert_line --regexp $'^Session 1\t.*\tweb1\twatchdog\t0-1\t2,000\t1'
 	assert_line --regexp $'^Session 2\t.*\t100\tnone; busiest: app .*cut short *7 samples lost'
 }
 
-@test "selecting the stall gives the functions of report top --stall-only" {
+@test "a session opens with the functions of report top --stall-only" {
 	need_program jq
 	poor-perf report html --session 1 profile >one.html
-	run -0 page_top one.html 'Select the stall'
+	run -0 page_top one.html
 	assert_output "$(report_top --session 1 --stall-only profile)"
 	assert_output '400 spin'
 }
@@ -53,7 +53,7 @@ report_top() {
 	browse page marks page.html
 }
 
-@test "dragging over a range redraws the flame graph and the functions" {
+@test "a drag, also from the stall's bar, redraws the flame graph and the functions" {
 	browse page drag page.html
 }
 
@@ -90,6 +90,45 @@ report_top() {
 	EOF
 }
 
+@test "every caller can be listed, with its whole name" {
+	seq -f "app;caller_%g_$(printf 'of_a_long_name_%.0s' {1..12});hot 1" 300 | poor-perf report html >wide.html
+	run -0 browse page callers wide.html
+	assert_output 300
+}
+
+@test "filters of different kinds combine, and Shift adds one of the same kind" {
+	run -0 browse page filters page.html
+	assert_output - <<-EOF
+		two kinds: 600 samples (cpu 1,only app)
+		two of a kind: 1,000 samples (cpu 1,only app,only hog)
+		another cpu: 0 samples (cpu 0,only app,only hog)
+		fewer: 400 samples (only hog)
+	EOF
+}
+
+@test "a page that was made with filters says which" {
+	poor-perf report html --session 1-2,7 --cpu 1 --comm 'a*' --state running,blocked \
+		--since '2026-03-01 10:00' profile >some.html
+	for link in '' 'Session 2'; do
+		run -0 browse page text some.html ${link:+"$link"}
+		assert_line --index 0 --partial "made with --session 1-2,7 --cpu 1 --comm a* --state running,blocked --since '2026-03-01 10:00:00'."
+	done
+	run -0 browse page text page.html
+	refute_output --partial 'made with'
+}
+
+@test "a page that was cut off says so, wherever the cut is" {
+	size=$(stat -c %s page.html)
+	data=$(grep -abo 'id="columns"' page.html | head -n 1 | cut -d: -f1)
+	for bytes in 3000 $((data - 20)) $((data + 50)) $((size - 100)); do
+		head -c "$bytes" page.html >cut.html
+		run -0 browse page body cut.html
+		assert_output --partial 'This page was cut off'
+	done
+	run -0 browse page body page.html
+	refute_output --partial 'cut off'
+}
+
 @test "the page says what was lost and what is unresolved" {
 	run -0 browse page text page.html 'Session 2'
 	assert_output --partial 'cut short: its last samples may be missing'
@@ -111,7 +150,8 @@ report_top() {
 	run -0 browse page waits waits.html
 	assert_line --index 0 --partial '800 ms, 100.00% · 200 ms running, 600 ms blocked'
 	assert_line --index 1 --regexp '(399|40[01]) ms blocked'
-	assert_line --index 2 --partial '1 sample,'
+	assert_line --index 2 --partial 'No sample was taken in this selection'
+	assert_line --index 3 --partial '1 sample,'
 }
 
 @test "folded stacks make a page without a timeline" {
@@ -137,8 +177,10 @@ report_top() {
 		poor-perf report html >more.html
 	run -0 browse page text more.html
 	assert_line --index 0 '2 sessions, 2 stalls'
-	assert_line --index 1 --regexp '^cpu 3 starved for 2.00 s'
-	assert_line --index 2 --partial 'Not profiled'
+	assert_line --regexp $'^2.00 s\t.*\tnot profiled\t-\tcpu 3\t'
+	run -0 browse page text more.html 'not profiled'
+	assert_line --index 0 'Not profiled'
+	assert_line --regexp '^cpu 3 starved for 2.00 s'
 	say 'watchdog mode started on cpu 1' | poor-perf report html >quiet.html
 	run -0 browse page text quiet.html
 	assert_output 'no sessions, no stalls'

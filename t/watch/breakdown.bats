@@ -8,10 +8,6 @@ soon() {
 	echo $(($("$HELPERS/hog" -c 0 -t 1 -p other | cut -d' ' -f3) + 300000000))
 }
 
-judged() {
-	eventually during_hog . || fail "$(cat log)"
-}
-
 @test "two real-time tasks each get their time, in the report, the log, --exec and the metrics" {
 	printf '#!/bin/sh\ncat >>documents\n' >hook
 	chmod +x hook

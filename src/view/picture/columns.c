@@ -66,7 +66,7 @@ static void pack_labels(struct columns *columns, struct buffer *out)
 }
 
 /* Safe text holds no NUL, so NULs can separate the strings. */
-static void pack_strings(const struct hashmap *strings, struct buffer *out)
+void columns_pack_strings(const struct hashmap *strings, struct buffer *out)
 {
 	struct buffer joined = { 0 };
 
@@ -183,11 +183,12 @@ bool columns_pack(struct columns *columns, struct buffer *out)
 
 	/* The strings come first in the output, but packing the labels adds to them. */
 	pack_labels(columns, &labels);
-	pack_strings(&columns->strings, &packed);
+	columns_pack_strings(&columns->strings, &packed);
 	buffer_append(&packed, buffer_text(&labels));
 	pack_tree(calls, &packed);
 	pack_contexts(&columns->contexts, &packed);
 	pack_rows(columns, calls, &packed);
+	buffer_append(&packed, buffer_text(&columns->timelines));
 
 	deflated = deflate_in_place(&packed);
 	append_base64(out, buffer_text(&packed));
@@ -202,5 +203,6 @@ void columns_free(struct columns *columns)
 	calltree_free(&columns->tree);
 	hashmap_free(&columns->strings);
 	hashmap_free(&columns->contexts);
+	buffer_free(&columns->timelines);
 	free(columns->rows);
 }

@@ -14,6 +14,7 @@ struct columns {
 	struct column_row *rows;
 	size_t row_count;
 	size_t row_capacity;
+	struct buffer timelines; /* packed already; they follow the rows */
 };
 
 void columns_add(struct columns *columns, const struct sample *sample, uint64_t amount,
@@ -21,5 +22,7 @@ void columns_add(struct columns *columns, const struct sample *sample, uint64_t 
 
 /* Appends them in base64. Returns whether they are deflated too, which needs zlib. */
 bool columns_pack(struct columns *columns, struct buffer *out);
+
+void columns_pack_strings(const struct hashmap *strings, struct buffer *out);
 
 void columns_free(struct columns *columns);

@@ -2,9 +2,12 @@
 
 #include <stdlib.h>
 
+#include "profile/columns.h"
 #include "ui/json.h"
 #include "view/advice.h"
 #include "view/breakdown.h"
+#include "view/chain.h"
+#include "view/tasks.h"
 #include "view/verdict.h"
 
 #ifdef HAVE_JANSSON
@@ -29,15 +32,56 @@ static json_t *details_of(const struct session *session, const struct incident *
 {
 	json_t *details = json_array();
 
+	chain_words(incident, words);
+	add_detail(details, "Chain", words);
 	buffer_append(words, text_of(incident->verdict.stack));
 	add_detail(details, "Stack", words);
-	breakdown_summary(incident, words);
-	add_detail(details, "Breakdown", words);
 	verdict_victims(incident, words);
 	add_detail(details, "Kept waiting", words);
 	buffer_append(words, text_of(advice_for(session, incident)));
 	add_detail(details, "What to try", words);
+	if (incident->share_count && !incident->exact)
+		buffer_append(words, TEXT("not exact: the trace does not cover all of the stall"));
+	add_detail(details, "Note", words);
 	return details;
+}
+
+static json_t *breakdown_of(const struct incident *incident, struct buffer *words)
+{
+	size_t *order = breakdown_order(incident);
+	json_t *shares = json_array();
+
+	for (size_t i = 0; i < incident->share_count; i++) {
+		const struct share *share = &incident->shares[order[i]];
+		json_t *facts = json_pack("{ss sI}", "kind", share_kind_names[share->kind], "ns",
+					  (json_int_t)MAX(share->ns, 0));
+
+		breakdown_share_name(share, words);
+		json_object_set_new(facts, "name", move_to_json(words));
+		breakdown_share(share, words);
+		json_object_set_new(facts, "words", move_to_json(words));
+		json_array_append_new(shares, facts);
+	}
+	free(order);
+	return shares;
+}
+
+/* When it began, whose it was and why. */
+static json_t *ranking_facts(const struct session *session, const struct incident *incident)
+{
+	const struct stall *stall = &incident->stall;
+	const int64_t wall_ns = session_wall_ns(session, stall->start_ns);
+	const char *subject = stall_has_subject(stall) ? task_short_name(&incident->subject) : "";
+
+	/* clang-format off */
+	return json_pack("{so si sb si so ss}",
+		"date", json_text(text_of(session_date(session, stall->start_ns).string)),
+		"date_ms", (int)(MAX(wall_ns, 0) % SECOND_NS / MILLISECOND_NS),
+		"is_miss", stall_has_subject(stall),
+		"tid", stall->tid,
+		"subject", json_text(text_of(subject)),
+		"cause", cause_names[incident->verdict.cause]);
+	/* clang-format on */
 }
 
 static json_t *facts_of_incident(const struct session *session, const struct incident *incident)
@@ -49,6 +93,10 @@ static json_t *facts_of_incident(const struct session *session, const struct inc
 			  "end_ns", json_known(stall->end_ns), "ongoing", stall->ongoing > 0);
 	struct buffer words = { 0 };
 
+	json_object_update_new(facts, ranking_facts(session, incident));
+	if (verdict_blames_culprit(&incident->verdict))
+		verdict_code(&incident->verdict, &words);
+	json_object_set_new(facts, "function", move_to_json(&words));
 	if (verdict_blames_culprit(&incident->verdict))
 		verdict_culprit(&incident->verdict, &words);
 	if (!words.length)
@@ -57,6 +105,7 @@ static json_t *facts_of_incident(const struct session *session, const struct inc
 	verdict_sentence(incident, &words);
 	json_object_set_new(facts, "sentence", move_to_json(&words));
 	json_object_set_new(facts, "details", details_of(session, incident, &words));
+	json_object_set_new(facts, "breakdown", breakdown_of(incident, &words));
 	buffer_free(&words);
 	return facts;
 }
@@ -104,6 +153,47 @@ json_t *facts_of_session(const struct session *session)
 		json_array_append_new(incidents,
 				      facts_of_incident(session, &session->incidents[i]));
 	return facts;
+}
+
+static void append_ranges(const char *option, const struct ranges *ranges, struct buffer *words)
+{
+	if (ranges->count)
+		buffer_printf(words, " %s", option);
+	for (size_t i = 0; i < ranges->count; i++) {
+		buffer_printf(words, "%c%d", i ? ',' : ' ', ranges->ranges[i].first);
+		if (ranges->ranges[i].last != ranges->ranges[i].first)
+			buffer_printf(words, "-%d", ranges->ranges[i].last);
+	}
+}
+
+static void append_option(const char *option, const char *value, struct buffer *words)
+{
+	if (value && *value)
+		buffer_printf(words, strchr(value, ' ') ? " %s '%s'" : " %s %s", option, value);
+}
+
+json_t *facts_of_filter(const struct filter *filter, const char *event)
+{
+	struct buffer words = { 0 };
+	json_t *string;
+
+	append_ranges("--session", &filter->sessions, &words);
+	append_ranges("--cpu", &filter->cpus, &words);
+	append_ranges("--pid", &filter->pids, &words);
+	append_ranges("--tid", &filter->tids, &words);
+	append_option("--comm", filter->comm, &words);
+	for (unsigned state = 0; state_names[state]; state++)
+		if (filter->states >> state & 1)
+			buffer_printf(&words, "%s%s",
+				      filter->states % (1U << state) ? "," : " --state ",
+				      state_names[state]);
+	append_option("--since", filter->since.date.string, &words);
+	append_option("--until", filter->until.date.string, &words);
+	buffer_append(&words, text_of(filter->stall_only ? " --stall-only" : ""));
+	append_option("--event", event, &words);
+	string = json_text(text_trim(buffer_text(&words)));
+	buffer_free(&words);
+	return string;
 }
 
 void facts_print(json_t *value, FILE *out)

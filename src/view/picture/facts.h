@@ -4,11 +4,14 @@
  */
 #pragma once
 
-#include "profile/session.h"
+#include "profile/filter.h"
 #include "ui/json.h"
 
 #ifdef HAVE_JANSSON
 json_t *facts_of_session(const struct session *session);
+
+/* The options that made it, with dates for ages; null if it keeps everything. */
+json_t *facts_of_filter(const struct filter *filter, const char *event);
 
 /* Prints and releases value, in a form that cannot end the <script> element around it. */
 void facts_print(json_t *value, FILE *out);

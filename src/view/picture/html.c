@@ -13,7 +13,9 @@
 #include "view/picture/facts.h"
 #include "view/picture/markup.h"
 #include "view/picture/runs.h"
+#include "view/picture/slices.h"
 #include "view/picture/threads.h"
+#include "view/verdict_json.h"
 #include "view/view.h"
 
 /* About 150 MB of page. Browsers stop at strings of 512 MB, and are slow long before. */
@@ -41,7 +43,10 @@ struct html {
 	struct columns columns;
 	struct hashmap extents; /* by session number */
 	struct threads threads;
-	json_t *described; /* the sessions that are shown */
+	struct slices slices;
+	struct offenders offenders;
+	json_t *facts;
+	json_t *described; /* in those, the sessions that are shown */
 	char *subject;	   /* of the first */
 
 	/* Only of the view. */
@@ -64,6 +69,7 @@ struct html *html_begin(struct error *error)
 	html->meter = (struct meter){ .by_weight = by_weight, .may_mix = true };
 	html->extents = HASHMAP_OF(struct extent);
 	html->described = json_array();
+	html->facts = json_pack("{so}", "sessions", html->described);
 	return html;
 }
 
@@ -92,9 +98,9 @@ static int add_message(void *state, const struct session *session, struct text b
 {
 	struct html *html = state;
 
-	(void)error;
 	threads_add_message(&html->threads, session, body);
-	return 0;
+	slices_add_message(&html->slices, session, body);
+	return html->slices.count > ROW_LIMIT ? refuse(ROW_LIMIT, "slices", error) : 0;
 }
 
 struct sink html_sink(struct html *html)
@@ -102,10 +108,11 @@ struct sink html_sink(struct html *html)
 	return (struct sink){ .sample = add_sample, .message = add_message, .state = html };
 }
 
-static void describe(struct html *html, const struct session *session)
+static json_t *describe(struct html *html, const struct session *session)
 {
 	const struct extent *extent = hashmap_entry(&html->extents, HASHMAP_KEY(session->number));
 	json_t *panels = json_pack("{sO*}", "threads", threads_of_session(&html->threads, session));
+	const size_t timeline_at = html->columns.timelines.length;
 	json_t *facts = facts_of_session(session);
 	json_t *rows = json_pack("{sI sI sI sb so}", "first_row", (json_int_t)extent->first_row,
 				 "row_count", (json_int_t)extent->row_count, "samples",
@@ -114,9 +121,19 @@ static void describe(struct html *html, const struct session *session)
 
 	json_object_update(facts, rows);
 	json_decref(rows);
+	if (slices_take(&html->slices, session, &html->columns.timelines))
+		json_object_set_new(facts, "timeline_at", json_integer((json_int_t)timeline_at));
 	if (!json_array_size(html->described))
 		html->subject = text_duplicate(text_of(session->command ?: session->host));
 	json_array_append_new(html->described, facts);
+	return facts;
+}
+
+void html_link_to_index(struct html *html, const char *directory)
+{
+	json_object_set_new(html->facts, "index",
+			    json_pack("{ss so}", "file", RUNS_INDEX, "directory",
+				      json_text(text_basename(text_of(directory)))));
 }
 
 static void begin_page(const char *subject, FILE *out)
@@ -134,13 +151,14 @@ int html_write(struct html *html, struct session *const *sessions, size_t count,
 	       struct error *error)
 {
 	struct buffer packed = { 0 };
-	bool deflated = columns_pack(&html->columns, &packed);
 
 	for (size_t i = 0; i < count; i++)
 		describe(html, sessions[i]);
+	json_object_set_new(html->facts, "deflated",
+			    json_boolean(columns_pack(&html->columns, &packed)));
 	begin_page(html->subject, out);
 	fputs("<script type=\"application/json\" id=\"facts\">", out);
-	facts_print(json_pack("{sO sb}", "sessions", html->described, "deflated", deflated), out);
+	facts_print(json_incref(html->facts), out);
 	fprintf(out,
 		"</script>\n<script type=\"text/plain\" id=\"columns\">%s</script>\n"
 		"<script type=\"module\">\n%s</script>\n",
@@ -157,7 +175,9 @@ void html_free(struct html *html)
 	threads_free(&html->threads);
 	columns_free(&html->columns);
 	hashmap_free(&html->extents);
-	json_decref(html->described);
+	slices_free(&html->slices);
+	offenders_free(&html->offenders);
+	json_decref(html->facts);
 	free(html->subject);
 	free(html);
 }
@@ -186,18 +206,46 @@ static int add_chosen_message(void *state, const struct session *session, struct
 							   0;
 }
 
+/* The overview lists the stalls that have an offender: those that pass the filter. */
+static int add_offenders(struct html *html, const struct session *session, json_t *facts,
+			 struct error *error)
+{
+	for (size_t i = 0; i < session->incident_count; i++) {
+		int id;
+
+		if (!filter_keeps_incident(html->filter, session, &session->incidents[i]))
+			continue;
+		id = offenders_add(&html->offenders, session, &session->incidents[i], error);
+		if (id < 0)
+			return -1;
+		json_object_set_new(json_array_get(json_object_get(facts, "incidents"), i),
+				    "offender", json_integer(id));
+	}
+	return 0;
+}
+
+static json_t *offenders_by_id(const struct offenders *offenders)
+{
+	json_t *list = json_array();
+
+	for (uint32_t id = 0; id < offenders->groups.count; id++)
+		json_array_append_new(list, verdict_offender_json(offenders, id));
+	return list;
+}
+
 static int add_session(void *state, struct session *session, struct error *error)
 {
 	struct html *html = state;
 
 	html->sessions_read++;
-	if (!is_shown(html, html->filter, session))
+	if (!is_shown(html, html->filter, session)) {
+		slices_take(&html->slices, session, NULL);
 		return 0;
+	}
 	html->counted_sessions += session->incident_count ?: 1;
 	if (html->counted_sessions > SESSION_LIMIT)
 		return refuse(SESSION_LIMIT, "sessions or stalls", error);
-	describe(html, session);
-	return 0;
+	return add_offenders(html, session, describe(html, session), error);
 }
 
 static int show_sessions(struct view_context *context, struct error *error)
@@ -215,6 +263,9 @@ static int show_sessions(struct view_context *context, struct error *error)
 	if (!result && html->sessions_read && !html->counted_sessions)
 		result = error_set(error, "no session to show, of %zu that were read; %s",
 				   html->sessions_read, "report sessions lists them");
+	json_object_set_new(html->facts, "offenders", offenders_by_id(&html->offenders));
+	json_object_set_new(html->facts, "filters",
+			    facts_of_filter(html->filter, context->input.event));
 	if (!result)
 		result = html_write(html, NULL, 0, context->out, error);
 	html_free(html);
@@ -239,6 +290,11 @@ int html_write(struct html *html, struct session *const *sessions, size_t count,
 {
 	(void)html, (void)sessions, (void)count, (void)out;
 	return json_require("the HTML page", error);
+}
+
+void html_link_to_index(struct html *html, const char *directory)
+{
+	(void)html, (void)directory;
 }
 
 void html_free(struct html *html)

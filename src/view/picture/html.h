@@ -15,6 +15,9 @@ struct html;
 struct html *html_begin(struct error *error);
 struct sink html_sink(struct html *html);
 
+/* For the page of the run in that directory, beside which lies RUNS_INDEX. */
+void html_link_to_index(struct html *html, const char *directory);
+
 /* Writes the page for these sessions. Samples are matched to them by session number. */
 int html_write(struct html *html, struct session *const *sessions, size_t count, FILE *out,
 	       struct error *error);

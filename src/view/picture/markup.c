@@ -48,11 +48,12 @@ void page_begin(FILE *out, struct text title, const char *style)
 	      "<link rel=\"icon\" href=\"data:,\">\n<title>",
 	      out);
 	markup_print(out, title);
-	fprintf(out, "</title>\n<style>\n%s%s</style>\n<script>\n%s</script>\n</head>\n<body>\n",
-		asset_page_style, style, asset_page_script);
+	fprintf(out, "</title>\n<script>\n%s</script>\n<style>\n%s%s</style>\n</head>\n<body>\n",
+		asset_page_script, asset_page_style, style);
 }
 
 void page_end(FILE *out)
 {
-	fputs("</body>\n</html>\n", out);
+	/* share/page/cut_off.js looks for it. */
+	fputs("<template id=\"end\"></template>\n</body>\n</html>\n", out);
 }

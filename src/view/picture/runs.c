@@ -253,3 +253,19 @@ int runs_write_index(const char *directory, FILE *out, struct error *error)
 	buffer_free(&url);
 	return result;
 }
+
+static int write_index(const void *directory, FILE *out, struct error *error)
+{
+	return runs_write_index(directory, out, error);
+}
+
+int runs_update_index(const char *directory, struct error *error)
+{
+	char *path = memory_format("%s/" RUNS_INDEX, directory);
+	char *draft = memory_format("%s.%d", path, getpid());
+	int result = file_replace(path, draft, FILE_PRIVATE, write_index, directory, error);
+
+	free(draft);
+	free(path);
+	return result;
+}

@@ -105,22 +105,9 @@ static void end_json(struct listing *listing)
 	uint32_t *ids = offenders_sort(offenders);
 
 	json_end_list(&listing->json, "incidents");
-	for (size_t i = 0; i < offenders->groups.count; i++) {
-		const struct offender *group = hashmap_value(&offenders->groups, ids[i]);
-
-		/* clang-format off */
-		json_write_item(&listing->json, "offenders", json_pack("{so ss so so sI so so so si}",
-			"host", json_text(text_of(group->host)),
-			"cause", cause_names[group->cause],
-			"comm", json_text(text_of(group->comm)),
-			"function", json_text(text_of(group->function)),
-			"incidents", (json_int_t)group->incidents,
-			"starved_ns", json_known(group->starved_ns),
-			"longest_ns", json_known(group->longest_ns),
-			"last", json_text(text_of(group->last.string)),
-			"hosts", offenders_hosts(offenders, group)));
-		/* clang-format on */
-	}
+	for (size_t i = 0; i < offenders->groups.count; i++)
+		json_write_item(&listing->json, "offenders",
+				verdict_offender_json(offenders, ids[i]));
 	free(ids);
 	json_end_list(&listing->json, "offenders");
 	json_end_object(&listing->json);

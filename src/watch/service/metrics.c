@@ -154,30 +154,18 @@ static void print_metrics(FILE *out, const struct metrics *metrics)
 		     clock_wall_ns() / SECOND_NS);
 }
 
+static int print_file(const void *metrics, FILE *out, struct error *error)
+{
+	(void)error;
+	print_metrics(out, metrics);
+	return 0;
+}
+
 int metrics_write(const struct metrics *metrics, const char *path, struct error *error)
 {
 	char draft[PATH_MAX];
-	FILE *out;
-	int fd;
 
 	/* The collector reads only *.prom. With a fixed name, a kill leaves one draft at most. */
 	snprintf(draft, sizeof(draft), "%s.new", path);
-	unlink(draft);
-	fd = file_open_output(draft, O_EXCL, METRICS_MODE, error);
-	if (fd < 0)
-		return -1;
-	fchmod(fd, METRICS_MODE);
-	out = fdopen(fd, "w");
-	if (!out) {
-		file_close(&fd);
-		return error_errno(error, "cannot write %s", draft);
-	}
-	print_metrics(out, metrics);
-	if (file_finish(out, draft, error) == 0) {
-		if (rename(draft, path) == 0)
-			return 0;
-		error_errno(error, "cannot replace %s", path);
-	}
-	unlink(draft);
-	return -1;
+	return file_replace(path, draft, METRICS_MODE, print_file, metrics, error);
 }

@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# The overview of the page, in Chromium. The scenarios are in t/browser/overview.js.
+
+load ../helpers/common
+load ../helpers/visual
+
+setup() {
+	common_setup
+	need_view html
+	need_browser
+	{
+		session 1
+		stall 0 20 realtime mixer
+		session 2
+		stall 0 30 realtime mixer
+		stall 1 3000 task backup
+		session 3
+		stall 0 200 realtime mixer
+	} >profile
+	poor-perf report html profile >page.html
+}
+
+# session MINUTE
+session() {
+	printf "# 2026-03-02 08:0$1:00: %s\n" 'woke up by watchdog' \
+		"session: host=edge1 wall_ns=$((1772438400 + 60 * $1))000000000 clock_ns=100000000000"
+}
+
+# stall CPU MILLISECONDS CAUSE PROCESS: that of a higher CPU is 20 s later.
+stall() {
+	say "stall: cpu=$1 start_ns=$((100 + 20 * $1))000000000 end_ns=$((100000 + 20000 * $1 + $2))000000" \
+		"verdict: cause=$3 pid=9 tid=9 comm=$4 function=work"
+}
+
+@test "stalls are ranked by length, with cause and culprit, and sort by any column" {
+	run -0 browse overview ranking page.html
+	assert_output $'3.00 s task backup\n200 ms realtime mixer\n30.0 ms realtime mixer\n20.0 ms realtime mixer'
+	run -0 browse overview ranking page.html Length
+	assert_line --index 0 '20.0 ms realtime mixer'
+	run -0 browse overview ranking page.html Date Date
+	assert_output $'200 ms realtime mixer\n3.00 s task backup\n30.0 ms realtime mixer\n20.0 ms realtime mixer'
+}
+
+@test "the repeat offenders stand above them, and one of them narrows the list" {
+	run -0 browse overview offenders page.html
+	assert_output $'3 250 ms 200 ms edge1 realtime mixer work\n1 3.00 s 3.00 s edge1 task backup work'
+	run -0 browse overview ranking page.html backup
+	assert_output '3.00 s task backup'
+}
+
+@test "the plot has time across and length upwards, and a dot opens its stall" {
+	run -0 browse overview plot page.html
+	assert_equal "$(cut -d' ' -f6,7 <<<"$output" | head -n 4 | xargs)" '20.0 ms 30.0 ms 3.00 s 200 ms'
+	assert_equal "$(head -n 4 <<<"$output" | sort -n | cut -d' ' -f6 | xargs)" '3.00 200 30.0 20.0'
+	assert_line --index 4 --partial 'opened cpu 0 starved for 30.0 ms'
+}
+
+@test "a session opens on its longest stall, and lists the others" {
+	run -0 browse overview worst page.html
+	assert_line --index 0 --partial 'cpu 1 starved for 3.00 s'
+	assert_line --index 1 --partial 'cpu 0 starved for 30.0 ms'
+}
+
+@test "the ranking has only the stalls that pass the report's filters" {
+	poor-perf report html --cpu 0 profile >some.html
+	run -0 browse overview ranking some.html
+	assert_equal "${#lines[@]} ${lines[0]}" '3 200 ms realtime mixer'
+}
