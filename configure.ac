@@ -45,6 +45,7 @@ AS_IF([test "$enable_minimal" = yes && test "$own_cflags" != set], [
 	IF_IT_LINKS([CFLAGS], [-flto=auto -ffat-lto-objects])
 	IF_IT_LINKS([CFLAGS], [-flto-partition=one])
 	IF_IT_LINKS([CFLAGS], [-fno-plt])
+	IF_IT_LINKS([CFLAGS], [-fno-inline-functions-called-once])
 	IF_IT_LINKS([CFLAGS], [-malign-data=abi])
 	IF_IT_LINKS([LDFLAGS], [-Wl,--gc-sections])
 	IF_IT_LINKS([LDFLAGS], [-Wl,-z,pack-relative-relocs])])

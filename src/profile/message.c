@@ -1,6 +1,5 @@
 #include "profile/message.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
@@ -28,17 +27,26 @@ void message_say(struct buffer *out, int64_t wall_ns, const char *format, ...)
 	free(body);
 }
 
+static void write_key(struct buffer *out, const char *key)
+{
+	buffer_append_byte(out, ' ');
+	buffer_append(out, text_of(key));
+	buffer_append_byte(out, '=');
+}
+
 static void write_number(struct buffer *out, const char *key, int64_t number)
 {
-	if (number >= 0)
-		buffer_printf(out, " %s=%" PRId64, key, number);
+	if (number < 0)
+		return;
+	write_key(out, key);
+	buffer_append_decimal(out, (uint64_t)number);
 }
 
 static void write_string(struct buffer *out, const char *key, const char *string)
 {
 	if (!string || !*string)
 		return;
-	buffer_printf(out, " %s=", key);
+	write_key(out, key);
 	escape_append(out, text_of(string), ' ');
 }
 

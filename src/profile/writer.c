@@ -7,7 +7,6 @@
 
 #define FLUSH_BYTES ((size_t)64 * 1024)
 #define HEX_DIGITS 16
-#define DECIMAL_DIGITS 20
 
 void writer_init(struct writer *writer, FILE *out, unsigned columns)
 {
@@ -56,23 +55,8 @@ ALWAYS_INLINE void put_text(struct buffer *out, struct text text, const char *se
 
 static void put_unsigned(struct buffer *out, uint64_t number)
 {
-	char digits[DECIMAL_DIGITS + 1 + DECIMAL_DIGITS];
-	char *first = digits + DECIMAL_DIGITS;
-
-	*first = ';';
-	for (; number >= 100; number /= 100) {
-		unsigned pair = (unsigned)(number % 100);
-
-		*--first = (char)('0' + pair % 10);
-		*--first = (char)('0' + pair / 10);
-	}
-	*--first = (char)('0' + number % 10);
-	if (number >= 10)
-		*--first = (char)('0' + number / 10);
-
-	/* A fixed-size copy takes a few instructions. The length leaves out the excess bytes. */
-	memcpy(buffer_reserve(out, DECIMAL_DIGITS + 1), first, DECIMAL_DIGITS + 1);
-	out->length += (size_t)(digits + DECIMAL_DIGITS + 1 - first);
+	buffer_append_decimal(out, number);
+	buffer_append_byte(out, ';');
 }
 
 static void put_number(struct buffer *out, int64_t number)

@@ -7,6 +7,8 @@
 #include "sys/memory.h"
 #include "sys/text.h"
 
+#define DECIMAL_DIGITS 20
+
 struct buffer {
 	char *bytes;
 	size_t length;
@@ -33,6 +35,26 @@ static inline void buffer_append_byte(struct buffer *buffer, char byte)
 {
 	*buffer_reserve(buffer, 1) = byte;
 	buffer->length++;
+}
+
+static inline void buffer_append_decimal(struct buffer *out, uint64_t number)
+{
+	char digits[2 * DECIMAL_DIGITS];
+	char *first = digits + DECIMAL_DIGITS;
+
+	for (; number >= 100; number /= 100) {
+		unsigned pair = (unsigned)(number % 100);
+
+		*--first = (char)('0' + pair % 10);
+		*--first = (char)('0' + pair / 10);
+	}
+	*--first = (char)('0' + number % 10);
+	if (number >= 10)
+		*--first = (char)('0' + number / 10);
+
+	/* A fixed-size copy takes a few instructions. The length leaves out the excess bytes. */
+	memcpy(buffer_reserve(out, DECIMAL_DIGITS), first, DECIMAL_DIGITS);
+	out->length += (size_t)(digits + DECIMAL_DIGITS - first);
 }
 
 /* The contents, valid until the next append: as they are, or terminated. */

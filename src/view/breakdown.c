@@ -106,23 +106,32 @@ void breakdown_summary(const struct incident *incident, struct buffer *out)
 	free(order);
 }
 
+size_t breakdown_count_notable(const struct incident *incident, const size_t *order)
+{
+	size_t count = 0;
+
+	while (count < MIN(incident->share_count, MOST_ROWS) &&
+	       percent(incident, (double)incident->shares[order[count]].ns) >= ROW_LEAST_PERCENT)
+		count++;
+	return count + (count + 1 == incident->share_count);
+}
+
 void breakdown_rows(const struct incident *incident,
 		    void (*print)(void *context, const char *time, struct buffer *words),
 		    void *context)
 {
 	size_t *order = breakdown_order(incident);
+	const size_t notable = breakdown_count_notable(incident, order);
 	struct buffer words = { 0 };
 	int64_t rest_ns = 0;
 	size_t rest = 0;
 
 	for (size_t i = 0; i < incident->share_count; i++) {
 		const struct share *share = &incident->shares[order[i]];
-		bool small =
-			i >= MOST_ROWS || percent(incident, (double)share->ns) < ROW_LEAST_PERCENT;
 
 		if (share->ns < 0)
 			continue;
-		if (small && (rest || i + 1 < incident->share_count)) {
+		if (i >= notable) {
 			rest_ns += MIN(share->ns, INT64_MAX - rest_ns);
 			rest++;
 			continue;

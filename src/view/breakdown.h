@@ -17,6 +17,9 @@ void breakdown_share(const struct share *share, struct buffer *out);
 /* "1.21 s mixer, 14.0 ms irq local_timer": the few largest; nothing without a breakdown. */
 void breakdown_summary(const struct incident *incident, struct buffer *out);
 
+/* How many of them, in that order, are worth showing one by one. */
+size_t breakdown_count_notable(const struct incident *incident, const size_t *order);
+
 /* Calls print for each row that is worth showing, with its time and its words. */
 void breakdown_rows(const struct incident *incident,
 		    void (*print)(void *context, const char *time, struct buffer *words),

@@ -49,9 +49,11 @@ static json_t *details_of(const struct session *session, const struct incident *
 static json_t *breakdown_of(const struct incident *incident, struct buffer *words)
 {
 	size_t *order = breakdown_order(incident);
+	const size_t notable = breakdown_count_notable(incident, order);
 	json_t *shares = json_array();
+	int64_t rest_ns = 0;
 
-	for (size_t i = 0; i < incident->share_count; i++) {
+	for (size_t i = 0; i < notable; i++) {
 		const struct share *share = &incident->shares[order[i]];
 		json_t *facts = json_pack("{ss sI}", "kind", share_kind_names[share->kind], "ns",
 					  (json_int_t)MAX(share->ns, 0));
@@ -62,6 +64,12 @@ static json_t *breakdown_of(const struct incident *incident, struct buffer *word
 		json_object_set_new(facts, "words", move_to_json(words));
 		json_array_append_new(shares, facts);
 	}
+	for (size_t i = notable; i < incident->share_count; i++)
+		rest_ns += MIN(MAX(incident->shares[order[i]].ns, 0), INT64_MAX - rest_ns);
+	if (rest_ns)
+		json_array_append_new(shares, json_pack("{ss sI ss ss}", "kind", "other", "ns",
+							(json_int_t)rest_ns, "name", "the rest",
+							"words", "smaller shares"));
 	free(order);
 	return shares;
 }
