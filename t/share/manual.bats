@@ -12,7 +12,7 @@ options_in_help() {
 pages_of() {
 	local pages=("$TOP/man/poor-perf.1")
 	[[ ! -f $TOP/man/poor-perf-${1:-}.1 ]] || pages=("$TOP/man/poor-perf-$1.1")
-	[[ ${1:-} != report ]] || pages+=("$TOP"/man/poor-perf-{visual,callers}.1)
+	[[ ${1:-} != report ]] || pages+=("$TOP"/man/poor-perf-{visual,callers,html}.1)
 	sed -E 's/\\-/-/g; s/\\f[BIRP]|\\[%&]//g' "${pages[@]}"
 }
 
