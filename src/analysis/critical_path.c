@@ -171,8 +171,7 @@ static void add_span(struct critical_path *path, const struct path_thread *threa
 	lane_add(&path->lane, span);
 }
 
-/* Notes on the thread's earliest span that the path comes to it from the other, which may be NULL.
- */
+/* Notes on the thread's earliest span that the path came from the other, which may be NULL. */
 static const struct path_thread *hand_over(struct critical_path *path,
 					   const struct path_thread *thread,
 					   const struct path_thread *other)

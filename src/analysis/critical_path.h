@@ -34,8 +34,7 @@ void critical_path_add_wait(struct critical_path *path, const struct sample *wai
 			    struct text function, uint32_t group);
 void critical_path_end_thread(struct critical_path *path, const struct thread *thread);
 
-/* Makes the lane, and gives the places their times, which add up to the length of the run. pid is
- * the command's. */
+/* Makes the lane, and times the places. Both are as long as the run. pid is the command's. */
 void critical_path_find(struct critical_path *path, int pid, int64_t begin_ns, int64_t end_ns);
 
 /*

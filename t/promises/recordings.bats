@@ -31,8 +31,8 @@ load ../helpers/visual
 
 @test "the page of a released profile counts the same functions" {
 	need_browser
-	for input in history-stacks.txt run; do
-		poor-perf report html "$PROMISES/profiles/$input" >page.html
-		browse page functions page.html
-	done | assert_same views/html-functions.txt
+	poor-perf report html "$PROMISES/profiles/history-stacks.txt" >stall.html
+	poor-perf report html "$PROMISES/profiles/run" >run.html
+	{ browse page functions stall.html 'Whole session' && browse page functions run.html; } |
+		assert_same views/html-functions.txt
 }

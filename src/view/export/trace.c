@@ -31,8 +31,7 @@ struct lane_track {
 	char comm[TASK_NAME_BYTES];
 };
 
-struct export
-{
+struct trace_export {
 	const struct filter *filter;
 	struct trace_writer writer;
 	struct hashmap groups; /* by session, until its stalls are marked */
@@ -63,14 +62,14 @@ static json_t *json_printf(const char *format, ...)
 	return string;
 }
 
-static int *group_entry(struct export *export, const struct session *session)
+static int *group_entry(struct trace_export *export, const struct session *session)
 {
 	const uintptr_t key = (uintptr_t)session;
 
 	return hashmap_entry(&export->groups, HASHMAP_KEY(key));
 }
 
-static int group_of(struct export *export, const struct session *session)
+static int group_of(struct trace_export *export, const struct session *session)
 {
 	int *group = group_entry(export, session);
 	struct buffer name = { 0 };
@@ -92,14 +91,14 @@ static int group_of(struct export *export, const struct session *session)
 	return *group;
 }
 
-static struct lane_track *lane_of(struct export *export, enum lane_kind kind, int id)
+static struct lane_track *lane_of(struct trace_export *export, enum lane_kind kind, int id)
 {
 	const struct lane_key key = { kind, id };
 
 	return hashmap_entry(&export->tracks, HASHMAP_KEY(key));
 }
 
-static struct track track_of(struct export *export, struct lane_track *lane)
+static struct track track_of(struct trace_export *export, struct lane_track *lane)
 {
 	if (!lane->track.id)
 		lane->track =
@@ -107,7 +106,7 @@ static struct track track_of(struct export *export, struct lane_track *lane)
 	return lane->track;
 }
 
-static void name_track(struct export *export, enum lane_kind kind, int id, const char *thread)
+static void name_track(struct trace_export *export, enum lane_kind kind, int id, const char *thread)
 {
 	const struct track track = track_of(export, lane_of(export, kind, id));
 	json_t *name = kind == LANE_THREAD ? json_printf("%s (tid %d)", thread, id) :
@@ -119,7 +118,7 @@ static void name_track(struct export *export, enum lane_kind kind, int id, const
 }
 
 /* An arrow starts at the waker's track, or else at that of the CPU on which it was. */
-static void end_session(struct export *export)
+static void end_session(struct trace_export *export)
 {
 	for (size_t i = 0; i < export->woken_count; i++) {
 		const struct span *span = &export->woken[i];
@@ -136,7 +135,8 @@ static void end_session(struct export *export)
 	hashmap_free(&export->tracks);
 }
 
-static int enter_session(struct export *export, const struct session *session, struct error *error)
+static int enter_session(struct trace_export *export, const struct session *session,
+			 struct error *error)
 {
 	if (export->session != session)
 		end_session(export);
@@ -162,8 +162,8 @@ static json_t *slice_name(enum lane_kind lane, const struct span *span)
 	return json_string(kind);
 }
 
-static void add_slice(struct export *export, enum lane_kind kind, int id, const struct span *span,
-		      struct text wait)
+static void add_slice(struct trace_export *export, enum lane_kind kind, int id,
+		      const struct span *span, struct text wait)
 {
 	json_t *args =
 		json_pack("{so* so* so*}", "cpu", span->cpu < 0 ? NULL : json_integer(span->cpu),
@@ -184,9 +184,8 @@ static int lane_id(const struct lane_reader *reader)
 					 lane->tid;
 }
 
-/* The filters choose stalls, as they do in report why. A session's lanes serve all of its stalls.
- */
-static bool keeps_lane(const struct export *export)
+/* The filters choose stalls, as in report why. A session's lanes serve all of its stalls. */
+static bool keeps_lane(const struct trace_export *export)
 {
 	const struct session *session = export->session;
 	const int stall = export->reader.stall;
@@ -198,7 +197,7 @@ static bool keeps_lane(const struct export *export)
 	return !session->incident_count && filter_keeps_session(export->filter, session);
 }
 
-static void add_span(struct export *export, const struct span *span)
+static void add_span(struct trace_export *export, const struct span *span)
 {
 	const enum lane_kind kind = export->reader.lane.kind;
 	const int id = lane_id(&export->reader);
@@ -215,7 +214,7 @@ static void add_span(struct export *export, const struct span *span)
 }
 
 /* A thread of a run was in that state between those times; row tells the rest. */
-static void add_state(struct export *export, struct sample row, enum sample_state state,
+static void add_state(struct trace_export *export, struct sample row, enum sample_state state,
 		      int64_t from_ns, int64_t to_ns)
 {
 	static const enum span_kind kinds[] = { [SAMPLE_RUNNING] = SPAN_TASK,
@@ -236,7 +235,7 @@ static void add_state(struct export *export, struct sample row, enum sample_stat
 /* Only waits are intervals. Between two of them the thread ran. */
 static int add_row(void *state, const struct sample *row, struct error *error)
 {
-	struct export *export = state;
+	struct trace_export *export = state;
 	struct lane_track *lane;
 	int64_t end_ns;
 
@@ -260,7 +259,7 @@ static int add_row(void *state, const struct sample *row, struct error *error)
 	return 0;
 }
 
-static void end_thread(struct export *export, const struct thread *thread)
+static void end_thread(struct trace_export *export, const struct thread *thread)
 {
 	struct lane_track *lane = lane_of(export, LANE_THREAD, thread->tid);
 	struct sample row = { export->session,
@@ -283,7 +282,7 @@ static void end_thread(struct export *export, const struct thread *thread)
 static int add_message(void *state, const struct session *session, struct text body,
 		       struct error *error)
 {
-	struct export *export = state;
+	struct trace_export *export = state;
 	const struct lane *lane = &export->reader.lane;
 	struct thread thread = { 0 };
 	struct span span;
@@ -304,7 +303,7 @@ static int add_message(void *state, const struct session *session, struct text b
 	return 0;
 }
 
-static void mark_stall(struct export *export, const struct session *session,
+static void mark_stall(struct trace_export *export, const struct session *session,
 		       const struct incident *incident)
 {
 	const struct stall *stall = &incident->stall;
@@ -320,7 +319,7 @@ static void mark_stall(struct export *export, const struct session *session,
 
 static int add_session(void *state, struct session *session, struct error *error)
 {
-	struct export *export = state;
+	struct trace_export *export = state;
 
 	(void)error;
 	if (export->session == session)
@@ -335,9 +334,9 @@ static int add_session(void *state, struct session *session, struct error *error
 
 static int show(struct view_context *context, struct error *error)
 {
-	struct export export = { &context->input.filter, .writer.out = context->out,
-				 .groups = HASHMAP_OF(int),
-				 .tracks = HASHMAP_OF(struct lane_track) };
+	struct trace_export export = { &context->input.filter, .writer.out = context->out,
+				       .groups = HASHMAP_OF(int),
+				       .tracks = HASHMAP_OF(struct lane_track) };
 	const struct sink sink = { add_row, .message = add_message, .state = &export,
 				   .session = add_session };
 	struct input_spec unfiltered = context->input;
@@ -355,9 +354,8 @@ static int show(struct view_context *context, struct error *error)
 	if (!result)
 		trace_writer_finish(&export.writer);
 	if (!result && export.untraced_stalls)
-		log_info(
-			"stalls without a trace have only their marks (%zu); record with --history",
-			export.untraced_stalls);
+		log_info("stalls without a trace have only their marks (%zu); %s",
+			 export.untraced_stalls, "record with --history");
 	session_list_free(&sessions);
 	hashmap_free(&export.groups);
 	hashmap_free(&export.tracks);

@@ -24,12 +24,13 @@ static void add(struct trace_writer *writer, const char *phase, struct track tra
 			  "pid", track.group, "tid", track.id, "ts", microseconds(time_ns), "args");
 	char *line;
 
-	if (json_object_update_new(event, more) < 0 || !(line = json_dumps(event, JSON_COMPACT)))
+	if (json_object_update(event, more) < 0 || !(line = json_dumps(event, JSON_COMPACT)))
 		memory_exhausted();
 	fputs(writer->count++ ? ",\n" : "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n",
 	      writer->out);
 	fputs(line, writer->out);
 	free(line);
+	json_decref(more);
 	json_decref(event);
 }
 

@@ -99,9 +99,11 @@ static json_t *facts_of_incident(const struct session *session, const struct inc
 		json_pack("{si so so so sb}", "cpu", stall->cpu, "start_ns",
 			  json_known(stall->start_ns), "trigger_ns", json_known(stall->trigger_ns),
 			  "end_ns", json_known(stall->end_ns), "ongoing", stall->ongoing > 0);
+	json_t *ranking = ranking_facts(session, incident);
 	struct buffer words = { 0 };
 
-	json_object_update_new(facts, ranking_facts(session, incident));
+	json_object_update(facts, ranking);
+	json_decref(ranking);
 	if (verdict_blames_culprit(&incident->verdict))
 		verdict_code(&incident->verdict, &words);
 	json_object_set_new(facts, "function", move_to_json(&words));

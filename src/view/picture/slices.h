@@ -17,8 +17,7 @@ struct slices {
 /* Ignores the messages that are not of a timeline. */
 void slices_add_message(struct slices *slices, const struct session *session, struct text body);
 
-/* Appends the session's timeline to out, unless that is NULL, and forgets it. False if it has none.
- */
+/* Moves the session's timeline to out, or drops it if out is NULL. False if it has none. */
 bool slices_take(struct slices *slices, const struct session *session, struct buffer *out);
 
 void slices_free(struct slices *slices);
