@@ -67,7 +67,7 @@ function notices({ filters }, isLost) {
 			notice(
 				"This page was made with ",
 				element("code", {}, filters),
-				". What that leaves out is not in it.",
+				". It has only the samples, and ranks only the stalls, that pass.",
 			),
 		isLost && notice("The address names a session that is not in this page."),
 	];
