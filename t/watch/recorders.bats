@@ -155,7 +155,7 @@ has_file() {
 	eventually grep -q 'verdict:.* comm=hog30 ' profile.txt
 	stop
 	refute grep 'not profiled' log
-	run -0 why 'map(select(.cause == "realtime" and .culprit.function == "hog_spin")) | length'
+	run -0 --separate-stderr why 'map(select(.cause == "realtime" and .culprit.function == "hog_spin")) | length'
 	assert [ "$output" -ge 27 ]
 }
 
@@ -166,7 +166,7 @@ has_file() {
 		starve 100
 		eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
 		stop
-		run -0 blamed .culprit.stack
+		run -0 --separate-stderr blamed .culprit.stack
 		assert_output --regexp 'main > hog_spin$'
 	done
 }
