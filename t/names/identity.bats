@@ -30,7 +30,9 @@ record() {
 }
 
 @test "a hog whose file was upgraded is named from the old one, though it exits at once" {
-	for recorder in --cold '--history 1s'; do
+	# A cold perf that starts 300 ms into the stall sees more of the second function.
+	local -A busiest=([--cold]='old_(first|second)' ['--history 1s']=old_first)
+	for recorder in "${!busiest[@]}"; do
 		for id in sha1 none; do
 			build program old -Wl,--build-id=$id
 			start_gated chrt -f 50 taskset -c "$CPU" ./program 900
@@ -42,8 +44,8 @@ record() {
 			dismiss
 			eventually grep -q "verdict:.* pid=$SPINNER " profile.txt || fail "$(cat log)"
 			stop
-			assert_regex "$(grep verdict: profile.txt)" "pid=$SPINNER .*function=old_first"
-			refute grep -q new_first profile.txt
+			assert_regex "$(grep verdict: profile.txt)" "pid=$SPINNER .*function=${busiest[$recorder]} "
+			refute grep -qE 'new_(first|second)' profile.txt
 		done
 	done
 }
