@@ -10,7 +10,7 @@ static const char *after(const char *string)
 }
 
 /* The strings of a group lie in its key. */
-static struct offender *find_group(struct offenders *offenders, struct offender fresh)
+static uint32_t find_group(struct offenders *offenders, struct offender fresh)
 {
 	struct buffer key = { 0 };
 	struct offender *group;
@@ -32,7 +32,7 @@ static struct offender *find_group(struct offenders *offenders, struct offender 
 		group->host = after(group->function);
 		++*(int *)hashmap_value(&offenders->offences, fresh.offence);
 	}
-	return group;
+	return id;
 }
 
 int offenders_add(struct offenders *offenders, const struct session *session,
@@ -52,7 +52,8 @@ int offenders_add(struct offenders *offenders, const struct session *session,
 		.starved_ns = -1,
 		.longest_ns = -1,
 	};
-	struct offender *group = find_group(offenders, fresh);
+	const uint32_t id = find_group(offenders, fresh);
+	struct offender *group = hashmap_value(&offenders->groups, id);
 	struct label date = session_date(session, incident->stall.start_ns);
 	int64_t starved_ns = verdict->cause == CAUSE_SELF && !incident->stall.source ?
 				     -1 :
@@ -67,7 +68,7 @@ int offenders_add(struct offenders *offenders, const struct session *session,
 		group->last = date;
 	if ((hashmap_bytes(&offenders->groups) + hashmap_bytes(&offenders->offences)) >> 20 <
 	    MOST_MIB)
-		return (int)(group - (struct offender *)hashmap_value(&offenders->groups, 0));
+		return (int)id;
 	return error_set(error, "there are more different offenders than fit in %d MiB; %s",
 			 MOST_MIB, "choose fewer stalls with --since, --until or --session");
 }

@@ -268,6 +268,24 @@ static void headline_of_miss(const struct incident *incident, struct buffer *out
 		buffer_append(out, TEXT(" (chosen as the longest delay in the history)"));
 }
 
+/* Misses can be many in a second, so their date has a fraction. */
+void verdict_session(const struct session *session, const struct stall *stall, struct buffer *out)
+{
+	int64_t time_ns = stall ? stall->start_ns : -1, wall_ns = session_wall_ns(session, time_ns);
+	struct label date = session_date(session, time_ns);
+
+	if (session->number)
+		buffer_printf(out, "session %d", session->number);
+	else
+		buffer_append(out, TEXT("not profiled"));
+	if (date.string[0])
+		buffer_printf(out, ", %s", date.string);
+	if (date.string[0] && stall && stall->source && wall_ns >= 0)
+		buffer_printf(out, ".%06d", (int)(wall_ns % SECOND_NS / MICROSECOND_NS));
+	if (session->host)
+		buffer_printf(out, " on %s", session->host);
+}
+
 void verdict_headline(const struct incident *incident, struct buffer *out)
 {
 	bool self = incident->verdict.cause == CAUSE_SELF && !incident->stall.source;

@@ -29,6 +29,9 @@ void verdict_reason(const struct verdict *verdict, struct buffer *out);
 /* "sshd (pid 400), kworker/1:0 (pid 25) and 3 more" */
 void verdict_victims(const struct incident *incident, struct buffer *out);
 
+/* "session 3, 2026-01-05 08:15:40 on rack4". The date is the stall's, unless that is NULL. */
+void verdict_session(const struct session *session, const struct stall *stall, struct buffer *out);
+
 /* "cpu 1 starved for 2.00 s", "servo (tid 815, SCHED_FIFO 90) was 4.21 ms late on cpu 3" */
 void verdict_headline(const struct incident *incident, struct buffer *out);
 

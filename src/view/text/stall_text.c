@@ -69,26 +69,6 @@ static void print_string(FILE *out, const char *label, const char *string)
 	buffer_free(&words);
 }
 
-/* Misses can be many in a second, so theirs has a fraction. */
-static void start_heading(struct buffer *words, const struct session *session,
-			  const struct stall *stall)
-{
-	int64_t time_ns = stall ? stall->start_ns : -1, wall_ns = session_wall_ns(session, time_ns);
-	struct label date = session_date(session, time_ns);
-
-	if (session->number)
-		buffer_printf(words, "session %d", session->number);
-	else
-		buffer_append(words, TEXT("not profiled"));
-	if (date.string[0])
-		buffer_printf(words, ", %s", date.string);
-	if (date.string[0] && stall && stall->source && wall_ns >= 0)
-		buffer_printf(words, ".%06d", (int)(wall_ns % SECOND_NS / MICROSECOND_NS));
-	if (session->host)
-		buffer_printf(words, " on %s", session->host);
-	buffer_append(words, TEXT(": "));
-}
-
 static void print_culprit(FILE *out, const char *label, const struct verdict *verdict,
 			  struct buffer *words)
 {
@@ -150,7 +130,8 @@ void stall_text_print(FILE *out, const struct session *session, const struct inc
 	const struct verdict *verdict = &incident->verdict;
 	struct buffer words = { 0 };
 
-	start_heading(&words, session, &incident->stall);
+	verdict_session(session, &incident->stall, &words);
+	buffer_append(&words, TEXT(": "));
 	verdict_headline(incident, &words);
 	print_words(out, NULL, &words);
 	buffer_printf(&words, "%s: ", cause_names[verdict->cause]);
@@ -187,8 +168,8 @@ void stall_text_print_none(FILE *out, const struct session *session)
 {
 	struct buffer words = { 0 };
 
-	start_heading(&words, session, NULL);
-	buffer_append(&words, TEXT("no stall was recorded"));
+	verdict_session(session, NULL, &words);
+	buffer_append(&words, TEXT(": no stall was recorded"));
 	print_words(out, NULL, &words);
 	print_culprit(out, "busiest", &session->busiest, &words);
 	print_notes(out, session, &words);
