@@ -87,12 +87,12 @@ reports_hog() {
 	watch --history 2s --metrics m.prom
 	miss burst -u 50000
 	writers=()
+	# A loop of the shell's could take longer than the history lasts.
 	for writer in 1 2 3 4; do
-		for ((i = 0; i < 1000; i++)); do
-			echo "late tid=$TID from=$((FROM + writer * 1000 + i)) to=$((FROM + 100000))"
-			((writer != 3 || i != 700)) || echo "late tid=$TID from=$FROM to=$TO"
-		done >"lines.$writer"
+		seq -f "late tid=$TID from=%.0f to=$((FROM + 100000))" \
+			$((FROM + writer * 1000)) $((FROM + writer * 1000 + 999)) >"lines.$writer"
 	done
+	sed -i "700a late tid=$TID from=$FROM to=$TO" lines.3
 	for writer in 1 2 3 4; do
 		start awk '{ print; fflush() }' "lines.$writer" >control
 		writers+=("$PID")
