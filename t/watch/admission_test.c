@@ -95,6 +95,21 @@ static void a_request_waits_for_another_and_leaves_half_the_room_to_stalls(void 
 	assert_false(admission_allow_note(&admission, &(struct backlog){ .jobs = 64 }, 1));
 }
 
+static void no_note_puts_off_the_exit_once_the_last_session_is_written(void **state)
+{
+	const struct settings settings = { .count = 1 };
+	struct admission ending[] = { { &settings, .stopping = true },
+				      { &settings, .sessions_begun = 1 } };
+	const struct backlog last_session = { .sessions = 1, .jobs = 1 }, notes = { .jobs = 1 };
+
+	(void)state;
+	assert_true(admission_allow_note(&(struct admission){ &settings }, &notes, 1));
+	for (size_t i = 0; i < COUNT_OF(ending); i++) {
+		assert_true(admission_allow_note(&ending[i], &last_session, 1));
+		assert_false(admission_allow_note(&ending[i], &notes, 1));
+	}
+}
+
 static void a_full_session_keeps_the_longest_and_counts_the_rest(void **state)
 {
 	enum { MISSES = 5000 };
@@ -152,6 +167,7 @@ int main(void)
 		cmocka_unit_test(each_limit_refuses_a_session_with_its_own_reason),
 		cmocka_unit_test(floods_of_requests_and_notes_cost_no_stall_its_session),
 		cmocka_unit_test(a_request_waits_for_another_and_leaves_half_the_room_to_stalls),
+		cmocka_unit_test(no_note_puts_off_the_exit_once_the_last_session_is_written),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

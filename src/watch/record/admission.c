@@ -87,6 +87,9 @@ bool admission_allow_note(struct admission *admission, const struct backlog *bac
 {
 	int limit = admission->settings->sessions_an_hour ? NOTES_AN_HOUR : 0;
 
+	/* Or stalls that come faster than they are written would put off the exit. */
+	if (admission_is_closed(admission) && !backlog->sessions)
+		return false;
 	return backlog->jobs < JOBS_UNWRITTEN && budget_spend(&admission->for_notes, limit, now_ns);
 }
 
