@@ -49,8 +49,9 @@ static int share_of(const struct session *session, const struct incident *incide
 		else
 			high = middle - 1;
 	}
-	while (low && incident->spans[low].kind == SPAN_IRQ && session_samples_by_timer(session))
-		low--;
+	for (; incident->spans[low].kind == SPAN_IRQ && session_samples_by_timer(session); low--)
+		if (!low)
+			return -1;
 	return incident->spans[low].tid == sample->tid ? incident->spans[low].share : -1;
 }
 

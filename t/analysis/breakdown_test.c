@@ -3,6 +3,7 @@
  */
 #include "analysis/breakdowns.h"
 #include "analysis/cause.h"
+#include "analysis/diagnosis.h"
 
 #include "../helpers/unit.h"
 
@@ -367,6 +368,34 @@ static void an_interrupt_storm_is_that_interrupt_and_its_handler(void **state)
 	assert_int_equal(incident->shares[0].ns, 3000 * (18 * US));
 }
 
+static void a_clocks_sample_in_the_interrupt_that_opens_a_stall_is_not_its_function(void **state)
+{
+	const struct frame interrupted = { .path = TEXT("/bin/a"), .name = TEXT("a_work") };
+	const struct sample sample = { &cpu.session, BEGIN_NS + 10 * MS,     .pid = A,
+				       .tid = A,     .frames = &interrupted, .depth = 1 };
+	struct diagnosis diagnosis;
+	struct incident *incident;
+
+	(void)state;
+	run(A, NORMAL, MS / 2);
+	enter("local_timer", false, TRACE_ENTER);
+	cpu.now_ns += 80 * MS;
+	emit(TRACE_WAKING)->other_tid = HEARTBEAT;
+	enter("local_timer", false, TRACE_LEAVE);
+	incident = report(BEGIN_NS + PERIOD_NS);
+	account();
+	assert_int_equal(incident->spans[0].kind, SPAN_IRQ);
+
+	incident->judged = false;
+	cpu.session.event = text_duplicate(TEXT("cpu-clock"));
+	diagnosis_init(&diagnosis, &cpu.session);
+	diagnosis_add(&diagnosis, &sample);
+	diagnosis_finish(&diagnosis);
+	assert_verdict(incident, "interrupts", -1);
+	assert_int_equal(incident->verdict.samples, 1);
+	assert_null(incident->verdict.function);
+}
+
 /* There a softirq runs in a thread and can be preempted; and a normal thread's timer waits for it.
  */
 static void on_preempt_rt_the_timer_thread_is_a_softirq_and_its_preempter_a_task(void **state)
@@ -540,6 +569,7 @@ int main(void)
 		TEST(that_time_is_steal_where_the_kernel_counted_it),
 		TEST(a_wake_up_that_comes_late_is_the_timers_and_not_the_running_tasks),
 		TEST(an_interrupt_storm_is_that_interrupt_and_its_handler),
+		TEST(a_clocks_sample_in_the_interrupt_that_opens_a_stall_is_not_its_function),
 		TEST(on_preempt_rt_the_timer_thread_is_a_softirq_and_its_preempter_a_task),
 		TEST(a_cpu_that_idles_while_the_heartbeat_is_runnable_is_throttled),
 		TEST(our_own_perf_is_self),
