@@ -62,13 +62,13 @@ catch() {
 @test "CAP_SYS_PTRACE and CAP_DAC_READ_SEARCH add the functions of another user's program" {
 	setup_user
 	catch "$SAMPLE,+sys_ptrace,+dac_read_search"
-	run -0 --separate-stderr poor-perf report top profile.txt
+	run -0 --separate-stderr poor-perf report top --pid "$HOG_PID" profile.txt
 	assert_line --index 0 --partial hog_spin
 }
 
 @test "CAP_SYSLOG adds the functions of the kernel" {
 	setup_user
 	catch "$SAMPLE,+syslog" -w syscall
-	run -0 --separate-stderr poor-perf report top profile.txt
+	run -0 --separate-stderr poor-perf report top --pid "$HOG_PID" profile.txt
 	assert_line --index 0 --regexp '<kernelmain> 0x[0-9a-f]+ [a-z_]'
 }
