@@ -43,10 +43,16 @@ load ../helpers/watch
 
 @test "on a single CPU, a hog just below the watchdog's priority is named" {
 	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
-		--duration 500ms --threshold 200ms --count 1
+		--duration 500ms --threshold 100ms --count 1
 	starve 2000 -P 98
 	finish
-	assert_equal "$(blamed .culprit.function)" hog_spin
+	assert_equal "$(blamed .culprit.comm)" hog
+	run -0 --separate-stderr poor-perf report top --pid "$HOG_PID" profile.txt
+	assert_line --index 0 --partial hog_spin
+
+	# After 950 ms the kernel lets normal tasks in, which may end a stall that perf has yet to sample.
+	first_ns=$(grep -m1 '^[0-9]' profile.txt | cut -d';' -f1)
+	((first_ns > HOG_START + 950000000)) || assert_equal "$(blamed .culprit.function)" hog_spin
 }
 
 @test "watching goes on after a session, without a child in between" {
