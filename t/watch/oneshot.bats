@@ -32,7 +32,7 @@ oneshot() {
 @test "a oneshot works under a hog at priority 99" {
 	start "$HELPERS/hog" -c "$CPU" -t 2500 -P 99
 	taskset -c 0 poor-perf --mode oneshot --cpu "$CPU" --duration 200ms --output profile.txt
-	run -0 --separate-stderr poor-perf report top profile.txt
+	run -0 --separate-stderr poor-perf report top --pid "$PID" profile.txt
 	assert_line --index 0 --partial hog_spin
 }
 
