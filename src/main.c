@@ -7,9 +7,9 @@
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "supervisor/jobs/worker.h"
 #include "sys/files.h"
 #include "ui/log.h"
-#include "watch/write/worker.h"
 
 #define EXIT_USAGE 2
 

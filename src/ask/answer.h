@@ -6,8 +6,8 @@
 
 #include <stdio.h>
 
-#include "analysis/ranking.h"
 #include "ask/question.h"
+#include "tally/ranking.h"
 
 struct section {
 	bool recorded;

@@ -6,9 +6,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "analysis/waits.h"
 #include "ask/answer.h"
 #include "ask/meaning.h"
+#include "offcpu/waits.h"
 #include "perf/measure.h"
 #include "perf/names/own_recording.h"
 #include "perf/permission.h"

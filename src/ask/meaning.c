@@ -2,10 +2,10 @@
 
 #include <unistd.h>
 
-#include "analysis/wait_reason.h"
-#include "analysis/wakers.h"
+#include "offcpu/wakers.h"
 #include "profile/fold.h"
 #include "profile/frame.h"
+#include "trace/wait_reason.h"
 
 #define PAGE_ORDER_MAX 30
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/waits.h"
+#include "offcpu/waits.h"
 #include "perf/interpreter.h"
 #include "perf/permission.h"
 #include "perf/pmu.h"

@@ -5,8 +5,8 @@
 
 #include "cli/command.h"
 #include "cli/watch_options.h"
+#include "supervisor/supervisor.h"
 #include "sys/clock.h"
-#include "watch/supervisor.h"
 
 static char *stage_given;
 

@@ -3,7 +3,7 @@
  */
 #include "cli/command.h"
 #include "cli/watch_options.h"
-#include "watch/supervisor.h"
+#include "supervisor/supervisor.h"
 
 static const struct usage usage = {
 	.operands =

@@ -4,10 +4,10 @@
 #include <stdlib.h>
 
 #include "cli/config_file.h"
+#include "supervisor/detect/detector.h"
+#include "supervisor/isolation.h"
 #include "sys/clock.h"
 #include "sys/priority.h"
-#include "watch/detect/detector.h"
-#include "watch/isolation.h"
 
 #define LEAST_THRESHOLD_NS (2 * MILLISECOND_NS)
 #define LEAST_MISS_THRESHOLD_NS (10 * MICROSECOND_NS)

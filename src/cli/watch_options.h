@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cli/options.h"
-#include "watch/settings.h"
+#include "supervisor/settings.h"
 
 extern const struct poptOption watch_option_table[];
 

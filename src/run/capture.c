@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "analysis/thread_time.h"
+#include "offcpu/thread_time.h"
 #include "perf/permission.h"
 #include "sys/priority.h"
 

@@ -2,10 +2,10 @@
 
 #include <stdlib.h>
 
-#include "analysis/ranking.h"
 #include "profile/event.h"
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "tally/ranking.h"
 #include "view/export/folded.h"
 #include "view/picture/flame_stacks.h"
 

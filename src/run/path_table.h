@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "analysis/critical_path.h"
+#include "offcpu/critical_path.h"
 
 /* Prints nothing if no path was found. */
 void path_table_print(const struct critical_path *path, FILE *out);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
-#include "analysis/thread_time.h"
+#include "offcpu/thread_time.h"
 #include "perf/permission.h"
 #include "perf/session_writer.h"
 #include "run/graphs.h"

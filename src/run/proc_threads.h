@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/thread_time.h"
+#include "offcpu/thread_time.h"
 
 /* Zeroed, it is empty. */
 struct proc_threads {

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/ranking.h"
-#include "analysis/thread_time.h"
+#include "offcpu/thread_time.h"
 #include "profile/columns.h"
 #include "profile/frame.h"
 #include "run/path_table.h"
+#include "tally/ranking.h"
 #include "ui/table.h"
 
 #define ROWS_SHOWN 5

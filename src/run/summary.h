@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "analysis/critical_path.h"
+#include "offcpu/critical_path.h"
 #include "profile/thread.h"
 #include "run/plan.h"
 #include "sys/hashmap.h"

@@ -3,8 +3,8 @@
  */
 #pragma once
 
+#include "supervisor/settings.h"
 #include "sys/buffer.h"
-#include "watch/settings.h"
 
 enum grade { GRADE_OK, GRADE_NOTE, GRADE_WARNING, GRADE_FAILURE };
 

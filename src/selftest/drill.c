@@ -6,6 +6,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "supervisor/jobs/output.h"
+#include "supervisor/record/kinds.h"
+#include "supervisor/supervisor.h"
 #include "sys/files.h"
 #include "sys/priority.h"
 #include "sys/signals.h"
@@ -13,13 +16,10 @@
 #include "sys/workspace.h"
 #include "ui/display.h"
 #include "ui/log.h"
-#include "view/breakdown.h"
-#include "view/chain.h"
 #include "view/diagnose.h"
-#include "view/verdict.h"
-#include "watch/record/kinds.h"
-#include "watch/supervisor.h"
-#include "watch/write/output.h"
+#include "words/breakdown.h"
+#include "words/chain.h"
+#include "words/verdict.h"
 
 #define HOG_PRIORITY 50
 #define LONGEST_HOG_NS (8 * SECOND_NS)

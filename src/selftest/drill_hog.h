@@ -5,8 +5,8 @@
 #pragma once
 
 #include "profile/incident.h"
+#include "supervisor/settings.h"
 #include "sys/child.h"
-#include "watch/settings.h"
 
 #define DRILL_HOG_NAME "drill-hog"
 #define DRILL_HOG_FUNCTION "poor_perf_drill_spin"

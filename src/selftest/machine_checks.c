@@ -2,10 +2,10 @@
 
 #include <glob.h>
 
+#include "supervisor/detect/detector.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/priority.h"
-#include "watch/detect/detector.h"
 
 #define INTERRUPTS_NAMED 4
 

@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include "supervisor/record/segments.h"
 #include "sys/workspace.h"
 #include "top/plan.h"
 #include "top/snapshot.h"
-#include "watch/record/segments.h"
 
 struct top_sampler {
 	const struct top_plan *plan;

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "analysis/ranking.h"
+#include "tally/ranking.h"
 #include "view/meter.h"
 
 struct function_amounts {

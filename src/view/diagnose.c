@@ -1,7 +1,7 @@
 #include "view/diagnose.h"
 
-#include "analysis/diagnosis.h"
 #include "input/read.h"
+#include "verdict/diagnosis.h"
 
 #define DIAGNOSIS_MOST_MIB 96
 #define SAMPLES_BETWEEN_CHECKS 256

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-#include "analysis/function_name.h"
 #include "sys/error.h"
+#include "tally/function_name.h"
 
 #define FUNCTION_OPTION(string)                                                                    \
 	{                                                                                          \

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "analysis/time_scale.h"
 #include "profile/event.h"
 #include "profile/session.h"
 #include "profile/thread.h"
+#include "tally/time_scale.h"
 
 static int change_event(struct meter *meter, const struct sample *sample, struct error *error)
 {

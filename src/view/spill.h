@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-#include "analysis/ranking.h"
+#include "tally/ranking.h"
 
 #define SPILL_BYTES ((size_t)40 << 20)
 

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "view/advice.h"
-#include "view/breakdown.h"
-#include "view/verdict.h"
+#include "words/advice.h"
+#include "words/breakdown.h"
+#include "words/verdict.h"
 
 #ifdef HAVE_JANSSON
 

@@ -3,9 +3,9 @@
  */
 #pragma once
 
-#include "analysis/offenders.h"
 #include "profile/filter.h"
 #include "ui/json.h"
+#include "verdict/offenders.h"
 
 #ifdef HAVE_JANSSON
 /* Everything about an incident, as report why --json gives it. */

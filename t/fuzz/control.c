@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "watch/detect/control_lines.h"
+#include "supervisor/detect/control_lines.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,12 +6,12 @@
 
 #include <stdlib.h>
 
-#include "analysis/stacks.h"
 #include "input/decode.h"
 #include "input/folded.h"
 #include "perf/script/text.h"
 #include "profile/reader.h"
 #include "profile/writer.h"
+#include "tally/stacks.h"
 #include "ui/log.h"
 
 #define ALL_COLUMNS (COLUMNS_STACK | COLUMNS_STATE | COLUMNS_DETAIL)

@@ -29,13 +29,13 @@ object() {
 sound_tree() {
 	source_file sys/text.h
 	source_file profile/sample.h sys/text.h
-	source_file analysis/sum.h profile/sample.h
-	object analysis/sum.c 'int show(char *out, int n) { return snprintf(out, 9, "%d", n); }'
-	source_file watch/settings.h
-	source_file watch/record/cold.h watch/settings.h
-	source_file watch/detect/monitor.c watch/record/cold.h watch/settings.h analysis/sum.h
-	source_file watch/supervisor.c watch/record/cold.h
-	echo '#include "watch/settings.h"' >src/main.c
+	source_file trace/sum.h profile/sample.h
+	object trace/sum.c 'int show(char *out, int n) { return snprintf(out, 9, "%d", n); }'
+	source_file supervisor/settings.h
+	source_file supervisor/record/cold.h supervisor/settings.h
+	source_file supervisor/detect/monitor.c supervisor/record/cold.h supervisor/settings.h trace/sum.h
+	source_file supervisor/supervisor.c supervisor/record/cold.h
+	echo '#include "supervisor/settings.h"' >src/main.c
 }
 
 @test "our own source keeps every rule" {
@@ -52,21 +52,21 @@ sound_tree() {
 	run -0 "$CHECK" . .
 	assert_output ''
 	run -1 "$CHECK" . tmp
-	assert_output --partial 'src/analysis is not built'
+	assert_output --partial 'src/trace is not built'
 }
 
 @test "an include that points up, or that hides its layer, is found" {
 	sound_tree
-	source_file sys/files.c profile/sample.h text.h sys/../watch/settings.h
-	source_file analysis/rank.h ui/table.h
+	source_file sys/files.c profile/sample.h text.h sys/../supervisor/settings.h
+	source_file trace/rank.h ui/table.h
 	source_file other/thing.c sys/text.h
 	run -1 "$CHECK" . .
 	assert_output - <<-END
-		src/analysis/rank.h includes ui/table.h, which analysis may not
+		src/trace/rank.h includes ui/table.h, which trace may not
 		src/other/thing.c is in no layer
 		src/sys/files.c includes profile/sample.h, from a layer above
 		src/sys/files.c includes text.h, which is not a path from src to a layer
-		src/sys/files.c includes sys/../watch/settings.h, which is not a path from src to a layer
+		src/sys/files.c includes sys/../supervisor/settings.h, which is not a path from src to a layer
 	END
 }
 
@@ -81,40 +81,40 @@ sound_tree() {
 
 @test "a cycle of sub-folders is found, though no module is in a cycle" {
 	sound_tree
-	source_file watch/record/armed.c watch/detect/fifo.h
+	source_file supervisor/record/armed.c supervisor/detect/fifo.h
 	run -1 "$CHECK" . .
-	assert_output --regexp '^a cycle of folders:( src/watch/(detect|record)){2}$'
+	assert_output --regexp '^a cycle of folders:( src/supervisor/(detect|record)){2}$'
 }
 
 @test "a module.am that lists too much or too little is found" {
 	sound_tree
-	touch src/watch/record/{unlisted.h,module.am}
-	printf '%s\n' 'SOURCES += src/sys/text.h src/watch/gone.c' 'src/watch/generated.c:' >>src/watch/module.am
+	touch src/supervisor/record/{unlisted.h,module.am}
+	printf '%s\n' 'SOURCES += src/sys/text.h src/supervisor/gone.c' 'src/supervisor/generated.c:' >>src/supervisor/module.am
 	rm src/profile/module.am
 	run -1 "$CHECK" . .
 	assert_output - <<-END
 		src/profile/ has no module.am
-		src/watch/module.am lists src/sys/text.h, of another folder
-		src/watch/module.am lists src/watch/gone.c, which is not there
-		src/watch/module.am does not list src/watch/record/unlisted.h
-		src/watch/record/module.am belongs in src/watch/module.am
+		src/supervisor/module.am lists src/sys/text.h, of another folder
+		src/supervisor/module.am lists src/supervisor/gone.c, which is not there
+		src/supervisor/module.am does not list src/supervisor/record/unlisted.h
+		src/supervisor/record/module.am belongs in src/supervisor/module.am
 	END
 }
 
-@test "analysis that uses a file or a clock, or prints, is found, also through the layers below" {
+@test "a pure layer that uses a file or a clock, or prints, is found, also through the layers below" {
 	sound_tree
 	object sys/clock.c '__attribute__((noinline)) static long ask(void) { return time(0); }
 		long twice(long n) { return 2 * n; }
 		long now(void) { return ask() + 1; }'
-	object analysis/bad.c 'long now(void), twice(long);
+	object trace/bad.c 'long now(void), twice(long);
 		long pure(long n) { return twice(n); }
 		long age(long n) { return now() - n; }
 		void tell(int n) { printf("%d", n); }
 		void *load(char *path) { return fopen(path, "r"); }'
 	run -1 "$CHECK" . .
 	assert_output - <<-END
-		src/analysis/bad.o is not pure: age > now > ask > time
-		src/analysis/bad.o is not pure: load > fopen
-		src/analysis/bad.o is not pure: tell > printf
+		src/trace/bad.o is not pure: age > now > ask > time
+		src/trace/bad.o is not pure: load > fopen
+		src/trace/bad.o is not pure: tell > printf
 	END
 }

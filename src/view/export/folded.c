@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "analysis/stacks.h"
 #include "profile/bytes.h"
+#include "tally/stacks.h"
 #include "ui/display.h"
 #include "view/spill.h"
 #include "view/view.h"

@@ -2,11 +2,11 @@
  * The view "pprof": a gzipped profile.proto, for go tool pprof and the profilers that take it.
  * Every hashmap here numbers its keys from 0, and pprof's ids are those numbers plus one.
  */
-#include "analysis/calltree.h"
-#include "analysis/ranking.h"
 #include "profile/columns.h"
 #include "profile/frame.h"
 #include "profile/thread.h"
+#include "tally/calltree.h"
+#include "tally/ranking.h"
 #include "ui/display.h"
 #include "ui/log.h"
 #include "view/export/protobuf.h"

@@ -2,8 +2,8 @@
  * The view "speedscope": that viewer's own JSON, with the samples in their order. There is one
  * profile for each CPU of each session, or for wall-clock time each thread.
  */
-#include "analysis/calltree.h"
 #include "profile/thread.h"
+#include "tally/calltree.h"
 #include "ui/json.h"
 #include "view/meter.h"
 #include "view/view.h"

@@ -3,8 +3,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "view/verdict.h"
 #include "view/verdict_json.h"
+#include "words/verdict.h"
 
 #ifdef HAVE_JANSSON
 

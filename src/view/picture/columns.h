@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "analysis/calltree.h"
+#include "tally/calltree.h"
 #include "view/meter.h"
 
 struct columns {

@@ -4,8 +4,8 @@
  */
 #include <inttypes.h>
 
-#include "analysis/time_scale.h"
 #include "input/source.h"
+#include "tally/time_scale.h"
 #include "ui/log.h"
 #include "view/picture/changes.h"
 #include "view/view.h"

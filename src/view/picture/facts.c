@@ -4,11 +4,11 @@
 
 #include "profile/columns.h"
 #include "ui/json.h"
-#include "view/advice.h"
-#include "view/breakdown.h"
-#include "view/chain.h"
-#include "view/tasks.h"
-#include "view/verdict.h"
+#include "words/advice.h"
+#include "words/breakdown.h"
+#include "words/chain.h"
+#include "words/tasks.h"
+#include "words/verdict.h"
 
 #ifdef HAVE_JANSSON
 

@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "analysis/diagnosis.h"
+#include "verdict/diagnosis.h"
 #include "view/diagnose.h"
 #include "view/meter.h"
 #include "view/picture/assets.h"

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "analysis/calltree.h"
+#include "tally/calltree.h"
 #include "view/meter.h"
 
 /* A tenth of a pixel. Narrower frames would make most of the file, and nothing of the picture. */

@@ -3,12 +3,12 @@
  */
 #include <stdlib.h>
 
-#include "analysis/ranking.h"
 #include "profile/fold.h"
 #include "profile/frame.h"
 #include "symbols/symbols.h"
 #include "sys/files.h"
 #include "sys/sorted.h"
+#include "tally/ranking.h"
 #include "ui/display.h"
 #include "ui/log.h"
 #include "view/function_option.h"

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "analysis/callers.h"
+#include "tally/callers.h"
 #include "view/meter.h"
 
 #define CALL_TREES_DEFAULT_DEPTH 8

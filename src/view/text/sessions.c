@@ -3,12 +3,12 @@
  */
 #include <inttypes.h>
 
-#include "analysis/diagnosis.h"
 #include "ui/json.h"
 #include "ui/table.h"
-#include "view/verdict.h"
+#include "verdict/diagnosis.h"
 #include "view/verdict_json.h"
 #include "view/view.h"
+#include "words/verdict.h"
 
 static int as_json;
 

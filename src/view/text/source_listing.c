@@ -4,9 +4,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "analysis/ranking.h"
 #include "profile/lines.h"
 #include "sys/files.h"
+#include "tally/ranking.h"
 #include "ui/log.h"
 #include "view/text/annotation.h"
 

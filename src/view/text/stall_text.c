@@ -4,10 +4,10 @@
 
 #include "ui/display.h"
 #include "ui/terminal.h"
-#include "view/advice.h"
-#include "view/breakdown.h"
-#include "view/chain.h"
-#include "view/verdict.h"
+#include "words/advice.h"
+#include "words/breakdown.h"
+#include "words/chain.h"
+#include "words/verdict.h"
 
 #define LABEL_COLUMNS 12
 #define NARROWEST_TEXT 30

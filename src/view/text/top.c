@@ -6,9 +6,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/time_scale.h"
 #include "profile/frame.h"
 #include "symbols/symbols.h"
+#include "tally/time_scale.h"
 #include "ui/display.h"
 #include "ui/json.h"
 #include "ui/log.h"

@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "analysis/diagnosis.h"
-#include "analysis/offenders.h"
 #include "ui/json.h"
 #include "ui/table.h"
+#include "verdict/diagnosis.h"
+#include "verdict/offenders.h"
 #include "view/spill.h"
 #include "view/text/stall_text.h"
 #include "view/verdict_json.h"

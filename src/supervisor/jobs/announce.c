@@ -1,0 +1,96 @@
+#include "supervisor/jobs/announce.h"
+
+#include "ui/log.h"
+#include "verdict/cause.h"
+#include "words/advice.h"
+#include "words/breakdown.h"
+#include "words/chain.h"
+#include "words/verdict.h"
+
+/* Of more misses than this in a session, only the longest is logged. */
+#define MISSES_LOGGED 8
+
+static void announce_verdict(const struct incident *incident, const char *label, const char *reason)
+{
+	struct buffer words = { 0 };
+
+	verdict_sentence(incident, &words);
+	if (incident->share_count) {
+		buffer_append(&words, TEXT("; "));
+		breakdown_summary(incident, &words);
+	}
+	if (reason)
+		buffer_printf(&words, " (%s: %s)", label, reason);
+	log_warning("%s", buffer_string(&words));
+	buffer_free(&words);
+}
+
+enum cause announce_from_snapshot(const struct incident *incident, const char *label,
+				  const char *reason)
+{
+	struct incident judged = *incident;
+
+	if (!judged.judged)
+		cause_decide(&judged, &(struct sample_counts){ 0 });
+	announce_verdict(&judged, label, reason);
+	return judged.verdict.cause;
+}
+
+static void announce_profiled(const struct session *session, const struct incident *incident)
+{
+	struct buffer words = { 0 };
+
+	announce_verdict(incident, NULL, NULL);
+	verdict_missing_name(&incident->verdict, &words);
+	if (words.length)
+		log_info("  names: %s", buffer_string(&words));
+	words.length = 0;
+	verdict_victims(incident, &words);
+	if (incident->verdict.stack)
+		log_info("  stack: %s", incident->verdict.stack);
+	if (words.length)
+		log_info("  victims: %s", buffer_string(&words));
+	words.length = 0;
+	chain_words(incident, &words);
+	if (words.length)
+		log_info("  chain: %s", buffer_string(&words));
+	log_info("  try: %s", advice_for(session, incident));
+	buffer_free(&words);
+}
+
+void announce_session(const struct session *session)
+{
+	const struct incident *longest = verdict_longest(&(struct filter){ 0 }, session);
+	bool many = session->incident_count > MISSES_LOGGED && longest->stall.source;
+	struct buffer omitted = { 0 };
+
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct incident *incident = &session->incidents[i];
+
+		if (session->kind == SESSION_UNPROFILED)
+			announce_verdict(incident, "not profiled", session->failure);
+		else if (!many || incident == longest)
+			announce_profiled(session, incident);
+	}
+	if (many)
+		log_info("the session explains %zu shorter stalls too",
+			 session->incident_count - 1);
+	verdict_omitted(session, &omitted);
+	if (omitted.length)
+		log_warning("%s", buffer_string(&omitted));
+	buffer_free(&omitted);
+}
+
+void announce_in_profile(const struct session *session, struct buffer *out)
+{
+	struct buffer sentence = { 0 };
+
+	for (size_t i = 0; i < session->incident_count; i++) {
+		sentence.length = 0;
+		verdict_sentence(&session->incidents[i], &sentence);
+		message_say(out, session->wall_ns, "why: %s", buffer_string(&sentence));
+		message_say(out, session->wall_ns, "try: %s",
+			    advice_for(session, &session->incidents[i]));
+	}
+	buffer_free(&sentence);
+}

@@ -1,0 +1,170 @@
+#include "supervisor/jobs/handoff.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "sys/files.h"
+
+#define JOB_OFFSET ((off_t)sizeof(struct outcome))
+#define TRACED "traced: "
+#define PASSED(key, type, member)                                                                  \
+	{                                                                                          \
+		FIELD(key, type, struct assignment, member)                                        \
+	}
+
+static const struct field assignment_fields[] = {
+	PASSED("perf", FIELD_STRING, settings.sampling.perf),
+	PASSED("call_graph", FIELD_INT, settings.sampling.call_graph),
+	PASSED("no_perf_maps", FIELD_BOOL, settings.sampling.options.no_perf_maps),
+	PASSED("threshold_ns", FIELD_INT64, settings.threshold_ns),
+	PASSED("miss_threshold_ns", FIELD_INT64, settings.miss_threshold_ns),
+	PASSED("period_ns", FIELD_INT64, settings.period_ns),
+	PASSED("history_ns", FIELD_INT64, settings.history_ns),
+	PASSED("duration_ns", FIELD_INT64, settings.duration_ns),
+	PASSED("inlined", FIELD_BOOL, settings.inlined),
+	PASSED("oneshot", FIELD_BOOL, settings.oneshot),
+	PASSED("stat", FIELD_STRING, settings.stat_set),
+	PASSED("output", FIELD_STRING, settings.output),
+	PASSED("output_bytes", FIELD_INT64, settings.output_bytes),
+	PASSED("keep", FIELD_STRING, settings.keep),
+	PASSED("keep_bytes", FIELD_INT64, settings.keep_bytes),
+	PASSED("exec", FIELD_STRING, settings.exec),
+	PASSED("exec_timeout_ns", FIELD_INT64, settings.exec_timeout_ns),
+	PASSED("prefix", FIELD_CHARS, job.prefix),
+	PASSED("from_ns", FIELD_INT64, job.from_ns),
+	PASSED("until_ns", FIELD_INT64, job.until_ns),
+	PASSED("sampler_files", FIELD_INT, job.file_counts[JOB_SAMPLER]),
+	PASSED("tracker_files", FIELD_INT, job.file_counts[JOB_TRACKER]),
+	PASSED("tracer_files", FIELD_INT, job.file_counts[JOB_TRACER]),
+	PASSED("trace_from_ns", FIELD_INT64, job.trace_from_ns),
+	PASSED("screen_from_ns", FIELD_INT64, job.screen_from_ns),
+	PASSED("screen_until_ns", FIELD_INT64, job.screen_until_ns),
+	PASSED("refusal", FIELD_STRING, job.refusal),
+	PASSED("has_misses", FIELD_BOOL, job.has_misses),
+	PASSED("seeks_longest", FIELD_BOOL, job.seeks_longest),
+	PASSED("streamed", FIELD_BOOL, job.streamed),
+	PASSED("unsampled", FIELD_BOOL, job.unsampled),
+	PASSED("announced", FIELD_BOOL, job.announced),
+	PASSED("tracer_pid", FIELD_INT, job.perf_pids[JOB_TRACER]),
+	PASSED("sampler_pid", FIELD_INT, job.perf_pids[JOB_SAMPLER]),
+	PASSED("tracker_pid", FIELD_INT, job.perf_pids[JOB_TRACKER]),
+	PASSED("failure", FIELD_STRING, job.failure),
+	PASSED("log_fd", FIELD_INT, log_fd),
+	PASSED("document_fd", FIELD_INT, document_fd),
+	PASSED("task", FIELD_INT, task),
+	{ 0 },
+};
+
+static const struct message_form assignment_form = { "assignment", assignment_fields };
+
+/* Of a char * alone. */
+static const struct field pattern_fields[] = { { "name", FIELD_STRING, .size = sizeof(char *) },
+					       { 0 } };
+static const struct message_form pattern_form = { "expect", pattern_fields };
+
+void handoff_note_stalls(struct outcome *outcome, const struct session *session)
+{
+	outcome->stall_count = MIN(session->incident_count, JOB_MISSES);
+	for (size_t i = 0; i < outcome->stall_count; i++) {
+		const struct incident *incident = &session->incidents[i];
+		struct outcome_stall *noted = &outcome->stalls[i];
+
+		*noted =
+			(struct outcome_stall){ incident->stall, .cause = incident->verdict.cause };
+		noted->unsampled = session->kind != SESSION_UNPROFILED && !incident->stall.source &&
+				   noted->cause != CAUSE_SELF && incident->verdict.samples <= 0;
+		for (enum share_kind kind = 0; kind < SHARE_KIND_COUNT; kind++)
+			noted->share_ns[kind] = incident_share_ns(incident, kind);
+		if (!incident->share_count && noted->cause != CAUSE_SELF)
+			noted->share_ns[SHARE_UNACCOUNTED] = stall_length_ns(&incident->stall);
+	}
+}
+
+int handoff_create(struct error *error)
+{
+	int fd = memfd_create("job", MFD_CLOEXEC);
+
+	if (fd >= 0 && ftruncate(fd, JOB_OFFSET) == 0)
+		return fd;
+	error_errno(error, "cannot share memory with the worker");
+	file_close(&fd);
+	return -1;
+}
+
+struct outcome *handoff_map(int fd, struct error *error)
+{
+	void *shared = mmap(NULL, JOB_OFFSET, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+
+	if (shared != MAP_FAILED)
+		return shared;
+	error_errno(error, "cannot share memory with the worker");
+	return NULL;
+}
+
+int handoff_write(int fd, const struct assignment *assignment, struct error *error)
+{
+	const struct job *job = &assignment->job;
+	struct buffer lines = { 0 };
+	int result = 0;
+
+	message_write(&lines, 0, &assignment_form, assignment);
+	message_say(&lines, 0, TRACED "%s", cpus_format(&assignment->settings.traced).string);
+	for (const char *const *name = assignment->settings.expected; name && *name; name++)
+		message_write(&lines, 0, &pattern_form, name);
+	if (job->session.kind == SESSION_NONE) {
+		message_write(&lines, 0, &stall_end_form, &job->ended_stall);
+	} else {
+		session_write_head(&job->session, &lines);
+		session_write_tail(&job->session, &lines);
+	}
+	if (ftruncate(fd, JOB_OFFSET) < 0 || lseek(fd, JOB_OFFSET, SEEK_SET) < 0 ||
+	    file_write_all(fd, buffer_text(&lines)) < 0)
+		result = error_errno(error, "cannot pass the job to the worker");
+	buffer_free(&lines);
+	return result;
+}
+
+static void read_messages(struct text lines, struct assignment *assignment)
+{
+	struct session *session = &assignment->job.session;
+	struct session_list list = { 0 };
+	struct args expected = { 0 };
+	struct text date, body;
+	struct error ignored;
+	char *pattern = NULL;
+
+	while (message_split(text_cut(&lines, '\n'), &date, &body))
+		if (message_read(body, &pattern_form, &pattern))
+			args_add(&expected, pattern);
+		else if (text_skip(&body, TRACED))
+			cpus_parse(body, &assignment->settings.traced, &ignored);
+		else if (!message_read(body, &assignment_form, assignment) &&
+			 !message_read(body, &stall_end_form, &assignment->job.ended_stall))
+			session_list_message(&list, date, body);
+	free(pattern);
+	assignment->settings.expected = (const char *const *)expected.argv;
+	if (list.count) {
+		*session = *list.sessions[0];
+		*list.sessions[0] = (struct session){ 0 };
+	}
+	session_list_free(&list);
+
+	/* Its place in the output is not known. */
+	session->number = 0;
+}
+
+int handoff_read(int fd, struct assignment *assignment, struct error *error)
+{
+	off_t size = lseek(fd, 0, SEEK_END) - JOB_OFFSET;
+	struct buffer lines = { 0 };
+
+	*assignment = (struct assignment){ 0 };
+	if (size > 0 &&
+	    pread(fd, buffer_reserve(&lines, (size_t)size), (size_t)size, JOB_OFFSET) == size)
+		read_messages((struct text){ lines.bytes, (size_t)size }, assignment);
+	buffer_free(&lines);
+	if (!assignment->settings.output || assignment->job.session.incident_count > JOB_MISSES)
+		return error_set(error, "the worker was given no job; only poor-perf starts it");
+	return 0;
+}

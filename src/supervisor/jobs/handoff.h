@@ -1,0 +1,70 @@
+/*
+ * What the supervisor and its worker share: a file in memory, which is the worker's standard input.
+ * It starts with the outcome, which both map, and goes on with the job, as a profile's messages.
+ */
+#pragma once
+
+#include "supervisor/record/job.h"
+#include "supervisor/settings.h"
+
+/* What the worker does about an output that is blocked, or broken. */
+enum patience {
+	PATIENCE_ENDLESS,    /* the watch goes on: a failed write is retried until it works */
+	PATIENCE_NO_RETRIES, /* the last session: a blocked output is waited for, a broken one not
+			      */
+	PATIENCE_NONE,	     /* we were asked to stop */
+};
+
+/* What is counted of an incident. */
+struct outcome_stall {
+	struct stall stall;
+	enum cause cause;
+	bool unsampled; /* a heartbeat's stall that has a session, and no sample in it */
+	int64_t share_ns[SHARE_KIND_COUNT];
+};
+
+/* While a worker runs, the supervisor changes only patience and failures. */
+struct outcome {
+	_Atomic enum patience patience;
+	bool started;
+	_Atomic bool waiting; /* for the output, with the stalls below final and logged */
+	bool finished;	      /* the job needs no other worker */
+	bool written;
+	bool has_document;
+	bool output_gone;
+	bool output_blocked; /* the last worker gave up waiting for it */
+	bool failed;
+	_Atomic int failures;
+	int64_t lost_samples;
+	int refused_lines;
+	struct outcome_stall stalls[JOB_MISSES];
+	size_t stall_count;
+};
+
+enum worker_task {
+	TASK_WRITE,
+	TASK_SALVAGE,  /* keep the recording, and write the rest: converting it kills workers */
+	TASK_JUDGE,    /* only log the verdicts */
+	TASK_RUN_HOOK, /* on the document; there is no job */
+};
+
+struct assignment {
+	struct settings settings; /* only those that writing needs are passed on */
+	struct job job;
+	enum worker_task task;
+	int log_fd;
+	int document_fd; /* with --exec, the file for the session as JSON; otherwise 0 */
+};
+
+/* Puts the session's incidents, as they are now, in the outcome. */
+void handoff_note_stalls(struct outcome *outcome, const struct session *session);
+
+/* Makes the file, and returns its descriptor. */
+int handoff_create(struct error *error);
+
+struct outcome *handoff_map(int fd, struct error *error);
+
+int handoff_write(int fd, const struct assignment *assignment, struct error *error);
+
+/* The assignment's memory lasts until exit. */
+int handoff_read(int fd, struct assignment *assignment, struct error *error);

@@ -1,0 +1,44 @@
+#include "supervisor/jobs/stall_counts.h"
+
+/* The longest delay is given on request, however short it was. */
+static bool is_counted(const struct stall *stall)
+{
+	return stall->source != SOURCE_LONGEST;
+}
+
+void stall_counts_add(struct metrics *metrics, const struct stall *stall, enum cause cause)
+{
+	if (!is_counted(stall))
+		return;
+	metrics->misses[stall->source]++;
+	if (stall->cpu >= 0)
+		metrics_of_cpu(metrics, stall->cpu)->stalls[cause]++;
+}
+
+void stall_counts_add_job(struct metrics *metrics, struct job *job, const struct outcome *outcome)
+{
+	for (size_t i = 0; !job->counted && i < outcome->stall_count; i++)
+		stall_counts_add(metrics, &outcome->stalls[i].stall, outcome->stalls[i].cause);
+	job->counted = true;
+}
+
+void stall_counts_add_time(struct metrics *metrics, const struct job *job,
+			   const struct outcome *outcome)
+{
+	for (size_t i = 0; i < outcome->stall_count; i++) {
+		const struct outcome_stall *noted = &outcome->stalls[i];
+		struct cpu_metrics *of_cpu;
+
+		if (!is_counted(&noted->stall))
+			continue;
+		metrics->unprofiled_stalls += job->refusal != NULL;
+		metrics->unsampled_stalls += noted->unsampled;
+		if (noted->stall.cpu < 0)
+			continue;
+		of_cpu = metrics_of_cpu(metrics, noted->stall.cpu);
+		for (int kind = 0; kind < SHARE_KIND_COUNT; kind++)
+			of_cpu->share_ns[kind] += noted->share_ns[kind];
+		if (job->screen_from_ns || noted->stall.source == SOURCE_REALTIME_HEARTBEAT)
+			of_cpu->starved_ns += noted->stall.starved_ns;
+	}
+}

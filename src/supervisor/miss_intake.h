@@ -1,0 +1,53 @@
+/*
+ * The session loop's part in misses: collects them from the real-time heartbeats, the watched
+ * threads and the late lines, keeps the worst for sessions, and counts the rest.
+ */
+#pragma once
+
+#include "supervisor/detect/realtime_heartbeats.h"
+#include "supervisor/detect/thread_watch.h"
+#include "supervisor/stages.h"
+
+/* What is logged at most once in a while, with how often it happened meanwhile. */
+struct tally {
+	int64_t count;
+	int64_t longest_ns;
+	int64_t quiet_until_ns;
+};
+
+/* The caller sets the first four. */
+struct miss_intake {
+	const struct settings *settings;
+	struct stages *stages;
+	struct metrics *metrics;
+	const cpu_set_t *present; /* the traced CPUs that are online */
+
+	struct realtime_heartbeats heartbeats;
+	struct thread_watch threads;
+	int64_t began_ns;
+	int64_t poll_ns;
+	struct tally unexplained; /* misses that got no session */
+	const char *refusal;	  /* why the latest got none */
+	struct tally refused;	  /* late lines */
+	int lines_logged;
+};
+
+/* Starts the detectors that the settings call for. It forks, so call it before any thread starts.
+ */
+int miss_intake_open(struct miss_intake *intake, struct error *error);
+
+/* Once the sessions are open. Returns when the detectors are watching. */
+int miss_intake_begin(struct miss_intake *intake, struct error *error);
+
+/* Fails if a detector's process has died. */
+int miss_intake_poll(struct miss_intake *intake, struct wakeups *wakeups, struct error *error);
+
+/* Stops the heartbeats. True once every miss that had ended by then has been taken in. */
+bool miss_intake_finish(struct miss_intake *intake, int64_t time_ns);
+
+/* Ends the detectors, and logs what has not been. */
+void miss_intake_close(struct miss_intake *intake);
+
+/* For a late line that has been parsed, and for one that could not be. */
+void miss_intake_take_line(struct miss_intake *intake, const struct trigger *trigger);
+void miss_intake_refuse_line(struct miss_intake *intake, struct text line, const char *reason);

@@ -1,0 +1,116 @@
+#include "supervisor/record/job.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "supervisor/service/async_io.h"
+
+/* Of each stall, so that there is room for those of a second one. */
+#define SUSPECTS_HELD 2
+
+struct job *job_new(const struct workspace *workspace, enum session_kind kind)
+{
+	static unsigned serial;
+	struct job *job = memory_alloc(1, sizeof(*job));
+
+	session_init_here(&job->session, kind);
+	job->from_ns = job->session.clock_ns;
+	job->until_ns = NEVER_NS;
+	snprintf(job->prefix, sizeof(job->prefix), "%s/%u.", workspace_directory(workspace),
+		 ++serial);
+	return job;
+}
+
+void job_free(struct job *job)
+{
+	if (job_is_session(job))
+		async_io_discard(job->prefix);
+	held_files_release(&job->held, async_io_close);
+	session_free(&job->session);
+	free(job->failure);
+	free(job);
+}
+
+struct job_path job_path(const struct job *job, const char *name)
+{
+	struct job_path path;
+
+	snprintf(path.string, sizeof(path.string), "%s%.31s", job->prefix, name);
+	return path;
+}
+
+struct job_path job_data_path(const struct job *job, enum job_perf perf, int number)
+{
+	static const char *const kinds[] = { "samples", "tasks", "trace" };
+	char name[32];
+
+	snprintf(name, sizeof(name), "%s%.0d.data", kinds[perf], number);
+	return job_path(job, name);
+}
+
+void job_data_paths(const struct job *job, enum job_perf perf, struct args *paths)
+{
+	for (int number = 0; number < job->file_counts[perf]; number++)
+		args_add(paths, job_data_path(job, perf, number).string);
+}
+
+struct job_path job_maps_path(const struct job *job, int pid)
+{
+	char name[32];
+
+	snprintf(name, sizeof(name), "%d.maps", pid);
+	return job_path(job, name);
+}
+
+void job_add_incident(struct job *job, const struct incident *incident)
+{
+	struct session *session = &job->session;
+
+	*MEMORY_PUSH(session->incidents, session->incident_count, session->incident_capacity) =
+		*incident;
+	for (size_t i = 0; job_is_session(job) && i < MIN(incident->suspect_count, SUSPECTS_HELD);
+	     i++)
+		held_files_add(&job->held, incident->suspects[i].pid);
+}
+
+static int64_t rank_ns(const struct stall *miss)
+{
+	return miss->ongoing ? NEVER_NS : stall_length_ns(miss);
+}
+
+struct incident *job_add_miss(struct job *job, const struct stall *miss, struct stall *omitted)
+{
+	struct session *session = &job->session;
+	struct incident *shortest = session->incidents;
+
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct stall *stall = &session->incidents[i].stall;
+
+		if (stall->tid == miss->tid && stall->start_ns == miss->start_ns &&
+		    stall->end_ns == miss->end_ns)
+			return NULL;
+		if (rank_ns(stall) < rank_ns(&shortest->stall))
+			shortest = &session->incidents[i];
+	}
+	if (session->incident_count < (job->refusal ? 1 : JOB_MISSES))
+		return session_add_incident(session, miss);
+	*omitted = rank_ns(miss) > rank_ns(&shortest->stall) ? shortest->stall : *miss;
+	session->omitted_stalls++;
+	session->omitted_longest_ns = MAX(session->omitted_longest_ns, stall_length_ns(omitted));
+	if (rank_ns(miss) <= rank_ns(&shortest->stall))
+		return NULL;
+	incident_free(shortest);
+	incident_init(shortest, miss);
+	return shortest;
+}
+
+void job_fail(struct job *job, const struct error *error)
+{
+	free(job->failure);
+	job->failure = text_duplicate(text_of(error->message));
+}
+
+bool job_is_session(const struct job *job)
+{
+	return job->session.kind != SESSION_NONE && job->session.kind != SESSION_UNPROFILED;
+}

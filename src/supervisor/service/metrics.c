@@ -1,0 +1,171 @@
+#include "supervisor/service/metrics.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "sys/files.h"
+
+/* node_exporter runs as another user, and the figures name nobody. */
+#define METRICS_MODE 0644
+
+void metrics_init(struct metrics *metrics, const cpu_set_t *heartbeats, const cpu_set_t *all)
+{
+	const cpu_set_t others = cpus_without(all, heartbeats);
+
+	metrics->cpus = memory_share((size_t)CPU_COUNT(all), sizeof(*metrics->cpus));
+	FOR_EACH_CPU (cpu, heartbeats)
+		metrics->cpus[metrics->cpu_count++].cpu = cpu;
+	metrics->heartbeat_count = metrics->cpu_count;
+	FOR_EACH_CPU (cpu, &others)
+		metrics->cpus[metrics->cpu_count++].cpu = cpu;
+}
+
+struct cpu_metrics *metrics_of_cpu(const struct metrics *metrics, int cpu)
+{
+	struct cpu_metrics *found = metrics->cpus;
+
+	while (found->cpu != cpu)
+		found++;
+	return found;
+}
+
+static double seconds(int64_t ns)
+{
+	return (double)ns / SECOND_NS;
+}
+
+static void describe(FILE *out, const char *name, const char *type, const char *help)
+{
+	fprintf(out, "# HELP poor_perf_%s %s\n# TYPE poor_perf_%s %s\n", name, help, name, type);
+}
+
+static void print_single(FILE *out, const char *name, const char *type, const char *help,
+			 int64_t value)
+{
+	describe(out, name, type, help);
+	fprintf(out, "poor_perf_%s %" PRId64 "\n", name, value);
+}
+
+static void print_lateness(FILE *out, const struct cpu_metrics *metrics)
+{
+	static const char name[] = "poor_perf_heartbeat_lateness_seconds";
+	int64_t beats = 0;
+
+	/* The finest buckets are those of a real-time heartbeat: 1, 2 and 5 us. */
+	for (int us = 1; metrics->lateness.by_microsecond && us <= 5; us++) {
+		beats += metrics->lateness.by_microsecond[us - 1];
+		if (us <= 2 || us == 5)
+			fprintf(out, "%s_bucket{cpu=\"%d\",le=\"%de-06\"} %" PRId64 "\n", name,
+				metrics->cpu, us, beats);
+	}
+	beats = 0;
+	for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
+		char bound[16] = "+Inf";
+
+		if (histogram_bound_ns(bucket) != NEVER_NS)
+			snprintf(bound, sizeof(bound), "%g", seconds(histogram_bound_ns(bucket)));
+		beats += metrics->lateness.counts[bucket];
+		fprintf(out, "%s_bucket{cpu=\"%d\",le=\"%s\"} %" PRId64 "\n", name, metrics->cpu,
+			bound, beats);
+	}
+	fprintf(out, "%s_sum{cpu=\"%d\"} %.9f\n", name, metrics->cpu,
+		seconds(metrics->lateness.sum_ns));
+	fprintf(out, "%s_count{cpu=\"%d\"} %" PRId64 "\n", name, metrics->cpu, beats);
+}
+
+static void print_cpus(FILE *out, const struct metrics *metrics)
+{
+	const struct cpu_metrics *end = metrics->cpus + metrics->cpu_count;
+	const struct cpu_metrics *one;
+
+	describe(out, "stalls_total", "counter", "Stalls, profiled or not.");
+	for (one = metrics->cpus; one < end; one++)
+		for (int cause = 0; cause < CAUSE_COUNT; cause++)
+			fprintf(out,
+				"poor_perf_stalls_total{cpu=\"%d\",cause=\"%s\"} %" PRId64 "\n",
+				one->cpu, cause_names[cause], one->stalls[cause]);
+	describe(out, "stall_seconds_total", "counter", "The time of stalls, by where it went.");
+	for (one = metrics->cpus; one < end; one++)
+		for (int kind = 0; kind < SHARE_KIND_COUNT; kind++)
+			fprintf(out, "poor_perf_stall_seconds_total{cpu=\"%d\",kind=\"%s\"} %.6f\n",
+				one->cpu, share_kind_names[kind], seconds(one->share_ns[kind]));
+	describe(out, "starved", "gauge", "Whether the CPU is starved now.");
+	for (one = metrics->cpus; one < end; one++)
+		fprintf(out, "poor_perf_starved{cpu=\"%d\"} %d\n", one->cpu, one->starved);
+	describe(out, "starved_seconds_total", "counter", "Time for which the CPU was starved.");
+	for (one = metrics->cpus; one < end; one++)
+		fprintf(out, "poor_perf_starved_seconds_total{cpu=\"%d\"} %.6f\n", one->cpu,
+			seconds(one->starved_ns));
+}
+
+static void print_heartbeats(FILE *out, const struct metrics *metrics)
+{
+	static const char *const figures[] = { "min", "mean", "max" };
+	const struct cpu_metrics *end = metrics->cpus + metrics->heartbeat_count;
+	char name[64];
+
+	describe(out, "heartbeat_lateness_seconds", "histogram", "How late the heartbeat woke.");
+	for (const struct cpu_metrics *one = metrics->cpus; one < end; one++)
+		print_lateness(out, one);
+	for (size_t i = 0; i < COUNT_OF(figures); i++) {
+		snprintf(name, sizeof(name), "heartbeat_lateness_%s_seconds", figures[i]);
+		describe(out, name, "gauge", "Of all beats so far.");
+		for (const struct cpu_metrics *one = metrics->cpus; one < end; one++) {
+			const struct histogram *lateness = &one->lateness;
+			int64_t beats = lateness->beats;
+			const int64_t ns[] = { lateness->least_ns, lateness->sum_ns / MAX(beats, 1),
+					       lateness->worst_ns };
+
+			if (beats)
+				fprintf(out, "poor_perf_%s{cpu=\"%d\"} %.9f\n", name, one->cpu,
+					seconds(ns[i]));
+		}
+	}
+}
+
+static void print_metrics(FILE *out, const struct metrics *metrics)
+{
+	print_cpus(out, metrics);
+	print_heartbeats(out, metrics);
+	describe(out, "misses_total", "counter", "Times that a thread was late, explained or not.");
+	for (enum stall_source source = SOURCE_REALTIME_HEARTBEAT; source <= SOURCE_LATE; source++)
+		fprintf(out, "poor_perf_misses_total{source=\"%s\"} %" PRId64 "\n",
+			source_names[source], metrics->misses[source]);
+	print_single(out, "refused_lines_total", "counter", "Late lines that could not be used.",
+		     metrics->refused_lines);
+	describe(out, "sessions_total", "counter", "Sessions written.");
+	for (enum session_kind kind = SESSION_WATCHDOG; kind <= SESSION_ONESHOT; kind++)
+		fprintf(out, "poor_perf_sessions_total{trigger=\"%s\"} %" PRId64 "\n",
+			session_kind_name(kind), metrics->sessions[kind]);
+	print_single(out, "unprofiled_stalls_total", "counter", "Stalls beyond a budget.",
+		     metrics->unprofiled_stalls);
+	print_single(out, "unsampled_stalls_total", "counter",
+		     "Stalls with a session and no sample.", metrics->unsampled_stalls);
+	print_single(out, "failures_total", "counter",
+		     "Failures to record, convert, write or --exec.", metrics->failures);
+	print_single(out, "lost_samples_total", "counter", "Samples that perf lost.",
+		     metrics->lost_samples);
+	print_single(out, "trace_shed", "gauge", "Whether the trace is off for its cost.",
+		     metrics->trace_shed);
+	print_single(out, "last_update_timestamp_seconds", "gauge", "When this file was written.",
+		     clock_wall_ns() / SECOND_NS);
+}
+
+static int print_file(const void *metrics, FILE *out, struct error *error)
+{
+	(void)error;
+	print_metrics(out, metrics);
+	return 0;
+}
+
+int metrics_write(const struct metrics *metrics, const char *path, struct error *error)
+{
+	char draft[PATH_MAX];
+
+	/* The collector reads only *.prom. With a fixed name, a kill leaves one draft at most. */
+	snprintf(draft, sizeof(draft), "%s.new", path);
+	return file_replace(path, draft, METRICS_MODE, print_file, metrics, error);
+}

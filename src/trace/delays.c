@@ -1,0 +1,95 @@
+#include "trace/delays.h"
+
+#include "sys/clock.h"
+
+/* Between an interrupt and the preemption that it causes, a thread seems to run for this long. */
+#define HANDOVER_NS (20 * MICROSECOND_NS)
+
+struct thread {
+	struct delay delay;	     /* without a tid if there is none */
+	int64_t awake_ns;	     /* since when it has not slept */
+	struct thread_interval held; /* its latest long wait for a CPU */
+};
+
+static bool is_late(const struct thread_interval *interval)
+{
+	return interval->state == THREAD_ASLEEP ? interval->boosts_owner :
+						  interval->state > THREAD_RUNNING;
+}
+
+/* The waker ranks lower, and was kept off its CPU. Unlike most producers, it was awake all along.
+ */
+static bool may_be_inversion(const struct delays *delays, const struct thread_interval *sleep)
+{
+	const struct thread *waker;
+	uint32_t id;
+
+	if (sleep->state != THREAD_ASLEEP || sleep->prio >= PRIO_FIRST_NORMAL || sleep->waker <= 0)
+		return false;
+	id = hashmap_find(&delays->threads, HASHMAP_KEY(sleep->waker));
+	waker = id == HASHMAP_ABSENT ? NULL : hashmap_value(&delays->threads, id);
+	return waker && waker->awake_ns <= sleep->start_ns && waker->held.prio > sleep->prio &&
+	       waker->held.end_ns - MAX(waker->held.start_ns, sleep->start_ns) >
+		       delays->threshold_ns;
+}
+
+static void end_delay(struct delays *delays, struct delay *delay, const char *name)
+{
+	if (delay->continued || delay->late_ns > delays->threshold_ns)
+		delays->report(delays->context, delay, name);
+	*delay = (struct delay){ 0 };
+}
+
+static void extend(struct delay *delay, const struct thread_interval *interval)
+{
+	if (!delay->tid)
+		*delay = (struct delay){ interval->tid, .start_ns = interval->start_ns };
+	delay->cpu = interval->cpu;
+	delay->end_ns = MAX(delay->end_ns, interval->end_ns);
+	delay->late_ns += interval_ns(interval);
+}
+
+static void report_if_long(struct delays *delays, struct delay *delay,
+			   const struct thread_interval *open, const char *name)
+{
+	struct delay so_far = *delay;
+
+	extend(&so_far, open);
+	if (delay->continued || so_far.late_ns <= MAX(ONGOING_NS, delays->threshold_ns))
+		return;
+	so_far.ongoing = true;
+	delays->report(delays->context, &so_far, name);
+	so_far.ongoing = false;
+	so_far.continued = true;
+	so_far.late_ns = delay->late_ns;
+	*delay = so_far;
+}
+
+void delays_add(struct delays *delays, const struct thread_interval *interval, const char *name)
+{
+	bool doubtful = !is_late(interval) && may_be_inversion(delays, interval);
+	struct thread *thread;
+
+	delays->threads.value_size = sizeof(*thread);
+	thread = hashmap_entry(&delays->threads, HASHMAP_KEY(interval->tid));
+	if (!is_late(interval) &&
+	    (interval->state != THREAD_RUNNING || interval_ns(interval) > HANDOVER_NS))
+		end_delay(delays, &thread->delay, name);
+	if (interval->open) {
+		if (is_late(interval))
+			report_if_long(delays, &thread->delay, interval, name);
+		return;
+	}
+	if (is_late(interval) || doubtful)
+		extend(&thread->delay, interval);
+	thread->delay.doubtful |= doubtful;
+	if (interval->state == THREAD_ASLEEP)
+		thread->awake_ns = interval->end_ns;
+	if (interval->state == THREAD_RUNNABLE && interval_ns(interval) > delays->threshold_ns)
+		thread->held = *interval;
+}
+
+void delays_free(struct delays *delays)
+{
+	hashmap_free(&delays->threads);
+}

@@ -1,0 +1,41 @@
+/*
+ * Finds the times in which a thread was kept from running: it waited for a CPU or for its overdue
+ * timer, was interrupted, slept uninterruptibly, or waited for a priority-inheritance lock.
+ */
+#pragma once
+
+#include "trace/thread_states.h"
+
+/* A miss that has lasted this long is reported at once, while the trace still has its start. */
+#define ONGOING_NS SECOND_NS
+
+struct delay {
+	int tid;
+	int cpu;
+	int64_t start_ns;
+	int64_t end_ns;
+	int64_t late_ns; /* its length, less the moments in which the thread ran */
+	bool ongoing;	 /* it has lasted long, and will be reported again at its end */
+	bool continued;	 /* this is that second report */
+
+	/*
+	 * It holds a sleep that looks like a priority inversion. Only a stack can tell if that was
+	 * a wait for a mutex, or one that the thread chose.
+	 */
+	bool doubtful;
+};
+
+/* The caller sets the first three. */
+struct delays {
+	int64_t threshold_ns;
+	void (*report)(void *context, const struct delay *delay, const char *name);
+	void *context;
+
+	struct hashmap threads;
+};
+
+/* Takes the intervals of a struct thread_states, and reports each delay over the threshold. */
+void delays_add(struct delays *delays, const struct thread_interval *interval, const char *name);
+
+/* Leaves it ready to begin again. */
+void delays_free(struct delays *delays);

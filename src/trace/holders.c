@@ -1,0 +1,52 @@
+#include "trace/holders.h"
+
+#include "trace/kernel_names.h"
+
+bool holder_is_interrupt_thread(const struct cpu_trace *trace, const struct slice *slice,
+				enum share_kind *kind)
+{
+	const struct known_task *task = task_tree_find(trace->tasks, slice->tid);
+
+	/* Any process can take such a name, but only the kernel's are children of kthreadd. */
+	return (!task->parent || task->parent == KTHREADD_PID) &&
+	       kernel_thread_serves_interrupts(text_of(task->name), kind);
+}
+
+enum holder_class holder_class_of(const struct cpu_trace *trace, const struct slice *slice)
+{
+	enum share_kind kind;
+
+	if (slice->holder != HOLDER_TASK)
+		return slice->holder == HOLDER_HOLE ? CLASS_HOLE : CLASS_INTERRUPTS;
+	if (!slice->tid || slice->tid == trace->timeline->subject)
+		return CLASS_NONE;
+	if (task_tree_matches(trace->tasks, slice->tid, trace->expected))
+		return CLASS_EXPECTED;
+	if (task_tree_descends(trace->tasks, slice->tid, trace->supervisor))
+		return CLASS_SELF;
+	if (holder_is_interrupt_thread(trace, slice, &kind))
+		return CLASS_INTERRUPTS;
+	return slice->prio < PRIO_FIRST_NORMAL ? CLASS_REALTIME : CLASS_NORMAL;
+}
+
+struct span holder_span(const struct cpu_trace *trace, const struct slice *slice)
+{
+	struct text name = text_of(task_tree_find(trace->tasks, slice->tid)->name);
+	enum span_kind kind = SPAN_TASK;
+	struct span span;
+
+	if (slice->holder >= HOLDER_IRQ) {
+		kind = slice->holder == HOLDER_IRQ ? SPAN_IRQ : SPAN_SOFTIRQ;
+		name = hashmap_key(&trace->timeline->names, slice->name);
+	} else if (slice->holder == HOLDER_HOLE) {
+		kind = SPAN_UNACCOUNTED;
+		name = TEXT(SHARE_NOT_TRACED);
+	} else if (slice->silent && slice->tid) {
+		kind = SPAN_UNACCOUNTED;
+		name = TEXT(SHARE_NO_INTERRUPTS);
+	}
+	span = span_between(slice->start_ns, slice->end_ns, kind, name);
+	span.cpu = trace->cpu;
+	span.tid = slice->tid;
+	return span;
+}

@@ -1,0 +1,218 @@
+#include "trace/kernel_names.h"
+
+/* A name that ends in '*' is a prefix. */
+struct interrupt_entry {
+	const char *function;
+	const char *interrupt; /* or NULL, if it is only known to be one */
+};
+
+static const struct interrupt_entry interrupt_entries[] = {
+	/* Softirqs. The linker gives __do_softirq's address a second name. */
+	{ "run_timer_softirq", "softirq TIMER" },
+	{ "hrtimer_run_softirq", "softirq HRTIMER" },
+	{ "net_rx_action", "softirq NET_RX" },
+	{ "net_tx_action", "softirq NET_TX" },
+	{ "blk_done_softirq", "softirq BLOCK" },
+	{ "irq_poll_softirq", "softirq IRQ_POLL" },
+	{ "tasklet_action*", "softirq TASKLET" },
+	{ "tasklet_hi_action", "softirq HI" },
+	{ "run_rebalance_domains", "softirq SCHED" },
+	{ "sched_balance_softirq", "softirq SCHED" },
+	{ "rcu_core_si", "softirq RCU" },
+	{ "__do_softirq", "softirq" },
+	{ "__softirqentry_text_start", "softirq" },
+	{ "handle_softirqs", "softirq" },
+	{ "do_softirq*", "softirq" },
+	{ "do_current_softirqs", "softirq" },
+
+	/* Between CPUs. */
+	{ "generic_smp_call_function_single_interrupt", "irq call_function" },
+	{ "flush_smp_call_function_queue", "irq call_function" },
+	{ "__flush_smp_call_function_queue", "irq call_function" },
+	{ "asm_sysvec_call_function*", "irq call_function" },
+	{ "call_function_interrupt", "irq call_function" },
+	{ "call_function_single_interrupt", "irq call_function" },
+	{ "asm_sysvec_reschedule_ipi", "irq reschedule" },
+	{ "reschedule_interrupt", "irq reschedule" },
+	{ "handle_IPI", "irq IPI" },
+	{ "do_handle_IPI", "irq IPI" },
+	{ "ipi_handler", "irq IPI" },
+
+	{ "hrtimer_interrupt", "irq local_timer" },
+
+	/* Any: the generic code, x86, arm64, arm, RISC-V, PowerPC and s390. */
+	{ "handle_irq_event*", NULL },
+	{ "__handle_irq_event_percpu", NULL },
+	{ "irq_exit*", NULL },
+	{ "__irq_exit_rcu", NULL },
+	{ "irq_thread_fn", NULL },
+	{ "irq_forced_thread_fn", NULL },
+	{ "__irqentry_text_start", NULL },
+	{ "irq_entries_start", NULL },
+	{ "common_interrupt", NULL },
+	{ "asm_common_interrupt", NULL },
+	{ "asm_sysvec_*", NULL },
+	{ "sysvec_*", NULL },
+	{ "__sysvec_*", NULL },
+	{ "fred_extint", NULL },
+	{ "fred_sysvec_*", NULL },
+	{ "apic_timer_interrupt", NULL },
+	{ "smp_apic_timer_interrupt", NULL },
+	{ "ret_from_intr", NULL },
+	{ "do_IRQ", NULL },
+	{ "gic_handle_irq", NULL },
+	{ "el0_interrupt", NULL },
+	{ "el1_interrupt", NULL },
+	{ "el0_irq*", NULL },
+	{ "el1_irq", NULL },
+	{ "el0t_64_irq*", NULL },
+	{ "el1h_64_irq*", NULL },
+	{ "__irq_svc", NULL },
+	{ "__irq_usr", NULL },
+	{ "handle_riscv_irq", NULL },
+	{ "hardware_interrupt_common*", NULL },
+	{ "do_io_irq", NULL },
+	{ "do_ext_irq", NULL },
+};
+
+/* What runs on the way out of an interrupt, and is the task's again. */
+static const char *const leaving_interrupt[] = {
+	"irqentry_exit*",
+	"exit_to_user_mode*",
+	"preempt_schedule_irq",
+	"do_notify_resume",
+};
+
+static const struct {
+	const char *function;
+	enum kernel_work work;
+} works[] = {
+	{ "try_to_free_pages", WORK_RECLAIM },
+	{ "try_to_free_mem_cgroup_pages", WORK_RECLAIM },
+	{ "balance_pgdat", WORK_RECLAIM },
+	{ "shrink_node*", WORK_RECLAIM },
+	{ "shrink_slab", WORK_RECLAIM },
+	{ "shrink_folio_list", WORK_RECLAIM },
+	{ "shrink_page_list", WORK_RECLAIM },
+	{ "try_to_compact_pages", WORK_COMPACTION },
+	{ "compact_zone*", WORK_COMPACTION },
+	{ "compaction_alloc*", WORK_COMPACTION },
+	{ "isolate_migratepages*", WORK_COMPACTION },
+	{ "isolate_freepages*", WORK_COMPACTION },
+	{ "rwsem_spin_on_owner", WORK_LOCK_SPIN },
+	{ "rwsem_optimistic_spin", WORK_LOCK_SPIN },
+	{ "mutex_spin_on_owner", WORK_LOCK_SPIN },
+	{ "rtmutex_spin_on_owner", WORK_LOCK_SPIN },
+	{ "rt_mutex_slowlock_block", WORK_LOCK_SPIN },
+	{ "osq_lock", WORK_LOCK_SPIN },
+	{ "asm_exc_page_fault", WORK_PAGE_FAULTS },
+	{ "do_user_addr_fault", WORK_PAGE_FAULTS },
+	{ "do_page_fault", WORK_PAGE_FAULTS },
+	{ "handle_mm_fault", WORK_PAGE_FAULTS },
+	{ "__handle_mm_fault", WORK_PAGE_FAULTS },
+};
+
+static const char *const syscall_prefixes[] = {
+	"__x64_sys_", "__ia32_sys_", "__arm64_sys_", "__riscv_sys_", "__s390x_sys_",
+	"__se_sys_",  "__do_sys_",   "sys_",	     "ksys_",
+};
+
+/* The compiler adds such endings as ".constprop.0". */
+static bool is_named(struct text name, const char *pattern)
+{
+	struct text wanted = text_of(pattern);
+
+	if (name.bytes[0] != pattern[0])
+		return false;
+	if (wanted.bytes[wanted.length - 1] != '*')
+		return text_equal(text_cut(&name, '.'), wanted);
+	return name.length >= wanted.length - 1 && !memcmp(name.bytes, pattern, wanted.length - 1);
+}
+
+bool kernel_thread_serves_interrupts(struct text name, enum share_kind *kind)
+{
+	if (text_starts_with(name, "irq/"))
+		*kind = SHARE_IRQ;
+	else if (text_starts_with(name, "ksoftirqd/") || text_starts_with(name, "ktimers/") ||
+		 text_starts_with(name, "ktimersoftd/"))
+		*kind = SHARE_SOFTIRQ;
+	else
+		return false;
+	return true;
+}
+
+static bool is_leaving_interrupt(struct text name)
+{
+	for (size_t i = 0; i < COUNT_OF(leaving_interrupt); i++)
+		if (is_named(name, leaving_interrupt[i]))
+			return true;
+	return false;
+}
+
+/* Frames come from the leaf up, so the first name for an interrupt is the innermost. */
+static void read_interrupt(struct text name, struct kernel_context *context)
+{
+	for (size_t i = 0; i < COUNT_OF(interrupt_entries); i++) {
+		if (!is_named(name, interrupt_entries[i].function))
+			continue;
+		context->in_interrupt = true;
+		if (!context->interrupt.length)
+			context->interrupt = text_of(interrupt_entries[i].interrupt);
+	}
+}
+
+static void read_work(struct text name, struct kernel_context *context)
+{
+	for (size_t i = 0; !context->work && i < COUNT_OF(works); i++)
+		if (is_named(name, works[i].function))
+			context->work = works[i].work;
+	for (size_t i = 0; i < COUNT_OF(syscall_prefixes); i++)
+		if (text_skip(&name, syscall_prefixes[i]))
+			context->syscall = text_cut(&name, '.');
+	if (text_is(name, "do_sched_yield"))
+		context->syscall = TEXT("sched_yield");
+}
+
+struct kernel_context kernel_context_of(const struct sample *sample)
+{
+	struct kernel_context context = { .in_kernel = sample->frames[0].kind != FRAME_USER };
+	bool left_interrupt = false;
+	enum share_kind kind;
+
+	for (size_t i = 0; i < sample->depth && sample->frames[i].kind != FRAME_USER; i++) {
+		struct text name = sample->frames[i].name;
+
+		if (!name.length)
+			continue;
+		left_interrupt |= is_leaving_interrupt(name);
+		if (!left_interrupt)
+			read_interrupt(name, &context);
+		read_work(name, &context);
+	}
+	if (context.in_kernel && kernel_thread_serves_interrupts(sample->comm, &kind)) {
+		context.in_interrupt = true;
+		if (!context.interrupt.length)
+			context.interrupt = sample->comm;
+	}
+	return context;
+}
+
+size_t kernel_frames_of_event(const struct sample *sample, bool in_interrupt)
+{
+	size_t count = 0, kernel_frames = 0;
+
+	for (; kernel_frames < sample->depth && sample->frames[kernel_frames].kind != FRAME_USER;
+	     kernel_frames++) {
+		struct text name = sample->frames[kernel_frames].name;
+		struct kernel_context context = { 0 };
+
+		if (name.length && in_interrupt)
+			read_interrupt(name, &context);
+		if (context.in_interrupt || text_starts_with(name, "perf_trace_") ||
+		    text_is(name, "__schedule"))
+			count = kernel_frames + 1;
+	}
+
+	/* Without names, no frame can be told from the interrupt's. */
+	return in_interrupt && !count ? kernel_frames : count;
+}

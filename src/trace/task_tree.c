@@ -1,0 +1,113 @@
+#include "trace/task_tree.h"
+
+#include <fnmatch.h>
+
+/* Ids are reused, so a line of parents can be a loop. */
+#define MOST_GENERATIONS 64
+
+static struct known_task *entry(struct task_tree *tree, int tid)
+{
+	tree->by_tid.value_size = sizeof(struct known_task);
+	return hashmap_entry(&tree->by_tid, HASHMAP_KEY(tid));
+}
+
+const struct known_task *task_tree_find(const struct task_tree *tree, int tid)
+{
+	static const struct known_task unknown;
+	uint32_t id = hashmap_find(&tree->by_tid, HASHMAP_KEY(tid));
+
+	return id == HASHMAP_ABSENT ? &unknown : hashmap_value(&tree->by_tid, id);
+}
+
+void task_tree_add(struct task_tree *tree, const struct task_event *event)
+{
+	const struct known_task parent = *task_tree_find(tree, event->parent_tid);
+	struct known_task *task = entry(tree, event->tid);
+
+	task->pid = event->pid;
+	if (event->kind != TASK_FORK) {
+		text_copy(event->name, task->name, sizeof(task->name));
+		return;
+	}
+
+	/* perf lists every task again at the start of each file, with no time. */
+	if (!event->time_ns && task->born_ns)
+		return;
+	task->born_ns = event->time_ns;
+	task->parent = event->pid == event->tid ? event->parent_pid : 0;
+	if (!task->name[0])
+		memcpy(task->name, parent.name, sizeof(task->name));
+}
+
+void task_tree_add_trace(struct task_tree *tree, const struct trace_event *event)
+{
+	struct known_task *task;
+
+	if (event->kind == TRACE_HOLE || event->tid <= 0)
+		return;
+	task = entry(tree, event->tid);
+	if (event->pid > 0)
+		task->pid = event->pid;
+	if (event->kind != TRACE_SWITCH)
+		return;
+	task->realtime |= event->prio < PRIO_FIRST_NORMAL;
+	text_copy(text_of(event->name), task->name, sizeof(task->name));
+}
+
+int task_tree_pid(const struct task_tree *tree, int tid)
+{
+	return task_tree_find(tree, tid)->pid ?: tid;
+}
+
+int task_tree_thread_named(const struct task_tree *tree, int pid, const char *name)
+{
+	for (size_t id = 0; id < tree->by_tid.count; id++) {
+		const struct known_task *task = hashmap_value(&tree->by_tid, id);
+		int tid;
+
+		memcpy(&tid, hashmap_key(&tree->by_tid, id).bytes, sizeof(tid));
+		if (task->pid == pid && !strcmp(task->name, name))
+			return tid;
+	}
+	return -1;
+}
+
+bool task_tree_descends(const struct task_tree *tree, int tid, int ancestor)
+{
+	int pid = task_tree_pid(tree, tid);
+
+	for (int generation = 0; pid > 0 && generation < MOST_GENERATIONS; generation++) {
+		if (pid == ancestor)
+			return true;
+		pid = task_tree_find(tree, pid)->parent;
+	}
+	return false;
+}
+
+bool task_tree_is_kernel_thread(const struct task_tree *tree, int tid)
+{
+	return task_tree_descends(tree, tid, KTHREADD_PID);
+}
+
+bool task_name_matches(const char *name, const char *pattern)
+{
+	return *name &&
+	       (fnmatch(pattern, name, 0) == 0 ||
+		(strlen(name) == KERNEL_COMM_BYTES && text_starts_with(text_of(pattern), name)));
+}
+
+bool task_tree_matches(const struct task_tree *tree, int tid, const char *const *patterns)
+{
+	const char *thread = task_tree_find(tree, tid)->name;
+	const char *process = task_tree_find(tree, task_tree_pid(tree, tid))->name;
+
+	for (; patterns && *patterns; patterns++)
+		if (task_name_matches(thread, *patterns) || task_name_matches(process, *patterns))
+			return true;
+	return false;
+}
+
+void task_tree_free(struct task_tree *tree)
+{
+	hashmap_free(&tree->by_tid);
+}

@@ -1,0 +1,339 @@
+#include "trace/thread_states.h"
+
+#include <stdlib.h>
+
+#include "sys/clock.h"
+#include "sys/memory.h"
+
+/* A wake-up that comes this soon before a thread goes to sleep may be the one that ends it. */
+#define WAKING_RACE_NS (100 * MICROSECOND_NS)
+
+/* A timer's own clock is ours if the two differ by less. */
+#define SAME_CLOCK_NS SECOND_NS
+
+struct thread {
+	struct thread_interval now;
+	int64_t woken_ns; /* while it was still on a CPU */
+	int booster;	  /* whose priority it has inherited; or 0 */
+	bool boosting;	  /* it has lent its own since it last got a CPU */
+	char name[KERNEL_COMM_BYTES + 1];
+};
+
+struct timer {
+	int64_t due_ns; /* 0 once it has expired, since an interrupt may set it again unseen */
+	int64_t slack_ns;
+};
+
+struct cpu_state {
+	int64_t traced_ns; /* since when it has no hole; 0 in one */
+	int64_t last_ns;
+	int tid;
+	bool in_irq, in_softirq, in_timer;
+	struct timer timer; /* whose handler is running */
+};
+
+/* Valid until the next call. */
+static struct thread *thread_of(struct thread_states *states, int tid)
+{
+	struct thread *thread = hashmap_entry(&states->threads, HASHMAP_KEY(tid));
+
+	if (!thread->now.tid)
+		thread->now =
+			(struct thread_interval){ .tid = tid, .cpu = -1, .prio = PRIO_UNKNOWN };
+	return thread;
+}
+
+static void change(struct thread_states *states, struct thread *thread, enum thread_state state,
+		   int64_t time_ns, int cpu)
+{
+	struct thread_interval *now = &thread->now;
+
+	now->end_ns = MAX(time_ns, now->start_ns);
+	if (now->end_ns > now->start_ns)
+		states->visit(states->context, now, thread->name);
+	if (!cpus_has(&states->traced, cpu))
+		state = THREAD_UNKNOWN;
+	*now = (struct thread_interval){
+		now->end_ns,	.tid = now->tid,     .waker = WAKER_UNKNOWN,
+		.state = state, .cpu = (int16_t)cpu, .prio = now->prio
+	};
+}
+
+static void set_prio(struct thread *thread, int16_t prio)
+{
+	if (!thread->booster)
+		thread->now.prio = prio;
+}
+
+static bool is_on_cpu(const struct thread *thread)
+{
+	return thread->now.state == THREAD_RUNNING || thread->now.state == THREAD_INTERRUPTED ||
+	       thread->now.state == THREAD_SPINNING;
+}
+
+/*
+ * Any thread that belongs to the CPU may have run there. But if only a switch is missing, those
+ * that did have events of their own.
+ */
+static void begin_hole(struct thread_states *states, int cpu, bool only_a_switch)
+{
+	for (size_t id = 0; id < states->threads.count; id++) {
+		struct thread *thread = hashmap_value(&states->threads, id);
+
+		if (thread->now.cpu != cpu || (only_a_switch && !is_on_cpu(thread)))
+			continue;
+		thread->now.cut_short = true;
+		change(states, thread, THREAD_UNKNOWN, states->cpus[cpu].last_ns, cpu);
+		thread->booster = 0;
+	}
+	states->cpus[cpu] = (struct cpu_state){ 0 };
+}
+
+static void end_hole(struct thread_states *states, const struct trace_event *event)
+{
+	struct thread *thread = event->tid > 0 ? thread_of(states, event->tid) : NULL;
+
+	states->cpus[event->cpu].traced_ns = event->time_ns;
+	states->cpus[event->cpu].tid = event->tid;
+	if (thread) {
+		thread->now.state = THREAD_UNKNOWN;
+		change(states, thread, THREAD_RUNNING, event->time_ns, event->cpu);
+	}
+}
+
+static void switch_out(struct thread_states *states, const struct trace_event *event)
+{
+	struct thread *thread = thread_of(states, event->tid);
+
+	text_copy(text_of(event->name), thread->name, sizeof(thread->name));
+	set_prio(thread, event->prio);
+	change(states, thread,
+	       event->preempted	      ? THREAD_RUNNABLE :
+	       event->uninterruptible ? THREAD_UNINTERRUPTIBLE :
+					THREAD_ASLEEP,
+	       event->time_ns, event->cpu);
+	thread->now.preempted = event->preempted;
+	thread->now.exited = event->exits;
+	thread->now.has_stack = event->has_stack;
+	thread->now.boosts_owner = thread->boosting;
+	thread->boosting = false;
+}
+
+/* A thread may be woken on its way to sleep, and then no other event says so. */
+static void allow_for_race(struct thread *thread)
+{
+	if (thread->now.state >= THREAD_ASLEEP && thread->woken_ns &&
+	    thread->now.start_ns - thread->woken_ns < WAKING_RACE_NS)
+		thread->now.state = THREAD_RUNNABLE;
+}
+
+static void switch_in(struct thread_states *states, const struct trace_event *event)
+{
+	struct thread *thread = thread_of(states, event->other_tid);
+	struct thread_interval *now = &thread->now;
+
+	/* Then it has only just been woken, even if that was from a CPU that is not traced. */
+	bool had_right_of_way = !event->tid || (event->other_prio < PRIO_FIRST_NORMAL &&
+						event->other_prio < event->prio);
+
+	set_prio(thread, event->other_prio);
+	allow_for_race(thread);
+	if (is_on_cpu(thread) ||
+	    (now->state == THREAD_RUNNABLE ? now->cpu != event->cpu : !had_right_of_way))
+		now->state = THREAD_UNKNOWN;
+	change(states, thread, THREAD_RUNNING, event->time_ns, event->cpu);
+	thread->woken_ns = 0;
+}
+
+static void take_switch(struct thread_states *states, const struct trace_event *event)
+{
+	struct cpu_state *cpu = &states->cpus[event->cpu];
+
+	if (event->tid > 0)
+		switch_out(states, event);
+	if (event->other_tid > 0)
+		switch_in(states, event);
+	*cpu = (struct cpu_state){ cpu->traced_ns, .tid = event->other_tid };
+}
+
+static void set_waker(struct thread_interval *wait, const struct trace_event *event)
+{
+	wait->waker = event->in_interrupt ? WAKER_INTERRUPT : event->tid;
+	wait->waker_cpu = (int16_t)event->cpu;
+	wait->waker_has_stack = event->has_stack;
+}
+
+/* One that has not been seen on its CPU has slept for as long as that has been traced. */
+static void assume_asleep(struct thread_states *states, struct thread *thread, int cpu)
+{
+	if (cpus_has(&states->traced, cpu) && states->cpus[cpu].traced_ns)
+		change(states, thread, THREAD_ASLEEP, states->cpus[cpu].traced_ns, cpu);
+}
+
+static void take_waking(struct thread_states *states, const struct trace_event *event)
+{
+	const struct cpu_state *cpu = &states->cpus[event->cpu];
+	struct thread *thread = thread_of(states, event->other_tid);
+
+	text_copy(text_of(event->name), thread->name, sizeof(thread->name));
+	set_prio(thread, event->other_prio);
+	if (is_on_cpu(thread) || thread->now.state == THREAD_RUNNABLE) {
+		thread->woken_ns = event->time_ns;
+		return;
+	}
+	if (thread->now.state == THREAD_UNKNOWN)
+		assume_asleep(states, thread, event->other_cpu);
+	set_waker(&thread->now, event);
+	thread->now.by_timer = event->in_interrupt && cpu->in_timer;
+	if (thread->now.by_timer && cpu->timer.due_ns) {
+		int64_t due_ns = MIN(cpu->timer.due_ns, event->time_ns);
+
+		change(states, thread, THREAD_IN_SLACK, due_ns, event->cpu);
+		change(states, thread, THREAD_OVERDUE,
+		       due_ns + MIN(cpu->timer.slack_ns, event->time_ns - due_ns), event->cpu);
+	}
+	change(states, thread, THREAD_RUNNABLE, event->time_ns, event->other_cpu);
+}
+
+/* A sleeping thread moves only as it is woken. */
+static void take_migration(struct thread_states *states, const struct trace_event *event)
+{
+	struct thread *thread = thread_of(states, event->other_tid);
+
+	allow_for_race(thread);
+	if (!is_on_cpu(thread))
+		change(states, thread, THREAD_RUNNABLE, event->time_ns, event->other_cpu);
+}
+
+/* The waiter raises the owner. While that runs the waiter spins, and nothing may ever wake it. */
+static void take_boost(struct thread_states *states, const struct trace_event *event)
+{
+	struct thread *owner = thread_of(states, event->other_tid), *waiter;
+	bool owner_runs = is_on_cpu(owner);
+
+	set_prio(owner, event->prio);
+	owner->booster = event->tid;
+	if (event->tid == event->other_tid || event->tid <= 0 || event->in_interrupt)
+		return;
+	waiter = thread_of(states, event->tid);
+	waiter->boosting = true;
+	if (owner_runs && waiter->now.state == THREAD_RUNNING) {
+		change(states, waiter, THREAD_SPINNING, event->time_ns, event->cpu);
+		waiter->now.waker = event->other_tid;
+		waiter->now.boosts_owner = true;
+		waiter->now.has_stack = event->has_stack;
+	}
+}
+
+static void take_deboost(struct thread_states *states, const struct trace_event *event)
+{
+	struct thread *owner = thread_of(states, event->other_tid), *waiter;
+	int booster = owner->booster;
+
+	if (event->other_prio >= owner->now.prio)
+		owner->booster = 0;
+	if (booster <= 0)
+		return;
+	waiter = thread_of(states, booster);
+	waiter->boosting = false;
+	if (waiter->now.state != THREAD_SPINNING)
+		return;
+	waiter->now.waker_has_stack = event->has_stack && event->tid == event->other_tid;
+	change(states, waiter, THREAD_RUNNING, event->time_ns, waiter->now.cpu);
+}
+
+static void take_interrupt(struct thread_states *states, const struct trace_event *event)
+{
+	struct cpu_state *cpu = &states->cpus[event->cpu];
+	struct thread *thread = event->tid > 0 ? thread_of(states, event->tid) : NULL;
+	enum thread_state state;
+
+	cpu->in_irq = !event->soft && event->kind == TRACE_ENTER;
+	cpu->in_softirq = event->soft ? event->kind == TRACE_ENTER : cpu->in_softirq;
+	cpu->in_timer = false;
+	state = cpu->in_irq || cpu->in_softirq ? THREAD_INTERRUPTED : THREAD_RUNNING;
+	if (thread && thread->now.state != state && thread->now.state != THREAD_SPINNING)
+		change(states, thread, state, event->time_ns, event->cpu);
+}
+
+static void take_handler(struct thread_states *states, const struct trace_event *event)
+{
+	struct cpu_state *cpu = &states->cpus[event->cpu];
+	uint32_t id = hashmap_find(&states->timers, HASHMAP_KEY(event->timer));
+	struct timer *timer = id == HASHMAP_ABSENT ? NULL : hashmap_value(&states->timers, id);
+	int64_t offset_ns = event->time_ns - event->timer_now_ns;
+
+	cpu->in_timer = event->timer;
+	cpu->timer = timer ? *timer : (struct timer){ 0 };
+	if (!cpu->timer.due_ns)
+		return;
+	timer->due_ns = 0;
+	if (llabs(offset_ns) > SAME_CLOCK_NS)
+		cpu->timer.due_ns += offset_ns;
+}
+
+static void take_event(struct thread_states *states, const struct trace_event *event)
+{
+	if (event->kind == TRACE_SWITCH)
+		take_switch(states, event);
+	else if (event->kind == TRACE_ENTER || event->kind == TRACE_LEAVE)
+		take_interrupt(states, event);
+	else if (event->kind == TRACE_HANDLER)
+		take_handler(states, event);
+	else if (event->kind == TRACE_SLEEP)
+		*(struct timer *)hashmap_entry(&states->timers, HASHMAP_KEY(event->timer)) =
+			(struct timer){ event->due_ns, event->slack_ns };
+	else if (event->other_tid <= 0)
+		return;
+	else if (event->kind == TRACE_WAKING)
+		take_waking(states, event);
+	else if (event->kind == TRACE_MIGRATE)
+		take_migration(states, event);
+	else if (event->other_prio != event->prio)
+		(event->other_prio < event->prio ? take_boost : take_deboost)(states, event);
+}
+
+void thread_states_add(struct thread_states *states, const struct trace_event *event)
+{
+	struct cpu_state *cpu;
+
+	if (!cpus_has(&states->traced, event->cpu))
+		return;
+	if (!states->cpus) {
+		states->cpus = memory_alloc(CPUS_MAX, sizeof(*states->cpus));
+		states->threads = HASHMAP_OF(struct thread);
+		states->timers = HASHMAP_OF(struct timer);
+	}
+	cpu = &states->cpus[event->cpu];
+
+	/* If another thread is on the CPU than we know of, a switch has gone missing. */
+	if (cpu->traced_ns && (event->kind == TRACE_HOLE || event->tid != cpu->tid))
+		begin_hole(states, event->cpu, event->kind != TRACE_HOLE);
+	if (event->kind == TRACE_HOLE)
+		return;
+	if (!cpu->traced_ns)
+		end_hole(states, event);
+	take_event(states, event);
+	cpu->last_ns = event->time_ns;
+}
+
+void thread_states_visit_open(struct thread_states *states, int64_t until_ns)
+{
+	for (size_t id = 0; id < states->threads.count; id++) {
+		const struct thread *thread = hashmap_value(&states->threads, id);
+		struct thread_interval open = thread->now;
+
+		open.end_ns = until_ns;
+		open.open = true;
+		if (open.end_ns > open.start_ns)
+			states->visit(states->context, &open, thread->name);
+	}
+}
+
+void thread_states_free(struct thread_states *states)
+{
+	hashmap_free(&states->threads);
+	hashmap_free(&states->timers);
+	free(states->cpus);
+	states->cpus = NULL;
+}

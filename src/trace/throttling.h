@@ -1,0 +1,12 @@
+/*
+ * Tells a thread that was throttled from one that had to wait its turn. No tracepoint says which.
+ */
+#pragma once
+
+#include "trace/index.h"
+
+/* Whether the scheduler would rather run the waiting thread than the slice's task, or idle. */
+bool throttling_ranks_below(const struct slice *slice, const struct thread_interval *wait);
+
+/* Until when a runnable thread was throttled; the start of the wait if it was not. */
+int64_t throttling_end_ns(struct trace_index *history, const struct thread_interval *wait);

@@ -1,0 +1,150 @@
+#!/usr/bin/env bats
+# --thread on a real application, and each cause of a miss. The rules are tested in t/trace.
+
+load ../helpers/cgroups
+load ../helpers/watch
+load ../helpers/misses
+
+teardown() {
+	common_teardown
+	[[ ! ${CGROUP:-} ]] || eventually rmdir "$CGROUP"
+}
+
+@test "a thread is watched by name across restarts, and its sleep is no stall" {
+	watch_threads --thread 'ser*' --threshold 5ms
+	miss sleeps -u 300000
+	cp truth slept
+	miss burst -u 20000
+	cp truth first
+	miss poller -u 30000
+	stop
+	assert_root realtime burst_work
+	cp first truth && read_truth
+	assert_root realtime burst_work
+	assert_miss 'thread servo 80' '"\(.source) \(.subject.thread) \(.subject.priority)"'
+	read_truth slept
+	assert_equal "$(why "map(select(.subject.tid == $TID and .start_ns < $FROM + 290e6 and .end_ns > $FROM + 290e6))")" '[]'
+	assert_nothing_left
+}
+
+@test "a thread given by id is watched, with nothing of ours on its CPU" {
+	start taskset -c "$CPU" yes >/dev/null
+	eventually grep -qx yes "/proc/$PID/comm"
+	watch_threads --thread "$PID" --threshold 10ms
+	for task in /proc/"$WATCHDOG"/task/* $(pgrep -P "$WATCHDOG" | sed 's,^,/proc/,'); do
+		mask=$(awk '$1 == "Cpus_allowed:" { print $2 }' "$task/status" 2>/dev/null) || continue
+		assert_equal "$((0x${mask##*,} >> CPU & 1))" 0
+	done
+	refute pgrep -P "$WATCHDOG" -f -- ' -F '
+	starve 100 -s $(($(now_ns) + 300000000))
+	stop
+	assert_equal "$(behind_hog yes | jq -r '"\(.cause) \(.culprit.function)"')" 'realtime hog_spin'
+}
+
+@test "an inversion names the waiter, the holder and the one between, each with its function" {
+	watch_threads --thread servo --threshold 2ms
+	miss inversion -u 40000
+	stop
+	assert_root inversion rebuild_grid
+	assert_miss '["servo publish","logger flush_queue","mapper rebuild_grid"]' '.chain | map("\(.thread) \(.function)")'
+	assert grep -q 'try: give that mutex PTHREAD_PRIO_INHERIT' log
+}
+
+@test "a priority-inheritance mutex is a wait for its owner, on this CPU or another" {
+	watch_threads --thread servo --threshold 2ms
+	miss inheritance -u 40000
+	cp truth here
+	miss inheritance-alone -u 40000 -o 0
+	stop
+	assert_root blocked flush_queue
+	cp here truth && read_truth
+	assert_root blocked flush_queue
+	assert_miss 'pi_mutex 10' '"\(.chain[0].wait) \(.culprit.priority)"'
+}
+
+@test "a holder that sleeps, an overrun and a timer's slack are told apart" {
+	watch_threads --thread nobody --threshold 2ms
+	for scene in holder-sleeps overrun slack; do
+		miss $scene -u 60000 -f control
+		cp truth $scene
+	done
+	stop
+	assert_miss timer .cause
+	cp overrun truth && read_truth
+	assert_root own solve_kinematics
+	cp holder-sleeps truth && read_truth
+	assert_root blocked flush_queue
+	assert_miss '["mutex","sleep"]' '.chain | map(.wait)'
+}
+
+@test "waits for a disk, in a major fault and for mmap_lock are told apart" {
+	"$HELPERS/servo" -c "$CPU" -s disk -n 0 -g 0 || skip "needs a disk under $PWD"
+	watch_threads --thread nobody --threshold 2ms
+	for scene in disk fault mmap-lock; do
+		miss $scene -o 0 -f control
+		cp truth $scene
+	done
+	stop
+	assert_miss "mmap_lock grow_buffer $ROOT" '"\(.chain[0].wait) \(.chain[0].function) \(.chain[1].tid)"'
+	cp fault truth && read_truth
+	assert_miss 'major_fault read_table' '.breakdown | map(select(.kind == "blocked"))[0] | "\(.wait) \(.function)"'
+	cp disk truth && read_truth
+	assert_miss 'disk write_log' '.chain[0] | "\(.wait) \(.function)"'
+}
+
+# spend_quota [SERVO OPTION...]
+spend_quota() {
+	CGROUP=$(make_cgroup cpu "poor-perf-test.$BASHPID") || missing "cannot make a cgroup"
+	set_quota "$CGROUP" 20000 100000
+	watch_threads --thread servo --threshold 10ms
+	within "$CGROUP" taskset -c "$CPU" "$HELPERS/servo" -c "$CPU" -s quota -u 50000 -g 1500 "$@" >truth
+	read_truth
+	stop
+	assert_root throttled
+	assert_miss "/${CGROUP##*/} 20000 100000" '.culprit | "\(.limited_cgroup) \(.quota_us) \(.period_us)"'
+}
+
+@test "a spent quota is given with its cgroup and its limit" {
+	spend_quota
+}
+
+@test "a spent quota is given also for a thread that ends with its miss" {
+	spend_quota -e
+}
+
+@test "a thread is watched once a perf that was slow to start is ready" {
+	# shellcheck disable=SC2016
+	fake_perf <<<'[[ $* == *trace.data* ]] && until [[ -e go ]]; do sleep 0.1; done'
+	watch_threads --perf ./perf --thread servo --threshold 10ms
+	assert grep -q 'no thread is watched' log
+	touch go
+	logged 'the waiting perf is ready'
+	miss poller -u 30000 -g 500
+	stop
+	assert_root realtime
+}
+
+@test "a miss of seconds is one stall, with all its length" {
+	watch_threads --thread servo --threshold 10ms
+	miss poller -u 1600000
+	stop
+	assert_miss true '.length_ns > 1.59e9 and (.ongoing | not)'
+	assert_miss "$ROOT" '.breakdown[0].tid'
+	assert_equal "$(why "map(select(.length_ns > 1e9)) | length")" 1
+}
+
+@test "with --cpu too, the heartbeat and the thread each have their stall" {
+	watch --thread servo --threshold 20ms --duration 0
+	miss poller -u 200000
+	eventually grep -q "cpu $CPU starved" log
+	stop
+	assert_equal "$(why "map(select(.culprit.tid == $ROOT).source) | unique | join(\" \")")" 'heartbeat thread'
+}
+
+@test "the watchdog stops, and says why, if the reader of the trace is killed" {
+	watch_threads --thread servo
+	kill -KILL "$(pgrep -P "$WATCHDOG" -x poor-perf-scan)"
+	finish 1
+	assert grep -q 'reader of the trace was killed by signal 9' log
+	assert_nothing_left
+}
