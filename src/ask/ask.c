@@ -152,10 +152,10 @@ static int begin_profile(struct ask *ask, struct error *error)
 	if (!out)
 		return -1;
 	session_writer_begin(&ask->writer, out, request->output);
-	message_say(&line, ask->session.wall_ns, "question: %s%s%s", request->question->name,
+	message_say(&line, ask->session.date.string, "question: %s%s%s", request->question->name,
 		    request->operand ? " " : "", request->operand ?: "");
 	if (ask->plan.kernel_denied)
-		message_say(&line, ask->session.wall_ns, RUN_WARNING USER_ONLY);
+		message_say(&line, ask->session.date.string, RUN_WARNING USER_ONLY);
 	session_writer_add_messages(&ask->writer, buffer_text(&line));
 	buffer_free(&line);
 	return 0;

@@ -27,7 +27,7 @@ static void write_losses(int64_t lost, FILE *out)
 
 	if (!lost)
 		return;
-	message_say(&message, clock_wall_ns(), "lost: samples=%" PRId64, lost);
+	message_say(&message, clock_date(clock_wall_ns()).string, "lost: samples=%" PRId64, lost);
 	fputs(buffer_string(&message), out);
 	buffer_free(&message);
 }

@@ -16,7 +16,7 @@ void session_writer_init(struct session_writer *writer, struct session *session,
 	if (event_is_several(text_of(session->event)))
 		columns |= COLUMNS_STACK;
 	writer_init(&writer->rows, NULL, columns);
-	writer->rows.files.wall_ns = session->wall_ns;
+	writer->rows.files.date = session->date;
 }
 
 int session_writer_add(struct session_writer *writer, const struct sample *row, struct error *error)
@@ -52,7 +52,7 @@ static void write_tail(struct session *session, const struct error *failure, str
 {
 	if (failure && !session->failure)
 		session->failure = text_duplicate(text_of(failure->message));
-	session_write_tail(session, out);
+	session_write_tail(session, clock_date(clock_wall_ns()).string, out);
 }
 
 void session_writer_begin(struct session_writer *writer, FILE *out, const char *path)

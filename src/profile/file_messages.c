@@ -51,7 +51,7 @@ static void write_file(const struct file_messages *messages, const struct build 
 		       struct buffer *out)
 {
 	message_write(
-		out, messages->wall_ns, &file_form,
+		out, messages->date.string, &file_form,
 		&(struct file_message){ build->path, build->id, build->code, build->problem });
 }
 
@@ -80,7 +80,7 @@ static void write_function(struct file_messages *messages, const struct frame *f
 	const struct in_force *entry = hashmap_entry(&messages->by_path, text_of(build->path));
 
 	if (entry->build == build && is_first_time(messages, build, frame->function_offset))
-		message_write(out, messages->wall_ns, &function_form,
+		message_write(out, messages->date.string, &function_form,
 			      &(struct file_message){
 				      build->path,
 				      .range = *function_ranges_find(&build->functions,

@@ -6,10 +6,11 @@
 
 #include "profile/sample.h"
 #include "symbols/symbols.h"
+#include "sys/clock.h"
 
 /* Zeroed, it has written none. */
 struct file_messages {
-	int64_t wall_ns; /* their date */
+	struct label date;
 	struct hashmap by_path;
 	struct hashmap written; /* builds, and functions of them */
 	int64_t rows;

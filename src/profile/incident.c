@@ -355,38 +355,38 @@ const struct suspect *incident_highest_realtime(const struct incident *incident)
 	return highest;
 }
 
-static void write_path(const struct incident *incident, int64_t wall_ns, struct buffer *out)
+static void write_path(const struct incident *incident, const char *date, struct buffer *out)
 {
 	struct lane path = lane_of_kind(LANE_PATH);
 
 	for (size_t i = 0; i < incident->span_count; i++)
 		lane_add(&path, incident->spans[i]);
 	lane_merge(&path, PATH_SPANS_STORED);
-	lane_write(&path, wall_ns, out);
+	lane_write(&path, date, out);
 	free(path.spans);
 }
 
-void incident_write(const struct incident *incident, int64_t wall_ns, struct buffer *out)
+void incident_write(const struct incident *incident, const char *date, struct buffer *out)
 {
-	message_write(out, wall_ns, &stall_form, &incident->stall);
+	message_write(out, date, &stall_form, &incident->stall);
 	if (incident->subject.tid > 0)
-		message_write(out, wall_ns, &subject_form, &incident->subject);
+		message_write(out, date, &subject_form, &incident->subject);
 	if (incident->load.runnable >= 0)
-		message_write(out, wall_ns, &load_form, &incident->load);
+		message_write(out, date, &load_form, &incident->load);
 	for (size_t i = 0; i < incident->suspect_count; i++)
-		message_write(out, wall_ns, &suspect_form, &incident->suspects[i]);
+		message_write(out, date, &suspect_form, &incident->suspects[i]);
 	if (incident->share_count)
-		message_write(out, wall_ns, &breakdown_form, incident);
+		message_write(out, date, &breakdown_form, incident);
 	for (size_t i = 0; i < incident->share_count; i++)
-		message_write(out, wall_ns, &share_form, &incident->shares[i]);
+		message_write(out, date, &share_form, &incident->shares[i]);
 	for (size_t i = 0; i < incident->link_count; i++)
-		message_write(out, wall_ns, &link_form, &incident->links[i]);
+		message_write(out, date, &link_form, &incident->links[i]);
 	if (incident->judged)
-		message_write(out, wall_ns, &verdict_form, &incident->verdict);
+		message_write(out, date, &verdict_form, &incident->verdict);
 
 	/* The path of any other stall is the lane of its CPU. */
 	if (incident->stall.source != SOURCE_HEARTBEAT)
-		write_path(incident, wall_ns, out);
+		write_path(incident, date, out);
 }
 
 bool incident_read(struct incident *incident, struct text body)

@@ -303,7 +303,7 @@ bool policy_is_realtime(enum policy policy);
 const struct suspect *incident_highest_realtime(const struct incident *incident);
 
 /* Appends the messages that describe the incident. */
-void incident_write(const struct incident *incident, int64_t wall_ns, struct buffer *out);
+void incident_write(const struct incident *incident, const char *date, struct buffer *out);
 
 /* Parses one of the messages that follow "stall:". False if body is something else. */
 bool incident_read(struct incident *incident, struct text body);

@@ -4,16 +4,15 @@
 #include <stdlib.h>
 
 #include "profile/escape.h"
-#include "sys/clock.h"
 
 #define DATE_PATTERN "0000-00-00 00:00:00"
 
-static void start_line(struct buffer *out, int64_t wall_ns)
+static void start_line(struct buffer *out, const char *date)
 {
-	buffer_printf(out, "# %s: ", clock_date(wall_ns).string);
+	buffer_printf(out, "# %s: ", date);
 }
 
-void message_say(struct buffer *out, int64_t wall_ns, const char *format, ...)
+void message_say(struct buffer *out, const char *date, const char *format, ...)
 {
 	va_list arguments;
 	char *body;
@@ -21,7 +20,7 @@ void message_say(struct buffer *out, int64_t wall_ns, const char *format, ...)
 	va_start(arguments, format);
 	body = memory_vformat(format, arguments);
 	va_end(arguments);
-	start_line(out, wall_ns);
+	start_line(out, date);
 	escape_append(out, text_of(body), 0);
 	buffer_append_byte(out, '\n');
 	free(body);
@@ -50,10 +49,10 @@ static void write_string(struct buffer *out, const char *key, const char *string
 	escape_append(out, text_of(string), ' ');
 }
 
-void message_write(struct buffer *out, int64_t wall_ns, const struct message_form *form,
+void message_write(struct buffer *out, const char *date, const struct message_form *form,
 		   const void *object)
 {
-	start_line(out, wall_ns);
+	start_line(out, date);
 	buffer_printf(out, "%s:", form->prefix);
 	for (const struct field *field = form->fields; field->key; field++) {
 		const void *value = (const char *)object + field->offset;

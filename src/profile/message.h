@@ -37,10 +37,10 @@ struct message_form {
 };
 
 /* Appends a whole line whose body is plain words; control bytes in them are escaped. */
-void message_say(struct buffer *out, int64_t wall_ns, const char *format, ...) PRINTF_LIKE(3);
+void message_say(struct buffer *out, const char *date, const char *format, ...) PRINTF_LIKE(3);
 
 /* Appends a whole line that describes object. */
-void message_write(struct buffer *out, int64_t wall_ns, const struct message_form *form,
+void message_write(struct buffer *out, const char *date, const struct message_form *form,
 		   const void *object);
 
 /* Splits a line into its date and body. False if it is not a message. */

@@ -149,31 +149,29 @@ void session_describe_size_limit(const struct session *session, struct buffer *l
 void session_write_head(const struct session *session, struct buffer *out)
 {
 	if (session->kind != SESSION_NONE)
-		message_say(out, session->wall_ns, "%s", kinds[session->kind].message);
+		message_say(out, session->date.string, "%s", kinds[session->kind].message);
 	FOR_EACH_CPU (cpu, &session->cpus)
-		message_say(out, session->wall_ns, PROFILING_CPU "%d", cpu);
-	message_write(out, session->wall_ns, &metadata_form, session);
+		message_say(out, session->date.string, PROFILING_CPU "%d", cpu);
+	message_write(out, session->date.string, &metadata_form, session);
 	if (session->omitted_stalls > 0)
-		message_write(out, session->wall_ns, &omitted_form, session);
+		message_write(out, session->date.string, &omitted_form, session);
 	for (size_t i = 0; i < session->incident_count; i++)
-		incident_write(&session->incidents[i], session->wall_ns, out);
+		incident_write(&session->incidents[i], session->date.string, out);
 	for (size_t i = 0; i < session->lane_count; i++)
-		lane_write(&session->lanes[i], session->wall_ns, out);
+		lane_write(&session->lanes[i], session->date.string, out);
 }
 
-void session_write_tail(const struct session *session, struct buffer *out)
+void session_write_tail(const struct session *session, const char *date, struct buffer *out)
 {
-	int64_t wall_ns = clock_wall_ns();
-
 	if (session->lost_samples > 0)
-		message_write(out, wall_ns, &lost_form, session);
+		message_write(out, date, &lost_form, session);
 	if (session->size_limit_bytes > 0)
-		message_write(out, wall_ns, &limit_form, session);
-	stack_faults_write(&session->stack_faults, wall_ns, out);
+		message_write(out, date, &limit_form, session);
+	stack_faults_write(&session->stack_faults, date, out);
 	if (session->failure)
-		message_say(out, wall_ns, FAILED "%s", session->failure);
+		message_say(out, date, FAILED "%s", session->failure);
 	if (session->kind != SESSION_UNPROFILED)
-		message_say(out, wall_ns, DONE);
+		message_say(out, date, DONE);
 }
 
 int64_t session_wall_ns(const struct session *session, int64_t time_ns)

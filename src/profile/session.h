@@ -93,7 +93,7 @@ void session_describe_size_limit(const struct session *session, struct buffer *l
 
 /* Append the messages that precede, and follow, the session's "$" line and rows. */
 void session_write_head(const struct session *session, struct buffer *out);
-void session_write_tail(const struct session *session, struct buffer *out);
+void session_write_tail(const struct session *session, const char *date, struct buffer *out);
 
 /* Converts a sample's time to nanoseconds since the epoch. Falls back on the session's date. */
 int64_t session_wall_ns(const struct session *session, int64_t time_ns);

@@ -145,10 +145,10 @@ void lane_add(struct lane *lane, struct span span)
 	*MEMORY_PUSH(lane->spans, lane->count, lane->capacity) = span;
 }
 
-void lane_write(const struct lane *lane, int64_t wall_ns, struct buffer *out)
+void lane_write(const struct lane *lane, const char *date, struct buffer *out)
 {
 	if (lane->count)
-		message_write(out, wall_ns, &lane_form, lane);
+		message_write(out, date, &lane_form, lane);
 	for (size_t i = 0; i < lane->count; i++)
-		message_write(out, wall_ns, &span_form, &lane->spans[i]);
+		message_write(out, date, &span_form, &lane->spans[i]);
 }

@@ -77,4 +77,4 @@ void lane_add(struct lane *lane, struct span span);
 void lane_merge(struct lane *lane, size_t most);
 
 /* Appends a "timeline:" message, and one for each span. */
-void lane_write(const struct lane *lane, int64_t wall_ns, struct buffer *out);
+void lane_write(const struct lane *lane, const char *date, struct buffer *out);

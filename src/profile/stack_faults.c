@@ -43,11 +43,11 @@ static const struct field fields[] = {
 
 static const struct message_form form = { "broken stacks", fields };
 
-void stack_faults_write(const struct stack_faults *faults, int64_t wall_ns, struct buffer *out)
+void stack_faults_write(const struct stack_faults *faults, const char *date, struct buffer *out)
 {
 	for (int kind = 0; kind < STACK_FAULT_KINDS; kind++)
 		if (faults->counts[kind] > 0)
-			message_write(out, wall_ns, &form,
+			message_write(out, date, &form,
 				      &(struct fault_message){ kind + 1, faults->counts[kind],
 							       faults->stacks,
 							       faults->files[kind] });

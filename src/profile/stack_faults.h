@@ -22,7 +22,7 @@ struct stack_faults {
 };
 
 /* Appends a message for each kind of fault that there is. */
-void stack_faults_write(const struct stack_faults *faults, int64_t wall_ns, struct buffer *out);
+void stack_faults_write(const struct stack_faults *faults, const char *date, struct buffer *out);
 
 /* False if body is no such message. */
 bool stack_faults_read(struct stack_faults *faults, struct text body);

@@ -10,7 +10,7 @@
 
 void writer_init(struct writer *writer, FILE *out, unsigned columns)
 {
-	*writer = (struct writer){ .out = out, .columns = columns };
+	*writer = (struct writer){ .out = out, .columns = columns, .files.date = clock_date(0) };
 }
 
 static bool has_column(const struct writer *writer, enum column column)

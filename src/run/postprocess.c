@@ -91,7 +91,7 @@ static int on_message(void *state, const struct message_form *form, const void *
 		summary_add_thread(&postprocess->summary, object);
 		graphs_end_thread(&postprocess->graphs, object);
 	}
-	message_write(&line, postprocess->recording->session.wall_ns, form, object);
+	message_write(&line, postprocess->recording->session.date.string, form, object);
 	return add_lines(postprocess, &line, error);
 }
 
@@ -141,7 +141,7 @@ static int write_critical_path(struct postprocess *postprocess, struct error *er
 	int result;
 
 	summary_follow_command(&postprocess->summary, postprocess->recording->command_pid);
-	lane_write(&postprocess->summary.path.lane, postprocess->recording->session.wall_ns,
+	lane_write(&postprocess->summary.path.lane, postprocess->recording->session.date.string,
 		   &lines);
 	result = add_lines(postprocess, &lines, error);
 	for (size_t id = 0; result == 0 && id < places->count; id++) {
@@ -213,7 +213,7 @@ static int write_warnings_and_totals(struct postprocess *postprocess, struct err
 		struct text warning = text_cut(&lines, '\n');
 		struct buffer line = { 0 };
 
-		message_say(&line, postprocess->recording->session.wall_ns, RUN_WARNING "%.*s",
+		message_say(&line, postprocess->recording->session.date.string, RUN_WARNING "%.*s",
 			    TEXT_ARGS(warning));
 		if (add_lines(postprocess, &line, error) < 0)
 			return -1;

@@ -41,7 +41,7 @@ static void append_figure(const struct figure *figure, const struct result *resu
 		body->length = start;
 }
 
-static void write_row(const struct set *set, struct result *result, int64_t wall_ns,
+static void write_row(const struct set *set, struct result *result, const char *date,
 		      struct buffer *out)
 {
 	static const struct figure seconds = { "seconds", NULL, SECONDS, 3 };
@@ -57,11 +57,11 @@ static void write_row(const struct set *set, struct result *result, int64_t wall
 		append_figure(figure, result, &body);
 	if (result->counted_percent >= 0)
 		buffer_printf(&body, " counted_percent=%.2f", result->counted_percent);
-	message_say(out, wall_ns, "%s", buffer_string(&body));
+	message_say(out, date, "%s", buffer_string(&body));
 	buffer_free(&body);
 }
 
-int session_counters_messages(const char *set_name, const char *path, int64_t wall_ns,
+int session_counters_messages(const char *set_name, const char *path, const char *date,
 			      struct buffer *out, struct error *error)
 {
 	const struct set *set = set_find(set_name, error);
@@ -76,7 +76,7 @@ int session_counters_messages(const char *set_name, const char *path, int64_t wa
 	status = saved_read(&series, path, error);
 	for (size_t row = 0; status == 0 && row < series.tally.rows.count; row++) {
 		tally_total(&series.tally, row, &result);
-		write_row(set, &result, wall_ns, out);
+		write_row(set, &result, date, out);
 	}
 	series_free(&series);
 	return status;

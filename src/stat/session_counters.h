@@ -22,5 +22,5 @@ void session_counters_args(const struct session_counters *counters, const cpu_se
 			   const char *path, struct args *args);
 
 /* Reads what perf wrote to path, and appends a "counters:" message for each CPU or socket. */
-int session_counters_messages(const char *set_name, const char *path, int64_t wall_ns,
+int session_counters_messages(const char *set_name, const char *path, const char *date,
 			      struct buffer *out, struct error *error);

@@ -52,8 +52,8 @@ static int write_greeting(const struct settings *settings, struct error *error)
 
 	FOR_EACH_CPU (cpu, &settings->traced)
 		if (!settings->oneshot)
-			message_say(&lines, clock_wall_ns(), "watchdog mode started on cpu %d",
-				    cpu);
+			message_say(&lines, clock_date(clock_wall_ns()).string,
+				    "watchdog mode started on cpu %d", cpu);
 	result = output_append(&output, (struct text[]){ buffer_text(&lines) }, 1, error);
 	buffer_free(&lines);
 	return result;

@@ -37,7 +37,7 @@ static void a_session_reads_back_with_any_bytes_in_its_names(void **state)
 		incident->judged = true;
 		incident->verdict.function = memory_format("f%s", function);
 		session_write_head(&session, &lines);
-		session_write_tail(&session, &lines);
+		session_write_tail(&session, session.date.string, &lines);
 
 		read_back(buffer_text(&lines), &list);
 		assert_int_equal(list.count, 1);

@@ -68,7 +68,7 @@ static void a_span_is_read_back_whatever_its_name(void **state)
 		random_string(span.name, sizeof(span.name));
 		span.waker_tid = (int)random_below(3) - 1;
 		lane_add(&lane, span);
-		lane_write(&lane, 0, &lines);
+		lane_write(&lane, "2026-01-01 00:00:00", &lines);
 		rest = buffer_text(&lines);
 		assert_true(message_split(text_cut(&rest, '\n'), &date, &body) &&
 			    message_read(body, &lane_form, &heading));

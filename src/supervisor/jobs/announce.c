@@ -88,8 +88,8 @@ void announce_in_profile(const struct session *session, struct buffer *out)
 	for (size_t i = 0; i < session->incident_count; i++) {
 		sentence.length = 0;
 		verdict_sentence(&session->incidents[i], &sentence);
-		message_say(out, session->wall_ns, "why: %s", buffer_string(&sentence));
-		message_say(out, session->wall_ns, "try: %s",
+		message_say(out, session->date.string, "why: %s", buffer_string(&sentence));
+		message_say(out, session->date.string, "try: %s",
 			    advice_for(session, &session->incidents[i]));
 	}
 	buffer_free(&sentence);

@@ -108,15 +108,16 @@ int handoff_write(int fd, const struct assignment *assignment, struct error *err
 	struct buffer lines = { 0 };
 	int result = 0;
 
-	message_write(&lines, 0, &assignment_form, assignment);
-	message_say(&lines, 0, TRACED "%s", cpus_format(&assignment->settings.traced).string);
+	message_write(&lines, job->session.date.string, &assignment_form, assignment);
+	message_say(&lines, job->session.date.string, TRACED "%s",
+		    cpus_format(&assignment->settings.traced).string);
 	for (const char *const *name = assignment->settings.expected; name && *name; name++)
-		message_write(&lines, 0, &pattern_form, name);
+		message_write(&lines, job->session.date.string, &pattern_form, name);
 	if (job->session.kind == SESSION_NONE) {
-		message_write(&lines, 0, &stall_end_form, &job->ended_stall);
+		message_write(&lines, job->session.date.string, &stall_end_form, &job->ended_stall);
 	} else {
 		session_write_head(&job->session, &lines);
-		session_write_tail(&job->session, &lines);
+		session_write_tail(&job->session, job->session.date.string, &lines);
 	}
 	if (ftruncate(fd, JOB_OFFSET) < 0 || lseek(fd, JOB_OFFSET, SEEK_SET) < 0 ||
 	    file_write_all(fd, buffer_text(&lines)) < 0)

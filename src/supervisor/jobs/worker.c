@@ -137,13 +137,14 @@ static bool write_job(struct work *work)
 	struct error error;
 
 	if (job->session.kind == SESSION_NONE) {
-		message_write(&before, clock_wall_ns(), &stall_end_form, &job->ended_stall);
+		message_write(&before, clock_date(clock_wall_ns()).string, &stall_end_form,
+			      &job->ended_stall);
 		return deliver(work, (struct text[]){ buffer_text(&before) }, 1);
 	}
 	announce_in_profile(&job->session, &before);
 	if (settings_want_counters(work->settings) && job_is_session(job) &&
 	    session_counters_messages(work->settings->stat_set, job_path(job, "counters").string,
-				      job->session.wall_ns, &after, &error) < 0)
+				      job->session.date.string, &after, &error) < 0)
 		log_warning("this session has no counters: %s", error.message);
 	session_writer_assemble(&work->writer, NULL, buffer_text(&before), buffer_text(&after),
 				parts);
