@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	datafile_cut_off_ns(path, 1);
 	args_add(&files, path, path);
 	cpus_add(&splice.cpus, 0);
-	splice_write(&splice, "/dev/null", &error);
+	splice_write(&splice, &(struct hashmap){ 0 }, "/dev/null", &error);
 	names_open(&names, &(struct names_plan){ .symbols = &symbols }, path, &error);
 	if (losses_total(&names.facts.losses) < 0)
 		abort();

@@ -79,7 +79,7 @@ static int64_t spliced_losses(struct splice splice)
 	splice.samples = &paths;
 	splice.tasks = &none;
 	cpus_add(&splice.cpus, 0);
-	assert_int_equal(splice_write(&splice, out, &error), 0);
+	assert_int_equal(splice_write(&splice, NULL, out, &error), 0);
 	assert_int_equal(datafile_open(&file, out, &error), 0);
 	for (size_t offset = 0; datafile_next(&file, &offset, &record);)
 		losses_add_record(&losses, &record);

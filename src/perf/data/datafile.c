@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "sys/files.h"
+#include "sys/sorted.h"
 
 #define WORD_BYTES sizeof(uint64_t)
 #define PIPED_HEADER_BYTES 16
@@ -204,14 +205,27 @@ struct text datafile_records(const struct datafile *file)
 			      (size_t)file->header.data.size };
 }
 
+static struct record_run run_at(const struct datafile *file, size_t offset)
+{
+	if (!file->run_count)
+		return (struct record_run){ 0, datafile_records(file),
+					    file->mapped ? file->bytes : TEXT("") };
+	return file->runs[sorted_count_up_to(file->runs, file->run_count, sizeof(*file->runs),
+					     offset) -
+			  1];
+}
+
 bool datafile_next(const struct datafile *file, size_t *offset, struct record *record)
 {
-	size_t step = *offset / RELEASED_BYTES;
-	bool found = datafile_next_in(file, datafile_records(file), offset, record);
+	const struct record_run run = run_at(file, *offset);
+	size_t step = *offset / RELEASED_BYTES, in_run = *offset - (size_t)run.offset;
+	bool found = datafile_next_in(file, run.bytes, &in_run, record);
+
+	*offset = (size_t)run.offset + in_run;
 
 	/* Mapped pages count as our memory. They stay in the page cache, and can be read again. */
-	if (*offset / RELEASED_BYTES > step && file->mapped)
-		madvise((void *)file->bytes.bytes, file->bytes.length, MADV_DONTNEED);
+	if (*offset / RELEASED_BYTES > step && run.mapping.length)
+		madvise((void *)run.mapping.bytes, run.mapping.length, MADV_DONTNEED);
 	return found;
 }
 
@@ -272,17 +286,33 @@ bool datafile_mapping(const struct record *record, struct mapping_head *head, st
 	return true;
 }
 
-struct text datafile_payload(const struct record *record)
+static size_t payload_offset(const struct record *record)
 {
 	uint64_t sample_type = record->sample_type, frames;
 	size_t offset = fields_bytes(sample_fields, sample_type) +
 			(sample_type & PERF_SAMPLE_PERIOD ? WORD_BYTES : 0);
-	uint32_t size;
 
 	if (sample_type & PERF_SAMPLE_CALLCHAIN && record->body.length >= offset + WORD_BYTES) {
 		memcpy(&frames, record->body.bytes + offset, sizeof(frames));
 		offset += WORD_BYTES * (1 + (size_t)MIN(frames, UINT16_MAX));
 	}
+	return offset;
+}
+
+size_t datafile_bytes_before_stack(const struct record *record)
+{
+	const struct text payload = datafile_payload(record);
+
+	return payload.length ? (size_t)(text_end(payload) - record->body.bytes) :
+				MIN(payload_offset(record), record->body.length);
+}
+
+struct text datafile_payload(const struct record *record)
+{
+	uint64_t sample_type = record->sample_type;
+	size_t offset = payload_offset(record);
+	uint32_t size;
+
 	if (!(sample_type & PERF_SAMPLE_RAW) || sample_type & PERF_SAMPLE_READ ||
 	    record->body.length < offset + sizeof(size))
 		return TEXT("");

@@ -41,6 +41,13 @@ struct datafile_header {
 	uint64_t features[4];
 };
 
+/* Records that lie one after another in memory. */
+struct record_run {
+	uint64_t offset; /* among all the records */
+	struct text bytes;
+	struct text mapping; /* the mapped file that holds them; or empty */
+};
+
 struct datafile {
 	struct text bytes;
 	struct datafile_header header;
@@ -52,6 +59,10 @@ struct datafile {
 
 	/* By id, of the events whose samples differ from the first's. */
 	struct hashmap sample_types;
+
+	/* If there are any, the records are these, and the file gives only their layout. */
+	const struct record_run *runs;
+	size_t run_count;
 };
 
 struct record {
@@ -105,6 +116,9 @@ bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *of
 
 /* False if the record is of no mapping. The name lies in the record. */
 bool datafile_mapping(const struct record *record, struct mapping_head *head, struct text *name);
+
+/* How much of a sample's body comes before its registers and its copy of the user stack. */
+size_t datafile_bytes_before_stack(const struct record *record);
 
 /* The raw payload of a tracepoint's sample; empty if there is none. */
 struct text datafile_payload(const struct record *record);

@@ -10,19 +10,30 @@
 #include "sys/files.h"
 
 struct output {
-	struct splice *splice;
-	FILE *stream;
-	uint64_t sample_type;
+	const struct splice *splice;
+	struct spliced *spliced;
+	const struct record_visitor *visitor;
 	bool tracked;		   /* a tracker's file has listed the tasks at its start */
 	int64_t tracked_from_ns;   /* the time of the tracker's first real record */
 	struct hashmap known_pids; /* from that list, and from /proc snapshots */
 	bool left_out_losses;	   /* which a summary would repeat */
-	struct buffer scratch;
 };
 
-static void put(struct output *output, struct text bytes)
+/* mapping is the mapped file that the record lies in; or empty. */
+static void choose(struct output *output, const struct record *record, struct text mapping)
 {
-	fwrite(bytes.bytes, 1, bytes.length, output->stream);
+	struct spliced *spliced = output->spliced;
+	struct record_run *last =
+		spliced->run_count ? &spliced->runs[spliced->run_count - 1] : NULL;
+	uint64_t offset = last ? last->offset + last->bytes.length : 0;
+
+	if (last && text_end(last->bytes) == record->whole.bytes)
+		last->bytes.length += record->whole.length;
+	else
+		*MEMORY_PUSH(spliced->runs, spliced->run_count, spliced->run_capacity) =
+			(struct record_run){ offset, record->whole, mapping };
+	if (output->visitor)
+		output->visitor->visit(output->visitor->context, record);
 }
 
 /* Each record about a task starts with its pid. */
@@ -35,9 +46,7 @@ static void put_encoded(struct output *output, const struct record *record)
 {
 	if (!record->time_ns)
 		hashmap_add(&output->known_pids, pid_of(record));
-	output->scratch.length = 0;
-	datafile_encode(record, output->sample_type, &output->scratch);
-	put(output, buffer_text(&output->scratch));
+	datafile_encode(record, output->spliced->file.sample_type, &output->spliced->task_records);
 }
 
 static bool is_about_a_task(const struct record *record)
@@ -106,7 +115,7 @@ static void put_tasks(struct output *output, const struct datafile *file)
 
 	for (size_t offset = 0; datafile_next(file, &offset, &record);) {
 		if (losses_told_by(&record))
-			output->splice->tasks_lost = true;
+			output->spliced->tasks_lost = true;
 		if (!is_about_a_task(&record) || (!record.time_ns && output->tracked))
 			continue;
 		if (output->splice->drops_data_mappings &&
@@ -158,52 +167,130 @@ static void put_samples(struct output *output, const struct datafile *file, bool
 
 	for (size_t offset = 0; datafile_next(file, &offset, &record);)
 		if (is_wanted(output, &record, last_file))
-			put(output, record.whole);
+			choose(output, &record, file->bytes);
 		else if (record.header.type == PERF_RECORD_LOST)
 			output->left_out_losses = true;
 }
 
-static int put_data(void *context, struct error *error)
+static void put_all_tasks(struct output *output)
 {
-	struct output *output = context;
-	struct splice *splice = output->splice;
+	const struct splice *splice = output->splice;
+	struct spliced *spliced = output->spliced;
 	struct datafile file;
+	struct record record;
+	struct error ignored;
 
 	for (size_t i = 0; i < splice->process_count; i++)
 		put_process(output, &splice->processes[i]);
 	for (size_t i = 0; i < splice->tasks->count; i++) {
-		if (datafile_open(&file, splice->tasks->argv[i], error) == 0)
+		if (datafile_open(&file, splice->tasks->argv[i], &ignored) == 0)
 			put_tasks(output, &file);
 		else
-			splice->tasks_lost = true;
+			spliced->tasks_lost = true;
 		datafile_close(&file);
 	}
-	for (size_t i = 0; i < splice->samples->count; i++) {
-		if (datafile_open(&file, splice->samples->argv[i], error) < 0)
+
+	/* Only now does the buffer stay where it is. */
+	for (size_t offset = 0;
+	     spliced->task_records.length &&
+	     datafile_next_in(&spliced->file, buffer_text(&spliced->task_records), &offset,
+			      &record);)
+		choose(output, &record, TEXT(""));
+}
+
+int splice_open(struct spliced *spliced, const struct splice *splice,
+		const struct record_visitor *visitor, struct error *error)
+{
+	static const struct record_run no_records = { .bytes.bytes = "" };
+	struct output output = { splice, spliced, visitor, .tracked_from_ns = NEVER_NS };
+	size_t count = splice->samples->count;
+
+	*spliced = (struct spliced){ .sources = memory_alloc(count, sizeof(struct datafile)),
+				     .source_count = count };
+	for (size_t i = 0; i < count; i++) {
+		if (datafile_open(&spliced->sources[i], splice->samples->argv[i], error) < 0) {
+			splice_close(spliced);
 			return -1;
-		put_samples(output, &file, i + 1 == splice->samples->count);
-		datafile_close(&file);
+		}
 	}
+	spliced->file = spliced->sources[count - 1];
+	put_all_tasks(&output);
+	for (size_t i = 0; i < count; i++)
+		put_samples(&output, &spliced->sources[i], i + 1 == count);
+	spliced->file.runs = spliced->runs ?: &no_records;
+	spliced->file.run_count = spliced->run_count ?: 1;
+	hashmap_free(&output.known_pids);
 	return 0;
 }
 
-int splice_write(struct splice *splice, const char *path, struct error *error)
+void splice_close(struct spliced *spliced)
 {
-	struct output output = { .splice = splice, .tracked_from_ns = NEVER_NS };
-	struct datafile last;
+	for (size_t i = 0; i < spliced->source_count; i++)
+		datafile_close(&spliced->sources[i]);
+	free(spliced->sources);
+	free(spliced->runs);
+	buffer_free(&spliced->task_records);
+	*spliced = (struct spliced){ 0 };
+}
+
+struct writing {
+	const struct datafile *file;
+	const struct hashmap *stack_tids;
+	FILE *stream;
+};
+
+static bool must_lose_stack(const struct writing *writing, const struct record *record)
+{
+	int32_t task[2];
+
+	memcpy(task, &record->task, sizeof(task));
+	return writing->stack_tids && record->header.type == PERF_RECORD_SAMPLE &&
+	       record->sample_type & PERF_SAMPLE_STACK_USER &&
+	       hashmap_find(writing->stack_tids, HASHMAP_KEY(task[1])) == HASHMAP_ABSENT;
+}
+
+/* Zeros say that there are no registers and no stack, and stand for the words that follow those. */
+static void write_without_stack(const struct record *record, FILE *stream)
+{
+	static const uint64_t zeros[4];
+	struct perf_event_header header = record->header;
+	size_t kept = datafile_bytes_before_stack(record);
+	size_t added = MIN(sizeof(zeros), record->body.length - kept);
+
+	header.size = (uint16_t)(sizeof(header) + kept + added);
+	fwrite(&header, sizeof(header), 1, stream);
+	fwrite(record->body.bytes, 1, kept, stream);
+	fwrite(zeros, 1, added, stream);
+}
+
+static int write_records(void *context, struct error *error)
+{
+	const struct writing *writing = context;
+	struct record record;
+
+	(void)error;
+	for (size_t offset = 0; datafile_next(writing->file, &offset, &record);)
+		if (must_lose_stack(writing, &record))
+			write_without_stack(&record, writing->stream);
+		else
+			fwrite(record.whole.bytes, 1, record.whole.length, writing->stream);
+	return 0;
+}
+
+int splice_write(const struct splice *splice, const struct hashmap *stack_tids, const char *path,
+		 struct error *error)
+{
+	struct spliced spliced;
+	struct writing writing = { &spliced.file, stack_tids, NULL };
 	int result = -1;
 
-	if (datafile_open(&last, splice->samples->argv[splice->samples->count - 1], error) < 0)
+	if (splice_open(&spliced, splice, NULL, error) < 0)
 		return -1;
-	output.sample_type = last.sample_type;
-	output.stream = file_create(path, error);
-	if (output.stream) {
-		result = datafile_write(&last, output.stream, put_data, &output, error);
-		if (file_finish(output.stream, path, error) < 0)
-			result = -1;
+	writing.stream = file_create(path, error);
+	if (writing.stream) {
+		datafile_write(&spliced.file, writing.stream, write_records, &writing, error);
+		result = file_finish(writing.stream, path, error);
 	}
-	buffer_free(&output.scratch);
-	hashmap_free(&output.known_pids);
-	datafile_close(&last);
+	splice_close(&spliced);
 	return result;
 }

@@ -1,5 +1,6 @@
 /*
- * Makes one perf.data from the samples of one perf and the task records of another.
+ * Presents the samples of one perf and the task records of another as one perf.data, without
+ * copying the samples.
  *
  * `perf record -C 1` of perf 6.1 records no fork, exec or mmap on another CPU, and no
  * perf keeps those records in a ring. So a second perf, which samples nothing, tracks them on
@@ -7,6 +8,7 @@
  */
 #pragma once
 
+#include "perf/data/datafile.h"
 #include "sys/args.h"
 #include "sys/cpus.h"
 #include "sys/hashmap.h"
@@ -35,9 +37,35 @@ struct splice {
 
 	/* Without unwinding, they would only give names to the garbage in broken stacks. */
 	bool drops_data_mappings;
-
-	/* Set by splice_write(): some processes may lack names. */
-	bool tasks_lost;
 };
 
-int splice_write(struct splice *splice, const char *path, struct error *error);
+/* It must not move while it is open. */
+struct spliced {
+	struct datafile file; /* to read the chosen records from */
+	bool tasks_lost;      /* some processes may lack names */
+
+	struct datafile *sources;
+	size_t source_count;
+	struct buffer task_records;
+	struct record_run *runs;
+	size_t run_count;
+	size_t run_capacity;
+};
+
+/* Shown each record as it is chosen, which spares its caller another walk. */
+struct record_visitor {
+	void (*visit)(void *context, const struct record *record);
+	void *context;
+};
+
+/* visitor may be NULL. On failure nothing is left open. */
+int splice_open(struct spliced *spliced, const struct splice *splice,
+		const struct record_visitor *visitor, struct error *error);
+void splice_close(struct spliced *spliced);
+
+/*
+ * Writes it as a file. If stack_tids is given, only those threads' samples keep their registers and
+ * the raw bytes of their stacks.
+ */
+int splice_write(const struct splice *splice, const struct hashmap *stack_tids, const char *path,
+		 struct error *error);

@@ -134,25 +134,29 @@ static int put_data(void *context, struct error *error)
 {
 	struct copy *copy = context;
 	const struct datafile *file = &copy->aliases->facts->file;
+	const char *end = datafile_records(file).bytes;
 	struct record record;
-	size_t offset = 0;
 
 	(void)error;
-	copy->unwritten = datafile_records(file).bytes;
-	while (datafile_next(file, &offset, &record)) {
+	copy->unwritten = end;
+	for (size_t offset = 0; datafile_next(file, &offset, &record);
+	     end = text_end(record.whole)) {
 		uint32_t type = record.header.type;
 
+		if (record.whole.bytes != end || end - copy->unwritten > (ptrdiff_t)STREAM_BYTES) {
+			write_up_to(copy, end);
+			copy->unwritten = record.whole.bytes;
+		}
 		if (type == PERF_RECORD_SAMPLE && copy->masks->tracepoints.count)
 			copy_sample(copy, &record);
 		else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2)
 			copy_mapping(copy, &record);
 		else if (type == PERF_RECORD_COMM && record.header.size > 2 * WORD_BYTES)
 			copy_thread_name(copy, &record);
-		if (text_end(record.whole) - copy->unwritten > (ptrdiff_t)STREAM_BYTES)
-			write_up_to(copy, text_end(record.whole));
 	}
-	write_up_to(copy, copy->aliases->facts->cut_off ? datafile_records(file).bytes + offset :
-							  datafile_features(file).bytes);
+	write_up_to(copy, copy->aliases->facts->cut_off || file->run_count ?
+				  end :
+				  datafile_features(file).bytes);
 	return 0;
 }
 

@@ -7,11 +7,12 @@
 #include "perf/names/build_cache.h"
 #include "perf/names/copy.h"
 #include "sys/files.h"
+#include "ui/log.h"
 
 static int read_facts(struct names *names, const char *path, struct error *error)
 {
 	recording_facts_free(&names->facts);
-	return recording_facts_read(&names->facts, path, names->plan.own, names->plan.command,
+	return recording_facts_read(&names->facts, path, NULL, names->plan.own, names->plan.command,
 				    error);
 }
 
@@ -41,6 +42,21 @@ static int read_plain(struct names *names, const char *data_path, struct error *
 	return result;
 }
 
+static bool read_splice(struct names *names, const char *data_path)
+{
+	const struct names_plan *plan = &names->plan;
+	struct error error;
+
+	if (recording_facts_read(&names->facts, data_path, plan->splice, plan->own, 0, &error) <
+	    0) {
+		log_warning("some samples or names may be missing: %s", error.message);
+		return false;
+	}
+	if (names->facts.spliced.tasks_lost && !plan->splice->times)
+		log_warning("some processes may lack names: perf lost records of tasks");
+	return true;
+}
+
 int names_open(struct names *names, const struct names_plan *plan, const char *data_path,
 	       struct error *error)
 {
@@ -50,7 +66,8 @@ int names_open(struct names *names, const struct names_plan *plan, const char *d
 	*names = (struct names){ *plan, .aliases = { facts, plan->symbols, .holder = plan->holder },
 				 .kernel = { facts, .symbols = plan->symbols },
 				 .jit_maps = { facts, .may_ask = plan->asks_runtimes } };
-	if (read_plain(names, data_path, &names->why_no_copy) < 0)
+	if (!(plan->splice && read_splice(names, data_path)) &&
+	    read_plain(names, data_path, &names->why_no_copy) < 0)
 		return 0;
 	if (unnamed_file_create(&names->copy, beside, error) < 0)
 		return -1;

@@ -15,8 +15,9 @@
 #include "sys/workspace.h"
 
 struct names_plan {
-	struct symbols *symbols; /* gets the builds that frames point to */
-	bool own;		 /* we have just recorded it */
+	struct symbols *symbols;     /* gets the builds that frames point to */
+	const struct splice *splice; /* to read in place of the file, unless that fails; or NULL */
+	bool own;		     /* we have just recorded it */
 	bool inlined;
 	bool asks_runtimes; /* for their maps */
 	pid_t holder;	    /* a process with held_files; or 0 */

@@ -27,6 +27,10 @@ struct scan {
 	struct fork *forks;
 	size_t fork_count;
 	size_t fork_capacity;
+	struct text *mappings; /* records, which matter only if their processes turn out to have
+				  samples */
+	size_t mapping_count;
+	size_t mapping_capacity;
 	bool samples_lack_pids;
 	struct ending ending;
 };
@@ -113,8 +117,9 @@ static void add_mapping(const struct scan *scan, const struct record *record)
 	process->runtime = runtime_of_file(mapping.path) ?: process->runtime;
 }
 
-static void add_record(struct scan *scan, const struct record *record)
+static void add_record(void *context, const struct record *record)
 {
+	struct scan *scan = context;
 	struct recording_facts *facts = scan->facts;
 	uint32_t type = record->header.type;
 	struct fork fork;
@@ -126,6 +131,9 @@ static void add_record(struct scan *scan, const struct record *record)
 		add_sample(scan, record);
 	} else if (type == RECORD_BUILD_ID) {
 		add_listed_id(facts, record);
+	} else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2) {
+		*MEMORY_PUSH(scan->mappings, scan->mapping_count, scan->mapping_capacity) =
+			record->whole;
 	} else if (type != PERF_RECORD_FORK) {
 		losses_add_record(&facts->losses, record);
 	} else if (record->body.length >= sizeof(fork)) {
@@ -203,31 +211,54 @@ static void find_origin(struct recording_facts *facts, const char *path, bool ow
 				   facts->last_ns + facts->wall_offset_ns >= clock_boot_wall_ns());
 }
 
-int recording_facts_read(struct recording_facts *facts, const char *path, bool own, int command,
-			 struct error *error)
+static int scan_file(struct scan *scan, const char *path, struct error *error)
+{
+	struct recording_facts *facts = scan->facts;
+	struct record record;
+	size_t end = 0;
+
+	if (datafile_open(&facts->file, path, error) < 0)
+		return -1;
+	while (datafile_next(&facts->file, &end, &record))
+		add_record(scan, &record);
+	facts->cut_off = ending_is_early(&scan->ending, &facts->file, end) && !facts->has_auxtrace;
+	return 0;
+}
+
+static int scan_splice(struct scan *scan, const struct splice *splice, struct error *error)
+{
+	struct recording_facts *facts = scan->facts;
+
+	if (splice_open(&facts->spliced, splice, &(struct record_visitor){ add_record, scan },
+			error) < 0)
+		return -1;
+	facts->file = facts->spliced.file;
+	return 0;
+}
+
+int recording_facts_read(struct recording_facts *facts, const char *path,
+			 const struct splice *splice, bool own, int command, struct error *error)
 {
 	struct scan scan = { .facts = facts };
 	struct record record;
 	struct text listed;
-	size_t end = 0;
 
 	*facts = (struct recording_facts){ .first_ns = NEVER_NS,
 					   .processes = HASHMAP_OF(struct recorded_process),
 					   .ids = HASHMAP_OF(struct build_id) };
-	if (datafile_open(&facts->file, path, error) < 0)
+	if ((splice ? scan_splice(&scan, splice, error) : scan_file(&scan, path, error)) < 0)
 		return -1;
 	if (command)
 		process_of(facts, command)->of_command = true;
-	while (datafile_next(&facts->file, &end, &record))
-		add_record(&scan, &record);
-	facts->cut_off = ending_is_early(&scan.ending, &facts->file, end) && !facts->has_auxtrace;
 	listed = datafile_feature(&facts->file, FEATURE_BUILD_ID);
 	for (size_t offset = 0; datafile_next_in(&facts->file, listed, &offset, &record);)
 		add_listed_id(facts, &record);
 	follow_forks(&scan);
-	for (size_t offset = 0; datafile_next(&facts->file, &offset, &record);)
-		add_mapping(&scan, &record);
+	for (size_t i = 0; i < scan.mapping_count; i++)
+		if (datafile_next_in(&facts->file, scan.mappings[i], &(size_t){ 0 }, &record))
+			add_mapping(&scan, &record);
 	find_origin(facts, path, own);
+	free(scan.mappings);
 	free(scan.forks);
 	return 0;
 }
@@ -254,7 +285,9 @@ int64_t recording_time_ns(const struct recording_facts *facts, struct timespec w
 
 void recording_facts_free(struct recording_facts *facts)
 {
-	datafile_close(&facts->file);
+	if (!facts->spliced.source_count)
+		datafile_close(&facts->file);
+	splice_close(&facts->spliced);
 	hashmap_free(&facts->processes);
 	hashmap_free(&facts->ids);
 	free(facts->mappings);

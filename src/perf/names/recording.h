@@ -4,6 +4,7 @@
 #pragma once
 
 #include "perf/data/losses.h"
+#include "perf/data/splice.h"
 #include "perf/names/runtimes.h"
 #include "symbols/build_id.h"
 #include "sys/clock.h"
@@ -28,6 +29,7 @@ struct recorded_mapping {
 
 struct recording_facts {
 	struct datafile file;
+	struct spliced spliced; /* owns the file, if that is a splice */
 	bool compressed;
 	bool has_auxtrace;
 	bool cut_off; /* in the pipe format */
@@ -49,9 +51,12 @@ struct recording_facts {
 	size_t mapping_capacity;
 };
 
-/* own says that we have just made it. command is the pid of the one that we started, or 0. */
-int recording_facts_read(struct recording_facts *facts, const char *path, bool own, int command,
-			 struct error *error);
+/*
+ * Reads the splice, or the file at path if that is NULL. own says that we have just recorded it.
+ * command is the pid of the command that we started, or 0.
+ */
+int recording_facts_read(struct recording_facts *facts, const char *path,
+			 const struct splice *splice, bool own, int command, struct error *error);
 
 /* NULL if the recording has nothing of it. */
 const struct recorded_process *recording_process(const struct recording_facts *facts, int pid);

@@ -59,15 +59,13 @@ struct job_path convert_gather(const struct settings *settings, const struct job
 	saved_maps_read(job, &maps);
 	splice.process_count = maps.count;
 	unlink(data.string);
-	if (splice_write(&splice, data.string, &error) < 0) {
+	if (splice_write(&splice, NULL, data.string, &error) < 0) {
 		unlink(data.string);
 		data = job_data_path(job, JOB_SAMPLER, sample_files - 1);
 		if (access(data.string, F_OK) < 0)
 			data.string[0] = '\0';
 		else
 			log_warning("some samples or names may be missing: %s", error.message);
-	} else if (splice.tasks_lost) {
-		log_warning("some processes may lack names: perf lost records of tasks");
 	}
 	saved_maps_free(&maps);
 	args_free(&files[JOB_SAMPLER]);

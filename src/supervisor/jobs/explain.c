@@ -106,7 +106,7 @@ static int read_stacks(const struct settings *settings, struct job *job,
 	job_data_paths(job, JOB_TRACER, &files[JOB_TRACER]);
 	job_data_paths(job, JOB_TRACKER, &files[JOB_TRACKER]);
 	unlink(path.string);
-	result = splice_write(&splice, path.string, error);
+	result = splice_write(&splice, NULL, path.string, error);
 	if (result == 0)
 		result = session_writer_read(&writer, &script, &sink, error);
 	session_free(&scratch);
