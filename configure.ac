@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([poor-perf], [1.0.0])
+AC_INIT([poor-perf], [1.1.0])
 AC_CONFIG_SRCDIR([src/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
@@ -34,21 +34,33 @@ AC_DEFUN([IF_IT_LINKS], [
 		[AC_MSG_RESULT([no]); $1=$saved_flags])
 ])
 
+# What makes a program small. The supervisor gets it in place of the usual -O2.
+SMALL_CFLAGS= SMALL_LDFLAGS=
+AS_CASE([" $CFLAGS "], [*" -O2 "*], [
+	usual_cflags=$CFLAGS usual_ldflags=$LDFLAGS
+	CFLAGS="$CFLAGS -Os -fno-asynchronous-unwind-tables"
+	IF_IT_LINKS([CFLAGS], [-flto=auto -ffat-lto-objects])
+	IF_IT_LINKS([CFLAGS], [-flto-partition=one])
+	IF_IT_LINKS([CFLAGS], [-fno-plt])
+	IF_IT_LINKS([CFLAGS], [-malign-data=abi])
+	IF_IT_LINKS([LDFLAGS], [-Wl,-z,pack-relative-relocs])
+	SMALL_CFLAGS=${CFLAGS#"$usual_cflags"}
+	SMALL_LDFLAGS="$SMALL_CFLAGS ${LDFLAGS#"$usual_ldflags"}"
+	CFLAGS=$usual_cflags LDFLAGS=$usual_ldflags])
+AC_SUBST([SMALL_CFLAGS])
+AC_SUBST([SMALL_LDFLAGS])
+
 AC_ARG_ENABLE([minimal],
 	[AS_HELP_STRING([--enable-minimal],
 		[build only the watchdog and the text reports, on libc and libpopt])])
 AS_IF([test "$enable_minimal" = yes],
 	[AC_DEFINE([MINIMAL_BUILD], [1], [Define to leave out all but the watchdog and text reports.])])
 AS_IF([test "$enable_minimal" = yes && test "$own_cflags" != set], [
-	CFLAGS="-g -Os -ffunction-sections -fdata-sections -fno-asynchronous-unwind-tables"
+	CFLAGS="-g $SMALL_CFLAGS -ffunction-sections -fdata-sections"
+	LDFLAGS="$LDFLAGS $SMALL_LDFLAGS -Wl,--gc-sections"
 	IF_IT_LINKS([CFLAGS], [-Oz])
-	IF_IT_LINKS([CFLAGS], [-flto=auto -ffat-lto-objects])
-	IF_IT_LINKS([CFLAGS], [-flto-partition=one])
-	IF_IT_LINKS([CFLAGS], [-fno-plt])
 	IF_IT_LINKS([CFLAGS], [-fno-inline-functions-called-once])
-	IF_IT_LINKS([CFLAGS], [-malign-data=abi])
-	IF_IT_LINKS([LDFLAGS], [-Wl,--gc-sections])
-	IF_IT_LINKS([LDFLAGS], [-Wl,-z,pack-relative-relocs])])
+	SMALL_CFLAGS= SMALL_LDFLAGS=])
 AM_CONDITIONAL([FULL], [test "$enable_minimal" != yes])
 
 AC_SEARCH_LIBS([pthread_create], [pthread])

@@ -281,7 +281,7 @@ static void print_commands(const struct ask *ask)
 	if (probe->locked)
 		quote_print_command(&probe->add_args);
 	measure_print(&ask->measure);
-	session_writer_print_command(&ask->script);
+	script_print_command(&ask->script);
 	if (probe->locked) {
 		perf_args(&args, ask->request->perf, "probe");
 		args_add(&args, "--del", ask->plan.events[0].argv[0]);

@@ -37,19 +37,6 @@ static int read_setting(const struct usage *usage, const char *command, struct t
 	return result;
 }
 
-static ssize_t read_text(void *context, char *bytes, size_t size, struct error *error)
-{
-	struct text *rest = context;
-
-	(void)error;
-	size = MIN(size, rest->length);
-	if (size) {
-		memcpy(bytes, rest->bytes, size);
-		*rest = text_between(rest->bytes + size, rest->bytes + rest->length);
-	}
-	return (ssize_t)size;
-}
-
 /* Returns the number of settings, or -1. */
 static int read_settings(struct lines *lines, const struct usage *usage, const char *command,
 			 struct error *error)
@@ -80,13 +67,12 @@ int config_file_read(const char *path, const struct usage *usage, const char *co
 {
 	struct buffer contents = { 0 };
 	int result = file_load(path, LARGEST_BYTES, &contents, error);
-	struct text rest = buffer_text(&contents);
 	struct lines lines;
 
-	lines_init(&lines, path, (struct stream){ read_text, .context = &rest });
+	lines_init_texts(&lines, path, (struct text[]){ buffer_text(&contents) }, 1);
 	lines.strict = true;
 	if (result == 0)
-		result = decode_input(&lines, error) < 0 ?
+		result = decode_input(&lines, NULL, error) < 0 ?
 				 -1 :
 				 read_settings(&lines, usage, command, error);
 	if (result == 0 && contents.length)

@@ -1,5 +1,6 @@
 /*
- * poor-perf convert: perf.data or the text of perf script, as rows of the profile format.
+ * poor-perf convert: perf.data or the text of perf script, as rows of the profile format; and a
+ * capture, as its session.
  */
 #include <inttypes.h>
 #include <stdlib.h>
@@ -19,6 +20,19 @@ static const struct poptOption options[] = {
 static int add_row(void *writer, const struct sample *sample, struct error *error)
 {
 	return writer_add(writer, sample, error);
+}
+
+/* The rows that follow it need a heading, and their files' messages, again. */
+static int copy_session(void *context, const struct text *parts, size_t count, struct error *error)
+{
+	struct writer *writer = context;
+	int result = writer_finish(writer, error);
+
+	for (size_t i = 0; i < count; i++)
+		if (parts[i].length)
+			fwrite(parts[i].bytes, 1, parts[i].length, writer->out);
+	writer_init(writer, writer->out, writer->columns);
+	return result;
 }
 
 static void write_losses(int64_t lost, FILE *out)
@@ -41,6 +55,8 @@ static int write_rows(struct view_context *context, struct error *error)
 	/* A progress line would be mixed up with the rows on a terminal. */
 	context->input.hides_progress = isatty(fileno(context->out));
 	writer_init(&writer, context->out, context->input.leaves_only ? 0 : COLUMNS_STACK);
+	context->input.copy_session = copy_session;
+	context->input.copy_context = &writer;
 	result = view_read(context, add_row, &writer, error);
 	if (writer_finish(&writer, result < 0 ? &later : error) < 0)
 		result = -1;
@@ -54,7 +70,9 @@ int command_convert(int argc, const char **argv, struct error *error)
 	static const struct usage usage = { .operands = "[OPTION...] [FILE...]",
 					    .options = options,
 					    .takes_operands = true };
-	static const struct view rows = { .name = "convert", .show = write_rows };
+	static const struct view rows = { .name = "convert",
+					  .show = write_rows,
+					  .shows_empty_sessions = true };
 	enum call_graph call_graph = CALL_GRAPH_NONE;
 	struct input_spec input = { .perf_only = true };
 	const char **operands;

@@ -20,6 +20,7 @@ int command_watch(int argc, const char **argv, struct error *error)
 	static struct settings settings;
 	int parsed;
 
+	argv[0] = PACKAGE_NAME;
 	settings = watch_options_defaults();
 	parsed = watch_options_parse(&usage, argc, argv, error) ?:
 			 watch_options_apply(&settings, error);

@@ -200,6 +200,7 @@ static int resolve_trace(struct settings *to, struct error *error)
 				   needs_history, given.cold ? "cold" : "no-trace");
 	to->expected = given.expect;
 	to->threads = given.thread;
+	to->streams_trace = to->priority || to->threads;
 	if (needs_history && !to->history_ns)
 		to->history_ns = IMPLIED_HISTORY_NS;
 	to->trace = given.trace ? given.trace > 0 : to->trace || to->history_ns;
@@ -208,7 +209,7 @@ static int resolve_trace(struct settings *to, struct error *error)
 
 static int resolve_timing(struct settings *to, struct error *error)
 {
-	if (to->threshold_ns < LEAST_THRESHOLD_NS && !settings_stream_trace(to))
+	if (to->threshold_ns < LEAST_THRESHOLD_NS && !to->streams_trace)
 		return error_usage(
 			error,
 			"--threshold: %s is too short; the least is %s, unless --priority or "

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "explain/replay.h"
 #include "input/decode.h"
 #include "input/folded_form.h"
 #include "perf/script/script.h"
@@ -13,7 +14,6 @@
 #include "profile/reader.h"
 #include "sys/files.h"
 #include "sys/workspace.h"
-#include "ui/quote.h"
 
 /* More than the longest header that perf script prints. */
 #define LOOK_AHEAD_LINES 8192
@@ -22,7 +22,15 @@
 /* A shell command can have a ';' and end with a number too, so one such line is no proof. */
 #define CONVINCING_FOLDED_LINES 16
 
-enum kind { KIND_UNDECIDED, KIND_BINARY, KIND_PERF_DATA, KIND_SCRIPT, KIND_PROFILE, KIND_FOLDED };
+enum kind {
+	KIND_UNDECIDED,
+	KIND_BINARY,
+	KIND_PERF_DATA,
+	KIND_SCRIPT,
+	KIND_CAPTURE,
+	KIND_PROFILE,
+	KIND_FOLDED
+};
 
 struct source {
 	const char *name;
@@ -58,6 +66,9 @@ static int open_in_directory(struct source *source, struct error *error)
 		return 0;
 	if (errno != ENOENT)
 		return error_errno(error, "cannot read the profile in %s", source->name);
+	if (text_contains(text_basename(text_of(source->name)), ".capture"))
+		return error_set(error, "%s lacks its manifest; copy the whole capture again",
+				 source->name);
 	return error_set(error, "%s is a directory without a profile.txt; name the files in it",
 			 source->name);
 }
@@ -73,7 +84,9 @@ static int open_file(struct source *source, const char *path, struct error *erro
 				open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (source->fd < 0 || fstat(source->fd, &status) < 0)
 		return error_errno(error, "cannot read %s", source->name);
-	if (S_ISDIR(status.st_mode) && open_in_directory(source, error) < 0)
+	source->kind = S_ISDIR(status.st_mode) && capture_is_in(source->fd) ? KIND_CAPTURE :
+									      KIND_UNDECIDED;
+	if (S_ISDIR(status.st_mode) && !source->kind && open_in_directory(source, error) < 0)
 		return -1;
 
 	/* /dev/stdin and /dev/fd/N would mean something else to perf. */
@@ -156,7 +169,9 @@ static int detect_kind(struct source *source, struct error *error)
 	struct lines *input = &source->input;
 	struct text start = lines_unread(input);
 
-	source->kind = KIND_UNDECIDED;
+	if (text_starts_with(start, CAPTURE_MAGIC))
+		return error_set(error, "%s is one file of a capture; name its directory",
+				 source->name);
 	if (text_starts_with(start, "PERFILE2") || text_starts_with(start, "2ELIFREP"))
 		source->kind = KIND_PERF_DATA;
 	for (size_t wanted = 1; source->kind == KIND_UNDECIDED; wanted = start.length * 3 / 2 + 1) {
@@ -190,9 +205,11 @@ static int open_source(struct source *source, const struct input_spec *spec, con
 		file_close(&source->fd);
 		return -1;
 	}
+	if (source->kind == KIND_CAPTURE)
+		return 0;
 	source->input.strict = spec->strict;
 	source->input.shows_progress = !spec->hides_progress;
-	layers = decode_input(&source->input, error);
+	layers = decode_input(&source->input, &gzip_codec, error);
 	if (layers < 0 || detect_kind(source, error) < 0) {
 		close_source(source);
 		return -1;
@@ -282,6 +299,27 @@ static int read_source(const struct input_spec *spec, struct source *source,
 	return result;
 }
 
+/* A capture reads as the session that the watchdog wrote of it. */
+static int read_capture(const struct input_spec *spec, const char *directory,
+			struct row_parser *rows, struct session_list *sessions,
+			const struct sink *sink, struct error *error)
+{
+	struct replay replay;
+	const struct text *parts = replay.explanation.parts;
+	int result = replay_open(&replay, directory, spec->perf, &spec->places, error);
+	struct lines lines;
+
+	if (result == 0 && spec->copy_session) {
+		result = spec->copy_session(spec->copy_context, parts, SESSION_PARTS, error);
+	} else if (result == 0) {
+		lines_init_texts(&lines, directory, parts, SESSION_PARTS);
+		result = reader_read(&lines, rows, sessions, sink, error);
+		lines_free(&lines);
+	}
+	replay_close(&replay);
+	return result < 0 ? -1 : 1;
+}
+
 int source_read(const struct input_spec *spec, const char *path, struct row_parser *rows,
 		struct session_list *sessions, const struct sink *sink, struct error *error)
 {
@@ -291,14 +329,15 @@ int source_read(const struct input_spec *spec, const char *path, struct row_pars
 	if (open_source(&source, spec, path, error) < 0)
 		return -1;
 	session_list_next_input(sessions, source.name);
-	result = read_source(spec, &source, rows, sessions, sink, error);
+	result = source.kind == KIND_CAPTURE ?
+			 read_capture(spec, path, rows, sessions, sink, error) :
+			 read_source(spec, &source, rows, sessions, sink, error);
 	close_source(&source);
 	return result;
 }
 
 int source_dry_run(const struct input_spec *spec, const char *path, struct error *error)
 {
-	struct args args = { 0 };
 	struct script_plan plan;
 	struct source source;
 
@@ -307,11 +346,8 @@ int source_dry_run(const struct input_spec *spec, const char *path, struct error
 	plan = plan_for(spec, &source);
 	if (!source.path[0])
 		plan.data_path = "COPY";
-	if (source.kind == KIND_PERF_DATA) {
-		script_args(&plan, &args);
-		quote_print_command(&args);
-	}
-	args_free(&args);
+	if (source.kind == KIND_PERF_DATA)
+		script_print_command(&plan);
 	close_source(&source);
-	return 0;
+	return source.kind == KIND_CAPTURE ? replay_describe(path, spec->perf, error) : 0;
 }

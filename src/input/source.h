@@ -7,8 +7,8 @@
 #include "profile/row.h"
 
 /*
- * Gives sink all its samples, unfiltered. Returns 1 if it is a profile, 0 if it is of another
- * kind or empty, and -1 on failure, which includes having lines of which none can be read.
+ * Gives sink all its samples, unfiltered. Returns 1 if it is a profile or a capture, 0 if it is of
+ * another kind or empty, and -1 on failure, which includes having lines of which none can be read.
  */
 int source_read(const struct input_spec *spec, const char *path, struct row_parser *rows,
 		struct session_list *sessions, const struct sink *sink, struct error *error);

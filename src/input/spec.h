@@ -22,4 +22,9 @@ struct input_spec {
 	bool all_builds;	/* the sink needs the build of every frame, for its source line */
 	bool perf_only;		/* refuse profiles and folded stacks */
 	bool hides_progress;
+
+	/* If set, it gets the lines of a capture's session, and the sink gets nothing of those. */
+	int (*copy_session)(void *context, const struct text *parts, size_t count,
+			    struct error *error);
+	void *copy_context;
 };

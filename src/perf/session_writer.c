@@ -5,7 +5,6 @@
 
 #include "profile/event.h"
 #include "sys/files.h"
-#include "ui/quote.h"
 
 void session_writer_init(struct session_writer *writer, struct session *session,
 			 struct symbols *symbols, unsigned columns)
@@ -48,13 +47,6 @@ static int finish_rows(struct session_writer *writer, int result, struct error *
 	return writer_finish(&writer->rows, result < 0 ? &later : error) < 0 ? -1 : result;
 }
 
-static void write_tail(struct session *session, const struct error *failure, struct buffer *out)
-{
-	if (failure && !session->failure)
-		session->failure = text_duplicate(text_of(failure->message));
-	session_write_tail(session, clock_date(clock_wall_ns()).string, out);
-}
-
 void session_writer_begin(struct session_writer *writer, FILE *out, const char *path)
 {
 	writer->rows.out = out;
@@ -70,13 +62,15 @@ int session_writer_end(struct session_writer *writer, int result, struct error *
 	if (!out)
 		return result;
 	result = finish_rows(writer, result, error);
-	write_tail(writer->session, result < 0 ? error : NULL, &writer->tail);
+	if (result < 0 && !writer->session->failure)
+		writer->session->failure = text_duplicate(text_of(error->message));
+	session_write_tail(writer->session, clock_date(clock_wall_ns()).string, &writer->tail);
 	fputs(buffer_string(&writer->tail), out);
 	session_writer_free(writer);
 	return file_finish(out, writer->path, result < 0 ? &later : error) < 0 ? -1 : result;
 }
 
-static int map_rows(struct session_writer *writer, const char *path, struct error *error)
+static int map_rows(struct session_writer *writer, struct error *error)
 {
 	FILE *stream = writer->rows.out;
 	off_t size = fflush(stream) == 0 && !ferror(stream) ? ftello(stream) : -1;
@@ -85,41 +79,43 @@ static int map_rows(struct session_writer *writer, const char *path, struct erro
 	if (size > 0)
 		bytes = mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, fileno(stream), 0);
 	if (size < 0 || bytes == MAP_FAILED)
-		return error_errno(error, "cannot write %s", path);
+		return error_errno(error, "cannot write the rows to a temporary file");
 	writer->mapped_rows = (struct text){ bytes, (size_t)size };
 	return 0;
 }
 
-int session_writer_spool(struct session_writer *writer, const char *path,
-			 const struct script_plan *script, const struct sink *sink,
-			 struct error *error)
+int session_writer_begin_spool(struct session_writer *writer, const char *beside,
+			       struct error *error)
 {
-	int fd = file_open_output(path, O_RDWR | O_TRUNC, FILE_PRIVATE, error);
-	struct error later;
-	int result;
+	struct unnamed_file spool = { 0 };
 
-	if (fd < 0)
+	if (unnamed_file_create(&spool, beside, error) < 0)
 		return -1;
-	writer->rows.out = fdopen(fd, "w");
+	writer->rows.out = fdopen(spool.fd, "w");
 	if (!writer->rows.out)
 		memory_exhausted();
-	result = session_writer_read(writer, script, sink, error);
+	return 0;
+}
+
+int session_writer_end_spool(struct session_writer *writer, int result, struct error *error)
+{
+	struct error later;
+
 	result = finish_rows(writer, result, error);
-	if (map_rows(writer, path, result < 0 ? &later : error) < 0)
+	if (map_rows(writer, result < 0 ? &later : error) < 0)
 		result = -1;
 	fclose(writer->rows.out);
 	writer->rows.out = NULL;
 	return result;
 }
 
-void session_writer_assemble(struct session_writer *writer, const struct error *failure,
-			     struct text before, struct text after,
-			     struct text parts[SESSION_PARTS])
+void session_writer_assemble(struct session_writer *writer, struct text before, struct text after,
+			     const char *end_date, struct text parts[SESSION_PARTS])
 {
 	session_write_head(writer->session, &writer->head);
 	buffer_append(&writer->head, before);
 	buffer_append(&writer->tail, after);
-	write_tail(writer->session, failure, &writer->tail);
+	session_write_tail(writer->session, end_date, &writer->tail);
 	parts[SESSION_HEAD] = buffer_text(&writer->head);
 	parts[SESSION_ROWS] = writer->mapped_rows;
 	parts[SESSION_TAIL] = buffer_text(&writer->tail);
@@ -139,13 +135,4 @@ void session_writer_describe_gaps(const struct session_writer *writer, struct bu
 	session_describe_size_limit(writer->session, lines);
 	symbols_describe_gaps(writer->symbols, lines);
 	stack_faults_describe(&writer->session->stack_faults, lines);
-}
-
-void session_writer_print_command(const struct script_plan *script)
-{
-	struct args args = { 0 };
-
-	script_args(script, &args);
-	quote_print_command(&args);
-	args_free(&args);
 }

@@ -1,13 +1,14 @@
 /*
  * Turns a perf.data into one session of a profile: head, rows and tail.
  *
- * perf script's samples go to a sink of the caller's, which passes those that are to be rows to
+ * Samples go to a sink of the caller's, which passes those that are to be rows to
  * session_writer_add(). After session_writer_init() there are two ways to go on:
  *
- *   streamed   begin(), read(), end(): for a head that is known at the start.
+ *   streamed   begin(), the samples, end(): for a head that is known at the start.
  *              Without begin(), nothing is written.
- *   spooled    spool(), assemble(), free(): for a head that depends on the rows, and a session
- *              that must be written in one piece. Without spool(), the session has no rows.
+ *   spooled    begin_spool(), the samples, end_spool(), assemble(), free(): for a head that depends
+ *              on the rows, and a session that must be written in one piece. Without a spool, the
+ *              session has no rows.
  */
 #pragma once
 
@@ -48,26 +49,21 @@ int session_writer_read(struct session_writer *writer, const struct script_plan 
  */
 int session_writer_end(struct session_writer *writer, int result, struct error *error);
 
-/*
- * As session_writer_read(), with the rows going to a temporary file at path, which the caller
- * removes. Rows that came before a failure are kept.
- */
-int session_writer_spool(struct session_writer *writer, const char *path,
-			 const struct script_plan *script, const struct sink *sink,
-			 struct error *error);
+/* Has the rows go to a temporary file in the directory of the path beside, or else in $TMPDIR. */
+int session_writer_begin_spool(struct session_writer *writer, const char *beside,
+			       struct error *error);
+
+/* result and error are those of the work so far. Rows that came before a failure are kept. */
+int session_writer_end_spool(struct session_writer *writer, int result, struct error *error);
 
 /*
  * Fills parts with the whole session, valid until the writer is freed. The message lines in before
- * and after stand around the rows. failure, or NULL, is noted unless the session has one already.
+ * and after stand around the rows. end_date is the date of the last lines.
  */
-void session_writer_assemble(struct session_writer *writer, const struct error *failure,
-			     struct text before, struct text after,
-			     struct text parts[SESSION_PARTS]);
+void session_writer_assemble(struct session_writer *writer, struct text before, struct text after,
+			     const char *end_date, struct text parts[SESSION_PARTS]);
 
 void session_writer_free(struct session_writer *writer);
 
 /* Appends a line for each thing that the names and stacks that were read lack, and for a limit. */
 void session_writer_describe_gaps(const struct session_writer *writer, struct buffer *lines);
-
-/* Prints the perf script command, for --dry-run. */
-void session_writer_print_command(const struct script_plan *script);

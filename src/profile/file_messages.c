@@ -137,6 +137,7 @@ bool file_index_read(struct file_index *index, struct text body)
 		build = symbols_build(index->symbols, text_of(message.path), &message.id,
 				      message.problem);
 		build->code = message.range;
+		build->sought |= index->told_only;
 		*entry_of(index, text_of(message.path)) = build;
 	} else if ((build = file_index_told(index, text_of(message.path)))) {
 		size_t known = build->functions.count;
@@ -171,7 +172,7 @@ struct build *file_index_find(struct file_index *index, struct text path)
 {
 	struct build **entry;
 
-	if (!text_starts_with(path, "/"))
+	if (index->told_only || !text_starts_with(path, "/"))
 		return file_index_told(index, path);
 	entry = entry_of(index, path);
 	if (*entry)

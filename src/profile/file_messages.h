@@ -26,9 +26,10 @@ void file_messages_add_rest(struct file_messages *messages, const struct symbols
 
 void file_messages_free(struct file_messages *messages);
 
-/* What the messages so far say. The caller sets the first. */
+/* What the messages so far say. The caller sets the first two. */
 struct file_index {
 	struct symbols *symbols;
+	bool told_only; /* no file on this machine is looked at */
 	struct hashmap by_path;
 	uint64_t changes;
 	int64_t wall_ns; /* of the session; 0 or less if unknown */

@@ -216,6 +216,7 @@ struct stack_use {
 struct incident {
 	struct stall stall;
 	struct suspect subject; /* of a miss */
+	bool doubtful;		/* a miss that the trace may show to be none; not stored */
 	struct cpu_load load;
 	struct suspect *suspects;
 	size_t suspect_count;

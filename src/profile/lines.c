@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "sys/clock.h"
 #include "ui/display.h"
@@ -18,6 +19,38 @@ void lines_init(struct lines *lines, const char *name, struct stream stream)
 				 .stream = stream,
 				 .next_progress_ns = clock_now_ns() + PROGRESS_AFTER_NS };
 	buffer_reserve(&lines->window, LINES_CHUNK_BYTES);
+}
+
+struct texts {
+	size_t next;
+	size_t count;
+	struct text unread[];
+};
+
+static ssize_t read_texts(void *context, char *bytes, size_t size, struct error *error)
+{
+	struct texts *texts = context;
+	struct text *text;
+
+	(void)error;
+	while (texts->next < texts->count && !texts->unread[texts->next].length)
+		texts->next++;
+	if (texts->next == texts->count)
+		return 0;
+	text = &texts->unread[texts->next];
+	size = MIN(size, text->length);
+	memcpy(bytes, text->bytes, size);
+	*text = text_from(*text, size);
+	return (ssize_t)size;
+}
+
+void lines_init_texts(struct lines *lines, const char *name, const struct text *texts, size_t count)
+{
+	struct texts *own = memory_alloc(1, sizeof(*own) + count * sizeof(*texts));
+
+	own->count = count;
+	memcpy(own->unread, texts, count * sizeof(*texts));
+	lines_init(lines, name, (struct stream){ read_texts, free, own });
 }
 
 void lines_free(struct lines *lines)

@@ -43,6 +43,10 @@ struct lines {
 
 void lines_init(struct lines *lines, const char *name, struct stream stream);
 
+/* Reads texts one after another. It borrows their bytes. */
+void lines_init_texts(struct lines *lines, const char *name, const struct text *texts,
+		      size_t count);
+
 /* Closes the stream too. */
 void lines_free(struct lines *lines);
 

@@ -1,9 +1,11 @@
 #include "profile/message.h"
 
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 #include "profile/escape.h"
+#include "sys/cpus.h"
 
 #define DATE_PATTERN "0000-00-00 00:00:00"
 
@@ -49,11 +51,42 @@ static void write_string(struct buffer *out, const char *key, const char *string
 	escape_append(out, text_of(string), ' ');
 }
 
+static int64_t load_signed(const void *value, size_t size)
+{
+	if (size == sizeof(int16_t))
+		return *(const int16_t *)value;
+	return size == sizeof(int) ? *(const int *)value : *(const int64_t *)value;
+}
+
+static void store_signed(void *value, size_t size, int64_t number)
+{
+	if (size == sizeof(int16_t))
+		*(int16_t *)value = (int16_t)(number == (int16_t)number ? number : 0);
+	else if (size == sizeof(int))
+		*(int *)value = number == (int)number ? (int)number : 0;
+	else
+		*(int64_t *)value = number;
+}
+
+static void write_signed(struct buffer *out, const char *key, int64_t number)
+{
+	if (number < 0)
+		buffer_printf(out, " %s=%" PRId64, key, number);
+	else if (number)
+		write_number(out, key, number);
+}
+
 void message_write(struct buffer *out, const char *date, const struct message_form *form,
 		   const void *object)
 {
 	start_line(out, date);
-	buffer_printf(out, "%s:", form->prefix);
+	message_append(out, form, object);
+}
+
+void message_append(struct buffer *out, const struct message_form *form, const void *object)
+{
+	buffer_append(out, text_of(form->prefix));
+	buffer_append_byte(out, ':');
 	for (const struct field *field = form->fields; field->key; field++) {
 		const void *value = (const char *)object + field->offset;
 
@@ -65,8 +98,18 @@ void message_write(struct buffer *out, const char *date, const struct message_fo
 			write_number(out, field->key, *(const int *)value);
 			break;
 		case FIELD_SIGNED:
-			if (*(const int *)value)
-				buffer_printf(out, " %s=%d", field->key, *(const int *)value);
+			write_signed(out, field->key, load_signed(value, field->size));
+			break;
+		case FIELD_FLAG:
+			write_signed(out, field->key, *(const bool *)value);
+			break;
+		case FIELD_HEX:
+			if (*(const uint64_t *)value)
+				buffer_printf(out, " %s=%" PRIx64, field->key,
+					      *(const uint64_t *)value);
+			break;
+		case FIELD_CPUS:
+			write_string(out, field->key, cpus_format(value).string);
 			break;
 		case FIELD_INT64:
 			write_number(out, field->key, *(const int64_t *)value);
@@ -113,15 +156,28 @@ static int find_name(const char *const *names, struct text name)
 static void set_field(const struct field *field, void *object, struct text text)
 {
 	void *value = (char *)object + field->offset;
+	struct error ignored;
+	int64_t number;
 
 	switch (field->type) {
 	case FIELD_BOOL:
+	case FIELD_FLAG:
 		*(bool *)value = text_is(text, "1");
 		break;
 	case FIELD_INT:
-	case FIELD_SIGNED:
 		if (!text_to_int(text, value))
-			*(int *)value = field->type == FIELD_INT ? -1 : 0;
+			*(int *)value = -1;
+		break;
+	case FIELD_SIGNED:
+		store_signed(value, field->size, text_to_int64(text, &number) ? number : 0);
+		break;
+	case FIELD_HEX:
+		if (!text_to_hex(text, value))
+			*(uint64_t *)value = 0;
+		break;
+	case FIELD_CPUS:
+		if (!text.length || cpus_parse(text, value, &ignored) < 0)
+			CPU_ZERO((cpu_set_t *)value);
 		break;
 	case FIELD_INT64:
 		if (!text_to_int64(text, value))

@@ -13,7 +13,10 @@ enum field_type {
 	FIELD_BOOL,
 	FIELD_INT,
 	FIELD_INT64,
-	FIELD_SIGNED, /* an int that may be negative; 0 is left out instead */
+	FIELD_SIGNED, /* of 16, 32 or 64 bits, and may be negative; 0 is left out instead */
+	FIELD_FLAG,   /* a bool that is left out if false */
+	FIELD_HEX,    /* a uint64_t; 0 is left out */
+	FIELD_CPUS,   /* a cpu_set_t */
 	FIELD_CHARS,  /* an array */
 	FIELD_STRING, /* a char * on the heap, or NULL */
 	FIELD_NAMED,  /* an enum, written as one of names */
@@ -42,6 +45,9 @@ void message_say(struct buffer *out, const char *date, const char *format, ...) 
 /* Appends a whole line that describes object. */
 void message_write(struct buffer *out, const char *date, const struct message_form *form,
 		   const void *object);
+
+/* The same without a date, for files other than profiles. message_read() takes the whole line. */
+void message_append(struct buffer *out, const struct message_form *form, const void *object);
 
 /* Splits a line into its date and body. False if it is not a message. */
 bool message_split(struct text line, struct text *date, struct text *body);

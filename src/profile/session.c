@@ -335,6 +335,23 @@ struct session *session_list_message(struct session_list *list, struct text date
 	return session;
 }
 
+void session_read_messages(struct session *session, struct text lines)
+{
+	struct session_list list = { 0 };
+	struct text date, body;
+
+	while (lines.length)
+		if (message_split(text_cut(&lines, '\n'), &date, &body))
+			session_list_message(&list, date, body);
+	session_init(session, SESSION_NONE);
+	if (list.count) {
+		*session = *list.sessions[0];
+		*list.sessions[0] = (struct session){ 0 };
+	}
+	session->number = 0;
+	session_list_free(&list);
+}
+
 int session_list_check(const struct session_list *list, struct error *error)
 {
 	const struct session *session = list->open;

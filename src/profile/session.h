@@ -95,6 +95,10 @@ void session_describe_size_limit(const struct session *session, struct buffer *l
 void session_write_head(const struct session *session, struct buffer *out);
 void session_write_tail(const struct session *session, const char *date, struct buffer *out);
 
+/* Makes a session of the lines that those two wrote; other lines are passed over. It has no number.
+ */
+void session_read_messages(struct session *session, struct text lines);
+
 /* Converts a sample's time to nanoseconds since the epoch. Falls back on the session's date. */
 int64_t session_wall_ns(const struct session *session, int64_t time_ns);
 

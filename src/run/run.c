@@ -214,7 +214,7 @@ int run_print_commands(const struct run_plan *plan, struct error *error)
 		struct perf_plan perf = capture_plan(&fullest, plan, pids, data.string);
 
 		perf_plan_print(&perf);
-		session_writer_print_command(&script);
+		script_print_command(&script);
 	}
 	run_free(&run);
 	return result;

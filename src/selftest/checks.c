@@ -250,7 +250,7 @@ void checks_describe(const struct checker *checker)
 	quote_print_command(&version);
 	record_args(checker, script.data_path, &record);
 	quote_print_command(&record);
-	session_writer_print_command(&script);
+	script_print_command(&script);
 	args_free(&version);
 	args_free(&record);
 }

@@ -32,7 +32,7 @@ static ssize_t read_more(void *context, char *bytes, size_t size, struct error *
 
 static int feed(struct series *series, struct lines *input, struct error *error)
 {
-	if (decode_input(input, error) < 0 || lines_want(input, 1, error) < 0)
+	if (decode_input(input, &gzip_codec, error) < 0 || lines_want(input, 1, error) < 0)
 		return -1;
 	while (lines_unread(input).length) {
 		if (series_feed(series, lines_unread(input), error) < 0)

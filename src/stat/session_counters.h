@@ -1,6 +1,5 @@
 /*
- * The watchdog's --stat SET: the perf stat command that runs beside each recording, and its figures
- * as messages of the session.
+ * The watchdog's --stat SET: the perf stat command that runs beside each recording.
  */
 #pragma once
 
@@ -20,7 +19,3 @@ int session_counters_prepare(struct session_counters *counters, const char *set_
 /* The whole command. */
 void session_counters_args(const struct session_counters *counters, const cpu_set_t *cpus,
 			   const char *path, struct args *args);
-
-/* Reads what perf wrote to path, and appends a "counters:" message for each CPU or socket. */
-int session_counters_messages(const char *set_name, const char *path, const char *date,
-			      struct buffer *out, struct error *error);

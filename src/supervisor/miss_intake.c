@@ -42,8 +42,10 @@ static void look_up_subject(const struct session *session, struct incident *inci
 			return;
 		}
 	}
-	if ((size_t)session->omitted_stalls + session->incident_count <= LOOKUPS_A_SESSION &&
-	    snapshot_look_up(&subject))
+	if ((size_t)session->omitted_stalls + session->incident_count > LOOKUPS_A_SESSION)
+		return;
+	snapshot_look_up(&subject, 1);
+	if (subject.tid)
 		incident->subject = subject;
 }
 
@@ -51,9 +53,9 @@ static void look_up_subject(const struct session *session, struct incident *inci
 static struct job *admit(struct miss_intake *intake, const struct stall *miss)
 {
 	struct stages *stages = intake->stages;
-	struct job *job = sessions_gathering_misses(&stages->sessions);
-	const struct backlog backlog = stages_backlog(stages);
 	int64_t now_ns = clock_now_ns();
+	struct job *job = sessions_gathering_misses(&stages->sessions, now_ns);
+	const struct backlog backlog = stages_backlog(stages);
 
 	if (job)
 		return job;
@@ -61,8 +63,9 @@ static struct job *admit(struct miss_intake *intake, const struct stall *miss)
 	if (intake->refusal && !admission_allow_longest(&stages->admission, &backlog, miss, now_ns))
 		return NULL;
 	job = sessions_begin_misses(&stages->sessions, intake->present,
-				    admission_linger_ns(&backlog));
-	job->refusal = intake->refusal;
+				    admission_linger_ns(&backlog), now_ns);
+	if (intake->refusal)
+		job_leave_unprofiled(job, intake->refusal);
 	return job;
 }
 
@@ -92,8 +95,9 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 		count_unexplained(intake->metrics, omitted.source, omitted.cpu, 1);
 	if (!incident)
 		return;
-	job->has_doubts |= !certain;
-	job->from_ns = MIN(job->from_ns, MAX(miss.start_ns - settings->history_ns, 0));
+	incident->doubtful = !certain;
+	job->window.from_ns =
+		MIN(job->window.from_ns, MAX(miss.start_ns - settings->history_ns, 0));
 	admission_note_miss(&intake->stages->admission, &miss, clock_now_ns());
 	if (stall_has_subject(&miss) && job->session.incident_count == 1)
 		held_files_add(&job->held, miss.tid);
@@ -131,7 +135,7 @@ static const char *fault_of_line(const struct miss_intake *intake, const struct 
 		return "its window is reversed or empty; from must be before to";
 	if (late->to_ns > now_ns)
 		return "its window ends in the future; give nanoseconds of CLOCK_MONOTONIC";
-	if (late->from_ns < now_ns - intake->settings->history_ns - JOB_TRACE_BEFORE_NS)
+	if (late->from_ns < now_ns - intake->settings->history_ns - WINDOW_MARGIN_NS)
 		return "its window is older than the history; write it sooner, or raise --history";
 	if (late->from_ns < intake->began_ns)
 		return "its window is older than the history, which has only just begun";
@@ -236,7 +240,7 @@ int miss_intake_poll(struct miss_intake *intake, struct wakeups *wakeups, struct
 	int64_t now_ns = clock_now_ns();
 
 	log_tallies(intake, now_ns);
-	if (!settings_stream_trace(intake->settings))
+	if (!intake->settings->streams_trace)
 		return 0;
 	if (now_ns >= intake->poll_ns) {
 		intake->poll_ns = now_ns + THREAD_WATCH_POLL_NS;

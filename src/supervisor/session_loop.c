@@ -2,7 +2,7 @@
 
 #include <sys/eventfd.h>
 
-#include "supervisor/jobs/announce.h"
+#include "supervisor/jobs/estimate.h"
 #include "supervisor/jobs/stall_counts.h"
 #include "supervisor/service/async_io.h"
 #include "sys/priority.h"
@@ -39,27 +39,27 @@ static void place_children(struct session_loop *loop, const cpu_set_t *triggered
 static bool file_incident(struct session_loop *loop, struct incident *incident)
 {
 	const struct backlog backlog = stages_backlog(&loop->stages);
+	int64_t now_ns = clock_now_ns();
 	const char *reason = NULL;
 
 	/* One that is judged already was our own delay, and needs no profile. */
 	if (!incident->judged) {
-		if (sessions_join(&loop->stages.sessions, incident))
+		if (sessions_join(&loop->stages.sessions, incident, now_ns))
 			return true;
-		reason =
-			admission_refuse_session(&loop->stages.admission, &backlog, clock_now_ns());
+		reason = admission_refuse_session(&loop->stages.admission, &backlog, now_ns);
 		if (!reason) {
 			sessions_begin(&loop->stages.sessions, incident,
-				       admission_linger_ns(&backlog));
+				       admission_linger_ns(&backlog), now_ns);
 			return true;
 		}
 		loop->metrics.unprofiled_stalls++;
 	}
-	if (admission_allow_note(&loop->stages.admission, &backlog, clock_now_ns())) {
-		sessions_note(&loop->stages.sessions, incident, reason);
+	if (admission_allow_note(&loop->stages.admission, &backlog, now_ns)) {
+		sessions_note(&loop->stages.sessions, incident, reason, now_ns);
 		return true;
 	}
 	stall_counts_add(&loop->metrics, &incident->stall,
-			 announce_from_snapshot(incident, "not profiled", reason));
+			 estimate_log(incident, "not profiled", reason));
 	incident_free(incident);
 	return false;
 }
@@ -91,8 +91,8 @@ static void screen(struct session_loop *loop)
 	if (!admission_allow_screening(&loop->stages.admission, &backlog))
 		return;
 	CPU_AND(&cpus, &loop->present, &loop->settings->cpus);
-	loop->screened_ns =
-		sessions_begin_screening(&loop->stages.sessions, &cpus, loop->unscreened_ns);
+	loop->screened_ns = sessions_begin_screening(&loop->stages.sessions, &cpus,
+						     loop->unscreened_ns, clock_now_ns());
 	loop->unscreened_ns = 0;
 }
 
@@ -106,12 +106,16 @@ static struct job *admit_screened(struct session_loop *loop, struct job *jobs)
 	}
 	for (struct job *job = jobs; job; job = job->next) {
 		struct admission trial = loop->stages.admission;
+		const char *refusal;
 
+		if (job->window.kind != WINDOW_SCREENING)
+			continue;
 		trial.stopping = false;
-		if (job->screen_from_ns)
-			job->refusal = admission_refuse_session(
-				&trial, &(struct backlog){ .last_end_ns = loop->last_found_ns },
-				clock_now_ns());
+		refusal = admission_refuse_session(
+			&trial, &(struct backlog){ .last_end_ns = loop->last_found_ns },
+			clock_now_ns());
+		if (refusal)
+			job_leave_unprofiled(job, refusal);
 	}
 	return jobs;
 }
@@ -122,7 +126,7 @@ static void take_trigger(struct session_loop *loop, const struct trigger *trigge
 	struct incident incident;
 
 	if (trigger->kind == TRIGGER_REQUEST) {
-		loop->requested = true;
+		loop->request = loop->request ?: WINDOW_STALLS;
 		return;
 	}
 	if (loop->settings->expected && !absent) {
@@ -155,7 +159,7 @@ static void take_line(void *context, const struct trigger *trigger)
 		miss_intake_take_line(&loop->misses, trigger);
 	if (trigger->kind == TRIGGER_MISS && sessions_have_history(&loop->stages.sessions))
 		return;
-	loop->requested = loop->seeks_longest = true;
+	loop->request = WINDOW_LONGEST;
 }
 
 static void refuse_line(void *context, struct text line, const char *reason)
@@ -190,7 +194,7 @@ static void stop(struct session_loop *loop)
 	else
 		loop->stages.sessions.stopped_ns = clock_now_ns();
 	loop->stages.admission.stopping = true;
-	job_queue_limit_patience(&loop->stages.jobs, PATIENCE_NONE);
+	job_queue_limit_patience(&loop->stages.jobs, PATIENCE_NONE, clock_now_ns());
 	systemd_tell(&loop->systemd, "STOPPING=1");
 }
 
@@ -302,7 +306,7 @@ static void poll_misses(struct session_loop *loop, struct wakeups *wakeups)
 	}
 	if (loop->settings->threads)
 		follow_threads(loop);
-	if (settings_stream_trace(loop->settings) && clock_now_ns() >= loop->cpus_ns) {
+	if (loop->settings->streams_trace && clock_now_ns() >= loop->cpus_ns) {
 		loop->cpus_ns = clock_now_ns() + SECOND_NS;
 		follow_cpus(loop);
 	}
@@ -361,14 +365,14 @@ static void answer_request(struct session_loop *loop, struct wakeups *wakeups)
 		return;
 	}
 	if (answer == REQUEST_ADMITTED) {
-		sessions_begin_requested(&loop->stages.sessions, &loop->present,
-					 loop->seeks_longest);
+		sessions_begin_requested(&loop->stages.sessions, &loop->present, loop->request,
+					 now_ns);
 		wakeups_at(wakeups, 0);
 	} else if (!loop->request_refused) {
 		log_warning("ignoring requests for a session: beyond --max-sessions");
 	}
 	loop->request_refused = answer == REQUEST_REFUSED;
-	loop->requested = loop->seeks_longest = false;
+	loop->request = WINDOW_NONE;
 }
 
 static void refresh_metrics(struct session_loop *loop, struct wakeups *wakeups)
@@ -383,14 +387,17 @@ static void refresh_metrics(struct session_loop *loop, struct wakeups *wakeups)
 /* Returns whether there is more to do. */
 static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 {
+	struct job *recorded;
+
 	poll_detectors(loop, wakeups);
 	if (loop->unscreened_ns)
 		screen(loop);
-	job_queue_add(&loop->stages.jobs,
-		      admit_screened(loop, sessions_poll(&loop->stages.sessions, wakeups)));
+	recorded = sessions_poll(&loop->stages.sessions, clock_now_ns(), wakeups);
+	job_queue_add(&loop->stages.jobs, admit_screened(loop, recorded), clock_now_ns());
 	if (admission_is_closed(&loop->stages.admission))
-		job_queue_limit_patience(&loop->stages.jobs, PATIENCE_NO_RETRIES);
-	if (!job_queue_poll(&loop->stages.jobs, wakeups) && !loop->stages.admission.stopping) {
+		job_queue_limit_patience(&loop->stages.jobs, PATIENCE_NO_RETRIES, clock_now_ns());
+	if (!job_queue_poll(&loop->stages.jobs, clock_now_ns(), wakeups) &&
+	    !loop->stages.admission.stopping) {
 		stop(loop);
 		wakeups_at(wakeups, 0);
 	}
@@ -398,11 +405,11 @@ static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 		wakeups_at(wakeups, 0);
 	for (; loop->stages.jobs.empty_sessions; loop->stages.jobs.empty_sessions--)
 		admission_refund_session(&loop->stages.admission, clock_now_ns());
-	if (loop->requested && CPU_COUNT(&loop->present))
+	if (loop->request && CPU_COUNT(&loop->present))
 		answer_request(loop, wakeups);
 
 	if (loop->settings->oneshot)
-		sessions_show_progress(&loop->stages.sessions, wakeups);
+		sessions_show_progress(&loop->stages.sessions, clock_now_ns(), wakeups);
 	systemd_poll(&loop->systemd, wakeups);
 	refresh_metrics(loop, wakeups);
 	return !admission_is_closed(&loop->stages.admission) || loop->stages.sessions.open ||

@@ -25,9 +25,8 @@ struct session_loop {
 	struct miss_intake misses;
 	struct stages stages;
 
-	cpu_set_t present;  /* the watched CPUs that are online and in our cpuset */
-	bool requested;	    /* requests that must wait add up to one */
-	bool seeks_longest; /* one of them came from the FIFO */
+	cpu_set_t present;	  /* the watched CPUs that are online and in our cpuset */
+	enum window_kind request; /* requests that must wait add up to one; or WINDOW_NONE */
 	bool request_refused;
 	bool failed;	 /* a detector has died */
 	int64_t stop_ns; /* when a signal said to stop; or 0 */

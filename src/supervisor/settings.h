@@ -42,21 +42,17 @@ struct settings {
 	bool oneshot;
 	bool armed;
 	bool trace;
+	bool streams_trace; /* perf writes it as it comes, without holes, instead of keeping a ring
+			     */
 	bool inlined;
 	bool syslog;
 	bool control_optional;
 };
 
-/* Whether perf writes the trace as it comes, and so without holes, instead of keeping a ring. */
-static inline bool settings_stream_trace(const struct settings *settings)
-{
-	return settings->priority || settings->threads;
-}
-
 /* Whether the trace has stacks. */
 static inline bool settings_trace_stacks(const struct settings *settings)
 {
-	return settings_stream_trace(settings) ||
+	return settings->streams_trace ||
 	       (settings->trace && settings->history_ns && settings->sampling.call_graph);
 }
 

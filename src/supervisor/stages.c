@@ -16,7 +16,7 @@ void stages_follow_stall(struct stages *stages, const struct stall *stall)
 	if (sessions_follow_stall(&stages->sessions, stall) ||
 	    job_queue_follow_stall(&stages->jobs, stall) || stall->ongoing)
 		return;
-	job = job_new(&stages->sessions.workspace, SESSION_NONE);
+	job = job_new(&stages->sessions.workspace, SESSION_NONE, WINDOW_NONE, clock_now_ns());
 	job->ended_stall = *stall;
-	job_queue_add(&stages->jobs, job);
+	job_queue_add(&stages->jobs, job, clock_now_ns());
 }

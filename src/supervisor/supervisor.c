@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "perf/script/command.h"
 #include "supervisor/isolation.h"
-#include "supervisor/jobs/convert.h"
-#include "supervisor/jobs/hook.h"
+#include "supervisor/jobs/converter.h"
 #include "supervisor/jobs/keep.h"
 #include "supervisor/jobs/output.h"
 #include "supervisor/realtime_loop.h"
@@ -32,7 +32,10 @@ int supervisor_describe(const struct settings *settings, struct error *error)
 {
 	if (sessions_describe(settings, error) < 0)
 		return -1;
-	convert_describe(settings);
+	script_print_command(
+		&(struct script_plan){ settings->sampling.perf, "perf.data",
+				       .stacks = settings->sampling.call_graph != CALL_GRAPH_NONE,
+				       .inlined = settings->inlined });
 	return 0;
 }
 
@@ -64,7 +67,7 @@ static int check_destinations(const struct session_loop *loop, struct error *err
 {
 	const struct settings *settings = loop->settings;
 
-	if ((settings->exec && hook_check(settings->exec, error) < 0) ||
+	if ((settings->exec && hook_queue_check(settings->exec, error) < 0) ||
 	    (settings->keep && keep_prepare(settings->keep, error) < 0) ||
 	    (settings->metrics && metrics_write(&loop->metrics, settings->metrics, error) < 0))
 		return -1;
@@ -208,6 +211,7 @@ static int prepare(struct supervisor *supervisor, struct error *error)
 {
 	struct session_loop *loop = &supervisor->loop;
 	const struct settings *settings = loop->settings;
+	struct worker_process worker = { &loop->placement, .metrics = &loop->metrics };
 
 	isolation_keep_off();
 	systemd_init(&loop->systemd);
@@ -220,8 +224,10 @@ static int prepare(struct supervisor *supervisor, struct error *error)
 
 	/* After the forks, or the heartbeats would lock all of it. */
 	resident_reserve_heap();
-	return job_queue_open(&loop->stages.jobs, settings, &loop->placement, &loop->metrics,
-			      error);
+	worker.converter_fd = converter_open(error);
+	return worker.converter_fd < 0 ?
+		       -1 :
+		       job_queue_open(&loop->stages.jobs, settings, &worker, error);
 }
 
 static int run_loops(struct supervisor *supervisor, struct error *error)
@@ -258,10 +264,11 @@ int supervisor_run(const struct settings *settings, struct error *error)
 	int result;
 
 	supervisor.error = error;
-	supervisor.loop = (struct session_loop){ settings, &supervisor.link,
-						 .stages.admission.settings = settings,
-						 .present = settings->traced,
-						 .requested = settings->oneshot };
+	supervisor.loop =
+		(struct session_loop){ settings, &supervisor.link,
+				       .stages.admission.settings = settings,
+				       .present = settings->traced,
+				       .request = settings->oneshot ? WINDOW_STALLS : WINDOW_NONE };
 	supervisor.loop.misses =
 		(struct miss_intake){ settings, &supervisor.loop.stages, &supervisor.loop.metrics,
 				      .present = &supervisor.loop.present };

@@ -147,6 +147,14 @@ void hashmap_prefetch(const struct hashmap *map, const struct text *keys, size_t
 	}
 }
 
+void hashmap_copy(struct hashmap *map, const struct hashmap *from)
+{
+	map->value_size = from->value_size;
+	for (size_t id = 0; id < from->count; id++)
+		memcpy(hashmap_entry(map, hashmap_key(from, id)), hashmap_value(from, id),
+		       from->value_size);
+}
+
 size_t hashmap_bytes(const struct hashmap *map)
 {
 	return map->block_bytes + map->count * (sizeof(*map->keys) + map->value_size) +

@@ -52,6 +52,9 @@ static inline void *hashmap_entry(struct hashmap *map, struct text key)
 	return hashmap_value(map, hashmap_add(map, key));
 }
 
+/* Adds every entry of from, whose values must own nothing, to an empty map. */
+void hashmap_copy(struct hashmap *map, const struct hashmap *from);
+
 /* The memory that it has touched. */
 size_t hashmap_bytes(const struct hashmap *map);
 

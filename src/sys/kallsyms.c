@@ -26,16 +26,29 @@ static struct text find_line(struct buffer *kallsyms, const char *words)
 	return text_cut(&rest, '\n');
 }
 
-struct text kallsyms_name(struct buffer *kallsyms, uint64_t address)
+void kallsyms_name_all(struct hashmap *names)
 {
-	char words[32];
-	struct text line;
+	FILE *file = names->count ? fopen("/proc/kallsyms", "re") : NULL;
+	size_t unnamed = names->count;
+	char bytes[1024];
 
-	snprintf(words, sizeof(words), "\n%0*" PRIx64 " ", address > UINT32_MAX ? 16 : 8, address);
-	line = find_line(kallsyms, words);
-	text_word(&line);
-	text_word(&line);
-	return text_word(&line);
+	/* The kernel makes each line as it is read, so stopping early saves most of the time. */
+	while (file && unnamed && fgets(bytes, sizeof(bytes), file)) {
+		struct text line = text_trim(text_of(bytes));
+		uint64_t address;
+		uint32_t id;
+		char **name;
+
+		if (!text_to_hex(text_word(&line), &address) ||
+		    (id = hashmap_find(names, HASHMAP_KEY(address))) == HASHMAP_ABSENT)
+			continue;
+		name = hashmap_value(names, id);
+		text_word(&line);
+		unnamed -= !*name;
+		*name = *name ?: text_duplicate(text_word(&line));
+	}
+	if (file)
+		fclose(file);
 }
 
 uint64_t kallsyms_address(struct buffer *kallsyms, const char *name)

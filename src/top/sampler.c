@@ -59,12 +59,12 @@ static bool await_cut(struct top_sampler *sampler, int64_t due_ns, int stop_fd)
 
 	for (struct wakeups wakeups;;) {
 		wakeups_clear(&wakeups);
-		sampler->has_ended = !segments_poll(segments, &wakeups);
+		sampler->has_ended = !segments_poll(segments, clock_now_ns(), &wakeups);
 		if (sampler->has_ended)
 			return true;
 		if (clock_now_ns() < due_ns)
 			wakeups_at(&wakeups, due_ns);
-		else if (segments_cover(segments, due_ns, &wakeups))
+		else if (segments_cover(segments, due_ns, clock_now_ns(), &wakeups))
 			return true;
 		wakeups_on(&wakeups, stop_fd);
 		wakeups_wait(&wakeups);

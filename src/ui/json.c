@@ -8,12 +8,6 @@
 
 #define SIGNIFICANT_DIGITS 12
 
-int json_require(const char *feature, struct error *error)
-{
-	(void)feature, (void)error;
-	return 0;
-}
-
 json_t *json_text(struct text text)
 {
 	struct buffer safe = { 0 };
@@ -93,14 +87,6 @@ void json_end_list(struct json_writer *writer, const char *list)
 void json_end_object(struct json_writer *writer)
 {
 	fputs("\n}\n", writer->out);
-}
-
-#else
-
-int json_require(const char *feature, struct error *error)
-{
-	return error_set(error, "%s needs the Jansson library, which this build lacks; %s", feature,
-			 "install it and run ./configure again");
 }
 
 #endif

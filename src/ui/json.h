@@ -10,7 +10,16 @@
 #include "sys/text.h"
 
 /* Fails, naming the feature and the library, in a build without Jansson. */
-int json_require(const char *feature, struct error *error);
+static inline int json_require(const char *feature, struct error *error)
+{
+#ifdef HAVE_JANSSON
+	(void)feature, (void)error;
+	return 0;
+#else
+	return error_set(error, "%s needs the Jansson library, which this build lacks; %s", feature,
+			 "install it and run ./configure again");
+#endif
+}
 
 /*
  * Prints an indented object a member at a time, and its lists an item at a time, so that it need

@@ -146,7 +146,7 @@ static void add_missed_suspect(const struct diagnosis *diagnosis, struct inciden
 	struct suspect busiest = incident->verdict.culprit;
 
 	if (!incident_suspect(incident, busiest.tid) && diagnosis->look_up && busiest.tid > 0 &&
-	    diagnosis->look_up(&busiest))
+	    diagnosis->look_up(diagnosis->context, &busiest))
 		incident_add_suspect(incident, &busiest);
 }
 

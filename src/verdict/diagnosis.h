@@ -16,8 +16,9 @@ struct diagnosis {
 	struct event_picker picker; /* of the one event whose samples count */
 	int64_t samples, picked_samples;
 
-	/* Fills in a busiest thread that the snapshot missed. NULL unless the session is live. */
-	bool (*look_up)(struct suspect *suspect);
+	/* Fills in a busiest thread that the snapshot missed. NULL for a session from a profile. */
+	bool (*look_up)(const void *context, struct suspect *suspect);
+	const void *context;
 };
 
 void diagnosis_init(struct diagnosis *diagnosis, struct session *session);

@@ -67,7 +67,7 @@ static inline int feed_into(enum feed_kind kind, struct feed feed, const struct 
 
 	log_redirect(feed_ignore_log);
 	lines_init(&lines, "feed", (struct stream){ .read = feed_read, .context = &feed });
-	result = decode_input(&lines, &error);
+	result = decode_input(&lines, &gzip_codec, &error);
 	if (result >= 0 && kind == FEED_PROFILE)
 		result = reader_read(&lines, &rows, &sessions, sink, &error);
 	else if (result >= 0 && kind == FEED_FOLDED)

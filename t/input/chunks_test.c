@@ -71,7 +71,7 @@ static void assert_decodes(struct text encoded, struct text plain)
 
 		lines_init(&lines, "feed", (struct stream){ .read = feed_read, .context = &feed });
 		lines.strict = true;
-		assert_true(decode_input(&lines, &error) >= 0);
+		assert_true(decode_input(&lines, &gzip_codec, &error) >= 0);
 		assert_int_equal(lines_want(&lines, SIZE_MAX, &error), 0);
 		assert_text_equal(lines_unread(&lines), plain);
 		lines_free(&lines);

@@ -77,11 +77,20 @@ static void assert_all(const char *string, const char *const *pieces)
 	assert_string_equal(string, "");
 }
 
+static int spool(void)
+{
+	assert_int_equal(session_writer_begin_spool(&writer, path, &error), 0);
+	return session_writer_end_spool(
+		&writer, session_writer_read(&writer, &script, &sink, &error), &error);
+}
+
 static const char *assemble(const struct error *failure)
 {
 	struct text parts[SESSION_PARTS];
 
-	session_writer_assemble(&writer, failure, TEXT(BEFORE), TEXT(AFTER), parts);
+	if (failure)
+		session.failure = text_duplicate(text_of(failure->message));
+	session_writer_assemble(&writer, TEXT(BEFORE), TEXT(AFTER), session.date.string, parts);
 	for (int i = 0; i < SESSION_PARTS; i++)
 		buffer_append(&written, parts[i]);
 	return buffer_string(&written);
@@ -107,7 +116,7 @@ static void a_spooled_session_has_a_head_made_after_its_rows(void **state)
 {
 	(void)state;
 	make_perf(PRINT_SAMPLES);
-	assert_int_equal(session_writer_spool(&writer, path, &script, &sink, &error), 0);
+	assert_int_equal(spool(), 0);
 	session.command = memory_format("saw%d", (int)session.samples);
 	assert_in_order(assemble(NULL), "command=saw2", (BEFORE "$ "), ";spin\n", (";burn\n" AFTER),
 			"done\n");
@@ -118,7 +127,7 @@ static void a_spooled_session_keeps_the_rows_before_a_failure(void **state)
 {
 	(void)state;
 	make_perf(PRINT_SAMPLES FAIL);
-	assert_int_equal(session_writer_spool(&writer, path, &script, &sink, &error), -1);
+	assert_int_equal(spool(), -1);
 	assert_in_order(assemble(&error), (BEFORE "$ "), (";burn\n" AFTER), "damaged", "done\n");
 }
 

@@ -113,7 +113,7 @@ static void no_note_puts_off_the_exit_once_the_last_session_is_written(void **st
 static void a_full_session_keeps_the_longest_and_counts_the_rest(void **state)
 {
 	enum { MISSES = 5000 };
-	struct job job = { 0 };
+	struct job job = { .window.kind = WINDOW_MISSES };
 	int64_t shortest_ns = NEVER_NS;
 	int omitted_count = 0;
 
@@ -131,10 +131,10 @@ static void a_full_session_keeps_the_longest_and_counts_the_rest(void **state)
 	assert_null(job_add_miss(&job, &job.session.incidents[3].stall, NULL));
 	for (size_t i = 0; i < job.session.incident_count; i++)
 		shortest_ns = MIN(shortest_ns, stall_length_ns(&job.session.incidents[i].stall));
-	assert_int_equal(shortest_ns, MISSES - JOB_MISSES + 1);
-	assert_int_equal(job.session.omitted_longest_ns, MISSES - JOB_MISSES);
-	assert_int_equal(job.session.omitted_stalls, MISSES - JOB_MISSES);
-	assert_int_equal(omitted_count, MISSES - JOB_MISSES);
+	assert_int_equal(shortest_ns, MISSES - WINDOW_MOST_MISSES + 1);
+	assert_int_equal(job.session.omitted_longest_ns, MISSES - WINDOW_MOST_MISSES);
+	assert_int_equal(job.session.omitted_stalls, MISSES - WINDOW_MOST_MISSES);
+	assert_int_equal(omitted_count, MISSES - WINDOW_MOST_MISSES);
 	session_free(&job.session);
 }
 

@@ -9,12 +9,13 @@
 static void random_job(struct job *job, char failure[64])
 {
 	session_init_here(&job->session, SESSION_WATCHDOG + random_below(3));
-	job->session.cpus = cpus_only((int)random_below(CPUS_MAX));
+	job->window.kind = WINDOW_MISSES;
+	job->window.cpus = cpus_only((int)random_below(CPUS_MAX));
 	random_string(job->prefix, sizeof(job->prefix));
 	random_string(failure, 64);
 	job->failure = *failure ? failure : NULL;
-	job->from_ns = (int64_t)(random_number() >> 1);
-	job->until_ns = NEVER_NS;
+	job->window.from_ns = (int64_t)(random_number() >> 1);
+	job->window.until_ns = NEVER_NS;
 	job->file_counts[JOB_TRACKER] = (int)random_below(100);
 	for (int left = (int)random_below(4); left; left--) {
 		struct incident *incident = session_add_incident(
@@ -72,8 +73,10 @@ static void any_job_is_read_back_whole(void **state)
 		assert_null(read.settings.exec);
 		assert_string_equal(read.job.prefix, sent.job.prefix);
 		assert_string_equal(read.job.failure ?: "", failure);
-		assert_int_equal(read.job.from_ns, sent.job.from_ns);
-		assert_int_equal(read.job.until_ns, NEVER_NS);
+		assert_int_equal(read.job.window.from_ns, sent.job.window.from_ns);
+		assert_int_equal(read.job.window.until_ns, NEVER_NS);
+		assert_int_equal(read.job.window.kind, WINDOW_MISSES);
+		assert_true(CPU_EQUAL(&read.job.window.cpus, &sent.job.window.cpus));
 		assert_int_equal(read.job.file_counts[JOB_TRACKER],
 				 sent.job.file_counts[JOB_TRACKER]);
 		assert_same_session(&sent.job.session, &read.job.session);

@@ -21,39 +21,12 @@
 /* perf 7 asks libdw first, and then shows no inlined frame. Older ones ignore this. */
 #define INLINED_CONFIG "[addr2line]\nstyle = addr2line\n"
 
-#define FIELDS "+pid,+period,+ip,+sym,+dso"
-
 struct script {
 	struct child perf;
 	int64_t silence_limit_ns;
 	struct names names;
 	struct unnamed_file config; /* only for inlined frames */
 };
-
-/* cache is a build-id cache to use in place of the user's, or "". */
-static void build_args(const struct script_plan *plan, const char *cache, bool chooses_fields,
-		       struct args *args)
-{
-	perf_args(args, plan->perf, *cache ? "--buildid-dir" : "script");
-	if (*cache)
-		args_add(args, cache, "script");
-	args_add(args, "-i", plan->data_path, "--force", "--ns");
-
-	/* Added to the default, which leaves out whatever was not recorded. */
-	if (chooses_fields)
-		args_add(args, "-F", plan->no_payloads ? FIELDS ",-trace,-addr" : FIELDS);
-	args_add(args, "--show-task-events", "--show-mmap-events", "--show-lost-events");
-	if (plan->switches)
-		args_add(args, "--show-switch-events");
-	args_add(args, plan->inlined ? "--inline" : "--no-inline");
-	if (!plan->stacks)
-		args_add(args, "--hide-call-graph");
-}
-
-void script_args(const struct script_plan *plan, struct args *args)
-{
-	build_args(plan, "", true, args);
-}
 
 static ssize_t read_output(void *context, char *bytes, size_t size, struct error *error)
 {
@@ -105,7 +78,7 @@ static int run(struct script *script, const struct script_plan *plan, bool choos
 	int result;
 
 	snprintf(config, sizeof(config), "PERF_CONFIG=%s", script->config.path);
-	build_args(plan, script->names.cache.path, chooses_fields, &args);
+	script_args(plan, script->names.cache.path, chooses_fields, &args);
 	args_add(&args, script->names.kernel.symbols_option);
 	result = perf_start(&script->perf, &args, &child_plan, error);
 	args_free(&args);

@@ -1,5 +1,6 @@
 #include "supervisor/detect/snapshot.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -19,8 +20,9 @@ struct search {
 	struct thread_id id; /* being read */
 };
 
-/* The cgroup files of some suspects. */
-struct cgroup_search {
+/* One file of each of some suspects. */
+struct suspect_search {
+	const char *file;
 	struct suspect *suspects;
 	size_t count;
 	size_t asked;
@@ -38,28 +40,28 @@ static bool name_file(char path[PROC_PATH_BYTES], int pid, int tid, const char *
 	return snprintf(path, PROC_PATH_BYTES, "/proc/%d/task/%d/%s", pid, tid, file) > 0;
 }
 
-static bool next_cgroup(void *state, char path[PROC_PATH_BYTES])
+static bool next_suspect(void *state, char path[PROC_PATH_BYTES])
 {
-	struct cgroup_search *search = state;
+	struct suspect_search *search = state;
 	const struct suspect *suspect = &search->suspects[search->asked];
 
 	return search->asked < search->count && ++search->asked &&
-	       name_file(path, suspect->pid, suspect->tid, "cgroup");
+	       name_file(path, suspect->pid, suspect->tid, search->file);
 }
 
 static void visit_cgroup(void *state, struct text lines)
 {
-	struct cgroup_search *search = state;
+	struct suspect_search *search = state;
 
 	task_stat_parse_cgroup(lines, search->suspects[search->asked - 1].cgroup);
 }
 
 static void find_cgroups(struct suspect *suspects, size_t count)
 {
-	struct cgroup_search search = { suspects, count, 0 };
+	struct suspect_search search = { "cgroup", suspects, count, 0 };
 
 	if (count)
-		proc_read(&(struct proc_visitor){ next_cgroup, visit_cgroup, &search });
+		proc_read(&(struct proc_visitor){ next_suspect, visit_cgroup, &search });
 }
 
 static bool next_lookup(void *state, char path[PROC_PATH_BYTES])
@@ -202,15 +204,27 @@ bool snapshot_has_realtime(const struct snapshot *snapshot)
 	return snapshot->count && policy_is_realtime(snapshot->suspects[0].policy);
 }
 
-bool snapshot_look_up(struct suspect *suspect)
+static void visit_stat(void *state, struct text line)
 {
-	struct lookup lookup = { .pid = suspect->pid, .tid = suspect->tid };
+	struct suspect_search *search = state;
+	struct task_stat task;
 
-	if (!look_up(&lookup) || !lookup.found)
-		return false;
-	describe(suspect, &lookup.task);
-	find_cgroups(suspect, 1);
-	return true;
+	if (task_stat_parse(line, &task))
+		describe(&search->suspects[search->asked - 1], &task);
+}
+
+void snapshot_look_up(struct suspect *suspects, size_t count)
+{
+	struct suspect_search search = { "stat", suspects, count, 0 };
+
+	for (size_t i = 0; i < count; i++)
+		suspects[i].priority = INT_MIN;
+	if (count)
+		proc_read(&(struct proc_visitor){ next_suspect, visit_stat, &search });
+	for (size_t i = 0; i < count; i++)
+		if (suspects[i].priority == INT_MIN)
+			suspects[i].tid = 0;
+	find_cgroups(suspects, count);
 }
 
 enum hog_state snapshot_hog_state(int pid, int tid, int cpu)

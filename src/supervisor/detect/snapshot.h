@@ -34,8 +34,8 @@ struct snapshot *snapshot_of(struct snapshot *snapshots, size_t count, int cpu);
 
 bool snapshot_has_realtime(const struct snapshot *snapshot);
 
-/* Fills in what /proc says now of the thread with suspect's pid and tid. False if it is gone. */
-bool snapshot_look_up(struct suspect *suspect);
+/* Fills in what /proc says now of each one's pid and tid. The tid of one that is gone becomes 0. */
+void snapshot_look_up(struct suspect *suspects, size_t count);
 
 enum hog_state { HOG_RUNNABLE, HOG_RESTING, HOG_GONE };
 

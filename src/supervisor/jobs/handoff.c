@@ -7,13 +7,19 @@
 #include "sys/files.h"
 
 #define JOB_OFFSET ((off_t)sizeof(struct outcome))
-#define TRACED "traced: "
+
+/* The outcome has the layout of one release. */
+#define FIRST_LINE PACKAGE_STRING "\n"
+
 #define PASSED(key, type, member)                                                                  \
 	{                                                                                          \
 		FIELD(key, type, struct assignment, member)                                        \
 	}
 
 static const struct field assignment_fields[] = {
+	PASSED("traced", FIELD_CPUS, settings.traced),
+	PASSED("sampled", FIELD_CPUS, settings.sampled),
+	PASSED("streams_trace", FIELD_BOOL, settings.streams_trace),
 	PASSED("perf", FIELD_STRING, settings.sampling.perf),
 	PASSED("call_graph", FIELD_INT, settings.sampling.call_graph),
 	PASSED("no_perf_maps", FIELD_BOOL, settings.sampling.options.no_perf_maps),
@@ -32,40 +38,32 @@ static const struct field assignment_fields[] = {
 	PASSED("exec", FIELD_STRING, settings.exec),
 	PASSED("exec_timeout_ns", FIELD_INT64, settings.exec_timeout_ns),
 	PASSED("prefix", FIELD_CHARS, job.prefix),
-	PASSED("from_ns", FIELD_INT64, job.from_ns),
-	PASSED("until_ns", FIELD_INT64, job.until_ns),
 	PASSED("sampler_files", FIELD_INT, job.file_counts[JOB_SAMPLER]),
 	PASSED("tracker_files", FIELD_INT, job.file_counts[JOB_TRACKER]),
 	PASSED("tracer_files", FIELD_INT, job.file_counts[JOB_TRACER]),
 	PASSED("trace_from_ns", FIELD_INT64, job.trace_from_ns),
-	PASSED("screen_from_ns", FIELD_INT64, job.screen_from_ns),
-	PASSED("screen_until_ns", FIELD_INT64, job.screen_until_ns),
-	PASSED("refusal", FIELD_STRING, job.refusal),
-	PASSED("has_misses", FIELD_BOOL, job.has_misses),
-	PASSED("seeks_longest", FIELD_BOOL, job.seeks_longest),
-	PASSED("streamed", FIELD_BOOL, job.streamed),
-	PASSED("unsampled", FIELD_BOOL, job.unsampled),
-	PASSED("announced", FIELD_BOOL, job.announced),
+	PASSED("progress", FIELD_INT, job.progress),
+	PASSED("has_session", FIELD_BOOL, job.judgement.has_session),
+	PASSED("has_document", FIELD_BOOL, job.judgement.has_document),
+	PASSED("failed", FIELD_BOOL, job.judgement.failed),
+	PASSED("samples", FIELD_INT64, job.judgement.samples),
+	PASSED("kept_capture", FIELD_CHARS, job.judgement.kept.capture),
+	PASSED("kept_data", FIELD_CHARS, job.judgement.kept.data),
 	PASSED("tracer_pid", FIELD_INT, job.perf_pids[JOB_TRACER]),
 	PASSED("sampler_pid", FIELD_INT, job.perf_pids[JOB_SAMPLER]),
 	PASSED("tracker_pid", FIELD_INT, job.perf_pids[JOB_TRACKER]),
 	PASSED("failure", FIELD_STRING, job.failure),
 	PASSED("log_fd", FIELD_INT, log_fd),
-	PASSED("document_fd", FIELD_INT, document_fd),
+	PASSED("document_fd", FIELD_INT, job.document_fd),
 	PASSED("task", FIELD_INT, task),
 	{ 0 },
 };
 
 static const struct message_form assignment_form = { "assignment", assignment_fields };
 
-/* Of a char * alone. */
-static const struct field pattern_fields[] = { { "name", FIELD_STRING, .size = sizeof(char *) },
-					       { 0 } };
-static const struct message_form pattern_form = { "expect", pattern_fields };
-
 void handoff_note_stalls(struct outcome *outcome, const struct session *session)
 {
-	outcome->stall_count = MIN(session->incident_count, JOB_MISSES);
+	outcome->stall_count = MIN(session->incident_count, WINDOW_MOST_MISSES);
 	for (size_t i = 0; i < outcome->stall_count; i++) {
 		const struct incident *incident = &session->incidents[i];
 		struct outcome_stall *noted = &outcome->stalls[i];
@@ -108,13 +106,13 @@ int handoff_write(int fd, const struct assignment *assignment, struct error *err
 	struct buffer lines = { 0 };
 	int result = 0;
 
-	message_write(&lines, job->session.date.string, &assignment_form, assignment);
-	message_say(&lines, job->session.date.string, TRACED "%s",
-		    cpus_format(&assignment->settings.traced).string);
+	buffer_append(&lines, TEXT(FIRST_LINE));
+	message_append(&lines, &assignment_form, assignment);
+	message_append(&lines, &window_form, &job->window);
 	for (const char *const *name = assignment->settings.expected; name && *name; name++)
-		message_write(&lines, job->session.date.string, &pattern_form, name);
+		message_append(&lines, &expect_form, name);
 	if (job->session.kind == SESSION_NONE) {
-		message_write(&lines, job->session.date.string, &stall_end_form, &job->ended_stall);
+		message_append(&lines, &stall_end_form, &job->ended_stall);
 	} else {
 		session_write_head(&job->session, &lines);
 		session_write_tail(&job->session, job->session.date.string, &lines);
@@ -128,31 +126,24 @@ int handoff_write(int fd, const struct assignment *assignment, struct error *err
 
 static void read_messages(struct text lines, struct assignment *assignment)
 {
-	struct session *session = &assignment->job.session;
-	struct session_list list = { 0 };
+	struct job *job = &assignment->job;
 	struct args expected = { 0 };
-	struct text date, body;
-	struct error ignored;
 	char *pattern = NULL;
 
-	while (message_split(text_cut(&lines, '\n'), &date, &body))
-		if (message_read(body, &pattern_form, &pattern))
+	if (!text_skip(&lines, FIRST_LINE))
+		return;
+	session_read_messages(&job->session, lines);
+	while (lines.length) {
+		struct text line = text_cut(&lines, '\n');
+
+		if (message_read(line, &expect_form, &pattern))
 			args_add(&expected, pattern);
-		else if (text_skip(&body, TRACED))
-			cpus_parse(body, &assignment->settings.traced, &ignored);
-		else if (!message_read(body, &assignment_form, assignment) &&
-			 !message_read(body, &stall_end_form, &assignment->job.ended_stall))
-			session_list_message(&list, date, body);
+		message_read(line, &assignment_form, assignment);
+		message_read(line, &window_form, &job->window);
+		message_read(line, &stall_end_form, &job->ended_stall);
+	}
 	free(pattern);
 	assignment->settings.expected = (const char *const *)expected.argv;
-	if (list.count) {
-		*session = *list.sessions[0];
-		*list.sessions[0] = (struct session){ 0 };
-	}
-	session_list_free(&list);
-
-	/* Its place in the output is not known. */
-	session->number = 0;
 }
 
 int handoff_read(int fd, struct assignment *assignment, struct error *error)
@@ -165,7 +156,9 @@ int handoff_read(int fd, struct assignment *assignment, struct error *error)
 	    pread(fd, buffer_reserve(&lines, (size_t)size), (size_t)size, JOB_OFFSET) == size)
 		read_messages((struct text){ lines.bytes, (size_t)size }, assignment);
 	buffer_free(&lines);
-	if (!assignment->settings.output || assignment->job.session.incident_count > JOB_MISSES)
-		return error_set(error, "the worker was given no job; only poor-perf starts it");
+	if (!assignment->settings.output ||
+	    assignment->job.session.incident_count > WINDOW_MOST_MISSES)
+		return error_set(error,
+				 "the worker was given no job; only " PACKAGE_STRING " starts it");
 	return 0;
 }

@@ -7,6 +7,9 @@
 #include "supervisor/record/job.h"
 #include "supervisor/settings.h"
 
+/* The converter is a worker if it is started under this name. */
+#define WORKER_NAME PACKAGE_NAME "-work"
+
 /* What the worker does about an output that is blocked, or broken. */
 enum patience {
 	PATIENCE_ENDLESS,    /* the watch goes on: a failed write is retried until it works */
@@ -27,33 +30,36 @@ struct outcome_stall {
 struct outcome {
 	_Atomic enum patience patience;
 	bool started;
-	_Atomic bool waiting; /* for the output, with the stalls below final and logged */
+	_Atomic bool judged;  /* the verdicts are logged, and all from the judgement on is final */
+	_Atomic bool waiting; /* for the output */
 	bool finished;	      /* the job needs no other worker */
+	bool spooled;
 	bool written;
-	bool has_document;
 	bool output_gone;
 	bool output_blocked; /* the last worker gave up waiting for it */
-	bool failed;
 	_Atomic int failures;
+
+	struct judgement judgement;
 	int64_t lost_samples;
 	int refused_lines;
-	struct outcome_stall stalls[JOB_MISSES];
+	struct outcome_stall stalls[WINDOW_MOST_MISSES];
 	size_t stall_count;
 };
 
 enum worker_task {
-	TASK_WRITE,
-	TASK_SALVAGE,  /* keep the recording, and write the rest: converting it kills workers */
-	TASK_JUDGE,    /* only log the verdicts */
-	TASK_RUN_HOOK, /* on the document; there is no job */
+	TASK_WRITE,    /* judge the job, unless it is spooled, and write its session */
+	TASK_SPOOL,    /* judge it ahead of its turn, and leave its session in a file */
+	TASK_SALVAGE,  /* as TASK_WRITE, but keep the recording in place of running perf script */
+	TASK_ESTIMATE, /* without the converter: write it from the snapshot, and keep perf's files
+			*/
+	TASK_RUN_HOOK, /* on the job's document; the rest of the job is empty */
 };
 
 struct assignment {
-	struct settings settings; /* only those that writing needs are passed on */
+	struct settings settings; /* only those that a worker needs are passed on */
 	struct job job;
 	enum worker_task task;
 	int log_fd;
-	int document_fd; /* with --exec, the file for the session as JSON; otherwise 0 */
 };
 
 /* Puts the session's incidents, as they are now, in the outcome. */

@@ -1,11 +1,31 @@
 #include "supervisor/jobs/hook_queue.h"
 
+#include <sys/mman.h>
+
+#include "perf/workload.h"
 #include "supervisor/service/async_io.h"
-#include "sys/clock.h"
 #include "sys/files.h"
+#include "ui/json.h"
 #include "ui/log.h"
 
 #define MOST_WAITING 64
+
+int hook_queue_check(const char *program, struct error *error)
+{
+	if (json_require("--exec", error) < 0)
+		return -1;
+	if (workload_find(program, error) == 0)
+		return 0;
+	error_prefix(error, "--exec");
+	return error_advise(error, "it takes one program, without arguments");
+}
+
+int hook_queue_create_document(struct error *error)
+{
+	int fd = memfd_create("verdict", MFD_CLOEXEC);
+
+	return fd < 0 ? error_errno(error, "cannot pass the verdict to --exec") : fd;
+}
 
 void hook_queue_init(struct hook_queue *queue, const struct settings *settings,
 		     const struct worker_process *worker)
@@ -38,7 +58,7 @@ static void start_next(struct hook_queue *queue)
 
 	while (queue->current_fd >= 0 || queue_pop(&queue->documents, &queue->current_fd)) {
 		const struct assignment assignment = { *queue->settings, .task = TASK_RUN_HOOK,
-						       .document_fd = queue->current_fd };
+						       .job.document_fd = queue->current_fd };
 
 		if (worker_process_start(&queue->worker, assignment, &error) == 0)
 			return;
@@ -48,7 +68,7 @@ static void start_next(struct hook_queue *queue)
 	}
 }
 
-void hook_queue_poll(struct hook_queue *queue)
+void hook_queue_poll(struct hook_queue *queue, int64_t now_ns)
 {
 	struct error error;
 	enum worker_state state = worker_process_poll(&queue->worker, &error);
@@ -59,7 +79,7 @@ void hook_queue_poll(struct hook_queue *queue)
 		finish_current(queue);
 	if (state == WORKER_BUSY)
 		return;
-	if (clock_now_ns() >= queue->deadline_ns)
+	if (now_ns >= queue->deadline_ns)
 		hook_queue_drop(queue);
 	else
 		start_next(queue);

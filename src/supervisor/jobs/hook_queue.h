@@ -15,6 +15,12 @@ struct hook_queue {
 	int64_t deadline_ns;	/* no run begins after this */
 };
 
+/* Checks at the start what would otherwise fail at the first stall. */
+int hook_queue_check(const char *program, struct error *error);
+
+/* A file and not a pipe, so that a program which reads none of it blocks nobody. */
+int hook_queue_create_document(struct error *error);
+
 /* It lasts until exit. */
 void hook_queue_init(struct hook_queue *queue, const struct settings *settings,
 		     const struct worker_process *worker);
@@ -22,7 +28,7 @@ void hook_queue_init(struct hook_queue *queue, const struct settings *settings,
 /* Takes the descriptor over. If too many wait, that is logged and counted as a failure. */
 void hook_queue_add(struct hook_queue *queue, int document_fd);
 
-void hook_queue_poll(struct hook_queue *queue);
+void hook_queue_poll(struct hook_queue *queue, int64_t now_ns);
 
 bool hook_queue_is_empty(const struct hook_queue *queue);
 

@@ -1,39 +1,39 @@
 /*
- * The jobs that wait to be written, and the one worker that writes them, in order. Admission bounds
- * their number. Nothing here waits for the worker.
+ * The jobs that wait to be written, in order. Admission bounds their number. One worker judges and
+ * writes the first. While that worker waits for the output, a second judges the later jobs and
+ * spools their sessions. Nothing here waits for a worker, and the caller gives the time.
  */
 #pragma once
 
 #include "supervisor/jobs/hook_queue.h"
-#include "supervisor/jobs/overdue.h"
 #include "supervisor/record/admission.h"
+#include "sys/wakeups.h"
 
 struct job_queue {
 	const struct settings *settings;
 	struct metrics *metrics;
 	struct job *jobs;
 	struct worker_process worker; /* of the first job */
-	struct overdue overdue;
+	struct worker_process spooler;
+	struct job *spooling; /* the spooler's job; or NULL */
 	struct hook_queue hooks;
-	int document_fd; /* where the worker puts the first job's JSON for --exec; or -1 */
-	struct stall *last_written; /* for each CPU of the metrics, as the output has it */
-	int found_sessions;	    /* written by jobs that screened; the caller takes them away */
-	int empty_sessions;	    /* of misses that all came to nothing; likewise */
-	int64_t progress_ns; /* when the first job became that, or last waited for the output */
+	struct stall *last_judged; /* for each CPU of the metrics, as the output will have it */
+	int found_sessions;	   /* written by jobs that screened; the caller takes them away */
+	int empty_sessions;	   /* of misses that all came to nothing; likewise */
+	int64_t progress_ns;	   /* when judging last got on, or had nothing to do */
 	int64_t retry_ns;
-	int deaths;   /* of workers on the first job */
 	int refusals; /* failed starts of a worker, in a row */
-	bool salvaging;
 	bool abandoned;
 	bool last_failed;
 };
 
+/* Each of its workers starts as a copy of that one. */
 int job_queue_open(struct job_queue *queue, const struct settings *settings,
-		   const struct placement *placement, struct metrics *metrics, struct error *error);
+		   const struct worker_process *worker, struct error *error);
 void job_queue_close(struct job_queue *queue);
 
 /* Takes over a list of jobs, which may be empty. */
-void job_queue_add(struct job_queue *queue, struct job *jobs);
+void job_queue_add(struct job_queue *queue, struct job *jobs, int64_t now_ns);
 
 /* Adds those that wait to the counts. */
 void job_queue_count(const struct job_queue *queue, struct backlog *backlog);
@@ -42,7 +42,7 @@ void job_queue_count(const struct job_queue *queue, struct backlog *backlog);
 bool job_queue_is_idle(const struct job_queue *queue);
 
 /* Starts workers and collects them. False once the output's reader has gone for good. */
-bool job_queue_poll(struct job_queue *queue, struct wakeups *wakeups);
+bool job_queue_poll(struct job_queue *queue, int64_t now_ns, struct wakeups *wakeups);
 
 /* Brings a waiting copy of the stall up to date. False if no copy is waiting any more. */
 bool job_queue_follow_stall(struct job_queue *queue, const struct stall *stall);
@@ -51,7 +51,7 @@ bool job_queue_follow_stall(struct job_queue *queue, const struct stall *stall);
 void job_queue_place(const struct job_queue *queue);
 
 /* Patience is only ever lowered. */
-void job_queue_limit_patience(struct job_queue *queue, enum patience patience);
+void job_queue_limit_patience(struct job_queue *queue, enum patience patience, int64_t now_ns);
 
 /* Kills the workers; of what is left, only the recordings are kept. */
 void job_queue_abandon(struct job_queue *queue);

@@ -15,30 +15,28 @@ void stall_counts_add(struct metrics *metrics, const struct stall *stall, enum c
 		metrics_of_cpu(metrics, stall->cpu)->stalls[cause]++;
 }
 
-void stall_counts_add_job(struct metrics *metrics, struct job *job, const struct outcome *outcome)
+void stall_counts_add_job(struct metrics *metrics, const struct job *job,
+			  const struct outcome *outcome)
 {
-	for (size_t i = 0; !job->counted && i < outcome->stall_count; i++)
-		stall_counts_add(metrics, &outcome->stalls[i].stall, outcome->stalls[i].cause);
-	job->counted = true;
-}
+	bool counted = job->progress == JOB_ESTIMATED && !job_has_doubts(job);
 
-void stall_counts_add_time(struct metrics *metrics, const struct job *job,
-			   const struct outcome *outcome)
-{
 	for (size_t i = 0; i < outcome->stall_count; i++) {
 		const struct outcome_stall *noted = &outcome->stalls[i];
 		struct cpu_metrics *of_cpu;
 
 		if (!is_counted(&noted->stall))
 			continue;
-		metrics->unprofiled_stalls += job->refusal != NULL;
+		if (!counted)
+			stall_counts_add(metrics, &noted->stall, noted->cause);
+		metrics->unprofiled_stalls += job_has_recording(job) && !job_is_profiled(job);
 		metrics->unsampled_stalls += noted->unsampled;
 		if (noted->stall.cpu < 0)
 			continue;
 		of_cpu = metrics_of_cpu(metrics, noted->stall.cpu);
 		for (int kind = 0; kind < SHARE_KIND_COUNT; kind++)
 			of_cpu->share_ns[kind] += noted->share_ns[kind];
-		if (job->screen_from_ns || noted->stall.source == SOURCE_REALTIME_HEARTBEAT)
+		if (job->window.kind == WINDOW_SCREENING ||
+		    noted->stall.source == SOURCE_REALTIME_HEARTBEAT)
 			of_cpu->starved_ns += noted->stall.starved_ns;
 	}
 }

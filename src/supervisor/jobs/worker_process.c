@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "supervisor/jobs/worker.h"
+#include "supervisor/jobs/fallback.h"
 #include "supervisor/service/async_io.h"
 #include "sys/files.h"
 
@@ -22,23 +22,26 @@ static void enter_place(const void *placement)
 	placement_enter(placement, ROLE_WORKER);
 }
 
-static int spawn(struct worker_process *worker, const struct assignment *assignment,
-		 struct error *error)
+static int spawn(struct worker_process *worker, struct assignment *assignment, struct error *error)
 {
 	struct child_plan plan = { .in = { CHILD_FD, worker->handoff_fd },
 				   .out.kind = CHILD_INHERIT,
 				   .err.kind = CHILD_INHERIT,
-				   .keep_fds = { assignment->log_fd, assignment->document_fd },
+				   .keep_fds = { assignment->log_fd,
+						 MAX(assignment->job.document_fd, 0) },
 				   .close_others = true,
 				   .without_wait = true };
+	struct fallback fallback = { assignment, worker->outcome };
 	char *const argv[] = { WORKER_NAME, NULL };
+	char program[32];
 
-	if (worker->must_fork) {
-		plan.in_child = worker_main;
-		plan.context = worker->outcome;
+	snprintf(program, sizeof(program), "/proc/self/fd/%d", worker->converter_fd);
+	if (assignment->task == TASK_ESTIMATE) {
+		plan.in_child = fallback_main;
+		plan.context = &fallback;
 	} else {
 		plan.argv = argv;
-		plan.program = "/proc/self/exe";
+		plan.program = program;
 		plan.before_exec = enter_place;
 		plan.context = (void *)worker->placement;
 	}
@@ -76,11 +79,6 @@ enum worker_state worker_process_poll(struct worker_process *worker, struct erro
 		return WORKER_BUSY;
 	died = child_result(&worker->child, "the worker", error) < 0 && !worker->child.timed_out;
 	worker_process_release(worker);
-
-	/* Short of memory, or with our libraries replaced, a fork works where an exec does not. */
-	worker->must_fork = !worker->outcome->started && !worker->must_fork;
-	if (worker->must_fork)
-		return WORKER_IDLE;
 	worker->metrics->failures += died;
 	return died ? WORKER_DIED : WORKER_ENDED;
 }

@@ -1,6 +1,7 @@
 /*
  * The supervisor's side of a worker: starts it on an assignment, and collects it. Nothing here
- * waits.
+ * waits. As a rule a worker is the converter: a fork would share our locked pages, and make the
+ * real-time loop fault on them.
  */
 #pragma once
 
@@ -9,19 +10,19 @@
 #include "supervisor/service/metrics.h"
 #include "sys/child.h"
 
-/* The caller sets the first two. */
+/* The caller sets the first three. */
 struct worker_process {
 	const struct placement *placement;
 	struct metrics *metrics;
+	int converter_fd;
 
 	struct child child;
 	int handoff_fd;
 	struct outcome *outcome; /* of the latest assignment; NULL until it is opened */
-	bool must_fork;
 };
 
 enum worker_state {
-	WORKER_IDLE, /* also if it never got to its assignment, which is then to be given again */
+	WORKER_IDLE,
 	WORKER_BUSY,
 	WORKER_ENDED, /* just now */
 	WORKER_DIED,  /* likewise, and the error says how */

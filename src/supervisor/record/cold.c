@@ -10,7 +10,9 @@
 /* A stall waits for the first sample, so its sampler starts at real-time priority. */
 static bool has_stall(const struct recording *recording)
 {
-	return recording->job->session.kind == SESSION_WATCHDOG;
+	enum session_kind kind = recording->job->session.kind;
+
+	return kind == SESSION_WATCHDOG || kind == SESSION_UNPROFILED;
 }
 
 static enum role sampler_role(const struct recording *recording)
@@ -28,7 +30,7 @@ static int start_perf(const struct recorder *recorder, struct recording *recordi
 	const struct job_path path = job_data_path(job, perf, 0);
 	int result = recorder_start_perf(
 		recorder, &recording->perfs[perf],
-		recorder_plan(recorder, perf, &job->session.cpus, path.string), role, error);
+		recorder_plan(recorder, perf, &job->window.cpus, path.string), role, error);
 
 	job->perf_pids[perf] = recording->perfs[perf].child.pid;
 	return result;
@@ -85,7 +87,7 @@ static void note_beginning(struct recorder *recorder, struct recording *recordin
 		recording->sampling_ns = sampler->ready_ns;
 	} else if (tracker->ready_ns) {
 		recorder_place_perf(recorder, tracker, ROLE_TRACKER);
-		recording->job->from_ns = recording->sampling_ns = clock_now_ns();
+		recording->job->window.from_ns = recording->sampling_ns = clock_now_ns();
 	}
 }
 
@@ -110,7 +112,7 @@ static void poll_recording(struct recorder *recorder, struct recording *recordin
 	bool sampling;
 	bool tracking;
 
-	if (clock_now_ns() >= recording->job->until_ns)
+	if (clock_now_ns() >= recording->job->window.until_ns)
 		perf_session_stop(sampler);
 	sampling = perf_session_poll(sampler, wakeups);
 	end_boost(recorder, recording, wakeups);
@@ -165,12 +167,13 @@ static bool was_slow(const struct recording *trial)
 /* A recording of no length: a refusal is then known now, and not at the first stall. */
 static int make_trial_recording(struct recorder *recorder, struct error *error)
 {
-	struct job *job = job_new(recorder->workspace, SESSION_ONESHOT);
+	struct job *job =
+		job_new(recorder->workspace, SESSION_ONESHOT, WINDOW_STALLS, clock_now_ns());
 	struct recording trial = { .job = job };
 	int result;
 
-	job->session.cpus = recorder->settings->traced;
-	job->until_ns = 0;
+	job->window.cpus = recorder->settings->traced;
+	job->window.until_ns = 0;
 	result = recorder_begin(recorder, &trial, error);
 	if (result == 0) {
 		recorder_poll_until(recorder, is_trial_over);

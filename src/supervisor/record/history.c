@@ -42,11 +42,12 @@ static int open_history(struct recorder *recorder, struct error *error)
 static int64_t trace_due_ns(const struct recording *recording, const struct segments *tracer)
 {
 	const struct session *session = &recording->job->session;
+	const struct window *window = &recording->job->window;
 	int64_t due_ns = MAX(recording->sampling_ns, tracer->cut_ns) + LONGEST_TRACE_NS;
 	int64_t last_end_ns = 0;
 
-	if (recording->job->seeks_longest && tracer->cut_ns < session->clock_ns)
-		return session->clock_ns;
+	if (window->kind == WINDOW_LONGEST && tracer->cut_ns < window->search_until_ns)
+		return window->search_until_ns;
 	for (size_t i = 0; i < session->incident_count; i++) {
 		if (session->incidents[i].stall.ongoing)
 			return due_ns;
@@ -54,13 +55,13 @@ static int64_t trace_due_ns(const struct recording *recording, const struct segm
 	}
 	if (last_end_ns > tracer->cut_ns)
 		return MIN(due_ns, last_end_ns + TRACE_AFTER_NS);
-	return recording->job->screen_from_ns ? due_ns : NEVER_NS;
+	return window->kind == WINDOW_SCREENING ? due_ns : NEVER_NS;
 }
 
 static void cut_at(struct segments *segments, int64_t due_ns, struct wakeups *wakeups)
 {
 	if (clock_now_ns() >= due_ns)
-		segments_cover(segments, due_ns, wakeups);
+		segments_cover(segments, due_ns, clock_now_ns(), wakeups);
 	else
 		wakeups_at(wakeups, due_ns);
 }
@@ -70,9 +71,10 @@ static void poll_history(struct recorder *recorder, struct wakeups *wakeups)
 {
 	struct segments *sampler = &recorder->daemon->segments[JOB_SAMPLER];
 	struct segments *tracer = &recorder->daemon->segments[JOB_TRACER];
+	bool streamed = recorder->settings->streams_trace;
 
 	for (const struct recording *each = recorder->recordings; each; each = each->next) {
-		int64_t full_ns = MAX(each->job->from_ns, sampler->cut_ns) +
+		int64_t full_ns = MAX(each->job->window.from_ns, sampler->cut_ns) +
 				  recorder_reach_ns(recorder->settings) + SLACK_NS / 2;
 
 		if (each->state != RECORDING_ON)
@@ -80,9 +82,9 @@ static void poll_history(struct recorder *recorder, struct wakeups *wakeups)
 		cut_at(sampler, full_ns, wakeups);
 
 		/* A stream does not show where it was shed. */
-		if (each->job->streamed && recorder->daemon->tracer.enabled)
+		if (streamed && recorder->daemon->tracer.enabled)
 			each->job->trace_from_ns = recorder->daemon->tracer.enabled_ns;
-		if (!each->job->streamed && recorder->tracing)
+		if (!streamed && recorder->tracing)
 			cut_at(tracer, trace_due_ns(each, tracer), wakeups);
 	}
 	perf_daemon_poll(recorder, wakeups);

@@ -4,18 +4,20 @@
 #include <stdlib.h>
 
 #include "supervisor/service/async_io.h"
+#include "sys/files.h"
 
 /* Of each stall, so that there is room for those of a second one. */
 #define SUSPECTS_HELD 2
 
-struct job *job_new(const struct workspace *workspace, enum session_kind kind)
+struct job *job_new(const struct workspace *workspace, enum session_kind kind,
+		    enum window_kind window_kind, int64_t now_ns)
 {
 	static unsigned serial;
 	struct job *job = memory_alloc(1, sizeof(*job));
 
 	session_init_here(&job->session, kind);
-	job->from_ns = job->session.clock_ns;
-	job->until_ns = NEVER_NS;
+	job->window = (struct window){ window_kind, .from_ns = now_ns, .until_ns = NEVER_NS };
+	job->document_fd = -1;
 	snprintf(job->prefix, sizeof(job->prefix), "%s/%u.", workspace_directory(workspace),
 		 ++serial);
 	return job;
@@ -23,8 +25,8 @@ struct job *job_new(const struct workspace *workspace, enum session_kind kind)
 
 void job_free(struct job *job)
 {
-	if (job_is_session(job))
-		async_io_discard(job->prefix);
+	async_io_discard(job->prefix);
+	file_close(&job->document_fd);
 	held_files_release(&job->held, async_io_close);
 	session_free(&job->session);
 	free(job->failure);
@@ -68,8 +70,8 @@ void job_add_incident(struct job *job, const struct incident *incident)
 
 	*MEMORY_PUSH(session->incidents, session->incident_count, session->incident_capacity) =
 		*incident;
-	for (size_t i = 0; job_is_session(job) && i < MIN(incident->suspect_count, SUSPECTS_HELD);
-	     i++)
+	for (size_t i = 0;
+	     job_has_recording(job) && i < MIN(incident->suspect_count, SUSPECTS_HELD); i++)
 		held_files_add(&job->held, incident->suspects[i].pid);
 }
 
@@ -92,7 +94,7 @@ struct incident *job_add_miss(struct job *job, const struct stall *miss, struct 
 		if (rank_ns(stall) < rank_ns(&shortest->stall))
 			shortest = &session->incidents[i];
 	}
-	if (session->incident_count < (job->refusal ? 1 : JOB_MISSES))
+	if (session->incident_count < (job_is_profiled(job) ? WINDOW_MOST_MISSES : 1))
 		return session_add_incident(session, miss);
 	*omitted = rank_ns(miss) > rank_ns(&shortest->stall) ? shortest->stall : *miss;
 	session->omitted_stalls++;
@@ -110,7 +112,16 @@ void job_fail(struct job *job, const struct error *error)
 	job->failure = text_duplicate(text_of(error->message));
 }
 
-bool job_is_session(const struct job *job)
+void job_leave_unprofiled(struct job *job, const char *reason)
 {
-	return job->session.kind != SESSION_NONE && job->session.kind != SESSION_UNPROFILED;
+	job->session.kind = SESSION_UNPROFILED;
+	job->session.failure = text_duplicate(text_of(reason));
+}
+
+bool job_has_doubts(const struct job *job)
+{
+	for (size_t i = 0; i < job->session.incident_count; i++)
+		if (job->session.incidents[i].doubtful)
+			return true;
+	return false;
 }

@@ -5,61 +5,66 @@
  */
 #pragma once
 
+#include <limits.h>
+
+#include "capture/window.h"
 #include "perf/names/held_files.h"
 #include "profile/session.h"
-#include "symbols/symbols.h"
 #include "sys/args.h"
 #include "sys/workspace.h"
 
-#define JOB_INCIDENTS 64
-#define JOB_MISSES 256
 #define JOB_PREFIX_BYTES (sizeof(((struct workspace *)0)->path) + 16)
-
-/* A CPU can be held for this long before its heartbeat is late: the kernel may let that in. */
-#define JOB_TRACE_BEFORE_NS (2 * SECOND_NS)
 
 /* The perfs of a recording. The last is there only if stalls are traced. */
 enum job_perf { JOB_SAMPLER, JOB_TRACKER, JOB_TRACER, JOB_PERFS };
+
+enum job_progress {
+	JOB_UNJUDGED,
+	JOB_ESTIMATED, /* its stalls were logged from the snapshot, and counted unless in doubt */
+	JOB_JUDGED,    /* its verdicts are logged and counted */
+	JOB_SPOOLED,   /* and its session waits in a file */
+};
+
+/* Each is empty if it was not kept. */
+struct kept_paths {
+	char capture[PATH_MAX];
+	char data[PATH_MAX];
+};
+
+/* What the worker that writes a session needs to know from the one that judged it. */
+struct judgement {
+	bool has_session;
+	bool has_document;
+	bool failed;
+	int64_t samples; /* negative if the session says that it failed */
+	struct kept_paths kept;
+};
 
 struct job {
 	struct job *next;
 	struct session session; /* with SESSION_NONE, only ended_stall counts */
 	struct stall ended_stall;
+	struct window window;
 
 	char prefix[JOB_PREFIX_BYTES]; /* of the paths of its files */
-	int64_t from_ns;	       /* the samples that belong to it */
-	int64_t until_ns;
-	int64_t trace_from_ns; /* earlier events are left from another recording */
+	int64_t trace_from_ns;	       /* earlier events are left from another recording */
 	int file_counts[JOB_PERFS];
 	int perf_pids[JOB_PERFS];
 	struct held_files held; /* of its first suspects; only the supervisor has them */
-	struct symbols symbols; /* only the worker has them */
 	char *failure;		/* why the recording is missing or cut short; or NULL */
 
-	/*
-	 * With --expect a job starts without stalls. Its worker screens the trace between these
-	 * times for them, and writes nothing if there are none. Otherwise they are 0.
-	 */
-	int64_t screen_from_ns;
-	int64_t screen_until_ns;
-	const char *refusal; /* why its stalls get no profile; or NULL */
-
-	bool has_misses;    /* and no other stalls */
-	bool seeks_longest; /* its worker looks for the longest delay before the request */
-	bool streamed;	    /* its trace has no hole between two files */
-	bool unsampled;	    /* some of its CPUs were only traced */
-	bool has_doubts;    /* the trace may show that one of its misses was none */
-
-	bool overdue;	/* it has had a verdict of some kind ahead of its turn */
-	bool announced; /* its full verdicts are in the log */
-	bool counted;	/* its stalls are in the metrics */
+	enum job_progress progress;
+	struct judgement judgement; /* once it is spooled */
+	int deaths;		    /* of its workers */
+	int document_fd;	    /* with --exec, the file for its session as JSON; or -1 */
 };
 
 struct job_path {
 	char string[JOB_PREFIX_BYTES + 32];
 };
 
-struct job *job_new(const struct workspace *workspace, enum session_kind kind);
+struct job *job_new(const struct workspace *workspace, enum session_kind kind,
+		    enum window_kind window_kind, int64_t now_ns);
 
 /* Removes its files too. */
 void job_free(struct job *job);
@@ -86,5 +91,18 @@ struct incident *job_add_miss(struct job *job, const struct stall *miss, struct 
 
 void job_fail(struct job *job, const struct error *error);
 
-/* Whether it is a session, and so has a recording. */
-bool job_is_session(const struct job *job);
+/* Its stalls will be explained, and written without the samples. */
+void job_leave_unprofiled(struct job *job, const char *reason);
+
+/* Whether the trace may show that one of its misses was none. */
+bool job_has_doubts(const struct job *job);
+
+static inline bool job_has_recording(const struct job *job)
+{
+	return job->window.kind != WINDOW_NONE;
+}
+
+static inline bool job_is_profiled(const struct job *job)
+{
+	return job_has_recording(job) && job->session.kind != SESSION_UNPROFILED;
+}

@@ -25,7 +25,7 @@ static const struct {
 } perfs[] = {
 	[JOB_SAMPLER] = { "samples.data", ROLE_SAMPLER, 0 },
 	[JOB_TRACKER] = { "tasks.data", ROLE_TRACKER, TASK_MARGIN_NS },
-	[JOB_TRACER] = { "trace.data", ROLE_SAMPLER, JOB_TRACE_BEFORE_NS },
+	[JOB_TRACER] = { "trace.data", ROLE_SAMPLER, WINDOW_MARGIN_NS },
 };
 
 static int start_perf(struct recorder *recorder, enum job_perf perf, const cpu_set_t *cpus,
@@ -208,7 +208,7 @@ static void learn_from(struct recorder *recorder, enum job_perf failed, const st
 	if (perf->child.timed_out) {
 		daemon->start_limit_ns = MIN(2 * daemon->start_limit_ns, LONGEST_START_LIMIT_NS);
 	} else if (failed == JOB_TRACER && !daemon->has_started && WIFEXITED(perf->child.status) &&
-		   !settings_stream_trace(settings) && !settings->expected) {
+		   !settings->streams_trace && !settings->expected) {
 		/* A refusal that came too late for perf_daemon_open() to report it. */
 		recorder->tracing = NULL;
 		daemon->perf_count = recorder_perfs(recorder);
@@ -224,7 +224,7 @@ static void poll_perfs(struct recorder *recorder, struct wakeups *wakeups)
 		struct segments *segments = &recorder->daemon->segments[perf];
 		struct error error;
 
-		if (segments_poll(segments, wakeups))
+		if (segments_poll(segments, clock_now_ns(), wakeups))
 			continue;
 		if (perf_result(&segments->perf.child, "perf", &error) == 0)
 			error_set(&error, "perf ended by itself");
@@ -237,14 +237,15 @@ static void poll_perfs(struct recorder *recorder, struct wakeups *wakeups)
 static bool poll_recording(struct perf_daemon *daemon, struct recording *recording,
 			   struct wakeups *wakeups)
 {
-	int64_t until_ns = recording->job->until_ns;
+	int64_t until_ns = recording->job->window.until_ns;
 	bool covered = true;
 
 	take_segments(daemon, recording);
 	if (clock_now_ns() < until_ns)
 		return true;
 	for (enum job_perf perf = 0; perf < daemon->perf_count; perf++)
-		covered &= segments_cover(&daemon->segments[perf], until_ns, wakeups);
+		covered &=
+			segments_cover(&daemon->segments[perf], until_ns, clock_now_ns(), wakeups);
 	recording->state = covered ? RECORDING_OVER : RECORDING_CLOSING;
 	return !covered;
 }

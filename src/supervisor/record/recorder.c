@@ -36,8 +36,7 @@ static struct record_spec tracer_spec(const struct recorder *recorder, const cpu
 	int64_t seconds = recorder->settings->duration_ns / SECOND_NS + 1;
 
 	spec.starts_disabled = recorder->kind->sees_all_cpus;
-	spec.overwrite =
-		recorder->kind->sees_the_past && !settings_stream_trace(recorder->settings);
+	spec.overwrite = recorder->kind->sees_the_past && !recorder->settings->streams_trace;
 	if (recorder->kind->sees_the_past)
 		spec.ring_bytes = tracing_ring_bytes(cpus);
 

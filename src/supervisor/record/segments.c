@@ -73,12 +73,13 @@ static void check_event_names(struct segments *segments)
 		send_disable(segments);
 }
 
-bool segments_cover(struct segments *segments, int64_t until_ns, struct wakeups *wakeups)
+bool segments_cover(struct segments *segments, int64_t until_ns, int64_t now_ns,
+		    struct wakeups *wakeups)
 {
 	if (segments->cut_ns >= until_ns)
 		return true;
 	if (!segments->asked_ns && segments->cutting_ns < until_ns) {
-		segments->asked_ns = clock_now_ns();
+		segments->asked_ns = now_ns;
 		segments->remind_ns = segments->asked_ns + REMINDER_NS;
 		segments->perf.deadline_ns = segments->asked_ns + PERF_TIMEOUT_NS;
 		child_signal(&segments->perf.child, SIGUSR2);
@@ -97,7 +98,7 @@ static void drop_oldest(struct segments *segments)
 }
 
 /* perf says "dump data" when it has emptied its buffers, and "Dump PATH" when the file is whole. */
-static void follow_cuts(struct segments *segments)
+static void follow_cuts(struct segments *segments, int64_t now_ns)
 {
 	char words[PATH_MAX];
 
@@ -108,14 +109,14 @@ static void follow_cuts(struct segments *segments)
 			segments->cutting_ns = segments->asked_ns;
 			segments->asked_ns = 0;
 		} else if (text_skip(&path, "Dump ") && text_starts_with(path, segments->path)) {
-			const struct segment newest = { text_duplicate(path), clock_now_ns() };
+			const struct segment newest = { text_duplicate(path), now_ns };
 
 			/* That shortens the history, and takes nothing from a recording. */
 			while (!queue_push(&segments->files, &newest))
 				drop_oldest(segments);
 			segments->cut_ns = MAX(segments->cut_ns, segments->cutting_ns);
 			segments->cutting_ns = segments->first_bytes = 0;
-			segments->measure_ns = clock_now_ns() + MEASURE_INTERVAL_NS;
+			segments->measure_ns = now_ns + MEASURE_INTERVAL_NS;
 			if (!segments->asked_ns)
 				segments->perf.deadline_ns = NEVER_NS;
 		}
@@ -136,15 +137,14 @@ static void limit_size(struct segments *segments, int64_t now_ns, struct wakeups
 	if (!segments->first_bytes)
 		segments->first_bytes = status.st_size;
 	if (status.st_size > segments->first_bytes + MAX(SEGMENT_BYTES, segments->first_bytes))
-		segments_cover(segments, now_ns, wakeups);
+		segments_cover(segments, now_ns, now_ns, wakeups);
 }
 
-bool segments_poll(struct segments *segments, struct wakeups *wakeups)
+bool segments_poll(struct segments *segments, int64_t now_ns, struct wakeups *wakeups)
 {
 	bool running = perf_session_poll(&segments->perf, wakeups);
-	int64_t now_ns = clock_now_ns();
 
-	follow_cuts(segments);
+	follow_cuts(segments, now_ns);
 	check_event_names(segments);
 	if (!running || !segments->perf.ready_ns)
 		return running;

@@ -1,6 +1,6 @@
 /*
  * A perf that runs for months, and the files that are cut from it with --switch-output. It owns
- * those files, and removes them once they are too old to be wanted.
+ * those files, and removes them once they are too old to be wanted. The caller gives the time.
  */
 #pragma once
 
@@ -47,10 +47,11 @@ static inline bool segments_are_cutting(const struct segments *segments)
 }
 
 /* Asks for a cut that covers everything until then, unless there is one. True once there is. */
-bool segments_cover(struct segments *segments, int64_t until_ns, struct wakeups *wakeups);
+bool segments_cover(struct segments *segments, int64_t until_ns, int64_t now_ns,
+		    struct wakeups *wakeups);
 
 /* Follows perf's cuts, and asks for one if its file has grown large. True while perf runs. */
-bool segments_poll(struct segments *segments, struct wakeups *wakeups);
+bool segments_poll(struct segments *segments, int64_t now_ns, struct wakeups *wakeups);
 
 /* The path of the next file that the caller has not had, or NULL. *taken starts at 0. */
 const char *segments_next(const struct segments *segments, uint64_t *taken);

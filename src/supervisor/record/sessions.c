@@ -47,7 +47,7 @@ static struct perf_plan plan_counters(const struct session_counters *counters,
 {
 	struct perf_plan plan = { .tied = true };
 
-	session_counters_args(counters, &job->session.cpus, job_path(job, "counters").string,
+	session_counters_args(counters, &job->window.cpus, job_path(job, "counters").string,
 			      &plan.stat);
 	return plan;
 }
@@ -63,7 +63,7 @@ static int prepare_counters(struct session_counters *counters, const struct sett
 
 int sessions_describe(const struct settings *settings, struct error *error)
 {
-	const struct job job = { .session.cpus = settings->traced };
+	const struct job job = { .window.cpus = settings->traced };
 	struct session_counters counters = { 0 };
 	struct perf_plan plan;
 
@@ -146,8 +146,8 @@ void sessions_count(const struct sessions *sessions, struct backlog *backlog)
 		const struct job *job = each->recording.job;
 
 		backlog->jobs++;
-		backlog->sessions += job_is_session(job);
-		backlog->recording += job_is_session(job);
+		backlog->sessions += job_has_recording(job);
+		backlog->recording += job_has_recording(job);
 		backlog->requested += job->session.kind == SESSION_CONTROL;
 	}
 	backlog->last_end_ns = sessions->last_end_ns;
@@ -167,7 +167,8 @@ static void restore_workspace(struct sessions *sessions)
 }
 
 /* It starts recording at the next sessions_poll(). */
-static struct open_session *add_session(struct sessions *sessions, enum session_kind kind)
+static struct open_session *add_session(struct sessions *sessions, enum session_kind kind,
+					enum window_kind window_kind, int64_t now_ns)
 {
 	struct open_session **end = &sessions->open;
 
@@ -175,8 +176,8 @@ static struct open_session *add_session(struct sessions *sessions, enum session_
 	while (*end)
 		end = &(*end)->next;
 	*end = memory_alloc(1, sizeof(**end));
-	(*end)->recording.job = job_new(&sessions->workspace, kind);
-	(*end)->last_trigger_ns = clock_now_ns();
+	(*end)->recording.job = job_new(&sessions->workspace, kind, window_kind, now_ns);
+	(*end)->last_trigger_ns = now_ns;
 	return *end;
 }
 
@@ -188,70 +189,75 @@ static void add_stall(const struct settings *settings, struct open_session *sess
 	struct job *job = session->recording.job;
 
 	job_add_incident(job, incident);
-	cpus_add(&job->session.cpus, stall->cpu);
-	job->from_ns = MIN(job->from_ns, earliest_start_ns - settings->history_ns);
+	cpus_add(&job->window.cpus, stall->cpu);
+	job->window.from_ns = MIN(job->window.from_ns, earliest_start_ns - settings->history_ns);
 	session->last_trigger_ns = stall->trigger_ns;
 	log_info("the heartbeat of cpu %d is late; profiling", stall->cpu);
 }
 
-static bool has_room(const struct settings *settings, const struct open_session *session, int cpu)
+static bool has_room(const struct settings *settings, const struct open_session *session, int cpu,
+		     int64_t now_ns)
 {
 	int64_t longest_ns = (LONGEST_IN_DURATIONS - 1) * settings->duration_ns;
 	const struct recording *recording = &session->recording;
 	const struct job *job = recording->job;
-	int64_t now_ns = clock_now_ns();
 
-	if (!job_is_session(job) || job->has_misses ||
-	    job->session.incident_count == JOB_INCIDENTS || recording->state != RECORDING_ON ||
-	    now_ns >= job->until_ns)
+	if (!job_has_recording(job) || job->window.kind == WINDOW_MISSES ||
+	    job->session.incident_count == WINDOW_MOST_STALLS || recording->state != RECORDING_ON ||
+	    now_ns >= job->window.until_ns)
 		return false;
 	if (!recording->recorder)
 		return true;
-	if (!recording->recorder->kind->sees_all_cpus && !cpus_has(&job->session.cpus, cpu))
+	if (!recording->recorder->kind->sees_all_cpus && !cpus_has(&job->window.cpus, cpu))
 		return false;
 	return !recording->sampling_ns ||
 	       now_ns - recording->sampling_ns <= MAX(longest_ns, session->linger_ns);
 }
 
-bool sessions_join(struct sessions *sessions, const struct incident *incident)
+bool sessions_join(struct sessions *sessions, const struct incident *incident, int64_t now_ns)
 {
 	struct open_session *session = sessions->open;
 
-	while (session && !has_room(sessions->settings, session, incident->stall.cpu))
+	while (session && !has_room(sessions->settings, session, incident->stall.cpu, now_ns))
 		session = session->next;
 	if (session)
 		add_stall(sessions->settings, session, incident);
 	return session;
 }
 
-void sessions_begin(struct sessions *sessions, const struct incident *incident, int64_t linger_ns)
+void sessions_begin(struct sessions *sessions, const struct incident *incident, int64_t linger_ns,
+		    int64_t now_ns)
 {
-	struct open_session *session = add_session(sessions, SESSION_WATCHDOG);
+	struct open_session *session =
+		add_session(sessions, SESSION_WATCHDOG, WINDOW_STALLS, now_ns);
 
 	session->linger_ns = linger_ns;
 	add_stall(sessions->settings, session, incident);
 }
 
-void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason)
+void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason,
+		   int64_t now_ns)
 {
-	struct job *job = add_session(sessions, SESSION_UNPROFILED)->recording.job;
+	struct job *job =
+		add_session(sessions, SESSION_UNPROFILED, WINDOW_NONE, now_ns)->recording.job;
 
 	job->session.failure = reason ? text_duplicate(text_of(reason)) : NULL;
 	job_add_incident(job, incident);
 }
 
-struct job *sessions_gathering_misses(struct sessions *sessions)
+struct job *sessions_gathering_misses(struct sessions *sessions, int64_t now_ns)
 {
 	for (struct open_session *each = sessions->open; each; each = each->next) {
-		int64_t age_ns = clock_now_ns() - each->last_trigger_ns;
+		int64_t age_ns = now_ns - each->last_trigger_ns;
 
-		if (!each->recording.job->has_misses || each->recording.state != RECORDING_ON ||
-		    clock_now_ns() >= each->recording.job->until_ns)
+		if (each->recording.job->window.kind != WINDOW_MISSES ||
+		    each->recording.state != RECORDING_ON ||
+		    now_ns >= each->recording.job->window.until_ns)
 			continue;
 
 		/* Reading a ring makes a hole, which is least likely to hold a miss just after one.
 		 */
-		if (!settings_stream_trace(sessions->settings))
+		if (!sessions->settings->streams_trace)
 			each->linger_ns =
 				age_ns + (age_ns < LONGEST_GATHERING_NS ? GATHER_MISSES_NS : 0);
 		else if (age_ns > each->linger_ns)
@@ -262,43 +268,51 @@ struct job *sessions_gathering_misses(struct sessions *sessions)
 }
 
 struct job *sessions_begin_misses(struct sessions *sessions, const cpu_set_t *cpus,
-				  int64_t linger_ns)
+				  int64_t linger_ns, int64_t now_ns)
 {
-	struct open_session *session = add_session(sessions, SESSION_WATCHDOG);
+	struct open_session *session =
+		add_session(sessions, SESSION_WATCHDOG, WINDOW_MISSES, now_ns);
 	struct job *job = session->recording.job;
 
 	session->linger_ns = MAX(linger_ns, GATHER_MISSES_NS);
-	job->session.cpus = *cpus;
-	job->has_misses = true;
+	job->window.cpus = *cpus;
 	return job;
 }
 
-void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus, bool seeks_longest)
+void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus,
+			      enum window_kind kind, int64_t now_ns)
 {
 	bool oneshot = sessions->settings->oneshot;
-	struct job *job =
-		add_session(sessions, oneshot ? SESSION_ONESHOT : SESSION_CONTROL)->recording.job;
+	struct window *window = &add_session(sessions, oneshot ? SESSION_ONESHOT : SESSION_CONTROL,
+					     WINDOW_STALLS, now_ns)
+					 ->recording.job->window;
 
-	job->session.cpus = *cpus;
-	job->from_ns -= sessions->settings->history_ns;
-	job->seeks_longest = seeks_longest && sessions_have_history(sessions);
+	window->cpus = *cpus;
+	window->from_ns -= sessions->settings->history_ns;
+	if (kind == WINDOW_LONGEST && sessions_have_history(sessions)) {
+		window->kind = WINDOW_LONGEST;
+		window->search_from_ns = window->from_ns;
+		window->search_until_ns = now_ns;
+	}
 	if (!oneshot)
 		log_info("profiling cpu %s on request", cpus_format(cpus).string);
 }
 
-int64_t sessions_begin_screening(struct sessions *sessions, const cpu_set_t *cpus, int64_t from_ns)
+int64_t sessions_begin_screening(struct sessions *sessions, const cpu_set_t *cpus, int64_t from_ns,
+				 int64_t now_ns)
 {
 	const struct settings *settings = sessions->settings;
 	int64_t window_ns = MIN(MAX(settings->duration_ns, SHORTEST_WINDOW_NS), LONGEST_WINDOW_NS);
-	struct open_session *session = add_session(sessions, SESSION_WATCHDOG);
+	struct open_session *session =
+		add_session(sessions, SESSION_WATCHDOG, WINDOW_SCREENING, now_ns);
 	struct job *job = session->recording.job;
 
-	job->session.cpus = *cpus;
-	job->from_ns = from_ns - recorder_reach_ns(settings);
-	job->screen_from_ns = from_ns;
-	job->screen_until_ns = clock_now_ns() + window_ns;
+	job->window.cpus = *cpus;
+	job->window.from_ns = from_ns - recorder_reach_ns(settings);
+	job->window.search_from_ns = from_ns;
+	job->window.search_until_ns = now_ns + window_ns;
 	session->linger_ns = 2 * window_ns;
-	return job->screen_until_ns;
+	return job->window.search_until_ns;
 }
 
 bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall)
@@ -336,8 +350,6 @@ static void start_recording(struct sessions *sessions, struct open_session *sess
 		job->session.event = text_duplicate(text_of(settings->sampling.event));
 		job->session.frequency_hz = sampling_rate_hz(&settings->sampling);
 	}
-	job->streamed = settings_stream_trace(settings);
-	job->unsampled = !CPU_EQUAL(&settings->sampled, &settings->traced);
 	job->session.has_stacks = settings->sampling.call_graph != CALL_GRAPH_NONE;
 	job->session.has_trace = sessions_have_trace(sessions);
 	if ((!sessions->recorders.waiting.kind ||
@@ -360,12 +372,13 @@ static int64_t planned_end_ns(const struct settings *settings, const struct open
 	const struct recording *recording = &session->recording;
 	const struct session *facts = &recording->job->session;
 	bool sees_the_past = recording->recorder->kind->sees_the_past;
-	int64_t duration_ns = recording->job->has_misses ? 0 : settings->duration_ns;
+	int64_t duration_ns =
+		recording->job->window.kind == WINDOW_MISSES ? 0 : settings->duration_ns;
 	int64_t end_ns;
 
 	if (!recording->sampling_ns)
 		return NEVER_NS;
-	if (recording->job->screen_from_ns)
+	if (recording->job->window.kind == WINDOW_SCREENING)
 		return recording->sampling_ns + session->linger_ns;
 	if (!duration_ns && !sees_the_past)
 		duration_ns = STAND_IN_DURATION_NS;
@@ -380,54 +393,54 @@ static int64_t planned_end_ns(const struct settings *settings, const struct open
 	return end_ns;
 }
 
-static void plan_session(struct sessions *sessions, struct open_session *session,
+static void plan_session(struct sessions *sessions, struct open_session *session, int64_t now_ns,
 			 struct wakeups *wakeups)
 {
 	struct recording *recording = &session->recording;
 	struct job *job = recording->job;
 
-	if (!job_is_session(job) || recording->state != RECORDING_ON)
+	if (!job_has_recording(job) || recording->state != RECORDING_ON)
 		return;
 	if (!recording->recorder)
 		start_recording(sessions, session);
 	if (recording->recorder && !job->session.size_limit_bytes) {
-		job->until_ns =
+		job->window.until_ns =
 			MIN(planned_end_ns(sessions->settings, session), sessions->stopped_ns);
-		size_limit_enforce(&session->size, recording, wakeups);
-		wakeups_at(wakeups, job->until_ns);
+		size_limit_enforce(&session->size, recording, now_ns, wakeups);
+		wakeups_at(wakeups, job->window.until_ns);
 	}
 }
 
 static bool is_complete(const struct sessions *sessions, struct open_session *session,
-			struct wakeups *wakeups)
+			int64_t now_ns, struct wakeups *wakeups)
 {
 	const struct recording *recording = &session->recording;
 	const struct job *job = recording->job;
-	int64_t wait_ns = job_is_session(job) ? WAIT_FOR_LOOKS_NS : WAIT_FOR_NOTE_NS;
+	int64_t wait_ns = job_has_recording(job) ? WAIT_FOR_LOOKS_NS : WAIT_FOR_NOTE_NS;
 	int64_t due_ns = MIN(session->last_trigger_ns + wait_ns, sessions->stopped_ns);
 
-	if ((job->failure || !job_is_session(job)) && job->session.incident_count &&
-	    job->session.incidents[0].stall.ongoing && clock_now_ns() < due_ns) {
+	if ((job->failure || !job_has_recording(job)) && job->session.incident_count &&
+	    job->session.incidents[0].stall.ongoing && now_ns < due_ns) {
 		wakeups_at(wakeups, due_ns);
 		return false;
 	}
-	if (!job_is_session(job))
+	if (!job_has_recording(job))
 		return true;
 	if (recording->state != RECORDING_ON)
 		perf_session_stop(&session->counters);
-	else if (recording->sampling_ns && job->until_ns == NEVER_NS)
+	else if (recording->sampling_ns && job->window.until_ns == NEVER_NS)
 		wakeups_at(wakeups, 0); /* sampling has just begun, so its end can be planned */
 	return !perf_session_poll(&session->counters, wakeups) &&
 	       recording->state == RECORDING_OVER;
 }
 
-struct job *sessions_poll(struct sessions *sessions, struct wakeups *wakeups)
+struct job *sessions_poll(struct sessions *sessions, int64_t now_ns, struct wakeups *wakeups)
 {
 	struct job *complete = NULL;
 	struct job **end = &complete;
 
 	for (struct open_session *each = sessions->open; each; each = each->next)
-		plan_session(sessions, each, wakeups);
+		plan_session(sessions, each, now_ns, wakeups);
 	recorder_cold.poll(&sessions->recorders.cold, wakeups);
 	if (sessions->recorders.waiting.kind) {
 		if (sessions->recorders.waiting.has_failed)
@@ -436,19 +449,20 @@ struct job *sessions_poll(struct sessions *sessions, struct wakeups *wakeups)
 		sessions->recorders.waiting.kind->poll(&sessions->recorders.waiting, wakeups);
 	}
 	for (struct open_session **link = &sessions->open; *link;) {
-		if (!is_complete(sessions, *link, wakeups)) {
+		if (!is_complete(sessions, *link, now_ns, wakeups)) {
 			link = &(*link)->next;
 			continue;
 		}
 		*end = remove_session(link);
-		if (job_is_session(*end))
-			sessions->last_end_ns = clock_now_ns();
+		if (job_has_recording(*end))
+			sessions->last_end_ns = now_ns;
 		end = &(*end)->next;
 	}
 	return complete;
 }
 
-void sessions_show_progress(const struct sessions *sessions, struct wakeups *wakeups)
+void sessions_show_progress(const struct sessions *sessions, int64_t now_ns,
+			    struct wakeups *wakeups)
 {
 	const struct recording *recording = sessions->open ? &sessions->open->recording : NULL;
 	int64_t duration_ns = sessions->settings->duration_ns;
@@ -458,10 +472,10 @@ void sessions_show_progress(const struct sessions *sessions, struct wakeups *wak
 		log_progress_clear();
 		return;
 	}
-	done_ns = recording->sampling_ns ? clock_now_ns() - recording->sampling_ns : 0;
+	done_ns = recording->sampling_ns ? now_ns - recording->sampling_ns : 0;
 	log_progress("profiling cpu %s: %.1f of %.1f s",
-		     cpus_format(&recording->job->session.cpus).string,
+		     cpus_format(&recording->job->window.cpus).string,
 		     (double)MIN(done_ns, duration_ns) / SECOND_NS,
 		     (double)duration_ns / SECOND_NS);
-	wakeups_at(wakeups, clock_now_ns() + PROGRESS_INTERVAL_NS);
+	wakeups_at(wakeups, now_ns + PROGRESS_INTERVAL_NS);
 }

@@ -1,6 +1,7 @@
 /*
  * Sessions in progress: starts their perf processes, decides when each has enough, and then returns
- * its job. It owns the recorders and the workspace. Only opening and closing it wait for perf.
+ * its job. It owns the recorders and the workspace. Only opening and closing it wait for perf. The
+ * caller gives the time.
  */
 #pragma once
 
@@ -31,19 +32,24 @@ const char *sessions_recorder_name(const struct sessions *sessions);
 void sessions_count(const struct sessions *sessions, struct backlog *backlog);
 
 /* Each of these three takes the incident over. Joining fails if no recording has room for it. */
-bool sessions_join(struct sessions *sessions, const struct incident *incident);
-void sessions_begin(struct sessions *sessions, const struct incident *incident, int64_t linger_ns);
-void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason);
+bool sessions_join(struct sessions *sessions, const struct incident *incident, int64_t now_ns);
+void sessions_begin(struct sessions *sessions, const struct incident *incident, int64_t linger_ns,
+		    int64_t now_ns);
+void sessions_note(struct sessions *sessions, const struct incident *incident, const char *reason,
+		   int64_t now_ns);
 
 /* The job that takes in misses now; or NULL. The caller adds them. */
-struct job *sessions_gathering_misses(struct sessions *sessions);
+struct job *sessions_gathering_misses(struct sessions *sessions, int64_t now_ns);
 struct job *sessions_begin_misses(struct sessions *sessions, const cpu_set_t *cpus,
-				  int64_t linger_ns);
+				  int64_t linger_ns, int64_t now_ns);
 
-void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus, bool seeks_longest);
+/* A window for the longest delay is given only where the history has a trace. */
+void sessions_begin_requested(struct sessions *sessions, const cpu_set_t *cpus,
+			      enum window_kind kind, int64_t now_ns);
 
 /* For --expect: records the CPUs, to be screened from from_ns on. Returns until when. */
-int64_t sessions_begin_screening(struct sessions *sessions, const cpu_set_t *cpus, int64_t from_ns);
+int64_t sessions_begin_screening(struct sessions *sessions, const cpu_set_t *cpus, int64_t from_ns,
+				 int64_t now_ns);
 
 /* Whether stalls are traced. */
 bool sessions_have_trace(const struct sessions *sessions);
@@ -62,7 +68,8 @@ void sessions_alert(struct sessions *sessions);
 void sessions_place(struct sessions *sessions, bool restart);
 
 /* Starts and stops recordings. Returns the jobs that are complete, as a list. */
-struct job *sessions_poll(struct sessions *sessions, struct wakeups *wakeups);
+struct job *sessions_poll(struct sessions *sessions, int64_t now_ns, struct wakeups *wakeups);
 
 /* Shows how far a oneshot has come, on a terminal. */
-void sessions_show_progress(const struct sessions *sessions, struct wakeups *wakeups);
+void sessions_show_progress(const struct sessions *sessions, int64_t now_ns,
+			    struct wakeups *wakeups);

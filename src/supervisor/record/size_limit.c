@@ -18,13 +18,12 @@ static int64_t file_bytes(const struct recording *recording)
 }
 
 /* A ring is limit enough. */
-void size_limit_enforce(struct size_limit *limit, struct recording *recording,
+void size_limit_enforce(struct size_limit *limit, struct recording *recording, int64_t now_ns,
 			struct wakeups *wakeups)
 {
 	const struct sampling *sampling = &recording->recorder->settings->sampling;
 	int64_t most_bytes =
 		record_limit_bytes(&sampling->options, sampling->call_graph == CALL_GRAPH_DWARF);
-	int64_t now_ns = clock_now_ns();
 
 	if (!most_bytes || recording->recorder->kind->sees_the_past)
 		return;
@@ -38,8 +37,8 @@ void size_limit_enforce(struct size_limit *limit, struct recording *recording,
 		limit->next_look_ns = now_ns + LOOK_EVERY_NS;
 	}
 	wakeups_at(wakeups, limit->next_look_ns);
-	if (limit->written_bytes >= most_bytes && now_ns < recording->job->until_ns) {
-		recording->job->until_ns = now_ns;
+	if (limit->written_bytes >= most_bytes && now_ns < recording->job->window.until_ns) {
+		recording->job->window.until_ns = now_ns;
 		recording->job->session.size_limit_bytes = most_bytes;
 	}
 }

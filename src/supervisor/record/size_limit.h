@@ -13,5 +13,5 @@ struct size_limit {
 };
 
 /* Ends the job now, and notes that in its session, once the limit is reached. */
-void size_limit_enforce(struct size_limit *limit, struct recording *recording,
+void size_limit_enforce(struct size_limit *limit, struct recording *recording, int64_t now_ns,
 			struct wakeups *wakeups);

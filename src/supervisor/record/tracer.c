@@ -102,7 +102,7 @@ void tracer_poll(struct tracer *tracer, struct segments *segments, bool wanted, 
 		tracer->asked_ns = now_ns;
 
 	/* The trace resumes in a new file, whose start is how a reader knows of the hole. */
-	if (tracer->asked_ns && segments_cover(segments, tracer->asked_ns, wakeups)) {
+	if (tracer->asked_ns && segments_cover(segments, tracer->asked_ns, now_ns, wakeups)) {
 		if (tracer->shed_ns) {
 			tracer->shed_ns = 0;
 			log_info("tracing again");

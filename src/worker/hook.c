@@ -1,34 +1,17 @@
-#include "supervisor/jobs/hook.h"
+#include "worker/hook.h"
 
-#include <stdlib.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
-#include "perf/workload.h"
+#include "sys/child.h"
 #include "sys/files.h"
 #include "view/verdict_json.h"
-
-int hook_check(const char *program, struct error *error)
-{
-	if (json_require("--exec", error) < 0)
-		return -1;
-	if (workload_find(program, error) == 0)
-		return 0;
-	error_prefix(error, "--exec");
-	return error_advise(error, "it takes one program, without arguments");
-}
-
-int hook_create_document(struct error *error)
-{
-	int fd = memfd_create("verdict", MFD_CLOEXEC);
-
-	return fd < 0 ? error_errno(error, "cannot pass the verdict to --exec") : fd;
-}
 
 int hook_write_document(int fd, const struct session *session, struct error *error)
 {
 #ifdef HAVE_JANSSON
-	FILE *document = fdopen(fd, "w");
+	/* A worker that died may have begun it. */
+	FILE *document =
+		ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0 ? NULL : fdopen(fd, "w");
 
 	if (!document)
 		return error_errno(error, "cannot pass the verdict to --exec");

@@ -1,46 +1,19 @@
-#include "supervisor/jobs/announce.h"
+#include "worker/announce.h"
 
+#include "supervisor/jobs/estimate.h"
 #include "ui/log.h"
-#include "verdict/cause.h"
 #include "words/advice.h"
-#include "words/breakdown.h"
 #include "words/chain.h"
 #include "words/verdict.h"
 
 /* Of more misses than this in a session, only the longest is logged. */
 #define MISSES_LOGGED 8
 
-static void announce_verdict(const struct incident *incident, const char *label, const char *reason)
-{
-	struct buffer words = { 0 };
-
-	verdict_sentence(incident, &words);
-	if (incident->share_count) {
-		buffer_append(&words, TEXT("; "));
-		breakdown_summary(incident, &words);
-	}
-	if (reason)
-		buffer_printf(&words, " (%s: %s)", label, reason);
-	log_warning("%s", buffer_string(&words));
-	buffer_free(&words);
-}
-
-enum cause announce_from_snapshot(const struct incident *incident, const char *label,
-				  const char *reason)
-{
-	struct incident judged = *incident;
-
-	if (!judged.judged)
-		cause_decide(&judged, &(struct sample_counts){ 0 });
-	announce_verdict(&judged, label, reason);
-	return judged.verdict.cause;
-}
-
 static void announce_profiled(const struct session *session, const struct incident *incident)
 {
 	struct buffer words = { 0 };
 
-	announce_verdict(incident, NULL, NULL);
+	verdict_log(incident, NULL, NULL);
 	verdict_missing_name(&incident->verdict, &words);
 	if (words.length)
 		log_info("  names: %s", buffer_string(&words));
@@ -68,7 +41,7 @@ void announce_session(const struct session *session)
 		const struct incident *incident = &session->incidents[i];
 
 		if (session->kind == SESSION_UNPROFILED)
-			announce_verdict(incident, "not profiled", session->failure);
+			verdict_log(incident, "not profiled", session->failure);
 		else if (!many || incident == longest)
 			announce_profiled(session, incident);
 	}
@@ -79,18 +52,4 @@ void announce_session(const struct session *session)
 	if (omitted.length)
 		log_warning("%s", buffer_string(&omitted));
 	buffer_free(&omitted);
-}
-
-void announce_in_profile(const struct session *session, struct buffer *out)
-{
-	struct buffer sentence = { 0 };
-
-	for (size_t i = 0; i < session->incident_count; i++) {
-		sentence.length = 0;
-		verdict_sentence(&session->incidents[i], &sentence);
-		message_say(out, session->date.string, "why: %s", buffer_string(&sentence));
-		message_say(out, session->date.string, "try: %s",
-			    advice_for(session, &session->incidents[i]));
-	}
-	buffer_free(&sentence);
 }
