@@ -1,26 +1,37 @@
-# Compares today's output with what release 1.0.0 gave, which is kept under t/promises. Those files
-# are never regenerated: a later release may add to them, and may not change what they hold.
+# Compares today's output with what each release gave, which is kept under t/promises in a directory
+# named for the release's commit. Those files are never regenerated: a release adds a directory.
 #
 # Both sides go through a filter that prints one fact a line. Every released fact must still be
 # there, so an addition passes, and a removal or a changed value fails.
 
 PROMISES=$TOP/t/promises
 
-# assert_kept FILE [FILTER...]: compares standard input with t/promises/FILE.
+releases() {
+	echo a99fa2c c9f9928
+}
+
+# promised FILE: its path in $RELEASE, or if that is not set, in each release that has it.
+promised() {
+	compgen -G "$PROMISES/${RELEASE:-*}/$1" || fail "${RELEASE:-t/promises} has no $1"
+}
+
+# assert_kept FILE [FILTER...]: compares standard input with each promised FILE.
 assert_kept() {
-	local filter=("${@:2}")
+	local filter=("${@:2}") file files
 	((${#filter[@]})) || filter=(cat)
-	cat >today
-	"${filter[@]}" <"$PROMISES/$1" >released.facts
-	"${filter[@]}" <today >today.facts
-	[[ -s released.facts ]] || fail "$1 holds no facts" || return
-	LC_ALL=C comm -23 <(LC_ALL=C sort released.facts) <(LC_ALL=C sort today.facts) >broken
-	[[ ! -s broken ]] || fail "no longer true, of $1:"$'\n'"$(head -n 20 broken)"
+	files=$(promised "$1") || return
+	"${filter[@]}" | LC_ALL=C sort >today.facts
+	while read -r file; do
+		"${filter[@]}" <"$file" | LC_ALL=C sort >released.facts
+		[[ -s released.facts ]] || fail "$file holds no facts" || return
+		LC_ALL=C comm -23 released.facts today.facts >broken
+		[[ ! -s broken ]] || fail "no longer true, of $file:"$'\n'"$(head -n 20 broken)" || return
+	done <<<"$files"
 }
 
 # assert_same FILE: for output that scripts read line by line, where an addition is a change.
 assert_same() {
-	diff -u "$PROMISES/$1" -
+	diff -u "$PROMISES/$RELEASE/$1" -
 }
 
 # The value at each path, and the length of each array. Words for people need only be there.
@@ -65,6 +76,13 @@ profile_names() {
 			for (i = 2; i <= NF; i++)
 				if ($i ~ /^[a-z_]+=/) print "key", name, substr($i, 1, index($i, "=") - 1)
 		}' | sort -u
+}
+
+# Each metric's type and name, and each value of each of its labels.
+metric_facts() {
+	sed -E '/^# HELP/d; /^#/!s/ .*//' |
+		awk -F'[{,}]' '/^#/ || NF == 1 { print; next } { for (i = 2; i < NF; i++) print $1, $i }' |
+		sort -u
 }
 
 # make_hook: makes ./hook, a program for --exec that saves its input as ./document.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The commands, options, exit statuses, columns, JSON keys and metrics of release 1.0.0 are all
+# The commands, options, exit statuses, columns, JSON keys and metrics of each release are all
 # still there. What only a real recording shows is in recordings.bats.
 
 load ../helpers/common
@@ -12,7 +12,8 @@ setup() {
 	common_setup
 	need_program jq
 	set -o pipefail
-	ln -s "$PROMISES"/profiles/* "$FIXTURES"/{script,stat} .
+	ln -s "$PROMISES"/a99fa2c/profiles/* "$FIXTURES"/{script,stat} .
+	ln -s "$PROMISES"/c9f9928/profiles c9f9928
 	mkdir bin
 	ln -s "$TOP/t/helpers/fake-perf" bin/perf
 	PATH=$PWD/bin:$PATH
@@ -43,11 +44,11 @@ offered_by() {
 	touch not-executable
 	printf '#!/bin/sh\nexit 7\n' >exit-7
 	chmod +x exit-7
-	while read -ra words; do
+	cut -d' ' -f2- "$PROMISES"/*/lists/statuses.txt | while read -ra words; do
 		code=0
-		poor-perf "${words[@]:1}" </dev/null &>/dev/null || code=$?
-		echo "$code ${words[*]:1}"
-	done <"$PROMISES/lists/statuses.txt" | assert_same lists/statuses.txt
+		poor-perf "${words[@]}" </dev/null &>/dev/null || code=$?
+		echo "$code ${words[*]}"
+	done | assert_kept lists/statuses.txt
 }
 
 # heading SEPARATOR ARGUMENT...: the names in the first line that poor-perf prints, without a "$ ".
@@ -66,6 +67,10 @@ heading() {
 		heading '  +' report sessions cold.txt
 		heading '  +' report why --summary cold.txt history.txt
 		heading '  +' report diff cold.txt history.txt
+		heading '  +' report top --by function c9f9928/run
+		heading '  +' report sessions c9f9928/thread.txt
+		heading '  +' report why --summary c9f9928/{stall,thread}.txt
+		heading '  +' report callers --function hog_spin history-stacks.txt
 		each_set heading ' +' stat
 		each_set heading , stat --csv
 	} | assert_kept lists/columns.txt
@@ -101,6 +106,11 @@ each_set() {
 		poor-perf report why --json history-stacks.txt | json_keys why
 		poor-perf report sessions --json history-stacks.txt | json_keys sessions
 		poor-perf report speedscope history-stacks.txt | json_keys speedscope
+		poor-perf report top --json --by function c9f9928/run | json_keys 'top of a run'
+		for view in why sessions; do
+			poor-perf report $view --json c9f9928/{stall,thread}.txt | json_keys "traced $view"
+		done
+		poor-perf report trace c9f9928/{stall.txt,run} | json_keys trace
 		{ each_set poor-perf stat --json && poor-perf stat --json --input cgroup.csv; } |
 			json_keys stat
 	} | assert_kept lists/json-keys.txt
@@ -121,12 +131,7 @@ one_session() {
 	json_keys exec <document | assert_kept lists/exec-keys.txt grep -vF '.incidents[]'
 }
 
-# Each metric's type and name, and each value of each of its labels.
-metric_facts() {
-	awk -F'[{,}]' '/^#/ || NF == 1 { print; next } { for (i = 2; i < NF; i++) print $1, $i }' | sort -u
-}
-
 @test "every metric is still written, with the same type and labels" {
 	one_session
-	sed -E '/^# HELP/d; /^#/!s/ [^ ]+$//' metrics | assert_kept lists/metrics.txt metric_facts
+	assert_kept lists/metrics.txt metric_facts <metrics
 }
