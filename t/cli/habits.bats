@@ -27,8 +27,8 @@ plans() { run -0 --separate-stderr poor-perf "$1" --dry-run "${@:2}"; }
 	plans --cold -C 0 -e page-faults -F 49
 	assert_output --regexp ' -C 0 -e page-faults -F 49 '
 	assert_equal "$(poor-perf --dry-run -a)" "$(poor-perf --dry-run --cpu all)"
-	assert_equal "$(poor-perf report top -C 1 -p 10314 -e cpu-clock "$TOP"/t/promises/profiles/*.txt 2>&1)" \
-		"$(poor-perf report top --cpu 1 --pid 10314 --event cpu-clock "$TOP"/t/promises/profiles/*.txt 2>&1)"
+	assert_equal "$(poor-perf report top -C 1 -p 10314 -e cpu-clock "$TOP"/t/promises/a99fa2c/profiles/*.txt 2>&1)" \
+		"$(poor-perf report top --cpu 1 --pid 10314 --event cpu-clock "$TOP"/t/promises/a99fa2c/profiles/*.txt 2>&1)"
 }
 
 @test "a list may have blanks or line ends, in quotes or not" {

@@ -73,16 +73,16 @@ setup() {
 }
 
 @test "samples at a known frequency show time, and others show none" {
-	run -0 squeezed top --by process "$TOP/t/promises/profiles/oneshot.txt"
+	run -0 squeezed top --by process "$TOP/t/promises/a99fa2c/profiles/oneshot.txt"
 	assert_line --index 0 'SAMPLES SHARE PID PROCESS TIME'
 	run -0 squeezed top --by function stacks
 	assert_line --index 0 'SAMPLES SHARE PROCESS FUNCTION FILE'
 }
 
 @test "--state chooses stalls by what the late thread was" {
-	run -0 poor-perf report why --state preempted "$TOP/t/promises/profiles/history.txt"
+	run -0 poor-perf report why --state preempted "$TOP/t/promises/a99fa2c/profiles/history.txt"
 	assert_output --partial realtime
-	run -0 poor-perf report why --state blocked "$TOP/t/promises/profiles/history.txt"
+	run -0 poor-perf report why --state blocked "$TOP/t/promises/a99fa2c/profiles/history.txt"
 	refute_output --partial realtime
 }
 

@@ -52,7 +52,7 @@ setup() {
 }
 
 @test "a run of the first release has its threads too" {
-	poor-perf report trace "$TOP/t/promises/profiles/run" >trace.json
+	poor-perf report trace "$TOP/t/promises/a99fa2c/profiles/run" >trace.json
 	run -0 read_trace trace.json
 	assert_line --regexp '^slice\|locker \(tid 10335\)\|blocked\|'
 }
