@@ -4,7 +4,7 @@
 %{!?_unitdir: %global _unitdir %{_prefix}/lib/systemd/system}
 
 Name:           poor-perf
-Version:        1.0.0
+Version:        1.1.0
 Release:        1%{?dist}
 Summary:        Watchdog that profiles a CPU at the moment it is starved
 License:        ISC
@@ -52,10 +52,11 @@ questions.
 
 %files
 %license COPYING
-%doc README
+%doc README share/NEWS
 %config(noreplace) %{_sysconfdir}/poor-perf.conf
 %config(noreplace) %{_sysconfdir}/logrotate.d/poor-perf
 %{_bindir}/poor-perf
+%{_libexecdir}/poor-perf/
 %{_unitdir}/poor-perf.service
 %{_datadir}/poor-perf/
 %{_datadir}/bash-completion/completions/poor-perf
@@ -63,5 +64,8 @@ questions.
 %{_mandir}/man[1578]/poor-perf*
 
 %changelog
+* Wed Dec 30 2026 The poor-perf authors - 1.1.0-1
+- See NEWS.
+
 * Fri Dec 25 2026 The poor-perf authors - 1.0.0-1
 - First release.

@@ -49,7 +49,7 @@ static const struct poptOption recording_table[] = {
 	{ "trace", 0, POPT_ARG_VAL, &given.trace, 1,
 	  "account for each stall from tracepoints (with --history)", NULL },
 	{ "no-trace", 0, POPT_ARG_VAL, &given.trace, -1, "judge from samples alone", NULL },
-	STRING("keep", keep, "keep each session's perf.data here", "DIR"),
+	STRING("keep", keep, "keep each session's capture and perf.data here", "DIR"),
 	STRING("stat", stat, "add counters to each session", "cpu|cache|memory|topdown|sched"),
 	OPTIONS_INCLUDE(record_option_table, NULL),
 	OPTIONS_INCLUDE(perf_option_table, NULL),
@@ -60,7 +60,7 @@ static const struct poptOption budget_table[] = {
 	STRING("cooldown", cooldown, "least time between two sessions (0)", "TIME"),
 	STRING("max-sessions", max_sessions, "most sessions in an hour (360)", "N"),
 	STRING("max-size", max_size, "rotate the output to FILE.1 at this size (256M)", "SIZE"),
-	STRING("keep-size", keep_size, "drop the oldest kept perf.data at this size (512M)",
+	STRING("keep-size", keep_size, "drop the oldest that are kept at this size (512M)",
 	       "SIZE"),
 	POPT_TABLEEND,
 };
