@@ -3,10 +3,10 @@
 
 import assert from "node:assert/strict";
 
-import { LAPTOP, painted, runScenario } from "./browser.js";
+import { LAPTOP, painted } from "./browser.js";
 import { clickIn, dragIn, pointIn, press, region, selected } from "./parts.js";
 
-/** @import { Page } from "./browser.js" */
+/** @import { Page, Scenarios } from "./browser.js" */
 
 /**
  * All the words, the state of each control, and every pixel of the canvases.
@@ -84,7 +84,8 @@ async function open(page, hash) {
 	await screenOf(page);
 }
 
-await runScenario({
+/** @type {Scenarios} */
+export const scenarios = {
 	stall: (page) =>
 		tour(page, [
 			() => press(page, "Date"),
@@ -126,4 +127,4 @@ await runScenario({
 		const notice = page.locator(".notice");
 		console.log((await notice.count()) ? await notice.innerText() : await selected(page));
 	},
-});
+};

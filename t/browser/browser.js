@@ -1,23 +1,23 @@
-// Runs one scenario against one file in Chromium: node NAME.js SCENARIO FILE [ARGUMENT...]
+// Runs a scenario against one file in Chromium, in a browser context of its own.
 // Any console error, dialog or request for anything but the files under test fails it.
 
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import path from "node:path";
-import { fileURLToPath, pathToFileURL } from "node:url";
+import { pathToFileURL } from "node:url";
+
+import { NODE_MODULES } from "./modules.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {Record<string, (page: Page, ...args: string[]) => Promise<unknown>>} Scenarios */
-
-export const NODE_MODULES =
-	process.env.POOR_PERF_NODE_MODULES ?? fileURLToPath(new URL("node_modules", import.meta.url));
+/** @typedef {{scenarios: Scenarios, alsoLoads?: RegExp}} Script with the addresses that files may load */
 
 /** @type {typeof import("playwright-core")} */
 const { chromium } = createRequire(import.meta.url)(path.join(NODE_MODULES, "playwright-core"));
 
 export const LAPTOP = { width: 1366, height: 768 };
 
-function launch() {
+export function launch() {
 	return chromium.launch({
 		executablePath: process.env.CHROMIUM,
 		chromiumSandbox: process.getuid?.() !== 0,
@@ -52,13 +52,12 @@ export async function drag(target, from, to) {
 }
 
 /**
- * @param {Scenarios} scenarios
- * @param {RegExp} [alsoLoads] addresses that the file may ask for
+ * @param {import("playwright-core").Browser} browser
+ * @param {Script} script
+ * @param {string[]} words SCENARIO FILE [ARGUMENT...]
  */
-export async function runScenario(scenarios, alsoLoads) {
-	const [name, file, ...args] = process.argv.slice(2);
+export async function runScenario(browser, { scenarios, alsoLoads }, [name, file, ...args]) {
 	const address = pathToFileURL(file).href;
-	const browser = await launch();
 	/** @type {string[]} */
 	const faults = [];
 
@@ -77,8 +76,22 @@ export async function runScenario(scenarios, alsoLoads) {
 		await page.goto(address);
 		await scenarios[name](page, ...args);
 	} finally {
-		await browser.close();
+		for (const context of browser.contexts()) await context.close();
 		if (faults.length) console.error(faults.join("\n"));
 	}
 	assert.deepEqual(faults, []);
+}
+
+/**
+ * Starts a browser for just this scenario.
+ * @param {Script} script
+ * @param {string[]} words
+ */
+export async function runAlone(script, words) {
+	const browser = await launch();
+	try {
+		await runScenario(browser, script, words);
+	} finally {
+		await browser.close();
+	}
 }

@@ -2,10 +2,10 @@
 
 import assert from "node:assert/strict";
 
-import { painted, runScenario } from "./browser.js";
+import { painted } from "./browser.js";
 import { press, region, rowsOf } from "./parts.js";
 
-/** @import { Page } from "./browser.js" */
+/** @import { Page, Scenarios } from "./browser.js" */
 
 /**
  * Prints the length, cause and culprit of each stall, after pressing some buttons.
@@ -19,7 +19,8 @@ async function ranking(page, ...buttons) {
 		console.log(cells[0], cells[5], cells[6].split(" ")[0]);
 }
 
-await runScenario({
+/** @type {Scenarios} */
+export const scenarios = {
 	ranking,
 
 	async offenders(page) {
@@ -69,4 +70,4 @@ await runScenario({
 		await painted(page);
 		console.log(await page.locator(".verdict > header p").innerText());
 	},
-});
+};

@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 
-import { painted, runScenario } from "./browser.js";
+import { painted } from "./browser.js";
 import {
 	cellsOf,
 	chips,
@@ -21,7 +21,7 @@ import {
 	type,
 } from "./parts.js";
 
-/** @import { Page } from "./browser.js" */
+/** @import { Page, Scenarios } from "./browser.js" */
 
 /**
  * Prints "COUNT SHARE NAME" for each function that has samples of its own.
@@ -42,7 +42,8 @@ async function openFirstSession(page) {
 	await press(page, "Whole session");
 }
 
-await runScenario({
+/** @type {Scenarios} */
+export const scenarios = {
 	async text(page, ...clicks) {
 		await page.locator("h1").waitFor();
 		for (const name of clicks) await page.getByText(name, { exact: true }).first().click();
@@ -238,4 +239,4 @@ await runScenario({
 		await page.locator(".chip").click();
 		console.log(await flameStatus(page));
 	},
-});
+};

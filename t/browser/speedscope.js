@@ -1,16 +1,14 @@
 // Opens a profile in speedscope itself, and prints its title and its table of functions.
 
-import { runScenario } from "./browser.js";
-
-await runScenario(
-	{
-		async open(page, profile) {
-			await page.locator("#file").setInputFiles(profile);
-			await page.getByText("Sandwich").click();
-			await page.getByText("Symbol Name").waitFor();
-			await page.locator("td").first().waitFor();
-			console.log(await page.locator("body").innerText());
-		},
+/** @type {import("./browser.js").Scenarios} */
+export const scenarios = {
+	async open(page, profile) {
+		await page.locator("#file").setInputFiles(profile);
+		await page.getByText("Sandwich").click();
+		await page.getByText("Symbol Name").waitFor();
+		await page.locator("td").first().waitFor();
+		console.log(await page.locator("body").innerText());
 	},
-	/^file:.*\/speedscope\/dist\//,
-);
+};
+
+export const alsoLoads = /^file:.*\/speedscope\/dist\//;

@@ -2,9 +2,9 @@
 
 import assert from "node:assert/strict";
 
-import { LAPTOP, painted, runScenario } from "./browser.js";
+import { LAPTOP, painted } from "./browser.js";
 
-/** @import { Page } from "./browser.js" */
+/** @import { Page, Scenarios } from "./browser.js" */
 
 /**
  * The rectangle of the first frame of that name.
@@ -27,7 +27,8 @@ async function percent(page, name) {
 	return Math.round((box?.width ?? 0) / (0.0098 * LAPTOP.width));
 }
 
-await runScenario({
+/** @type {Scenarios} */
+export const scenarios = {
 	async zoom(page) {
 		const widths = () =>
 			Promise.all(["main", "parse", "lex", "render"].map((name) => percent(page, name)));
@@ -71,4 +72,4 @@ await runScenario({
 		assert.equal(await page.locator("script").count(), 1);
 		console.log((await page.locator("#frames title").allTextContents()).join("\n"));
 	},
-});
+};

@@ -1,9 +1,9 @@
 // What a user does with the page of a run, and with the index of runs. See t/run/page.bats.
 
-import { painted, runScenario } from "./browser.js";
+import { painted } from "./browser.js";
 import { clickIn, flameStatus, hoverIn, press, selfCounts, tabTo, type } from "./parts.js";
 
-/** @import { Page } from "./browser.js" */
+/** @import { Page, Scenarios } from "./browser.js" */
 
 /** @param {Page} page */
 const panel = (page) => page.getByRole("region", { name: "Threads", exact: true });
@@ -149,18 +149,18 @@ async function printSlice(page, label, fraction) {
 	console.log(String(await selfCounts(page)));
 }
 
-await runScenario(
-	{
-		tree: printTree,
-		states: printStates,
-		facts: printFacts,
-		flame: printFlame,
-		index: followFirstRun,
-		back: followIndexLink,
-		find: findThreads,
-		pass: passThreads,
-		path: printPath,
-		slice: printSlice,
-	},
-	/^file:.*\/\.?index\.html$/,
-);
+/** @type {Scenarios} */
+export const scenarios = {
+	tree: printTree,
+	states: printStates,
+	facts: printFacts,
+	flame: printFlame,
+	index: followFirstRun,
+	back: followIndexLink,
+	find: findThreads,
+	pass: passThreads,
+	path: printPath,
+	slice: printSlice,
+};
+
+export const alsoLoads = /^file:.*\/\.?index\.html$/;

@@ -3,7 +3,7 @@
 
 import assert from "node:assert/strict";
 
-import { drag, painted, runScenario } from "./browser.js";
+import { drag, painted } from "./browser.js";
 import {
 	chips,
 	clickIn,
@@ -21,7 +21,7 @@ import {
 	type,
 } from "./parts.js";
 
-/** @import { Page } from "./browser.js" */
+/** @import { Page, Scenarios } from "./browser.js" */
 
 /**
  * Where a time since the start of the miss is, as the page opens.
@@ -45,7 +45,8 @@ async function spanIn(page, key) {
 const assertNear = (actual, expected, within) =>
 	assert(Math.abs(actual - expected) <= within, `${actual} is not near ${expected}`);
 
-await runScenario({
+/** @type {Scenarios} */
+export const scenarios = {
 	async opens(page) {
 		console.log(await page.locator(".verdict p").innerText());
 		const widths = await page
@@ -163,4 +164,4 @@ await runScenario({
 			clip: { x: 0, y: 0, width: 1100, height: box.y + box.height + 8 },
 		});
 	},
-});
+};

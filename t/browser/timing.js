@@ -1,10 +1,10 @@
 // For t/bench/visual.sh: prints the milliseconds until a page is usable, and those of the slowest of
 // some redraws, each up to the end of the frame that shows it.
 
-import { drag, painted, runScenario } from "./browser.js";
+import { drag, painted, runAlone } from "./browser.js";
 import { press } from "./parts.js";
 
-/** @import { Page } from "./browser.js" */
+/** @import { Page, Scenarios } from "./browser.js" */
 
 /**
  * @param {Page} page
@@ -34,7 +34,8 @@ async function measure(page, ready, type, act) {
 	console.log(Math.round(usableMs), Math.round(Math.max(...(await redrawsMs.jsonValue()))));
 }
 
-await runScenario({
+/** @type {Scenarios} */
+const scenarios = {
 	select: (page) =>
 		measure(page, ".axis span", "pointermove", async () => {
 			for (const from of [0.02, 0.3, 0.6])
@@ -54,4 +55,6 @@ await runScenario({
 		measure(page, ".plot[width]", "click", async () => {
 			for (const heading of ["Date", "Culprit", "Length"]) await press(page, heading);
 		}),
-});
+};
+
+await runAlone({ scenarios }, process.argv.slice(2));

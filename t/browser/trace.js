@@ -4,7 +4,7 @@
 import { readFileSync } from "node:fs";
 import path from "node:path";
 
-import { NODE_MODULES } from "./browser.js";
+import { NODE_MODULES } from "./modules.js";
 
 const engine = path.join(NODE_MODULES, "@paulirish/trace_engine");
 await import(`${engine}/analyze-trace.mjs`); // It supplies what the engine expects of a browser.

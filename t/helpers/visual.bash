@@ -8,13 +8,17 @@ need_view() {
 	missing "this build has no report $1"
 }
 
+# The headless shell opens a page in a fraction of the time, since it has no window to draw.
+has_browser() {
+	CHROMIUM=${CHROMIUM:-$(command -v chromium-headless-shell || command -v chromium ||
+		command -v chromium-browser)} || return
+	export CHROMIUM
+	command -v node >/dev/null && [[ -d $NODE_MODULES/playwright-core ]]
+}
+
 need_browser() {
 	need_live_tier "a browser"
-	CHROMIUM=${CHROMIUM:-$(command -v chromium || command -v chromium-browser)} ||
-		missing "chromium is not installed"
-	export CHROMIUM
-	need_program node
-	[[ -d $NODE_MODULES/playwright-core ]] || missing "needs npm ci --prefix t/browser"
+	has_browser || missing "needs chromium, node, and npm ci --prefix t/browser"
 }
 
 need_trace_engine() {
@@ -27,10 +31,35 @@ read_trace() {
 	node "$TOP/t/browser/trace.js" "$1"
 }
 
+# Chromium puts a socket in TMPDIR, and a test's own is too long a path for one.
+BROWSER_NODE=(env -u TMPDIR node)
+BROWSER_SOCKET=$BATS_FILE_TMPDIR/browser
+
+# For setup_file, with stop_browser in teardown_file: the file's cases then share one Chromium.
+# Each case still calls need_browser, since bats cannot skip in setup_file.
+start_browser() {
+	has_browser && command -v socat >/dev/null || return 0
+	"${BROWSER_NODE[@]}" "$TOP/t/browser/server.js" "$BROWSER_SOCKET" 3>&- &
+	BROWSER_SERVER=$!
+	eventually test -S "$BROWSER_SOCKET"
+}
+
+stop_browser() {
+	[[ ${BROWSER_SERVER:-} ]] || return 0
+	kill "$BROWSER_SERVER"
+	wait "$BROWSER_SERVER"
+}
+
 # browse SCRIPT SCENARIO FILE [ARGUMENT...]: runs a scenario of t/browser/SCRIPT.js.
 browse() {
-	# Chromium puts a socket in TMPDIR, and a test's own is too long a path for one.
-	env -u TMPDIR node "$TOP/t/browser/$1.js" "${@:2}"
+	local reply
+	if [[ ! -S $BROWSER_SOCKET ]]; then
+		"${BROWSER_NODE[@]}" "$TOP/t/browser/once.js" "$@"
+		return
+	fi
+	reply=$(printf '%s\0' "$PWD" "$@" | socat -t "$BATS_TEST_TIMEOUT" - "UNIX-CONNECT:$BROWSER_SOCKET")
+	[[ $reply == *passed ]] || fail "the scenario $1 $2 did not pass: $reply" || return
+	printf %s "${reply%passed}"
 }
 
 say() {

@@ -4,6 +4,9 @@
 load ../helpers/common
 load ../helpers/visual
 
+setup_file() { start_browser; }
+teardown_file() { stop_browser; }
+
 setup() {
 	common_setup
 	need_view flame
