@@ -1,8 +1,22 @@
 # Loaded by every bats file: where things are, skipping, waiting, and cleaning up.
 
 bats_require_minimum_version 1.5.0
-bats_load_library bats-support
-bats_load_library bats-assert
+
+# A library's own loader runs dirname for each of its files, which takes longer than many a test.
+load_library() {
+	local directories directory file
+	IFS=: read -ra directories <<<"$BATS_LIB_PATH"
+	for directory in "${directories[@]}"; do
+		[[ -d $directory/$1/src ]] || continue
+		# shellcheck source=/dev/null
+		for file in "$directory/$1"/src/*.bash; do source "$file"; done
+		return
+	done
+	bats_load_library "$1"
+}
+
+load_library bats-support
+load_library bats-assert
 
 # A test that hangs must not keep the starvation lock for ever.
 export BATS_TEST_TIMEOUT=${BATS_TEST_TIMEOUT:-300}
@@ -59,6 +73,7 @@ need_perf() {
 
 # Held until the test ends, so that no two tests on this machine starve a CPU at once.
 take_starvation_lock() {
+	[[ ! ${TEST_TIER:-} ]] || fail "this case needs the machine to itself; see t/module.am" || return
 	exec {STARVATION_LOCK}>>/run/lock/poor-perf-tests.lock
 	flock "$STARVATION_LOCK"
 }

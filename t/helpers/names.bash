@@ -17,6 +17,11 @@ build_id() {
 	readelf -n "$1" | awk '/Build ID/ { print $3 }'
 }
 
+# offset_of FUNCTION: in the file "full".
+offset_of() {
+	objdump -F --disassemble="$1" full | sed -n "s/.*<$1> (File Offset: \(.*\)):$/\1/p"
+}
+
 # start_gated COMMAND...: it is loaded, and waits for release. It then stays until dismissed.
 start_gated() {
 	rm -f gate
@@ -47,4 +52,25 @@ attached() {
 # has_spun MILLISECONDS: of CPU time.
 has_spun() {
 	(($(cut -d' ' -f1 "/proc/$SPINNER/schedstat") >= $1 * 1000000))
+}
+
+# The perf maps that were written since the file "begun".
+maps() { find /tmp -maxdepth 1 -name 'perf-*.map' -newer begun; }
+
+# hottest INPUT: the busiest function that a perf map names.
+hottest() {
+	poor-perf report top --by function --json "$@" 2>/dev/null |
+		jq -r '[.rows[] | select(.pathname // "" | endswith(".map"))][0].name'
+}
+
+start_ready() {
+	start "$@" >out
+	export RUNTIME=$PID
+	eventually grep -q ready out
+}
+
+prepare_java() {
+	need_program javac
+	javac -d . "$FIXTURES/runtimes/Spin.java"
+	touch begun
 }

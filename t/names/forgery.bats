@@ -5,6 +5,7 @@
 load ../helpers/common
 load ../helpers/names
 
+STAGE=$BATS_FILE_TMPDIR
 PROGRAMS=24
 PIECES=(
 	$'\n' $'\n\n' $'\t' ' ' '  ' $'\r' '(' ')' ' (' ') ' ';' '|' '@' ':' ': ' '#' '%0' '\x41' '[' ']' a 7
@@ -43,7 +44,7 @@ stage() {
 # assert_exact INPUT [OPTION...]: each program's hottest function is as staged, and nothing is forged.
 assert_exact() {
 	poor-perf report top --by function --json --strict "$@" >top.json
-	assert_equal "$(jq -c --arg here "$PWD/" '[.rows[] | select(.pathname // "" | startswith($here))] |
+	assert_equal "$(jq -c --arg here "$STAGE/" '[.rows[] | select(.pathname // "" | startswith($here))] |
 		group_by(.pathname)[] | max_by(.samples) | [.comm, .name, .pathname]' top.json | sort)" "$(<expected)"
 	refute grep -qE '"(comm|name|pathname)": "\[?(forged|f)\]?"' top.json
 }
@@ -56,11 +57,18 @@ dwarf_keeps_unknown_code() {
 	[[ $(perf script -i gone.data) == *"($PWD/gone"* ]]
 }
 
+setup_file() {
+	cd "$STAGE" || return
+	if hash cc objcopy jq 2>/dev/null; then stage; fi
+}
+
 setup() {
 	common_setup
 	need_perf
+	need_program cc
 	need_program objcopy
-	stage
+	need_program jq
+	cp "$STAGE"/{all,expected,plain} .
 }
 
 @test "through perf record, with and without stacks, and with the names in tracepoints' payloads" {
@@ -88,6 +96,6 @@ setup() {
 	poor-perf ask calls sched:sched_process_exec --output profile -- bash all >/dev/null 2>log
 	refute grep -q 'could not be read' log
 	grep -v '^[#$]' profile | sed -E 's/.*;filename=//; s/ pid=[0-9]+ old_pid=[0-9]+$//; s/\\x3b/;/g; s/\\x5c/\\/g' |
-		grep -F "$PWD" | sort >paths
+		grep -F "$STAGE" | sort >paths
 	assert_equal "$(<paths)" "$(jq -r '.[2]' expected | sort)"
 }

@@ -5,6 +5,11 @@
 load ../helpers/watch
 load ../helpers/names
 
+setup() {
+	common_setup
+	need_perf
+}
+
 BOTH='old_first old_second'
 
 # attach_and_spin [exits]: the spinner works while a run is attached, and may end before that does.
@@ -27,27 +32,6 @@ record() {
 	local plain=()
 	[[ $(perf record -h 2>&1) != *--buildid-mmap* ]] || plain=(--no-buildid-mmap)
 	perf record -q --no-bpf-event "${plain[@]}" -e cpu-clock -o perf.data "$@"
-}
-
-@test "a hog whose file was upgraded is named from the old one, though it exits at once" {
-	# A cold perf that starts 300 ms into the stall sees more of the second function.
-	local -A busiest=([--cold]='old_(first|second)' ['--history 1s']=old_first)
-	for recorder in "${!busiest[@]}"; do
-		for id in sha1 none; do
-			build program old -Wl,--build-id=$id
-			start_gated chrt -f 50 taskset -c "$CPU" ./program 900
-			upgrade program -Wl,--build-id=$id
-			rm -f profile.txt
-			# shellcheck disable=SC2086
-			watch --threshold 50ms --duration 1s $recorder {GATE_FD}>&-
-			release
-			dismiss
-			eventually grep -q "verdict:.* pid=$SPINNER " profile.txt || fail "$(cat log)"
-			stop
-			assert_regex "$(grep verdict: profile.txt)" "pid=$SPINNER .*function=${busiest[$recorder]} "
-			refute grep -qE 'new_(first|second)' profile.txt
-		done
-	done
 }
 
 @test "a library that is replaced or removed under a running process is reached through it" {

@@ -1,9 +1,14 @@
 #!/usr/bin/env bats
-# A stripped program's stall and run: told apart at once, and named later.
+# A stripped program's run: told apart at once, and named later.
 # shellcheck disable=SC2154 # run --separate-stderr sets $stderr
 
-load ../helpers/watch
+load ../helpers/common
 load ../helpers/names
+
+setup() {
+	common_setup
+	need_perf
+}
 
 PATH=$PATH:$TOP/build-tools/usr/bin
 BOTH='old_first old_second'
@@ -14,10 +19,6 @@ run_stripped() {
 	strip -o program full
 	poor-perf run --output r -- ./program 200 2>log
 	mv program stripped
-}
-
-offset_of() {
-	objdump -F --disassemble="$1" full | sed -n "s/.*<$1> (File Offset: \(.*\)):$/\1/p"
 }
 
 @test "two hot functions of a stripped program are two rows, and folded names stay as they were" {
@@ -63,29 +64,6 @@ page_columns() {
 			expected=$([[ $place == *wrong || $place == *misfiled ]] || echo old_first)
 			assert_equal "$view $place: $(grep -aoE '(old|new)_first' out | sort -u)" "$view $place: $expected"
 		done
-	done
-}
-
-@test "a stall in a stripped program gives its offset and build, and why names it later" {
-	for id in sha1 none; do
-		build full old -Wl,--build-id=$id
-		strip -o program full
-		rm -f profile.txt
-		watch --history 1s -g --threshold 50ms --duration 0
-		chrt -f 50 taskset -c "$CPU" ./program 400
-		eventually grep -q 'verdict:.* comm=program' profile.txt
-		stop
-		rm program
-		assert grep -q 'names: the file is stripped; give report that build' log
-		assert_regex "$(poor-perf report why profile.txt 2>/dev/null)" \
-			"function +an unnamed function at $(offset_of old_first) in $PWD/program, build [0-9a-z:]+"
-
-		mkdir -p "root$PWD"
-		cp full "root$PWD/program"
-		run -0 --separate-stderr poor-perf report why --json --sysroot root profile.txt
-		assert_regex "$(jq -r '.incidents | map(select(.culprit.comm == "program"))[0] |
-			"\(.culprit.function) \(.breakdown[0].function) \(.culprit.stack)"' <<<"$output")" \
-			'^old_first old_first .*main > (work > )?descend > old_first$'
 	done
 }
 

@@ -1,29 +1,15 @@
 #!/usr/bin/env bats
 # The functions of Node.js and Java. Python has a file of its own.
 
-load ../helpers/watch
+load ../helpers/common
 load ../helpers/names
 
 SCRIPT='function spinInNode(end) { let sum = 0; while (Date.now() < end) for (let i = 0; i < 1e6; i++) sum += i % 7; return sum }
 console.log("ready"); spinInNode(Date.now() + Number(process.argv[1]))'
 
-maps() { find /tmp -maxdepth 1 -name 'perf-*.map' -newer begun; }
-
-hottest() {
-	poor-perf report top --by function --json "$@" 2>/dev/null |
-		jq -r '[.rows[] | select(.pathname // "" | endswith(".map"))][0].name'
-}
-
-start_ready() {
-	start "$@" >out
-	RUNTIME=$PID
-	eventually grep -q ready out
-}
-
-prepare_java() {
-	need_program javac
-	javac -d . "$FIXTURES/runtimes/Spin.java"
-	touch begun
+setup() {
+	common_setup
+	need_perf
 }
 
 @test "run and ask name Node's functions, also a grandchild's, and leave no map or log" {
@@ -79,22 +65,4 @@ prepare_java() {
 	poor-perf run --output r -- java Spin 700
 	assert_regex "$(hottest r)" 'Spin\.(spinInJava|main)'
 	assert_equal "$(maps)" ''
-}
-
-@test "an attached or watched JVM is asked for its map; without jcmd the switch is told" {
-	prepare_java
-	start_ready taskset -c "$CPU" java Spin 60000
-	poor-perf run --output r --pid "$RUNTIME" --duration 500ms
-	assert_regex "$(hottest r)" 'Spin\.(spinInJava|main)'
-	watch --history 500ms --duration 0 --threshold 10s
-	request
-	stop
-	assert_regex "$(hottest profile.txt)" 'Spin\.(spinInJava|main)'
-	assert_equal "$(maps)" ''
-
-	mkdir bin
-	ln -s "$(command -v perf)" bin
-	run -0 env PATH="$PWD/bin" "$BUILD/poor-perf" run --output bare --pid "$RUNTIME" --duration 200ms
-	assert_output --partial 'Java wrote no perf map; have the jcmd'
-	assert kill -0 "$RUNTIME"
 }

@@ -2,8 +2,13 @@
 # Stacks that cannot be trusted are told, with their file and the option that mends them.
 # shellcheck disable=SC2154 # run --separate-stderr sets $stderr
 
-load ../helpers/watch
+load ../helpers/common
 load ../helpers/names
+
+setup() {
+	common_setup
+	need_perf
+}
 
 profile() {
 	rm -rf r
@@ -46,31 +51,4 @@ need_x86() {
 	refute_output --partial 'cut off'
 	assert_regex "$(poor-perf report folded r)" '_start;[^ ]*;main;(work;)?(descend;){21}old_first'
 	assert_regex "$(perf evlist -v -i r/perf.data)" 'sample_stack_user: 32768'
-}
-
-@test "a run and a question end at the size limit, say so, and count no time after it" {
-	build program old
-	profile --call-graph dwarf --record-size 1M --frequency 10000 -- ./program 1500
-	assert_output --partial 'the recording was ended early, at its limit of 1 MiB; raise --record-size'
-	assert [ "$(sed -n 's/.*totals: wall_ns=\([0-9]*\).*/\1/p' r/profile.txt)" -lt 1000000000 ]
-	run -0 --separate-stderr poor-perf report top r
-	assert_regex "$stderr" 'ended early, at its limit of 1 MiB'
-
-	run -0 poor-perf ask cpu --call-graph dwarf --record-size 1M --frequency 10000 -- ./program 1500
-	assert_output --partial 'ended early, at its limit of 1 MiB'
-	assert_output --partial old_first
-}
-
-@test "a session ends at the size limit, cold or armed" {
-	build program old
-	start taskset -c "$CPU" ./program 60000
-	for recorder in --cold --armed; do
-		rm -f profile.txt
-		watch $recorder --call-graph dwarf --record-size 2M --duration 10m --threshold 10s
-		request
-		logged 'ended early, at its limit of 2 MiB'
-		stop
-		assert grep -q ': size limit: bytes=2097152$' profile.txt
-		assert_equal "$(spun profile.txt)" old_first
-	done
 }
