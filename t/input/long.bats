@@ -68,19 +68,21 @@ assert_level() {
 	assert_line --index 0 --partial 'cpu 0 starved for 7.00 s'
 }
 
-# 100 MB of distinct names, of which those with an even number come again at the end.
-wide_stacks() {
-	awk 'BEGIN {
-		for (step = 1; step <= 2; step++)
-			for (i = 0; i < 100000; i += step) printf "app;f%01000d 1\n", i * 7919 % 100000
-	}'
+# wide PROGRAM: runs awk, in which name(NUMBER) is a kilobyte long and sorts as its number does.
+wide() {
+	awk -v zeros="$(printf %0995d 0)" '
+		function name(number) { return "f" zeros sprintf("%05d", number) }
+		BEGIN { count = 100000; '"$1"' }'
 }
 
 @test "what does not fit in memory is counted through temporary files, as exactly" {
-	wide_stacks >stacks
-	cut -d' ' -f1 stacks | sort | uniq -c >counts
-	poor-perf report folded stacks | cmp - <(awk '{ print $2, $1 }' counts)
-	poor-perf report top stacks | cmp - <(sort -s -k1,1nr counts | sed 's/^ *//; s/;/ - - /')
+	# 100 MB of distinct names in no order, of which the even ones come again at the end.
+	wide 'for (step = 1; step <= 2; step++)
+		for (i = 0; i < count; i += step) print "app;" name(i * 7919 % count), 1' >stacks
+	poor-perf report folded stacks |
+		cmp - <(wide 'for (i = 0; i < count; i++) print "app;" name(i), 2 - i % 2')
+	poor-perf report top stacks | cmp - <(wide 'for (odd = 0; odd <= 1; odd++)
+		for (i = odd; i < count; i += 2) print 2 - odd, "app - -", name(i)')
 	head -n 1 stacks >first
 	run --separate-stderr poor-perf report diff --limit 2 first stacks
 	assert_line --index 1 --regexp '^-100.00  100.00% +0.00%  f0+ '
