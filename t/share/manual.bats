@@ -16,14 +16,17 @@ pages_of() {
 	sed -E 's/\\-/-/g; s/\\f[BIRP]|\\[%&]//g' "${pages[@]}"
 }
 
-# bash_completes WORD...: what bash offers for the last of them, sorted.
+# bash_completes LINE...: for each line, what bash offers for its last word, sorted on one line.
 bash_completes() {
 	# shellcheck disable=SC2016 # for the inner shell
 	bash -c '. /usr/share/bash-completion/bash_completion && . "$0" || exit
-		COMP_WORDS=(poor-perf "$@") COMP_CWORD=$# COMP_LINE="poor-perf $*"
-		COMP_POINT=${#COMP_LINE}
-		_poor_perf poor-perf 2>/dev/null
-		printf "%s\n" "${COMPREPLY[@]}"' "$TOP/share/completion/poor-perf" "$@" | sort -u
+		for line; do
+			COMP_LINE="poor-perf $line" COMPREPLY=()
+			read -ra COMP_WORDS <<<"$COMP_LINE"
+			[[ $line != *" " ]] || COMP_WORDS+=("")
+			COMP_CWORD=$((${#COMP_WORDS[@]} - 1)) COMP_POINT=${#COMP_LINE}
+			(_poor_perf poor-perf 2>/dev/null; printf "%s\n" "${COMPREPLY[@]}") | sort -u | paste -sd" "
+		done' "$TOP/share/completion/poor-perf" "$@"
 }
 
 need_bash_completion() {
@@ -72,26 +75,23 @@ zsh_completes() {
 
 @test "bash completes the options of every command and view" {
 	need_bash_completion
-	local command
-	while read -ra command; do
-		assert_equal "$(bash_completes "${command[@]}" --)" "$(options_in_help "${command[@]}")"
-	done < <(all_commands)
+	local commands offers command i
+	mapfile -t commands < <(all_commands)
+	mapfile -t offers < <(bash_completes "${commands[@]/%/ --}")
+	for i in "${!commands[@]}"; do
+		read -ra command <<<"${commands[i]}"
+		assert_equal "${offers[i]// /$'\n'}" "$(options_in_help "${command[@]}")"
+	done
 }
 
 @test "bash completes commands, views, questions, sets, choices and files" {
 	need_bash_completion
 	touch profile.txt
 	mkdir programs
-	assert_equal "$(bash_completes d)" drill
-	assert_equal "$(bash_completes report fl)" flame
-	assert_equal "$(bash_completes ask ret)" retransmits
-	assert_equal "$(bash_completes stat top)" topdown
-	assert_equal "$(bash_completes --mode "")" $'oneshot\nwatchdog'
-	assert_equal "$(bash_completes convert --call-graph d)" dwarf
-	assert_equal "$(bash_completes report top prof)" profile.txt
-	assert_equal "$(bash_completes report top -o prof)" profile.txt
-	assert_equal "$(bash_completes report top --sysroot pro)" programs
-	assert_equal "$(bash_completes report top --limit pro)" ""
+	run -0 bash_completes d "report fl" "ask ret" "stat top" "--mode " "convert --call-graph d" \
+		"report top "{prof,"-o prof","--limit pro","--sysroot pro"}
+	assert_output "$(printf '%s\n' drill flame retransmits topdown "oneshot watchdog" dwarf \
+		profile.txt profile.txt "" programs)"
 }
 
 @test "zsh completes the options of every command and view" {
