@@ -34,6 +34,9 @@ common_setup() {
 	mkdir tmp
 	export TMPDIR=$BATS_TEST_TMPDIR/tmp
 	STARTED=()
+
+	# make -j gives its jobs a pipe, which perf would read in place of perf.data.
+	exec </dev/null
 }
 
 common_teardown() {

@@ -74,3 +74,10 @@ prepare_java() {
 	javac -d . "$FIXTURES/runtimes/Spin.java"
 	touch begun
 }
+
+# Without ids in its mappings, which perf 7 would put there unasked.
+record() {
+	local plain=()
+	[[ $(perf record -h 2>&1) != *--buildid-mmap* ]] || plain=(--no-buildid-mmap)
+	perf record -q --no-bpf-event "${plain[@]}" -e cpu-clock -o perf.data "$@"
+}

@@ -46,7 +46,7 @@ offsets_of() {
 	poor-perf convert <perf.data | cmp - expected
 	gzip <perf.data | poor-perf convert - | cmp - expected
 	poor-perf convert <(cat perf.data) | cmp - expected
-	perf record -q --no-bpf-event -e cpu-clock -o - -- "$HELPERS/maze" 0.05 | poor-perf convert >rows
+	perf record -q --no-bpf-event -N -e cpu-clock -o - -- "$HELPERS/maze" 0.05 | poor-perf convert >rows
 	grep -q ';maze_centre$' rows
 	assert_equal "$(ls -A "$TMPDIR")" ''
 }
@@ -137,7 +137,7 @@ packings() {
 @test "a perf.data in the pipe format that is cut off is read as far as it goes, and says so" {
 	need_perf
 	for packing in $(packings); do
-		perf record -q --no-bpf-event "$packing" -m 4 -F 2000 -e cpu-clock -o - -- "$HELPERS/maze" 0.5 >whole
+		perf record -q --no-bpf-event -N "$packing" -m 4 -F 2000 -e cpu-clock -o - -- "$HELPERS/maze" 0.5 >whole
 		run poor-perf report sessions --strict <whole
 		assert_success
 		refute_output --regexp 'cut (off|short)'

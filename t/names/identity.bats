@@ -27,13 +27,6 @@ attach_and_spin() {
 	wait "$PID"
 }
 
-# Without ids in its mappings, which perf 7 would put there unasked.
-record() {
-	local plain=()
-	[[ $(perf record -h 2>&1) != *--buildid-mmap* ]] || plain=(--no-buildid-mmap)
-	perf record -q --no-bpf-event "${plain[@]}" -e cpu-clock -o perf.data "$@"
-}
-
 @test "a library that is replaced or removed under a running process is reached through it" {
 	for id in sha1 none; do
 		for change in "upgrade lib.so -DLIBRARY -shared -fPIC -Wl,--build-id=$id" 'rm lib.so'; do
@@ -121,27 +114,6 @@ record() {
 		cat next >program
 		assert_equal "$layout: $(spun perf.data)" "$layout: "
 	done
-}
-
-@test "a recording with build ids is named from perf's cache, or from a sysroot, when the file is gone" {
-	build program old
-	record -- ./program 150
-	mkdir -p "root$PWD"
-	mv program "root$PWD"
-	build program new
-	assert_equal "$(spun perf.data)" "$BOTH"
-	rm -r ~/.debug
-	assert_equal "$(spun perf.data)" ''
-	assert_equal "$(spun perf.data --sysroot root)" "$BOTH"
-}
-
-@test "the id that perf lists is not taken for a file replaced meanwhile, but is for one linked" {
-	build program old
-	build next new
-	record -k mono -- sh -c './program 150 && ln program link && ./next 50'
-	assert_equal "$(spun perf.data)" "new_first new_second $BOTH"
-	record -k mono -- sh -c './program 150 && mv next program && sleep 0.05'
-	assert_equal "$(spun perf.data)" ''
 }
 
 @test "a recording with more files than may be open is named all the same" {

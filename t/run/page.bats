@@ -124,18 +124,6 @@ made_up_run() {
 	assert_output 'nothing recorded'
 }
 
-@test "a real run's critical path is as long in the page as the run" {
-	need_perf
-	poor-perf run -o r -- "$HELPERS/timed" compute=50 contend=100 spawn
-	wall_ms=$(sed -n 's/.* totals: wall_ns=\([0-9]*\)...... .*/\1/p' r/profile.txt)
-	run -0 browse threads path r/index.html
-	assert_line --index 0 --regexp '^all · [0-9]+ ms'
-	read -r _ _ path_ms _ <<<"${lines[0]}"
-
-	# What a thread does after its exit is on the path, and has no row.
-	assert [ "$path_ms" -le $((wall_ms + 1)) -a "$path_ms" -ge $((wall_ms * 9 / 10)) ]
-}
-
 many_processes() {
 	say 'run profiling'
 	echo "$STACK_HEADING;state"

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # the quoted scripts are for other shells
 
 load ../helpers/common
+load ../helpers/visual
 load ../helpers/run
 
 setup() {
@@ -51,6 +52,19 @@ wall() { sed -nE 's/.*: totals: wall_ns=([0-9]+).*/\1/p' "$1/profile.txt"; }
 	(($(on_path r 'thread=first state=blocked') >= 149000000))
 	(($(on_path r 'thread=second state=blocked') >= 149000000))
 	assert_equal "$(on_path r thread=aside)" 0
+}
+
+@test "a real run's critical path is as long in the page as the run" {
+	need_view html
+	need_browser
+	poor-perf run -o r -- "$HELPERS/timed" compute=50 contend=100 spawn
+	wall_ms=$(sed -n 's/.* totals: wall_ns=\([0-9]*\)...... .*/\1/p' r/profile.txt)
+	run -0 browse threads path r/index.html
+	assert_line --index 0 --regexp '^all · [0-9]+ ms'
+	read -r _ _ path_ms _ <<<"${lines[0]}"
+
+	# What a thread does after its exit is on the path, and has no row.
+	assert [ "$path_ms" -le $((wall_ms + 1)) -a "$path_ms" -ge $((wall_ms * 9 / 10)) ]
 }
 
 @test "much output arrives whole in a pipe, a file and an appended file, and --log-size ends the log" {

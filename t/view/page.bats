@@ -45,7 +45,7 @@ report_top() {
 @test "a real recording's page has the numbers of report top" {
 	need_perf
 	need_program jq
-	perf record -q -g -e cpu-clock -F 2000 -o perf.data -- "$HELPERS/scene" 300
+	perf record -q --no-bpf-event -N -g -e cpu-clock -F 2000 -o perf.data -- "$HELPERS/scene" 300
 	poor-perf report html perf.data >real.html
 	run -0 page_top real.html
 	assert_output "$(report_top perf.data)"
