@@ -119,7 +119,7 @@ wrap_perf() {
 
 @test "without tracepoints only the creating stacks are missing" {
 	wrap_perf '[[ $* != *sched:* ]] || { echo "event syntax error: unknown tracepoint" >&2; exit 129; }'
-	run -0 poor-perf run -o r --perf ./wrapped -- "$HELPERS/timed" contend=50
+	run -0 poor-perf run -o r --perf ./wrapped -- "$HELPERS/timed" contend=200
 	assert_line --regexp 'the stacks that created .* tracefs'
 	assert_equal "$(fact r locker created_by)" ""
 	(($(time_in r blocked wait_for_mutex) > 0))
