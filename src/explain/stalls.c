@@ -1,5 +1,6 @@
 #include "explain/stalls.h"
 
+#include "trace/breakdowns.h"
 #include "trace/misses.h"
 #include "ui/log.h"
 
@@ -124,13 +125,9 @@ int stalls_break_down(struct traced_capture *traced, const struct capture *captu
 	*traced = (struct traced_capture){ &capture->machine, .session = session };
 	index_trace(traced, capture);
 	refused_lines = drop_unknown_threads(session, &traced->tasks);
-	if (window->kind != WINDOW_MISSES)
-		breakdowns_add(&traced->trace, session);
 	if (window->kind == WINDOW_LONGEST)
 		add_longest(traced, window, session);
-	for (size_t i = 0; i < session->incident_count; i++)
-		if (session->incidents[i].stall.source != SOURCE_HEARTBEAT)
-			misses_explain(&traced->index, &session->incidents[i]);
+	breakdowns_add(&traced->index, session);
 	return refused_lines;
 }
 

@@ -2,17 +2,20 @@
 
 #include <stdio.h>
 
+#include "sys/clock.h"
+#include "trace/shares.h"
+
 /* A chain is worth showing from this part of the stall on. */
 #define NOTABLE_PART 20
 
-/* Of running code, for one stall. */
+/* The most stacks of running code that are unwound for one stall. */
 #define MOST_STACKS 32
 
 /* A thread that has just got the CPU is still on its way out of the call in which it slept. */
 #define RESUMING_NS (50 * MICROSECOND_NS)
 #define RESUMING_PART 8
 
-/* A thread runs within so many pieces of the interrupt that took its stack. */
+/* How far from an interrupt's piece to look for a piece of the thread that it interrupted. */
 #define NEARBY_PIECES 8
 
 static void use_stack(struct incident *incident, struct stack_use use)
@@ -30,7 +33,7 @@ static void describe_wait(struct incident *incident, const struct thread_interva
 			  (struct stack_use){ wait->start_ns, wait->tid, index, of_link, true });
 }
 
-/* The share's longest piece, among those of one walked thread unless that is negative. */
+/* The share's longest piece. Unless thread is negative, only that walked thread's pieces count. */
 static const struct piece *longest_piece(const struct walk *walk, const struct incident *incident,
 					 int share, int thread)
 {
@@ -49,7 +52,7 @@ static bool is_behind_wait(const struct piece *piece)
 	return piece->thread || piece->kind == SHARE_BLOCKED;
 }
 
-/* The share that had most of the time in which the subject was blocked, on one path. */
+/* The share and walked thread that had most of the time in which the subject was blocked. */
 struct root {
 	int share;
 	int thread;
@@ -100,12 +103,12 @@ static int add_link(const struct walk *walk, struct incident *incident, int thre
 	struct share *link = incident_add_link(incident, kind);
 
 	link->late_ns = link->ns = time_behind(walk, thread);
-	shares_describe_task(walk->history->trace->tasks, incident, walk->threads[thread].tid,
+	shares_describe_task(walk->index->trace->tasks, incident, walk->threads[thread].tid,
 			     walk->threads[thread].prio, &link->holder.culprit);
 	return (int)incident->link_count - 1;
 }
 
-/* Those that waited, one for the next, until that thread woke the last of them. */
+/* Adds a link for the subject, and for each blocked thread between the subject and that thread. */
 static void add_waiters(const struct walk *walk, struct incident *incident, int thread)
 {
 	for (int depth = 1; depth <= walk->threads[thread].depth; depth++) {
@@ -121,17 +124,16 @@ static void add_waiters(const struct walk *walk, struct incident *incident, int 
 static void name_waking_interrupt(const struct walk *walk, const struct thread_interval *wait,
 				  struct verdict *link)
 {
-	const struct timeline *timeline;
+	struct timeline timeline;
 	const struct slice *slice;
 
 	if (wait->waker != WAKER_INTERRUPT)
 		return;
-	timeline = trace_index_of_cpu(walk->history, wait->waker_cpu)->timeline;
-	slice = &timeline->slices[timeline_find(timeline, wait->end_ns)];
+	timeline = trace_index_of_cpu(walk->index, wait->waker_cpu);
+	slice = &timeline.slices[timeline_find(timeline, wait->end_ns)];
 	if (slice->holder >= HOLDER_IRQ && !wait->by_timer)
-		snprintf(link->name, sizeof(link->name), "%s %.*s",
-			 slice->holder == HOLDER_IRQ ? "irq" : "softirq",
-			 TEXT_ARGS(hashmap_key(&timeline->names, slice->name)));
+		snprintf(link->name, sizeof(link->name), "%s %s",
+			 slice->holder == HOLDER_IRQ ? "irq" : "softirq", slice->name);
 }
 
 static void add_links(const struct walk *walk, struct incident *incident, struct root root)
@@ -146,11 +148,11 @@ static void add_links(const struct walk *walk, struct incident *incident, struct
 	add_waiters(walk, incident, root.thread);
 	index = add_link(walk, incident, root.thread, its_own ? share.kind : SHARE_TASK);
 	if (share.kind == SHARE_BLOCKED) {
-		describe_wait(incident, piece->interval, index, true);
-		name_waking_interrupt(walk, piece->interval, &incident->links[index].holder);
+		describe_wait(incident, piece->wait, index, true);
+		name_waking_interrupt(walk, piece->wait, &incident->links[index].holder);
 	}
 	if (last->wait && last->wait->waker_has_stack &&
-	    (share.kind != SHARE_BLOCKED || !piece->interval->has_stack))
+	    (share.kind != SHARE_BLOCKED || !piece->wait->has_stack))
 		use_stack(incident, (struct stack_use){ last->wait->end_ns, last->tid, index,
 							.of_link = true });
 	if (its_own)
@@ -187,19 +189,19 @@ static bool is_resuming(const struct walk *walk, size_t at, const struct share *
 		if (ran_ns >= least_ns)
 			return false;
 	}
-	return walk->stall->source == SOURCE_REALTIME_HEARTBEAT;
+	return walk->stall.source == SOURCE_REALTIME_HEARTBEAT;
 }
 
 /* A stack that was taken in an interrupt is a sample of whoever had the CPU. */
 static void use_running_stacks(const struct walk *walk, struct incident *incident)
 {
-	const struct trace_index *history = walk->history;
+	const struct trace_index *index = walk->index;
 	int64_t spacing_ns = stall_length_ns(&incident->stall) / MOST_STACKS, next_ns = 0;
 	size_t at = 0;
 
-	for (size_t i = trace_index_find_event(history, incident->stall.start_ns);
-	     i < history->count && history->events[i].time_ns < incident->stall.end_ns; i++) {
-		const struct trace_event *event = &history->events[i];
+	for (size_t i = trace_index_find_event(index, incident->stall.start_ns);
+	     i < index->count && index->events[i]->time_ns < incident->stall.end_ns; i++) {
+		const struct trace_event *event = index->events[i];
 		int share;
 
 		if (!event->has_stack || !event->in_interrupt || event->time_ns < next_ns)
@@ -222,7 +224,7 @@ void chain_add(const struct walk *walk, struct incident *incident)
 
 	for (int share = 0; share < (int)incident->share_count; share++)
 		if (incident->shares[share].kind == SHARE_BLOCKED)
-			describe_wait(incident, longest_piece(walk, incident, share, -1)->interval,
+			describe_wait(incident, longest_piece(walk, incident, share, -1)->wait,
 				      share, false);
 	if (root.ns && time_behind(walk, 0) >= stall_length_ns(&incident->stall) / NOTABLE_PART)
 		add_links(walk, incident, root);

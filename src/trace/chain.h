@@ -1,10 +1,10 @@
 /*
- * From a walk that has become a breakdown: the chain of threads that waited for one another, and
- * the stacks in the trace that tell where each of them was.
+ * Finds the chain of threads that waited for one another in a miss, and chooses the stacks in the
+ * trace that show where each of them was.
  */
 #pragma once
 
 #include "trace/walk.h"
 
-/* The incident's spans must be the walk's pieces. */
+/* Call it after shares_add() of the same walk. */
 void chain_add(const struct walk *walk, struct incident *incident);

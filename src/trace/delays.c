@@ -7,7 +7,7 @@
 
 struct thread {
 	struct delay delay;	     /* without a tid if there is none */
-	int64_t awake_ns;	     /* since when it has not slept */
+	int64_t awake_ns;	     /* when its latest sleep ended */
 	struct thread_interval held; /* its latest long wait for a CPU */
 };
 
@@ -17,7 +17,9 @@ static bool is_late(const struct thread_interval *interval)
 						  interval->state > THREAD_RUNNING;
 }
 
-/* The waker ranks lower, and was kept off its CPU. Unlike most producers, it was awake all along.
+/*
+ * A sleep looks like a priority inversion if the waker ranks lower, was kept off its CPU, and did
+ * not sleep meanwhile. A producer that a thread waits for by choice usually does sleep.
  */
 static bool may_be_inversion(const struct delays *delays, const struct thread_interval *sleep)
 {

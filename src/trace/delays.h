@@ -19,8 +19,8 @@ struct delay {
 	bool continued;	 /* this is that second report */
 
 	/*
-	 * It holds a sleep that looks like a priority inversion. Only a stack can tell if that was
-	 * a wait for a mutex, or one that the thread chose.
+	 * The delay includes a sleep that looks like a priority inversion. Only a stack can tell
+	 * whether the thread waited for a mutex, or slept by choice.
 	 */
 	bool doubtful;
 };
@@ -37,5 +37,5 @@ struct delays {
 /* Takes the intervals of a struct thread_states, and reports each delay over the threshold. */
 void delays_add(struct delays *delays, const struct thread_interval *interval, const char *name);
 
-/* Leaves it ready to begin again. */
+/* Afterwards the delays can take the intervals of another trace. */
 void delays_free(struct delays *delays);

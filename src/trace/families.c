@@ -8,7 +8,7 @@
 #define LEAST_CHILDREN 3
 #define MOST_GENERATIONS 16
 
-/* The parent of a process that is young enough; or 0. */
+/* The process's parent; or 0 if the process is too old to count as short-lived. */
 static int parent_of(const struct families *families, int pid)
 {
 	const struct known_task *task = task_tree_find(families->tasks, pid);
@@ -18,9 +18,9 @@ static int parent_of(const struct families *families, int pid)
 
 /* A child's time includes that of its own descendants. */
 struct children {
-	int count; /* of those that ran themselves */
+	int count; /* of the children that ran in the stall */
 	int64_t ns;
-	int64_t longest_ns; /* of one of them */
+	int64_t longest_ns; /* the time of the busiest child */
 };
 
 static struct children children_of(const struct families *families, int pid, bool realtime)

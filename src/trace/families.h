@@ -1,6 +1,6 @@
 /*
- * A parent that works through short-lived children is one culprit with them: a shell script, a
- * build, a server that forks. Zeroed, there are none.
+ * Groups a parent and its short-lived children into one culprit: a shell script, a build, a server
+ * that forks. Zeroed, there are no families.
  */
 #pragma once
 
@@ -9,8 +9,8 @@
 struct families {
 	const struct task_tree *tasks;
 	int64_t born_after_ns;	 /* an older process is nobody's short-lived child */
-	struct hashmap members;	 /* from a process, and a class, to its time */
-	struct hashmap children; /* from a parent, and a class, to the totals of those */
+	struct hashmap members;	 /* by pid and whether real-time: the process's time */
+	struct hashmap children; /* by the parent's pid, likewise: its children's totals */
 };
 
 /* A thread that ran in the stall. Real-time and normal ones make separate families. */

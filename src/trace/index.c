@@ -1,16 +1,12 @@
 #include "trace/index.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-
-struct cpu_history {
-	struct cpu_trace trace;
-	struct timeline timeline;
-};
 
 static void keep_interval(void *context, const struct thread_interval *interval, const char *name)
 {
-	struct trace_index *history = context;
-	struct intervals *list = hashmap_entry(&history->threads, HASHMAP_KEY(interval->tid));
+	struct trace_index *index = context;
+	struct intervals *list = hashmap_entry(&index->threads, HASHMAP_KEY(interval->tid));
 	struct thread_interval *last = list->count ? &list->intervals[list->count - 1] : NULL;
 	struct thread_interval next = *interval;
 
@@ -21,70 +17,80 @@ static void keep_interval(void *context, const struct thread_interval *interval,
 	    last->end_ns == next.start_ns) {
 		last->end_ns = next.end_ns;
 		last->prio = next.prio;
+		last->due_ns = next.due_ns;
 	} else if (next.state != THREAD_UNKNOWN &&
 		   (next.state < THREAD_ASLEEP || !next.cut_short)) {
 		*MEMORY_PUSH(list->intervals, list->count, list->capacity) = next;
 	}
 }
 
-/* A hole between two files has no time of its own. */
-static void order_events(struct trace_index *history)
+/* Events of one CPU that have the same time stay in their order. */
+static int by_time_and_place(const void *left, const void *right)
+{
+	const struct trace_event *a = *(const struct trace_event *const *)left;
+	const struct trace_event *b = *(const struct trace_event *const *)right;
+
+	if (a->time_ns != b->time_ns)
+		return a->time_ns < b->time_ns ? -1 : 1;
+	return (a > b) - (a < b);
+}
+
+/* A hole between two files has no time of its own, and is dropped if no event follows it. */
+static void order_events(struct trace_index *index)
 {
 	int64_t *next_ns = memory_alloc(CPUS_MAX, sizeof(*next_ns));
 
-	history->events = memory_alloc(history->trace->count, sizeof(*history->events));
-	for (size_t i = history->trace->count; i--;) {
-		struct trace_event event = history->trace->events[i];
+	index->events = memory_alloc(index->trace->count + 1, sizeof(const struct trace_event *));
+	for (size_t i = index->trace->count; i--;) {
+		struct trace_event *event = &index->trace->events[i];
 
-		next_ns[event.cpu] = event.time_ns = event.time_ns ?: next_ns[event.cpu];
-		if (event.time_ns)
-			history->events[history->count++] = event;
+		event->name[TRACE_NAME_BYTES - 1] = '\0';
+		next_ns[event->cpu] = event->time_ns = event->time_ns ?: next_ns[event->cpu];
+		if (event->time_ns)
+			index->events[index->count++] = event;
 	}
-	qsort(history->events, history->count, sizeof(*history->events), trace_event_by_time);
+	qsort((void *)index->events, index->count, sizeof(const struct trace_event *),
+	      by_time_and_place);
 	free(next_ns);
 }
 
-void trace_index_replay(const struct trace_index *history, struct thread_states *states)
+void trace_index_replay(const struct trace_index *index, struct thread_states *states)
 {
-	states->traced = history->trace->cpus;
-	for (size_t i = 0; i < history->count; i++)
-		thread_states_add(states, &history->events[i]);
-	if (history->count)
-		thread_states_visit_open(states, history->events[history->count - 1].time_ns);
+	states->traced = index->trace->cpus;
+	for (size_t i = 0; i < index->count; i++)
+		thread_states_add(states, index->events[i]);
+	if (index->count)
+		thread_states_visit_open(states, index->events[index->count - 1]->time_ns);
 	thread_states_free(states);
 }
 
-void trace_index_init(struct trace_index *history, const struct session_trace *trace)
+void trace_index_init(struct trace_index *index, const struct session_trace *trace)
 {
-	*history = (struct trace_index){ trace, .threads = HASHMAP_OF(struct intervals),
-					 .cpus = HASHMAP_OF(struct cpu_history *) };
-	order_events(history);
-	trace_index_replay(history,
-			   &(struct thread_states){ .visit = keep_interval, .context = history });
+	*index = (struct trace_index){ trace, .threads = HASHMAP_OF(struct intervals),
+				       .timelines = HASHMAP_OF(struct timeline) };
+	order_events(index);
+	trace_index_replay(index,
+			   &(struct thread_states){ .visit = keep_interval, .context = index });
 }
 
-void trace_index_free(struct trace_index *history)
+void trace_index_free(struct trace_index *index)
 {
-	for (size_t id = 0; id < history->threads.count; id++)
-		free(((struct intervals *)hashmap_value(&history->threads, id))->intervals);
-	for (size_t id = 0; id < history->cpus.count; id++) {
-		struct cpu_history *cpu = *(struct cpu_history **)hashmap_value(&history->cpus, id);
-
-		timeline_free(&cpu->timeline);
-		free(cpu);
-	}
-	hashmap_free(&history->threads);
-	hashmap_free(&history->cpus);
-	free(history->events);
+	for (size_t id = 0; id < index->threads.count; id++)
+		free(((struct intervals *)hashmap_value(&index->threads, id))->intervals);
+	for (size_t id = 0; id < index->timelines.count; id++)
+		free(((struct timeline *)hashmap_value(&index->timelines, id))->slices);
+	hashmap_free(&index->threads);
+	hashmap_free(&index->timelines);
+	free((void *)index->events);
 }
 
-struct intervals trace_index_of_thread(const struct trace_index *history, int tid, int64_t after_ns)
+struct intervals trace_index_of_thread(const struct trace_index *index, int tid, int64_t after_ns)
 {
-	uint32_t id = hashmap_find(&history->threads, HASHMAP_KEY(tid));
+	uint32_t id = hashmap_find(&index->threads, HASHMAP_KEY(tid));
 	struct intervals list = { 0 };
 
 	if (id != HASHMAP_ABSENT)
-		list = *(const struct intervals *)hashmap_value(&history->threads, id);
+		list = *(const struct intervals *)hashmap_value(&index->threads, id);
 	for (size_t doubtful = list.count; doubtful;) {
 		size_t half = doubtful / 2;
 
@@ -99,36 +105,35 @@ struct intervals trace_index_of_thread(const struct trace_index *history, int ti
 	return list;
 }
 
-const struct cpu_trace *trace_index_of_cpu(struct trace_index *history, int cpu)
+struct timeline trace_index_of_cpu(struct trace_index *index, int cpu)
 {
-	const struct session_trace *trace = history->trace;
-	struct cpu_history **place = hashmap_entry(&history->cpus, HASHMAP_KEY(cpu));
-	struct cpu_history *known = *place;
+	struct timeline *timeline = hashmap_entry(&index->timelines, HASHMAP_KEY(cpu));
 
-	if (known)
-		return &known->trace;
-	known = *place = memory_alloc(1, sizeof(*known));
-	known->trace = (struct cpu_trace){ cpu, &known->timeline, trace->tasks, trace->supervisor,
-					   trace->expected };
-	timeline_init(&known->timeline, -1, trace->silence_ns);
-	for (size_t i = 0; i < history->count; i++)
-		if (history->events[i].cpu == cpu)
-			timeline_add(&known->timeline, &history->events[i]);
-	timeline_finish(&known->timeline);
-	return &known->trace;
+	if (!timeline->slices)
+		*timeline =
+			timeline_build(index->events, index->count, cpu, index->trace->silence_ns);
+	return *timeline;
 }
 
-size_t trace_index_find_event(const struct trace_index *history, int64_t time_ns)
+size_t trace_index_find_event(const struct trace_index *index, int64_t time_ns)
 {
-	size_t low = 0, high = history->count;
+	size_t low = 0, high = index->count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (history->events[middle].time_ns < time_ns)
+		if (index->events[middle]->time_ns < time_ns)
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	return low;
+}
+
+int trace_index_heartbeat(const struct trace_index *index, int cpu)
+{
+	char name[TRACE_NAME_BYTES];
+
+	snprintf(name, sizeof(name), HEARTBEAT_NAME "%d", cpu);
+	return task_tree_thread_named(index->trace->tasks, index->trace->supervisor, name);
 }

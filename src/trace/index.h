@@ -1,12 +1,12 @@
 /*
- * A trace of several CPUs, arranged for questions: what a thread was doing at some time, who held
- * a CPU, and what happened anywhere.
+ * The one model of the scheduler that every breakdown is made from: what each thread was doing at
+ * any time, who held each CPU, and the events of all CPUs in order.
  */
 #pragma once
 
-#include "trace/breakdowns.h"
-#include "trace/holders.h"
+#include "trace/session_trace.h"
 #include "trace/thread_states.h"
+#include "trace/timeline.h"
 
 struct intervals {
 	struct thread_interval *intervals; /* in order; what lies between them is unknown */
@@ -16,24 +16,30 @@ struct intervals {
 
 struct trace_index {
 	const struct session_trace *trace;
-	struct trace_event *events; /* in order of time over all CPUs */
+	const struct trace_event **events; /* in order of time over all CPUs */
 	size_t count;
-	struct hashmap threads; /* by tid: struct intervals */
-	struct hashmap cpus;	/* by CPU: those that have been asked about */
+	struct hashmap threads;	  /* by tid: struct intervals */
+	struct hashmap timelines; /* by CPU; each is built when it is first asked for */
 };
 
-void trace_index_init(struct trace_index *history, const struct session_trace *trace);
-void trace_index_free(struct trace_index *history);
+/*
+ * The index points into the trace's events, and changes them a little: a hole without a time gets
+ * that of the next event on its CPU, and names are terminated.
+ */
+void trace_index_init(struct trace_index *index, const struct session_trace *trace);
+void trace_index_free(struct trace_index *index);
 
 /* Puts the events through states, whose last intervals are then visited as open. */
-void trace_index_replay(const struct trace_index *history, struct thread_states *states);
+void trace_index_replay(const struct trace_index *index, struct thread_states *states);
 
 /* The thread's intervals that end after that time. Being interrupted is part of running. */
-struct intervals trace_index_of_thread(const struct trace_index *history, int tid,
-				       int64_t after_ns);
+struct intervals trace_index_of_thread(const struct trace_index *index, int tid, int64_t after_ns);
 
-/* Its timeline has no subject. It lasts as long as the history. */
-const struct cpu_trace *trace_index_of_cpu(struct trace_index *history, int cpu);
+/* The slices last as long as the index. */
+struct timeline trace_index_of_cpu(struct trace_index *index, int cpu);
 
-/* The index of the first event at that time or later. */
-size_t trace_index_find_event(const struct trace_index *history, int64_t time_ns);
+/* The position in index->events of the first event at that time or later. */
+size_t trace_index_find_event(const struct trace_index *index, int64_t time_ns);
+
+/* The thread that is the CPU's normal heartbeat; or -1. */
+int trace_index_heartbeat(const struct trace_index *index, int cpu);

@@ -3,7 +3,7 @@
 /* A name that ends in '*' is a prefix. */
 struct interrupt_entry {
 	const char *function;
-	const char *interrupt; /* or NULL, if it is only known to be one */
+	const char *interrupt; /* NULL if the function does not tell which */
 };
 
 static const struct interrupt_entry interrupt_entries[] = {
@@ -75,7 +75,7 @@ static const struct interrupt_entry interrupt_entries[] = {
 	{ "do_ext_irq", NULL },
 };
 
-/* What runs on the way out of an interrupt, and is the task's again. */
+/* These run on the way out of an interrupt, and their time is the task's again. */
 static const char *const leaving_interrupt[] = {
 	"irqentry_exit*",
 	"exit_to_user_mode*",
@@ -213,6 +213,6 @@ size_t kernel_frames_of_event(const struct sample *sample, bool in_interrupt)
 			count = kernel_frames + 1;
 	}
 
-	/* Without names, no frame can be told from the interrupt's. */
+	/* If no frame was recognised, all the kernel's frames count as the interrupt's. */
 	return in_interrupt && !count ? kernel_frames : count;
 }

@@ -9,7 +9,7 @@
 /* Whether a kernel thread of that name does the work of an irq or a softirq, and of which. */
 bool kernel_thread_serves_interrupts(struct text name, enum share_kind *kind);
 
-/* What a sample says of the kernel. With no stack it says what its one function does. */
+/* What a sample says of the kernel. Without a stack, only its one function is used. */
 struct kernel_context {
 	bool in_kernel;
 	bool in_interrupt;
@@ -21,7 +21,7 @@ struct kernel_context {
 struct kernel_context kernel_context_of(const struct sample *sample);
 
 /*
- * How many of a tracepoint's innermost frames only led to the event: the tracing and the switch, or
- * the whole of the interrupt in which it was raised.
+ * How many innermost frames of a tracepoint's stack are not the thread's own code: those of the
+ * tracing and the context switch, or of the interrupt that raised the event.
  */
 size_t kernel_frames_of_event(const struct sample *sample, bool in_interrupt);

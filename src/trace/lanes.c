@@ -4,12 +4,13 @@
 
 #include "sys/clock.h"
 #include "sys/sorted.h"
+#include "trace/cpu_holder.h"
 
 /* How much is kept before and after a stall. */
 #define MARGIN_PART 4
 #define LEAST_MARGIN_NS (2 * MILLISECOND_NS)
 
-/* A thread off the chain has a lane from this part of the stall on. */
+/* A thread that is not in the chain gets a lane if it had this part of the stall. */
 #define NOTABLE_PART 20
 #define MOST_VICTIMS 4
 
@@ -17,7 +18,7 @@ struct window {
 	int64_t from_ns;
 	int64_t to_ns;
 	const struct incident *incident;
-	struct trace_index *history;
+	struct trace_index *index;
 	struct session *session;
 };
 
@@ -43,22 +44,22 @@ static int64_t first_missing_ns(const struct window *window, const struct lane *
 
 static void add_cpu(const struct window *window, int cpu)
 {
-	const struct cpu_trace *trace;
+	struct timeline timeline;
 	struct lane *lane;
 	int64_t from_ns;
 
-	if (!cpus_has(&window->history->trace->cpus, cpu))
+	if (!cpus_has(&window->index->trace->cpus, cpu))
 		return;
-	trace = trace_index_of_cpu(window->history, cpu);
+	timeline = trace_index_of_cpu(window->index, cpu);
 	lane = find_lane(window->session, LANE_CPU, cpu, -1);
 	from_ns = first_missing_ns(window, lane);
-	for (size_t i = timeline_find(trace->timeline, from_ns); from_ns < window->to_ns; i++) {
-		struct slice slice = trace->timeline->slices[i];
+	for (size_t i = timeline_find(timeline, from_ns); from_ns < window->to_ns; i++) {
+		struct slice slice = timeline.slices[i];
 		struct span span;
 
 		slice.start_ns = from_ns;
 		slice.end_ns = from_ns = MIN(slice.end_ns, window->to_ns);
-		span = holder_span(trace, &slice);
+		span = holder_span(window->index->trace, &slice);
 		span.cpu = -1;
 		lane_add(lane, span);
 	}
@@ -87,9 +88,9 @@ static void add_untraced(struct lane *lane, int64_t from_ns, int64_t to_ns)
 
 static void add_states(const struct window *window, struct lane *lane)
 {
-	const struct known_task *task = task_tree_find(window->history->trace->tasks, lane->tid);
+	const struct known_task *task = task_tree_find(window->index->trace->tasks, lane->tid);
 	int64_t from_ns = MAX(first_missing_ns(window, lane), task->born_ns);
-	const struct intervals list = trace_index_of_thread(window->history, lane->tid, from_ns);
+	const struct intervals list = trace_index_of_thread(window->index, lane->tid, from_ns);
 	const struct thread_interval *wait = NULL;
 
 	for (size_t i = 0; i < list.count && from_ns < window->to_ns; i++) {
@@ -102,11 +103,11 @@ static void add_states(const struct window *window, struct lane *lane)
 
 		/* A sleep that is not seen to end may have been ended from another CPU. */
 		if (span.ns <= 0 || (span.kind == SPAN_BLOCKED && interval->open &&
-				     window->history->trace->has_other_cpus))
+				     window->index->trace->has_other_cpus))
 			break;
 		add_untraced(lane, from_ns, span.start_ns);
 
-		/* A timer is late before it wakes its thread. */
+		/* The wake-up goes on the span after the wait, skipping those of a late timer. */
 		if (wait && wait->waker != WAKER_UNKNOWN && span.start_ns == from_ns &&
 		    (span.kind == SPAN_WAITING || span.kind == SPAN_TASK)) {
 			span.woken_ns = from_ns;
@@ -123,10 +124,10 @@ static void add_states(const struct window *window, struct lane *lane)
 
 static void add_thread(const struct window *window, int tid)
 {
-	const struct task_tree *tasks = window->history->trace->tasks;
+	const struct task_tree *tasks = window->index->trace->tasks;
 	struct lane *lane;
 
-	if (tid <= 0 || !trace_index_of_thread(window->history, tid, window->from_ns).count)
+	if (tid <= 0 || !trace_index_of_thread(window->index, tid, window->from_ns).count)
 		return;
 	lane = find_lane(window->session, LANE_THREAD, -1, tid);
 	lane->pid = task_tree_pid(tasks, tid);
@@ -150,7 +151,7 @@ static void add_other_threads(const struct window *window)
 
 static void add_window(const struct window *window)
 {
-	const struct session_trace *trace = window->history->trace;
+	const struct session_trace *trace = window->index->trace;
 	const struct incident *incident = window->incident;
 	cpu_set_t cpus = trace->cpus;
 
@@ -161,12 +162,15 @@ static void add_window(const struct window *window)
 			cpus_add(&cpus, incident->spans[i].cpu);
 	FOR_EACH_CPU (cpu, &cpus)
 		add_cpu(window, cpu);
-	add_thread(window, incident->stall.tid ?: breakdowns_heartbeat(trace, incident->stall.cpu));
+	add_thread(window, incident->stall.tid ?:
+				   trace_index_heartbeat(window->index, incident->stall.cpu));
 	if (trace->has_all_wakings)
 		add_other_threads(window);
 }
 
-/* What the short lanes leave of an equal part goes to the long ones. */
+/*
+ * Finds the highest limit on spans per lane with which all lanes fit, and merges them down to it.
+ */
 static void fit_lanes(struct session *session)
 {
 	size_t most = SPANS_STORED, total;
@@ -180,7 +184,7 @@ static void fit_lanes(struct session *session)
 		lane_merge(&session->lanes[i], most);
 }
 
-void lanes_add(struct trace_index *history, struct session *session)
+void lanes_add(struct trace_index *index, struct session *session)
 {
 	struct window *windows = memory_alloc(session->incident_count + 1, sizeof(*windows));
 	size_t count = 0;
@@ -193,7 +197,7 @@ void lanes_add(struct trace_index *history, struct session *session)
 			windows[count++] =
 				(struct window){ MAX(stall->start_ns - margin_ns, 0),
 						 stall->end_ns + margin_ns, &session->incidents[i],
-						 history, session };
+						 index, session };
 	}
 	qsort(windows, count, sizeof(*windows), sorted_order);
 	for (size_t i = 0; i < count; i++)

@@ -4,10 +4,11 @@
  */
 #pragma once
 
+#include "profile/session.h"
 #include "trace/index.h"
 
-/* If more are traced, only those have a lane on which the stall took place. */
+/* If more CPUs are traced, only the CPUs on which a stall took place get a lane. */
 #define LANES_MOST_CPUS 8
 
-/* The session's stalls have their breakdowns. */
-void lanes_add(struct trace_index *history, struct session *session);
+/* Call it after breakdowns_add(). */
+void lanes_add(struct trace_index *index, struct session *session);

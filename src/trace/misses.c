@@ -1,88 +1,6 @@
 #include "trace/misses.h"
 
-#include "trace/chain.h"
 #include "trace/delays.h"
-#include "trace/extent.h"
-
-static int16_t prio_of(const struct suspect *task)
-{
-	if (task->policy == POLICY_UNKNOWN)
-		return PRIO_UNKNOWN;
-	if (task->policy == POLICY_DEADLINE)
-		return -1;
-	return (int16_t)(task->priority > 0 ? PRIO_FIRST_NORMAL - 1 - task->priority :
-					      PRIO_NICE_0 + task->nice);
-}
-
-static struct owner owner_of(struct share_totals *accounts, const struct walk *walk,
-			     const struct piece *piece)
-{
-	const struct slice *slice = &piece->slice;
-	struct owner owner = { .kind = piece->kind };
-
-	if (piece->kind == SHARE_UNACCOUNTED) {
-		owner.id = slice->holder == HOLDER_HOLE ? NOT_TRACED : NO_INTERRUPTS;
-	} else if (piece->kind == SHARE_TASK) {
-		owner = shares_holder(accounts, piece->trace, slice);
-		owner.relation = owner.kind == SHARE_TASK ? piece->relation : RELATION_NONE;
-	} else if (slice->holder == HOLDER_NOBODY ||
-		   (piece->kind == SHARE_OWN && stall_has_subject(walk->stall))) {
-		owner.id = walk->threads[piece->thread].tid;
-	}
-	return owner;
-}
-
-static void charge_pieces(const struct walk *walk, struct incident *incident)
-{
-	const struct piece *end = walk->pieces + walk->count;
-	struct share_totals accounts;
-
-	shares_init(&accounts, walk->history->trace->tasks, incident, walk->pieces->slice.start_ns);
-	for (const struct piece *piece = walk->pieces; piece < end; piece++)
-		if (piece->kind == SHARE_TASK && piece->relation != RELATION_AWAITED)
-			shares_note_task(&accounts, piece->trace, &piece->slice);
-	for (const struct piece *piece = walk->pieces; piece < end; piece++)
-		shares_charge(&accounts, piece->trace, &piece->slice,
-			      owner_of(&accounts, walk, piece), piece->late);
-	shares_finish(&accounts, walk->pieces->slice.start_ns, incident->stall.end_ns);
-}
-
-/* The CPU on which the subject spent its longest interval, or from which it went into that. */
-static int cpu_of_subject(const struct trace_index *history, const struct stall *stall)
-{
-	const struct intervals list = trace_index_of_thread(history, stall->tid, stall->start_ns);
-	int64_t longest_ns = 0;
-	int cpu = -1;
-
-	for (size_t i = 0; i < list.count && list.intervals[i].start_ns < stall->end_ns; i++) {
-		const struct thread_interval *interval = &list.intervals[i];
-		int64_t ns = MIN(interval->end_ns, stall->end_ns) -
-			     MAX(interval->start_ns, stall->start_ns);
-
-		if (ns > longest_ns) {
-			longest_ns = ns;
-			cpu = interval->cpu;
-		}
-	}
-	return cpu;
-}
-
-void misses_explain(struct trace_index *history, struct incident *incident)
-{
-	const struct stall stall = incident->stall;
-	struct walk walk = { history, &stall, .subject_prio = prio_of(&incident->subject) };
-
-	walk_stall(&walk);
-	shares_describe_task(history->trace->tasks, incident, stall.tid, walk.threads[0].prio,
-			     &incident->subject);
-	if (stall.cpu < 0)
-		incident->stall.cpu = cpu_of_subject(history, &stall);
-	if (walk.count) {
-		charge_pieces(&walk, incident);
-		chain_add(&walk, incident);
-	}
-	walk_free(&walk);
-}
 
 struct search {
 	const struct session_trace *trace;
@@ -110,14 +28,14 @@ static void compare_delay(void *context, const struct delay *delay, const char *
 		search->longest = *delay;
 }
 
-bool misses_find_longest(const struct trace_index *history, int64_t from_ns, int64_t to_ns,
+bool misses_find_longest(const struct trace_index *index, int64_t from_ns, int64_t to_ns,
 			 struct stall *stall)
 {
-	struct search search = { history->trace, from_ns, to_ns,
+	struct search search = { index->trace, from_ns, to_ns,
 				 .delays = { .report = compare_delay, .context = &search } };
 	const struct delay *delay = &search.longest;
 
-	trace_index_replay(history,
+	trace_index_replay(index,
 			   &(struct thread_states){ .visit = add_interval, .context = &search });
 	delays_free(&search.delays);
 	*stall = (struct stall){ delay->cpu,	 delay->start_ns, to_ns, delay->end_ns,

@@ -1,15 +1,13 @@
 /*
- * From a trace to the breakdown and the chain of each miss: a stall of one thread, whose interval
- * the thread itself or a detector has given.
+ * Two questions about misses that only the trace can answer: which delay was the longest, and
+ * whether a detector's miss was a stall at all.
  */
 #pragma once
 
 #include "trace/index.h"
 
-void misses_explain(struct trace_index *history, struct incident *incident);
-
-/* Finds the longest delay of any program's thread that ended between those times. */
-bool misses_find_longest(const struct trace_index *history, int64_t from_ns, int64_t to_ns,
+/* Finds the longest delay of any program's thread that overlaps the time between from and to. */
+bool misses_find_longest(const struct trace_index *index, int64_t from_ns, int64_t to_ns,
 			 struct stall *stall);
 
 /* Whether a detector's miss, with its stacks named, turns out to be no stall after all. */

@@ -4,81 +4,117 @@
 
 #include "sys/clock.h"
 #include "tally/ranking.h"
+#include "trace/families.h"
 
 /* A child that started this long before the stall is not short-lived. */
 #define OLDEST_CHILD_NS SECOND_NS
 
-struct account {
-	struct totals totals; /* weight is nanoseconds */
+/* /proc/stat counts in ticks of this length, and was read soon after the trigger. */
+#define STEAL_TICK_NS (10 * MILLISECOND_NS)
+#define STEAL_READ_WITHIN_NS (50 * MILLISECOND_NS)
+
+/* The ids of the time that is unaccounted. */
+enum { NOT_TRACED, NO_INTERRUPTS };
+
+/* The key of a share. */
+struct owner {
+	enum share_kind kind;
+	enum holder_class class;
+	int id;	    /* a thread, the head of a family, or the name of an interrupt */
+	int family; /* as a bool, but without padding */
+	enum relation relation;
+};
+
+struct owner_total {
+	struct totals time; /* weight is nanoseconds */
 	int64_t late_ns;
 	int16_t prio;
 	int share; /* its index in the breakdown */
 };
 
-void shares_init(struct share_totals *accounts, const struct task_tree *tasks,
-		 struct incident *incident, int64_t start_ns)
+struct share_totals {
+	const struct walk *walk;
+	struct incident *incident;
+	int64_t steal_left_ns;
+	struct families families;
+	struct hashmap by_owner; /* struct owner_total */
+	struct hashmap parts;	 /* by the id in by_owner, and a thread or handler: nanoseconds */
+	struct hashmap names;	 /* of interrupts */
+};
+
+/* The interrupt, the task, its family or poor-perf itself: whoever had the CPU. */
+static struct owner holder_of(struct share_totals *totals, const struct piece *piece)
 {
-	*accounts = (struct share_totals){
-		incident,
-		.families = { tasks, .born_after_ns = start_ns - OLDEST_CHILD_NS },
-		.by_owner = HASHMAP_OF(struct account),
-	};
-	incident->exact = true;
-}
+	const struct session_trace *trace = totals->walk->index->trace;
+	const struct slice *slice = &piece->slice;
+	struct owner owner = { SHARE_TASK, .class = holder_class_of(trace, slice) };
 
-void shares_note_task(struct share_totals *accounts, const struct cpu_trace *trace,
-		      const struct slice *slice)
-{
-	enum holder_class class = holder_class_of(trace, slice);
-
-	if (class == CLASS_REALTIME || class == CLASS_NORMAL)
-		families_add(&accounts->families, slice->tid, class == CLASS_REALTIME,
-			     slice_ns(slice));
-}
-
-static struct owner interrupt_owner(struct share_totals *accounts, const struct cpu_trace *trace,
-				    const struct slice *slice)
-{
-	struct owner owner = { slice->holder == HOLDER_IRQ ? SHARE_IRQ : SHARE_SOFTIRQ,
-			       .class = CLASS_INTERRUPTS };
-
-	/* A thread has the negative of its id, to be told from a name. */
-	if (slice->holder == HOLDER_TASK && holder_is_interrupt_thread(trace, slice, &owner.kind))
+	if (slice->holder >= HOLDER_IRQ) {
+		owner.kind = slice->holder == HOLDER_IRQ ? SHARE_IRQ : SHARE_SOFTIRQ;
+		owner.id = (int)hashmap_add(&totals->names, text_of(slice->name));
+	} else if (owner.class == CLASS_INTERRUPTS) {
+		/* An interrupt's thread has the negative of its tid, to be told from a name. */
+		holder_is_interrupt_thread(trace, slice, &owner.kind);
 		owner.id = -slice->tid;
-	else
-		owner.id = (int)hashmap_add(&accounts->names,
-					    hashmap_key(&trace->timeline->names, slice->name));
+	} else if (owner.class == CLASS_SELF) {
+		owner = (struct owner){ .kind = SHARE_SELF };
+	} else {
+		if (owner.class != CLASS_EXPECTED)
+			owner.id = families_head(&totals->families, slice->tid,
+						 owner.class == CLASS_REALTIME);
+		owner.family = owner.id != 0;
+		owner.id = owner.id ?: slice->tid;
+		owner.relation = piece->relation;
+	}
 	return owner;
 }
 
-struct owner shares_holder(struct share_totals *accounts, const struct cpu_trace *trace,
-			   const struct slice *slice)
+/* A long time without an event was stolen only if /proc/stat has counted that much steal. */
+static bool take_steal(struct share_totals *totals, const struct piece *piece)
 {
-	enum holder_class class = holder_class_of(trace, slice);
-	int head = 0;
+	int64_t ns = slice_ns(&piece->slice);
 
-	if (class == CLASS_INTERRUPTS)
-		return interrupt_owner(accounts, trace, slice);
-	if (class == CLASS_SELF)
-		return (struct owner){ .kind = SHARE_SELF };
-	if (class != CLASS_EXPECTED)
-		head = families_head(&accounts->families, slice->tid, class == CLASS_REALTIME);
-	return (struct owner){ SHARE_TASK, class, head ?: slice->tid, .family = head != 0 };
+	if ((!piece->slice.silent && !piece->awaits_interrupt) || totals->steal_left_ns <= 0 ||
+	    ns < STEAL_TICK_NS || ns - STEAL_TICK_NS > totals->steal_left_ns ||
+	    piece->slice.end_ns - STEAL_READ_WITHIN_NS > totals->incident->stall.trigger_ns)
+		return false;
+	totals->steal_left_ns -= ns;
+	return true;
 }
 
-/* The account's thread or handler that had the most time; and how many others it has. */
-static uint64_t largest_part(const struct share_totals *accounts, uint32_t account, int head,
+static struct owner owner_of(struct share_totals *totals, const struct piece *piece)
+{
+	const struct walk *walk = totals->walk;
+	struct owner owner = { .kind = piece->kind };
+
+	if (piece->slice.holder == HOLDER_HOLE)
+		owner.id = NOT_TRACED;
+	else if (take_steal(totals, piece))
+		owner.kind = SHARE_STEAL;
+	else if (piece->kind == SHARE_UNACCOUNTED)
+		owner.id = NO_INTERRUPTS;
+	else if (piece->kind == SHARE_TASK)
+		owner = holder_of(totals, piece);
+	else if (piece->kind == SHARE_OWN ? stall_has_subject(&walk->stall) :
+					    piece->slice.holder == HOLDER_NOBODY &&
+						    walk->stall.source != SOURCE_HEARTBEAT)
+		owner.id = walk->threads[piece->thread].tid;
+	return owner;
+}
+
+/* The owner's thread or handler, other than head, that had the most time. It counts them too. */
+static uint64_t largest_part(const struct share_totals *totals, uint32_t owner_id, int head,
 			     int *count)
 {
 	uint64_t largest = 0, largest_ns = 0;
 
 	*count = 0;
-	for (uint32_t id = 0; id < accounts->parts.count; id++) {
-		uint64_t ns = ranking_totals(&accounts->parts, id)->weight;
+	for (uint32_t id = 0; id < totals->parts.count; id++) {
+		uint64_t ns = ranking_totals(&totals->parts, id)->weight;
 		uint64_t part[2];
 
-		memcpy(part, hashmap_key(&accounts->parts, id).bytes, sizeof(part));
-		if (part[0] != account || part[1] == (uint64_t)head)
+		memcpy(part, hashmap_key(&totals->parts, id).bytes, sizeof(part));
+		if (part[0] != owner_id || part[1] == (uint64_t)head)
 			continue;
 		++*count;
 		if (ns > largest_ns) {
@@ -120,28 +156,28 @@ void shares_describe_task(const struct task_tree *tasks, const struct incident *
 		task->policy = POLICY_DEADLINE;
 }
 
-/* Children have their parent's policy, so any of them that the snapshot has will do. */
-static void describe_family(const struct share_totals *accounts, uint32_t account,
+/* Children inherit their parent's policy, so it is taken from any child in the snapshot. */
+static void describe_family(const struct share_totals *totals, uint32_t owner_id,
 			    const struct owner *owner, struct verdict *holder)
 {
-	const struct incident *incident = accounts->incident;
-	int child = (int)largest_part(accounts, account, owner->id, &holder->children);
+	const struct incident *incident = totals->incident;
+	int child = (int)largest_part(totals, owner_id, owner->id, &holder->children);
 
-	copy_known_name(accounts->families.tasks, child, holder->child, sizeof(holder->child));
+	copy_known_name(totals->families.tasks, child, holder->child, sizeof(holder->child));
 	for (size_t i = 0; !holder->culprit.policy && i < incident->suspect_count; i++) {
 		const struct suspect *suspect = &incident->suspects[i];
 
 		if (policy_is_realtime(suspect->policy) == (owner->class == CLASS_REALTIME) &&
-		    task_tree_descends(accounts->families.tasks, suspect->tid, owner->id))
+		    task_tree_descends(totals->families.tasks, suspect->tid, owner->id))
 			holder->culprit.policy = suspect->policy;
 	}
 }
 
-static void describe(const struct share_totals *accounts, uint32_t id, const struct owner *owner,
+static void describe(const struct share_totals *totals, uint32_t id, const struct owner *owner,
 		     struct share *share)
 {
-	const struct account *account = hashmap_value(&accounts->by_owner, id);
-	const struct task_tree *tasks = accounts->families.tasks;
+	const struct owner_total *total = hashmap_value(&totals->by_owner, id);
+	const struct task_tree *tasks = totals->families.tasks;
 	struct verdict *holder = &share->holder;
 	struct text name = TEXT("");
 	int handlers;
@@ -150,27 +186,27 @@ static void describe(const struct share_totals *accounts, uint32_t id, const str
 	share->realtime = owner->class == CLASS_REALTIME;
 	share->relation = owner->relation;
 	if (owner->id && owner->class != CLASS_INTERRUPTS && owner->kind != SHARE_UNACCOUNTED)
-		shares_describe_task(tasks, accounts->incident, owner->id, account->prio,
+		shares_describe_task(tasks, totals->incident, owner->id, total->prio,
 				     &holder->culprit);
 	if (owner->family)
-		describe_family(accounts, id, owner, holder);
+		describe_family(totals, id, owner, holder);
 	if (owner->class == CLASS_INTERRUPTS) {
 		name = owner->id < 0 ? text_of(task_tree_find(tasks, -owner->id)->name) :
-				       hashmap_key(&accounts->names, (size_t)owner->id);
-		share->handler = largest_part(accounts, id, 0, &handlers);
+				       hashmap_key(&totals->names, (size_t)owner->id);
+		share->handler = largest_part(totals, id, 0, &handlers);
 	} else if (owner->kind == SHARE_UNACCOUNTED) {
 		name = owner->id == NOT_TRACED ? TEXT(SHARE_NOT_TRACED) : TEXT(SHARE_NO_INTERRUPTS);
 	} else if (owner->kind == SHARE_TIMER && owner->id) {
 		name = TEXT(SHARE_TIMER_SLACK);
 	} else if (owner->kind == SHARE_THROTTLED && owner->id) {
-		name = account->prio < 0		 ? TEXT(SHARE_DEADLINE_BUDGET) :
-		       account->prio < PRIO_FIRST_NORMAL ? TEXT(SHARE_REALTIME_BUDGET) :
-							   TEXT(SHARE_CPU_QUOTA);
+		name = total->prio < 0		       ? TEXT(SHARE_DEADLINE_BUDGET) :
+		       total->prio < PRIO_FIRST_NORMAL ? TEXT(SHARE_REALTIME_BUDGET) :
+							 TEXT(SHARE_CPU_QUOTA);
 	}
 	text_copy(name, holder->name, sizeof(holder->name));
 }
 
-/* Past the limit, the tasks of a class, and the interrupts of a kind, are added together. */
+/* Beyond SHARES_NAMED, the tasks of a class share one line, as do the interrupts of a kind. */
 static struct share *find_remainder(struct incident *incident, const struct owner *owner)
 {
 	bool realtime = owner->class == CLASS_REALTIME, expected = owner->class == CLASS_EXPECTED;
@@ -186,32 +222,33 @@ static struct share *find_remainder(struct incident *incident, const struct owne
 	return share;
 }
 
-static void make_shares(struct share_totals *accounts)
+static void make_shares(struct share_totals *totals)
 {
-	uint32_t *ids = ranking_sort(&accounts->by_owner, ranking_by_weight, NULL);
-	struct incident *incident = accounts->incident;
+	uint32_t *ids = ranking_sort(&totals->by_owner, ranking_by_weight, NULL);
+	struct incident *incident = totals->incident;
 
-	for (size_t rank = 0; rank < accounts->by_owner.count; rank++) {
-		struct account *account = hashmap_value(&accounts->by_owner, ids[rank]);
+	for (size_t rank = 0; rank < totals->by_owner.count; rank++) {
+		struct owner_total *total = hashmap_value(&totals->by_owner, ids[rank]);
 		struct share *share;
 		struct owner owner;
 
-		memcpy(&owner, hashmap_key(&accounts->by_owner, ids[rank]).bytes, sizeof(owner));
+		memcpy(&owner, hashmap_key(&totals->by_owner, ids[rank]).bytes, sizeof(owner));
 		if (rank < SHARES_NAMED || !owner.class) {
 			share = incident_add_share(incident, owner.kind);
-			describe(accounts, ids[rank], &owner, share);
+			describe(totals, ids[rank], &owner, share);
 		} else {
 			share = find_remainder(incident, &owner);
 			share->others++;
 		}
-		share->ns += (int64_t)account->totals.weight;
-		share->late_ns += account->late_ns;
-		account->share = (int)(share - incident->shares);
+		share->ns += (int64_t)total->time.weight;
+		share->late_ns += total->late_ns;
+		total->share = (int)(share - incident->shares);
 	}
 	free(ids);
 }
 
-static void add_span(struct incident *incident, struct span span, enum share_kind kind, int account)
+static void add_span(struct incident *incident, struct span span, enum share_kind kind,
+		     int owner_id)
 {
 	static const enum span_kind off_cpu[SHARE_KIND_COUNT] = { [SHARE_TIMER] = SPAN_TIMER,
 								  [SHARE_THROTTLED] =
@@ -219,44 +256,67 @@ static void add_span(struct incident *incident, struct span span, enum share_kin
 								  [SHARE_BLOCKED] = SPAN_BLOCKED };
 
 	span.kind = off_cpu[kind] ?: span.kind;
-	span.share = account;
+	span.share = owner_id;
 	*MEMORY_PUSH(incident->spans, incident->span_count, incident->span_capacity) = span;
 }
 
-void shares_charge(struct share_totals *accounts, const struct cpu_trace *trace,
-		   const struct slice *slice, struct owner owner, bool late)
+static void charge(struct share_totals *totals, const struct piece *piece)
 {
-	uint32_t id = hashmap_add(&accounts->by_owner, HASHMAP_KEY(owner));
-	struct account *account = hashmap_value(&accounts->by_owner, id);
+	const struct slice *slice = &piece->slice;
+	const struct owner owner = owner_of(totals, piece);
+	uint32_t id = hashmap_add(&totals->by_owner, HASHMAP_KEY(owner));
+	struct owner_total *total = hashmap_value(&totals->by_owner, id);
 	const struct totals time = { .weight = (uint64_t)slice_ns(slice) };
 	const uint64_t part[] = { id, owner.kind == SHARE_TASK ? (uint64_t)slice->tid :
 								 slice->handler };
 
-	account->prio =
-		(int16_t)(account->totals.weight ? MIN(account->prio, slice->prio) : slice->prio);
-	totals_add(&account->totals, time);
-	account->late_ns += late ? slice_ns(slice) : 0;
+	total->prio = (int16_t)(total->time.weight ? MIN(total->prio, slice->prio) : slice->prio);
+	totals_add(&total->time, time);
+	total->late_ns += piece->late ? slice_ns(slice) : 0;
 	if (part[1])
-		ranking_add(&accounts->parts, HASHMAP_KEY(part), time);
-	accounts->incident->exact &= slice->holder != HOLDER_HOLE;
-	add_span(accounts->incident, holder_span(trace, slice), owner.kind, (int)id);
+		ranking_add(&totals->parts, HASHMAP_KEY(part), time);
+	totals->incident->exact &= slice->holder != HOLDER_HOLE;
+	add_span(totals->incident, holder_span(totals->walk->index->trace, slice), owner.kind,
+		 (int)id);
 }
 
-void shares_finish(struct share_totals *accounts, int64_t start_ns, int64_t end_ns)
+void shares_add(const struct walk *walk, struct incident *incident)
 {
-	struct incident *incident = accounts->incident;
+	const struct piece *end = walk->pieces + walk->count;
+	struct stall *stall = &incident->stall;
+	struct share_totals totals = {
+		walk,
+		incident,
+		incident->load.steal_ns,
+		.families = { walk->index->trace->tasks,
+			      .born_after_ns = walk->pieces->slice.start_ns - OLDEST_CHILD_NS },
+		.by_owner = HASHMAP_OF(struct owner_total),
+	};
 
-	make_shares(accounts);
-	for (struct span *span = incident->spans; span < incident->spans + incident->span_count;
-	     span++)
-		span->share =
-			((struct account *)hashmap_value(&accounts->by_owner, (size_t)span->share))
-				->share;
-	incident->stall.start_ns = start_ns;
-	incident->stall.end_ns = end_ns;
-	incident->stall.starved_ns = end_ns - start_ns - incident_share_ns(incident, SHARE_OWN);
-	families_free(&accounts->families);
-	hashmap_free(&accounts->by_owner);
-	hashmap_free(&accounts->parts);
-	hashmap_free(&accounts->names);
+	for (const struct piece *piece = walk->pieces; piece < end; piece++) {
+		enum holder_class class = walk_class_of(walk, piece);
+
+		if ((class == CLASS_REALTIME || class == CLASS_NORMAL) &&
+		    piece->relation != RELATION_AWAITED)
+			families_add(&totals.families, piece->slice.tid, class == CLASS_REALTIME,
+				     slice_ns(&piece->slice));
+	}
+	incident->exact = true;
+	for (const struct piece *piece = walk->pieces; piece < end; piece++)
+		charge(&totals, piece);
+	make_shares(&totals);
+	for (size_t i = incident->span_count - walk->count; i < incident->span_count; i++) {
+		const struct owner_total *total =
+			hashmap_value(&totals.by_owner, (size_t)incident->spans[i].share);
+
+		incident->spans[i].share = total->share;
+	}
+	stall->start_ns = walk->pieces->slice.start_ns;
+	stall->end_ns = end[-1].slice.end_ns;
+	stall->starved_ns =
+		stall->end_ns - stall->start_ns - incident_share_ns(incident, SHARE_OWN);
+	families_free(&totals.families);
+	hashmap_free(&totals.by_owner);
+	hashmap_free(&totals.parts);
+	hashmap_free(&totals.names);
 }

@@ -1,48 +1,15 @@
 /*
- * Adds a stall's slices up by their owners, and makes its shares and spans of them.
+ * Gives each piece of a walk to one owner, and adds the pieces up into an incident's shares.
  */
 #pragma once
 
-#include "trace/families.h"
-#include "trace/holders.h"
+#include "trace/walk.h"
 
-/* The ids of the time that is unaccounted. */
-enum { NOT_TRACED, NO_INTERRUPTS };
-
-/* The key of a share. */
-struct owner {
-	enum share_kind kind;
-	enum holder_class class;
-	int id;	    /* a thread, the head of a family, or the name of an interrupt */
-	int family; /* as a bool, but without padding */
-	enum relation relation;
-};
-
-struct share_totals {
-	struct incident *incident;
-	struct families families;
-	struct hashmap by_owner;
-	struct hashmap parts; /* by account, and thread or handler: nanoseconds */
-	struct hashmap names; /* of interrupts */
-};
-
-void shares_init(struct share_totals *accounts, const struct task_tree *tasks,
-		 struct incident *incident, int64_t start_ns);
-
-/* Comes first, for each slice that may be charged to the task that had it. */
-void shares_note_task(struct share_totals *accounts, const struct cpu_trace *trace,
-		      const struct slice *slice);
-
-/* The interrupt, the task, its family or ourselves: whoever had the slice. */
-struct owner shares_holder(struct share_totals *accounts, const struct cpu_trace *trace,
-			   const struct slice *slice);
-
-/* Adds a span too, so slices come in order. late is whether it counts towards the cause. */
-void shares_charge(struct share_totals *accounts, const struct cpu_trace *trace,
-		   const struct slice *slice, struct owner owner, bool late);
-
-/* Gives the incident its shares and these ends, and frees the accounts. */
-void shares_finish(struct share_totals *accounts, int64_t start_ns, int64_t end_ns);
+/*
+ * The walk has at least one piece. The incident's stall gets the walk's start and end, and one span
+ * for each piece. An interrupt's share gets its handler's address; functions are named later.
+ */
+void shares_add(const struct walk *walk, struct incident *incident);
 
 /* The trace tells a thread's names and priority, and only /proc its policy and cgroup. */
 void shares_describe_task(const struct task_tree *tasks, const struct incident *incident, int tid,

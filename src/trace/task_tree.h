@@ -13,7 +13,7 @@ struct known_task {
 	int pid;	 /* 0 if unknown, as is the parent */
 	int parent;	 /* of its process */
 	int64_t born_ns; /* 0 if it was there before the recording */
-	bool realtime;	 /* it was seen to be, at a switch */
+	bool realtime;	 /* some switch showed it with a real-time priority */
 	char name[KERNEL_COMM_BYTES + 1];
 };
 

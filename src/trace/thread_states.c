@@ -8,14 +8,17 @@
 /* A wake-up that comes this soon before a thread goes to sleep may be the one that ends it. */
 #define WAKING_RACE_NS (100 * MICROSECOND_NS)
 
-/* A timer's own clock is ours if the two differ by less. */
+/* A timer is on the trace's clock if the two differ by less than this. */
 #define SAME_CLOCK_NS SECOND_NS
+
+/* The times in a trace are below this, so that their sums and differences cannot overflow. */
+#define TIME_LIMIT_NS ((int64_t)1 << 62)
 
 struct thread {
 	struct thread_interval now;
-	int64_t woken_ns; /* while it was still on a CPU */
+	int64_t woken_ns; /* of a wake-up that came while it was not asleep */
 	int booster;	  /* whose priority it has inherited; or 0 */
-	bool boosting;	  /* it has lent its own since it last got a CPU */
+	bool boosting;	  /* it has lent its priority since it last got a CPU */
 	char name[KERNEL_COMM_BYTES + 1];
 };
 
@@ -25,7 +28,7 @@ struct timer {
 };
 
 struct cpu_state {
-	int64_t traced_ns; /* since when it has no hole; 0 in one */
+	int64_t traced_ns; /* when its latest hole ended; 0 during a hole */
 	int64_t last_ns;
 	int tid;
 	bool in_irq, in_softirq, in_timer;
@@ -54,8 +57,8 @@ static void change(struct thread_states *states, struct thread *thread, enum thr
 	if (!cpus_has(&states->traced, cpu))
 		state = THREAD_UNKNOWN;
 	*now = (struct thread_interval){
-		now->end_ns,	.tid = now->tid,     .waker = WAKER_UNKNOWN,
-		.state = state, .cpu = (int16_t)cpu, .prio = now->prio
+		now->end_ns,	     .tid = now->tid,	.waker = WAKER_UNKNOWN, .state = state,
+		.cpu = (int16_t)cpu, .prio = now->prio, .due_ns = now->due_ns
 	};
 }
 
@@ -72,8 +75,8 @@ static bool is_on_cpu(const struct thread *thread)
 }
 
 /*
- * Any thread that belongs to the CPU may have run there. But if only a switch is missing, those
- * that did have events of their own.
+ * Any thread that belongs to the CPU may have run during a hole, so its state becomes unknown. If
+ * only a switch was lost, that holds only for the thread that was on the CPU.
  */
 static void begin_hole(struct thread_states *states, int cpu, bool only_a_switch)
 {
@@ -119,7 +122,7 @@ static void switch_out(struct thread_states *states, const struct trace_event *e
 	thread->boosting = false;
 }
 
-/* A thread may be woken on its way to sleep, and then no other event says so. */
+/* A thread that was woken on its way to sleep gets no second wake-up, and is runnable. */
 static void allow_for_race(struct thread *thread)
 {
 	if (thread->now.state >= THREAD_ASLEEP && thread->woken_ns &&
@@ -132,7 +135,7 @@ static void switch_in(struct thread_states *states, const struct trace_event *ev
 	struct thread *thread = thread_of(states, event->other_tid);
 	struct thread_interval *now = &thread->now;
 
-	/* Then it has only just been woken, even if that was from a CPU that is not traced. */
+	/* Such a thread cannot have waited, so it slept until now even if no wake-up was traced. */
 	bool had_right_of_way = !event->tid || (event->other_prio < PRIO_FIRST_NORMAL &&
 						event->other_prio < event->prio);
 
@@ -142,7 +145,7 @@ static void switch_in(struct thread_states *states, const struct trace_event *ev
 	    (now->state == THREAD_RUNNABLE ? now->cpu != event->cpu : !had_right_of_way))
 		now->state = THREAD_UNKNOWN;
 	change(states, thread, THREAD_RUNNING, event->time_ns, event->cpu);
-	thread->woken_ns = 0;
+	thread->woken_ns = now->due_ns = 0;
 }
 
 static void take_switch(struct thread_states *states, const struct trace_event *event)
@@ -163,7 +166,7 @@ static void set_waker(struct thread_interval *wait, const struct trace_event *ev
 	wait->waker_has_stack = event->has_stack;
 }
 
-/* One that has not been seen on its CPU has slept for as long as that has been traced. */
+/* A thread that is first seen as it wakes has slept since the trace of its CPU began. */
 static void assume_asleep(struct thread_states *states, struct thread *thread, int cpu)
 {
 	if (cpus_has(&states->traced, cpu) && states->cpus[cpu].traced_ns)
@@ -205,7 +208,7 @@ static void take_migration(struct thread_states *states, const struct trace_even
 		change(states, thread, THREAD_RUNNABLE, event->time_ns, event->other_cpu);
 }
 
-/* The waiter raises the owner. While that runs the waiter spins, and nothing may ever wake it. */
+/* The waiter boosts the lock's owner. While the owner runs the waiter spins, without a wake-up. */
 static void take_boost(struct thread_states *states, const struct trace_event *event)
 {
 	struct thread *owner = thread_of(states, event->other_tid), *waiter;
@@ -256,12 +259,31 @@ static void take_interrupt(struct thread_states *states, const struct trace_even
 		change(states, thread, state, event->time_ns, event->cpu);
 }
 
+static bool is_time(int64_t ns)
+{
+	return ns >= 0 && ns < TIME_LIMIT_NS;
+}
+
+static void take_timer(struct thread_states *states, const struct trace_event *event)
+{
+	const struct timer timer = { is_time(event->due_ns) ? event->due_ns : 0,
+				     MAX(event->slack_ns, 0) };
+
+	*(struct timer *)hashmap_entry(&states->timers, HASHMAP_KEY(event->timer)) = timer;
+
+	/*
+	 * A normal thread's sleep has slack. Timers that the kernel sets while it runs have none.
+	 */
+	if (event->tid > 0 && timer.slack_ns)
+		thread_of(states, event->tid)->now.due_ns = timer.due_ns;
+}
+
 static void take_handler(struct thread_states *states, const struct trace_event *event)
 {
 	struct cpu_state *cpu = &states->cpus[event->cpu];
 	uint32_t id = hashmap_find(&states->timers, HASHMAP_KEY(event->timer));
 	struct timer *timer = id == HASHMAP_ABSENT ? NULL : hashmap_value(&states->timers, id);
-	int64_t offset_ns = event->time_ns - event->timer_now_ns;
+	int64_t offset_ns = is_time(event->timer_now_ns) ? event->time_ns - event->timer_now_ns : 0;
 
 	cpu->in_timer = event->timer;
 	cpu->timer = timer ? *timer : (struct timer){ 0 };
@@ -281,8 +303,7 @@ static void take_event(struct thread_states *states, const struct trace_event *e
 	else if (event->kind == TRACE_HANDLER)
 		take_handler(states, event);
 	else if (event->kind == TRACE_SLEEP)
-		*(struct timer *)hashmap_entry(&states->timers, HASHMAP_KEY(event->timer)) =
-			(struct timer){ event->due_ns, event->slack_ns };
+		take_timer(states, event);
 	else if (event->other_tid <= 0)
 		return;
 	else if (event->kind == TRACE_WAKING)
@@ -306,7 +327,7 @@ void thread_states_add(struct thread_states *states, const struct trace_event *e
 	}
 	cpu = &states->cpus[event->cpu];
 
-	/* If another thread is on the CPU than we know of, a switch has gone missing. */
+	/* If the event is of another thread than the one on the CPU, a switch has been lost. */
 	if (cpu->traced_ns && (event->kind == TRACE_HOLE || event->tid != cpu->tid))
 		begin_hole(states, event->cpu, event->kind != TRACE_HOLE);
 	if (event->kind == TRACE_HOLE)

@@ -12,11 +12,11 @@
 
 enum thread_state {
 	THREAD_UNKNOWN,
-	THREAD_IN_SLACK, /* the time for which it set its timer has come, and the timer's slack not
+	THREAD_IN_SLACK, /* its timer is due, but may still fire later within its slack
 			  */
 	THREAD_RUNNING,
 	THREAD_INTERRUPTED,
-	THREAD_OVERDUE, /* its timer has expired, and has yet to wake it */
+	THREAD_OVERDUE, /* its timer is past its slack, and has not woken it yet */
 	THREAD_RUNNABLE,
 
 	/* These end when something wakes it. */
@@ -32,19 +32,20 @@ struct thread_interval {
 	int64_t start_ns;
 	int64_t end_ns;
 	int tid;
-	int waker; /* of a wait that has ended */
+	int waker;	/* of a wait that has ended */
+	int64_t due_ns; /* of a timer that it has set for a sleep since it last got a CPU; or 0 */
 	enum thread_state state;
-	int16_t cpu; /* that it ran or waited on; of a sleep, the one that it left */
+	int16_t cpu; /* where it ran or waited; for a sleep, where it last ran */
 	int16_t waker_cpu;
 	int16_t prio;	      /* its own, and not one that it has inherited */
 	bool open;	      /* it goes on after end_ns */
 	bool cut_short;	      /* by a hole, so how it ended is not known */
-	bool preempted;	      /* it began so */
-	bool exited;	      /* it only seems to be a sleep */
+	bool preempted;	      /* it began with a preemption */
+	bool exited;	      /* it is no sleep: the thread has exited */
 	bool boosts_owner;    /* the thread waits for a priority-inheritance lock */
-	bool by_timer;	      /* the waker was */
-	bool has_stack;	      /* the event at start_ns does */
-	bool waker_has_stack; /* the event at end_ns does */
+	bool by_timer;	      /* a timer woke the thread */
+	bool has_stack;	      /* the event at start_ns has a stack */
+	bool waker_has_stack; /* the event at end_ns has a stack */
 };
 
 static inline int64_t interval_ns(const struct thread_interval *interval)
@@ -52,7 +53,7 @@ static inline int64_t interval_ns(const struct thread_interval *interval)
 	return interval->end_ns - interval->start_ns;
 }
 
-/* As far as the trace tells. A stack will tell more. */
+/* What the events alone say of a wait. Its stack can refine that later. */
 static inline enum wait_kind interval_wait_kind(const struct thread_interval *wait)
 {
 	if (wait->state == THREAD_UNINTERRUPTIBLE)
@@ -79,5 +80,5 @@ void thread_states_add(struct thread_states *states, const struct trace_event *e
 /* Visits each thread's present interval, as open and lasting until then. */
 void thread_states_visit_open(struct thread_states *states, int64_t until_ns);
 
-/* Leaves it ready to begin again. */
+/* Afterwards the states can take another trace. */
 void thread_states_free(struct thread_states *states);

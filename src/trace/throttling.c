@@ -1,12 +1,19 @@
 #include "trace/throttling.h"
 
+#include <sys/param.h>
+
+#include "sys/clock.h"
+
 /* A wake-up has reached the other CPU's run queue by then. */
 #define ENQUEUED_NS (100 * MICROSECOND_NS)
 
-/* Less can be a thread on its way to another CPU. */
+/* A thread that is passed over for less than this may only be moving to another CPU. */
 #define SHORTEST_THROTTLE_NS (500 * MICROSECOND_NS)
 
-/* With a new quota, a thread gets a CPU within these. */
+/* An idle CPU takes less than this to switch to a thread that it may run. */
+#define LONGEST_IDLE_EXIT_NS MILLISECOND_NS
+
+/* After its limit is renewed, a real-time and a normal thread get a CPU within these times. */
 #define REALTIME_RESUMES_NS MILLISECOND_NS
 #define LONGEST_TIME_SLICE_NS (10 * MILLISECOND_NS)
 
@@ -17,21 +24,27 @@ bool throttling_ranks_below(const struct slice *slice, const struct thread_inter
 				slice->prio != PRIO_UNKNOWN));
 }
 
+/* Long after the wake-up, the CPU went from one interrupt to the next and stayed idle between. */
+static bool stayed_idle(const struct slice *slice, const struct thread_interval *wait)
+{
+	return !slice->tid && !slice->silent && slice->end_ns < wait->end_ns &&
+	       slice->start_ns - wait->start_ns > LONGEST_IDLE_EXIT_NS;
+}
+
 /* The scheduler chose to idle, or chose a lesser task, while the thread was there to be run. */
-static int64_t passed_over_until_ns(const struct timeline *timeline,
-				    const struct thread_interval *wait)
+static int64_t passed_over_until_ns(struct timeline timeline, const struct thread_interval *wait)
 {
 	size_t first = timeline_find(timeline, wait->start_ns);
 	int64_t passed_ns = 0, until_ns = wait->start_ns;
 	bool chosen = wait->preempted;
 
-	for (size_t i = first; i < timeline->count && timeline->slices[i].start_ns < wait->end_ns;
+	for (size_t i = first; i < timeline.count && timeline.slices[i].start_ns < wait->end_ns;
 	     i++) {
-		const struct slice *slice = &timeline->slices[i];
+		const struct slice *slice = &timeline.slices[i];
 
 		if (i > first && slice->tid != slice[-1].tid)
 			chosen = wait->preempted || slice->start_ns - wait->start_ns > ENQUEUED_NS;
-		if (!chosen || !throttling_ranks_below(slice, wait))
+		if ((!chosen && !stayed_idle(slice, wait)) || !throttling_ranks_below(slice, wait))
 			continue;
 		until_ns = MIN(slice->end_ns, wait->end_ns);
 		passed_ns += until_ns - slice->start_ns;
@@ -39,24 +52,27 @@ static int64_t passed_over_until_ns(const struct timeline *timeline,
 	return passed_ns > SHORTEST_THROTTLE_NS ? until_ns : wait->start_ns;
 }
 
-/* It ran soon after its limit was renewed, and had waited longer than a turn would explain. */
-static int64_t renewed_ns(const struct trace_index *history, const struct timeline *timeline,
+/*
+ * When the thread's limit was renewed, if the thread ran soon afterwards and had waited for longer
+ * than another task's turn explains. Otherwise the start of the wait.
+ */
+static int64_t renewed_ns(const struct trace_index *index, struct timeline timeline,
 			  const struct thread_interval *wait)
 {
-	const struct session_trace *trace = history->trace;
+	const struct session_trace *trace = index->trace;
 	bool realtime = wait->prio < PRIO_FIRST_NORMAL;
 	int64_t from_ns =
 		MAX(wait->end_ns - (realtime ? REALTIME_RESUMES_NS : LONGEST_TIME_SLICE_NS),
 		    wait->start_ns + SHORTEST_THROTTLE_NS);
 
-	for (size_t i = trace_index_find_event(history, from_ns);
-	     i < history->count && history->events[i].time_ns < wait->end_ns; i++) {
-		const struct trace_event *event = &history->events[i];
+	for (size_t i = trace_index_find_event(index, from_ns);
+	     i < index->count && index->events[i]->time_ns < wait->end_ns; i++) {
+		const struct trace_event *event = index->events[i];
 		struct slice under;
 
 		if (event->kind != TRACE_HANDLER)
 			continue;
-		under = timeline->slices[timeline_find(timeline, event->time_ns)];
+		under = timeline.slices[timeline_find(timeline, event->time_ns)];
 		under.holder = HOLDER_TASK;
 		if ((throttling_ranks_below(&under, wait) ||
 		     (!realtime && event->time_ns - wait->start_ns > LONGEST_TIME_SLICE_NS)) &&
@@ -66,11 +82,11 @@ static int64_t renewed_ns(const struct trace_index *history, const struct timeli
 	return wait->start_ns;
 }
 
-int64_t throttling_end_ns(struct trace_index *history, const struct thread_interval *wait)
+int64_t throttling_end_ns(struct trace_index *index, const struct thread_interval *wait)
 {
-	const struct timeline *timeline = trace_index_of_cpu(history, wait->cpu)->timeline;
+	struct timeline timeline = trace_index_of_cpu(index, wait->cpu);
 	int64_t passed_ns = passed_over_until_ns(timeline, wait);
-	int64_t renewal_ns = renewed_ns(history, timeline, wait);
+	int64_t renewal_ns = renewed_ns(index, timeline, wait);
 
 	return MAX(passed_ns, renewal_ns);
 }

@@ -9,4 +9,4 @@
 bool throttling_ranks_below(const struct slice *slice, const struct thread_interval *wait);
 
 /* Until when a runnable thread was throttled; the start of the wait if it was not. */
-int64_t throttling_end_ns(struct trace_index *history, const struct thread_interval *wait);
+int64_t throttling_end_ns(struct trace_index *index, const struct thread_interval *wait);

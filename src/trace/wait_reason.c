@@ -1,6 +1,6 @@
 #include "trace/wait_reason.h"
 
-/* A start of a function's name. The first that is anywhere on the stack wins. */
+/* Prefixes of function names. The first prefix that matches any kernel frame decides. */
 static const struct {
 	const char *function;
 	enum wait_kind wait;

@@ -9,7 +9,8 @@
 /* By the kernel's frames, and in broad terms. */
 enum wait_kind wait_reason_in_kernel(const struct sample *sample);
 
-/* Also tells a mutex from a condition, a major fault from other I/O, and mmap_lock from the rest.
+/*
+ * Also tells a mutex from a condition, a major fault from other I/O, and mmap_lock from the rest.
  */
 enum wait_kind wait_reason_of(const struct sample *sample);
 

@@ -1,5 +1,5 @@
 /*
- * Generated traces through the timeline, the extent, the attribution and the cause.
+ * Generated traces through the walk of a normal heartbeat, its stalls' shares and the cause.
  */
 #include "trace/breakdowns.h"
 #include "verdict/cause.h"
@@ -61,6 +61,14 @@ static void enter(const char *name, bool soft, enum trace_kind kind)
 	text_copy(text_of(name), event->name, sizeof(event->name));
 }
 
+static void wake_heartbeat(void)
+{
+	struct trace_event *event = emit(TRACE_WAKING);
+
+	event->other_tid = HEARTBEAT;
+	event->other_prio = NORMAL;
+}
+
 /* The tick comes each millisecond, takes 10 us, and wakes the heartbeat if that is due. */
 static void pass(int64_t ns)
 {
@@ -69,7 +77,7 @@ static void pass(int64_t ns)
 		enter("local_timer", false, TRACE_ENTER);
 		cpu.now_ns += 10 * US;
 		if (cpu.now_ns >= cpu.due_ns) {
-			emit(TRACE_WAKING)->other_tid = HEARTBEAT;
+			wake_heartbeat();
 			cpu.due_ns = NEVER_NS;
 		}
 		enter("local_timer", false, TRACE_LEAVE);
@@ -127,20 +135,39 @@ static struct incident *report(int64_t due_ns)
 						     cpu.now_ns + US, .after_ns = -1 });
 }
 
-static const struct incident *account(void)
+static bool never_ends_throttling(void *context, int tid, bool realtime, uint64_t handler)
 {
-	beat(false);
-	run(0, NORMAL, 3 * MS);
+	(void)context, (void)tid, (void)realtime, (void)handler;
+	return false;
+}
+
+static const struct incident *account_now(void)
+{
+	struct session_trace trace;
+	struct trace_index index;
+
 	for (size_t i = 0; i < cpu.count; i++) {
 		if (cpu.events[i].kind == TRACE_SWITCH)
 			text_copy(text_of(task_tree_find(&cpu.tasks, cpu.events[i].tid)->name),
 				  cpu.events[i].name, sizeof(cpu.events[i].name));
 		task_tree_add_trace(&cpu.tasks, &cpu.events[i]);
 	}
-	breakdowns_add(&(struct session_trace){ cpu.events, cpu.count, &cpu.tasks, SUPERVISOR,
-						20 * MS, PERIOD_NS, 4 * MS, cpu.expected, 0,
-						NEVER_NS, 64 },
-		       &cpu.session);
+	trace = (struct session_trace){ cpu.events,
+					cpu.count,
+					&cpu.tasks,
+					SUPERVISOR,
+					20 * MS,
+					PERIOD_NS,
+					4 * MS,
+					cpu.expected,
+					0,
+					NEVER_NS,
+					64,
+					cpu.session.cpus,
+					.ends_throttling = never_ends_throttling };
+	trace_index_init(&index, &trace);
+	breakdowns_add(&index, &cpu.session);
+	trace_index_free(&index);
 	for (size_t i = 0; i < cpu.session.incident_count; i++) {
 		struct incident *incident = &cpu.session.incidents[i];
 		int64_t sum_ns = 0;
@@ -151,6 +178,13 @@ static const struct incident *account(void)
 		cause_decide_by_breakdown(incident);
 	}
 	return cpu.session.incidents;
+}
+
+static const struct incident *account(void)
+{
+	beat(false);
+	run(0, NORMAL, 3 * MS);
+	return account_now();
 }
 
 static const struct incident *account_first_beat(void)
@@ -380,7 +414,7 @@ static void a_clocks_sample_in_the_interrupt_that_opens_a_stall_is_not_its_funct
 	run(A, NORMAL, MS / 2);
 	enter("local_timer", false, TRACE_ENTER);
 	cpu.now_ns += 80 * MS;
-	emit(TRACE_WAKING)->other_tid = HEARTBEAT;
+	wake_heartbeat();
 	enter("local_timer", false, TRACE_LEAVE);
 	incident = report(BEGIN_NS + PERIOD_NS);
 	account();
@@ -458,6 +492,40 @@ static void a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted(vo
 	assert_verdict(incident, "realtime", A);
 	assert_int_equal(incident_share_ns(incident, SHARE_UNACCOUNTED),
 			 101 * MS - 10 * US - PERIOD_NS / 2);
+}
+
+static void a_trace_may_begin_and_end_inside_the_stall(void **state)
+{
+	struct incident *incident;
+
+	(void)state;
+	run(A, FIFO_50, 20 * MS);
+	cpu.count = 0;
+	pass(100 * MS);
+	incident = report(BEGIN_NS + PERIOD_NS);
+	incident_add_suspect(incident,
+			     &(struct suspect){ A, A, .policy = POLICY_FIFO, .priority = 50 });
+	account_now();
+	assert_verdict(incident, "realtime", A);
+	assert_int_equal(incident->shares[0].late_ns, 99 * (990 * US));
+}
+
+/* On PREEMPT_RT a hog starves the thread that would wake the heartbeat. */
+static void a_heartbeat_that_is_never_woken_is_late_from_when_its_timer_was_due(void **state)
+{
+	struct incident *incident;
+
+	(void)state;
+	cpu.due_ns = NEVER_NS;
+	run(0, NORMAL, MS / 2);
+	run(A, FIFO_50, 100 * MS);
+	incident = report(BEGIN_NS + 3 * PERIOD_NS);
+	incident->stall.end_ns = cpu.now_ns;
+	account_now();
+	assert_verdict(incident, "realtime", A);
+	assert_int_equal(incident->stall.start_ns, BEGIN_NS + MS / 2);
+	assert_int_equal(incident_share_ns(incident, SHARE_TIMER), 490 * US);
+	assert_int_equal(incident->shares[0].late_ns, 95 * (990 * US));
 }
 
 static void too_little_of_a_trace_gives_no_verdict(void **state)
@@ -575,6 +643,8 @@ int main(void)
 		TEST(our_own_perf_is_self),
 		TEST(what_we_do_about_a_stall_is_in_its_breakdown_and_not_its_cause),
 		TEST(a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted),
+		TEST(a_trace_may_begin_and_end_inside_the_stall),
+		TEST(a_heartbeat_that_is_never_woken_is_late_from_when_its_timer_was_due),
 		TEST(too_little_of_a_trace_gives_no_verdict),
 		TEST(a_missing_switch_is_a_hole_and_not_the_earlier_tasks_time),
 		TEST(beside_an_expected_poller_only_the_intruder_is_a_stall),

@@ -1,6 +1,7 @@
 /*
  * Generated traces of two CPUs through the threads' states, the delays, the walk and the cause.
  */
+#include "trace/breakdowns.h"
 #include "trace/delays.h"
 #include "trace/lanes.h"
 #include "trace/misses.h"
@@ -28,13 +29,14 @@ static struct {
 	size_t delay_count;
 	const char *const *expected;
 	bool has_other_cpus;
+	int64_t steal_ns;
 } machine;
 
 static struct trace_event *emit(int cpu, enum trace_kind kind)
 {
 	struct trace_event *event = MEMORY_PUSH(machine.events, machine.count, machine.capacity);
 
-	*event = (struct trace_event){ ++machine.now_ns, kind, cpu, machine.on[cpu], -1 };
+	*event = (struct trace_event){ ++machine.now_ns, kind, cpu, machine.on[cpu % 2], -1 };
 	return event;
 }
 
@@ -190,16 +192,18 @@ static struct incident *explain(int tid, enum stall_source source)
 				 .end_ns = machine.now_ns, .source = source, .tid = tid });
 	const struct session_trace trace = finish_trace();
 	struct diagnosis diagnosis;
-	struct trace_index history;
+	struct trace_index index;
 	int64_t sum_ns = 0;
 
+	incident->stall.trigger_ns = incident->stall.end_ns;
+	incident->load.steal_ns = machine.steal_ns;
 	if (source == SOURCE_REALTIME_HEARTBEAT)
 		incident->subject =
 			(struct suspect){ tid, tid, .policy = POLICY_FIFO, .priority = 80 };
-	trace_index_init(&history, &trace);
-	misses_explain(&history, incident);
-	lanes_add(&history, &machine.session);
-	trace_index_free(&history);
+	trace_index_init(&index, &trace);
+	breakdowns_add(&index, &machine.session);
+	lanes_add(&index, &machine.session);
+	trace_index_free(&index);
 	diagnosis_init(&diagnosis, &machine.session);
 	diagnosis_finish(&diagnosis);
 	for (size_t i = 0; i < incident->share_count; i++)
@@ -553,6 +557,47 @@ static void an_idle_cpu_beside_a_runnable_thread_is_throttling(void **state)
 	assert_int_equal(share_us(incident, SHARE_THROTTLED, SERVO), 50000);
 }
 
+static void a_cpu_that_stays_idle_between_interrupts_after_a_wake_up_is_throttling(void **state)
+{
+	(void)state;
+	begin();
+	interrupt(1, 0, 0, OTHER);
+	for (int tick = 0; tick < 20; tick++) {
+		pass(MS);
+		interrupt(1, US, 1, 0);
+	}
+	switch_to(1, OTHER, PREEMPTED);
+	assert_verdict(explain(OTHER, SOURCE_THREAD), CAUSE_THROTTLED, OTHER);
+}
+
+static void a_cpu_that_is_only_slow_to_leave_idle_is_not_throttling(void **state)
+{
+	(void)state;
+	begin();
+	wake(0, OTHER, 1);
+	pass(3 * MS);
+	interrupt(1, US, 0, 0);
+	pass(3 * MS);
+	switch_to(1, OTHER, PREEMPTED);
+	assert_verdict(explain(OTHER, SOURCE_THREAD), CAUSE_TIMER, -1);
+}
+
+static void a_late_timer_is_steal_where_the_kernel_counted_it(void **state)
+{
+	(void)state;
+	start(1, SERVO);
+	set_timer(1, MS, 0);
+	switch_to(1, BATCH, SLEEPS);
+	pass(MS);
+	begin();
+	pass(50 * MS);
+	interrupt(1, 5 * US, 1, SERVO);
+	switch_to(1, SERVO, PREEMPTED);
+	assert_verdict(explain(SERVO, SOURCE_LATE), CAUSE_TIMER, -1);
+	machine.steal_ns = 50 * MS;
+	assert_verdict(explain(SERVO, SOURCE_LATE), CAUSE_STEAL, -1);
+}
+
 static void stage_busy_cpu(int waiter, int neighbour)
 {
 	start(1, waiter);
@@ -732,7 +777,7 @@ static void a_thread_waits_on_the_cpu_that_it_was_moved_to(void **state)
 static void the_longest_delay_is_a_programs(void **state)
 {
 	struct session_trace trace;
-	struct trace_index history;
+	struct trace_index index;
 	struct stall longest;
 
 	(void)state;
@@ -742,11 +787,11 @@ static void the_longest_delay_is_a_programs(void **state)
 	stage_burst();
 	start(0, KWORKER);
 	trace = finish_trace();
-	trace_index_init(&history, &trace);
-	assert_true(misses_find_longest(&history, 0, NEVER_NS, &longest));
+	trace_index_init(&index, &trace);
+	assert_true(misses_find_longest(&index, 0, NEVER_NS, &longest));
 	assert_int_equal(longest.tid, SERVO);
-	assert_false(misses_find_longest(&history, machine.now_ns - US, NEVER_NS, &longest));
-	trace_index_free(&history);
+	assert_false(misses_find_longest(&index, machine.now_ns - US, NEVER_NS, &longest));
+	trace_index_free(&index);
 }
 
 /* Its spans of 10 us or more, as "mapper:task 4000"; and each waker, as "<21". */
@@ -889,6 +934,72 @@ static void any_trace_gives_shares_that_add_up(void **state)
 	}
 }
 
+/* Mostly a small number, so that events refer to one another; otherwise an extreme. */
+static int64_t any_number(int64_t usual)
+{
+	static const int64_t extremes[] = {
+		0,	   -1,	      1,	 INT32_MIN, INT32_MAX,
+		INT16_MIN, INT16_MAX, INT64_MIN, INT64_MAX, ((int64_t)1 << 62) - 1
+	};
+
+	return random_below(8) ? usual : extremes[random_below(COUNT_OF(extremes))];
+}
+
+static void add_arbitrary_event(void)
+{
+	int cpu = random_below(20) ? (int)random_below(2) : CPUS_MAX - 1;
+	struct trace_event *event = emit(cpu, random_below(TRACE_BOOST + 1));
+
+	memset(event->name, 'x', sizeof(event->name));
+	event->tid = (int)any_number(event->tid);
+	event->other_tid = (int)any_number(SERVO + random_below(7));
+	event->other_cpu = (int16_t)any_number(random_below(2));
+	event->prio = (int16_t)any_number(random_below(140));
+	event->other_prio = (int16_t)any_number(random_below(140));
+	event->preempted = random_below(2);
+	event->uninterruptible = random_below(2);
+	event->exits = random_below(2);
+	event->soft = random_below(2);
+	event->in_interrupt = random_below(2);
+	event->has_stack = random_below(2);
+	event->due_ns = any_number(machine.now_ns + random_below(10) * MS);
+	if (event->kind == TRACE_SLEEP || event->kind == TRACE_HANDLER) {
+		event->timer = random_below(3);
+		event->slack_ns = any_number(random_below(2));
+		event->timer_now_ns = any_number(machine.now_ns);
+	}
+	if (event->kind == TRACE_SWITCH)
+		machine.on[cpu % 2] = event->other_tid;
+}
+
+/* A capture may come from anyone. Only its CPUs and the order of its times are checked on reading.
+ */
+static void arbitrary_events_give_shares_that_add_up(void **state)
+{
+	for (int round = 0; round < 2000; round++) {
+		task_tree_add(&machine.tasks,
+			      &(struct task_event){ TASK_RENAME, .pid = SUPERVISOR, .tid = OTHER,
+						    .name = TEXT("heartbeat/1") });
+		task_tree_add(&machine.tasks,
+			      &(struct task_event){ TASK_RENAME, .pid = INT32_MIN, .tid = INT32_MIN,
+						    .name = TEXT("irq/9-acpi") });
+		machine.session.cpus = cpus_only(1);
+		machine.steal_ns = any_number(50 * MS);
+		for (int step = 0; step < 150; step++) {
+			if (step == 30)
+				begin();
+			pass(random_below(500) ? random_below(20) * US * random_below(2000) :
+						 (((int64_t)1 << 62) - machine.now_ns) / 2);
+			add_arbitrary_event();
+		}
+		memset(machine.on, 0, sizeof(machine.on));
+		explain(SERVO, random_below(SOURCE_COUNT));
+		assert_lanes_in_order();
+		tear_down(state);
+		set_up(state);
+	}
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -906,6 +1017,9 @@ int main(void)
 		TEST(a_holder_that_sleeps_is_the_root),
 		TEST(a_kernel_thread_that_ends_io_is_not_the_root),
 		TEST(an_idle_cpu_beside_a_runnable_thread_is_throttling),
+		TEST(a_cpu_that_stays_idle_between_interrupts_after_a_wake_up_is_throttling),
+		TEST(a_cpu_that_is_only_slow_to_leave_idle_is_not_throttling),
+		TEST(a_late_timer_is_steal_where_the_kernel_counted_it),
 		TEST(a_quota_on_a_busy_cpu_is_known_by_its_timer),
 		TEST(a_thread_without_a_quota_only_waited),
 		TEST(a_late_timer_blames_no_bystander),
@@ -923,6 +1037,7 @@ int main(void)
 		TEST(a_timer_wakes_its_thread_only_after_it_was_late),
 		TEST(a_storm_is_merged_to_fit_and_keeps_its_length),
 		TEST(any_trace_gives_shares_that_add_up),
+		TEST(arbitrary_events_give_shares_that_add_up),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

@@ -1,24 +1,26 @@
-#include "trace/holders.h"
+#include "trace/cpu_holder.h"
 
 #include "trace/kernel_names.h"
 
-bool holder_is_interrupt_thread(const struct cpu_trace *trace, const struct slice *slice,
+bool holder_is_interrupt_thread(const struct session_trace *trace, const struct slice *slice,
 				enum share_kind *kind)
 {
 	const struct known_task *task = task_tree_find(trace->tasks, slice->tid);
 
 	/* Any process can take such a name, but only the kernel's are children of kthreadd. */
-	return (!task->parent || task->parent == KTHREADD_PID) &&
+	return slice->tid > 0 && (!task->parent || task->parent == KTHREADD_PID) &&
 	       kernel_thread_serves_interrupts(text_of(task->name), kind);
 }
 
-enum holder_class holder_class_of(const struct cpu_trace *trace, const struct slice *slice)
+enum holder_class holder_class_of(const struct session_trace *trace, const struct slice *slice)
 {
 	enum share_kind kind;
 
-	if (slice->holder != HOLDER_TASK)
-		return slice->holder == HOLDER_HOLE ? CLASS_HOLE : CLASS_INTERRUPTS;
-	if (!slice->tid || slice->tid == trace->timeline->subject)
+	if (slice->holder == HOLDER_HOLE)
+		return CLASS_HOLE;
+	if (slice->holder >= HOLDER_IRQ)
+		return CLASS_INTERRUPTS;
+	if (slice->holder == HOLDER_NOBODY || !slice->tid)
 		return CLASS_NONE;
 	if (task_tree_matches(trace->tasks, slice->tid, trace->expected))
 		return CLASS_EXPECTED;
@@ -29,7 +31,7 @@ enum holder_class holder_class_of(const struct cpu_trace *trace, const struct sl
 	return slice->prio < PRIO_FIRST_NORMAL ? CLASS_REALTIME : CLASS_NORMAL;
 }
 
-struct span holder_span(const struct cpu_trace *trace, const struct slice *slice)
+struct span holder_span(const struct session_trace *trace, const struct slice *slice)
 {
 	struct text name = text_of(task_tree_find(trace->tasks, slice->tid)->name);
 	enum span_kind kind = SPAN_TASK;
@@ -37,7 +39,7 @@ struct span holder_span(const struct cpu_trace *trace, const struct slice *slice
 
 	if (slice->holder >= HOLDER_IRQ) {
 		kind = slice->holder == HOLDER_IRQ ? SPAN_IRQ : SPAN_SOFTIRQ;
-		name = hashmap_key(&trace->timeline->names, slice->name);
+		name = text_of(slice->name);
 	} else if (slice->holder == HOLDER_HOLE) {
 		kind = SPAN_UNACCOUNTED;
 		name = TEXT(SHARE_NOT_TRACED);
@@ -46,7 +48,7 @@ struct span holder_span(const struct cpu_trace *trace, const struct slice *slice
 		name = TEXT(SHARE_NO_INTERRUPTS);
 	}
 	span = span_between(slice->start_ns, slice->end_ns, kind, name);
-	span.cpu = trace->cpu;
+	span.cpu = slice->cpu;
 	span.tid = slice->tid;
 	return span;
 }

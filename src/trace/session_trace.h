@@ -1,0 +1,36 @@
+/*
+ * The scheduler trace of one session, and what else is needed to interpret it. The caller fills it
+ * in, and owns all that it points to.
+ */
+#pragma once
+
+#include "sys/cpus.h"
+#include "trace/task_tree.h"
+
+/* Beside an expected load, others may take this part of the CPU for ever, as the tick does. */
+#define BACKGROUND_PART 16
+
+struct session_trace {
+	struct trace_event *events; /* in order of time on each CPU */
+	size_t count;
+	const struct task_tree *tasks;
+	int supervisor; /* its pid; it and its descendants are poor-perf itself */
+	int64_t threshold_ns;
+	int64_t beat_period_ns;
+	int64_t silence_ns; /* longer than this without an event is silent; NEVER_NS for never */
+
+	const char *const *expected; /* the patterns of --expect, ending with NULL; or NULL */
+
+	/* With --expect, the trace is searched for stalls that pass the threshold in this time. */
+	int64_t search_from_ns;
+	int64_t search_until_ns; /* 0 for no search */
+	size_t most_incidents;
+
+	cpu_set_t cpus; /* that were traced */
+	bool has_other_cpus;
+	bool has_all_wakings; /* on the traced CPUs, and not only the heartbeats' */
+
+	/* Whether the kernel function at handler gives that thread a new quota or budget. */
+	bool (*ends_throttling)(void *context, int tid, bool realtime, uint64_t handler);
+	void *context;
+};
