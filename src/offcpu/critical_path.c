@@ -31,7 +31,7 @@ struct path_row {
 
 struct path_thread {
 	struct thread facts; /* without created_by; zeroed until it ends */
-	uint32_t earlier;    /* as in latest, the one that had its tid before */
+	uint32_t earlier;    /* the index, plus one, of the thread that had its tid before */
 	struct path_wait *waits;
 	size_t wait_count, wait_capacity;
 	struct path_row *rows;
@@ -51,7 +51,7 @@ static struct path_thread *open_thread(struct critical_path *path, int tid)
 	return &path->threads[*latest - 1];
 }
 
-/* The one that had the tid at that time, or had it last before; or NULL. */
+/* The thread that had the tid at that time, or most recently before it; or NULL. */
 static const struct path_thread *thread_at(const struct critical_path *path, int tid,
 					   int64_t time_ns)
 {
@@ -146,7 +146,7 @@ static void add_own(struct critical_path *path, const struct path_thread *thread
 			 ns);
 }
 
-/* The two are amounts of the thread's running time. */
+/* from_ns and to_ns count the thread's running time, and are not times on the clock. */
 static void add_running(struct critical_path *path, const struct path_thread *thread,
 			int64_t from_ns, int64_t to_ns)
 {
@@ -171,7 +171,7 @@ static void add_span(struct critical_path *path, const struct path_thread *threa
 	lane_add(&path->lane, span);
 }
 
-/* Notes on the thread's earliest span that the path came from the other, which may be NULL. */
+/* Records other, unless it is NULL, as the waker of the thread's earliest span. Returns other. */
 static const struct path_thread *hand_over(struct critical_path *path,
 					   const struct path_thread *thread,
 					   const struct path_thread *other)
@@ -191,8 +191,7 @@ static const struct path_thread *waker_of(const struct critical_path *path,
 	return wait->waker_tid ? thread_at(path, wait->waker_tid, wait->woken_ns) : NULL;
 }
 
-/* Goes back from *time_ns to the thread's wait or start before, and returns the thread to go on
- * with. */
+/* Moves *time_ns back past the thread's previous wait, or to its start. Returns the next thread. */
 static const struct path_thread *step_back(struct critical_path *path,
 					   const struct path_thread *thread, int64_t *time_ns)
 {
@@ -224,7 +223,7 @@ static const struct path_thread *step_back(struct critical_path *path,
 	return thread;
 }
 
-/* Its main thread, unless that left the rest to others. */
+/* The process's main thread; or, if the main thread exited early, the thread that exited last. */
 static const struct path_thread *last_of_process(const struct critical_path *path, int pid)
 {
 	const struct path_thread *leader = thread_at(path, pid, NEVER_NS), *last = leader;

@@ -9,14 +9,14 @@
 #include "profile/thread.h"
 #include "tally/ranking.h"
 
-/* Of waits and running rows together. */
+/* The most waits and running rows, together, that are kept. */
 #define CRITICAL_PATH_MOST_SPANS 2000000
 
 struct critical_path {
 	/* From "THREAD\0STATE\0FUNCTION" to totals, whose weight is its time on the path. */
 	struct hashmap places;
 	struct lane lane; /* the path in order of time */
-	bool too_long;	  /* so nothing is found */
+	bool too_long;	  /* there were more than that, so no path is found */
 
 	struct path_thread *threads;
 	size_t count;
@@ -26,15 +26,14 @@ struct critical_path {
 	struct buffer key;
 };
 
-/* Each thread's rows and waits come in order, and then its end. group is any number of the
- * caller's. */
+/* Each thread's rows and waits come in order, and then its end. The caller numbers the groups. */
 void critical_path_add_running(struct critical_path *path, const struct sample *row,
 			       struct text function);
 void critical_path_add_wait(struct critical_path *path, const struct sample *wait,
 			    struct text function, uint32_t group);
 void critical_path_end_thread(struct critical_path *path, const struct thread *thread);
 
-/* Makes the lane, and times the places. Both are as long as the run. pid is the command's. */
+/* Fills in the lane and the places, each of which adds up to the run. pid is the command's. */
 void critical_path_find(struct critical_path *path, int pid, int64_t begin_ns, int64_t end_ns);
 
 /*

@@ -12,7 +12,7 @@
 /* Each CPU has its own timer, so samples come unevenly. A longer gap means that some were lost. */
 #define LONGEST_GAP_PERIODS 16
 
-/* The 64 that /proc/PID/stack shows at most, and a pseudo-frame. */
+/* /proc/PID/stack shows at most 64 frames, and we add a pseudo-frame. */
 #define EXISTING_THREAD_FRAMES 65
 
 struct short_waits {
@@ -47,7 +47,7 @@ static int64_t clamp_to_run(const struct thread_time *thread_time, int64_t time_
 	return MAX(thread_time->rules.begin_ns, MIN(time_ns, thread_time->rules.end_ns));
 }
 
-/* Opens one if the thread has none: its fork came before the recording, or was lost. */
+/* Opens an account if the thread has none: its fork came before the recording, or was lost. */
 static struct account *account_of(struct thread_time *thread_time, int pid, int tid,
 				  int64_t time_ns)
 {

@@ -21,7 +21,7 @@ struct waits {
 	const char *event; /* the event name that waits are given */
 	int64_t begin_ns;  /* waiting before this is left out */
 	int64_t end_ns;	   /* and so is waiting after this */
-	bool has_wakings; /* the recording has WAKING_EVENT for us, and so waits get their wakers */
+	bool has_wakings;  /* WAKING_EVENT was recorded to give waits their wakers */
 	struct hashmap threads;
 	struct wakers wakers;
 };

@@ -34,7 +34,7 @@ void wakers_add(struct wakers *wakers, const struct sample *sample)
 		return;
 	waking = entry_of(&wakers->by_woken_tid, woken);
 
-	/* Some kernels tell of it again, without a stack, in the woken thread's own events. */
+	/* Some kernels repeat a wake-up, without a stack, among the woken thread's events. */
 	if (function.length || waking->tid != sample->tid ||
 	    sample->time_ns - waking->time_ns > MILLISECOND_NS) {
 		waking->function.length = 0;
@@ -59,7 +59,7 @@ static bool reads_pipe(const struct sample *wait)
 	return false;
 }
 
-/* The latest exit of those that can end such a wait: by a join, a SIGCHLD or the end of a pipe. */
+/* The latest exit that could have ended the wait: by a join, a SIGCHLD or the closing of a pipe. */
 static const struct waking *find_exit(struct wakers *wakers, const struct sample *wait)
 {
 	const enum wait_kind kind = wait_reason_in_kernel(wait);

@@ -1,7 +1,7 @@
 /*
- * Who ended each wait. A thread's own wake-ups are recorded. Those that it makes as it exits come
- * after its recording has ended, so they are told from the exit and from what was waited for.
- * Zeroed, it knows none.
+ * Who ended each wait. Most wake-ups are recorded. A wake-up by an exiting thread comes after perf
+ * has stopped recording that thread, so it is inferred from the exit and from the kind of wait.
+ * Zeroed, it knows no wakers.
  */
 #pragma once
 

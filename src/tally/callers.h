@@ -18,7 +18,7 @@ struct callers {
 	struct function_name function;
 	size_t depth;
 	struct calltree up, down;
-	uint64_t all; /* with the stacks that do not have the function */
+	uint64_t all; /* the amount of all stacks, with or without the function */
 
 	struct text *names;
 	size_t name_capacity;

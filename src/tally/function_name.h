@@ -9,7 +9,7 @@
 struct function_name {
 	const char *given;
 	struct hashmap spellings;
-	struct hashmap others; /* the first names that were not it, until it is found */
+	struct hashmap others; /* names that did not match, kept until one does */
 	bool found;
 };
 

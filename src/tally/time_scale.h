@@ -9,7 +9,7 @@
 
 struct time_scale {
 	int session;	   /* of the latest sample */
-	bool unknown;	   /* for some session, or they differ */
+	bool unknown;	   /* some session has no scale, or two sessions differ */
 	bool of_spans;	   /* each row is a span of its own length, as in a run */
 	int64_t period_ns; /* 0 if the weights are the time */
 };

@@ -11,13 +11,15 @@
 /* /proc/stat counts in ticks of 10 ms. */
 #define ENOUGH_ACCOUNTED_NS (30 * MILLISECOND_NS)
 
-/* Any task can be found runnable twice within less than this. */
+/* A task that is runnable at two looks closer than this need not be a hog. */
 #define SHORTEST_STAY_NS (500 * MICROSECOND_NS)
 
 /* A normal task is preempted sooner than this, unless the kernel cannot be. */
 #define LONGEST_TIME_SLICE_NS (10 * MILLISECOND_NS)
 
-/* Softirq work is raised by a task, whose own part is seldom under half. */
+/*
+ * The task that raises softirqs usually has half the time itself, so interrupts need less to win.
+ */
 #define INTERRUPT_PERCENT 30
 #define REALTIME_PERCENT 33
 #define KERNEL_PERCENT 90
@@ -189,7 +191,8 @@ static bool by_interrupts(const struct incident *incident, const struct sample_c
 	       took_share(load, taken_ns, INTERRUPT_PERCENT);
 }
 
-/* False if the kernel's account has the CPU idle or stolen for much of the time until the trigger.
+/*
+ * False if the kernel's account has the CPU idle or stolen for much of the time until the trigger.
  */
 static bool may_have_been_held(const struct incident *incident)
 {
@@ -236,7 +239,7 @@ static void identify_culprit(struct incident *incident)
 		verdict->culprit = *known;
 }
 
-/* Whether so many samples fill enough of the stall. */
+/* Whether that number of samples is a large enough part of those taken, and of those due. */
 static bool fill_stall(const struct incident *incident, const struct sample_counts *counts,
 		       int64_t samples)
 {
@@ -263,7 +266,10 @@ static bool by_realtime(const struct incident *incident, const struct sample_cou
 	return !verdict->samples && !counts->idle && may_have_been_held(incident);
 }
 
-/* Tasks also queue up behind a hog that the snapshot missed, or saw only one child of. */
+/*
+ * Many runnable tasks alone prove no overload: they also queue up behind a hog that the snapshot
+ * missed, or of which it saw only one child.
+ */
 static bool by_overload(const struct incident *incident, const struct sample_counts *counts)
 {
 	const struct verdict *verdict = &incident->verdict;

@@ -1,5 +1,5 @@
 /*
- * The rules that decide an incident's cause: from its breakdown where that tells, and otherwise
+ * The rules that decide an incident's cause: from its breakdown if enough was traced, and otherwise
  * from its samples, its snapshot and the CPU's load.
  */
 #pragma once
@@ -10,7 +10,7 @@
 struct sample_counts {
 	int64_t in_interrupts;
 	int64_t in_realtime; /* in a thread that the snapshot lists as real-time */
-	int64_t in_normal;   /* in another that it lists */
+	int64_t in_normal;   /* in a thread that the snapshot lists as normal */
 	int64_t idle;	     /* besides the verdict's samples */
 	int64_t due;	     /* for a CPU that is busy throughout; 0 if unknown */
 };

@@ -11,7 +11,7 @@
 /* A system call, or other work in the kernel, is worth naming from this part of the samples on. */
 #define NOTABLE_PART 5
 
-/* Without stacks only a system call's own entry shows it, so it need only be the usual one. */
+/* Without stacks, only samples in its entry function show a system call, so a few are enough. */
 #define LEAST_SYSCALL_SAMPLES 3
 
 /* Of the groups of one owner, the one with the most samples. */
@@ -174,7 +174,7 @@ static void name_kernel_work(const struct code_tally *tally, int owner, struct v
 		verdict->work = (enum kernel_work)key_as_int(work);
 }
 
-/* function.key is what follows its file. */
+/* The caller has cut the name and the file off function.key. */
 static struct unnamed_code unnamed_code_of(const struct code_tally *tally, struct largest function)
 {
 	const struct largest address = find_largest(tally, BY_ADDRESS, (int)function.id);

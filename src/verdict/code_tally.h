@@ -27,7 +27,7 @@ enum tally_grouping {
 struct code_tally {
 	struct hashmap groups[TALLY_GROUPINGS];
 	struct buffer key;
-	bool later_wins; /* of two that are as common */
+	bool later_wins; /* in a tie, the function or stack that was seen later wins */
 };
 
 void code_tally_add(struct code_tally *tally, int owner, const struct sample *sample,

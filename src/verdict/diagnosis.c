@@ -5,7 +5,8 @@
 #include "verdict/cause.h"
 #include "verdict/code_tally.h"
 
-/* The owners in a tally besides processes, whose pid may be -1. The shares count down from theirs.
+/*
+ * The owners in a tally besides processes, whose pid may be -1. The shares count down from theirs.
  */
 enum { OWNER_INTERRUPTS = -2, OWNER_FIRST_SHARE = -3 };
 
@@ -63,7 +64,8 @@ static void count_sample(const struct session *session, const struct incident *i
 	bool by_interrupt = context.in_interrupt ||
 			    (share >= 0 && incident->shares[share].kind == SHARE_SOFTIRQ);
 
-	/* A stall's edges may be estimates, so it may hold idle samples. They are not part of it.
+	/*
+	 * A stall's edges may be estimates, so it may hold idle samples. They are not part of it.
 	 */
 	if (sample->pid == 0 && !by_interrupt) {
 		evidence->counts.idle++;

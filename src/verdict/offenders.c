@@ -9,7 +9,7 @@ static const char *after(const char *string)
 	return string + strlen(string) + 1;
 }
 
-/* The strings of a group lie in its key. */
+/* A group's strings point into its key in the hashmap. */
 static uint32_t find_group(struct offenders *offenders, struct offender fresh)
 {
 	struct buffer key = { 0 };

@@ -3,12 +3,12 @@
 #include "profile/frame.h"
 #include "trace/wait_reason.h"
 
-/* Of an incident, shares and links together. */
+/* The most shares and links, together, that one incident has. */
 #define MOST_TARGETS 1024
 
 void traced_stacks_init(struct traced_stacks *stacks, struct session *session)
 {
-	/* The first stack of a burst is often of its setting out, and not of its work. */
+	/* The first stack of a burst often shows the task starting up, and not its work. */
 	*stacks = (struct traced_stacks){ .session = session, .tally.later_wins = true };
 	for (size_t i = 0; i < session->incident_count; i++)
 		for (size_t use = 0; use < session->incidents[i].stack_count; use++)
@@ -60,7 +60,7 @@ static struct sample own_part(const struct sample *sample, const struct stack_us
 	return own;
 }
 
-/* A stack cannot make an uninterruptible sleep one that the thread chose. */
+/* The stack refines the kind of wait, but never turns an involuntary wait into a voluntary one. */
 static void refine_wait(enum wait_kind *wait, const struct sample *sample)
 {
 	enum wait_kind seen = wait_reason_of(sample);
@@ -86,7 +86,7 @@ static void add_use(struct traced_stacks *stacks, size_t index, const struct sta
 		incident->shares[use->index].kernel_stacks += context.in_kernel;
 	}
 
-	/* perf cannot always unwind from there. */
+	/* perf cannot always unwind out of the vDSO, and such a stack names no caller. */
 	if (!text_is(own.frames[telling_frame(&own)].path, "[vdso]"))
 		code_tally_add_frame(&stacks->tally, owner_of(index, use), &own,
 				     telling_frame(&own), &context);
@@ -116,7 +116,10 @@ void traced_stacks_finish(struct traced_stacks *stacks)
 				continue;
 			code_tally_name(&stacks->tally, owner_of(i, &incident->stacks[j]), holder);
 
-			/* These are not the sampler's, and come at no even pace. */
+			/*
+			 * These stacks come at no even pace, so their numbers are not given as
+			 * samples.
+			 */
 			holder->culprit_samples = holder->function_samples = -1;
 			holder->kernel_samples = -1;
 		}

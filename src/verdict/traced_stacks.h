@@ -1,6 +1,6 @@
 /*
- * Gives functions to a session's shares and links, from the stacks that the trace has of them. A
- * miss is often too short for a sample.
+ * Names the functions of a miss's shares and links from the call stacks recorded with tracepoints,
+ * since a miss is often too short for the sampler to hit.
  */
 #pragma once
 

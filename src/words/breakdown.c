@@ -50,7 +50,7 @@ void breakdown_share_name(const struct share *share, struct buffer *out)
 		buffer_append(out, text_of(share_kind_names[share->kind]));
 }
 
-/* Of a thread that was late by its own doing, or for want of something other than a CPU. */
+/* For a share of a thread's own state: it ran, was blocked or throttled, or had timer slack. */
 static void append_state(const struct share *share, struct buffer *out)
 {
 	task_thread_open(&share->holder.culprit, out);

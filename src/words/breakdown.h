@@ -17,7 +17,7 @@ void breakdown_share(const struct share *share, struct buffer *out);
 /* "1.21 s mixer, 14.0 ms irq local_timer": the few largest; nothing without a breakdown. */
 void breakdown_summary(const struct incident *incident, struct buffer *out);
 
-/* How many of them, in that order, are worth showing one by one. */
+/* How many shares, in that order, are worth showing one by one. */
 size_t breakdown_count_notable(const struct incident *incident, const size_t *order);
 
 /* Calls print for each row that is worth showing, with its time and its words. */

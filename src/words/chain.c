@@ -24,7 +24,7 @@ static struct link_name name_of(const struct incident *incident, const struct sh
 	return name;
 }
 
-/* The link before it is a thread that did not block, and this is what kept that from running. */
+/* The previous link is a runnable thread, and this link is what kept that thread off the CPU. */
 static void append_obstacle(const struct incident *incident, const struct share *link,
 			    struct buffer *out)
 {

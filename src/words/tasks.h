@@ -1,5 +1,6 @@
 /*
- * A task in words, as verdicts and breakdowns both name it. Each leaves its parenthesis open.
+ * A task in words, as verdicts and breakdowns both name it. The _open functions leave the closing
+ * parenthesis to the caller.
  */
 #pragma once
 

@@ -100,8 +100,7 @@ void verdict_function(const struct verdict *verdict, struct buffer *out)
 	if (!verdict->function && verdict->unnamed.build_id.string[0])
 		buffer_printf(out, ", build %s", verdict->unnamed.build_id.string);
 
-	/* An interrupt does the work of many, so its hottest function may have little of its time.
-	 */
+	/* An interrupt runs many handlers, so its hottest function may have few samples. */
 	if (has_interrupt(verdict) && verdict->function_samples > 0)
 		buffer_printf(out, " (%" PRId64 " of those samples)", verdict->function_samples);
 }
@@ -159,7 +158,7 @@ void verdict_reason(const struct verdict *verdict, struct buffer *out)
 	if (verdict->cause != CAUSE_TASK)
 		return;
 
-	/* Each step of nice is a quarter more. */
+	/* Each step down in nice adds a quarter to the weight. */
 	for (int nice = MAX(task->nice, -20); nice < 0; nice++)
 		weight *= 1.25;
 	if (task->nice < 0)
@@ -175,7 +174,7 @@ void verdict_reason(const struct verdict *verdict, struct buffer *out)
 			     "between two switches"));
 }
 
-/* A real-time task waits only behind a higher one, and one that had the CPU is in the breakdown. */
+/* A real-time task is a victim only of a higher one, and not if the breakdown shows it running. */
 bool verdict_is_victim(const struct incident *incident, const struct suspect *task)
 {
 	const struct verdict *verdict = &incident->verdict;

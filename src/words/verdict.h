@@ -41,7 +41,7 @@ void verdict_sentence(const struct incident *incident, struct buffer *out);
 /* "a real-time task" */
 const char *verdict_cause(const struct verdict *verdict);
 
-/* That; or with a chain, "it waited for logger, which mapper kept off the CPU" */
+/* The cause; or with a chain, "it waited for logger, which mapper kept off the CPU" */
 void verdict_explanation(const struct incident *incident, struct buffer *out);
 
 /* "12 more stalls, the longest 80.0 us, were counted and not explained" */
