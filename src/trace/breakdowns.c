@@ -4,16 +4,6 @@
 #include "trace/heartbeat_stalls.h"
 #include "trace/shares.h"
 
-static int16_t prio_of(const struct suspect *task)
-{
-	if (task->policy == POLICY_UNKNOWN)
-		return PRIO_UNKNOWN;
-	if (task->policy == POLICY_DEADLINE)
-		return -1;
-	return (int16_t)(task->priority > 0 ? PRIO_FIRST_NORMAL - 1 - task->priority :
-					      PRIO_NICE_0 + task->nice);
-}
-
 /* The CPU of the subject's longest interval; for a sleep, the CPU on which it last ran. */
 static int cpu_of_subject(const struct trace_index *index, const struct stall *stall)
 {
@@ -38,7 +28,7 @@ static void account_for_miss(struct trace_index *index, const struct session *se
 			     struct incident *incident)
 {
 	struct walk walk = { index, session, incident->stall,
-			     .subject_prio = prio_of(&incident->subject) };
+			     .subject_prio = suspect_prio(&incident->subject) };
 
 	walk_stall(&walk);
 	shares_describe_task(index->trace->tasks, incident, walk.stall.tid, walk.threads[0].prio,

@@ -52,3 +52,13 @@ struct span holder_span(const struct session_trace *trace, const struct slice *s
 	span.tid = slice->tid;
 	return span;
 }
+
+int16_t suspect_prio(const struct suspect *task)
+{
+	if (task->policy == POLICY_UNKNOWN)
+		return PRIO_UNKNOWN;
+	if (task->policy == POLICY_DEADLINE)
+		return -1;
+	return (int16_t)(task->priority > 0 ? PRIO_FIRST_NORMAL - 1 - task->priority :
+					      PRIO_NICE_0 + task->nice);
+}

@@ -27,3 +27,6 @@ bool holder_is_interrupt_thread(const struct session_trace *trace, const struct 
 
 /* The slice as a profile keeps it. */
 struct span holder_span(const struct session_trace *trace, const struct slice *slice);
+
+/* The priority of a thread in the snapshot, on the trace's scale. */
+int16_t suspect_prio(const struct suspect *task);

@@ -214,16 +214,11 @@ static void fill_in_prios(const struct incident *incident, struct walk *walk)
 			next++;
 		while (first && pieces[first - 1].slice.tid == tid)
 			first--;
-		for (; suspect && first < next; first++) {
-			int16_t *prio = &pieces[first].slice.prio;
-
-			if (policy_is_realtime(suspect->policy) && *prio >= PRIO_FIRST_NORMAL)
-				*prio = (int16_t)(suspect->priority ? PRIO_FIRST_NORMAL - 1 -
-									      suspect->priority :
-								      -1);
-			else if (*prio == PRIO_UNKNOWN)
-				*prio = (int16_t)(PRIO_NICE_0 + suspect->nice);
-		}
+		for (; suspect && first < next; first++)
+			if (pieces[first].slice.prio >= (policy_is_realtime(suspect->policy) ?
+								 PRIO_FIRST_NORMAL :
+								 PRIO_UNKNOWN))
+				pieces[first].slice.prio = suspect_prio(suspect);
 	}
 }
 

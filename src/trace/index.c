@@ -87,22 +87,18 @@ void trace_index_free(struct trace_index *index)
 struct intervals trace_index_of_thread(const struct trace_index *index, int tid, int64_t after_ns)
 {
 	uint32_t id = hashmap_find(&index->threads, HASHMAP_KEY(tid));
-	struct intervals list = { 0 };
+	struct intervals list;
+	size_t earlier;
 
-	if (id != HASHMAP_ABSENT)
-		list = *(const struct intervals *)hashmap_value(&index->threads, id);
-	for (size_t doubtful = list.count; doubtful;) {
-		size_t half = doubtful / 2;
-
-		if (list.intervals[half].end_ns > after_ns) {
-			doubtful = half;
-			continue;
-		}
-		list.intervals += half + 1;
-		list.count -= half + 1;
-		doubtful -= half + 1;
-	}
-	return list;
+	if (id == HASHMAP_ABSENT)
+		return (struct intervals){ 0 };
+	list = *(const struct intervals *)hashmap_value(&index->threads, id);
+	earlier = sorted_count_up_to(list.intervals, list.count, sizeof(*list.intervals),
+				     (uint64_t)MAX(after_ns, 0));
+	if (earlier && list.intervals[earlier - 1].end_ns > after_ns)
+		earlier--;
+	return (struct intervals){ earlier ? list.intervals + earlier : list.intervals,
+				   .count = list.count - earlier };
 }
 
 struct timeline trace_index_of_cpu(struct trace_index *index, int cpu)

@@ -138,20 +138,3 @@ struct timeline timeline_build(const struct trace_event *const *events, size_t c
 	end_slice(&builder, NEVER_NS);
 	return (struct timeline){ builder.slices, builder.count };
 }
-
-size_t slices_find(const void *array, size_t count, size_t element_size, int64_t time_ns)
-{
-	size_t low = 0, high = count - 1;
-
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct slice *slice =
-			(const void *)((const char *)array + middle * element_size);
-
-		if (slice->end_ns <= time_ns)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}

@@ -4,9 +4,10 @@
  */
 #pragma once
 
-#include <stddef.h>
+#include <sys/param.h>
 
 #include "profile/trace.h"
+#include "sys/sorted.h"
 
 enum holder {
 	HOLDER_HOLE,
@@ -38,12 +39,11 @@ struct timeline {
 struct timeline timeline_build(const struct trace_event *const *events, size_t count, int cpu,
 			       int64_t silence_ns);
 
-/* The index of the element that holds the instant, in an array whose elements begin with slices. */
-size_t slices_find(const void *array, size_t count, size_t element_size, int64_t time_ns);
-
+/* The index of the slice that holds the instant. */
 static inline size_t timeline_find(struct timeline timeline, int64_t time_ns)
 {
-	return slices_find(timeline.slices, timeline.count, sizeof(struct slice), time_ns);
+	return sorted_count_up_to(timeline.slices + 1, timeline.count - 1, sizeof(struct slice),
+				  (uint64_t)MAX(time_ns, 0));
 }
 
 static inline int64_t slice_ns(const struct slice *slice)

@@ -216,10 +216,16 @@ static void walk_step(struct walk *walk, const struct step *step)
 }
 
 /*
- * The first beat after that time that the detector saw late; it starts a stall half a period early.
+ * When the heartbeat was due after the interval before, which may be NULL. If the trace lacks its
+ * timer, the next reported stall tells: the detector starts a stall half a period before the beat.
  */
-static int64_t reported_due_ns(const struct walk *walk, int64_t after_ns)
+static int64_t beat_due_ns(const struct walk *walk, const struct thread_interval *before,
+			   int64_t after_ns)
 {
+	if (before && before->state == THREAD_RUNNABLE)
+		return after_ns;
+	if (before && before->due_ns)
+		return before->due_ns;
 	for (size_t i = 0; i < walk->session->incident_count; i++) {
 		const struct stall *stall = &walk->session->incidents[i].stall;
 		int64_t due_ns = stall->start_ns + walk->index->trace->beat_period_ns / 2;
@@ -255,12 +261,11 @@ static void walk_between_beats(struct walk *walk, const struct thread_interval *
 {
 	static const enum thread_state states[] = { THREAD_ASLEEP, THREAD_OVERDUE,
 						    THREAD_RUNNABLE };
-	int64_t due_ns = !before ? 0 : before->state == THREAD_RUNNABLE ? from_ns : before->due_ns;
+	int64_t due_ns = beat_due_ns(walk, before, from_ns);
 	int64_t woken_ns = after && after->state == THREAD_RUNNING ?
 				   last_hole_end_ns(walk, from_ns, to_ns) :
 				   to_ns;
-	const int64_t ends_ns[] = { MIN(due_ns ?: reported_due_ns(walk, from_ns), woken_ns),
-				    woken_ns, to_ns };
+	const int64_t ends_ns[] = { MIN(due_ns, woken_ns), woken_ns, to_ns };
 
 	for (size_t i = 0; i < COUNT_OF(states); i++) {
 		const struct thread_interval interval = { from_ns,

@@ -59,5 +59,6 @@ static inline bool walk_subject_runs(const struct walk *walk, const struct piece
 /* The index of the piece that holds the instant. */
 static inline size_t walk_find(const struct walk *walk, int64_t time_ns)
 {
-	return slices_find(walk->pieces, walk->count, sizeof(struct piece), time_ns);
+	return sorted_count_up_to(walk->pieces + 1, walk->count - 1, sizeof(struct piece),
+				  (uint64_t)MAX(time_ns, 0));
 }
