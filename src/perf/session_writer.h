@@ -1,5 +1,5 @@
 /*
- * Turns a perf.data into one session of a profile: head, rows and tail.
+ * Turns samples into one session of a profile: head, rows and tail.
  *
  * Samples go to a sink of the caller's, which passes those that are to be rows to
  * session_writer_add(). After session_writer_init() there are two ways to go on:

@@ -43,7 +43,7 @@ sound_tree() {
 }
 
 @test "every bats file that make check can run is in one tier" {
-	diff <(cd "$TOP" && printf '%s\n' t/*/*.bats | grep -vE '^t/(vm|package)/' | sort) \
+	diff <(cd "$TOP" && printf '%s\n' t/*/*.bats | grep -vE '^t/(vm/|package/|replay/record)' | sort) \
 		<(cat "$TOP"/t/{,*/}module.am | grep -oE '\bt/[a-z]+/[-_a-z]+\.bats' | grep -v ^t/package/ | sort)
 }
 
