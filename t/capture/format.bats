@@ -5,7 +5,7 @@ load ../helpers/common
 
 setup() {
 	common_setup
-	cp -r "$TOP/t/replay/host/fifo.capture" c
+	cp -r "$TOP/t/replay/host/syscall.capture" c
 	chmod -R u+w c
 }
 
@@ -22,7 +22,7 @@ refused() {
 	! poor-perf report --help | grep -q flame || views+=(trace callers)
 	for view in "${views[@]}"; do
 		read -ra words <<<"$view"
-		[[ $view != callers ]] || words+=(--function hog_spin)
+		[[ $view != callers ]] || words+=(--function chacha_permute)
 		poor-perf report "${words[@]}" c >ours
 		poor-perf report "${words[@]}" session.txt | sed 's/session\.txt/c/' | diff ours -
 		assert test -s ours

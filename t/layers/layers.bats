@@ -44,7 +44,7 @@ sound_tree() {
 
 @test "every bats file that make check can run is in one tier" {
 	diff <(cd "$TOP" && printf '%s\n' t/*/*.bats | grep -vE '^t/(vm/|package/|replay/record)' | sort) \
-		<(cat "$TOP"/t/{,*/}module.am | grep -oE '\bt/[a-z]+/[-_a-z]+\.bats' | grep -v ^t/package/ | sort)
+		<(cat "$TOP"/t/{,*/}module.am | grep -oE '\bt/[a-z]+/[-_a-z]+\.bats' | grep -vE '^t/(package/|replay/record)' | sort)
 }
 
 @test "a sound tree passes, and does not without its objects" {
@@ -62,11 +62,11 @@ sound_tree() {
 	source_file other/thing.c sys/text.h
 	run -1 "$CHECK" . .
 	assert_output - <<-END
-		src/trace/rank.h includes ui/table.h, which trace may not
 		src/other/thing.c is in no layer
 		src/sys/files.c includes profile/sample.h, from a layer above
 		src/sys/files.c includes text.h, which is not a path from src to a layer
 		src/sys/files.c includes sys/../supervisor/settings.h, which is not a path from src to a layer
+		src/trace/rank.h includes ui/table.h, which trace may not
 	END
 }
 
@@ -94,8 +94,8 @@ sound_tree() {
 	run -1 "$CHECK" . .
 	assert_output - <<-END
 		src/profile/ has no module.am
-		src/supervisor/module.am lists src/sys/text.h, of another folder
 		src/supervisor/module.am lists src/supervisor/gone.c, which is not there
+		src/supervisor/module.am lists src/sys/text.h, of another folder
 		src/supervisor/module.am does not list src/supervisor/record/unlisted.h
 		src/supervisor/record/module.am belongs in src/supervisor/module.am
 	END

@@ -13,7 +13,7 @@ setup() {
 	# The test's own directory is closed to others.
 	OPEN=$(mktemp -d /tmp/poor-perf-test-XXXXXX)
 	cd "$OPEN" || return
-	cp "$(command -v poor-perf)" "$HELPERS"/{timed,known} .
+	cp "$BUILD"/poor-perf{,-converter} "$HELPERS"/{timed,known} .
 	chmod -R a+rwX .
 }
 

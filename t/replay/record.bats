@@ -118,9 +118,9 @@ soon() {
 @test "host: stalls of a few milliseconds" {
 	watch_history --threshold 3ms
 	nice -n -20 taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 300 -p other >truth
-	read -r HOG_PID HOG_START HOG_END _ <truth
-	note nice "$HOG_PID" 0 "$HOG_START" "$HOG_END"
-	judged
+	read -r pid from_ns to_ns _ <truth
+	note nice "$pid" 0 "$from_ns" "$to_ns"
+	eventually sessions_done 1
 	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 2000 -P 70 -w duty -N light >/dev/null
 	hog timers 30 -p other -w timers
 	stop

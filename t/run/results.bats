@@ -132,7 +132,7 @@ wrap_perf() {
 	cd open
 	run -0 setpriv --reuid=65534 --regid=65534 --clear-groups \
 		--inh-caps=+perfmon --ambient-caps=+perfmon \
-		/proc/self/fd/8 run -o r -- sleep 0.1 8<"$(command -v poor-perf)"
+		/proc/self/fd/8 run -o r -- sleep 0.1 8<"$BUILD/poor-perf-converter"
 	(($(fact r sleep blocked_ns) >= 99000000))
 	assert_equal "$(stat -c %u r/profile.txt)" 65534
 }

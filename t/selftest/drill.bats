@@ -14,9 +14,9 @@ load ../helpers/watch
 	assert_nothing_left
 }
 
-@test "a drill takes the main job's options, and passes with a stripped binary" {
-	strip -o stripped "$BUILD/poor-perf"
-	run -0 ./stripped drill --cpu "$CPU" --history 1s --threshold 50ms --duration 0
+@test "a drill takes the main job's options, and passes with stripped programs" {
+	install --strip "$BUILD"/poor-perf{,-converter} .
+	run -0 ./poor-perf drill --cpu "$CPU" --history 1s --threshold 50ms --duration 0
 	assert_line --regexp '^first sample .* before the trigger$'
 }
 

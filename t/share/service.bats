@@ -8,7 +8,7 @@ load ../helpers/watch
 setup_user() {
 	need_program setpriv
 	HOME_OF_USER=$(mktemp -d /tmp/poor-perf-user.XXXXXX)
-	cp "$BUILD/poor-perf" "$(command -v perf)" "$HOME_OF_USER"
+	cp "$BUILD"/poor-perf{,-converter} "$(command -v perf)" "$HOME_OF_USER"
 	chown nobody "$HOME_OF_USER"
 	cd "$HOME_OF_USER" || return
 	SAMPLE=+perfmon

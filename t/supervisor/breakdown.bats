@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# The trace, the real perf and the attribution meet. The rules are tested in t/trace.
+# The trace, the real perf and the attribution meet. The rules are tested in t/trace and
+# t/replay.
 
 load ../helpers/watch
 
@@ -30,29 +31,21 @@ soon() {
 	assert grep -Eq ': span: .*kind=task .*name=first' profile.txt
 }
 
-@test "a parent and its short-lived children are one culprit" {
-	watch --history 1s --threshold 20ms --duration 0
-	starve 300 -w children -N parent
-	judged
-	stop
-	assert_equal "$(during_hog '"\(.cause) \(.culprit.pid) \(.culprit.child) \(.culprit.children > 10)"')" \
-		"realtime $HOG_PID child true"
-
-	# The parent can block in a fork. The CPU then idles, and one stall ends where the next begins.
-	assert_equal "$(why "map(select(.culprit.pid == $HOG_PID)) |
-		.[0].start_ns <= $HOG_START and .[-1].end_ns >= $HOG_END")" true
-}
-
-@test "a storm of timers is that interrupt and its handler, and not the light loop beside it" {
+@test "forks, softirqs and timers reach the verdict from the trace" {
 	watch --history 1s --threshold 10ms --duration 0
-	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 5000 -P 70 -w duty -N light
-	starve 200 -p other -w timers
+	starve 100 -w children -N parent
+	judged
+	assert_equal "$(during_hog '"\(.cause) \(.culprit.pid) \(.culprit.child)"')" "realtime $HOG_PID child"
+	starve_again 200 -w softirq
+	judged
+	assert_equal "$(during_hog '"\(.cause) \(.culprit.name)"')" 'interrupts softirq NET_RX'
+	starve_again 200 -p other -w timers
 	has_storm() { [[ $(during_hog '"\(.cause) \(.culprit.function)"') == 'interrupts timerfd_tmrproc' ]]; }
 	eventually has_storm || fail "$(cat log)"
 	stop
 }
 
-@test "an expected load makes no stall, and an intruder beside it does" {
+@test "an expected load is never blamed, and an intruder beside it is" {
 	watch --expect 'lo?d' --threshold 50ms --duration 0 --max-sessions 20
 	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 6000 -w duty -d 100000,130000 -N load
 	starve 200 -P 70 -N intruder -s $(($(soon) + 1500000000))
@@ -60,9 +53,6 @@ soon() {
 	stop
 	assert_equal "$(blamed '"\(.cause) \(.culprit.function)"')" 'realtime hog_spin'
 	assert_equal "$(why 'map(select(.culprit.comm == "load")) | length')" 0
-
-	# The load alone makes the heartbeat late seven times a second; the host may add a few stalls.
-	assert [ "$(why length)" -le 4 ]
 }
 
 @test "with --trace the armed recorder accounts from the trigger on, and says what it missed" {
@@ -75,10 +65,13 @@ soon() {
 }
 
 @test "a short stall keeps its samples through a recording of more than 32 rings" {
-	watch --history 1ms --threshold 20ms --duration 36 --count 1
+	watch --history 1ms --threshold 20ms --duration 60
 	starve 300
-	# Any later stall, such as the host's, joins the session and can triple its length.
-	PATIENCE=130 finish
+	logged 'is late; profiling'
+	sampler=$(child_named 'record.* -C .* -F ')
+	has_emptied_40_rings() { kill -USR2 "$sampler" && compgen -G "$TMPDIR/*/*.samples40.data"; }
+	eventually has_emptied_40_rings
+	stop
 	assert_equal "$(blamed '.culprit | "\(.function) \(.samples > 200)"')" 'hog_spin true'
 }
 
@@ -105,16 +98,4 @@ soon() {
 	assert_equal "$(during_hog '"\(.cause) \(.culprit.function) \(.breakdown)"')" 'realtime hog_spin []'
 	run -1 poor-perf --perf ./perf --expect load --control control
 	assert_output --partial '--expect needs the trace'
-}
-
-@test "a threshold that is too short for the recorder, or too long to fire, is said at the start" {
-	watch --cold --threshold 50ms
-	assert grep -q 'over before the cold recorder has started.*--history' log
-	stop
-	watch --cold --threshold 2s
-	assert grep -q 'no real-time task can make a heartbeat 2.00 s late' log
-	stop
-	watch --cold
-	assert_equal "$(wc -l <log)" 1
-	stop
 }

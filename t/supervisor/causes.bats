@@ -1,13 +1,13 @@
 #!/usr/bin/env bats
-# The verdict in every kind of stall that can be staged without a hypervisor or a device.
+# Verdicts that rest on what the supervisor sees for itself. t/replay has every kind of stall.
 
 load ../helpers/cgroups
 load ../helpers/watch
 
 # judge HOG OPTION...: one stall under --history, until its verdict is written.
 judge() {
-	watch --history 100ms --threshold 100ms --duration 0 "${OPTIONS[@]}"
-	starve 600 "$@"
+	watch --history 100ms --threshold 100ms --duration 0
+	starve 300 "$@"
 	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt || fail "$(cat log)"
 	stop
 }
@@ -21,56 +21,6 @@ judge() {
 	assert_line --regexp '^  cause +realtime'
 	assert_line --regexp "^  function +hog_spin in $HELPERS/hog$"
 	assert_line --regexp '^  try +.*chrt'
-}
-
-@test "a SCHED_RR hog is a real-time task" {
-	judge -p rr
-	assert_equal "$(blamed '"\(.cause) \(.culprit.policy)"')" 'realtime SCHED_RR'
-}
-
-@test "a SCHED_DEADLINE hog is a deadline task" {
-	judge -p deadline
-	assert_equal "$(blamed '"\(.cause) \(.culprit.policy)"')" 'realtime SCHED_DEADLINE'
-	assert grep -q 'by a deadline task' log
-}
-
-@test "a real-time task's time in system calls is still its own, and the call is named" {
-	OPTIONS=(-g)
-	judge -w syscall
-	assert_equal "$(blamed '"\(.cause) \(.culprit.syscall) \(.culprit.file)"')" 'realtime read <kernelmain>'
-}
-
-flood() {
-	watch --history 100ms --threshold 100ms --duration 0 "$@"
-	starve 600 -w softirq
-	eventually during_hog . || fail "$(cat log)"
-	stop
-}
-
-@test "a flood on loopback is softirq load, with the softirq named" {
-	flood
-	assert_equal "$(during_hog '"\(.cause) \(.culprit.name) \(.culprit.pid)"')" 'interrupts softirq NET_RX null'
-}
-
-@test "from samples alone, a flood on loopback is softirq load too" {
-	flood -g --no-trace
-	assert_equal "$(during_hog '"\(.cause) \(.culprit.name) \(.breakdown)"')" 'interrupts softirq NET_RX []'
-}
-
-@test "hundreds of normal tasks are too many normal tasks" {
-	watch --history 100ms --threshold 50ms --duration 0
-	starve 2000 -p other -n 400
-	stop
-	assert_equal "$(why 'max_by(.load.runnable) | "\(.cause) \(.load.runnable > 100)"')" 'overload true'
-	assert_equal "$(why 'map(select(.cause == "realtime")) | length')" 0
-}
-
-@test "the threads that waited are named as victims" {
-	cp "$HELPERS/hog" patient
-	start taskset -c "$CPU" ./patient -c "$CPU" -t 5000 -p other
-	judge
-	assert_equal "$(blamed ".victims | map(select(.pid == $((STARTED[0]))).comm)[0]")" patient
-	assert grep -q 'victims: .*patient' log
 }
 
 @test "a hostile process name stays text in the file, the log and the report" {

@@ -75,14 +75,6 @@ reports_hog() {
 	assert_root own solve_kinematics
 }
 
-@test "a thread on a CPU that is not traced has no verdict but unknown" {
-	watch --cpu 0 --history 1s
-	miss burst -u 20000 -f control
-	stop
-	assert_miss 'unknown null false' '"\(.cause) \(.culprit) \(.exact)"'
-	assert grep -q 'try: the trace does not cover it: see that --cpu' log
-}
-
 @test "of a flood from many writers all are counted, and the longest is kept" {
 	watch --history 2s --metrics m.prom
 	miss burst -u 50000
@@ -112,13 +104,4 @@ reports_hog() {
 	assert_equal "$(why 'map("\(.source) \(.culprit.tid) \(.culprit.function)") | join(",")')" \
 		"longest $ROOT burst_work"
 	assert grep -q 'chosen as the longest delay in the history' log
-}
-
-@test "without a history a late line says so, and starts a session as any write does" {
-	watch --cold --duration 100ms
-	echo "late tid=$$ from=1 to=2" >control
-	eventually sessions_done 1
-	stop
-	assert grep -q 'no trace of the past.*--history' log
-	assert_equal "$(why length)" 0
 }

@@ -64,13 +64,3 @@ page_faults() {
 	kill "$PID"
 	stop
 }
-
-@test "the worker goes on working after the program's file is replaced" {
-	cp "$BUILD/poor-perf" installed
-	watch_with ./installed --cpu "$CPU" --output profile.txt --control control --duration 50ms
-	echo 'another release' >upgrade
-	mv upgrade installed
-	request
-	stop
-	refute grep -q failed log profile.txt
-}

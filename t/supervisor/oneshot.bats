@@ -1,24 +1,10 @@
 #!/usr/bin/env bats
 # --mode oneshot, and --dry-run.
 
-load ../helpers/watch
+load ../helpers/requests
 
 oneshot() {
 	poor-perf --mode oneshot --cpu "$CPU" "$@"
-}
-
-@test "a oneshot profiles for its duration, to standard output, and is otherwise silent" {
-	start "$HELPERS/hog" -c "$CPU" -t 3000 -p other
-	run -0 --separate-stderr oneshot --duration 500ms --frequency 200
-	assert_line --index 0 --regexp '^# [0-9-]{10} [0-9:]{8}: oneshot profiling$'
-	assert_line --index 1 --regexp ": profiling cpu: $CPU$"
-	assert_line --regexp "^[0-9]+;$CPU;$PID;hog;$HELPERS/hog;0x[0-9a-f]+;hog_spin$"
-	assert_line --index $((${#lines[@]} - 1)) --regexp ': done$'
-	# shellcheck disable=SC2154
-	assert_equal "$stderr" ""
-	rows=$(grep -c '^[0-9]' <<<"$output")
-	assert [ "$rows" -ge 60 -a "$rows" -le 200 ]
-	assert_nothing_left
 }
 
 @test "a user row's address is the offset in the file" {
@@ -27,13 +13,6 @@ oneshot() {
 	read -r start size < <(nm -S "$HELPERS/hog" | awk '$4 == "hog_spin" { print $1, $2 }')
 	offset=$(awk -F';' '$7 == "hog_spin" { print $6; exit }' profile.txt)
 	assert [ $((offset)) -ge $((0x$start)) -a $((offset)) -lt $((0x$start + 0x$size)) ]
-}
-
-@test "a oneshot works under a hog at priority 99" {
-	start "$HELPERS/hog" -c "$CPU" -t 2500 -P 99
-	taskset -c 0 poor-perf --mode oneshot --cpu "$CPU" --duration 200ms --output profile.txt
-	run -0 --separate-stderr poor-perf report top --pid "$PID" profile.txt
-	assert_line --index 0 --partial hog_spin
 }
 
 @test "sessions are appended, and several CPUs share one" {

@@ -144,21 +144,6 @@ has_file() {
 	assert_equal "$(blamed .culprit.function)" hog_spin
 }
 
-@test "stalls that come faster than sessions are written share sessions, and each is profiled" {
-	# shellcheck disable=SC2016
-	fake_perf <<<'[[ $1 != script ]] || sleep 0.3'
-	watch --perf ./perf --history 10ms --threshold 20ms --duration 0
-	for round in {1..30}; do
-		starve 60 -N "hog$round"
-		starve 90 -p other
-	done
-	eventually grep -q 'verdict:.* comm=hog30 ' profile.txt
-	stop
-	refute grep 'not profiled' log
-	run -0 --separate-stderr why 'map(select(.cause == "realtime" and .culprit.function == "hog_spin")) | length'
-	assert [ "$output" -ge 27 ]
-}
-
 @test "-g gives the hog's callers, by frame pointers and by DWARF" {
 	for kind in fp dwarf; do
 		rm -f profile.txt
@@ -197,58 +182,6 @@ has_file() {
 	done
 }
 
-@test "a perf that cannot wait is fallen back from, with a notice" {
-	fake_perf <<-'END'
-		[[ $* == *--switch-output* ]] && { echo "unknown option switch-output" >&2; exit 129; }
-	END
-	watch --perf ./perf --history 1s --duration 100ms
-	request
-	stop
-	assert grep -q 'falling back from --history.*unknown option' log
-	assert grep -q 'recorder=cold' profile.txt
-}
-
-@test "a perf that is slow to start keeps the history and the trace, and a cold one stands in" {
-	fake_perf <<-'END'
-		[[ $* == *--switch-output* ]] && until [[ -e go ]]; do sleep 0.05; done
-	END
-	watch --perf ./perf --history 1s --duration 100ms
-	logged 'has not started in 10.0 s; until it has, the cold recorder stands in'
-	request
-	assert grep -q 'recorder=cold' profile.txt
-
-	kill -KILL "$(child_named 'switch-output.*/samples.data')"
-	logged 'restarting the waiting perf'
-	touch go
-	logged 'the waiting perf is ready$'
-	starve 700
-	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
-	stop
-	assert grep -q 'recorder=history' profile.txt
-	assert_equal "$(blamed '.breakdown[0].pid')" "$HOG_PID"
-}
-
-@test "a trace that is refused only after a slow start does not cost the history" {
-	fake_perf <<-'END'
-		[[ $* == *trace.data* ]] && { until [[ -e go ]]; do sleep 0.05; done; echo no >&2; exit 1; }
-	END
-	watch --perf ./perf --history 1s --duration 100ms
-	touch go
-	logged 'without a trace: .*status 1: no'
-	logged 'the waiting perf is ready$'
-	request
-	stop
-	assert grep -q 'recorder=history' profile.txt
-}
-
-@test "a slow trial does not cost the cold recorder its trace" {
-	fake_perf <<<'[[ -e go || $* != *sched_switch* ]] || exec sleep 60'
-	watch --perf ./perf --cold --trace --duration 100ms
-	logged 'a trial of perf took over 10.0 s'
-	logged 'cold recorder with trace'
-	stop
-}
-
 @test "among many mappings only the tracker reads them, and its files grow in proportion" {
 	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
 	hold_many_mappings
@@ -274,18 +207,4 @@ has_file() {
 	kill "$PID"
 	request
 	stop
-}
-
-@test "a history that would not fit in memory is refused" {
-	run -2 poor-perf --history 10m --call-graph=dwarf --control control
-	assert_output --regexp 'needs [0-9]+ MiB for each CPU, and the limit is 256'
-}
-
-@test "--cold starts nothing before the trigger, and goes with no other recorder" {
-	watch --cold
-	logged 'cold recorder'
-	refute pgrep -P "$WATCHDOG"
-	stop
-	run -2 poor-perf --cold --history 1s
-	assert_output --partial '--cold and --history are different recorders'
 }

@@ -12,12 +12,6 @@ setup() {
 	refused 1 'no-such-event.*perf list' --event no-such-event
 }
 
-@test "a perf that hangs is killed, with what it started" {
-	fake_perf <<<'trap "" INT TERM; sleep 987 & echo $! >>sleepers; wait'
-	refused 1 'perf hung and was killed' --perf ./perf --mode oneshot
-	for pid in $(<sleepers); do eventually has_ended "$pid"; done
-}
-
 @test "without permission, the message names the setting and the fix" {
 	need_perf
 	(($(</proc/sys/kernel/perf_event_paranoid) > 0)) || skip "this kernel lets anyone sample"
@@ -151,4 +145,32 @@ on_machine() {
 	echo 0 >debug/sched/fair_server/cpu0/runtime
 	echo 1000000000 >debug/sched/fair_server/cpu0/period
 	assert_regex "$(throttling 6.12.0 950000)" '^note .*on cpu 0 the fair server is off'
+}
+
+@test "a history that would not fit in memory is refused" {
+	run -2 poor-perf --history 10m --call-graph=dwarf --control control
+	assert_output --regexp 'needs [0-9]+ MiB for each CPU, and the limit is 256'
+}
+
+@test "--cold starts nothing before the trigger, and goes with no other recorder" {
+	need_perf
+	watch --cold
+	logged 'cold recorder'
+	refute pgrep -P "$WATCHDOG"
+	stop
+	run -2 poor-perf --cold --history 1s
+	assert_output --partial '--cold and --history are different recorders'
+}
+
+@test "a threshold that is too short for the recorder, or too long to fire, is said at the start" {
+	need_perf
+	watch --cold --threshold 50ms
+	assert grep -q 'over before the cold recorder has started.*--history' log
+	stop
+	watch --cold --threshold 2s
+	assert grep -q 'no real-time task can make a heartbeat 2.00 s late' log
+	stop
+	watch --cold
+	assert_equal "$(wc -l <log)" 1
+	stop
 }

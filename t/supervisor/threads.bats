@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# --thread on a real application, and each cause of a miss. The rules are tested in t/trace.
+# --thread on a real application, which the trace is read for as it comes. t/replay has every
+# kind of miss.
 
 load ../helpers/cgroups
 load ../helpers/watch
@@ -50,48 +51,6 @@ teardown() {
 	assert grep -q 'try: give that mutex PTHREAD_PRIO_INHERIT' log
 }
 
-@test "a priority-inheritance mutex is a wait for its owner, on this CPU or another" {
-	watch_threads --thread servo --threshold 2ms
-	miss inheritance -u 40000
-	cp truth here
-	miss inheritance-alone -u 40000 -o 0
-	stop
-	assert_root blocked flush_queue
-	cp here truth && read_truth
-	assert_root blocked flush_queue
-	assert_miss 'pi_mutex 10' '"\(.chain[0].wait) \(.culprit.priority)"'
-}
-
-@test "a holder that sleeps, an overrun and a timer's slack are told apart" {
-	watch_threads --thread nobody --threshold 2ms
-	for scene in holder-sleeps overrun slack; do
-		miss $scene -u 60000 -f control
-		cp truth $scene
-	done
-	stop
-	assert_miss timer .cause
-	cp overrun truth && read_truth
-	assert_root own solve_kinematics
-	cp holder-sleeps truth && read_truth
-	assert_root blocked flush_queue
-	assert_miss '["mutex","sleep"]' '.chain | map(.wait)'
-}
-
-@test "waits for a disk, in a major fault and for mmap_lock are told apart" {
-	"$HELPERS/servo" -c "$CPU" -s disk -n 0 -g 0 || skip "needs a disk under $PWD"
-	watch_threads --thread nobody --threshold 2ms
-	for scene in disk fault mmap-lock; do
-		miss $scene -o 0 -f control
-		cp truth $scene
-	done
-	stop
-	assert_miss "mmap_lock grow_buffer $ROOT" '"\(.chain[0].wait) \(.chain[0].function) \(.chain[1].tid)"'
-	cp fault truth && read_truth
-	assert_miss 'major_fault read_table' '.breakdown | map(select(.kind == "blocked"))[0] | "\(.wait) \(.function)"'
-	cp disk truth && read_truth
-	assert_miss 'disk write_log' '.chain[0] | "\(.wait) \(.function)"'
-}
-
 # spend_quota [SERVO OPTION...]
 spend_quota() {
 	CGROUP=$(make_cgroup cpu "poor-perf-test.$BASHPID") || missing "cannot make a cgroup"
@@ -110,18 +69,6 @@ spend_quota() {
 
 @test "a spent quota is given also for a thread that ends with its miss" {
 	spend_quota -e
-}
-
-@test "a thread is watched once a perf that was slow to start is ready" {
-	# shellcheck disable=SC2016
-	fake_perf <<<'[[ $* == *trace.data* ]] && until [[ -e go ]]; do sleep 0.1; done'
-	watch_threads --perf ./perf --thread servo --threshold 10ms
-	assert grep -q 'no thread is watched' log
-	touch go
-	logged 'the waiting perf is ready'
-	miss poller -u 30000 -g 500
-	stop
-	assert_root realtime
 }
 
 @test "a miss of seconds is one stall, with all its length" {

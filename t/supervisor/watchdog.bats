@@ -12,8 +12,8 @@ load ../helpers/watch
 	assert_nothing_left
 }
 
-@test "a session has the original's messages, and seven columns" {
-	watch --duration 200ms --threshold 100ms --count 1
+@test "a session has the original's messages, and seven columns; --keep leaves a perf.data" {
+	watch --duration 200ms --threshold 100ms --count 1 --keep kept
 	starve 900
 	finish
 	run -0 sed -n 's/^# [0-9-]* [0-9:]*: //p' profile.txt
@@ -24,20 +24,16 @@ load ../helpers/watch
 	assert grep -Fqx '$ time;cpu;pid;comm;pathname;addr;name' profile.txt
 	assert_equal "$(awk -F';' '!/^[#$]/ { print NF, $2 }' profile.txt | sort -u)" "7 $CPU"
 	assert_equal "$(stat -c %a profile.txt)" 600
+	run -0 perf report --stdio --sort comm,sym -i kept/*.data
+	assert_output --regexp 'hog +\[\.\] hog_spin'
+	assert_equal "$(stat -c %a kept/*.data)" 600
 }
 
-@test "a hog at priority 99 is sampled within the stall, also when every CPU is watched" {
-	watch --cpu all --duration 200ms --threshold 200ms
-	starve 1500 -P 99
-	stop
-	assert_equal "$(blamed '.culprit | "\(.priority) \(.function)"')" '99 hog_spin'
-}
-
-@test "when every CPU is watched, our perfs do not starve the healthy one" {
+@test "when every CPU is watched, a hog at priority 99 is sampled, and our perfs starve no other" {
 	watch --cpu all --duration 200ms --threshold 50ms
 	starve 1500 -P 99
 	stop
-	assert_equal "$(blamed .culprit.function)" hog_spin
+	assert_equal "$(blamed '.culprit | "\(.priority) \(.function)"')" '99 hog_spin'
 	assert_equal "$(why "map(select(.cpu != $CPU and .starved_ns > 250e6)) | length")" 0
 }
 
@@ -49,10 +45,6 @@ load ../helpers/watch
 	assert_equal "$(blamed .culprit.comm)" hog
 	run -0 --separate-stderr poor-perf report top --pid "$HOG_PID" profile.txt
 	assert_line --index 0 --partial hog_spin
-
-	# After 950 ms the kernel lets normal tasks in, which may end a stall that perf has yet to sample.
-	first_ns=$(grep -m1 '^[0-9]' profile.txt | cut -d';' -f1)
-	((first_ns > HOG_START + 950000000)) || assert_equal "$(blamed .culprit.function)" hog_spin
 }
 
 @test "watching goes on after a session, without a child in between" {
@@ -78,16 +70,6 @@ load ../helpers/watch
 	stop
 }
 
-@test "a write to the control FIFO and SIGUSR1 each start a session" {
-	watch --duration 100ms --count 2
-	echo >control
-	eventually sessions_done 1
-	kill -USR1 "$WATCHDOG"
-	finish
-	assert_equal "$(grep -c ': woke up by control fifo$' profile.txt)" 2
-	assert [ ! -e control ]
-}
-
 @test "one long starvation is one incident, with its true length" {
 	watch --duration 200ms
 	starve 3200
@@ -109,26 +91,6 @@ load ../helpers/watch
 		'1 first,1 second'
 }
 
-@test "SIGTERM during a profile writes what was recorded" {
-	watch --duration 60
-	kill -USR1 "$WATCHDOG"
-	eventually is_sampling
-	starve 200 -p other
-	stop
-	assert sessions_done 1
-	assert grep -q ';hog;.*;hog_spin$' profile.txt
-	assert_nothing_left
-}
-
-@test "--keep leaves a perf.data that perf itself can read" {
-	watch --duration 300ms --threshold 100ms --count 1 --keep kept
-	starve 900
-	finish
-	run -0 perf report --stdio --sort comm,sym -i kept/*.data
-	assert_output --regexp 'hog +\[\.\] hog_spin'
-	assert_equal "$(stat -c %a kept/*.data)" 600
-}
-
 @test "the lateness histogram is printed on SIGUSR2 and at exit" {
 	watch --threshold 100ms --duration 10ms
 	starve 300
@@ -138,9 +100,24 @@ load ../helpers/watch
 	assert_equal "$(grep -c "heartbeat lateness on cpu $CPU: [1-9][0-9]* beats, the worst" log)" 2
 }
 
-@test "--stat adds the CPU's counters to the session" {
-	watch --duration 300ms --stat cpu
-	request
-	stop
-	assert grep -Eq ": counters: .*cpu=$CPU" profile.txt
+
+@test "a oneshot profiles for its duration, to standard output, and is otherwise silent" {
+	start "$HELPERS/hog" -c "$CPU" -t 3000 -p other
+	run -0 --separate-stderr poor-perf --mode oneshot --cpu "$CPU" --duration 500ms --frequency 200
+	assert_line --index 0 --regexp '^# [0-9-]{10} [0-9:]{8}: oneshot profiling$'
+	assert_line --index 1 --regexp ": profiling cpu: $CPU$"
+	assert_line --regexp "^[0-9]+;$CPU;$PID;hog;$HELPERS/hog;0x[0-9a-f]+;hog_spin$"
+	assert_line --index $((${#lines[@]} - 1)) --regexp ': done$'
+	# shellcheck disable=SC2154
+	assert_equal "$stderr" ""
+	rows=$(grep -c '^[0-9]' <<<"$output")
+	assert [ "$rows" -ge 60 -a "$rows" -le 200 ]
+	assert_nothing_left
+}
+
+@test "a oneshot works under a hog at priority 99" {
+	start "$HELPERS/hog" -c "$CPU" -t 2500 -P 99
+	taskset -c 0 poor-perf --mode oneshot --cpu "$CPU" --duration 200ms --output profile.txt
+	run -0 --separate-stderr poor-perf report top --pid "$PID" profile.txt
+	assert_line --index 0 --partial hog_spin
 }

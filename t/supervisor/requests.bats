@@ -1,0 +1,59 @@
+#!/usr/bin/env bats
+# Sessions on request.
+
+load ../helpers/requests
+
+@test "a write to the control FIFO and SIGUSR1 each start a session" {
+	watch --duration 100ms --count 2
+	echo >control
+	eventually sessions_done 1
+	kill -USR1 "$WATCHDOG"
+	finish
+	assert_equal "$(grep -c ': woke up by control fifo$' profile.txt)" 2
+	assert [ ! -e control ]
+}
+
+@test "a request within --cooldown waits for its end" {
+	watch --duration 10ms --cooldown 1s
+	request
+	request
+	stop
+	run -0 sed -n 's/.* clock_ns=//p' profile.txt
+	assert [ $((lines[1] - lines[0])) -ge 1000000000 ]
+}
+
+@test "SIGTERM during a profile writes what was recorded" {
+	watch --duration 60
+	kill -USR1 "$WATCHDOG"
+	eventually is_sampling
+	starve 200 -p other
+	stop
+	assert sessions_done 1
+	assert grep -q ';hog;.*;hog_spin$' profile.txt
+	assert_nothing_left
+}
+
+@test "--stat adds the CPU's counters to the session" {
+	watch --duration 300ms --stat cpu
+	request
+	stop
+	assert grep -Eq ": counters: .*cpu=$CPU" profile.txt
+}
+
+@test "a second instance cannot take the control FIFO" {
+	watch --duration 50ms
+	run -1 poor-perf --cpu "$CPU" --control control
+	assert_output --partial 'another poor-perf is listening'
+	echo >control
+	eventually sessions_done 1
+	stop
+}
+
+@test "without a history a late line says so, and starts a session as any write does" {
+	watch --cold --duration 100ms
+	echo "late tid=$$ from=1 to=2" >control
+	eventually sessions_done 1
+	stop
+	assert grep -q 'no trace of the past.*--history' log
+	assert_equal "$(why length)" 0
+}
