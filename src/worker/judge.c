@@ -70,12 +70,12 @@ int judge_job(struct judged_job *judged, const struct assignment *assignment, st
 	collect_capture(assignment, &judged->capture);
 	explain_stalls(explanation, &judged->capture);
 	result = name_stacks(judged, error);
+	judged->capture.manifest.end_date = clock_date(clock_wall_ns());
 	judged->has_session = explain_stacks(explanation);
 	if (!judged->has_session)
 		return result;
 	judged->samples = explanation->samples;
 	result |= name_samples(judged, result < 0 ? &later : error);
-	judged->capture.manifest.end_date = clock_date(clock_wall_ns());
 	result |= explain_samples(explanation, job_path(job, "rows").string,
 				  result < 0 ? &later : error);
 	return job->failure ? error_set(error, "%s", job->failure) : result;

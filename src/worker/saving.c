@@ -26,7 +26,10 @@ static void find_named_threads(const struct session *session, struct hashmap *ti
 	}
 }
 
-/* A part whose code could not be named is written as a perf.data, for convert to name. */
+/*
+ * A part whose code could not be named is written as a perf.data, for convert to name. The trace's
+ * stacks are already only those of a miss's threads, and without them it may not count as a miss.
+ */
 static int write_capture(const struct judged_job *judged, const char *prefix, struct error *error)
 {
 	const struct splice splices[CAPTURE_PARTS] = {
@@ -41,7 +44,8 @@ static int write_capture(const struct judged_job *judged, const char *prefix, st
 	find_named_threads(&judged->explanation.session, &named);
 	for (enum capture_part part = 0; result == 0 && part < CAPTURE_PARTS; part++)
 		if (judged->capture.parts[part].incomplete)
-			result = splice_write(&splices[part], &named,
+			result = splice_write(&splices[part],
+					      part == CAPTURE_SAMPLES ? &named : NULL,
 					      capture_data_path(prefix, part).string, error);
 	hashmap_free(&named);
 	return result ?: capture_write(&judged->capture, prefix, error);

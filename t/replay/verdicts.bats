@@ -8,23 +8,25 @@ load ../helpers/common
 REPLAY=$TOP/t/replay
 KERNELS=(host stock rt arm64)
 
+# Makes SCENE.json, which has a line for each kernel.
 setup_file() {
-	for capture in "$REPLAY"/*/*.capture; do
-		read -r root subject from to <"$capture/truth"
-		name=${capture#"$REPLAY"/}
-		echo "{\"name\": \"${name%.capture}\", \"root\": $root, \"subject\": $subject, \"from\": $from, \"to\": $to}"
-		poor-perf report why --json "$capture"
-	done | jq -s '[range(0; length; 2) as $i | {key: .[$i].name, value: (.[$i] + .[$i + 1])}] | from_entries' \
-		>"$BATS_FILE_TMPDIR/scenes.json"
+	cd "$BATS_FILE_TMPDIR" || return
+	ln -s "$REPLAY" replay
+	poor-perf report why --json replay/*/*.capture >all 2>/dev/null
+	grep '' replay/*/*.capture/truth | jq -Rr --slurpfile all all '
+		capture("^(?<input>replay/(?<kernel>.*)/(?<name>.*).capture)/truth:(?<truth>.*)") |
+		. as {$input, $kernel} | (.truth | split(" ") | map(tonumber)) as [$root, $subject, $from, $to] |
+		"\(.name).json\t\({$kernel, $root, $from, $to, incidents: $all[0].incidents | map(select(.input == $input))})"' |
+		awk -F'\t' '{ print $2 >$1 }'
 }
 
 # everywhere SCENE EXPECTED FILTER: for each kernel, the filter gives that of the stall that overlaps
 # the staged one most. $scene has the truth, and all the incidents.
 everywhere() {
 	local actual
-	actual=$(jq -r --arg name "$1" '$ARGS.positional[] as $kernel | .["\($kernel)/\($name)"] as $scene |
+	actual=$(jq -rs '$ARGS.positional[] as $kernel | (.[] | select(.kernel == $kernel)) as $scene |
 		$scene.incidents | max_by(([.end_ns, $scene.to] | min) - ([.start_ns, $scene.from] | max)) |
-		"\($kernel): \('"$3"')"' "$BATS_FILE_TMPDIR/scenes.json" --args "${KERNELS[@]}")
+		"\($kernel): \('"$3"')"' "$BATS_FILE_TMPDIR/$1.json" --args "${KERNELS[@]}")
 	assert_equal "$actual" "$(printf '%s\n' "${KERNELS[@]/%/": $2"}")"
 }
 
@@ -48,8 +50,8 @@ root_is() {
 }
 
 @test "every breakdown adds up to its stall" {
-	run -0 jq -c '[.[].incidents[] | select(.breakdown != []) | (.breakdown | map(.ns) | add) == .length_ns] |
-		[length > 80, all]' "$BATS_FILE_TMPDIR/scenes.json"
+	run -0 jq -c '[.incidents[] | select(.breakdown != []) | (.breakdown | map(.ns) | add) == .length_ns] |
+		[length > 80, all]' "$BATS_FILE_TMPDIR/all"
 	assert_output '[true,true]'
 }
 

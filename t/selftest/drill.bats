@@ -20,13 +20,6 @@ load ../helpers/watch
 	assert_line --regexp '^first sample .* before the trigger$'
 }
 
-@test "a drill waits for a perf that is slow to start" {
-	fake_perf <<<'[[ $* != *switch-output*/samples.data* ]] || sleep 11'
-	run -0 poor-perf drill --cpu "$CPU" --perf ./perf --history 1s --threshold 50ms --duration 0
-	assert_line --regexp '^first sample .* before the trigger$'
-	refute_output --partial 'has not started'
-}
-
 @test "a drill stages an inversion, and a short burst" {
 	run -0 poor-perf drill --cpu "$CPU" --stage inversion
 	assert_line --regexp '^chain +drill-waiter blocked on a mutex.*drill-holder preempted by drill-hog'

@@ -48,7 +48,7 @@ soon() {
 @test "an expected load is never blamed, and an intruder beside it is" {
 	watch --expect 'lo?d' --threshold 50ms --duration 0 --max-sessions 20
 	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 6000 -w duty -d 100000,130000 -N load
-	starve 200 -P 70 -N intruder -s $(($(soon) + 1500000000))
+	starve 200 -P 70 -N intruder -s $(($(soon) + 700000000))
 	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt || fail "$(cat log)"
 	stop
 	assert_equal "$(blamed '"\(.cause) \(.culprit.function)"')" 'realtime hog_spin'

@@ -65,32 +65,12 @@ verdicts_logged() {
 	assert_equal "$(blamed .culprit.function)" hog_spin
 }
 
-@test "a perf killed during a session is reported, and the next session works" {
-	watch --threshold 100ms --duration 1500ms
-	kill -USR1 "$WATCHDOG"
-	eventually is_sampling
-	kill -KILL "$(child_named 'record.* -C .* -F ')"
-	logged 'perf was killed by signal 9'
-	assert_still_watching
-	assert grep -q ': failed: perf was killed' profile.txt
-	assert_nothing_left
-}
-
 @test "a flood on the control FIFO is a few sessions, and a stall is still caught" {
 	quick --max-sessions 3
 	start yes >control
 	logged 'ignoring requests'
 	assert_still_watching
 	assert_equal "$(grep -c 'woke up by control fifo' profile.txt)" 3
-}
-
-@test "a temporary directory that a cleaner removed is made anew" {
-	for recorder in --duration=100ms --history=1s; do
-		quick "$recorder"
-		rm -r "${TMPDIR:?}"/*
-		assert_still_watching
-		assert_nothing_left
-	done
 }
 
 @test "with no descriptors left a stall is held, and written when there are some" {

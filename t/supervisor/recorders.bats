@@ -15,6 +15,10 @@ hold_many_mappings() {
 	done
 }
 
+churn() {
+	for _ in 1 2 3; do start "$HELPERS/churn" 60; done
+}
+
 # has_file NAME SIZE: among perf's, by the patterns of find.
 has_file() {
 	[[ $(find "$TMPDIR" -name "$1" -size "$2") ]]
@@ -94,16 +98,6 @@ has_file() {
 	assert_nothing_left
 }
 
-@test "--history reaches back into what an earlier session took from the ring" {
-	watch --history 10s --duration 0 --threshold 900ms
-	starve 100 -p other -N early
-	request
-	request
-	stop
-	run -0 --separate-stderr poor-perf report top --session 2 --comm early profile.txt
-	assert_line --index 0 --partial hog_spin
-}
-
 @test "--history loses nothing of a recording that is longer than its ring" {
 	watch --history 10ms --threshold 100ms --frequency 2000 --duration 5 --count 1 --keep kept
 	starve 4800 -P 10
@@ -168,20 +162,6 @@ has_file() {
 	assert_equal "$(grep -E ';_start;.*;main;hog_spin( |;)' <<<"$output" | cut -d';' -f1 | sort -u | wc -l)" 12
 }
 
-@test "a waiting perf that dies is restarted, and the next stall is caught" {
-	for recorder in --armed --history=1s; do
-		rm -f profile.txt
-		watch "$recorder" --threshold 50ms --duration 50ms
-		kill -KILL "$(child_named 'record.* -C .* -F ')"
-		logged 'killed by signal 9.*restarting'
-		logged 'ready again'
-		starve 200
-		eventually grep -q "verdict:.* pid=$HOG_PID .*hog_spin" profile.txt
-		stop
-		assert_nothing_left
-	done
-}
-
 @test "among many mappings only the tracker reads them, and its files grow in proportion" {
 	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
 	hold_many_mappings
@@ -192,19 +172,19 @@ has_file() {
 	# Each file that is cut for its size holds twice what /proc does.
 	eventually has_file tasks.data +16M
 	first=$(stat -c %s "$TMPDIR"/*/tasks.data.2*)
-	start "$HELPERS/churn" 60
+	churn
 	PATIENCE=60 eventually has_file 'tasks.data.2*' "+$((first * 3 / 2))c"
-	kill "$PID"
+	kill "${STARTED[@]: -3}"
 	stop
 }
 
 @test "the tracker's files are cut and dropped on a machine that maps code all day" {
 	watch --armed --duration 50ms --threshold 900ms
-	start "$HELPERS/churn" 20
+	churn
 	eventually compgen -G "$TMPDIR/*/tasks.data.2*"
 	first=$(compgen -G "$TMPDIR/*/tasks.data.2*" | head -1)
 	eventually test ! -e "$first"
-	kill "$PID"
+	kill "${STARTED[@]: -3}"
 	request
 	stop
 }

@@ -111,3 +111,46 @@ kill_watchdog() {
 		rm profile.txt
 	done
 }
+
+@test "a waiting perf that dies is restarted, and the next session has its samples" {
+	for recorder in --armed --history=1s; do
+		rm -f profile.txt
+		watch "$recorder" --duration 50ms
+		kill -KILL "$(child_named 'record.* -C .* -F ')"
+		logged 'killed by signal 9.*restarting'
+		logged 'ready again'
+		request
+		stop
+		recorder=${recorder#--}
+		assert grep -q "recorder=${recorder%=*}" profile.txt
+		assert grep -Eq "^[0-9]+;$CPU;" profile.txt
+		assert_nothing_left
+	done
+}
+
+@test "a perf killed during a session is reported, and the next session works" {
+	watch --duration 60
+	kill -USR1 "$WATCHDOG"
+	eventually is_sampling
+	kill -KILL "$(child_named 'record.* -C .* -F ')"
+	logged 'perf was killed by signal 9'
+	kill -USR1 "$WATCHDOG"
+	eventually is_sampling
+	starve 100 -p other
+	stop
+	assert grep -q ';hog_spin$' profile.txt
+	assert grep -q ': failed: perf was killed' profile.txt
+	assert_nothing_left
+}
+
+@test "a temporary directory that a cleaner removed is made anew" {
+	for recorder in --duration=100ms --history=1s; do
+		watch --duration 100ms "$recorder"
+		rm -r "${TMPDIR:?}"/*
+		request
+		stop
+		assert grep -Eq "^[0-9]+;$CPU;" profile.txt
+		rm profile.txt
+		assert_nothing_left
+	done
+}

@@ -57,3 +57,13 @@ load ../helpers/requests
 	assert grep -q 'no trace of the past.*--history' log
 	assert_equal "$(why length)" 0
 }
+
+@test "--history reaches back into what an earlier session took from the ring" {
+	watch --history 10s --duration 0
+	starve 100 -p other -N early
+	request
+	request
+	stop
+	run -0 --separate-stderr poor-perf report top --session 2 --comm early profile.txt
+	assert_line --index 0 --partial hog_spin
+}

@@ -6,12 +6,12 @@
 load ../helpers/watch
 load ../helpers/misses
 
-# begin NAME OPTION...: starts a watchdog in a directory of that name, with the fake perf that is on
+# begin NAME ARGUMENT...: starts a watchdog in a directory of that name, with the fake perf that is on
 # standard input.
 begin() (
 	mkdir -p "$BATS_FILE_TMPDIR/$1/tmp" && cd "$BATS_FILE_TMPDIR/$1" && fake_perf
 	{
-		TMPDIR=$PWD/tmp poor-perf --perf ./perf --output profile.txt --control control "${@:2}" 2>log &
+		TMPDIR=$PWD/tmp poor-perf "${@:2}" --perf ./perf --output profile.txt --control control >printed 2>log &
 		echo $! >pid
 		wait $! && echo 0 >status || echo $? >status
 	} </dev/null >/dev/null 2>&1 3>&- &
@@ -26,6 +26,9 @@ setup_file() {
 	END
 	begin history --cpu "$CPU" --history 1s --duration 100ms <<-'END'
 		[[ $* == *--switch-output* ]] && until [[ -e go ]]; do sleep 0.2; done
+	END
+	begin drill drill --cpu "$CPU" --history 1s --threshold 50ms --duration 0 <<-'END'
+		[[ $* == *switch-output*/samples.data* ]] && sleep 11 && until [[ -e go ]]; do sleep 0.2; done
 	END
 	begin thread --thread servo --threshold 10ms <<-'END'
 		[[ $* == *trace.data* ]] && until [[ -e go ]]; do sleep 0.2; done
@@ -122,4 +125,13 @@ end() {
 	miss poller -u 30000 -g 500
 	end 0
 	assert_root realtime
+}
+
+@test "a drill waits for a perf that is slow to start" {
+	resume drill
+	touch go
+	eventually test -s status
+	end 0
+	assert grep -q '^first sample .* before the trigger$' printed
+	refute grep -q 'has not started' printed log
 }
