@@ -5,7 +5,6 @@
 #include "profile/lines.h"
 #include "sys/files.h"
 
-#define MANIFEST "manifest"
 #define MACHINE "machine"
 #define TRACE "trace"
 
@@ -31,7 +30,7 @@ struct capture_path capture_data_path(const char *prefix, enum capture_part part
 
 bool capture_is_in(int directory_fd)
 {
-	return faccessat(directory_fd, MANIFEST, F_OK, 0) == 0;
+	return faccessat(directory_fd, CAPTURE_MANIFEST, F_OK, 0) == 0;
 }
 
 /* The file holds the lines, and then the events if there are any. */
@@ -65,7 +64,8 @@ int capture_write(const struct capture *capture, const char *prefix, struct erro
 	manifest_write(&capture->manifest, &manifest);
 	if (result == 0)
 		result = write_file(prefix, MACHINE, buffer_text(&machine), NULL, error) ?:
-				 write_file(prefix, MANIFEST, buffer_text(&manifest), NULL, error);
+				 write_file(prefix, CAPTURE_MANIFEST, buffer_text(&manifest), NULL,
+					    error);
 	buffer_free(&machine);
 	buffer_free(&manifest);
 	return result;
@@ -143,11 +143,11 @@ int capture_read(struct capture *capture, const char *prefix, struct error *erro
 	const char *problem;
 
 	*capture = (struct capture){ 0 };
-	if (read_file(capture, prefix, MANIFEST, take_manifest_line, error) < 0)
+	if (read_file(capture, prefix, CAPTURE_MANIFEST, take_manifest_line, error) < 0)
 		return -1;
 	problem = manifest_finish(&capture->manifest);
 	if (problem)
-		return error_set(error, "%s" MANIFEST " is damaged: %s", prefix, problem);
+		return error_set(error, "%s" CAPTURE_MANIFEST " is damaged: %s", prefix, problem);
 	for (enum capture_part part = 0; part < CAPTURE_PARTS; part++) {
 		struct named_rows *rows = &capture->parts[part];
 

@@ -10,6 +10,9 @@
 #include "capture/machine.h"
 #include "capture/manifest.h"
 
+/* The file by which a directory is known to be a capture. */
+#define CAPTURE_MANIFEST "manifest"
+
 enum capture_part {
 	CAPTURE_STACKS, /* those of the trace's stacks that a breakdown uses */
 	CAPTURE_SAMPLES,

@@ -1,8 +1,10 @@
 #include "cli/show.h"
+#include "capture/capture.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "capture/capture.h"
 #include "cli/options.h"
 #include "sys/files.h"
 
@@ -30,6 +32,7 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 
 static int refuse_input_as_output(const char *const *inputs, struct error *error)
 {
+	const char *name = text_basename(text_of(given.output)).bytes;
 	struct stat output, input;
 
 	if (stat(given.output, &output) < 0)
@@ -37,9 +40,10 @@ static int refuse_input_as_output(const char *const *inputs, struct error *error
 	for (; *inputs; inputs++) {
 		int fd = strcmp(*inputs, "-") ? open(*inputs, O_PATH | O_CLOEXEC) :
 						dup(STDIN_FILENO);
-		bool same = (fstat(fd, &input) == 0 && is_same_file(&input, &output)) ||
-			    (fstatat(fd, "profile.txt", &input, 0) == 0 &&
-			     is_same_file(&input, &output));
+		bool same =
+			(fstat(fd, &input) == 0 && is_same_file(&input, &output)) ||
+			(fstatat(fd, capture_is_in(fd) ? name : "profile.txt", &input, 0) == 0 &&
+			 is_same_file(&input, &output));
 
 		file_close(&fd);
 		if (same)

@@ -60,8 +60,7 @@ static const struct poptOption budget_table[] = {
 	STRING("cooldown", cooldown, "least time between two sessions (0)", "TIME"),
 	STRING("max-sessions", max_sessions, "most sessions in an hour (360)", "N"),
 	STRING("max-size", max_size, "rotate the output to FILE.1 at this size (256M)", "SIZE"),
-	STRING("keep-size", keep_size, "drop the oldest that are kept at this size (512M)",
-	       "SIZE"),
+	STRING("keep-size", keep_size, "drop the oldest that are kept at this size (512M)", "SIZE"),
 	POPT_TABLEEND,
 };
 

@@ -50,7 +50,7 @@ before=$(cpu_ns "$WATCHDOG") peer_before=$(cpu_ns $peer)
 sleep 20
 figure 'percent of a CPU' "$(calc "($(cpu_ns "$WATCHDOG") - $before) / 2e8")" '<= 0.05' \
 	"cyclictest at that period: $(calc "($(cpu_ns $peer) - $peer_before) / 2e8")"
-figure 'MiB resident' "$(resident_mib "$WATCHDOG")" '<= 4' "cyclictest: $(resident_mib $peer)"
+figure 'MiB resident' "$(resident_mib "$WATCHDOG")" '<= 3.125' "cyclictest: $(resident_mib $peer)"
 figure 'child processes' "$(pgrep -c -P "$WATCHDOG" || true)" '== 0'
 kill $peer
 

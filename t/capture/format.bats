@@ -19,14 +19,25 @@ refused() {
 @test "every view shows a capture as it shows the session that convert makes of it" {
 	poor-perf convert c >session.txt
 	views=(why 'why --json' top sessions folded)
-	! poor-perf report --help | grep -q flame || views+=(trace callers)
+	! poor-perf report --help | grep -q flame || views+=(trace flame speedscope callers annotate)
 	for view in "${views[@]}"; do
 		read -ra words <<<"$view"
-		[[ $view != callers ]] || words+=(--function chacha_permute)
+		[[ $view != @(callers|annotate) ]] || words+=(--function chacha_permute)
 		poor-perf report "${words[@]}" c >ours
 		poor-perf report "${words[@]}" session.txt | sed 's/session\.txt/c/' | diff ours -
 		assert test -s ours
 	done
+	((${#views[@]} > 5)) || return 0
+	poor-perf report html c | grep -q '"cause":"realtime"'
+	poor-perf report pprof c | gzip -d | grep -aq chacha_permute
+	poor-perf report diff c session.txt | grep -Eq '^ *.?0\.00 .* chacha_permute'
+}
+
+@test "a file of the capture is refused as the output" {
+	run -2 poor-perf report why --output c/trace c
+	assert_output --partial 'c/trace is also an input'
+	poor-perf report why --output c/why.txt c
+	assert grep -q realtime c/why.txt
 }
 
 @test "several captures and a profile are read together, in order" {

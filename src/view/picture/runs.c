@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "capture/capture.h"
 #include "profile/session.h"
 #include "profile/thread.h"
 #include "sys/files.h"
@@ -49,7 +50,8 @@ bool runs_are_in(const char *path)
 
 	/* perf record --threads makes a directory too, with a file called "data". */
 	return stat(path, &status) == 0 && S_ISDIR(status.st_mode) &&
-	       !has_file(path, ".", PROFILE) && !has_file(path, ".", "data");
+	       !has_file(path, ".", PROFILE) && !has_file(path, ".", "data") &&
+	       !has_file(path, ".", CAPTURE_MANIFEST);
 }
 
 static void read_messages(struct listed_run *run, int fd, off_t offset)

@@ -10,7 +10,7 @@
 /* Hidden, so that a listing of the directory has only the runs. */
 #define RUNS_INDEX ".index.html"
 
-/* Whether path is a directory of runs, rather than one run or one recording. */
+/* Whether path is a directory of runs, rather than one run, recording or capture. */
 bool runs_are_in(const char *path);
 
 /* Links are relative where out is a file, so that it can move together with the runs. */
