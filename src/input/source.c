@@ -80,13 +80,14 @@ static int open_file(struct source *source, const char *path, struct error *erro
 
 	source->name = source_name(path);
 	source->path[0] = '\0';
+	source->kind = KIND_UNDECIDED;
 	source->fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) :
 				open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
 	if (source->fd < 0 || fstat(source->fd, &status) < 0)
 		return error_errno(error, "cannot read %s", source->name);
-	source->kind = S_ISDIR(status.st_mode) && capture_is_in(source->fd) ? KIND_CAPTURE :
-									      KIND_UNDECIDED;
-	if (S_ISDIR(status.st_mode) && !source->kind && open_in_directory(source, error) < 0)
+	if (S_ISDIR(status.st_mode) && capture_is_in(source->fd))
+		source->kind = KIND_CAPTURE;
+	else if (S_ISDIR(status.st_mode) && open_in_directory(source, error) < 0)
 		return -1;
 
 	/* /dev/stdin and /dev/fd/N would mean something else to perf. */
@@ -216,6 +217,7 @@ static int open_source(struct source *source, const struct input_spec *spec, con
 	}
 	if (layers)
 		source->path[0] = '\0';
+	source->kind = KIND_UNDECIDED;
 	return 0;
 }
 

@@ -30,7 +30,7 @@ static void random_trace(struct events *events)
 		event.time_ns = time_ns += random_below(3);
 		event.cpu = (int)random_below(CPUS_MAX);
 		event.tid = (int)random_below(4) - 1;
-		event.prio = (int)random_below(141) - 1;
+		event.prio = (int16_t)(random_below(141) - 1);
 		event.other_tid = (int)random_below(1U << 22);
 		event.in_interrupt = random_below(2);
 		if (event.kind == TRACE_HANDLER)
@@ -45,6 +45,7 @@ static void random_trace(struct events *events)
 
 static void any_trace_is_read_back_whole(void **state)
 {
+	(void)state;
 	for (int round = 0; round < 500; round++) {
 		struct events written = { 0 }, read = { 0 };
 		struct buffer first, second;
@@ -56,7 +57,7 @@ static void any_trace_is_read_back_whole(void **state)
 		second = lines_of(&read);
 		assert_text_equal(buffer_text(&first), buffer_text(&second));
 		assert_int_equal(read.count, written.count);
-		for (size_t i = 0; i < read.count; i++) {
+		for (size_t i = 0; i < written.count; i++) {
 			const struct trace_event *ours = &written.events[i];
 
 			assert_int_equal(read.events[i].kind, ours->kind);
@@ -76,6 +77,7 @@ static void any_trace_is_read_back_whole(void **state)
 
 static void any_machine_is_read_back_whole(void **state)
 {
+	(void)state;
 	for (int round = 0; round < 500; round++) {
 		struct suspect thread = { .tid = 7, .nice = (int)random_below(40) - 20 };
 		struct cgroup_facts cgroup = { "/", .quota.quota_us = (int)random_below(99999) };
@@ -133,6 +135,7 @@ static void whatever_a_trace_lacks_the_shares_add_up_to_the_stall(void **state)
 					      "quota",	   "priority",	"slack" };
 	int explained = 0;
 
+	(void)state;
 	for (size_t round = 0; round < 120; round++) {
 		char *prefix =
 			memory_format(CAPTURES "/%s.capture/", scenes[round % COUNT_OF(scenes)]);

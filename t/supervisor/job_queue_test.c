@@ -38,6 +38,7 @@ static int wait_as_worker(void)
 
 static void keep_line(enum log_level level, struct text line)
 {
+	(void)level;
 	buffer_printf(&logged, "%.*s\n", TEXT_ARGS(line));
 }
 
@@ -48,6 +49,7 @@ static int set_up(void **state)
 					       open("/proc/self/exe", O_PATH | O_CLOEXEC) };
 	struct error error;
 
+	(void)state;
 	assert_int_equal(workspace_create(&workspace, &error), 0);
 	snprintf(output, sizeof(output), "%s/profile", workspace_directory(&workspace));
 	settings = (struct settings){ .output = output };
@@ -62,6 +64,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
+	(void)state;
 	job_queue_close(&queue);
 	async_io_stop();
 	close(queue.worker.converter_fd);
@@ -117,7 +120,8 @@ static void judge(const struct worker_process *worker)
 {
 	worker->outcome->stalls[0].cause = CAUSE_TASK;
 	worker->outcome->judgement.has_session = true;
-	worker->outcome->started = worker->outcome->judged = true;
+	worker->outcome->started = true;
+	worker->outcome->judged = true;
 }
 
 static void finish(void)
@@ -160,6 +164,7 @@ static int times_logged(const char *words)
 
 static void jobs_are_written_one_at_a_time_and_in_order(void **state)
 {
+	(void)state;
 	for (int job = 1; job <= 3; job++)
 		add_job(job);
 	for (int job = 1; job <= 3; job++) {
@@ -175,6 +180,7 @@ static void jobs_are_written_one_at_a_time_and_in_order(void **state)
 
 static void behind_a_blocked_output_each_job_is_judged_once_and_counted_at_once(void **state)
 {
+	(void)state;
 	for (int job = 1; job <= 3; job++)
 		add_job(job);
 	block_output();
@@ -197,6 +203,7 @@ static void behind_a_blocked_output_each_job_is_judged_once_and_counted_at_once(
 
 static void a_job_that_is_being_spooled_is_not_given_to_the_worker_too(void **state)
 {
+	(void)state;
 	add_job(1);
 	add_job(2);
 	block_output();
@@ -208,6 +215,7 @@ static void a_job_that_is_being_spooled_is_not_given_to_the_worker_too(void **st
 
 static void a_job_whose_spooler_died_is_estimated_and_waits_for_its_turn(void **state)
 {
+	(void)state;
 	add_job(1);
 	add_job(2);
 	block_output();
@@ -222,6 +230,7 @@ static void a_job_whose_spooler_died_is_estimated_and_waits_for_its_turn(void **
 
 static void after_15_s_of_a_stuck_worker_every_stall_is_logged_and_counted_once(void **state)
 {
+	(void)state;
 	add_job(1);
 	pass(10 * SECOND_NS);
 	add_job(2);
@@ -245,6 +254,7 @@ static void after_each_death_less_is_asked_until_the_snapshot_is_written(void **
 	struct buffer profile = { 0 };
 	struct error error;
 
+	(void)state;
 	add_job(1);
 	kill_worker(&queue.worker);
 	assert_assigned(&queue.worker, 1, TASK_WRITE, JOB_UNJUDGED);
@@ -262,6 +272,7 @@ static void after_each_death_less_is_asked_until_the_snapshot_is_written(void **
 
 static void the_end_of_a_stall_reaches_its_job_until_a_worker_has_that(void **state)
 {
+	(void)state;
 	add_job(1);
 	add_job(2);
 	assert_false(job_queue_follow_stall(&queue, &(struct stall){ 0, 1, 1, 5 }));
@@ -271,6 +282,7 @@ static void the_end_of_a_stall_reaches_its_job_until_a_worker_has_that(void **st
 
 static void once_abandoned_the_recordings_are_only_kept(void **state)
 {
+	(void)state;
 	add_job(1);
 	add_job(2);
 	job_queue_abandon(&queue);
@@ -297,6 +309,7 @@ int main(int argc, char **argv)
 		TEST(once_abandoned_the_recordings_are_only_kept),
 	};
 
+	(void)argc;
 	if (strcmp(argv[0], WORKER_NAME) == 0)
 		return wait_as_worker();
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

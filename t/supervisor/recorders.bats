@@ -16,7 +16,10 @@ hold_many_mappings() {
 }
 
 churn() {
-	for _ in 1 2 3; do start "$HELPERS/churn" 60; done
+	for _ in 1 2 3; do
+		start "$HELPERS/churn" 60
+		CHURNS+=("$PID")
+	done
 }
 
 # has_file NAME SIZE: among perf's, by the patterns of find.
@@ -174,7 +177,7 @@ has_file() {
 	first=$(stat -c %s "$TMPDIR"/*/tasks.data.2*)
 	churn
 	PATIENCE=60 eventually has_file 'tasks.data.2*' "+$((first * 3 / 2))c"
-	kill "${STARTED[@]: -3}"
+	kill "${CHURNS[@]}"
 	stop
 }
 
@@ -184,7 +187,7 @@ has_file() {
 	eventually compgen -G "$TMPDIR/*/tasks.data.2*"
 	first=$(compgen -G "$TMPDIR/*/tasks.data.2*" | head -1)
 	eventually test ! -e "$first"
-	kill "${STARTED[@]: -3}"
+	kill "${CHURNS[@]}"
 	request
 	stop
 }

@@ -15,7 +15,7 @@
 #include "../helpers/unit.h"
 
 #define MS MILLISECOND_NS
-#define MIB (1 << 20)
+#define MIB ((off_t)1 << 20)
 
 static struct workspace workspace;
 static struct segments segments;
@@ -39,6 +39,7 @@ static int echo_signals(void *context)
 {
 	sigset_t signals;
 
+	(void)context;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGUSR2);
 	sigaddset(&signals, SIGWINCH);
@@ -66,6 +67,7 @@ static int set_up(void **state)
 	struct error error;
 	char byte;
 
+	(void)state;
 	segments = (struct segments){ 0 };
 	segments_init(&segments);
 	assert_int_equal(workspace_create(&workspace, &error), 0);
@@ -83,6 +85,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
+	(void)state;
 	segments_halt(&segments);
 	segments_free(&segments);
 	workspace_remove(&workspace);
@@ -142,6 +145,7 @@ static void a_time_is_covered_once_perf_has_closed_the_file(void **state)
 	int64_t wanted_ns = now_ns;
 	uint64_t taken = 0;
 
+	(void)state;
 	assert_false(cover(wanted_ns));
 	assert_int_equal(signals_sent(), 1);
 	assert_false(cover(wanted_ns));
@@ -158,6 +162,7 @@ static void a_time_is_covered_once_perf_has_closed_the_file(void **state)
 
 static void a_cut_under_way_does_not_cover_a_later_time(void **state)
 {
+	(void)state;
 	cover(now_ns);
 	begin_cut();
 	assert_int_equal(signals_sent(), 1);
@@ -173,6 +178,7 @@ static void a_cut_under_way_does_not_cover_a_later_time(void **state)
 
 static void the_signal_is_repeated_until_perf_answers_and_it_has_ten_seconds(void **state)
 {
+	(void)state;
 	cover(now_ns);
 	assert_int_equal(segments.perf.deadline_ns, now_ns + 10 * SECOND_NS);
 	assert_int_equal(signals_sent(), 1);
@@ -188,6 +194,7 @@ static void the_signal_is_repeated_until_perf_answers_and_it_has_ten_seconds(voi
 
 static void a_file_is_cut_when_it_has_grown_by_8_mib(void **state)
 {
+	(void)state;
 	pass(0);
 	grow_to(1000 + 8 * MIB);
 	pass(SECOND_NS);
@@ -199,6 +206,7 @@ static void a_file_is_cut_when_it_has_grown_by_8_mib(void **state)
 
 static void a_file_that_starts_larger_may_double(void **state)
 {
+	(void)state;
 	grow_to(20 * MIB);
 	pass(0);
 	grow_to(40 * MIB);
@@ -213,6 +221,7 @@ static void files_that_end_too_early_are_removed(void **state)
 {
 	uint64_t taken = 0;
 
+	(void)state;
 	cut();
 	pass(MS);
 	cut();
@@ -226,6 +235,7 @@ static void a_reader_that_keeps_up_gets_every_file_though_only_32_are_kept(void 
 {
 	uint64_t taken = 0, late = 0;
 
+	(void)state;
 	for (int i = 1; i <= 40; i++) {
 		pass(MS);
 		cut();
@@ -239,6 +249,7 @@ static void a_path_that_is_not_ours_is_no_segment(void **state)
 {
 	uint64_t taken = 0;
 
+	(void)state;
 	say("Dump ", "/elsewhere/data.1");
 	assert_null(segments_next(&segments, &taken));
 }

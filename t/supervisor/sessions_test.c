@@ -20,12 +20,14 @@ static size_t complete_count;
 
 static int begin(struct recorder *recorder, struct recording *recording, struct error *error)
 {
+	(void)recorder, (void)error;
 	recording->sampling_ns = now_ns;
 	return 0;
 }
 
 static void poll_recordings(struct recorder *recorder, struct wakeups *wakeups)
 {
+	(void)wakeups;
 	for (struct recording *each = recorder->recordings; each; each = each->next)
 		if (now_ns >= each->job->window.until_ns)
 			each->state = RECORDING_OVER;
@@ -33,16 +35,19 @@ static void poll_recordings(struct recorder *recorder, struct wakeups *wakeups)
 
 static void close_recorder(struct recorder *recorder)
 {
+	(void)recorder;
 }
 
 static void drop_line(enum log_level level, struct text line)
 {
+	(void)level, (void)line;
 }
 
 static int set_up(void **state)
 {
 	struct error error;
 
+	(void)state;
 	/* A oneshot opens no recorder of its own. */
 	settings = (struct settings){ .duration_ns = 100 * MS, .period_ns = 10 * MS, .oneshot = 1 };
 	kind = (struct recorder_kind){ "instant", .sees_all_cpus = true, .begin = begin,
@@ -57,6 +62,7 @@ static int set_up(void **state)
 
 static int tear_down(void **state)
 {
+	(void)state;
 	while (complete_count)
 		job_free(complete[--complete_count]);
 	sessions_close(&sessions);
@@ -96,6 +102,7 @@ static void take(struct incident incident)
 
 static void a_session_lasts_for_its_duration(void **state)
 {
+	(void)state;
 	take(stall_on(1));
 	pass(SECOND_NS);
 	assert_int_equal(complete_count, 1);
@@ -109,6 +116,7 @@ static void each_of_thirty_stalls_is_recorded_in_one_session_for_the_duration(vo
 {
 	size_t seen = 0;
 
+	(void)state;
 	for (int i = 0; i < 30; i++) {
 		take(stall_on(1));
 		pass(70 * MS);
@@ -130,6 +138,7 @@ static void each_of_thirty_stalls_is_recorded_in_one_session_for_the_duration(vo
 
 static void a_full_session_takes_no_more_stalls(void **state)
 {
+	(void)state;
 	for (int i = 0; i <= WINDOW_MOST_STALLS; i++)
 		take(stall_on(1));
 	pass(SECOND_NS);
@@ -140,6 +149,7 @@ static void a_full_session_takes_no_more_stalls(void **state)
 
 static void another_cpu_joins_only_where_the_recorder_sees_it(void **state)
 {
+	(void)state;
 	for (int sees_all_cpus = 0; sees_all_cpus < 2; sees_all_cpus++) {
 		kind.sees_all_cpus = sees_all_cpus;
 		take(stall_on(1));
@@ -157,6 +167,7 @@ static void a_history_waits_ten_seconds_for_the_end_of_its_stall(void **state)
 {
 	struct incident incident = stall_on(1);
 
+	(void)state;
 	kind.sees_the_past = true;
 	settings.history_ns = 50 * MS;
 	incident.stall.ongoing = true;
@@ -181,6 +192,7 @@ static void a_stall_without_a_profile_waits_two_seconds_for_its_end(void **state
 {
 	struct incident incident = stall_on(1);
 
+	(void)state;
 	incident.stall.ongoing = true;
 	sessions_note(&sessions, &incident, "the cooldown", now_ns);
 	pass(MINUTE_NS);
@@ -195,6 +207,7 @@ static void misses_are_gathered_until_half_a_second_has_none(void **state)
 	const cpu_set_t cpus = cpus_only(1);
 	struct job *job;
 
+	(void)state;
 	kind.sees_the_past = true;
 	assert_null(sessions_gathering_misses(&sessions, now_ns));
 	job = sessions_begin_misses(&sessions, &cpus, 0, now_ns);
@@ -209,6 +222,7 @@ static void after_a_second_of_misses_a_session_ends_at_the_next(void **state)
 {
 	const cpu_set_t cpus = cpus_only(1);
 
+	(void)state;
 	kind.sees_the_past = true;
 	sessions_begin_misses(&sessions, &cpus, 0, now_ns);
 	do
@@ -221,6 +235,7 @@ static void a_screened_window_is_recorded_for_as_long_again(void **state)
 {
 	const cpu_set_t cpus = cpus_only(1);
 
+	(void)state;
 	assert_int_equal(sessions_begin_screening(&sessions, &cpus, now_ns - 50 * MS, now_ns),
 			 START_NS + SECOND_NS);
 	pass(MINUTE_NS);
@@ -234,6 +249,7 @@ static void a_stop_ends_what_is_open(void **state)
 	const cpu_set_t cpus = cpus_only(1);
 	struct backlog backlog = { 0 };
 
+	(void)state;
 	settings.duration_ns = MINUTE_NS;
 	sessions_begin_requested(&sessions, &cpus, WINDOW_LONGEST, now_ns);
 	pass(SECOND_NS);
