@@ -57,7 +57,7 @@ static void any_trace_is_read_back_whole(void **state)
 		second = lines_of(&read);
 		assert_text_equal(buffer_text(&first), buffer_text(&second));
 		assert_int_equal(read.count, written.count);
-		for (size_t i = 0; i < written.count; i++) {
+		for (size_t i = 0; i < written.count && i < read.count; i++) {
 			const struct trace_event *ours = &written.events[i];
 
 			assert_int_equal(read.events[i].kind, ours->kind);
