@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "capture/capture.h"
 #include "cli/options.h"
 #include "sys/files.h"
 

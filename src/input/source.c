@@ -217,7 +217,6 @@ static int open_source(struct source *source, const struct input_spec *spec, con
 	}
 	if (layers)
 		source->path[0] = '\0';
-	source->kind = KIND_UNDECIDED;
 	return 0;
 }
 
