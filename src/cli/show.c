@@ -1,9 +1,9 @@
 #include "cli/show.h"
-#include "capture/capture.h"
 
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "capture/capture.h"
 #include "cli/options.h"
 #include "sys/files.h"
 

@@ -29,7 +29,7 @@ certain_names() {
 @test "a miss is written with every released message and key, and --exec gets every key" {
 	need_program jq
 	make_hook
-	watch_threads --thread servo --threshold 8ms -F 997 --count 1 --exec ./hook
+	watch_threads --thread servo --threshold 8ms -F 997 -g --count 1 --exec ./hook
 	miss inversion -u 20000
 	finish
 	assert_kept profiles/thread.txt certain_names <profile.txt
