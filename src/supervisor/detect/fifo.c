@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <grp.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "sys/clock.h"
@@ -39,7 +38,9 @@ static int open_checked(const char *path, int *fd, struct error *error)
 		return error_errno(error, "cannot open the control FIFO %s", path);
 	if (check_fifo(path, &status, error) < 0)
 		return -1;
-	if (flock(*fd, LOCK_EX | LOCK_NB) < 0)
+
+	/* Not flock(): a child shares that lock until its exec, even after we have been killed. */
+	if (lockf(*fd, F_TLOCK, 0) < 0)
 		return error_set(error, "another poor-perf is listening to %s", path);
 	return 0;
 }
