@@ -150,9 +150,12 @@ void hashmap_prefetch(const struct hashmap *map, const struct text *keys, size_t
 void hashmap_copy(struct hashmap *map, const struct hashmap *from)
 {
 	map->value_size = from->value_size;
-	for (size_t id = 0; id < from->count; id++)
-		memcpy(hashmap_entry(map, hashmap_key(from, id)), hashmap_value(from, id),
-		       from->value_size);
+	for (size_t id = 0; id < from->count; id++) {
+		uint32_t copy = hashmap_add(map, hashmap_key(from, id));
+
+		if (from->value_size)
+			memcpy(hashmap_value(map, copy), hashmap_value(from, id), from->value_size);
+	}
 }
 
 size_t hashmap_bytes(const struct hashmap *map)

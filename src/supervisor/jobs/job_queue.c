@@ -37,6 +37,7 @@ void job_queue_close(struct job_queue *queue)
 	while (queue->jobs)
 		drop_first(queue);
 	hook_queue_drop(&queue->hooks);
+	queue_free(&queue->hooks.documents);
 }
 
 void job_queue_add(struct job_queue *queue, struct job *jobs, int64_t now_ns)
