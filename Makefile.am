@@ -37,7 +37,7 @@ poor_perf_SOURCES = src/main.c $(SUPERVISOR_SOURCES) \
 	src/perf/tracing.c src/perf/trial.c src/perf/workload.c \
 	src/profile/escape.c src/profile/event.c src/profile/frame.c src/profile/incident.c \
 	src/profile/lines.c src/profile/message.c src/profile/session.c src/profile/spans.c \
-	src/profile/stack_faults.c \
+	src/profile/blind.c src/profile/stack_faults.c \
 	src/symbols/build.c src/symbols/build_id.c \
 	src/ui/display.c src/ui/log.c src/ui/nearest.c src/ui/quote.c src/ui/terminal.c \
 	src/sys/args.c src/sys/buffer.c src/sys/child.c src/sys/clock.c src/sys/cpus.c \

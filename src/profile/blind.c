@@ -1,0 +1,16 @@
+#include "profile/blind.h"
+
+const char *const blind_reason_names[] = {
+	"unknown", "start", "perf", "lost", "reader", "shed", "budget", NULL,
+};
+
+static const struct field blind_fields[] = {
+	{ FIELD("start_ns", FIELD_INT64, struct blind_span, start_ns) },
+	{ FIELD("end_ns", FIELD_INT64, struct blind_span, end_ns) },
+	{ FIELD("reason", FIELD_NAMED, struct blind_span, reason), .names = blind_reason_names },
+	{ FIELD("wall_ns", FIELD_INT64, struct blind_span, wall_ns) },
+	{ FIELD("host", FIELD_CHARS, struct blind_span, host) },
+	{ 0 },
+};
+
+const struct message_form blind_form = { "blind", blind_fields };
