@@ -177,6 +177,13 @@ static const struct field share_fields[] = {
 	{ 0 },
 };
 
+static const struct field alike_fields[] = {
+	{ FIELD("stalls", FIELD_INT64, struct incident, alike) },
+	{ FIELD("total_ns", FIELD_INT64, struct incident, alike_ns) },
+	{ 0 },
+};
+
+static const struct message_form alike_form = { "alike", alike_fields };
 static const struct message_form breakdown_form = { "breakdown", breakdown_fields };
 static const struct message_form share_form = { "share", share_fields };
 static const struct message_form link_form = { "link", share_fields };
@@ -387,6 +394,18 @@ void incident_write(const struct incident *incident, const char *date, struct bu
 	/* The path of any other stall is the lane of its CPU. */
 	if (incident->stall.source != SOURCE_HEARTBEAT)
 		write_path(incident, date, out);
+	if (incident->alike > 0)
+		message_write(out, date, &alike_form, incident);
+}
+
+/* These are added up, so what is unknown counts as none. */
+static bool read_alike(struct incident *incident, struct text body)
+{
+	if (!message_read(body, &alike_form, incident))
+		return false;
+	incident->alike = MAX(incident->alike, 0);
+	incident->alike_ns = incident->alike ? MAX(incident->alike_ns, 0) : 0;
+	return true;
 }
 
 bool incident_read(struct incident *incident, struct text body)
@@ -405,6 +424,6 @@ bool incident_read(struct incident *incident, struct text body)
 	else
 		return message_read(body, &load_form, &incident->load) ||
 		       message_read(body, &subject_form, &incident->subject) ||
-		       message_read(body, &breakdown_form, incident);
+		       message_read(body, &breakdown_form, incident) || read_alike(incident, body);
 	return true;
 }

@@ -243,6 +243,10 @@ struct incident {
 
 	bool judged;
 	struct verdict verdict;
+
+	/* In a flood it stands for others of its kind, which were only counted. */
+	int64_t alike;
+	int64_t alike_ns; /* their total length */
 };
 
 extern const char *const policy_names[];
