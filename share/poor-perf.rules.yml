@@ -46,6 +46,17 @@ groups:
           summary: "poor-perf on {{ $labels.instance }} has stopped watching"
           description: "There, run: systemctl status poor-perf"
 
+      - alert: PoorPerfBlind
+        # Every start is blind for a moment, which is not worth an alert.
+        expr: |
+          increase(poor_perf_blind_seconds_total{reason!="start"}[1h]) > 0
+          or increase(poor_perf_blind_seconds_total{reason="start"}[1h]) > 10
+        labels:
+          severity: warning
+        annotations:
+          summary: "poor-perf on {{ $labels.instance }} may have missed stalls ({{ $labels.reason }})"
+          description: "There, run: poor-perf report why --since 1h /var/log/poor-perf/profile.txt"
+
       - alert: PoorPerfFailing
         expr: increase(poor_perf_failures_total[1h]) > 0
         labels:
