@@ -104,6 +104,8 @@ int show_view(const struct view *view, const struct input_spec *input, const cha
 {
 	static const char *const standard_input[] = { "-", NULL };
 	struct view_context context = { .input = *input, .out = stdout };
+	struct blindness blindness = { .filter = &input->filter };
+	int result;
 
 	context.input.paths = operands[0] ? operands : standard_input;
 	context.input.event = given.event;
@@ -113,5 +115,8 @@ int show_view(const struct view *view, const struct input_spec *input, const cha
 	context.input.leaves_only |= view->leaves_only;
 	if (perf_options.dry_run)
 		return input_dry_run(&context.input, error);
-	return show_in_output(view, &context, error);
+	context.input.blindness = &blindness;
+	result = show_in_output(view, &context, error);
+	blindness_free(&blindness);
+	return result;
 }

@@ -25,6 +25,7 @@ struct reading {
 	struct event_picker picker;
 	int64_t seen;
 	int64_t kept;
+	int64_t earlier_blind_ns; /* of inputs that were read before, as the other side of a diff */
 };
 
 /* Each of these three takes the oldest sessions of the list. */
@@ -139,14 +140,30 @@ static int explain_no_samples(struct reading *reading, struct error *error)
 	return -1;
 }
 
+int input_mention_blindness(int64_t blind_ns, struct error *error)
+{
+	if (!blind_ns)
+		return -1;
+	return error_advise(error, "poor-perf was blind for %s, see report why",
+			    clock_duration(blind_ns).string);
+}
+
+static int64_t blind_ns(const struct input_spec *spec)
+{
+	return spec->blindness ? spec->blindness->total_ns : 0;
+}
+
 static int finish(struct reading *reading, bool any_profile, struct error *error)
 {
 	complete_sessions(reading, reading->sessions->count);
 	session_warnings_log(&reading->warnings);
 	event_picker_warn(&reading->picker);
 	symbols_warn(&reading->symbols);
-	if (!reading->kept && !(reading->spec->allows_no_samples && any_profile))
-		return explain_no_samples(reading, error);
+	if (!reading->kept && !(reading->spec->allows_no_samples && any_profile)) {
+		explain_no_samples(reading, error);
+		return input_mention_blindness(blind_ns(reading->spec) - reading->earlier_blind_ns,
+					       error);
+	}
 	return deliver_sessions(reading, reading->sessions->count, error);
 }
 
@@ -165,9 +182,11 @@ int input_read(const struct input_spec *spec, const struct sink *sink,
 		.filters = !filter_is_empty(&spec->filter),
 		.picks = !spec->all_events || spec->event,
 		.picker.wanted = spec->event,
+		.earlier_blind_ns = blind_ns(spec),
 	};
 	const struct sink filtering = { filter_sample, sink->task ? forward_task : NULL,
-					forward_message, .state = &reading };
+					forward_message, .state = &reading,
+					.blindness = spec->blindness };
 	bool any_profile = false;
 	int result = 0;
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "input/folded.h"
-#include "profile/filter.h"
+#include "profile/blindness.h"
 #include "symbols/elf_files.h"
 
 struct input_spec {
@@ -22,6 +22,7 @@ struct input_spec {
 	bool all_builds;	/* the sink needs the build of every frame, for its source line */
 	bool perf_only;		/* refuse profiles and folded stacks */
 	bool hides_progress;
+	struct blindness *blindness; /* if set, it gets the blind spans */
 
 	/* If set, it gets the lines of a capture's session, and the sink gets nothing of those. */
 	int (*copy_session)(void *context, const struct text *parts, size_t count,

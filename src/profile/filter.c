@@ -205,6 +205,31 @@ static bool keeps_time(const struct filter *filter, const struct session *sessio
 	       (!is_set(until) || compare_time(session, time_ns, until) <= 0);
 }
 
+/* A moment without a fraction is a whole second: its start, or with is_end its end. */
+static int64_t moment_in_zone_ns(const struct moment *moment, int64_t zone_seconds, bool is_end)
+{
+	const time_t given = (time_t)(moment->wall_ns / SECOND_NS);
+	int64_t seconds = moment->wall_ns / SECOND_NS + (is_end && !moment->precise);
+	struct tm local;
+
+	if (moment->is_date && localtime_r(&given, &local))
+		seconds += local.tm_gmtoff - zone_seconds;
+	if (seconds >= INT64_MAX / SECOND_NS)
+		return INT64_MAX;
+	return MAX(seconds, -1) * SECOND_NS + (moment->precise ? moment->wall_ns % SECOND_NS : 0);
+}
+
+void filter_clip_time(const struct filter *filter, int64_t zone_seconds, int64_t *from_ns,
+		      int64_t *to_ns)
+{
+	const struct moment *since = &filter->since, *until = &filter->until;
+
+	if (is_set(since))
+		*from_ns = MAX(*from_ns, moment_in_zone_ns(since, zone_seconds, false));
+	if (is_set(until))
+		*to_ns = MIN(*to_ns, moment_in_zone_ns(until, zone_seconds, true));
+}
+
 static bool keeps_task(const struct filter *filter, int pid, int tid, struct text comm,
 		       struct text thread)
 {

@@ -44,6 +44,13 @@ int moment_parse(const char *string, struct moment *moment, struct error *error)
 
 bool filter_is_empty(const struct filter *filter);
 
+/*
+ * Narrows a stretch of time since the epoch to --since and --until; it may end up reversed. Dates
+ * are taken in the zone that is so far ahead of UTC.
+ */
+void filter_clip_time(const struct filter *filter, int64_t zone_seconds, int64_t *from_ns,
+		      int64_t *to_ns);
+
 bool filter_keeps_sample(const struct filter *filter, const struct sample *sample);
 
 /* By --session, --cpu, --since, --until and --stall-only. */

@@ -1,5 +1,6 @@
 #include "profile/reader.h"
 
+#include "profile/blindness.h"
 #include "profile/event.h"
 
 struct reader {
@@ -25,10 +26,24 @@ bool reader_recognises(struct text line)
 	return recognised;
 }
 
+static int add_blind_span(struct reader *reader, const struct blind_span *span, struct text date,
+			  struct text line, struct error *error)
+{
+	struct dated_span dated;
+
+	if (!dated_span_init(&dated, span, date))
+		return lines_reject(reader->lines, line, "is a blind span without usable times",
+				    error);
+	if (reader->sink->blindness)
+		blindness_add(reader->sink->blindness, &dated);
+	return 0;
+}
+
 static int read_message(struct reader *reader, struct text line, struct error *error)
 {
 	const struct session *was_open = reader->sessions->open, *session;
 	struct file_index *files = &reader->rows->files;
+	struct blind_span blind;
 	struct text date, body;
 
 	/* Any other line that starts with '#' is a comment. */
@@ -37,6 +52,8 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 	reader->has_content = true;
 	if (files->symbols && file_index_read(files, body))
 		return 0;
+	if (message_read(body, &blind_form, &blind))
+		return add_blind_span(reader, &blind, date, line, error);
 	session = session_list_message(reader->sessions, date, body);
 	if (session_list_check(reader->sessions, error) < 0)
 		return -1;

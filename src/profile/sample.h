@@ -18,6 +18,7 @@
 /* The comm of pid 0. */
 #define IDLE_COMM "<swapper>"
 
+struct blindness;
 struct build;
 struct session;
 
@@ -115,4 +116,7 @@ struct sink {
 	 * samples. It may be freed after the call. Only input_read() makes it.
 	 */
 	int (*session)(void *state, struct session *session, struct error *error);
+
+	/* Where a profile's reader adds its blind spans, which belong to no session; or NULL. */
+	struct blindness *blindness;
 };

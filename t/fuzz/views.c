@@ -23,11 +23,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	log_redirect(ignore_log);
 	for (size_t i = 0; i < COUNT_OF(views); i++) {
+		struct blindness blindness = { .filter = &(struct filter){ 0 } };
+
 		/* The input is to open none of this machine's files, and to start no perf. */
 		struct view_context context = {
 			.input = { paths, .perf = "/nonexistent", .places.sysroot = "/nonexistent",
 				   .allows_no_samples = views[i]->shows_empty_sessions,
-				   .leaves_only = views[i]->leaves_only, .hides_progress = true }
+				   .leaves_only = views[i]->leaves_only, .hides_progress = true,
+				   .blindness = &blindness }
 		};
 		struct error error;
 		char *printed;
@@ -38,6 +41,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		fclose(context.out);
 		if (memchr(printed, '\033', length))
 			abort();
+		blindness_free(&blindness);
 		free(printed);
 	}
 	return 0;

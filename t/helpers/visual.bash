@@ -272,3 +272,10 @@ fill_of() {
 		fi
 	}
 }
+
+# blind FROM_MS TO_MS REASON [HOST]: in the hour from 08:00 UTC, at which the clock read 100 s.
+blind() {
+	printf '# 2026-03-02 08:%02d:%02d: blind: start_ns=%d000000 end_ns=%d000000 %s\n' \
+		$(($1 / 60000)) $(($1 / 1000 % 60)) $((100000 + $1)) $((100000 + $2)) \
+		"reason=$3 wall_ns=$((1772438400000 + $1))000000 host=${4:-web1}"
+}

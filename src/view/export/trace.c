@@ -131,10 +131,12 @@ static int show(struct view_context *context, struct error *error)
 	unfiltered.event = NULL;
 	unfiltered.all_events = true;
 	result = diagnose_input(&unfiltered, &sink, &sessions, error);
-	if (!result && !export.tracks.writer.count)
-		result = error_set(error, "there is no stall and no run%s; %s",
-				   filter_is_empty(filter) ? "" : " that passes the filters",
-				   "for samples alone, use report speedscope");
+	if (!result && !export.tracks.writer.count) {
+		error_set(error, "there is no stall and no run%s; %s",
+			  filter_is_empty(filter) ? "" : " that passes the filters",
+			  "for samples alone, use report speedscope");
+		result = input_mention_blindness(context->input.blindness->total_ns, error);
+	}
 	if (!result)
 		trace_writer_finish(&export.tracks.writer);
 	if (!result && export.untraced_stalls)

@@ -6,6 +6,7 @@
 #include "ui/json.h"
 #include "ui/table.h"
 #include "verdict/diagnosis.h"
+#include "view/blind_time.h"
 #include "view/verdict_json.h"
 #include "view/view.h"
 #include "words/verdict.h"
@@ -105,13 +106,16 @@ static int show(struct view_context *context, struct error *error)
 		return -1;
 	table_init(&listing.table, columns, COUNT_OF(columns));
 	result = view_read_sessions(context, add_session, &listing, error);
-	if (result < 0 || as_json)
+	if (result < 0 || as_json) {
 		table_free(&listing.table);
-	else
+	} else {
 		table_finish(&listing.table, context->out);
+		blind_time_print(context->out, "\n", context->input.blindness);
+	}
 #ifdef HAVE_JANSSON
 	if (result == 0 && as_json) {
 		json_end_list(&listing.json, "sessions");
+		blind_time_write_json(&listing.json, context->input.blindness);
 		json_end_object(&listing.json);
 	}
 #endif

@@ -164,12 +164,13 @@ void stall_text_print(FILE *out, const struct session *session, const struct inc
 	buffer_free(&words);
 }
 
-void stall_text_print_none(FILE *out, const struct session *session)
+void stall_text_print_none(FILE *out, const struct session *session, bool was_blind)
 {
 	struct buffer words = { 0 };
 
 	verdict_session(session, NULL, &words);
-	buffer_append(&words, TEXT(": no stall was recorded"));
+	buffer_printf(&words, ": " NO_STALL "%s",
+		      was_blind ? ", but see the blind time below" : "");
 	print_words(out, NULL, &words);
 	print_culprit(out, "busiest", &session->busiest, &words);
 	print_notes(out, session, &words);

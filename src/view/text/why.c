@@ -9,6 +9,7 @@
 #include "ui/table.h"
 #include "verdict/diagnosis.h"
 #include "verdict/offenders.h"
+#include "view/blind_time.h"
 #include "view/spill.h"
 #include "view/text/stall_text.h"
 #include "view/verdict_json.h"
@@ -91,11 +92,19 @@ static void print_offenders(FILE *out, const struct offenders *offenders)
 
 static void end_text(struct listing *listing)
 {
+	struct blindness *blindness = listing->context->input.blindness;
+	FILE *out = listing->context->out;
+	const char *lead = "";
+
 	if (!listing->has_stalls && !listing->shown &&
-	    (summary_only || order_given || !listing->has_sessions))
-		fputs("no stall was recorded\n", listing->context->out);
-	else if (listing->stalls > 1 || summary_only)
-		print_offenders(listing->context->out, &listing->offenders);
+	    (summary_only || order_given || !listing->has_sessions)) {
+		fputs(NO_STALL, out);
+		fputs(blindness->total_ns ? ", but " : "\n", out);
+	} else if (listing->stalls > 1 || summary_only) {
+		print_offenders(out, &listing->offenders);
+		lead = "\n";
+	}
+	blind_time_print(out, lead, blindness);
 }
 
 #ifdef HAVE_JANSSON
@@ -110,6 +119,7 @@ static void end_json(struct listing *listing)
 				verdict_offender_json(offenders, ids[i]));
 	free(ids);
 	json_end_list(&listing->json, "offenders");
+	blind_time_write_json(&listing->json, listing->context->input.blindness);
 	json_end_object(&listing->json);
 }
 #else
@@ -219,7 +229,8 @@ static int add_session(void *state, struct session *session, struct error *error
 	listing->has_stalls |= session->incident_count > 0;
 	if (!as_json && !listing->by_length && listing->shown < listing->limit &&
 	    diagnosis_keeps_unstalled(filter, session)) {
-		stall_text_print_none(listing->context->out, session);
+		stall_text_print_none(listing->context->out, session,
+				      listing->context->input.blindness->total_ns > 0);
 		listing->shown++;
 	}
 	for (size_t i = 0; i < session->incident_count; i++)
