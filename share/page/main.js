@@ -1,6 +1,7 @@
 // Starts the page, and shows the overview or the session that the address names.
 
 import { changed, chooseTheme, readAddress } from "./address.js";
+import { blindNotice } from "./blind.js";
 import { button, element, fill } from "./dom.js";
 import { Overview } from "./overview.js";
 import { loadProfile } from "./profile.js";
@@ -25,12 +26,12 @@ function indexLink({ index }) {
  * @param {Session} [session] the one in sight
  */
 function navigation(profile, session) {
-	const { sessions } = profile;
+	const { sessions, blindness } = profile;
 	const { dataset } = document.documentElement;
 	/** @type {(label: string, other?: Session) => HTMLElement} */
 	const step = (label, other) => element("a", { href: other && linkTo(other) }, label);
 	const place = session?.place ?? 0;
-	const hasOverview = sessions.length > 1 || sessions[0]?.incidents.length > 0;
+	const hasOverview = sessions.length > 1 || sessions[0]?.incidents.length > 0 || blindness;
 	return [
 		element("strong", {}, "poor-perf"),
 		indexLink(profile),
@@ -103,6 +104,7 @@ function start(profile) {
 		fill(nav, navigation(profile, session));
 		fill(main, [
 			...notices(profile, isLost),
+			session && profile.blindness && blindNotice(profile.blindness),
 			...(screen instanceof View ? sessionPage(screen) : screen.elements),
 		]);
 		scrollTo(0, 0);

@@ -1,6 +1,8 @@
-// What the page opens on: the repeat offenders, the stalls against time and by rank, and the sessions.
+// What the page opens on: the blind time, the repeat offenders, the stalls against time and by rank,
+// and the sessions.
 
 import { changed, writeAddress } from "./address.js";
+import { blindCard } from "./blind.js";
 import { button, card, element } from "./dom.js";
 import { counted, formatCount, formatDuration } from "./format.js";
 import { faultBadges } from "./gaps.js";
@@ -63,7 +65,7 @@ export class Overview {
 	 * @param {Profile} profile
 	 * @param {URLSearchParams} address
 	 */
-	constructor({ sessions, offenders }, address) {
+	constructor({ sessions, offenders, blindness }, address) {
 		const profiled = sessions.filter(({ number }) => number);
 		this.offenders = offenders;
 		this.stalls = sessions.flatMap((session) =>
@@ -72,11 +74,12 @@ export class Overview {
 			),
 		);
 		this.ranking = stallTable(this.stalls, (sort) => this.set({ sort }));
-		this.plot = new Plot(this.stalls);
+		this.plot = new Plot(this.stalls, blindness?.blind ?? []);
 
 		const title = `${counted(profiled.length, "session")}, ${counted(this.stalls.length, "stall")}`;
 		this.elements = [
 			element("h1", {}, title),
+			blindness && blindCard(blindness),
 			this.stalls.length > 1 &&
 				element("div", { class: "beside" }, this.offenderCard(), this.plot.element),
 			this.stalls.length > 0 && card("Stalls", [this.everyStall], this.ranking.element),

@@ -1,20 +1,29 @@
-// The length of each stall, on a logarithmic scale, against its date.
+// The length of each stall, on a logarithmic scale, against its date, over a band for each blind span.
 
 import { card, element, freshPen, onWidth, swatch, themed, tooltip } from "./dom.js";
 import { formatDuration } from "./format.js";
 import { seriesColour } from "./palette.js";
 import { lengthOf, linkTo } from "./stalls.js";
 
+/** @import { BlindSpan } from "./profile.js" */
 /** @import { Listed } from "./stalls.js" */
 
 const PLOT_INSET_PX = { left: 54, right: 14, top: 8, bottom: 22 };
 const DOT_PX = 3.5;
+const THINNEST_BAND_PX = 2;
+const BAND_COLOUR = "--kind-unaccounted";
 const DATE_LABEL_PX = 100;
 
 /** Seconds between two labelled dates. */
 const DATE_STEPS = [1, 5, 15, 60, 300, 900, 3600, 3 * 3600, 12 * 3600].concat(
 	[1, 2, 7, 28, 91, 364].map((days) => days * 86400),
 );
+
+/**
+ * A date is in the time of its machine. Taking it for UTC keeps it as it was written.
+ * @param {string | null} date
+ */
+const dateMs = (date) => Date.parse(`${date?.replace(" ", "T")}Z`);
 
 export class Plot {
 	canvas = element("canvas", {
@@ -26,13 +35,21 @@ export class Plot {
 	/** @type {Set<Listed>} */
 	highlighted = new Set();
 
-	/** @param {Listed[]} stalls */
-	constructor(stalls) {
-		// A date is in the time of its machine. Taking it for UTC keeps it as it was written.
+	/**
+	 * @param {Listed[]} stalls
+	 * @param {BlindSpan[]} blind
+	 */
+	constructor(stalls, blind) {
+		this.bands = blind
+			.map((span) => {
+				const fromMs = dateMs(span.time) + (span.epoch_ms % 1000);
+				return { span, fromMs, toMs: fromMs + span.length_ns / 1e6, x: 0, width: 0 };
+			})
+			.filter(({ fromMs }) => Number.isFinite(fromMs));
 		this.dots = stalls
 			.map((listed) => ({
 				listed,
-				ms: Date.parse(`${listed.stall.date?.replace(" ", "T")}Z`) + listed.stall.date_ms,
+				ms: dateMs(listed.stall.date) + listed.stall.date_ms,
 				power: Math.log10(lengthOf(listed.stall)),
 				x: 0,
 				y: 0,
@@ -43,6 +60,7 @@ export class Plot {
 		const legend = this.causes.map((cause, i) =>
 			element("span", {}, swatch(seriesColour(i)), cause),
 		);
+		if (this.bands.length) legend.push(element("span", {}, swatch(BAND_COLOUR), "blind"));
 		const left = stalls.length - this.dots.length;
 		this.element = card(
 			"Length against time",
@@ -64,10 +82,19 @@ export class Plot {
 			}
 			return nearest;
 		};
+		/** @param {MouseEvent} event */
+		const bandLines = ({ offsetX }) => {
+			const span = this.bands.find(
+				({ x, width }) => offsetX >= x - 1 && offsetX <= x + width + 1,
+			)?.span;
+			return span
+				? [span.time, `blind for ${formatDuration(span.length_ns)}: ${span.reason}`]
+				: [];
+		};
 		this.canvas.addEventListener("mousemove", (event) => {
 			const stall = under(event)?.stall;
 			this.canvas.style.cursor = stall ? "pointer" : "";
-			tooltip(event, ...(stall ? [stall.date, stall.sentence] : []));
+			tooltip(event, ...(stall ? [stall.date, stall.sentence] : bandLines(event)));
 		});
 		this.canvas.addEventListener("mouseleave", (event) => tooltip(event));
 		this.canvas.addEventListener("click", (event) => {
@@ -92,7 +119,10 @@ export class Plot {
 			clientHeight - PLOT_INSET_PX.bottom,
 		];
 		const [times, powers] = [
-			this.dots.map(({ ms }) => ms),
+			[
+				...this.dots.map(({ ms }) => ms),
+				...this.bands.flatMap(({ fromMs, toMs }) => [fromMs, toMs]),
+			],
 			this.dots.map(({ power }) => power),
 		];
 		const marginMs = Math.max(1000, (Math.max(...times) - Math.min(...times)) / 40);
@@ -105,6 +135,13 @@ export class Plot {
 			left + ((right - left) * (ms - firstMs)) / (lastMs - firstMs);
 		const yOf = (/** @type {number} */ power) =>
 			bottom - ((bottom - top) * (power - lowest)) / (highest - lowest);
+
+		pen.fillStyle = themed(BAND_COLOUR);
+		for (const band of this.bands) {
+			band.x = xOf(band.fromMs);
+			band.width = Math.max(THINNEST_BAND_PX, xOf(band.toMs) - band.x);
+			pen.fillRect(band.x, top, band.width, bottom - top);
+		}
 
 		pen.font = "11px system-ui, sans-serif";
 		pen.textBaseline = "middle";

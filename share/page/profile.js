@@ -54,6 +54,16 @@
  *   incidents: number, starved_ns: number | null, longest_ns: number | null,
  * }} Offender
  *
+ * @typedef {{
+ *   host: string | null, time: string | null, epoch_ms: number, length_ns: number, reason: string,
+ * }} BlindSpan
+ *
+ * @typedef {object} Blindness
+ * @property {number} blind_ns
+ * @property {{reason: string, ns: number, meaning: string}[]} blind_reasons
+ * @property {number} blind_count of all spans
+ * @property {BlindSpan[]} blind the longest, in order of time
+ *
  * @typedef {object} Session
  * @property {number} place in the page, from 1
  * @property {number} number 0 for a stall that was not profiled
@@ -81,6 +91,7 @@
  * @typedef {object} Facts
  * @property {Session[]} sessions
  * @property {Offender[]} [offenders]
+ * @property {Blindness} [blindness] if there was any
  * @property {string | null} [filters] the options that left something out
  * @property {{file: string, directory: string}} [index] of runs, beside this run's directory
  * @property {boolean} deflated
@@ -223,7 +234,14 @@ function embedded(id) {
 
 export async function loadProfile() {
 	/** @type {Facts} */
-	const { sessions, offenders = [], filters, index, deflated } = JSON.parse(embedded("facts"));
+	const {
+		sessions,
+		offenders = [],
+		blindness,
+		filters,
+		index,
+		deflated,
+	} = JSON.parse(embedded("facts"));
 	const packed = new Unpacker(await decodeBytes(embedded("columns"), deflated));
 	const strings = packed.strings();
 
@@ -251,7 +269,18 @@ export async function loadProfile() {
 	const timelines = packed.bytes.subarray(packed.offset);
 
 	sessions.forEach((session, i) => (session.place = i + 1));
-	return { sessions, offenders, filters, index, frames, tree, contexts, samples, timelines };
+	return {
+		sessions,
+		offenders,
+		blindness,
+		filters,
+		index,
+		frames,
+		tree,
+		contexts,
+		samples,
+		timelines,
+	};
 }
 
 /** @param {Frame} frame */

@@ -61,6 +61,39 @@ export const scenarios = {
 		console.log("opened", await page.locator(".verdict p").innerText());
 	},
 
+	async blind(page) {
+		await page.locator("h1").waitFor();
+		const link = page.getByRole("link", { name: "See when and why" });
+		if (await link.count()) {
+			console.log("notice:", await page.locator(".notice").innerText());
+			await link.click();
+		}
+		console.log(await region(page, "Blind time").locator("header p").innerText());
+		for (const name of ["Reasons", "Blind spans"])
+			for (const cells of await rowsOf(page, name)) console.log(cells.join("|"));
+	},
+
+	// Finds each band by its colour, just under the top of the plot, and prints its width and tooltip.
+	async bands(page) {
+		const canvas = page.locator(".plot");
+		await canvas.waitFor();
+		await painted(page);
+		const row = await canvas.evaluate((/** @type {HTMLCanvasElement} */ it) => {
+			const data = it.getContext("2d")?.getImageData(0, 20, it.width, 1).data ?? [];
+			return Array.from({ length: it.width }, (_, x) =>
+				data[4 * x + 3] === 255 && data[4 * x] > data[4 * x + 2] ? "#" : " ",
+			).join("");
+		});
+		// A line of the grid may cross a band.
+		for (const { 0: band, index } of row.matchAll(/#+( #+)*/g)) {
+			await canvas.hover({ position: { x: index + band.length / 2, y: 20 } });
+			console.log(
+				band.length,
+				(await page.locator("#tooltip > *").allInnerTexts()).join("|"),
+			);
+		}
+	},
+
 	async worst(page) {
 		await region(page, "Sessions").getByRole("link", { name: "Session 2" }).click();
 		console.log(await page.locator(".verdict > header p").innerText());

@@ -69,3 +69,33 @@ stall() {
 	run -0 browse overview ranking some.html
 	assert_equal "${#lines[@]} ${lines[0]}" '3 200 ms realtime mixer'
 }
+
+@test "blind time is told in words, also without any session" {
+	{ blind 0 200 start && blind 60000 70000 perf && blind 70000 85000 perf; } >spans
+	poor-perf report html spans >blind.html
+	run -0 browse overview blind blind.html
+	assert_output - <<-END
+		poor-perf was blind for 25.2 s, so stalls may be missing.
+		200 ms|start|poor-perf or its perf had not yet started
+		25.0 s|perf|perf had died or hung
+		200 ms|start|2026-03-02 08:00:00|web1
+		25.0 s|perf|2026-03-02 08:01:00|web1
+	END
+}
+
+@test "a page that opens on its one session leads to the blind time, whose host is only text" {
+	{ say 'oneshot profiling' 'done' && blind 0 200 shed "$HOSTILE"; } >calm
+	poor-perf report html calm >calm.html
+	run -0 browse overview blind calm.html
+	assert_line --index 0 'notice: poor-perf was blind for 200 ms, so stalls may be missing. See when and why'
+	assert_line --index 3 --partial '200 ms|shed|2026-03-02 08:00:00|</script><img'
+}
+
+@test "each blind span is a band in the plot, however short" {
+	{ blind 30000 30001 lost && blind 70000 100000 perf; } >>profile
+	poor-perf report html profile >blind.html
+	run -0 browse overview bands blind.html
+	assert_equal "${#lines[@]}" 2
+	assert_line --index 0 --regexp '^[12] 2026-03-02 08:00:30\|blind for 1.00 ms: lost$'
+	assert_line --index 1 --regexp '^[0-9]{2,3} 2026-03-02 08:01:10\|blind for 30.0 s: perf$'
+}

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "verdict/diagnosis.h"
+#include "view/blind_time.h"
 #include "view/diagnose.h"
 #include "view/meter.h"
 #include "view/picture/assets.h"
@@ -253,6 +254,7 @@ static int show_sessions(struct view_context *context, struct error *error)
 	struct html *html = html_begin(error);
 	const struct sink sink = { add_sample, .message = add_chosen_message, .state = html,
 				   .session = add_session };
+	struct blindness *blindness = context->input.blindness;
 	struct session_list sessions = { 0 };
 	int result;
 
@@ -260,10 +262,12 @@ static int show_sessions(struct view_context *context, struct error *error)
 	context->input.all_events = true;
 	result = diagnose_input(&context->input, &sink, &sessions, error);
 	session_list_free(&sessions);
-	if (!result && html->sessions_read && !html->counted_sessions)
+	if (!result && html->sessions_read && !html->counted_sessions && !blindness->total_ns)
 		result = error_set(error, "no session to show, of %zu that were read; %s",
 				   html->sessions_read, "report sessions lists them");
 	json_object_set_new(html->facts, "offenders", offenders_by_id(&html->offenders));
+	if (blindness->total_ns)
+		json_object_set_new(html->facts, "blindness", blind_time_json(blindness));
 	json_object_set_new(html->facts, "filters",
 			    facts_of_filter(html->filter, context->input.event));
 	if (!result)
