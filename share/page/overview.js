@@ -76,11 +76,18 @@ export class Overview {
 		this.ranking = stallTable(this.stalls, (sort) => this.set({ sort }));
 		this.plot = new Plot(this.stalls, blindness?.blind ?? []);
 
+		const alike = this.stalls.reduce((sum, { stall }) => sum + stall.alike, 0);
+		const more = sessions.reduce((sum, { unexplained }) => sum + unexplained, alike);
 		const title = `${counted(profiled.length, "session")}, ${counted(this.stalls.length, "stall")}`;
 		this.elements = [
-			element("h1", {}, title),
+			element(
+				"h1",
+				{},
+				title,
+				more > 0 && `, and ${formatCount(more)} more that were only counted`,
+			),
 			blindness && blindCard(blindness),
-			this.stalls.length > 1 &&
+			this.stalls.length + alike > 1 &&
 				element("div", { class: "beside" }, this.offenderCard(), this.plot.element),
 			this.stalls.length > 0 && card("Stalls", [this.everyStall], this.ranking.element),
 			profiled.length > 0 && sessionCard(profiled),

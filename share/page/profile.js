@@ -36,6 +36,7 @@
  * @property {number | null} trigger_ns
  * @property {number | null} end_ns
  * @property {boolean} ongoing
+ * @property {number} alike how many more of its kind were only counted
  * @property {string | null} date
  * @property {number} date_ms the fraction of its second
  * @property {boolean} is_miss of a thread, rather than of a heartbeat
@@ -79,6 +80,7 @@
  * @property {string | null} busiest its busiest task, if it has no stall
  * @property {number | null} frequency_hz
  * @property {number | null} lost_samples
+ * @property {number} unexplained stalls that were only counted, and are like none of its own
  * @property {boolean} cut_short
  * @property {boolean} has_stacks
  * @property {number} samples how many its rows stand for: a folded stack is one row for many

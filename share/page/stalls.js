@@ -1,7 +1,7 @@
 // Stalls as the page lists them: their lengths and addresses, and the table that ranks them.
 
 import { element } from "./dom.js";
-import { formatDuration, formatShare } from "./format.js";
+import { formatCount, formatDuration, formatShare } from "./format.js";
 import { byText, Table } from "./table.js";
 
 /** @import { Incident, Session } from "./profile.js" */
@@ -98,7 +98,17 @@ export function stallTable(all, onSort) {
 			element("td", {}, session.host ?? "-"),
 			element("td", {}, subjectOf(stall)),
 			element("td", {}, stall.cause),
-			element("td", { class: "wraps" }, stall.culprit),
+			element(
+				"td",
+				{ class: "wraps" },
+				stall.culprit,
+				stall.alike > 0 &&
+					element(
+						"span",
+						{ class: "muted" },
+						` and ${formatCount(stall.alike)} more of this kind`,
+					),
+			),
 			element("td", { class: "wraps code" }, stall.function ?? "-"),
 		);
 	};

@@ -35,6 +35,13 @@ static uint32_t find_group(struct offenders *offenders, struct offender fresh)
 	return id;
 }
 
+/* Saturates. A negative sum is unknown, and counts as 0. */
+static void add_to(int64_t *sum, int64_t amount)
+{
+	if (__builtin_add_overflow(MAX(*sum, 0), amount, sum))
+		*sum = INT64_MAX;
+}
+
 int offenders_add(struct offenders *offenders, const struct session *session,
 		  const struct incident *incident, struct error *error)
 {
@@ -55,14 +62,15 @@ int offenders_add(struct offenders *offenders, const struct session *session,
 	const uint32_t id = find_group(offenders, fresh);
 	struct offender *group = hashmap_value(&offenders->groups, id);
 	struct label date = session_date(session, incident->stall.start_ns);
-	int64_t starved_ns = verdict->cause == CAUSE_SELF && !incident->stall.source ?
-				     -1 :
-				     stall_length_ns(&incident->stall);
+	const bool starved_nobody = verdict->cause == CAUSE_SELF && !incident->stall.source;
+	const int64_t starved_ns = starved_nobody ? -1 : stall_length_ns(&incident->stall);
 
-	group->incidents++;
-	if (starved_ns >= 0 &&
-	    __builtin_add_overflow(MAX(group->starved_ns, 0), starved_ns, &group->starved_ns))
-		group->starved_ns = INT64_MAX;
+	add_to(&group->incidents, 1);
+	add_to(&group->incidents, incident->alike);
+	if (starved_ns >= 0)
+		add_to(&group->starved_ns, starved_ns);
+	if (incident->alike_ns > 0 && !starved_nobody)
+		add_to(&group->starved_ns, incident->alike_ns);
 	group->longest_ns = MAX(group->longest_ns, starved_ns);
 	if (strcmp(date.string, group->last.string) > 0)
 		group->last = date;

@@ -12,8 +12,8 @@ struct offender {
 	enum cause cause;
 	const char *comm;
 	const char *function; /* its file, if it has no name */
-	int64_t incidents;
-	int64_t starved_ns; /* negative if it is known for none of the incidents */
+	int64_t incidents;    /* with the alike ones that they stand for, as is starved_ns */
+	int64_t starved_ns;   /* negative if it is known for none of the incidents */
 	int64_t longest_ns;
 	struct label last; /* the date of the latest incident */
 	uint32_t offence;  /* its id in offenders.offences */

@@ -155,6 +155,8 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 	set_number(object, "starved_ns", stall->starved_ns);
 	set_number(object, "beat_late_ns", verdict_beat_late_ns(incident));
 	json_object_set_new(object, "ongoing", json_boolean(stall->ongoing > 0));
+	set_number(object, "alike", incident->alike);
+	set_number(object, "alike_ns", incident->alike_ns);
 	set_text(object, "cause", cause_names[incident->verdict.cause]);
 	set_number(object, "samples", incident->verdict.samples);
 	json_object_set_new(object, "culprit", culprit_json(&incident->verdict));

@@ -252,6 +252,37 @@ void verdict_omitted(const struct session *session, struct buffer *out)
 			      clock_duration(session->omitted_longest_ns).string);
 }
 
+void verdict_alike(const struct incident *incident, struct buffer *out)
+{
+	if (incident->alike > 0)
+		buffer_printf(out, "and %" PRId64 " more of this kind", incident->alike);
+	if (incident->alike_ns > 0)
+		buffer_printf(out, ", %s in all", clock_duration(incident->alike_ns).string);
+}
+
+int64_t verdict_unexplained_count(const struct session *session)
+{
+	int64_t count = MAX(session->omitted_stalls, 0);
+
+	for (size_t i = 0; i < session->incident_count; i++)
+		count -= MIN(session->incidents[i].alike, count);
+	return count;
+}
+
+void verdict_unexplained(const struct session *session, struct buffer *out)
+{
+	const int64_t count = verdict_unexplained_count(session);
+
+	/* The longest that was omitted may be among the alike ones. */
+	if (count == session->omitted_stalls)
+		verdict_omitted(session, out);
+	else if (count)
+		buffer_printf(out,
+			      "%" PRId64
+			      " more stalls, none over %s, were counted and not explained",
+			      count, clock_duration(session->omitted_longest_ns).string);
+}
+
 static void headline_of_miss(const struct incident *incident, struct buffer *out)
 {
 	struct suspect subject = incident->subject;

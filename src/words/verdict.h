@@ -47,6 +47,15 @@ void verdict_explanation(const struct incident *incident, struct buffer *out);
 /* "12 more stalls, the longest 80.0 us, were counted and not explained" */
 void verdict_omitted(const struct session *session, struct buffer *out);
 
+/* "and 40 more of this kind, 120 ms in all" */
+void verdict_alike(const struct incident *incident, struct buffer *out);
+
+/* How many of the stalls that a session omits are not like one that it has. */
+int64_t verdict_unexplained_count(const struct session *session);
+
+/* As verdict_omitted(), of only those: for a report that gives each incident's alike stalls. */
+void verdict_unexplained(const struct session *session, struct buffer *out);
+
 /* How late a real-time heartbeat woke, in a stall that may have begun before it was due; or -1. */
 int64_t verdict_beat_late_ns(const struct incident *incident);
 

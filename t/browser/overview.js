@@ -61,6 +61,14 @@ export const scenarios = {
 		console.log("opened", await page.locator(".verdict p").innerText());
 	},
 
+	async flood(page) {
+		console.log(await page.locator("h1").innerText());
+		console.log((await rowsOf(page, "Offenders"))[0].join(" "));
+		console.log((await rowsOf(page, "Stalls"))[1][6]);
+		await region(page, "Stalls").getByText("more of this kind").click();
+		console.log(await page.locator(".verdict dd").first().innerText());
+	},
+
 	async blind(page) {
 		await page.locator("h1").waitFor();
 		const link = page.getByRole("link", { name: "See when and why" });

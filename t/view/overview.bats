@@ -99,3 +99,13 @@ stall() {
 	assert_line --index 0 --regexp '^[12] 2026-03-02 08:00:30\|blind for 1.00 ms: lost$'
 	assert_line --index 1 --regexp '^[0-9]{2,3} 2026-03-02 08:01:10\|blind for 30.0 s: perf$'
 }
+
+@test "a stall that stands for a flood says so, and its offender counts them all" {
+	say 'alike: stalls=1200 total_ns=6000000000' 'omitted: stalls=1205 longest_ns=9000000' >>profile
+	poor-perf report html profile >flood.html
+	run -0 browse overview flood flood.html
+	assert_line --index 0 '3 sessions, 4 stalls, and 1,205 more that were only counted'
+	assert_line --index 1 '1,203 6.25 s 200 ms edge1 realtime mixer work'
+	assert_line --index 2 --regexp '^mixer .* and 1,200 more of this kind$'
+	assert_line --index 3 'and 1200 more of this kind, 6.00 s in all'
+}

@@ -32,6 +32,8 @@ static json_t *details_of(const struct session *session, const struct incident *
 {
 	json_t *details = json_array();
 
+	verdict_alike(incident, words);
+	add_detail(details, "Alike", words);
 	chain_words(incident, words);
 	add_detail(details, "Chain", words);
 	buffer_append(words, text_of(incident->verdict.stack));
@@ -114,6 +116,7 @@ static json_t *facts_of_incident(const struct session *session, const struct inc
 	json_object_set_new(facts, "culprit", move_to_json(&words));
 	verdict_sentence(incident, &words);
 	json_object_set_new(facts, "sentence", move_to_json(&words));
+	json_object_set_new(facts, "alike", json_integer(incident->alike));
 	json_object_set_new(facts, "details", details_of(session, incident, &words));
 	json_object_set_new(facts, "breakdown", breakdown_of(incident, &words));
 	buffer_free(&words);
@@ -154,6 +157,7 @@ json_t *facts_of_session(const struct session *session)
 				  json_known(session->lost_samples), "cut_short",
 				  session->cut_short, "incidents", incidents);
 
+	json_object_set_new(facts, "unexplained", json_integer(verdict_unexplained_count(session)));
 	json_object_set_new(facts, "busiest",
 			    session->incident_count ? json_null() :
 						      facts_of_busiest(&session->busiest));

@@ -134,6 +134,8 @@ void stall_text_print(FILE *out, const struct session *session, const struct inc
 	buffer_append(&words, TEXT(": "));
 	verdict_headline(incident, &words);
 	print_words(out, NULL, &words);
+	verdict_alike(incident, &words);
+	print_words(out, "alike", &words);
 	buffer_printf(&words, "%s: ", cause_names[verdict->cause]);
 	verdict_explanation(incident, &words);
 	print_words(out, "cause", &words);
@@ -156,7 +158,7 @@ void stall_text_print(FILE *out, const struct session *session, const struct inc
 			     "no time to find");
 	if (session->omitted_stalls > 0 &&
 	    incident == verdict_longest(&(struct filter){ 0 }, session))
-		verdict_omitted(session, &words);
+		verdict_unexplained(session, &words);
 	print_words(out, "note", &words);
 	print_notes(out, session, &words);
 	print_string(out, "try", advice_for(session, incident));
@@ -173,6 +175,8 @@ void stall_text_print_none(FILE *out, const struct session *session, bool was_bl
 		      was_blind ? ", but see the blind time below" : "");
 	print_words(out, NULL, &words);
 	print_culprit(out, "busiest", &session->busiest, &words);
+	verdict_unexplained(session, &words);
+	print_words(out, "note", &words);
 	print_notes(out, session, &words);
 	fputc('\n', out);
 	buffer_free(&words);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "ui/json.h"
+#include "ui/log.h"
 #include "ui/table.h"
 #include "verdict/diagnosis.h"
 #include "verdict/offenders.h"
@@ -14,6 +15,7 @@
 #include "view/text/stall_text.h"
 #include "view/verdict_json.h"
 #include "view/view.h"
+#include "words/verdict.h"
 
 #define SMALL_LIMIT 10000
 
@@ -44,6 +46,8 @@ struct listing {
 	size_t stalls; /* that pass the filter, shown or not */
 	bool has_sessions;
 	bool has_stalls; /* whether they pass it or not */
+	bool has_alike;
+	int64_t unexplained; /* stalls that their sessions only counted */
 	struct offenders offenders;
 	struct json_writer json;
 
@@ -96,15 +100,22 @@ static void end_text(struct listing *listing)
 	FILE *out = listing->context->out;
 	const char *lead = "";
 
-	if (!listing->has_stalls && !listing->shown &&
+	if (!listing->has_stalls && !listing->shown && !listing->unexplained &&
 	    (summary_only || order_given || !listing->has_sessions)) {
 		fputs(NO_STALL, out);
 		fputs(blindness->total_ns ? ", but " : "\n", out);
-	} else if (listing->stalls > 1 || summary_only) {
+	} else if (listing->stalls > 1 || listing->has_alike || summary_only) {
 		print_offenders(out, &listing->offenders);
 		lead = "\n";
 	}
 	blind_time_print(out, lead, blindness);
+
+	/* Scripts take every line of --summary for a row of its table. */
+	if (listing->unexplained) {
+		fflush(out);
+		log_warning("in all, %" PRId64 " more stalls were counted and not explained",
+			    listing->unexplained);
+	}
 }
 
 #ifdef HAVE_JANSSON
@@ -119,6 +130,7 @@ static void end_json(struct listing *listing)
 				verdict_offender_json(offenders, ids[i]));
 	free(ids);
 	json_end_list(&listing->json, "offenders");
+	json_write_member(&listing->json, "unexplained_stalls", json_integer(listing->unexplained));
 	blind_time_write_json(&listing->json, listing->context->input.blindness);
 	json_end_object(&listing->json);
 }
@@ -210,6 +222,7 @@ static int add_stall(struct listing *listing, const struct session *session,
 		     const struct incident *incident, struct error *error)
 {
 	listing->stalls++;
+	listing->has_alike |= incident->alike > 0;
 	if (offenders_add(&listing->offenders, session, incident, error) < 0)
 		return -1;
 	if (listing->shown == listing->limit)
@@ -227,6 +240,11 @@ static int add_session(void *state, struct session *session, struct error *error
 
 	listing->has_sessions = true;
 	listing->has_stalls |= session->incident_count > 0;
+
+	/* Nothing is known of their culprits, so no filter on culprits leaves them out. */
+	if (filter_keeps_session(filter, session))
+		listing->unexplained +=
+			MIN(verdict_unexplained_count(session), INT64_MAX - listing->unexplained);
 	if (!as_json && !listing->by_length && listing->shown < listing->limit &&
 	    diagnosis_keeps_unstalled(filter, session)) {
 		stall_text_print_none(listing->context->out, session,
