@@ -109,6 +109,21 @@ export class Plot {
 		this.paint();
 	}
 
+	/**
+	 * @param {CanvasRenderingContext2D} pen
+	 * @param {(ms: number) => number} xOf
+	 * @param {number} top
+	 * @param {number} bottom
+	 */
+	paintBands(pen, xOf, top, bottom) {
+		pen.fillStyle = themed(BAND_COLOUR);
+		for (const band of this.bands) {
+			band.x = xOf(band.fromMs);
+			band.width = Math.max(THINNEST_BAND_PX, xOf(band.toMs) - band.x);
+			pen.fillRect(band.x, top, band.width, bottom - top);
+		}
+	}
+
 	paint() {
 		const { clientWidth, clientHeight } = this.canvas;
 		if (!clientWidth) return;
@@ -136,13 +151,7 @@ export class Plot {
 		const yOf = (/** @type {number} */ power) =>
 			bottom - ((bottom - top) * (power - lowest)) / (highest - lowest);
 
-		pen.fillStyle = themed(BAND_COLOUR);
-		for (const band of this.bands) {
-			band.x = xOf(band.fromMs);
-			band.width = Math.max(THINNEST_BAND_PX, xOf(band.toMs) - band.x);
-			pen.fillRect(band.x, top, band.width, bottom - top);
-		}
-
+		this.paintBands(pen, xOf, top, bottom);
 		pen.font = "11px system-ui, sans-serif";
 		pen.textBaseline = "middle";
 		/** @type {(text: string, x: number, y: number, line: [number, number, number, number]) => void} */
