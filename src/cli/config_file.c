@@ -1,5 +1,6 @@
 #include "cli/config_file.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -10,28 +11,55 @@
 
 #define LARGEST_BYTES ((size_t)64 * 1024)
 
-static struct text unquoted(struct text value)
+/* As in a shell, a '#' begins a comment only at the start of a word. */
+static struct text before_comment(struct text text)
 {
-	if (value.length >= 2 && (value.bytes[0] == '"' || value.bytes[0] == '\'') &&
-	    value.bytes[value.length - 1] == value.bytes[0])
-		return (struct text){ value.bytes + 1, value.length - 2 };
-	return value;
+	size_t length = 0;
+
+	while (length < text.length && !(length && text.bytes[length] == '#' &&
+					 isblank((unsigned char)text.bytes[length - 1])))
+		length++;
+	return text_trim((struct text){ text.bytes, length });
+}
+
+/* Leaves just the value of what follows the '='. False if it has a quote that is not closed. */
+static bool isolate_value(struct text *value)
+{
+	const struct text quoted = text_trim(*value);
+
+	if (!text_starts_with(quoted, "\"") && !text_starts_with(quoted, "'")) {
+		*value = before_comment(*value);
+		return true;
+	}
+	for (size_t i = 1; i < quoted.length; i++) {
+		const struct text rest = text_trim(text_from(quoted, i + 1));
+
+		if (quoted.bytes[i] == quoted.bytes[0] && (!rest.length || rest.bytes[0] == '#')) {
+			*value = (struct text){ quoted.bytes + 1, i - 1 };
+			return true;
+		}
+	}
+	return false;
 }
 
 /* "name = value" or "name", parsed as the option that it stands for. */
 static int read_setting(const struct usage *usage, const char *command, struct text line,
 			struct error *error)
 {
-	bool has_value = text_contains(line, "=");
-	struct text name = text_trim(text_cut(&line, '='));
+	bool has_value = text_contains(before_comment(line), "=");
+	struct text value = line;
+	struct text name = before_comment(text_cut(&value, '='));
 	char *option;
 	int result;
 
 	text_skip(&name, "--");
 	if (text_is(name, "config") || text_is(name, "help") || text_is(name, "version"))
 		return error_usage(error, "%.*s cannot be set in a file", TEXT_ARGS(name));
-	option = memory_format("--%.*s%s%.*s", TEXT_ARGS(name), has_value ? "=" : "",
-			       TEXT_ARGS(unquoted(text_trim(line))));
+	if (has_value && !isolate_value(&value))
+		return error_usage(error, "%.*s: end the value with the quote that begins it",
+				   TEXT_ARGS(name));
+	option = memory_format(has_value ? "--%.*s=%.*s" : "--%.*s", TEXT_ARGS(name),
+			       TEXT_ARGS(value));
 	result = options_parse(usage, 2, (const char *[]){ command, option, NULL }, NULL, error);
 	free(option);
 	return result;

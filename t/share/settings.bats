@@ -29,6 +29,43 @@ load ../helpers/common
 	done
 }
 
+# reads_as LINE VALUE: of the perf that the line names, which is the first word of a dry run.
+reads_as() {
+	printf '%s\n' "$1" >conf
+	run -0 poor-perf --config conf --mode oneshot --dry-run
+	assert_output "$(poor-perf --perf "$2" --mode oneshot --dry-run 2>&1)"
+}
+
+@test "a comment after a setting is a comment" {
+	reads_as 'perf = ./mine  # the one that works' ./mine
+	assert_line --index 0 --regexp '^\./mine record '
+	reads_as $'perf=./mine\t#a = b # c\r' ./mine
+	reads_as "perf = ./bob's # isn't it" "./bob's"
+	reads_as 'perf = "./my own" # not "theirs"' './my own'
+	reads_as "perf = './mine'# close by" ./mine
+
+	printf 'armed # threshold = 1s\nthreshold = 2s # twice that\n' >conf
+	run -0 poor-perf --config conf --dry-run
+	assert_line --index 0 --partial ' -D -1 '
+}
+
+@test "a # in a word or between quotes is part of the value" {
+	reads_as 'perf = ./worker#1' './worker#1'
+	reads_as 'perf = ./worker#1 # the first' './worker#1'
+	reads_as 'perf=#1' '#1'
+	reads_as 'perf = "./pool #1"' './pool #1'
+	reads_as "perf = '# \"1\" #' # quoted" '# "1" #'
+}
+
+@test "a value that is only a comment, or whose quote is not closed, is refused" {
+	echo 'thread = # the audio thread' >conf
+	run -2 poor-perf --config conf --dry-run
+	assert_output --partial '--thread is empty'
+	echo 'thread = "pool #1' >conf
+	run -2 poor-perf --config conf --dry-run
+	assert_output 'poor-perf: conf:1: thread: end the value with the quote that begins it'
+}
+
 @test "a file of settings that has text and sets nothing says so" {
 	printf '# cpu = 1 \n\n' >comments
 	run -0 poor-perf --config comments --mode oneshot --dry-run
