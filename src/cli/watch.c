@@ -1,8 +1,11 @@
 /*
  * poor-perf [OPTION...]: the main job.
  */
+#include <unistd.h>
+
 #include "cli/command.h"
 #include "cli/watch_options.h"
+#include "supervisor/detect/fifo.h"
 #include "supervisor/supervisor.h"
 
 static const struct usage usage = {
@@ -13,6 +16,16 @@ static const struct usage usage = {
 	.options = watch_option_table,
 	.more_help = commands_print,
 };
+
+static int run(const struct settings *settings, struct error *error)
+{
+	bool keeps_fifo = !settings->oneshot || fifo_exists(settings->control);
+	int result = supervisor_run(settings, error);
+
+	if (!keeps_fifo && fifo_exists(settings->control))
+		unlink(settings->control);
+	return result;
+}
 
 int command_watch(int argc, const char **argv, struct error *error)
 {
@@ -28,5 +41,5 @@ int command_watch(int argc, const char **argv, struct error *error)
 		return parsed < 0 ? -1 : 0;
 	if (perf_options.dry_run)
 		return supervisor_describe(&settings, error);
-	return supervisor_run(&settings, error);
+	return run(&settings, error);
 }

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "supervisor/detect/fifo.h"
 #include "supervisor/jobs/output.h"
 #include "supervisor/record/kinds.h"
 #include "supervisor/supervisor.h"
@@ -298,6 +299,7 @@ int drill_run(const struct settings *settings, const struct drill_stage *stage, 
 {
 	/* Static, because the watchdog's threads read its settings until that process is gone. */
 	static struct drill drill;
+	bool keeps_fifo = fifo_exists(settings->control);
 	int result;
 
 	drill.settings = *settings;
@@ -309,6 +311,8 @@ int drill_run(const struct settings *settings, const struct drill_stage *stage, 
 	result = run_drill(&drill, error);
 	child_stop(&drill.watchdog, SIGTERM, GRACE_NS);
 	child_release(&drill.watchdog);
+	if (!keeps_fifo && fifo_exists(settings->control))
+		unlink(settings->control);
 	workspace_remove(&drill.workspace);
 	free(drill.profile);
 	free(drill.control);

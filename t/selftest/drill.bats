@@ -4,13 +4,15 @@
 load ../helpers/watch
 
 @test "a drill says what it will do, names its loop, and leaves no file or process" {
-	run -0 poor-perf drill --cpu "$CPU" --threshold 300ms --duration 300ms --output profile.txt
+	run -0 poor-perf drill --cpu "$CPU" --threshold 300ms --duration 300ms --output profile.txt \
+		--control control
 	assert_line --regexp "about to starve cpu $CPU for up to .* SCHED_FIFO 50"
 	assert_line --regexp '^caught .*drill-hog .* in poor_perf_drill_spin$'
 	assert_line --regexp '^triggered +[0-9.]+ m?s after the loop began$'
 	assert_line --regexp '^first sample .* after the trigger$'
 	assert_line --regexp '^drill passed'
 	assert sessions_done 1
+	assert [ ! -e control ]
 	assert_nothing_left
 }
 

@@ -12,6 +12,17 @@ load ../helpers/common
 	assert_output --partial "record"
 }
 
+@test "the manual's examples write to the service's FIFO, which others can reach and a stop leaves" {
+	local fifo
+	fifo=$(sed -n 's/^control = //p' "$TOP/share/poor-perf.conf")
+	run -0 sed -n 's/\\-/-/g; s/.*argv.*"\(.*\)".*/\1/p' "$TOP/man/poor-perf-deadlines.7"
+	assert_output "$fifo"$'\n'"$fifo"
+	run -0 cat "$TOP/share/poor-perf.service.in"
+	assert_line "RuntimeDirectory=$(basename "${fifo%/*}")"
+	assert_line RuntimeDirectoryMode=0711
+	assert_line RuntimeDirectoryPreserve=yes
+}
+
 @test "a file of settings reads the same with any line ends, and in UTF-16" {
 	printf '# settings\nfrequency = 499\nevent = task-clock\n' >lf
 	tr '\n' '\r' <lf >cr

@@ -124,6 +124,17 @@ static void whole_lines_survive_any_cutting(void **state)
 	}
 }
 
+static void of_stale_bytes_only_the_late_lines_count(void **state)
+{
+	struct control_lines lines = { take, refuse };
+
+	(void)state;
+	control_lines_add_stale(&lines, TEXT("\nx\nlate tid=7 from=10 to=20\nlate\nla"), 1);
+	control_lines_add(&lines, TEXT("late tid=8 from=30 to=40\n\n"), 1);
+	assert_string_equal(buffer_string(&seen), "7:10-20 8:30-40 request ");
+	buffer_free(&seen);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -132,6 +143,7 @@ int main(void)
 		cmocka_unit_test(a_malformed_line_is_refused),
 		cmocka_unit_test(pieces_of_two_lines_make_no_miss),
 		cmocka_unit_test(whole_lines_survive_any_cutting),
+		cmocka_unit_test(of_stale_bytes_only_the_late_lines_count),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

@@ -18,7 +18,7 @@ has_opened_fifo() {
 reports_hog() {
 	chmod a+rx "$BATS_RUN_TMPDIR" "${BATS_TEST_TMPDIR%/*}" .
 	watch --history 1s --threshold 900ms --control-group 65534
-	assert_equal "$(stat -c '%a %g' control)" '620 65534'
+	assert_equal "$(stat -c '%a %g' control)" '1660 65534'
 	start taskset -c "$CPU" setpriv --reuid 65534 --regid 65534 --clear-groups "${@:2}" control
 	eventually has_opened_fifo "$PID"
 	starve 100 -s $(($(now_ns) + 300000000))
@@ -39,6 +39,41 @@ reports_hog() {
 	[[ -x /usr/bin/python3 ]] || missing "python3 is not installed"
 	example late.py
 	reports_hog python3 /usr/bin/python3 late.py
+}
+
+# outlasts_restart NAME COMMAND...: the example starts first, opens the FIFO once, and is always heard.
+outlasts_restart() {
+	start taskset -c "$CPU" "${@:2}" control
+	local application=$PID
+	watch --history 1s --threshold 900ms
+	opens_at_a_miss() { starve 20 && has_opened_fifo "$application"; }
+	eventually opens_at_a_miss
+	stop
+
+	# A cycle that is due while it is down, and is reported then.
+	writes() { sed -n 's/^syscw: //p' "/proc/$application/io"; }
+	reports_more_than() { starve 20 && (($(writes) > $1)); }
+	eventually reports_more_than "$(writes)"
+
+	watch --history 1s --threshold 900ms
+	logged "ignoring 'late tid=$application .*older than the history"
+	starve 100 -s $(($(now_ns) + 300000000))
+	eventually behind_hog "$1" || fail "$(cat log)"
+	kill "$application"
+	stop
+	assert_equal "$(behind_hog "$1" | jq -r '"\(.source) \(.subject.tid)"')" "late $application"
+}
+
+@test "the example in C is heard before, during and after a restart" {
+	example late.c
+	cc -O2 -o late late.c
+	outlasts_restart late ./late
+}
+
+@test "the example in Python is heard before, during and after a restart" {
+	[[ -x /usr/bin/python3 ]] || missing "python3 is not installed"
+	example late.py
+	outlasts_restart python3 /usr/bin/python3 late.py
 }
 
 @test "the verdict is on exactly the window, across CPUs, from a line that comes in pieces" {

@@ -10,7 +10,42 @@ load ../helpers/requests
 	kill -USR1 "$WATCHDOG"
 	finish
 	assert_equal "$(grep -c ': woke up by control fifo$' profile.txt)" 2
+	assert [ -p control ]
+}
+
+@test "what was left in the control FIFO starts no session, and spoils no later write" {
+	mkfifo control
+	exec {fifo}<>control
+	printf 'old\n\0\nlate tid=1 fr' >&"$fifo"
+	watch --duration 10ms --metrics m.prom
+	logged "ignoring 'late tid=1 fr'"
+	echo >&"$fifo"
+	eventually sessions_done 1
+	stop
+	assert grep -qx 'poor_perf_sessions_total{trigger="control"} 1' m.prom
+}
+
+@test "a start without --control-group takes back what that gave, and nothing else" {
+	watch --control-group 65534
+	stop
+	assert_equal "$(stat -c '%a %g' control)" '1660 65534'
+	watch
+	stop
+	assert_equal "$(stat -c %a control)" 600
+	chmod 660 control
+	watch
+	stop
+	assert_equal "$(stat -c %a control)" 660
+}
+
+@test "a oneshot, and a start that is refused, leave the control FIFO only if it was there" {
+	local oneshot=(poor-perf --mode oneshot --duration 10ms --output profile.txt --control control)
+	run -0 "${oneshot[@]}"
 	assert [ ! -e control ]
+	mkfifo control
+	run -0 "${oneshot[@]}"
+	run -1 poor-perf --control control --perf /no/perf
+	assert [ -p control ]
 }
 
 @test "a request within --cooldown waits for its end" {

@@ -92,7 +92,24 @@ teardown() {
 	assert_equal "$(property Result)" success
 	grep -q hog_spin $PROFILE
 	run -0 ls -A /run/poor-perf
-	assert_output ""
+	assert_output control
+}
+
+@test "a member of control-group that opened the FIFO once is heard after a restart" {
+	drop_in SupplementaryGroups=daemon
+	service "control-group = daemon"
+	local member=(setpriv --reuid nobody --regid daemon --clear-groups)
+	run ! "${member[@]}" ls /run/poor-perf
+	assert_equal "$(find /run/poor-perf -mindepth 1 -maxdepth 1 -perm /077)" /run/poor-perf/control
+
+	mkfifo gate
+	exec {gate}<>gate
+	start "${member[@]}" sh -c 'exec 4<>/run/poor-perf/control; echo open; read -r _ <&5; echo >&4' \
+		5<&"$gate" >out
+	eventually grep -q open out
+	systemctl restart poor-perf
+	echo >&"$gate"
+	eventually grep -q 'woke up by control fifo' $PROFILE
 }
 
 @test "systemd's watchdog leaves a healthy supervisor alone, and restarts a stuck one" {

@@ -60,7 +60,7 @@ static void end_line(struct control_lines *lines, int64_t now_ns)
 		lines->refuse(
 			lines->context, text_trim(line),
 			"it is not 'late tid=T from=NS to=NS'; write each line whole, in one call");
-	} else {
+	} else if (lines->after_late || !lines->stale) {
 		lines->take(lines->context, &trigger);
 	}
 	lines->length = 0;
@@ -85,4 +85,13 @@ void control_lines_add(struct control_lines *lines, struct text bytes, int64_t n
 	if (lines->length && (now_ns - lines->since_ns >= CONTROL_LINES_PATIENCE_NS ||
 			      !is_late_line((struct text){ lines->line, lines->length }, false)))
 		end_line(lines, now_ns);
+}
+
+void control_lines_add_stale(struct control_lines *lines, struct text bytes, int64_t now_ns)
+{
+	lines->stale = true;
+	control_lines_add(lines, bytes, now_ns);
+	if (lines->length)
+		end_line(lines, now_ns);
+	lines->stale = false;
 }

@@ -17,6 +17,7 @@ struct control_lines {
 	char line[128];
 	size_t length;
 	bool too_long;
+	bool stale;
 	bool after_late;   /* the line before was a late one */
 	bool after_broken; /* one has been refused whose end may be yet to come */
 	int64_t since_ns;  /* when the line began */
@@ -24,3 +25,7 @@ struct control_lines {
 
 /* Takes in bytes that have come by then, which may be none. */
 void control_lines_add(struct control_lines *lines, struct text bytes, int64_t now_ns);
+
+/* The same for what was written before we listened: its requests and its unfinished line are over.
+ */
+void control_lines_add_stale(struct control_lines *lines, struct text bytes, int64_t now_ns);

@@ -1,5 +1,6 @@
 /*
- * The control FIFO. Zeroed, there is none.
+ * The control FIFO. Zeroed, there is none. Once it has been listened to it outlasts us, so that an
+ * application that holds it open is heard by the next poor-perf too.
  */
 #pragma once
 
@@ -10,7 +11,8 @@
 struct fifo {
 	const char *path;
 	int fd;
-	bool made;
+	bool unused;	 /* we made it, and have not listened to it yet */
+	int stale_bytes; /* that were in it when we opened it */
 	int64_t pause_until_ns;
 	struct control_lines
 		lines; /* takes what is written; its owner sets it up once it is open */
@@ -28,4 +30,8 @@ void fifo_poll(struct fifo *fifo, bool readable, struct wakeups *wakeups);
 /* The same at once. */
 void fifo_read(struct fifo *fifo);
 
+/* Removes it only if it is unused. */
 void fifo_close(struct fifo *fifo);
+
+/* For a run that no other will follow, which removes the FIFO that it made. path may be NULL. */
+bool fifo_exists(const char *path);
