@@ -303,10 +303,31 @@ static void add_intrusions(const struct walk *walk, struct session *session)
 		session_add_incident(session, &stall);
 }
 
-static bool is_sought(const struct session_trace *trace, const struct stall *stall, size_t position)
+static bool is_sought(const struct session_trace *trace, const struct stall *stall)
 {
 	return stall->trigger_ns >= trace->search_from_ns &&
-	       stall->trigger_ns < trace->search_until_ns && position < trace->most_incidents;
+	       stall->trigger_ns < trace->search_until_ns;
+}
+
+/* No later window finds a stall that is still going on, and it may yet be the longest. */
+static int64_t rank_ns(const struct incident *incident)
+{
+	return incident->stall.ongoing ? NEVER_NS : stall_length_ns(&incident->stall);
+}
+
+/* Of the session's first count stalls, leaves the shortest out and only counts it. */
+static void omit_shortest(struct session *session, size_t count)
+{
+	const struct incident *incidents = session->incidents;
+	size_t shortest = 0;
+
+	for (size_t i = 1; i < count; i++)
+		if (rank_ns(&incidents[i]) <= rank_ns(&incidents[shortest]))
+			shortest = i;
+	session->omitted_stalls = MAX(session->omitted_stalls, 0) + 1;
+	session->omitted_longest_ns =
+		MAX(session->omitted_longest_ns, stall_length_ns(&incidents[shortest].stall));
+	session_remove_incident(session, shortest);
 }
 
 static bool reaches_end_of_trace(const struct walk *walk, const struct extent *extent)
@@ -339,14 +360,20 @@ void heartbeat_stalls_account(struct trace_index *index, struct session *session
 		incident->stall.start_ns = MAX(incident->stall.start_ns, earliest_ns);
 		extent = merge(&walk, session, i, earliest_ns);
 		earliest_ns = extent.end_ns;
-		if (searches && !is_sought(index->trace, &incident->stall, i)) {
+		if (searches && !is_sought(index->trace, &incident->stall)) {
 			session_remove_incident(session, i);
 			continue;
 		}
 		if (searches)
 			incident->stall.ongoing = reaches_end_of_trace(&walk, &extent);
 		add_shares(&walk, &extent, incident);
-		i++;
+
+		/* Those before it are finished: they are of earlier CPUs, or earlier on this one.
+		 */
+		if (searches && i >= index->trace->most_incidents)
+			omit_shortest(session, i + 1);
+		else
+			i++;
 	}
 	walk_free(&walk);
 }

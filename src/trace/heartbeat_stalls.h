@@ -10,5 +10,6 @@
 /*
  * Corrects the ends of the stalls on the CPU, merges those that are parts of one, and gives each
  * its shares. In a search under --expect it first adds the stalls, which no detector has seen.
+ * The session then keeps its longest most_incidents, of all CPUs so far, and counts the others.
  */
 void heartbeat_stalls_account(struct trace_index *index, struct session *session, int cpu);

@@ -24,13 +24,15 @@ static struct {
 	int64_t now_ns, due_ns;
 	int tid, prio;
 	const char *const *expected;
+	int64_t search_from_ns;
+	int number, heartbeat; /* they differ after next_cpu() */
 } cpu;
 
 static struct trace_event *emit(enum trace_kind kind)
 {
 	struct trace_event *event = MEMORY_PUSH(cpu.events, cpu.count, cpu.capacity);
 
-	*event = (struct trace_event){ cpu.now_ns, kind, .tid = cpu.tid, .pid = -1 };
+	*event = (struct trace_event){ cpu.now_ns, kind, cpu.number, .tid = cpu.tid, .pid = -1 };
 	return event;
 }
 
@@ -65,7 +67,8 @@ static void wake_heartbeat(void)
 {
 	struct trace_event *event = emit(TRACE_WAKING);
 
-	event->other_tid = HEARTBEAT;
+	event->other_tid = cpu.heartbeat;
+	event->other_cpu = (int16_t)cpu.number;
 	event->other_prio = NORMAL;
 }
 
@@ -93,7 +96,7 @@ static void run(int tid, int prio, int64_t ns)
 
 static void beat(bool preempting)
 {
-	switch_to(HEARTBEAT, NORMAL, preempting);
+	switch_to(cpu.heartbeat, NORMAL, preempting);
 	cpu.now_ns += 5 * US;
 	emit(TRACE_SLEEP)->due_ns = cpu.due_ns = cpu.now_ns + PERIOD_NS;
 	cpu.events[cpu.count - 1].slack_ns = 1;
@@ -105,6 +108,7 @@ static int set_up(void **state)
 	memset(&cpu, 0, sizeof(cpu));
 	cpu.now_ns = BEGIN_NS - 5 * US;
 	cpu.prio = NORMAL;
+	cpu.heartbeat = HEARTBEAT;
 	cpu.session.cpus = cpus_only(0);
 	task_tree_add(&cpu.tasks,
 		      &(struct task_event){ TASK_RENAME, .pid = SUPERVISOR, .tid = HEARTBEAT,
@@ -160,7 +164,7 @@ static const struct incident *account_now(void)
 					PERIOD_NS,
 					4 * MS,
 					cpu.expected,
-					0,
+					cpu.search_from_ns,
 					NEVER_NS,
 					64,
 					cpu.session.cpus,
@@ -573,6 +577,63 @@ static void beside_an_expected_poller_only_the_intruder_is_a_stall(void **state)
 	assert_int_equal(time_of(incident, A), 0);
 }
 
+/* Leaves this CPU idle, and goes on with cpu 1. */
+static void next_cpu(void)
+{
+	beat(false);
+	run(0, NORMAL, MS);
+	cpus_add(&cpu.session.cpus, ++cpu.number);
+	cpu.heartbeat = OUR_PERF + 1;
+	task_tree_add(&cpu.tasks,
+		      &(struct task_event){ TASK_RENAME, .pid = SUPERVISOR, .tid = cpu.heartbeat,
+					    .name = TEXT("heartbeat/1") });
+	beat(false);
+}
+
+static void intrude(int64_t ns)
+{
+	run(A, FIFO_50, 10 * MS);
+	switch_to(B, FIFO_60, true);
+	pass(ns);
+	run(A, FIFO_50, 300 * MS);
+	beat(true);
+}
+
+static void a_search_keeps_the_64_longest_stalls_of_all_cpus_and_counts_the_rest(void **state)
+{
+	const struct incident *incidents;
+	bool kept[100] = { false };
+
+	(void)state;
+	cpu.expected = (const char *const[]){ "a", NULL };
+
+	/* Before the searched time, so neither is kept or counted. */
+	intrude(25 * MS);
+	intrude(200 * MS);
+	cpu.search_from_ns = cpu.now_ns;
+
+	/* Each length from 30 to 129 ms once, shuffled; the first CPU alone has too many. */
+	for (int i = 0; i < 100; i++) {
+		if (i == 70)
+			next_cpu();
+		intrude((30 + i * 37 % 100) * MS);
+	}
+	incidents = account();
+	assert_int_equal(cpu.session.incident_count, 64);
+	for (size_t i = 0; i < 64; i++) {
+		int64_t length_ms = stall_length_ns(&incidents[i].stall) / MS;
+
+		assert_verdict(&incidents[i], "realtime", B);
+		assert_in_range(length_ms, 66, 129);
+		assert_false(kept[length_ms - 30]);
+		kept[length_ms - 30] = true;
+	}
+	assert_int_equal(incidents[0].stall.cpu, 0);
+	assert_int_equal(incidents[63].stall.cpu, 1);
+	assert_int_equal(cpu.session.omitted_stalls, 36);
+	assert_int_equal(cpu.session.omitted_longest_ns, 65 * MS + 10 * US);
+}
+
 static void add_random_event(void)
 {
 	static const int tids[] = { 0, HEARTBEAT, OUR_PERF, A, B };
@@ -648,6 +709,7 @@ int main(void)
 		TEST(too_little_of_a_trace_gives_no_verdict),
 		TEST(a_missing_switch_is_a_hole_and_not_the_earlier_tasks_time),
 		TEST(beside_an_expected_poller_only_the_intruder_is_a_stall),
+		TEST(a_search_keeps_the_64_longest_stalls_of_all_cpus_and_counts_the_rest),
 		TEST(whatever_the_trace_the_shares_add_up),
 	};
 
