@@ -163,6 +163,60 @@ static void a_hog_that_stays_keeps_it_open_through_punctual_beats(void **state)
 	assert_int_equal(simulation.detector.stall.end_ns, 2700 * MS);
 }
 
+/* The kernel lets punctual beats in from 1950 ms, and nobody looks at the hog until 2400 ms. */
+static void follow_hog_without_a_look(struct simulation *simulation)
+{
+	start(simulation, 500 * MS);
+	feed(simulation, SECOND_NS, 1501 * MS, false);
+	simulation->detector.followed_ns = 1501 * MS;
+	feed(simulation, SECOND_NS, 1950 * MS, true);
+	for (int64_t now_ns = 1955 * MS; now_ns < 2400 * MS; now_ns += 5 * MS)
+		feed(simulation, now_ns, now_ns, true);
+	assert_int_equal(simulation->ends, 0);
+}
+
+static void a_hog_that_is_followed_keeps_it_open_however_late_the_next_look(void **state)
+{
+	struct simulation simulation;
+
+	(void)state;
+	follow_hog_without_a_look(&simulation);
+	detector_hog_stays(&simulation.detector, 2400 * MS);
+	feed(&simulation, 2400 * MS, 3200 * MS, true);
+	simulation.detector.followed_ns = 0;
+	detector_hog_left(&simulation.detector, 3205 * MS, 3201 * MS);
+	feed(&simulation, 3205 * MS, 3205 * MS, true);
+	assert_int_equal(simulation.beginnings, 1);
+	assert_int_equal(simulation.ends, 1);
+	assert_int_equal(simulation.detector.stall.start_ns, 900 * MS);
+	assert_int_equal(simulation.detector.stall.end_ns, 3200 * MS);
+}
+
+static void a_late_look_that_finds_the_hog_resting_adds_nothing_to_the_stall(void **state)
+{
+	struct simulation simulation;
+
+	(void)state;
+	follow_hog_without_a_look(&simulation);
+	simulation.detector.followed_ns = 0;
+	feed(&simulation, 2400 * MS, 2400 * MS, true);
+	assert_int_equal(simulation.ends, 1);
+	assert_int_equal(simulation.detector.stall.end_ns, 1950 * MS);
+}
+
+static void the_hog_of_an_earlier_stall_keeps_no_later_one_open(void **state)
+{
+	struct simulation simulation;
+
+	(void)state;
+	start(&simulation, 500 * MS);
+	feed(&simulation, SECOND_NS, 2000 * MS, true);
+	feed(&simulation, 3000 * MS, 4000 * MS, true);
+	simulation.detector.followed_ns = 2000 * MS;
+	feed(&simulation, 4200 * MS, 4200 * MS, true);
+	assert_int_equal(simulation.ends, 2);
+}
+
 static void a_hog_that_follows_another_at_once_is_a_stall_of_its_own(void **state)
 {
 	struct simulation simulation;
@@ -280,6 +334,9 @@ int main(void)
 		cmocka_unit_test(short_stalls_are_told_apart_until_they_crowd),
 		cmocka_unit_test(a_busy_cpu_does_not_keep_a_stall_open),
 		cmocka_unit_test(a_hog_that_stays_keeps_it_open_through_punctual_beats),
+		cmocka_unit_test(a_hog_that_is_followed_keeps_it_open_however_late_the_next_look),
+		cmocka_unit_test(a_late_look_that_finds_the_hog_resting_adds_nothing_to_the_stall),
+		cmocka_unit_test(the_hog_of_an_earlier_stall_keeps_no_later_one_open),
 		cmocka_unit_test(a_hog_that_follows_another_at_once_is_a_stall_of_its_own),
 		cmocka_unit_test(so_it_is_when_the_first_is_seen_gone_before_the_heartbeat_runs),
 		cmocka_unit_test(a_stall_lasts_until_its_hog_is_seen_gone_however_soon_that_is),

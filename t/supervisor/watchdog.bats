@@ -47,6 +47,23 @@ load ../helpers/watch
 	assert_line --index 0 --partial hog_spin
 }
 
+@test "on a single CPU, a perf that is slow to start does not end the stall" {
+	# At our own priority, it keeps the session loop from looking at the hog.
+	fake_perf <<-'END'
+		if [[ -e slow && $* == record*\ -F\ * ]]; then
+			end=$((${EPOCHREALTIME/[.,]/} + 800000))
+			while ((${EPOCHREALTIME/[.,]/} < end)); do :; done
+		fi
+	END
+	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
+		--cold --no-trace --perf ./perf --duration 2s
+	touch slow
+	starve 3500
+	stop
+	assert_equal "$(why "map(select(.start_ns < $HOG_END and .end_ns > $HOG_START)) |
+		map([.culprit.function, .end_ns > $HOG_END - 100e6]) | tostring")" '[["hog_spin",true]]'
+}
+
 @test "watching goes on after a session, without a child in between" {
 	watch --duration 200ms --threshold 100ms
 	refute pgrep -P "$WATCHDOG"

@@ -77,14 +77,20 @@ static void skip_settling(struct detector *detector)
 	detector->excused_ns = detector->stall.end_ns;
 }
 
+/* A beat that is yet to come ends nothing before its time: the hog may be seen to stay. */
+static bool is_over(const struct detector *detector, int64_t due_ns, int64_t now_ns)
+{
+	return detector->followed_ns != detector->stall.trigger_ns &&
+	       MIN(due_ns, now_ns) > detector->settles_ns;
+}
+
 enum finding detector_step(struct detector *detector, const struct beat *beat, int64_t now_ns)
 {
 	int64_t due_ns = MAX(beat->due_ns, detector->excused_ns);
 	int64_t late_ns = beat->seen_ns - due_ns;
 	enum finding finding = FOUND_NOTHING;
 
-	/* A beat that is yet to come ends nothing before its time: the hog may be seen to stay. */
-	if (detector->stall.ongoing && MIN(due_ns, now_ns) > detector->settles_ns) {
+	if (detector->stall.ongoing && is_over(detector, due_ns, now_ns)) {
 		detector->stall.ongoing = false;
 		return FOUND_END;
 	}

@@ -6,6 +6,7 @@
  * train of late beats. A stall ends only when the heartbeat has been punctual for settle_ns.
  * The fair server can even spread those 50 ms over most of a second, in which a heartbeat that
  * needs microseconds notices nothing; so the stall also lasts while its hog is seen to stay.
+ * Looks at the hog can be held up, so it lasts until one has found the hog gone or resting.
  *
  * A short stall settles in no more than its own length, so that the next is told from it. But each
  * costs a snapshot and a verdict: after a burst of them, they take the full time and run together.
@@ -43,6 +44,10 @@ struct detector {
 	int64_t hog_gone_ns;	 /* the hog has left: a beat that runs before this ends the stall */
 	int64_t bucket_ns;	 /* a leaky bucket: each stall moves this on by settle_ns */
 	bool in_burst;
+
+	/* The caller keeps this up: the trigger_ns of the stall whose hog is being followed; or 0.
+	 */
+	int64_t followed_ns;
 };
 
 /* The period that suits a threshold. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "sys/clock.h"
+#include "sys/memory.h"
 #include "sys/signals.h"
 
 /* Some seconds' worth, should the session loop be held up. */
@@ -21,6 +22,7 @@ int link_open(struct link *link, size_t cpu_count, struct error *error)
 
 	queue_init(&link->notices, capacity, sizeof(struct notice));
 	queue_init(&link->observations, capacity, sizeof(struct observation));
+	link->followed_ns = memory_alloc(cpu_count, sizeof(*link->followed_ns));
 	wake_signal = signals_block(WAKE_SIGNAL);
 	link->wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	return link->wake_fd < 0 ? error_errno(error, "cannot make an eventfd") : 0;

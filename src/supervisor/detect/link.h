@@ -53,7 +53,8 @@ struct link {
 	/* Of the session loop. */
 	_Atomic enum phase phase;
 	_Atomic bool asleep;
-	_Atomic int64_t due_ns; /* when it means to wake, or last woke */
+	_Atomic int64_t *followed_ns; /* for each CPU, as in struct detector */
+	_Atomic int64_t due_ns;	      /* when it means to wake, or last woke */
 };
 
 /* Call it before any thread starts. */

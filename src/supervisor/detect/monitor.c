@@ -121,6 +121,7 @@ int64_t monitor_poll(struct monitor *monitor, int64_t now_ns)
 	/* In this order, a beat still due is truly late, and all earlier beats are known by then.
 	 */
 	for (struct watched_cpu *cpu = monitor->cpus; cpu < end; cpu++) {
+		cpu->detector.followed_ns = monitor->link->followed_ns[cpu - monitor->cpus];
 		cpu->due_ns = cpu->heartbeat.due_ns;
 		while (has_room(monitor) && queue_pop(&cpu->heartbeat.late_beats, &beat))
 			step(monitor, cpu, beat, MAX(now_ns, beat.seen_ns));

@@ -233,7 +233,7 @@ enum hog_state snapshot_hog_state(int pid, int tid, int cpu)
 	const struct task_stat *task = &lookup.task;
 
 	if (!look_up(&lookup))
-		return HOG_RESTING;
+		return HOG_UNSEEN;
 	if (!lookup.found || task->state == 'Z' || !policy_is_realtime(task->policy))
 		return HOG_GONE;
 	return task->state == 'R' && task->cpu == cpu ? HOG_RUNNABLE : HOG_RESTING;

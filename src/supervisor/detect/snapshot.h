@@ -37,7 +37,7 @@ bool snapshot_has_realtime(const struct snapshot *snapshot);
 /* Fills in what /proc says now of each one's pid and tid. The tid of one that is gone becomes 0. */
 void snapshot_look_up(struct suspect *suspects, size_t count);
 
-enum hog_state { HOG_RUNNABLE, HOG_RESTING, HOG_GONE };
+enum hog_state { HOG_RUNNABLE, HOG_RESTING, HOG_GONE, HOG_UNSEEN /* the read blocked */ };
 
 /* What has become of a real-time thread that was on cpu. One that is now normal is gone. */
 enum hog_state snapshot_hog_state(int pid, int tid, int cpu);

@@ -4,11 +4,15 @@
 
 #define LONGEST_POLL_NS (25 * MILLISECOND_NS)
 
+/* Each look that blocks leaves a reader of /proc behind, and there are few of those. */
+#define MOST_BLOCKED_LOOKS 3
+
 struct open_stall {
 	struct stall stall; /* not ongoing if there is none */
 	bool left_out;
 	int hog_pid; /* until it is first seen not to be runnable; or 0 */
 	int hog_tid;
+	int blocked_looks; /* since the last one that saw the hog */
 };
 
 void stalls_init(struct stalls *stalls, struct metrics *metrics, struct link *link,
@@ -56,6 +60,12 @@ static void tell_monitor(const struct stalls *stalls, const struct open_stall *o
 		link_wake_realtime_loop();
 }
 
+/* Not an observation, since it must hold for the late beats that the monitor has yet to read. */
+static void publish_following(const struct stalls *stalls, const struct open_stall *open)
+{
+	stalls->link->followed_ns[open - stalls->open] = open->hog_pid ? open->stall.trigger_ns : 0;
+}
+
 void stalls_begin(struct stalls *stalls, struct incident *incident, bool may_be_ours)
 {
 	const struct suspect *hog = incident_highest_realtime(incident);
@@ -71,6 +81,7 @@ void stalls_begin(struct stalls *stalls, struct incident *incident, bool may_be_
 		tell_monitor(stalls, open, OBSERVED_OWN_DELAY, clock_now_ns());
 		return;
 	}
+	publish_following(stalls, open);
 	update(stalls, open, stall);
 	if (!may_be_ours)
 		cpus_add(&stalls->taken, stall->cpu);
@@ -100,11 +111,15 @@ static void look_at_hog(const struct stalls *stalls, struct open_stall *open)
 	int64_t now_ns = clock_now_ns();
 	enum hog_state state = snapshot_hog_state(open->hog_pid, open->hog_tid, open->stall.cpu);
 
+	if (state == HOG_UNSEEN && ++open->blocked_looks < MOST_BLOCKED_LOOKS)
+		return;
+	open->blocked_looks = 0;
 	if (state == HOG_RUNNABLE)
 		open->stall.hog_seen_ns = now_ns;
 	else
 		open->hog_pid = 0;
-	if (state != HOG_RESTING)
+	publish_following(stalls, open);
+	if (state == HOG_RUNNABLE || state == HOG_GONE)
 		tell_monitor(stalls, open,
 			     state == HOG_GONE ? OBSERVED_HOG_GONE : OBSERVED_HOG_STAYS, now_ns);
 }
