@@ -4,6 +4,8 @@
 
 #include "perf/session_writer.h"
 #include "sys/files.h"
+#include "trace/misses.h"
+#include "verdict/cause.h"
 
 struct rows {
 	struct session_writer writer;
@@ -30,6 +32,52 @@ void naming_print_command(const struct naming *naming, const struct manifest *ma
 	const struct script_plan script = plan_script(naming, manifest, part);
 
 	script_print_command(&script);
+}
+
+/* False if the breakdown does not decide the verdict. */
+static bool foresee_culprit(const struct incident *incident, int *pid)
+{
+	struct incident trial = *incident;
+	bool decided;
+
+	trial.verdict = (struct verdict){ 0 };
+	decided = cause_decide_by_breakdown(&trial);
+	*pid = trial.verdict.culprit.pid;
+	message_clear(&verdict_form, &trial.verdict);
+	return decided;
+}
+
+static void add_wanted(const struct incident *incident, enum capture_part part,
+		       struct wanted_code *wanted)
+{
+	const struct suspect *hog = incident_highest_realtime(incident);
+	struct stall stall = incident->stall;
+	int culprit;
+
+	/* The stack of a wait is from when the wait began, which may be before the stall. */
+	if (part == CAPTURE_STACKS)
+		stall.start_ns = 0;
+	for (size_t i = 0; i < incident->link_count; i++)
+		wanted_code_add(wanted, &stall, incident->links[i].holder.culprit.pid);
+	if (foresee_culprit(incident, &culprit)) {
+		wanted_code_add(wanted, &stall, culprit);
+	} else if (stall.source == SOURCE_HEARTBEAT && part == CAPTURE_SAMPLES) {
+		wanted_code_add(wanted, &stall, WANTED_BUSIEST);
+		if (hog)
+			wanted_code_add(wanted, &stall, hog->pid);
+	}
+}
+
+void naming_find_wanted(const struct session *session, const struct manifest *manifest,
+			enum capture_part part, struct wanted_code *wanted)
+{
+	for (size_t i = 0; i < session->incident_count; i++) {
+		const struct incident *incident = &session->incidents[i];
+
+		if (!incident->judged &&
+		    !misses_is_refuted(incident, manifest->settings.miss_threshold_ns))
+			add_wanted(incident, part, wanted);
+	}
 }
 
 static int add_row(void *state, const struct sample *named, struct error *error)

@@ -14,6 +14,11 @@ struct naming {
 	struct hashmap *tids; /* gets each thread that has a sample; or NULL */
 };
 
+/* Adds whose code, in that part, the verdicts will need: each stall's culprit's, and its chain's.
+ */
+void naming_find_wanted(const struct session *session, const struct manifest *manifest,
+			enum capture_part part, struct wanted_code *wanted);
+
 /* After a failure the part is incomplete, and has the rows that came before. */
 int naming_run(const struct naming *naming, struct capture *capture, enum capture_part part,
 	       struct error *error);

@@ -6,22 +6,36 @@
 #include "worker/collect.h"
 #include "worker/collect_machine.h"
 
+/* Someone asked for that profile, and so for the names of all that is in it. */
+static bool was_requested(const struct session *session)
+{
+	return session->kind == SESSION_CONTROL || session->kind == SESSION_ONESHOT;
+}
+
 static int name_part(struct judged_job *judged, enum capture_part part, const struct splice *splice,
 		     const char *data_path, struct hashmap *tids, struct error *error)
 {
 	const struct assignment *assignment = judged->files.assignment;
 	const struct sampling *sampling = &assignment->settings.sampling;
+	const struct session *session = &judged->explanation.session;
+	struct wanted_code wanted = { 0 };
 	const struct naming naming = { sampling->perf,
 				       data_path,
 				       { &judged->symbols, splice, .own = true,
 					 .asks_runtimes = !sampling->options.no_perf_maps,
+					 .wanted = was_requested(session) ? NULL : &wanted,
 					 .holder = getppid() },
 				       tids };
+	int result;
 
-	if (assignment->task != TASK_SALVAGE)
-		return naming_run(&naming, &judged->capture, part, error);
-	judged->capture.parts[part].incomplete = true;
-	return error_set(error, "the session could not be finished");
+	if (assignment->task == TASK_SALVAGE) {
+		judged->capture.parts[part].incomplete = true;
+		return error_set(error, "the session could not be finished");
+	}
+	naming_find_wanted(session, &judged->capture.manifest, part, &wanted);
+	result = naming_run(&naming, &judged->capture, part, error);
+	wanted_code_free(&wanted);
+	return result;
 }
 
 /* Only the few that are needed go through perf script, which is slow to unwind them. */

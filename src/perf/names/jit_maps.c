@@ -1,15 +1,21 @@
 #include "perf/names/jit_maps.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <unistd.h>
 
+#include "perf/names/hsperfdata.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 #include "sys/proc_stat.h"
 
 #define MOST_JVMS_ASKED 4
 #define STATUS_BYTES 8192
+
+/* The most that -XX:PerfDataMemorySize can be. */
+#define COUNTERS_LIMIT_BYTES ((size_t)2 << 20)
 
 /* Times of files, and of the start of a process, are coarse. */
 #define LEEWAY_NS (50 * MILLISECOND_NS)
@@ -19,6 +25,7 @@ struct owner {
 	int uid;
 	int inner_pid; /* in its own namespace */
 	bool catches_quit;
+	bool stopped;
 	int64_t start_ns;
 	int tmp_fd; /* its own /tmp */
 };
@@ -61,6 +68,7 @@ static void read_status(int pid, struct owner *owner)
 		text_to_int(text_word(&pids), &owner->inner_pid);
 	text_to_hex(status_value(status, "SigCgt:"), &caught);
 	owner->catches_quit = caught >> (SIGQUIT - 1) & 1;
+	owner->stopped = text_contains(status_value(status, "State:"), "stop");
 }
 
 static struct owner find_owner(const struct recording_facts *facts, int pid,
@@ -82,23 +90,117 @@ static struct owner find_owner(const struct recording_facts *facts, int pid,
 	return owner;
 }
 
-/* Anybody can write in /tmp, and a map stays there when its pid is used again. */
-static void read_map(const struct recording_facts *facts, const struct owner *owner,
-		     const char *name, struct perf_map *map)
+/* Anybody can write in /tmp, and a file stays there when its pid is used again. */
+static bool is_owners(const struct recording_facts *facts, const struct owner *owner,
+		      const struct stat *status)
 {
-	int fd = openat(owner->tmp_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	return (!file_is_foreign(status) ||
+		(owner->alive ? (int)status->st_uid == owner->uid : owner->start_ns != 0)) &&
+	       recording_time_ns(facts, status->st_mtim) + LEEWAY_NS >= owner->start_ns;
+}
+
+static bool read_owners(const struct recording_facts *facts, const struct owner *owner,
+			int directory_fd, const char *name, size_t limit_bytes,
+			struct buffer *contents)
+{
+	int fd = openat(directory_fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
 	struct error ignored;
 	struct stat status;
 	char path[64];
+	bool whole;
 
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	if (fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
-	    (!file_is_foreign(&status) ||
-	     (owner->alive ? (int)status.st_uid == owner->uid : owner->start_ns != 0)) &&
-	    recording_time_ns(facts, status.st_mtim) + LEEWAY_NS >= owner->start_ns &&
-	    file_load(path, PERF_MAP_LIMIT_BYTES, &map->text, &ignored) == 0)
-		perf_map_parse(map);
+	whole = fd >= 0 && fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+		is_owners(facts, owner, &status) &&
+		file_load(path, limit_bytes, contents, &ignored) == 0;
 	file_close(&fd);
+	return whole;
+}
+
+/* A JVM makes it when it is first attached to. */
+static bool has_attach_socket(const struct recording_facts *facts, const struct owner *owner)
+{
+	struct stat status;
+	char name[64];
+
+	snprintf(name, sizeof(name), ".java_pid%d", owner->inner_pid);
+	return fstatat(owner->tmp_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISSOCK(status.st_mode) && is_owners(facts, owner, &status);
+}
+
+static int is_counters_directory(const struct dirent *entry)
+{
+	return text_starts_with(text_of(entry->d_name), "hsperfdata_");
+}
+
+/* The directory is named after its user, whose name in a container we do not know. */
+static bool counters_allow_attach(const struct recording_facts *facts, const struct owner *owner)
+{
+	struct dirent **entries = NULL;
+	bool allowed = false;
+	char path[64], name[16];
+	int count;
+
+	snprintf(path, sizeof(path), "/proc/self/fd/%d", owner->tmp_fd);
+	snprintf(name, sizeof(name), "%d", owner->inner_pid);
+	count = scandir(path, &entries, is_counters_directory, NULL);
+	for (int i = 0; i < count; i++) {
+		int fd = openat(owner->tmp_fd, entries[i]->d_name,
+				O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+		struct buffer counters = { 0 };
+
+		allowed |= read_owners(facts, owner, fd, name, COUNTERS_LIMIT_BYTES, &counters) &&
+			   hsperfdata_allows_attach(buffer_text(&counters));
+		buffer_free(&counters);
+		file_close(&fd);
+		free(entries[i]);
+	}
+	free(entries);
+	return allowed;
+}
+
+/*
+ * jcmd calls with a SIGQUIT. That ends a JVM that does not catch it, and one that cannot be
+ * attached to, or that gets the signal after jcmd has given up, prints all its threads instead.
+ */
+static bool will_answer(const struct recording_facts *facts, const struct owner *owner)
+{
+	return owner->catches_quit && !owner->stopped &&
+	       (has_attach_socket(facts, owner) || counters_allow_attach(facts, owner));
+}
+
+static bool should_ask(const struct jit_maps *maps, int pid, const struct owner *owner)
+{
+	return maps->may_ask && maps->asked < MOST_JVMS_ASKED &&
+	       (!maps->wanted || wanted_code_is_generated(maps->wanted, maps->aliases, pid)) &&
+	       will_answer(maps->facts, owner);
+}
+
+static void remove_ours(int directory_fd, const char *name)
+{
+	struct stat status;
+
+	if (fstatat(directory_fd, name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    status.st_uid == geteuid())
+		unlinkat(directory_fd, name, 0);
+}
+
+/*
+ * jcmd makes a file in the JVM's directory, or else in its /tmp. It leaves that if we end it, and
+ * some versions do if the JVM exits first.
+ */
+static void ask(int pid, const struct owner *owner)
+{
+	char path[64], name[64];
+	int directory_fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/cwd", pid);
+	snprintf(name, sizeof(name), ".attach_pid%d", owner->inner_pid);
+	directory_fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	runtime_ask_java(pid);
+	remove_ours(directory_fd, name);
+	remove_ours(owner->tmp_fd, name);
+	file_close(&directory_fd);
 }
 
 static void load(struct jit_maps *maps, int pid, const struct recorded_process *process,
@@ -110,15 +212,14 @@ static void load(struct jit_maps *maps, int pid, const struct recorded_process *
 	char name[64];
 
 	snprintf(name, sizeof(name), "perf-%d.map", owner.inner_pid);
-
-	/* jcmd calls with a SIGQUIT, which would end a process that is not waiting for it. */
-	if (is_same_process && process->runtime == RUNTIME_JAVA && owner.catches_quit &&
-	    maps->may_ask && maps->asked++ < MOST_JVMS_ASKED) {
+	if (is_same_process && process->runtime == RUNTIME_JAVA && should_ask(maps, pid, &owner)) {
 		made = faccessat(owner.tmp_fd, name, F_OK, AT_SYMLINK_NOFOLLOW) < 0;
-		runtime_ask_java(pid);
+		maps->asked++;
+		ask(pid, &owner);
 	}
-	if (is_same_process)
-		read_map(maps->facts, &owner, name, map);
+	if (is_same_process &&
+	    read_owners(maps->facts, &owner, owner.tmp_fd, name, PERF_MAP_LIMIT_BYTES, &map->text))
+		perf_map_parse(map);
 	if (made)
 		unlinkat(owner.tmp_fd, name, 0);
 	file_close(&owner.tmp_fd);

@@ -4,13 +4,15 @@
  */
 #pragma once
 
-#include "perf/names/recording.h"
+#include "perf/names/wanted_code.h"
 #include "symbols/perf_map.h"
 
-/* The caller sets the first two. */
+/* The caller sets the first four. */
 struct jit_maps {
 	const struct recording_facts *facts;
-	bool may_ask; /* a JVM that is running, for its map */
+	const struct aliases *aliases;
+	bool may_ask;			  /* a JVM that is running, for its map */
+	const struct wanted_code *wanted; /* only if it ran some of this; or NULL */
 
 	int asked;
 	struct hashmap by_pid;

@@ -19,8 +19,9 @@ struct names_plan {
 	const struct splice *splice; /* to read in place of the file, unless that fails; or NULL */
 	bool own;		     /* we have just recorded it */
 	bool inlined;
-	bool asks_runtimes; /* for their maps */
-	pid_t holder;	    /* a process with held_files; or 0 */
+	bool asks_runtimes;		  /* for their maps */
+	const struct wanted_code *wanted; /* only those that run this; or NULL for all */
+	pid_t holder;			  /* a process with held_files; or 0 */
 
 	/* Of a command that we started with them; or NULL. */
 	const struct runtime_switches *switches;

@@ -132,7 +132,7 @@ void runtime_ask_java(int pid)
 	struct error ignored;
 	struct child jcmd;
 
-	args_add(&args, "jcmd", "-J-XX:ErrorFile=/dev/null");
+	args_add(&args, "jcmd", "-J-XX:ErrorFile=/dev/null", "-J-XX:-UsePerfData");
 	args_printf(&args, "%d", pid);
 	args_add(&args, "Compiler.perfmap");
 	if (child_start(&jcmd, &(struct child_plan){ .argv = args.argv }, &ignored) == 0) {
