@@ -82,11 +82,13 @@ static int64_t renewed_ns(const struct trace_index *index, struct timeline timel
 	return wait->start_ns;
 }
 
-int64_t throttling_end_ns(struct trace_index *index, const struct thread_interval *wait)
+int64_t throttling_end_ns(struct trace_index *index, const struct thread_interval *wait,
+			  bool *was_renewed)
 {
 	struct timeline timeline = trace_index_of_cpu(index, wait->cpu);
 	int64_t passed_ns = passed_over_until_ns(timeline, wait);
 	int64_t renewal_ns = renewed_ns(index, timeline, wait);
 
+	*was_renewed = renewal_ns > wait->start_ns;
 	return MAX(passed_ns, renewal_ns);
 }

@@ -28,6 +28,11 @@ static bool serves_interrupts(const struct walk *walk, const struct slice *slice
 	return holder_class_of(walk->index->trace, slice) == CLASS_INTERRUPTS;
 }
 
+static bool is_ours(const struct walk *walk, const struct slice *slice)
+{
+	return holder_class_of(walk->index->trace, slice) == CLASS_SELF;
+}
+
 /* A task that seems to run through a silence may not have had the CPU at all. */
 static bool is_unaccounted(const struct walk *walk, const struct piece *piece)
 {
@@ -125,8 +130,8 @@ static void walk_waiting(struct walk *walk, const struct step *step)
 	const struct thread_interval *wait = step->interval;
 	const struct timeline timeline = trace_index_of_cpu(walk->index, wait->cpu);
 	const struct slice *first = &timeline.slices[timeline_find(timeline, wait->start_ns)];
-	bool runnable = wait->state == THREAD_RUNNABLE;
-	int64_t throttled_ns = runnable ? throttling_end_ns(walk->index, wait) : 0;
+	bool runnable = wait->state == THREAD_RUNNABLE, was_renewed = false;
+	int64_t throttled_ns = runnable ? throttling_end_ns(walk->index, wait, &was_renewed) : 0;
 	bool noticed = wait->preempted, awaits_interrupt = !runnable;
 
 	for (const struct slice *slice = first;
@@ -138,6 +143,8 @@ static void walk_waiting(struct walk *walk, const struct step *step)
 		awaits_interrupt &= slice->holder == first->holder;
 		if (slice->holder != HOLDER_TASK || slice->tid == wait->tid)
 			piece = held(step, slice);
+		else if (runnable && lesser && !was_renewed && is_ours(walk, slice))
+			piece.kind = SHARE_TASK; /* the fair server runs only for such a task */
 		else if (MAX(slice->start_ns, wait->start_ns) < throttled_ns &&
 			 (lesser || slice->prio >= PRIO_FIRST_NORMAL))
 			piece = off_cpu(wait, slice->start_ns, slice->end_ns, SHARE_THROTTLED);
