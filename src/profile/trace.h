@@ -6,12 +6,28 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "sys/cpus.h"
+
 #define TRACE_NAME_BYTES 40
 
 /* The kernel's own scale: -1 for a deadline task, 99 less the real-time priority, 120 plus nice. */
 #define PRIO_FIRST_NORMAL 100
 #define PRIO_NICE_0 120
 #define PRIO_UNKNOWN 999
+
+/* Stands for the threads whose switches a busy CPU's trace leaves out, and for its idle task. */
+#define TID_UNTRACED (-1)
+
+struct time_range {
+	int64_t from_ns;
+	int64_t until_ns;
+};
+
+/* The CPUs whose events were too many to trace them all. The first set includes the second. */
+struct trace_detail {
+	cpu_set_t reduced; /* only real-time and watched threads, and the interrupts */
+	cpu_set_t minimal; /* only watched threads and their interrupts, without stacks */
+};
 
 enum trace_kind {
 	TRACE_HOLE,    /* events are missing between the one before and the one after */

@@ -111,3 +111,14 @@ void task_tree_free(struct task_tree *tree)
 {
 	hashmap_free(&tree->by_tid);
 }
+
+bool task_is_among(int tid, const char *name, const char *const *threads)
+{
+	int number;
+
+	for (; threads && *threads; threads++)
+		if (text_to_int(text_of(*threads), &number) ? number == tid :
+							      task_name_matches(name, *threads))
+			return true;
+	return false;
+}

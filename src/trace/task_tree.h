@@ -47,3 +47,6 @@ bool task_name_matches(const char *name, const char *pattern);
 bool task_tree_matches(const struct task_tree *tree, int tid, const char *const *patterns);
 
 void task_tree_free(struct task_tree *tree);
+
+/* By its id or by that name. The list of ids and patterns ends with NULL, or is NULL. */
+bool task_is_among(int tid, const char *name, const char *const *threads);

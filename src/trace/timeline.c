@@ -121,6 +121,8 @@ static void take_event(struct builder *builder, const struct trace_event *event)
 		now->handler = 0;
 	now->name = builder->irq ?: builder->softirq;
 	now->holder = builder->irq ? HOLDER_IRQ : builder->softirq ? HOLDER_SOFTIRQ : HOLDER_TASK;
+	if (now->holder == HOLDER_TASK && now->tid == TID_UNTRACED)
+		now->holder = HOLDER_HOLE;
 }
 
 struct timeline timeline_build(const struct trace_event *const *events, size_t count, int cpu,
