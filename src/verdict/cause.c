@@ -17,6 +17,9 @@
 /* A normal task is preempted sooner than this, unless the kernel cannot be. */
 #define LONGEST_TIME_SLICE_NS (10 * MILLISECOND_NS)
 
+/* By default the kernel gives normal tasks so much at a time, ahead of real-time ones. */
+#define NORMAL_SLOT_NS (50 * MILLISECOND_NS)
+
 /*
  * The task that raises softirqs usually has half the time itself, so interrupts need less to win.
  */
@@ -248,6 +251,21 @@ static bool fill_stall(const struct incident *incident, const struct sample_coun
 	       (!counts->due || at_least(samples, counts->due, COVERED_PERCENT));
 }
 
+/*
+ * A task that has ended has no known policy. But only a real-time one can keep a real-time thread
+ * waiting while it runs its own code, unless the kernel is letting normal tasks in.
+ */
+static bool outranked_subject(const struct incident *incident, const struct sample_counts *counts)
+{
+	const struct verdict *verdict = &incident->verdict;
+	int64_t length_ns = stall_length_ns(&incident->stall);
+
+	return incident->stall.source && suspect_is_realtime(&incident->subject) &&
+	       verdict->culprit.policy == POLICY_UNKNOWN &&
+	       fill_stall(incident, counts, verdict->culprit_samples - verdict->kernel_samples) &&
+	       (length_ns < NORMAL_SLOT_NS * 4 / 5 || length_ns > NORMAL_SLOT_NS * 6 / 5);
+}
+
 /* A light real-time loop is often the only task to be seen, so being seen is not enough. */
 static bool by_realtime(const struct incident *incident, const struct sample_counts *counts)
 {
@@ -292,7 +310,7 @@ static enum cause classify(const struct incident *incident, const struct sample_
 
 	if (by_interrupts(incident, counts))
 		return CAUSE_INTERRUPTS;
-	if (by_realtime(incident, counts))
+	if (by_realtime(incident, counts) || outranked_subject(incident, counts))
 		return CAUSE_REALTIME;
 	if (held && cause_task_is_heavy(&verdict->culprit))
 		return CAUSE_TASK;

@@ -14,6 +14,7 @@ enum { OWNER_INTERRUPTS = -2, OWNER_FIRST_SHARE = -3 };
 struct evidence {
 	int64_t samples;
 	int64_t first_ns;
+	bool awaited_untraced_cpu; /* of a miss */
 	struct sample_counts counts;
 	struct code_tally tally;
 };
@@ -25,6 +26,25 @@ struct evidence {
 
 static const struct stall untimed = { -1, -1, -1, -1, -1, 0, -1, -1, SOURCE_HEARTBEAT, 0 };
 
+/*
+ * A watched thread's states are known, or its miss would not be. So if it has no chain, and the
+ * trace lacks most of its miss, it waited for a CPU whose holder was not traced.
+ */
+static bool awaited_untraced_cpu(const struct incident *incident)
+{
+	const struct stall *stall = &incident->stall;
+	int64_t traced_ns = 0;
+
+	if (stall->source != SOURCE_REALTIME_HEARTBEAT &&
+	    (stall->source != SOURCE_THREAD || !incident->share_count || incident->link_count))
+		return false;
+	for (size_t i = 0; i < incident->share_count; i++)
+		if (incident->shares[i].kind != SHARE_UNACCOUNTED &&
+		    __builtin_add_overflow(traced_ns, incident->shares[i].ns, &traced_ns))
+			return false;
+	return traced_ns < stall_length_ns(stall) / 2;
+}
+
 void diagnosis_init(struct diagnosis *diagnosis, struct session *session)
 {
 	/* The original poor-perf's sessions say that there was a stall, but not when. */
@@ -34,6 +54,9 @@ void diagnosis_init(struct diagnosis *diagnosis, struct session *session)
 	*diagnosis = (struct diagnosis){ .session = session,
 					 .evidence_count = session->incident_count ?: 1 };
 	diagnosis->evidence = memory_alloc(diagnosis->evidence_count, sizeof(*diagnosis->evidence));
+	for (size_t i = 0; i < session->incident_count; i++)
+		diagnosis->evidence[i].awaited_untraced_cpu =
+			awaited_untraced_cpu(&session->incidents[i]);
 }
 
 /* A clock's sample is taken in the timer's interrupt, and is of what that interrupted. */
@@ -64,14 +87,17 @@ static void count_sample(const struct session *session, const struct incident *i
 	bool by_interrupt = context.in_interrupt ||
 			    (share >= 0 && incident->shares[share].kind == SHARE_SOFTIRQ);
 
-	/*
-	 * A stall's edges may be estimates, so it may hold idle samples. They are not part of it.
-	 */
+	if (incident && evidence->awaited_untraced_cpu && share < 0 &&
+	    sample->cpu != incident->stall.cpu)
+		return;
+
+	/* A stall's edges may be estimates, so it may hold idle samples. They are no part of it. */
 	if (sample->pid == 0 && !by_interrupt) {
 		evidence->counts.idle++;
 		return;
 	}
-	if (share < 0 && incident && stall_has_subject(&incident->stall))
+	if (share < 0 && incident && stall_has_subject(&incident->stall) &&
+	    !evidence->awaited_untraced_cpu)
 		return;
 	if (!evidence->samples++)
 		evidence->first_ns = sample->time_ns;
@@ -310,8 +336,10 @@ static void judge(const struct diagnosis *diagnosis, struct evidence *evidence,
 							     share->holder.culprit.tid);
 	}
 
-	/* Samples cannot tell what one thread was waiting for. */
-	if (cause_decide_by_breakdown(incident) || incident->stall.source != SOURCE_HEARTBEAT) {
+	/* Samples can tell who had a CPU, and not what else a thread was waiting for. */
+	if (cause_decide_by_breakdown(incident) ||
+	    (incident->stall.source != SOURCE_HEARTBEAT &&
+	     (!evidence->awaited_untraced_cpu || evidence->samples < ENOUGH_SAMPLES))) {
 		incident->verdict.samples = evidence->samples;
 		incident->judged = true;
 	} else {
