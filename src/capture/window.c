@@ -9,6 +9,7 @@ static const struct field fields[] = {
 	{ FIELD("until_ns", FIELD_SIGNED, struct window, until_ns) },
 	{ FIELD("search_from_ns", FIELD_SIGNED, struct window, search_from_ns) },
 	{ FIELD("search_until_ns", FIELD_SIGNED, struct window, search_until_ns) },
+	{ FIELD("flood", FIELD_FLAG, struct window, flood) },
 	{ 0 },
 };
 

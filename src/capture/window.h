@@ -11,7 +11,7 @@
 #define WINDOW_MARGIN_NS (2 * SECOND_NS)
 
 #define WINDOW_MOST_STALLS 64
-#define WINDOW_MOST_MISSES 256
+#define WINDOW_MOST_MISSES 2048
 
 enum window_kind {
 	WINDOW_NONE,	  /* nothing was recorded */
@@ -28,6 +28,7 @@ struct window {
 	int64_t until_ns;
 	int64_t search_from_ns; /* of the kinds that search the trace; otherwise 0 */
 	int64_t search_until_ns;
+	bool flood; /* of its misses, only the longest of each kind is explained */
 };
 
 /* The second is for one pattern of --expect, and its object is a char *. */

@@ -7,6 +7,7 @@
 #include "trace/lanes.h"
 #include "trace/misses.h"
 #include "verdict/diagnosis.h"
+#include "verdict/kinds.h"
 #include "words/advice.h"
 #include "words/verdict.h"
 
@@ -38,6 +39,9 @@ void explain_stalls(struct explanation *explanation, const struct capture *captu
 	if (is_traced(explanation))
 		explanation->refused_lines =
 			stalls_break_down(&explanation->traced, capture, &explanation->session);
+	if (capture->manifest.window.flood)
+		kinds_keep_longest(&explanation->session,
+				   capture->manifest.settings.miss_threshold_ns);
 	traced_stacks_init(&explanation->stacks, &explanation->session);
 }
 
@@ -152,6 +156,8 @@ bool explain_stacks(struct explanation *explanation)
 	traced_stacks_finish(&explanation->stacks);
 	if (window->kind == WINDOW_MISSES || window->kind == WINDOW_LONGEST)
 		settle_misses(session, capture->manifest.settings.miss_threshold_ns);
+	if (window->flood)
+		kinds_count_omitted(session);
 	if (is_traced(explanation)) {
 		lanes_add(&explanation->traced.index, session);
 		traced_capture_free(&explanation->traced);
@@ -182,7 +188,9 @@ static int add_sample(void *state, const struct sample *stored, struct error *er
 	sample.has_stack &= explanation->session.has_stacks != 0;
 	if (!is_ours(&explanation->capture->manifest.settings, sample.pid))
 		diagnosis_add(&judging->diagnosis, &sample);
-	if (explanation->session.kind == SESSION_UNPROFILED)
+	if (explanation->session.kind == SESSION_UNPROFILED ||
+	    (explanation->samples.flood &&
+	     !session_in_stall(&explanation->session, sample.cpu, sample.time_ns)))
 		return 0;
 	return session_writer_add(&explanation->writer, &sample, error);
 }

@@ -3,10 +3,12 @@
  */
 #include "trace/breakdowns.h"
 #include "trace/delays.h"
+#include "trace/detail.h"
 #include "trace/lanes.h"
 #include "trace/misses.h"
 #include "trace/wait_reason.h"
 #include "verdict/diagnosis.h"
+#include "verdict/kinds.h"
 #include "verdict/traced_stacks.h"
 
 #include "../helpers/unit.h"
@@ -1000,6 +1002,214 @@ static void arbitrary_events_give_shares_that_add_up(void **state)
 	}
 }
 
+static void append_event(void *context, const struct trace_event *event)
+{
+	(void)context;
+	*MEMORY_PUSH(machine.events, machine.count, machine.capacity) = *event;
+}
+
+/* As the kernel's filters decide for the switches and wake-ups of a CPU with less detail. */
+static bool is_kept(const struct trace_event *event, const struct trace_detail *detail)
+{
+	int cpu = event->kind == TRACE_WAKING ? event->other_cpu : event->cpu;
+	int prio = event->kind == TRACE_WAKING ? event->other_prio :
+						 MIN(event->prio, event->other_prio);
+
+	if ((event->kind != TRACE_SWITCH && event->kind != TRACE_WAKING) ||
+	    !cpus_has(&detail->reduced, event->cpu) || !cpus_has(&detail->reduced, cpu))
+		return true;
+	return event->other_tid == SERVO || (event->kind == TRACE_SWITCH && event->tid == SERVO) ||
+	       (prio < PRIO_FIRST_NORMAL && !cpus_has(&detail->minimal, cpu));
+}
+
+/* From that time on. Only the servo is watched. */
+static void shed(int cpu, bool to_minimal, int64_t from_ns)
+{
+	struct detail_filter filter = { (const char *[]){ "20", NULL }, append_event };
+	struct trace_detail detail = { 0 };
+	struct trace_event *events = machine.events;
+	size_t count = machine.count;
+
+	machine.events = NULL;
+	machine.count = machine.capacity = 0;
+	for (size_t i = 0; i < count; i++) {
+		if (events[i].time_ns >= from_ns && !CPU_COUNT(&detail.reduced)) {
+			detail.reduced = cpus_only(cpu);
+			detail.minimal = to_minimal ? detail.reduced : detail.minimal;
+			detail_filter_set(&filter, &detail);
+		}
+		if (is_kept(&events[i], &detail))
+			detail_filter_add(&filter, &events[i]);
+	}
+	detail_filter_free(&filter);
+	free(events);
+}
+
+/* The batch has the CPU before and afterwards, and the other has had most of it. */
+static void stage_two_normal_tasks(int cpu)
+{
+	interrupt(cpu, 0, 0, 0);
+	pass(100 * US);
+	switch_to(cpu, OTHER, PREEMPTED);
+	pass(4 * MS);
+	switch_to(cpu, BATCH, PREEMPTED);
+	pass(100 * US);
+	interrupt(cpu, 0, 0, 0);
+}
+
+static void stage_intruder(void)
+{
+	start(1, SERVO);
+	switch_to(1, BATCH, SLEEPS);
+	start(1, INTRUDER);
+	begin();
+	interrupt(1, 0, 0, SERVO);
+	pass(4 * MS);
+	switch_to(1, SERVO, SLEEPS);
+}
+
+static void a_busy_neighbour_costs_another_cpu_nothing(void **state)
+{
+	(void)state;
+	start(0, BATCH);
+	stage_two_normal_tasks(0);
+	stage_lock(1, MAPPER);
+	shed(0, true, 0);
+	assert_verdict(explain(SERVO, SOURCE_LATE), CAUSE_INVERSION, MAPPER);
+}
+
+static void with_reduced_detail_a_real_time_task_is_still_timed(void **state)
+{
+	const struct incident *incident;
+
+	(void)state;
+	stage_intruder();
+	shed(1, false, 0);
+	incident = explain(SERVO, SOURCE_THREAD);
+	assert_verdict(incident, CAUSE_REALTIME, INTRUDER);
+	assert_int_equal(share_us(incident, SHARE_TASK, INTRUDER), 4000);
+}
+
+static void with_minimal_detail_the_miss_is_seen_and_the_samples_name_its_cause(void **state)
+{
+	const struct frame frame = { .name = TEXT("spin"), .kind = FRAME_USER };
+	struct incident *incident;
+	struct diagnosis diagnosis;
+
+	(void)state;
+	stage_intruder();
+	shed(1, true, 0);
+	incident = explain(SERVO, SOURCE_THREAD);
+	assert_verdict(incident, CAUSE_UNKNOWN, -1);
+	assert_int_equal(find_delays(SERVO), 1);
+
+	incident->judged = false;
+	diagnosis_init(&diagnosis, &machine.session);
+	for (int i = 0; i < 4; i++)
+		diagnosis_add(&diagnosis,
+			      &(struct sample){ .time_ns = machine.from_ns + 100 * US + i * MS,
+						.cpu = 1,
+						.pid = INTRUDER,
+						.tid = INTRUDER,
+						.comm = TEXT("intruder"),
+						.frames = &frame,
+						.depth = 1 });
+	diagnosis_finish(&diagnosis);
+	assert_verdict(incident, CAUSE_REALTIME, INTRUDER);
+	assert_string_equal(incident->verdict.function, "spin");
+}
+
+static void a_task_whose_switches_are_left_out_is_not_blamed(void **state)
+{
+	(void)state;
+	machine.prio[SERVO] = PRIO_NICE_0;
+	start(1, SERVO);
+	begin();
+	switch_to(1, BATCH, PREEMPTED);
+	stage_two_normal_tasks(1);
+	switch_to(1, SERVO, PREEMPTED);
+	shed(1, false, 0);
+	assert_verdict(explain(SERVO, SOURCE_THREAD), CAUSE_UNKNOWN, -1);
+	assert_int_equal(find_delays(SERVO), 1);
+}
+
+/* By what is left of the trace, the other would have waited behind the intruder. */
+static void a_thread_that_is_no_longer_followed_has_no_state(void **state)
+{
+	const struct incident *incident;
+	int64_t shed_ns;
+
+	(void)state;
+	start(0, OTHER);
+	switch_to(0, BATCH, PREEMPTED);
+	shed_ns = machine.now_ns + 1;
+	interrupt(0, 0, 0, 0);
+	switch_to(0, OTHER, PREEMPTED);
+	switch_to(0, BATCH, SLEEPS);
+	start(0, INTRUDER);
+	start(1, SERVO);
+	begin();
+	switch_to(1, IDLE, SLEEPS);
+	pass(4 * MS);
+	interrupt(0, 0, 0, OTHER);
+	*emit(0, TRACE_MIGRATE) =
+		(struct trace_event){ machine.now_ns, TRACE_MIGRATE, 0, INTRUDER, -1, OTHER, 1 };
+	switch_to(1, OTHER, PREEMPTED);
+	wake(1, SERVO, 1);
+	switch_to(1, SERVO, PREEMPTED);
+	shed(0, false, shed_ns);
+	incident = explain(SERVO, SOURCE_LATE);
+	assert_int_equal(share_us(incident, SHARE_TASK, INTRUDER), -1);
+}
+
+static void our_own_task_in_the_fair_servers_slot_is_no_throttling(void **state)
+{
+	(void)state;
+	task_tree_add(&machine.tasks, &(struct task_event){ TASK_FORK, .pid = OTHER, .tid = OTHER,
+							    .parent_pid = SUPERVISOR });
+	start(1, SERVO);
+	begin();
+	switch_to(1, OTHER, PREEMPTED);
+	pass(45 * MS);
+	switch_to(1, SERVO, SLEEPS);
+	assert_string_equal(cause_names[explain(SERVO, SOURCE_THREAD)->verdict.cause], "self");
+}
+
+static void of_a_flood_the_longest_of_each_kind_stands_for_the_rest(void **state)
+{
+	struct session *session = &machine.session;
+	struct session_trace trace;
+	struct trace_index index;
+
+	(void)state;
+	machine.prio[MAPPER] = 5;
+	for (int i = 0; i < 100; i++) {
+		start(1, i == 70 ? MAPPER : INTRUDER);
+		interrupt(1, 0, 0, SERVO);
+		begin();
+		pass(i == 70 ? 200 * US : i == 40 ? 3 * MS : i == 90 ? 2 * MS : MS);
+		session_add_incident(session,
+				     &(struct stall){ 1, machine.from_ns, .end_ns = machine.now_ns,
+						      .source = SOURCE_THREAD, .tid = SERVO });
+		switch_to(1, SERVO, SLEEPS);
+		switch_to(1, IDLE, SLEEPS);
+	}
+	trace = finish_trace();
+	trace_index_init(&index, &trace);
+	breakdowns_add(&index, session);
+	trace_index_free(&index);
+	kinds_keep_longest(session, 100 * US);
+	kinds_count_omitted(session);
+	assert_int_equal(session->incident_count, 2);
+	assert_int_equal(stall_length_ns(&session->incidents[0].stall), 3 * MS);
+	assert_int_equal(session->incidents[0].alike, 98);
+	assert_int_equal(session->incidents[0].alike_ns, 99 * MS);
+	assert_int_equal(share_us(&session->incidents[1], SHARE_TASK, MAPPER), 200);
+	assert_int_equal(session->incidents[1].alike, 0);
+	assert_int_equal(session->omitted_stalls, 98);
+	assert_int_equal(session->omitted_longest_ns, 2 * MS);
+}
+
 int main(void)
 {
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -1038,6 +1248,13 @@ int main(void)
 		TEST(a_storm_is_merged_to_fit_and_keeps_its_length),
 		TEST(any_trace_gives_shares_that_add_up),
 		TEST(arbitrary_events_give_shares_that_add_up),
+		TEST(a_busy_neighbour_costs_another_cpu_nothing),
+		TEST(with_reduced_detail_a_real_time_task_is_still_timed),
+		TEST(with_minimal_detail_the_miss_is_seen_and_the_samples_name_its_cause),
+		TEST(a_task_whose_switches_are_left_out_is_not_blamed),
+		TEST(a_thread_that_is_no_longer_followed_has_no_state),
+		TEST(our_own_task_in_the_fair_servers_slot_is_no_throttling),
+		TEST(of_a_flood_the_longest_of_each_kind_stands_for_the_rest),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;
