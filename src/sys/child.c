@@ -29,6 +29,13 @@ struct channel {
 	bool borrowed;
 };
 
+static _Atomic int *published_pid;
+
+void child_publish_pid(_Atomic int *pid)
+{
+	published_pid = pid;
+}
+
 static int open_channel(struct channel *channel, int which, struct child_stream stream)
 {
 	int ends[2];
@@ -77,7 +84,9 @@ static int set_up_child(const struct child_plan *plan, const struct channel *cha
 	/* The parent may have died before the request was made. */
 	if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || getppid() != parent)
 		return ESRCH;
-	if (!plan->same_group)
+	if (plan->own_session)
+		setsid();
+	else if (!plan->same_group)
 		setpgid(0, 0);
 	for (int which = IN; which <= ERR; which++)
 		if (channels[which].theirs != which && dup2(channels[which].theirs, which) < 0)
@@ -195,6 +204,8 @@ int child_start(struct child *child, const struct child_plan *plan, struct error
 				 .err_fd = channels[ERR].ours,
 				 .exec_fd = channels[EXEC].ours };
 	text_copy(text_of(name), child->program, sizeof(child->program));
+	if (published_pid)
+		*published_pid = pid;
 
 	/* Both sides do this, so that the group exists whichever of them runs first. */
 	if (child->leads_group)
@@ -240,6 +251,8 @@ static void reap(struct child *child, int options)
 		reaped = waitpid(child->pid, &child->status, options);
 	while (reaped < 0 && errno == EINTR);
 	child->running = reaped == 0;
+	if (!child->running && published_pid && *published_pid == child->pid)
+		*published_pid = 0;
 }
 
 bool child_poll(struct child *child)

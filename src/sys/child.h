@@ -27,9 +27,10 @@ struct child_plan {
 	const char *program;		/* looked up in PATH; NULL for argv[0] */
 	const char *const *environment; /* each "NAME=value" replaces or adds to ours */
 	struct child_stream in, out, err;
-	int keep_fds[3];   /* further descriptors to inherit; 0 is none */
+	int keep_fds[8];   /* further descriptors to inherit; 0 is none */
 	bool close_others; /* without argv: closes what an exec would have closed, and more */
 	bool same_group;   /* stays in our process group, and so hears the terminal's Ctrl-C */
+	bool own_session;  /* which gives it an autogroup of its own */
 	bool without_wait; /* a failed exec shows later, as a failed child */
 
 	/*
@@ -61,6 +62,9 @@ struct child {
 	char last_words[2048];
 	char first_words[256]; /* once they have gone from last_words */
 };
+
+/* From now on *pid is our latest child's while that runs, for another process to read. */
+void child_publish_pid(_Atomic int *pid);
 
 /* A failed exec leaves its errno in error->number. */
 int child_start(struct child *child, const struct child_plan *plan, struct error *error);

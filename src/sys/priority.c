@@ -54,6 +54,13 @@ int priority_own(void)
 	return parameters.sched_priority;
 }
 
+bool priority_is_realtime(pid_t pid)
+{
+	int policy = sched_getscheduler(pid) & ~SCHED_RESET_ON_FORK;
+
+	return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
+}
+
 int priority_raise(void)
 {
 	int highest = sched_get_priority_max(SCHED_FIFO);
@@ -71,6 +78,11 @@ int priority_set_normal(pid_t pid, int nice)
 {
 	setpriority(PRIO_PROCESS, (id_t)pid, nice);
 	return sched_setscheduler(pid, SCHED_OTHER, &(struct sched_param){ 0 });
+}
+
+int priority_set_idle(pid_t pid)
+{
+	return sched_setscheduler(pid, SCHED_IDLE, &(struct sched_param){ 0 });
 }
 
 /* From now on that call only returns the errno; 0 is success. */

@@ -20,10 +20,15 @@ int priority_raise(void);
 /* The calling thread's real-time priority; 0 for a normal thread. */
 int priority_own(void);
 
+bool priority_is_realtime(pid_t pid);
+
 int priority_set_realtime(pid_t pid, int priority);
 
 /* A nice value below 0 that is not allowed is passed over. */
 int priority_set_normal(pid_t pid, int nice);
+
+/* SCHED_IDLE. Coming back from it needs CAP_SYS_NICE. */
+int priority_set_idle(pid_t pid);
 
 /* Makes sched_setaffinity() succeed without effect, in this process and all that it runs. */
 int priority_forbid_moving(bool may_drop_privileges);
