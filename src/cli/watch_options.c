@@ -6,6 +6,7 @@
 #include "cli/config_file.h"
 #include "supervisor/detect/detector.h"
 #include "supervisor/isolation.h"
+#include "supervisor/threshold.h"
 #include "sys/clock.h"
 #include "sys/priority.h"
 
@@ -279,13 +280,21 @@ static int resolve_mode(struct settings *to, struct error *error)
 	return 0;
 }
 
-/* A new perf waits for RCU, which a hog holds up on PREEMPT_RT; and it interrupts every CPU. */
 static void resolve_recorder(struct settings *to)
 {
 	const cpu_set_t unwatched = isolation_unwatched(to);
 
-	if (!to->oneshot && !given.cold)
-		to->armed |= priority_kernel_is_realtime() || CPU_COUNT(&unwatched);
+	if (to->oneshot || given.cold || given.armed || to->history_ns)
+		return;
+	if (to->threshold_ns < COLD_LEAST_THRESHOLD_NS) {
+		to->history_ns = IMPLIED_HISTORY_NS;
+		to->trace = given.trace >= 0;
+		return;
+	}
+
+	/* A new perf waits for RCU, which a hog holds up on PREEMPT_RT; and it interrupts every
+	 * CPU. */
+	to->armed |= priority_kernel_is_realtime() || CPU_COUNT(&unwatched);
 }
 
 /* As in perf, -C narrows -a; but either one on the command line wins over a file's. */

@@ -4,9 +4,6 @@
 #include "sys/priority.h"
 #include "ui/log.h"
 
-/* A new perf needs over 100 ms, and a verdict needs some samples after that. */
-#define COLD_LEAST_THRESHOLD_NS (200 * MILLISECOND_NS)
-
 /* For how long the kernel lets real-time tasks keep a normal one waiting, on any of the CPUs. */
 static int64_t longest_wait_ns(const cpu_set_t *cpus)
 {

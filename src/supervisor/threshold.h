@@ -5,5 +5,8 @@
 
 #include "supervisor/settings.h"
 
+/* A new perf needs over 100 ms, and a verdict needs some samples after that. */
+#define COLD_LEAST_THRESHOLD_NS (200 * MILLISECOND_NS)
+
 /* recorder is the name of the one in use. */
 void threshold_warn(const struct settings *settings, const char *recorder);

@@ -55,5 +55,5 @@ try_recorder() {
 }
 
 heading "Stretches on a CPU of the real-time loop: --cpu all, $STALLS stalls, $THREADS threads"
-try_recorder cold --duration 100ms
+try_recorder cold --cold --duration 100ms
 try_recorder history --history 100ms --duration 0

@@ -57,7 +57,7 @@ printf "$ROW" stall threshold recorder seen named 'least samples' 'first sample'
 for case in "${CASES[@]}"; do
 	read -r stall_ms threshold_ms frequency pause <<<"$case"
 	period_us=$((threshold_ms * (threshold_ms < 500 ? 250 : 400)))
-	try_recorder cold --duration 100ms
+	try_recorder cold --cold --duration 100ms
 	try_recorder armed --armed --duration 100ms
 	try_recorder history --history 100ms --duration 0
 	try_peers

@@ -144,7 +144,7 @@ soon() {
 	hog cold 600
 	stop
 	keeping watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
-		--duration 100ms --threshold 100ms
+		--cold --duration 100ms --threshold 100ms
 	hog single-cpu 900 -P 98
 	stop
 }

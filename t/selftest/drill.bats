@@ -34,7 +34,7 @@ load ../helpers/watch
 	fake_perf <<-END
 		[[ \$1 == script ]] && { $(command -v perf) "\$@" | sed s/poor_perf_drill_spin/other/; exit; }
 	END
-	run -1 poor-perf drill --cpu "$CPU" --perf ./perf --threshold 100ms --duration 100ms
+	run -1 poor-perf drill --cpu "$CPU" --perf ./perf --cold --threshold 100ms --duration 100ms
 	assert_output --partial 'drill failed: poor_perf_drill_spin was not named'
 }
 

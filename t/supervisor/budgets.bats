@@ -5,7 +5,7 @@ load ../helpers/watch
 load ../helpers/misses
 
 two_stalls() {
-	watch --threshold 100ms --duration 50ms --metrics m.prom "$@"
+	watch --cold --threshold 100ms --duration 50ms --metrics m.prom "$@"
 	starve 500 -N first
 	eventually sessions_done 1
 	starve_again 500 -N second
@@ -53,7 +53,7 @@ two_stalls() {
 		echo noise
 	END
 	chmod +x 'on stall'
-	watch --threshold 100ms --duration 200ms --count 1 --exec './on stall'
+	watch --cold --threshold 100ms --duration 200ms --count 1 --exec './on stall'
 	starve 900
 	finish
 	assert_equal "$(jq -r '"\(.incidents[0].cause) \(.culprit.pid) \(.culprit.function)"' verdict.json)" \
@@ -72,7 +72,7 @@ two_stalls() {
 	touch dev/null
 	# shellcheck disable=SC2016
 	watch_with unshare --mount bash -c 'mount --bind /dev/null dev/null && mount --rbind dev /dev && exec "$@"' - \
-		poor-perf --cpu "$CPU" --output profile.txt --control control --threshold 100ms --duration 50ms --syslog
+		poor-perf --cpu "$CPU" --output profile.txt --control control --cold --threshold 100ms --duration 50ms --syslog
 	starve 500
 	eventually grep -Eq "<28>poor-perf\[$WATCHDOG\]: cpu $CPU starved for" told
 	stop

@@ -94,7 +94,7 @@ judge_unsampled() {
 	fake_perf <<-'END'
 		[[ -e refuse ]] && { echo 'No permission to enable cpu-clock event.' >&2; exit 255; }
 	END
-	watch --perf ./perf --threshold 100ms --count 1
+	watch --perf ./perf --cold --threshold 100ms --count 1
 	touch refuse
 	starve 400
 	finish 1

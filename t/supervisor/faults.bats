@@ -11,7 +11,7 @@ assert_still_watching() {
 }
 
 quick() {
-	watch --threshold 100ms --duration 100ms "$@"
+	watch --cold --threshold 100ms --duration 100ms "$@"
 }
 
 # Those of a noisy host too, whatever their cause.
@@ -35,7 +35,7 @@ verdicts_logged() {
 }
 
 @test "while the output cannot be written, each stall has its verdict, once, and its count" {
-	quick --armed --metrics m.prom
+	watch --armed --threshold 100ms --duration 100ms --metrics m.prom
 	rm profile.txt && mkdir profile.txt
 	kill -USR1 "$WATCHDOG"
 	logged 'Is a directory'
@@ -52,7 +52,7 @@ verdicts_logged() {
 @test "a blocked pipe holds sessions back, and stalls are still caught" {
 	mkfifo pipe
 	exec {reader}<>pipe
-	watch_with poor-perf --cpu "$CPU" --control control --threshold 100ms --duration 300ms \
+	watch_with poor-perf --cpu "$CPU" --control control --cold --threshold 100ms --duration 300ms \
 		--frequency 9000 >pipe
 	kill -USR1 "$WATCHDOG"
 	logged 'output is blocked'

@@ -14,7 +14,7 @@ page_faults() {
 
 @test "through stalls and sessions the real-time loop only sleeps and wakes the session loop" {
 	need_program strace
-	watch --threshold 50ms --duration 50ms
+	watch --cold --threshold 50ms --duration 50ms
 	start strace -o calls -p "$WATCHDOG" 2>attached
 	tracer=$PID
 	eventually grep -q attached attached
@@ -31,7 +31,7 @@ page_faults() {
 
 @test "starting perf and the worker makes the real-time loop take no page fault" {
 	! grep -q __asan_init "$BUILD/poor-perf" || skip "the sanitizer's own memory is not locked"
-	watch --threshold 50ms --duration 50ms
+	watch --cold --threshold 50ms --duration 50ms
 	starve 300
 	eventually sessions_done 1
 	before=$(page_faults)
@@ -44,7 +44,7 @@ page_faults() {
 
 @test "the session loop outranks a hog on its only CPU for as long as it must" {
 	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
-		--threshold 100ms --duration 100ms
+		--cold --threshold 100ms --duration 100ms
 	assert_equal "$(session_loop rtprio)" 3
 	starve 1200 -P 3
 	eventually grep -q "verdict: cause=realtime pid=$HOG_PID .*hog_spin" profile.txt

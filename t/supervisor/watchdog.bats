@@ -13,7 +13,7 @@ load ../helpers/watch
 }
 
 @test "a session has the original's messages, and seven columns; --keep leaves a perf.data" {
-	watch --duration 200ms --threshold 100ms --count 1 --keep kept
+	watch --duration 200ms --cold --threshold 100ms --count 1 --keep kept
 	starve 900
 	finish
 	run -0 sed -n 's/^# [0-9-]* [0-9:]*: //p' profile.txt
@@ -30,7 +30,7 @@ load ../helpers/watch
 }
 
 @test "when every CPU is watched, a hog at priority 99 is sampled, and our perfs starve no other" {
-	watch --cpu all --duration 200ms --threshold 50ms
+	watch --cpu all --duration 200ms --cold --threshold 50ms
 	starve 1500 -P 99
 	stop
 	assert_equal "$(blamed '.culprit | "\(.priority) \(.function)"')" '99 hog_spin'
@@ -39,7 +39,7 @@ load ../helpers/watch
 
 @test "on a single CPU, a hog just below the watchdog's priority is named" {
 	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
-		--duration 500ms --threshold 100ms --count 1
+		--duration 500ms --cold --threshold 100ms --count 1
 	starve 2000 -P 98
 	finish
 	assert_equal "$(blamed .culprit.comm)" hog
@@ -65,7 +65,7 @@ load ../helpers/watch
 }
 
 @test "watching goes on after a session, without a child in between" {
-	watch --duration 200ms --threshold 100ms
+	watch --duration 200ms --cold --threshold 100ms
 	refute pgrep -P "$WATCHDOG"
 	starve 800 -N first
 	eventually sessions_done 1
@@ -99,7 +99,7 @@ load ../helpers/watch
 }
 
 @test "a second stall during a session joins it, and has its own verdict" {
-	watch --duration 60 --threshold 50ms
+	watch --duration 60 --cold --threshold 50ms
 	starve 600 -N first
 	eventually is_sampling
 	starve_again 1200 -N second
@@ -109,7 +109,7 @@ load ../helpers/watch
 }
 
 @test "the lateness histogram is printed on SIGUSR2 and at exit" {
-	watch --threshold 100ms --duration 10ms
+	watch --cold --threshold 100ms --duration 10ms
 	starve 300
 	kill -USR2 "$WATCHDOG"
 	logged 'up to +500 ms +[1-9]'
