@@ -27,11 +27,9 @@ poor_perf_SOURCES = src/main.c $(SUPERVISOR_SOURCES) \
 	src/capture/window.c \
 	src/words/breakdown.c src/words/chain.c src/words/tasks.c src/words/verdict.c \
 	src/verdict/cause.c \
-	src/trace/delays.c src/trace/task_tree.c src/trace/thread_states.c \
-	src/trace/wait_reason.c \
-	src/perf/control.c src/perf/data/datafile.c src/perf/data/formats.c \
-	src/perf/data/losses.c src/perf/data/trace_file.c src/perf/data/trace_tail.c \
-	src/perf/data/tracepoints.c src/perf/names/held_files.c src/perf/perf.c \
+	src/trace/task_tree.c src/trace/wait_reason.c \
+	src/perf/control.c src/perf/data/excerpt.c src/perf/data/formats.c \
+	src/perf/names/held_files.c src/perf/perf.c \
 	src/perf/perf_session.c src/perf/pmu.c src/perf/record_spec.c src/perf/sampling.c \
 	src/perf/scope.c src/perf/script/command.c src/perf/stat_line.c src/perf/tracefs.c \
 	src/perf/tracing.c src/perf/trial.c src/perf/workload.c \
@@ -41,7 +39,7 @@ poor_perf_SOURCES = src/main.c $(SUPERVISOR_SOURCES) \
 	src/symbols/build.c src/symbols/build_id.c \
 	src/ui/display.c src/ui/log.c src/ui/nearest.c src/ui/quote.c src/ui/terminal.c \
 	src/sys/args.c src/sys/buffer.c src/sys/child.c src/sys/clock.c src/sys/cpus.c \
-	src/sys/error.c src/sys/files.c src/sys/hashmap.c src/sys/kallsyms.c \
+	src/sys/error.c src/sys/files.c src/sys/hashmap.c src/sys/idle_group.c src/sys/kallsyms.c \
 	src/sys/local_socket.c src/sys/memory.c src/sys/priority.c src/sys/proc_reader.c \
 	src/sys/proc_stat.c src/sys/queue.c src/sys/resident.c src/sys/signals.c src/sys/text.c \
 	src/sys/thread.c src/sys/wakeups.c src/sys/workspace.c
@@ -61,6 +59,7 @@ include share/module.am
 include src/cli/module.am
 include src/top/module.am
 include src/selftest/module.am
+include src/scan/module.am
 include src/worker/module.am
 include src/supervisor/module.am
 include src/run/module.am

@@ -1,12 +1,14 @@
 /*
- * poor-perf-converter: every command but the main job, and the supervisor's workers.
+ * poor-perf-converter: every command but the main job, and the supervisor's workers and scanner.
  */
 #include <stdio.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "cli/command.h"
+#include "scan/scan.h"
 #include "supervisor/jobs/handoff.h"
+#include "supervisor/record/scan_messages.h"
 #include "worker/worker.h"
 
 #ifdef MINIMAL_BUILD
@@ -70,6 +72,8 @@ int main(int argc, const char **argv)
 {
 	if (argc == 1 && !strcmp(argv[0], WORKER_NAME))
 		_exit(worker_main());
+	if (argc && !strcmp(argv[0], SCANNER_NAME))
+		_exit(scan_main(argc, argv));
 
 	/* People and their scripts know the process by the name that they typed. */
 	prctl(PR_SET_NAME, PACKAGE_NAME);

@@ -200,7 +200,7 @@ static int resolve_trace(struct settings *to, struct error *error)
 				   needs_history, given.cold ? "cold" : "no-trace");
 	to->expected = given.expect;
 	to->threads = given.thread;
-	to->streams_trace = to->priority || to->threads;
+	to->detects_misses = to->priority || to->threads;
 	if (needs_history && !to->history_ns)
 		to->history_ns = IMPLIED_HISTORY_NS;
 	to->trace = given.trace ? given.trace > 0 : to->trace || to->history_ns;
@@ -209,7 +209,7 @@ static int resolve_trace(struct settings *to, struct error *error)
 
 static int resolve_timing(struct settings *to, struct error *error)
 {
-	if (to->threshold_ns < LEAST_THRESHOLD_NS && !to->streams_trace)
+	if (to->threshold_ns < LEAST_THRESHOLD_NS && !to->detects_misses)
 		return error_usage(
 			error,
 			"--threshold: %s is too short; the least is %s, unless --priority or "

@@ -64,6 +64,12 @@ void control_wake(struct control *control)
 	file_write_all(control->command_fds[WRITE_END], TEXT("wake\n"));
 }
 
+/* perf empties them after each command, and only then reads the next. */
+void control_flush(struct control *control)
+{
+	file_write_all(control->command_fds[WRITE_END], TEXT("wake\nwake\n"));
+}
+
 bool control_was_read(const struct control *control)
 {
 	int unread;

@@ -27,5 +27,8 @@ bool control_settled(struct control *control);
 /* Makes perf go round its main loop once, and changes nothing. No acknowledgement comes. */
 void control_wake(struct control *control);
 
+/* Has perf empty its rings. That is done once control_was_read(). */
+void control_flush(struct control *control);
+
 /* Whether perf has read all that was sent. No descriptor signals this. */
 bool control_was_read(const struct control *control);

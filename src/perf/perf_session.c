@@ -15,8 +15,6 @@
 /* Callers that block have no SIGCHLD to tell them of perf's end. */
 #define BLOCKING_POLL_NS (5 * MILLISECOND_NS)
 
-#define NOTE_START "[ perf record: "
-#define NOTE_END " ]\n"
 #define FILE_COMPLETE "Captured and wrote"
 
 static void add_command(const struct perf_plan *plan, struct args *args)
@@ -30,7 +28,7 @@ static void add_command(const struct perf_plan *plan, struct args *args)
 void perf_plan_args(const struct perf_plan *plan, struct args *args)
 {
 	add_command(plan, args);
-	if (plan->record.starts_disabled)
+	if (plan->record.starts_disabled || text_is(text_of(plan->record.path), STREAM_PATH))
 		args_add(args, "--control=fd:3,4");
 	if (plan->tied)
 		args_add(args, "--", "cat");
@@ -71,7 +69,9 @@ static int start_child(struct perf_session *perf, const struct perf_plan *plan, 
 		args_add(&args, "--", "cat");
 		child.in.kind = CHILD_PIPE;
 	}
-	if (plan->tied || plan->pipes_output)
+	if (plan->stream_fd)
+		child.out = (struct child_stream){ CHILD_FD, plan->stream_fd };
+	else if (plan->tied || plan->pipes_output)
 		child.out.kind = CHILD_PIPE;
 	result = perf_start(&perf->child, &args, &child, error);
 	args_free(&args);
@@ -95,25 +95,29 @@ static bool has_taken_commands(struct perf_session *perf, struct wakeups *wakeup
 	if (control_settled(&perf->control) && control_was_read(&perf->control))
 		return true;
 	wakeups_on(wakeups, perf->control.ack_fds[0]);
-	if (perf->counts)
-		wakeups_at(wakeups, clock_now_ns() + MILLISECOND_NS);
+	if (perf->counts || perf->streams)
+		wakeups_at(wakeups,
+			   clock_now_ns() + (perf->counts ? MILLISECOND_NS : BLOCKING_POLL_NS));
 	return false;
 }
 
 int perf_session_start(struct perf_session *perf, const struct perf_plan *plan, struct error *error)
 {
-	bool controlled = !plan->tied || plan->record.starts_disabled;
+	bool controlled = !plan->tied || plan->stream_fd;
 
 	*perf = (struct perf_session){ .name = plan->stat.count ? "perf stat" : "perf record",
 				       .tied = plan->tied,
-				       .counts = plan->stat.count };
+				       .counts = plan->stat.count,
+				       .streams = plan->stream_fd };
 	if ((controlled && control_open(&perf->control, error) < 0) ||
 	    start_child(perf, plan, error) < 0) {
 		perf_session_release(perf);
 		return -1;
 	}
 	perf->deadline_ns = clock_now_ns() + (plan->tied ? PERF_TIMEOUT_NS : START_TIMEOUT_NS);
-	if (plan->tied)
+	if (plan->stream_fd)
+		control_wake(&perf->control);
+	else if (plan->tied)
 		file_write_all(perf->child.in_fd, TEXT("\n"));
 	else
 		send_command(perf, "enable");
@@ -132,7 +136,7 @@ static bool has_output(struct perf_session *perf)
 
 static void note_readiness(struct perf_session *perf, struct wakeups *wakeups)
 {
-	if (has_output(perf) || (!perf->tied && has_taken_commands(perf, wakeups))) {
+	if (has_output(perf) || (perf->control.open && has_taken_commands(perf, wakeups))) {
 		perf->ready_ns = clock_now_ns();
 		perf->deadline_ns =
 			perf->phase == PERF_RUNNING ? NEVER_NS : perf->ready_ns + PERF_TIMEOUT_NS;
@@ -191,19 +195,6 @@ void perf_session_stop(struct perf_session *perf)
 		perf->phase = PERF_DISABLING;
 		perf->deadline_ns = clock_now_ns() + DISABLE_TIMEOUT_NS;
 	}
-}
-
-bool perf_session_next_note(struct perf_session *perf, char *words, size_t size)
-{
-	char *start = strstr(perf->child.last_words, NOTE_START);
-	char *end = start ? strstr(start + strlen(NOTE_START), NOTE_END) : NULL;
-
-	if (!end)
-		return false;
-	text_copy(text_between(start + strlen(NOTE_START), end), words, size);
-	end += strlen(NOTE_END);
-	memmove(start, end, strlen(end) + 1);
-	return true;
 }
 
 int perf_session_result(struct perf_session *perf, struct error *error)

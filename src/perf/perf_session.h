@@ -4,7 +4,8 @@
  *
  * As a rule perf is told what to do on its control channel. The watchdog's perfs are tied to us
  * instead: their command is `cat`, on pipes. perf starts its command once it is measuring, so cat's
- * echo says that it is. Closing the pipe ends it, and so does our death, even where file
+ * echo says that it is; a stream's perf, whose standard output is taken, says so by reading a
+ * command. Closing the pipe ends it, and so does our death, even where file
  * capabilities cancel the parent-death signal. That works with every version of perf.
  */
 #pragma once
@@ -22,6 +23,7 @@ struct perf_plan {
 
 	bool tied;
 	bool pipes_output; /* to child.out_fd, which the caller reads; not for a tied perf */
+	int stream_fd;	   /* where a record to STREAM_PATH goes; or 0 */
 	pid_t follows_pid; /* a command of ours that is held before its exec; or 0 */
 
 	/* As in a child_plan. */
@@ -33,10 +35,11 @@ enum perf_phase { PERF_RUNNING, PERF_DISABLING, PERF_EXITING };
 
 struct perf_session {
 	struct child child;
-	struct control control; /* a tied perf has one only if it starts disabled */
+	struct control control; /* a tied perf has one only if it writes a stream */
 	const char *name;
 	bool tied;
 	bool counts; /* it is perf stat */
+	bool streams;
 	enum perf_phase phase;
 	int64_t ready_ns;    /* when it began to measure; 0 until then */
 	int64_t deadline_ns; /* when it counts as hung */
@@ -59,9 +62,6 @@ bool perf_session_poll(struct perf_session *perf, struct wakeups *wakeups);
 
 /* Never blocks: later polls see it to its end. */
 void perf_session_stop(struct perf_session *perf);
-
-/* Takes the oldest "[ perf record: WORDS ]" that perf has printed, and copies the words. */
-bool perf_session_next_note(struct perf_session *perf, char *words, size_t size);
 
 /* For a perf that has ended: whether it finished its work, or else why not. */
 int perf_session_result(struct perf_session *perf, struct error *error);

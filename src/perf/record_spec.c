@@ -111,7 +111,6 @@ void record_spec_args(const struct record_spec *spec, struct args *args)
 	add_flag(args, WITHOUT_NAMES_OPTION, spec->without_names);
 	if (spec->starts_disabled)
 		args_add(args, "-D", "-1");
-	add_flag(args, "--overwrite", spec->overwrite);
 	add_size(args, "-m", spec->ring_bytes);
 	add_size(args, "--max-size", spec->limit_bytes);
 	add_flag(args, "--switch-output=signal", spec->in_segments);

@@ -9,9 +9,12 @@
 
 #define BUILD_IDS_OPTION "--buildid-mmap"
 
+/* perf then writes to its standard output, in the form for pipes, and never seeks. */
+#define STREAM_PATH "-"
+
 struct record_spec {
 	const char *perf; /* --perf, or NULL */
-	const char *path; /* of the perf.data */
+	const char *path; /* of the perf.data; or STREAM_PATH */
 	struct scope scope;
 	struct args events; /* filled by record_spec_add_*() */
 
@@ -26,7 +29,6 @@ struct record_spec {
 	int64_t ring_bytes;  /* for each CPU; 0 for perf's default */
 	int64_t limit_bytes; /* of the file; 0 for none */
 
-	bool overwrite;	      /* the ring keeps the latest records, and is read only on request */
 	bool in_segments;     /* SIGUSR2 ends the file and begins another */
 	bool starts_disabled; /* until "enable" comes on the control channel */
 	bool names_last;      /* sample first, and read /proc at the end */

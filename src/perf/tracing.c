@@ -28,13 +28,14 @@
 typedef void stack_filter(const struct tracing_plan *plan, struct buffer *filter);
 
 /* A filter has no way to write a quote, and compares what the kernel keeps of a name. */
-static void append_threads(const char *const *threads, const char *prefix, struct buffer *filter)
+static void append_threads(const char *const *threads, const char *prefix, const char *pid,
+			   struct buffer *filter)
 {
 	int tid;
 
 	for (; threads && *threads; threads++)
 		if (text_to_int(text_of(*threads), &tid))
-			buffer_printf(filter, " || %spid == %d", prefix, tid);
+			buffer_printf(filter, " || %s%s == %d", prefix, pid, tid);
 		else if (!strchr(*threads, '"'))
 			buffer_printf(filter, " || %scomm ~ \"%.*s\"", prefix,
 				      strpbrk(*threads, "*?[") ? INT_MAX : KERNEL_COMM_BYTES,
@@ -46,7 +47,7 @@ static void where_threads_wait(const struct tracing_plan *plan, struct buffer *f
 {
 	buffer_append(filter, TEXT("prev_state & 2 || (prev_state & 1 && !(prev_" IS_HEARTBEAT
 				   ") && (prev_prio < 100"));
-	append_threads(plan->threads, "prev_", filter);
+	append_threads(plan->threads, "prev_", "pid", filter);
 	buffer_append(filter, TEXT("))"));
 }
 
@@ -54,7 +55,7 @@ static void where_threads_wait(const struct tracing_plan *plan, struct buffer *f
 static void where_threads_are_woken(const struct tracing_plan *plan, struct buffer *filter)
 {
 	buffer_append(filter, TEXT("common_pid != 0 && (prio < 100"));
-	append_threads(plan->threads, "", filter);
+	append_threads(plan->threads, "", "pid", filter);
 	buffer_append(filter, TEXT(")"));
 }
 
@@ -84,6 +85,81 @@ static void where_timers_interrupt(const struct tracing_plan *plan, struct buffe
 	buffer_free(&kallsyms);
 }
 
+/* Appends a condition that holds if the field is none of those CPUs. */
+static void append_outside(const char *field, const cpu_set_t *cpus, struct buffer *filter)
+{
+	buffer_printf(filter, "(%s >= 0", field);
+	for (int first = cpus_next(cpus, -1), last; first >= 0; first = cpus_next(cpus, last)) {
+		for (last = first; cpus_has(cpus, last + 1);)
+			last++;
+		buffer_printf(filter, " && (%s < %d || %s > %d)", field, first, field, last);
+	}
+	buffer_append_byte(filter, ')');
+}
+
+/* Without a prefix, a tracepoint that has no field comm gives the running thread's. */
+static void append_watched(const struct tracing_plan *plan, const char *prefix, const char *pid,
+			   struct buffer *filter)
+{
+	buffer_printf(filter, " || %s" IS_HEARTBEAT, prefix);
+	append_threads(plan->threads, prefix, pid, filter);
+}
+
+/*
+ * Each appends the alternatives, each after " || ", by which an event stays in the trace although
+ * its CPU has reduced detail. trace/detail.c relies on these.
+ */
+typedef void detail_filter(const struct tracing_plan *plan, const struct trace_detail *detail,
+			   struct buffer *filter);
+
+static void of_followed_switches(const struct tracing_plan *plan, const struct trace_detail *detail,
+				 struct buffer *filter)
+{
+	buffer_append(filter, TEXT(" || (prev_prio < 100 || next_prio < 100) && "));
+	append_outside("CPU", &detail->minimal, filter);
+	append_watched(plan, "prev_", "pid", filter);
+	append_watched(plan, "next_", "pid", filter);
+}
+
+static void of_threads_bound_for(const char *cpu, const struct tracing_plan *plan,
+				 const struct trace_detail *detail, struct buffer *filter)
+{
+	buffer_append(filter, TEXT(" || "));
+	append_outside(cpu, &detail->reduced, filter);
+	buffer_append(filter, TEXT(" || prio < 100 && "));
+	append_outside(cpu, &detail->minimal, filter);
+	append_watched(plan, "", "pid", filter);
+}
+
+static void of_followed_wakings(const struct tracing_plan *plan, const struct trace_detail *detail,
+				struct buffer *filter)
+{
+	of_threads_bound_for("target_cpu", plan, detail, filter);
+}
+
+static void of_followed_moves(const struct tracing_plan *plan, const struct trace_detail *detail,
+			      struct buffer *filter)
+{
+	buffer_append(filter, TEXT(" || "));
+	append_outside("orig_cpu", &detail->reduced, filter);
+	of_threads_bound_for("dest_cpu", plan, detail, filter);
+}
+
+static void of_watched_threads(const struct tracing_plan *plan, const struct trace_detail *detail,
+			       struct buffer *filter)
+{
+	(void)detail;
+	append_watched(plan, "", "common_pid", filter);
+}
+
+static void of_interrupts(const struct tracing_plan *plan, const struct trace_detail *detail,
+			  struct buffer *filter)
+{
+	buffer_append(filter, TEXT(" || "));
+	append_outside("CPU", &detail->minimal, filter);
+	of_watched_threads(plan, detail, filter);
+}
+
 /*
  * The first is needed, and the others are taken where the kernel has them. Each costs some 40 ms
  * when perf ends, so vectors whose handlers do next to nothing are left out.
@@ -93,46 +169,73 @@ static const struct tracepoint {
 	enum tracing_depth least_depth;
 	const char *filters[2]; /* for heartbeats, and for threads */
 	stack_filter *stacks;
+	detail_filter *keeps; /* NULL keeps every event */
 } tracepoints[] = {
-	{ "sched:sched_switch", .stacks = where_threads_wait },
-	{ "sched:sched_waking", .filters = { IS_HEARTBEAT }, .stacks = where_threads_are_woken },
-	{ "sched:sched_migrate_task", .least_depth = TRACING_THREADS },
+	{ "sched:sched_switch", .stacks = where_threads_wait, of_followed_switches },
+	{ "sched:sched_waking", .filters = { IS_HEARTBEAT }, where_threads_are_woken,
+	  of_followed_wakings },
+	{ "sched:sched_migrate_task", TRACING_THREADS, .keeps = of_followed_moves },
 	{ "sched:sched_pi_setprio", TRACING_THREADS, .stacks = where_owners_are_boosted },
-	{ "timer:hrtimer_start", .filters = { IS_HEARTBEAT, SET_BY_THREAD } },
+	{ "timer:hrtimer_start", .filters = { IS_HEARTBEAT, SET_BY_THREAD },
+	  .keeps = of_watched_threads },
 	{ "timer:hrtimer_expire_entry", .stacks = where_timers_interrupt },
-	{ .name = "irq:irq_handler_entry" },
-	{ .name = "irq:irq_handler_exit" },
-	{ .name = "irq:softirq_entry" },
-	{ .name = "irq:softirq_exit" },
-	{ .name = "csd:csd_function_entry" },
+	{ "irq:irq_handler_entry", .keeps = of_interrupts },
+	{ "irq:irq_handler_exit", .keeps = of_interrupts },
+	{ "irq:softirq_entry", .keeps = of_interrupts },
+	{ "irq:softirq_exit", .keeps = of_interrupts },
+	{ "csd:csd_function_entry", .keeps = of_interrupts },
 
 	/* On x86 the timer and the interrupts between CPUs have no irq_handler; on ARM they do. */
-	{ .name = "irq_vectors:local_timer_entry" },
-	{ .name = "irq_vectors:local_timer_exit" },
-	{ .name = "irq_vectors:call_function_entry" },
-	{ .name = "irq_vectors:call_function_exit" },
-	{ .name = "irq_vectors:call_function_single_entry" },
-	{ .name = "irq_vectors:call_function_single_exit" },
+	{ "irq_vectors:local_timer_entry", .keeps = of_interrupts },
+	{ "irq_vectors:local_timer_exit", .keeps = of_interrupts },
+	{ "irq_vectors:call_function_entry", .keeps = of_interrupts },
+	{ "irq_vectors:call_function_exit", .keeps = of_interrupts },
+	{ "irq_vectors:call_function_single_entry", .keeps = of_interrupts },
+	{ "irq_vectors:call_function_single_exit", .keeps = of_interrupts },
 };
 
-/* A stack costs several times what an event does, so the tracepoint is split by a filter. */
-static void add_tracepoint(struct record_spec *spec, const struct tracepoint *tracepoint,
-			   const struct tracing_plan *plan)
+/* Either condition may be empty. */
+static void add_event(struct record_spec *spec, const char *name, const char *one,
+		      const char *other)
 {
-	struct buffer stacked = { 0 };
+	char *both = memory_format("(%s) && (%s)", one, other);
+
+	record_spec_add_event(spec, name,
+			      *one && *other ? both :
+			      *one	     ? one :
+			      *other	     ? other :
+					       NULL);
+	free(both);
+}
+
+/* A stack costs several times what an event does, so the tracepoint is split by a filter. */
+static void add_tracepoint(struct record_spec *spec, const struct tracing *tracing, size_t index,
+			   const struct trace_detail *detail)
+{
+	const struct tracepoint *tracepoint = &tracepoints[index];
+	struct buffer kept = { 0 }, stacked = { 0 };
 	char *name, *rest;
 
-	if (tracepoint->stacks && plan->depth >= TRACING_STACKS)
-		tracepoint->stacks(plan, &stacked);
-	if (!stacked.length) {
-		record_spec_add_event(spec, tracepoint->name,
-				      tracepoint->filters[plan->depth >= TRACING_THREADS]);
+	if (tracepoint->keeps && CPU_COUNT(&detail->reduced)) {
+		append_outside("CPU", &detail->reduced, &kept);
+		tracepoint->keeps(&tracing->plan, detail, &kept);
+	}
+	if (!*tracing->stacked[index]) {
+		add_event(spec, tracepoint->name, buffer_string(&kept),
+			  tracepoint->filters[tracing->plan.depth >= TRACING_THREADS] ?: "");
+		buffer_free(&kept);
 		return;
+	}
+	buffer_printf(&stacked, "(%s)", tracing->stacked[index]);
+	if (CPU_COUNT(&detail->minimal)) {
+		buffer_append(&stacked, TEXT(" && "));
+		append_outside("CPU", &detail->minimal, &stacked);
 	}
 	name = memory_format("%s" WITH_STACK, tracepoint->name);
 	rest = memory_format("!(%s)", buffer_string(&stacked));
-	record_spec_add_event(spec, tracepoint->name, rest);
-	record_spec_add_event(spec, name, buffer_string(&stacked));
+	add_event(spec, tracepoint->name, buffer_string(&kept), rest);
+	add_event(spec, name, buffer_string(&kept), buffer_string(&stacked));
+	buffer_free(&kept);
 	buffer_free(&stacked);
 	free(name);
 	free(rest);
@@ -175,27 +278,32 @@ int tracing_prepare(struct tracing *tracing, const char *perf, const struct trac
 		return -1;
 	*spec = (struct record_spec){ perf, .every_occurrence = true, .names_last = true };
 	spec->without_names = record_spec_can_omit_names(perf);
-	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
-		if (plan->depth >= tracepoints[i].least_depth &&
-		    tracefs_has_event(tracepoints[i].name))
-			add_tracepoint(spec, &tracepoints[i], plan);
+	tracing->plan = *plan;
+	tracing->stacked = memory_alloc(COUNT_OF(tracepoints), sizeof(*tracing->stacked));
+	for (size_t i = 0; i < COUNT_OF(tracepoints); i++) {
+		struct buffer stacked = { 0 };
+
+		if (plan->depth < tracepoints[i].least_depth ||
+		    !tracefs_has_event(tracepoints[i].name))
+			continue;
+		if (tracepoints[i].stacks && plan->depth >= TRACING_STACKS)
+			tracepoints[i].stacks(plan, &stacked);
+		tracing->stacked[i] = text_duplicate(buffer_text(&stacked));
+		buffer_free(&stacked);
+	}
 	return 0;
 }
 
-void tracing_formats(struct buffer *formats)
-{
-	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
-		tracefs_format(tracepoints[i].name, formats);
-}
-
-struct record_spec tracing_spec(const struct tracing *tracing, const cpu_set_t *cpus)
+struct record_spec tracing_spec(const struct tracing *tracing, const cpu_set_t *cpus,
+				const struct trace_detail *detail)
 {
 	struct record_spec spec = tracing->spec;
 
 	spec.scope.cpus = *cpus;
 	spec.ring_bytes = LEAST_RING_BYTES;
-	spec.events = (struct args){ 0 };
-	args_add_all(&spec.events, (const char *const *)tracing->spec.events.argv);
+	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
+		if (tracing->stacked[i])
+			add_tracepoint(&spec, tracing, i, detail);
 	return spec;
 }
 

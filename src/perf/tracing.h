@@ -4,10 +4,13 @@
 #pragma once
 
 #include "perf/record_spec.h"
+#include "profile/trace.h"
 
-/* Above this many events a second on one CPU, some 5% of its time, the trace is not worth its cost.
- */
+/* Above this many events a second on one CPU, some 5% of its time, full detail costs too much. */
 #define TRACING_MOST_EVENTS_HZ 50000
+
+/* An event with a stack costs as much as so many without. */
+#define TRACING_STACK_COST 4
 
 /* About the size of one in a file. */
 #define TRACING_EVENT_BYTES 96
@@ -29,7 +32,12 @@ struct tracing_plan {
 
 /* What this machine has. It lasts until exit. */
 struct tracing {
-	struct record_spec spec;
+	struct record_spec spec; /* without its events */
+	struct tracing_plan plan;
+
+	/* By tracepoint: the filter of the events with a stack, or ""; NULL if it is not recorded.
+	 */
+	char **stacked;
 };
 
 /* Fails, and says why, if stalls cannot be traced here. */
@@ -42,10 +50,9 @@ void tracing_describe(struct buffer *words);
 int tracing_prepare(struct tracing *tracing, const char *perf, const struct tracing_plan *plan,
 		    struct error *error);
 
-/* Appends the formats of all the tracepoints that it may record. */
-void tracing_formats(struct buffer *formats);
+/* The events are the same whatever the detail, which changes only their filters. */
+struct record_spec tracing_spec(const struct tracing *tracing, const cpu_set_t *cpus,
+				const struct trace_detail *detail);
 
-struct record_spec tracing_spec(const struct tracing *tracing, const cpu_set_t *cpus);
-
-/* The size, for each of the CPUs, of a ring that is read only on request. */
+/* The size of each CPU's ring, for a perf that yields to all other work. */
 int64_t tracing_ring_bytes(const cpu_set_t *cpus);

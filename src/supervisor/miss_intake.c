@@ -4,13 +4,35 @@
 #include <stdio.h>
 
 #include "supervisor/detect/inspector.h"
+#include "supervisor/jobs/stall_counts.h"
 #include "ui/log.h"
 
 #define QUIET_NS (10 * SECOND_NS)
 #define LINES_LOGGED_AT_ONCE 10
+#define BEATS_POLL_NS (100 * MILLISECOND_NS)
+
+/* At a stop, the misses that have already happened are waited for. */
+#define LAST_MISSES_NS SECOND_NS
+
+/* A late line that is older still may have any time in it. */
+#define OLDEST_LINE_NS HOUR_NS
 
 /* A flood of made-up ids must not keep the loop in /proc. */
 #define LOOKUPS_A_SESSION 32
+
+/* Before any perf starts, so that none starts on their CPUs. */
+static int find_threads(struct miss_intake *intake, struct error *error)
+{
+	struct watched_threads threads = { .patterns = intake->settings->threads };
+
+	if (watched_threads_check_ids(threads.patterns, error) < 0)
+		return -1;
+	if (!watched_threads_search(&threads))
+		log_info("no thread has such a name yet; any that takes it will be watched");
+	intake->places = watched_threads_places(&threads, &intake->settings->traced);
+	watched_threads_free(&threads);
+	return 0;
+}
 
 int miss_intake_open(struct miss_intake *intake, struct error *error)
 {
@@ -19,7 +41,7 @@ int miss_intake_open(struct miss_intake *intake, struct error *error)
 	if (settings->priority &&
 	    realtime_heartbeats_start(&intake->heartbeats, settings, intake->metrics, error) < 0)
 		return -1;
-	return settings->threads ? thread_watch_start(&intake->threads, settings, error) : 0;
+	return settings->threads ? find_threads(intake, error) : 0;
 }
 
 static void count_unexplained(struct metrics *metrics, enum stall_source source, int cpu,
@@ -63,7 +85,8 @@ static struct job *admit(struct miss_intake *intake, const struct stall *miss)
 	if (intake->refusal && !admission_allow_longest(&stages->admission, &backlog, miss, now_ns))
 		return NULL;
 	job = sessions_begin_misses(&stages->sessions, intake->present,
-				    admission_linger_ns(&backlog), now_ns);
+				    admission_gather_ns(&stages->admission, &backlog, now_ns),
+				    now_ns);
 	if (intake->refusal)
 		job_leave_unprofiled(job, intake->refusal);
 	return job;
@@ -84,6 +107,8 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 		return;
 	}
 	job = admit(intake, &miss);
+	if (!job)
+		stages_note_blind(intake->stages, BLIND_BUDGET, miss.start_ns, miss.end_ns);
 	if (!job && certain) {
 		count_unexplained(intake->metrics, miss.source, miss.cpu, 1);
 		intake->unexplained.count++;
@@ -91,11 +116,13 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 			MAX(intake->unexplained.longest_ns, stall_length_ns(&miss));
 	}
 	incident = job ? job_add_miss(job, &miss, &omitted) : NULL;
+	stages_note_blind(intake->stages, BLIND_BUDGET, omitted.start_ns, omitted.end_ns);
 	if (omitted.source && certain)
 		count_unexplained(intake->metrics, omitted.source, omitted.cpu, 1);
 	if (!incident)
 		return;
 	incident->doubtful = !certain;
+	job->window.flood |= admission_is_flooded(&intake->stages->admission, clock_now_ns());
 	job->window.from_ns =
 		MIN(job->window.from_ns, MAX(miss.start_ns - settings->history_ns, 0));
 	admission_note_miss(&intake->stages->admission, &miss, clock_now_ns());
@@ -151,6 +178,13 @@ void miss_intake_take_line(struct miss_intake *intake, const struct trigger *tri
 		take_miss(intake, trigger, "");
 		return;
 	}
+
+	/* It waited in the FIFO while no poor-perf was running. */
+	if (trigger->from_ns < intake->began_ns &&
+	    trigger->from_ns > intake->began_ns - OLDEST_LINE_NS &&
+	    sessions_have_history(&intake->stages->sessions))
+		stages_note_blind(intake->stages, BLIND_START, trigger->from_ns,
+				  MIN(trigger->to_ns, intake->began_ns));
 	snprintf(line, sizeof(line), "late tid=%d from=%" PRId64 " to=%" PRId64, trigger->tid,
 		 trigger->from_ns, trigger->to_ns);
 	miss_intake_refuse_line(intake, text_of(line), fault);
@@ -183,6 +217,9 @@ static void collect_beats(struct miss_intake *intake)
 		count_unexplained(intake->metrics, SOURCE_REALTIME_HEARTBEAT,
 				  intake->metrics->cpus[i].cpu, dropped);
 		intake->unexplained.count += dropped;
+		if (dropped)
+			stages_note_blind(intake->stages, BLIND_BUDGET, intake->beats_ns,
+					  clock_now_ns());
 		for (int64_t now_ns = clock_now_ns();
 		     realtime_heartbeats_next(&intake->heartbeats, i, &trigger);) {
 			take_miss(intake, &trigger, "");
@@ -192,82 +229,135 @@ static void collect_beats(struct miss_intake *intake)
 	}
 }
 
-static void collect_delays(struct miss_intake *intake)
+/* Each note costs a worker, which may delay the thread again. So they are few. */
+static void note_own_delay(struct miss_intake *intake, int64_t now_ns)
 {
-	struct thread_watch_shared *shared = intake->threads.shared;
-	struct thread_miss miss;
-	int64_t from_ns;
+	const struct backlog backlog = stages_backlog(intake->stages);
+	struct incident incident;
 
-	if (!shared)
-		return;
-	text_copy(text_of(sessions_flush_trace(&intake->stages->sessions, &from_ns)), shared->path,
-		  sizeof(shared->path));
-	shared->trace_from_ns = from_ns;
-	for (size_t left = queue_length(&shared->misses); left; left--)
-		if (queue_pop(&shared->misses, &miss))
-			take_miss(intake, &miss.trigger, miss.cgroup);
+	incident_init(&incident, &intake->own_delay);
+	look_up_subject(&(struct session){ 0 }, &incident);
+	incident.verdict.cause = CAUSE_SELF;
+	incident.judged = true;
+	if (admission_allow_note(&intake->stages->admission, &backlog, now_ns))
+		sessions_note(&intake->stages->sessions, &incident, NULL, now_ns);
+	else
+		stall_counts_add(intake->metrics, &incident.stall, CAUSE_SELF);
+	intake->own_delay = (struct stall){ 0 };
+	intake->own_delay_due_ns = now_ns + QUIET_NS;
 }
 
-static int check_process(struct child *process, const char *name, struct error *error)
+static void take_own_delay(struct miss_intake *intake, const struct trigger *trigger)
 {
-	if (!process->pid || child_poll(process))
-		return 0;
-	return child_result(process, name, error) ?: error_set(error, "%s has ended", name);
+	struct stall delay = inspector_stall(trigger);
+	const struct stall held = intake->own_delay;
+
+	if (stall_length_ns(&delay) > stall_length_ns(&held)) {
+		intake->own_delay = delay;
+		delay = held;
+	}
+	if (delay.source)
+		stall_counts_add(intake->metrics, &delay, CAUSE_SELF);
 }
 
-/*
- * The reader of the trace must see perf's first file, which alone has a header as yet.
- * A perf that is slow to start has none so far, and the loop passes it on later.
- */
-int miss_intake_begin(struct miss_intake *intake, struct error *error)
+static void collect_delays(struct miss_intake *intake, struct findings *findings, int64_t now_ns)
+{
+	for (const struct thread_miss *miss = findings->misses;
+	     miss < findings->misses + findings->miss_count; miss++) {
+		if (miss->is_ours)
+			take_own_delay(intake, &miss->trigger);
+		else
+			take_miss(intake, &miss->trigger, miss->cgroup);
+	}
+	findings->miss_count = 0;
+	if (findings->read_ns) {
+		intake->places = findings->places;
+		intake->has_seen = true;
+	}
+	if (intake->own_delay.source && now_ns >= intake->own_delay_due_ns)
+		note_own_delay(intake, now_ns);
+}
+
+/* Only the trace can show a watched thread's miss, or a stall beside an expected load. */
+static void follow_trace(struct miss_intake *intake, int64_t now_ns)
+{
+	const struct settings *settings = intake->settings;
+	struct stages *stages = intake->stages;
+	struct findings *findings = sessions_findings(&stages->sessions);
+	int64_t traced_ns = MIN(sessions_traced_since_ns(&stages->sessions), now_ns);
+	cpu_set_t shed;
+
+	stages_note_blind(stages, intake->has_seen ? BLIND_PERF : BLIND_START, intake->seen_ns,
+			  traced_ns);
+	stages_note_blind(stages, BLIND_LOST, findings->lost.from_ns, findings->lost.until_ns);
+	findings->lost = (struct time_range){ 0 };
+	intake->seen_ns = MAX(intake->seen_ns, traced_ns);
+	CPU_AND(&shed, &findings->shed, &settings->cpus);
+	if (settings->expected && CPU_COUNT(&shed))
+		stages_note_blind(stages, BLIND_SHED, intake->polled_ns, now_ns);
+	if (settings->threads) {
+		stages_note_blind(stages, BLIND_READER, intake->seen_ns, findings->stuck_until_ns);
+		collect_delays(intake, findings, now_ns);
+	} else if (traced_ns < now_ns) {
+		intake->has_seen = true;
+	}
+	intake->seen_ns = MAX(intake->seen_ns, MAX(findings->read_ns, findings->stuck_until_ns));
+	intake->polled_ns = now_ns;
+}
+
+void miss_intake_begin(struct miss_intake *intake)
 {
 	intake->began_ns = clock_now_ns();
+	intake->beats_ns = intake->polled_ns = intake->seen_ns = intake->began_ns;
 	realtime_heartbeats_release(&intake->heartbeats);
-	while (intake->threads.shared && !intake->threads.shared->read_ns) {
-		if (clock_now_ns() > intake->began_ns + PERF_TIMEOUT_NS)
-			return error_set(error,
-					 "--thread: cannot read the trace while perf writes it");
-		collect_delays(intake);
-		if (!intake->threads.shared->path[0])
-			break;
-		clock_sleep_until(clock_now_ns() + THREAD_WATCH_POLL_NS / 10);
-	}
-	return 0;
 }
 
 int miss_intake_poll(struct miss_intake *intake, struct wakeups *wakeups, struct error *error)
 {
+	const struct settings *settings = intake->settings;
+	struct child *process = &intake->heartbeats.process;
 	int64_t now_ns = clock_now_ns();
 
 	log_tallies(intake, now_ns);
-	if (!intake->settings->streams_trace)
-		return 0;
-	if (now_ns >= intake->poll_ns) {
-		intake->poll_ns = now_ns + THREAD_WATCH_POLL_NS;
-		collect_beats(intake);
-		collect_delays(intake);
+	if (settings->threads || settings->expected) {
+		follow_trace(intake, now_ns);
+		wakeups_at(wakeups, now_ns + SECOND_NS);
 	}
-	wakeups_at(wakeups, intake->poll_ns);
-	return check_process(&intake->heartbeats.process, "the heartbeats' process", error) ?:
-		       check_process(&intake->threads.process, "the reader of the trace", error);
+	if (!process->pid)
+		return 0;
+	if (now_ns >= intake->beats_ns + BEATS_POLL_NS) {
+		collect_beats(intake);
+		intake->beats_ns = now_ns;
+	}
+	wakeups_at(wakeups, intake->beats_ns + BEATS_POLL_NS);
+	if (child_poll(process))
+		return 0;
+	return child_result(process, "the heartbeats' process", error) ?:
+		       error_set(error, "the heartbeats' process has ended");
 }
 
-bool miss_intake_finish(struct miss_intake *intake, int64_t time_ns)
+bool miss_intake_finish(struct miss_intake *intake, int64_t time_ns, struct wakeups *wakeups)
 {
-	bool caught_up = !intake->threads.shared || intake->threads.shared->read_ns >= time_ns;
+	int64_t now_ns = clock_now_ns();
 
 	child_release(&intake->heartbeats.process);
 	intake->heartbeats.process.pid = 0;
 	collect_beats(intake);
 	intake->heartbeats.count = 0;
-	if (caught_up)
-		collect_delays(intake);
-	return caught_up;
+	if (!intake->settings->threads)
+		return true;
+	if (intake->seen_ns < time_ns && now_ns < time_ns + LAST_MISSES_NS) {
+		wakeups_at(wakeups, now_ns + BEATS_POLL_NS / 4);
+		return false;
+	}
+	stages_note_blind(intake->stages, BLIND_READER, intake->seen_ns, time_ns);
+	if (intake->own_delay.source)
+		note_own_delay(intake, now_ns);
+	return true;
 }
 
 void miss_intake_close(struct miss_intake *intake)
 {
 	child_release(&intake->heartbeats.process);
-	child_release(&intake->threads.process);
 	log_tallies(intake, NEVER_NS);
 }

@@ -4,16 +4,15 @@
 
 #include "supervisor/jobs/estimate.h"
 #include "supervisor/jobs/stall_counts.h"
+#include "supervisor/readiness.h"
 #include "supervisor/service/async_io.h"
 #include "sys/priority.h"
 #include "sys/signals.h"
 #include "ui/log.h"
 
 #define METRICS_INTERVAL_NS (15 * SECOND_NS)
+#define CPUS_INTERVAL_NS SECOND_NS
 #define NOTICES_PER_TURN 256
-
-/* At a stop, the misses that have already happened are waited for. */
-#define LAST_MISSES_NS SECOND_NS
 
 /* However many signals or children call for it, the loop leaves its CPU to others in between. */
 #define TURNS_IN_A_BURST 100
@@ -60,6 +59,9 @@ static bool file_incident(struct session_loop *loop, struct incident *incident)
 	}
 	stall_counts_add(&loop->metrics, &incident->stall,
 			 estimate_log(incident, "not profiled", reason));
+	if (incident->verdict.cause != CAUSE_SELF)
+		stages_note_blind(&loop->stages, BLIND_BUDGET, incident->stall.start_ns,
+				  incident->stall.end_ns);
 	incident_free(incident);
 	return false;
 }
@@ -86,8 +88,11 @@ static void take_doubtful_trigger(struct session_loop *loop, const struct trigge
 static void screen(struct session_loop *loop)
 {
 	const struct backlog backlog = stages_backlog(&loop->stages);
+	int64_t oldest_ns = clock_now_ns() - recorder_reach_ns(loop->settings) - WINDOW_MARGIN_NS;
 	cpu_set_t cpus;
 
+	stages_note_blind(&loop->stages, BLIND_BUDGET, loop->unscreened_ns, oldest_ns);
+	loop->unscreened_ns = MAX(loop->unscreened_ns, oldest_ns);
 	if (!admission_allow_screening(&loop->stages.admission, &backlog))
 		return;
 	CPU_AND(&cpus, &loop->present, &loop->settings->cpus);
@@ -172,6 +177,9 @@ static void note_cpu_back(struct session_loop *loop, int cpu)
 	cpus_add(&loop->present, cpu);
 	log_info("cpu %d is back, and watched again", cpu);
 	sessions_place(&loop->stages.sessions, true);
+	if (loop->settings->threads)
+		stages_note_blind(&loop->stages, BLIND_PERF, clock_now_ns() - CPUS_INTERVAL_NS,
+				  clock_now_ns());
 }
 
 static void note_cpu_gone(struct session_loop *loop, int cpu)
@@ -278,18 +286,12 @@ static void follow_cpus(struct session_loop *loop)
 			(cpus_has(&online, cpu) ? note_cpu_back : note_cpu_gone)(loop, cpu);
 }
 
-/* Keeps us and our children off the CPUs to which the watched threads are pinned. */
+/* Keeps us and our children off the CPUs of the watched threads. */
 static void follow_threads(struct session_loop *loop)
 {
-	const struct thread_watch *threads = &loop->misses.threads;
-	cpu_set_t watched;
-
-	CPU_OR(&watched, &loop->settings->cpus, &threads->shared->cpus);
-	if (CPU_EQUAL(&watched, &loop->placement.watched))
+	if (!placement_follow(&loop->placement, &loop->settings->cpus, &loop->misses.places))
 		return;
-	loop->placement.watched = watched;
 	placement_move_threads(&loop->placement);
-	placement_apply(&loop->placement, threads->process.pid, ROLE_WORKER);
 	sessions_place(&loop->stages.sessions, false);
 	job_queue_place(&loop->stages.jobs);
 }
@@ -297,6 +299,7 @@ static void follow_threads(struct session_loop *loop)
 static void poll_misses(struct session_loop *loop, struct wakeups *wakeups)
 {
 	bool stopping = loop->stages.admission.stopping;
+	int jobs = stages_backlog(&loop->stages).jobs;
 	struct error error;
 
 	if (!stopping && miss_intake_poll(&loop->misses, wakeups, &error) < 0) {
@@ -306,16 +309,24 @@ static void poll_misses(struct session_loop *loop, struct wakeups *wakeups)
 	}
 	if (loop->settings->threads)
 		follow_threads(loop);
-	if (loop->settings->streams_trace && clock_now_ns() >= loop->cpus_ns) {
-		loop->cpus_ns = clock_now_ns() + SECOND_NS;
+	if (loop->settings->detects_misses && clock_now_ns() >= loop->cpus_ns) {
+		loop->cpus_ns = clock_now_ns() + CPUS_INTERVAL_NS;
 		follow_cpus(loop);
 	}
-	if (!loop->stop_ns || loop->stages.admission.stopping)
-		return;
-	fifo_read(&loop->fifo);
-	if (miss_intake_finish(&loop->misses, loop->stop_ns) ||
-	    clock_now_ns() > loop->stop_ns + LAST_MISSES_NS)
-		stop(loop);
+	if (!loop->is_ready && !loop->settings->oneshot && miss_intake_sees(&loop->misses)) {
+		loop->is_ready = true;
+		readiness_announce(&loop->stages.sessions, &loop->fifo, &loop->systemd);
+	}
+	if (loop->stop_ns && !loop->stages.admission.stopping) {
+		fifo_read(&loop->fifo);
+		if (miss_intake_finish(&loop->misses, loop->stop_ns, wakeups))
+			stop(loop);
+	}
+
+	/* This comes after the sessions' turn, in which the scanner's reports arrive. */
+	if (stopping != loop->stages.admission.stopping ||
+	    jobs != stages_backlog(&loop->stages).jobs)
+		wakeups_at(wakeups, 0);
 }
 
 static void poll_detectors(struct session_loop *loop, struct wakeups *wakeups)
@@ -341,7 +352,6 @@ static void poll_detectors(struct session_loop *loop, struct wakeups *wakeups)
 	wakeups_on(wakeups, loop->link->wake_fd);
 	wakeups_at(wakeups, count == NOTICES_PER_TURN ? 0 : NEVER_NS);
 	fifo_poll(&loop->fifo, written, wakeups);
-	poll_misses(loop, wakeups);
 	if (loop->settings->oneshot)
 		return;
 	place_children(loop, &(cpu_set_t){ 0 });
@@ -394,6 +404,9 @@ static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 		screen(loop);
 	recorded = sessions_poll(&loop->stages.sessions, clock_now_ns(), wakeups);
 	job_queue_add(&loop->stages.jobs, admit_screened(loop, recorded), clock_now_ns());
+	poll_misses(loop, wakeups);
+	sessions_discard(&loop->stages.sessions, loop->stages.jobs.jobs, clock_now_ns());
+	stages_write_blind(&loop->stages, wakeups);
 	if (admission_is_closed(&loop->stages.admission))
 		job_queue_limit_patience(&loop->stages.jobs, PATIENCE_NO_RETRIES, clock_now_ns());
 	if (!job_queue_poll(&loop->stages.jobs, clock_now_ns(), wakeups) &&

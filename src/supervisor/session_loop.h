@@ -28,6 +28,7 @@ struct session_loop {
 	cpu_set_t present;	  /* the watched CPUs that are online and in our cpuset */
 	enum window_kind request; /* requests that must wait add up to one; or WINDOW_NONE */
 	bool request_refused;
+	bool is_ready;	 /* it has said so */
 	bool failed;	 /* a detector has died */
 	int64_t stop_ns; /* when a signal said to stop; or 0 */
 	int64_t metrics_ns;

@@ -42,8 +42,7 @@ struct settings {
 	bool oneshot;
 	bool armed;
 	bool trace;
-	bool streams_trace; /* perf writes it as it comes, without holes, instead of keeping a ring
-			     */
+	bool detects_misses; /* --priority or --thread */
 	bool inlined;
 	bool syslog;
 	bool control_optional;
@@ -52,7 +51,7 @@ struct settings {
 /* Whether the trace has stacks. */
 static inline bool settings_trace_stacks(const struct settings *settings)
 {
-	return settings->streams_trace ||
+	return settings->detects_misses ||
 	       (settings->trace && settings->history_ns && settings->sampling.call_graph);
 }
 

@@ -20,3 +20,35 @@ void stages_follow_stall(struct stages *stages, const struct stall *stall)
 	job->ended_stall = *stall;
 	job_queue_add(&stages->jobs, job, clock_now_ns());
 }
+
+void stages_note_blind(struct stages *stages, enum blind_reason reason, int64_t start_ns,
+		       int64_t end_ns)
+{
+	if (!admission_is_closed(&stages->admission))
+		blind_spans_add(&stages->blind, reason, start_ns, end_ns, clock_now_ns());
+}
+
+void stages_write_blind(struct stages *stages, struct wakeups *wakeups)
+{
+	int64_t due_ns = blind_spans_due_ns(&stages->blind), now_ns = clock_now_ns();
+	struct buffer lines = { 0 };
+	struct job *job;
+
+	if (due_ns == NEVER_NS)
+		return;
+	if (!admission_is_closed(&stages->admission)) {
+		if (now_ns < due_ns) {
+			wakeups_at(wakeups, due_ns);
+			return;
+		}
+
+		/* So that they do not pile up behind a blocked output. */
+		for (job = stages->jobs.jobs; job; job = job->next)
+			if (job->blind_lines)
+				return;
+	}
+	blind_spans_write(&stages->blind, &lines, now_ns);
+	job = job_new(&stages->sessions.workspace, SESSION_NONE, WINDOW_NONE, now_ns);
+	job->blind_lines = (char *)buffer_string(&lines);
+	job_queue_add(&stages->jobs, job, now_ns);
+}

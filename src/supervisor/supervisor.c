@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "perf/script/command.h"
+#include "supervisor/detect/task_stat.h"
 #include "supervisor/isolation.h"
 #include "supervisor/jobs/converter.h"
 #include "supervisor/jobs/keep.h"
@@ -13,6 +14,7 @@
 #include "supervisor/session_loop.h"
 #include "supervisor/threshold.h"
 #include "sys/files.h"
+#include "sys/idle_group.h"
 #include "sys/priority.h"
 #include "sys/resident.h"
 #include "sys/signals.h"
@@ -112,28 +114,6 @@ static void enter_phase(struct link *link, enum phase phase)
 	link_wake_realtime_loop();
 }
 
-static void say_what_is_watched(const struct session_loop *loop)
-{
-	const struct settings *settings = loop->settings;
-	const struct sessions *sessions = &loop->stages.sessions;
-	struct buffer what = { 0 };
-
-	buffer_append(&what, text_of(cpus_format(&settings->traced).string));
-	for (size_t i = 0; settings->threads && settings->threads[i]; i++)
-		buffer_printf(&what, "%s %s", i ? "," : " for thread", settings->threads[i]);
-	if (settings->threads && CPU_COUNT(&settings->cpus))
-		buffer_printf(&what, ", and cpu %s", cpus_format(&settings->cpus).string);
-	if (settings->priority)
-		buffer_printf(&what, " at priority %d, every %s", settings->priority,
-			      clock_duration(settings->period_ns).string);
-	log_info("watching cpu %s: threshold %s, %s recorder%s%s%s", buffer_string(&what),
-		 clock_duration(settings->miss_threshold_ns).string,
-		 sessions_recorder_name(sessions),
-		 sessions_have_trace(sessions) ? " with trace" : "",
-		 loop->fifo.path ? ", control FIFO " : "", loop->fifo.path ?: "");
-	buffer_free(&what);
-}
-
 static int start_watching(struct session_loop *loop, struct monitor *monitor, struct error *error)
 {
 	const struct settings *settings = loop->settings;
@@ -143,8 +123,8 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 	loop->stalls.counts = !settings->expected;
 	threshold_warn(settings, sessions_recorder_name(&loop->stages.sessions));
 	isolation_warn(settings, sessions_recorder_name(&loop->stages.sessions));
-	if (miss_intake_begin(&loop->misses, error) < 0 ||
-	    monitor_start(monitor, loop->link, settings, &loop->metrics, error) < 0)
+	miss_intake_begin(&loop->misses);
+	if (monitor_start(monitor, loop->link, settings, &loop->metrics, error) < 0)
 		return -1;
 	if (!loop->placement.priority)
 		log_warning(
@@ -154,9 +134,6 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 		log_warning(
 			"cannot lock memory, so paging may delay a trigger; grant CAP_IPC_LOCK");
 	enter_phase(loop->link, PHASE_WATCHING);
-	say_what_is_watched(loop);
-	systemd_tell(&loop->systemd, "READY=1");
-	async_io_say_ready();
 	return 0;
 }
 
@@ -167,7 +144,7 @@ static int start_stages(struct session_loop *loop, struct monitor *monitor, stru
 	look_for_early_hogs(&loop->placement);
 	if (async_io_start(settings, &loop->metrics, error) < 0 ||
 	    sessions_open(&loop->stages.sessions, settings, &loop->placement, &loop->metrics,
-			  error) < 0 ||
+			  loop->stages.jobs.worker.converter_fd, error) < 0 ||
 	    write_greeting(settings, error) < 0)
 		return -1;
 	return settings->oneshot ? 0 : start_watching(loop, monitor, error);
@@ -191,6 +168,7 @@ static void *run_session_thread(void *context)
 	job_queue_close(&loop->stages.jobs);
 	sessions_close(&loop->stages.sessions);
 	async_io_stop();
+	idle_group_close();
 	enter_phase(loop->link, PHASE_FINISHED);
 	return NULL;
 }
@@ -230,21 +208,24 @@ static int prepare(struct supervisor *supervisor, struct error *error)
 		       job_queue_open(&loop->stages.jobs, settings, &worker, error);
 }
 
+static bool open_idle_group(void)
+{
+	char lines[4096], cgroup[CGROUP_BYTES] = "";
+
+	task_stat_parse_cgroup(file_peek(lines, sizeof(lines), "/proc/self/cgroup"), cgroup);
+	return idle_group_open(cgroup);
+}
+
 static int run_loops(struct supervisor *supervisor, struct error *error)
 {
 	const struct settings *settings = supervisor->loop.settings;
 	struct placement *placement = &supervisor->loop.placement;
 	struct realtime_loop *realtime = &supervisor->realtime;
-	const struct thread_watch *threads = &supervisor->loop.misses.threads;
-	cpu_set_t watched = settings->cpus;
 	struct thread_plan plan = { "sessions", .run = run_session_thread, .context = supervisor };
 
-	if (threads->shared)
-		CPU_OR(&watched, &watched, &threads->shared->cpus);
-	placement_init(placement, &watched, settings->threshold_ns);
-	placement->watches_threads = threads->shared;
-	if (threads->shared)
-		placement_apply(placement, threads->process.pid, ROLE_WORKER);
+	placement_init(placement, settings, &supervisor->loop.misses.places);
+	placement->has_idle_group =
+		!settings->oneshot && placement->can_leave_idle && open_idle_group();
 	plan.priority = placement_loop_priority(placement);
 	*realtime = (struct realtime_loop){ &supervisor->link, .allowed = placement->allowed,
 					    .priority = placement->priority };
@@ -265,8 +246,10 @@ int supervisor_run(const struct settings *settings, struct error *error)
 
 	supervisor.error = error;
 	supervisor.loop =
-		(struct session_loop){ settings, &supervisor.link,
+		(struct session_loop){ settings,
+				       &supervisor.link,
 				       .stages.admission.settings = settings,
+				       .stages.blind.metrics = &supervisor.loop.metrics,
 				       .present = settings->traced,
 				       .request = settings->oneshot ? WINDOW_STALLS : WINDOW_NONE };
 	supervisor.loop.misses =

@@ -4,9 +4,9 @@
  */
 #pragma once
 
-#include "supervisor/record/segments.h"
 #include "sys/workspace.h"
 #include "top/plan.h"
+#include "top/segments.h"
 #include "top/snapshot.h"
 
 struct top_sampler {

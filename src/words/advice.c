@@ -143,7 +143,7 @@ static const char *for_unknown(const struct session *session, const struct incid
 
 	if (incident->stall.source && !incident->exact)
 		return "the trace does not cover it: see that --cpu has the CPUs of the thread and of those "
-		       "that wake it, and that the log does not say that the trace was shed";
+		       "that wake it, and that the log does not say that one of them is too busy";
 	if (session->kind == SESSION_UNPROFILED)
 		return "raise the budget that left this stall without a profile";
 	if (!text_is(text_of(session->recorder), "history"))
@@ -154,8 +154,8 @@ static const char *for_unknown(const struct session *session, const struct incid
 		return "a trace would show who held the CPU; unless it is turned off, the start of the log "
 		       "says why there is none";
 	if (!incident->exact)
-		return "the trace does not cover this stall; if the log says that it was shed, leave the "
-		       "busiest CPUs out of --cpu";
+		return "the trace does not cover this stall; if the log says that its CPU is too busy, "
+		       "look at what switches there, and raise --frequency";
 	return "the CPU took no interrupts: look at the hypervisor or the firmware (hwlatdetect), or "
 	       "sample with cycles to see code that turns them off";
 }

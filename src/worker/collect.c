@@ -45,7 +45,6 @@ static void fill_manifest(const struct settings *settings, const struct job *job
 		.history_ns = settings->history_ns,
 		.duration_ns = settings->duration_ns,
 		.traced = traced,
-		.has_other_cpus = CPU_COUNT(&traced) < sysconf(_SC_NPROCESSORS_ONLN),
 		.all_sampled = CPU_EQUAL(&settings->sampled, &settings->traced),
 		.inlined = settings->inlined,
 		.supervisor = getppid(),
@@ -59,11 +58,15 @@ static void fill_manifest(const struct settings *settings, const struct job *job
 		log_warning("this session has no counters: %s", error.message);
 }
 
-void collect_capture(const struct assignment *assignment, struct capture *capture)
+void collect_capture(const struct perf_files *files, struct capture *capture)
 {
+	const struct assignment *assignment = files->assignment;
+	struct capture_settings *settings = &capture->manifest.settings;
+
 	*capture = (struct capture){ 0 };
 	fill_manifest(&assignment->settings, &assignment->job, &capture->manifest);
-	if (CPU_COUNT(&capture->manifest.settings.traced))
-		collect_trace(assignment, &capture->manifest.settings.traced, &capture->trace);
+	if (CPU_COUNT(&settings->traced))
+		collect_trace(files, &settings->traced, &capture->trace);
+	settings->has_other_cpus = CPU_COUNT(&settings->traced) < sysconf(_SC_NPROCESSORS_ONLN);
 	collect_machine(capture);
 }

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "supervisor/jobs/handoff.h"
+#include "worker/perf_files.h"
 
 /* The capture borrows the assignment's session and strings, so it is never freed. */
-void collect_capture(const struct assignment *assignment, struct capture *capture);
+void collect_capture(const struct perf_files *files, struct capture *capture);

@@ -4,105 +4,142 @@
 
 #include "perf/data/trace_file.h"
 #include "sys/sorted.h"
+#include "trace/detail.h"
 #include "ui/log.h"
 
 /* A lane goes on for this part of its stall's length. */
 #define LANE_MARGIN_PART 4
 
-struct range {
-	int64_t from_ns;
-	int64_t until_ns;
-};
+/* About 180 MiB of them. */
+#define MOST_EVENTS ((size_t)2 << 20)
 
-/* In order of their starts. They may overlap. */
+/* In order, and apart. */
 struct ranges {
-	struct range all[WINDOW_MOST_MISSES + 1];
+	struct time_range all[WINDOW_MOST_MISSES + 1];
 	size_t count;
 };
 
-static void find_ranges(const struct job *job, struct ranges *ranges)
+static void join_ranges(struct ranges *ranges)
+{
+	size_t kept = 0;
+
+	qsort(ranges->all, ranges->count, sizeof(*ranges->all), sorted_order);
+	for (size_t i = 0; i < ranges->count; i++) {
+		struct time_range *last = kept ? &ranges->all[kept - 1] : NULL;
+
+		if (last && ranges->all[i].from_ns <= last->until_ns)
+			last->until_ns = MAX(last->until_ns, ranges->all[i].until_ns);
+		else
+			ranges->all[kept++] = ranges->all[i];
+	}
+	ranges->count = kept;
+}
+
+static void find_ranges(const struct job *job, int64_t margin_ns, struct ranges *ranges)
 {
 	const struct session *session = &job->session;
 
 	ranges->count = 0;
 	if (window_is_searched(&job->window))
-		ranges->all[ranges->count++] =
-			(struct range){ MAX(job->window.search_from_ns - WINDOW_MARGIN_NS, 0),
-					NEVER_NS };
+		ranges->all[ranges->count++] = (struct time_range){
+			MAX(job->window.search_from_ns - margin_ns, job->trace_from_ns), NEVER_NS
+		};
 	for (size_t i = 0; i < session->incident_count; i++) {
 		const struct stall *stall = &session->incidents[i].stall;
-		int64_t after_ns = MAX(WINDOW_MARGIN_NS, stall_length_ns(stall) / LANE_MARGIN_PART);
+		int64_t after_ns =
+			margin_ns < WINDOW_MARGIN_NS ?
+				margin_ns :
+				MAX(margin_ns, stall_length_ns(stall) / LANE_MARGIN_PART);
 
 		ranges->all[ranges->count++] =
-			(struct range){ MAX(stall->start_ns - WINDOW_MARGIN_NS, 0),
-					stall->ongoing ? NEVER_NS : stall->end_ns + after_ns };
+			(struct time_range){ MAX(stall->start_ns - margin_ns, job->trace_from_ns),
+					     stall->ongoing ? NEVER_NS : stall->end_ns + after_ns };
 	}
-	qsort(ranges->all, ranges->count, sizeof(*ranges->all), sorted_order);
+	join_ranges(ranges);
 }
 
-/* A hole between two files gets the time of its CPU's next event; without one it is dropped. */
-static void put_in_order(struct trace_events *read)
+/* Leaves them as they are if the CPU of some stall is not known. */
+static void narrow_to_stalls(const struct session *session, cpu_set_t *cpus)
 {
-	int64_t *next_ns = memory_alloc(CPUS_MAX, sizeof(*next_ns));
-	size_t kept = 0;
+	cpu_set_t stalled = { 0 };
 
-	for (size_t i = read->count; i--;) {
-		struct trace_event *event = &read->events[i];
-
-		next_ns[event->cpu] = event->time_ns = event->time_ns ?: next_ns[event->cpu];
+	for (size_t i = 0; i < session->incident_count; i++) {
+		if (session->incidents[i].stall.cpu < 0)
+			return;
+		cpus_add(&stalled, session->incidents[i].stall.cpu);
 	}
-	for (size_t i = 0; i < read->count; i++)
-		if (read->events[i].time_ns)
-			read->events[kept++] = read->events[i];
-	read->count = kept;
-	if (kept)
-		qsort(read->events, kept, sizeof(*read->events), trace_event_by_time);
-	free(next_ns);
+	if (session->incident_count)
+		*cpus = stalled;
 }
 
-/* Where a CPU's events are left out, it gets a hole in their place. */
-static void keep_ranges(struct trace_events *read, const struct ranges *ranges)
+/* Where there are too many events, those that are farthest from the stalls go first. */
+static int read_near_stalls(const struct job *job, const char *path, struct trace_events *read,
+			    struct error *error)
 {
-	cpu_set_t with_gap = { 0 };
-	size_t kept = 0, range = 0;
+	static const int64_t margins_ns[] = { WINDOW_MARGIN_NS, WINDOW_MARGIN_NS / 8,
+					      WINDOW_MARGIN_NS / 128, WINDOW_MARGIN_NS / 128 };
+	static struct ranges ranges;
 
-	for (size_t i = 0; i < read->count; i++) {
-		const struct trace_event event = read->events[i];
-
-		while (range < ranges->count && ranges->all[range].until_ns < event.time_ns)
-			range++;
-		if (range == ranges->count || event.time_ns < ranges->all[range].from_ns) {
-			cpus_add(&with_gap, event.cpu);
-			continue;
-		}
-		if (cpus_has(&with_gap, event.cpu))
-			read->events[kept++] =
-				(struct trace_event){ event.time_ns, TRACE_HOLE, .cpu = event.cpu };
-		CPU_CLR((size_t)event.cpu, &with_gap);
-		read->events[kept++] = event;
+	for (size_t step = 0; step < COUNT_OF(margins_ns); step++) {
+		if (step == COUNT_OF(margins_ns) - 1)
+			narrow_to_stalls(&job->session, &read->cpus);
+		find_ranges(job, margins_ns[step], &ranges);
+		read->ranges = ranges.all;
+		read->range_count = ranges.count;
+		if (trace_file_read(path, read, error) < 0)
+			return -1;
+		if (read->count < read->most)
+			return 0;
 	}
-	read->count = kept;
+	return error_set(error, "the stalls alone have over %zu events", read->most);
 }
 
-static void read_events(const struct assignment *assignment, const cpu_set_t *cpus,
-			struct events *trace)
+static void add_event(void *context, const struct trace_event *event)
 {
-	const struct job *job = &assignment->job;
-	struct trace_events read = { *cpus, .streamed = assignment->settings.streams_trace };
-	struct ranges ranges;
+	struct events *trace = context;
+
+	*MEMORY_PUSH(trace->events, trace->count, trace->capacity) = *event;
+}
+
+static bool has_full_detail(const struct job *job)
+{
+	for (int i = 0; job->is_streamed && i < job->file_counts[JOB_TRACER]; i++)
+		if (CPU_COUNT(&job->excerpts[JOB_TRACER][i].detail.reduced))
+			return false;
+	return true;
+}
+
+static void allow_for_detail(const struct assignment *assignment, struct events *trace)
+{
+	const struct excerpt *excerpts = assignment->job.excerpts[JOB_TRACER];
+	struct detail_filter filter = { assignment->settings.threads, add_event, .context = trace };
+	const struct events read = *trace;
+	int next = 0;
+
+	*trace = (struct events){ 0 };
+	for (size_t i = 0; i < read.count; i++) {
+		while (next < assignment->job.file_counts[JOB_TRACER] &&
+		       read.events[i].time_ns >= excerpts[next].from_ns)
+			detail_filter_set(&filter, &excerpts[next++].detail);
+		detail_filter_add(&filter, &read.events[i]);
+	}
+	detail_filter_free(&filter);
+	free(read.events);
+}
+
+static void read_events(const struct perf_files *files, cpu_set_t *cpus, struct events *trace)
+{
+	const struct args *paths = &files->paths[JOB_TRACER];
+	const struct job *job = &files->assignment->job;
+	struct trace_events read = { *cpus, .most = MOST_EVENTS };
 	struct error error;
 
-	find_ranges(job, &ranges);
-	read.from_ns = MAX(ranges.all[0].from_ns, job->trace_from_ns);
-	for (size_t i = 0; i < ranges.count; i++)
-		read.until_ns = MAX(read.until_ns, ranges.all[i].until_ns);
-	for (int number = 0; number < job->file_counts[JOB_TRACER]; number++)
-		if (trace_file_read(job_data_path(job, JOB_TRACER, number).string, &read, &error) <
-		    0)
-			log_warning("part of the trace is missing: %s", error.message);
-	put_in_order(&read);
-	keep_ranges(&read, &ranges);
+	if (paths->count && read_near_stalls(job, paths->argv[0], &read, &error) < 0)
+		log_warning("part of the trace is missing: %s", error.message);
+	*cpus = read.cpus;
 	*trace = (struct events){ read.events, read.count, .capacity = read.capacity };
+	if (!has_full_detail(job))
+		allow_for_detail(files->assignment, trace);
 }
 
 static int add_task(void *tasks, const struct task_event *event, struct error *error)
@@ -121,15 +158,15 @@ static void keep_task(const struct task_tree *all, int tid, struct events *trace
 		events_add_task(trace, tid, task);
 }
 
-static void read_tasks(const struct job *job, struct events *trace)
+static void read_tasks(const struct perf_files *files, struct events *trace)
 {
+	const struct job *job = &files->assignment->job;
 	const struct session *session = &job->session;
 	struct task_tree all = { 0 };
 	struct error ignored;
 
-	for (int number = 0; number < job->file_counts[JOB_TRACKER]; number++)
-		trace_file_read_tasks(job_data_path(job, JOB_TRACKER, number).string,
-				      job->window.until_ns,
+	for (size_t i = 0; i < files->paths[JOB_TRACKER].count; i++)
+		trace_file_read_tasks(files->paths[JOB_TRACKER].argv[i], job->window.until_ns,
 				      &(struct sink){ .task = add_task, .state = &all }, &ignored);
 	for (size_t i = 0; i < trace->count; i++) {
 		keep_task(&all, trace->events[i].tid, trace);
@@ -145,8 +182,8 @@ static void read_tasks(const struct job *job, struct events *trace)
 	task_tree_free(&all);
 }
 
-void collect_trace(const struct assignment *assignment, const cpu_set_t *cpus, struct events *trace)
+void collect_trace(const struct perf_files *files, cpu_set_t *cpus, struct events *trace)
 {
-	read_events(assignment, cpus, trace);
-	read_tasks(&assignment->job, trace);
+	read_events(files, cpus, trace);
+	read_tasks(files, trace);
 }

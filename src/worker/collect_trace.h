@@ -5,7 +5,7 @@
 #pragma once
 
 #include "capture/events.h"
-#include "supervisor/jobs/handoff.h"
+#include "worker/perf_files.h"
 
-void collect_trace(const struct assignment *assignment, const cpu_set_t *cpus,
-		   struct events *trace);
+/* If there are too many events, some of the CPUs are taken away. */
+void collect_trace(const struct perf_files *files, cpu_set_t *cpus, struct events *trace);

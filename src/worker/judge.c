@@ -81,7 +81,7 @@ int judge_job(struct judged_job *judged, const struct assignment *assignment, st
 	int result;
 
 	perf_files_open(&judged->files, assignment);
-	collect_capture(assignment, &judged->capture);
+	collect_capture(&judged->files, &judged->capture);
 	explain_stalls(explanation, &judged->capture);
 	result = name_stacks(judged, error);
 	judged->capture.manifest.end_date = clock_date(clock_wall_ns());

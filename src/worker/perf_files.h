@@ -1,5 +1,6 @@
 /*
- * A job's perf.data files, as the splices that give its samples and its trace's stacks.
+ * A job's perf.data files, as the splices that give its samples and its trace's stacks. Its
+ * excerpts become such files first, in memory.
  */
 #pragma once
 

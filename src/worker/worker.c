@@ -8,6 +8,7 @@
 #include "supervisor/jobs/delivery.h"
 #include "supervisor/jobs/keep.h"
 #include "supervisor/service/async_io.h"
+#include "sys/child.h"
 #include "ui/log.h"
 #include "worker/announce.h"
 #include "worker/hook.h"
@@ -20,7 +21,7 @@ struct work {
 	struct judgement *judgement;
 	struct judged_job judged;
 	struct text parts[SESSION_PARTS];
-	struct buffer stall_end;
+	struct buffer news;
 	bool from_spool;
 };
 
@@ -81,6 +82,8 @@ static void judge(struct work *work)
 	if (judgement->failed)
 		delivery_report_failure(&work->delivery, &error);
 	handoff_note_stalls(outcome, session);
+	if (work->job->window.kind == WINDOW_SCREENING)
+		outcome->omitted_stalls = MAX(session->omitted_stalls, 0);
 	outcome->lost_samples = session->lost_samples;
 	outcome->refused_lines = explanation->refused_lines;
 
@@ -138,8 +141,8 @@ static void get_session(struct work *work)
 	if (work->from_spool) {
 		*work->judgement = work->job->judgement;
 	} else if (work->job->session.kind == SESSION_NONE) {
-		delivery_stall_end(work->job, &work->stall_end);
-		work->parts[0] = buffer_text(&work->stall_end);
+		delivery_news(work->job, &work->news);
+		work->parts[0] = buffer_text(&work->news);
 		work->judged.files.assignment = work->delivery.assignment;
 		work->judgement->has_session = true;
 	} else {
@@ -188,6 +191,7 @@ int worker_main(void)
 		return EXIT_FAILURE;
 	}
 	outcome->started = true;
+	child_publish_pid(&outcome->child);
 	fcntl(assignment.log_fd, F_SETFD, FD_CLOEXEC);
 	fcntl(assignment.job.document_fd, F_SETFD, FD_CLOEXEC);
 	async_io_log_to(assignment.log_fd);

@@ -1,8 +1,11 @@
 /*
- * A libFuzzer target for the file of the tracing perf: finished, and as it is followed.
+ * A libFuzzer target for what the tracing perf writes: a file, and a stream.
  */
+#include <fcntl.h>
+
 #include "input_file.h"
-#include "perf/data/trace_tail.h"
+#include "perf/data/trace_file.h"
+#include "perf/data/unpipe.h"
 #include "sys/clock.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -13,39 +16,30 @@ static int ignore_task(void *state, const struct task_event *event, struct error
 	return 0;
 }
 
-static void ignore_event(void *context, const struct trace_event *event)
+static void read_as_stream(const char *path, size_t size)
 {
-	(void)context, (void)event;
-}
+	const struct excerpt excerpt = { .records = { open(path, O_RDONLY), 0, (int64_t)size },
+					 .until_ns = NEVER_NS };
+	FILE *nowhere = fopen("/dev/null", "w");
 
-static void follow(const char *path, struct text bytes)
-{
-	struct trace_tail tail = { .visit = ignore_event };
-
-	tracepoints_learn(&tail.tracepoints, bytes);
-	trace_tail_read(&tail, path);
-	if (tail.is_open)
-		close(tail.fd);
-	tracepoints_free(&tail.tracepoints);
-	datafile_close(&tail.layout);
-	buffer_free(&tail.bytes);
-	free(tail.waiting.events);
+	unpipe_write(&excerpt, 1, nowhere);
+	fclose(nowhere);
+	close(excerpt.records.fd);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	const char *path = input_file(data, size);
-	struct trace_events trace = { .until_ns = NEVER_NS };
+	struct trace_events trace = { .ranges = &(struct time_range){ 0, NEVER_NS },
+				      1,
+				      .most = 100000 };
 	struct error error;
-	int cpu;
 
 	cpus_add(&trace.cpus, 0);
 	cpus_add(&trace.cpus, 1);
 	trace_file_read(path, &trace, &error);
 	trace_file_read_tasks(path, NEVER_NS, &(struct sink){ .task = ignore_task }, &error);
-	trace_file_busiest_rate(
-		path, trace.count ? MAX(trace.events[trace.count - 1].time_ns, 0) : 0, &cpu);
-	follow(path, (struct text){ (const char *)data, size });
+	read_as_stream(path, size);
 	free(trace.events);
 	return 0;
 }

@@ -384,6 +384,26 @@ static void overrun(void)
 	report(from_ns);
 }
 
+/* It needs so much CPU time, however long it has to wait for that. */
+NAMED void *plan_path(void *unused)
+{
+	struct timespec used = { 0 };
+
+	become("planner", other_cpu, 0);
+	root_tid = gettid();
+	while (used.tv_sec * 1000000000LL + used.tv_nsec < trouble_ns)
+		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+	return unused;
+}
+
+static void awaits(void)
+{
+	int64_t from_ns = now_ns();
+
+	pthread_join(start(plan_path, NULL), NULL);
+	report(from_ns);
+}
+
 static void sleeps(void)
 {
 	int64_t from_ns = now_ns();
@@ -414,6 +434,7 @@ static const struct scene {
 	{ "slack", slack, 0 },
 	{ "overrun", overrun, SERVO },
 	{ "sleeps", sleeps, SERVO },
+	{ "awaits", awaits, SERVO },
 };
 
 static const struct scene *find_scene(const char *name)

@@ -112,9 +112,14 @@ is_sampling() {
 	samples_already && pgrep -x cat -P "$(child_named dummy)"
 }
 
+# Only those that this test's watchdog started have its TMPDIR.
+perfs_left() {
+	pgrep -x 'perf|poor-perf-scan' | sed 's,.*,/proc/&/environ,' | xargs -r grep -lsxz "TMPDIR=$TMPDIR" | grep .
+}
+
 assert_nothing_left() {
 	assert_equal "$(ls -A "$TMPDIR")" ""
-	refute pgrep -f "perf .*$TMPDIR"
+	refute perfs_left
 }
 
 # fake_perf: makes ./perf from the script on standard input, ending in the real perf.

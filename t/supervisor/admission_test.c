@@ -42,6 +42,7 @@ static void each_limit_refuses_a_session_with_its_own_reason(void **state)
 		  0,
 		  "within --cooldown" },
 		{ { .cooldown_ns = SECOND_NS }, { .last_end_ns = HOUR_NS - SECOND_NS }, 20 },
+		{ .backlog.bytes = 513 << 20, .reason = "too many sessions wait to be written" },
 		{ .backlog.recording = 4, .reason = "too many recordings at once" },
 		{ .backlog.sessions = 16, .reason = "too many sessions wait to be written" },
 	};
@@ -112,7 +113,7 @@ static void no_note_puts_off_the_exit_once_the_last_session_is_written(void **st
 
 static void a_full_session_keeps_the_longest_and_counts_the_rest(void **state)
 {
-	enum { MISSES = 5000 };
+	enum { MISSES = 5000, KEPT = WINDOW_MOST_MISSES - 64 };
 	struct job job = { .window.kind = WINDOW_MISSES };
 	int64_t shortest_ns = NEVER_NS;
 	int omitted_count = 0;
@@ -128,13 +129,15 @@ static void a_full_session_keeps_the_longest_and_counts_the_rest(void **state)
 		job_add_miss(&job, &miss, &omitted);
 		omitted_count += omitted.tid != 0;
 	}
-	assert_null(job_add_miss(&job, &job.session.incidents[3].stall, NULL));
+	assert_null(job_add_miss(&job, &job.session.incidents[KEPT - 3].stall, NULL));
 	for (size_t i = 0; i < job.session.incident_count; i++)
 		shortest_ns = MIN(shortest_ns, stall_length_ns(&job.session.incidents[i].stall));
-	assert_int_equal(shortest_ns, MISSES - WINDOW_MOST_MISSES + 1);
-	assert_int_equal(job.session.omitted_longest_ns, MISSES - WINDOW_MOST_MISSES);
-	assert_int_equal(job.session.omitted_stalls, MISSES - WINDOW_MOST_MISSES);
-	assert_int_equal(omitted_count, MISSES - WINDOW_MOST_MISSES);
+	assert_int_equal(shortest_ns, MISSES - KEPT + 1);
+	assert_int_equal(job.session.omitted_longest_ns, MISSES - KEPT);
+	assert_int_equal(job.session.omitted_stalls, MISSES - KEPT);
+	assert_int_equal(omitted_count, MISSES - KEPT);
+	assert_non_null(job_add_miss(&job, &(struct stall){ .end_ns = 1, .tid = 8 }, NULL));
+	assert_int_equal(job.session.incident_count, KEPT + 1);
 	session_free(&job.session);
 }
 
@@ -158,6 +161,53 @@ static void beyond_the_budget_the_longest_of_each_hour_is_kept(void **state)
 	assert_null(admission_refuse_session(&admission, &none, HOUR_NS + MINUTE_NS));
 }
 
+/* Misses at that interval for so long, as the intake admits them. Returns the sessions begun. */
+static int sessions_for_misses(struct admission *admission, int64_t *now_ns, int64_t interval_ns,
+			       int64_t length_ns)
+{
+	const struct backlog none = { 0 };
+	int64_t gathering_ns = 0;
+	int sessions = 0;
+
+	for (int64_t end_ns = *now_ns + length_ns; *now_ns < end_ns; *now_ns += interval_ns) {
+		if (*now_ns > gathering_ns) {
+			assert_null(admission_refuse_session(admission, &none, *now_ns));
+			gathering_ns = *now_ns + admission_gather_ns(admission, &none, *now_ns);
+			sessions++;
+		}
+		admission_note_miss(admission, &(struct stall){ .source = SOURCE_LATE }, *now_ns);
+	}
+	return sessions;
+}
+
+static void no_steady_rate_of_misses_spends_the_default_budget(void **state)
+{
+	(void)state;
+	for (int64_t interval_ns = 10 * MILLISECOND_NS; interval_ns < MINUTE_NS;
+	     interval_ns += interval_ns / 2) {
+		struct admission admission = { &(struct settings){ .sessions_an_hour = 360 } };
+
+		assert_in_range(sessions_for_misses(&admission, &(int64_t){ HOUR_NS }, interval_ns,
+						    3 * HOUR_NS),
+				1, 3 * 300 + 30);
+	}
+}
+
+static void a_flood_begins_after_128_misses_and_ends_soon_after_them(void **state)
+{
+	struct admission admission = { &(struct settings){ .count = 0 } };
+	int64_t now_ns = HOUR_NS;
+
+	(void)state;
+	sessions_for_misses(&admission, &now_ns, 1, 128);
+	assert_false(admission_is_flooded(&admission, now_ns));
+	sessions_for_misses(&admission, &now_ns, 1, 1);
+	assert_true(admission_is_flooded(&admission, now_ns));
+	assert_int_equal(sessions_for_misses(&admission, &now_ns, 10 * MILLISECOND_NS, MINUTE_NS),
+			 5);
+	assert_false(admission_is_flooded(&admission, now_ns + 2 * SECOND_NS));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -168,6 +218,8 @@ int main(void)
 		cmocka_unit_test(floods_of_requests_and_notes_cost_no_stall_its_session),
 		cmocka_unit_test(a_request_waits_for_another_and_leaves_half_the_room_to_stalls),
 		cmocka_unit_test(no_note_puts_off_the_exit_once_the_last_session_is_written),
+		cmocka_unit_test(no_steady_rate_of_misses_spends_the_default_budget),
+		cmocka_unit_test(a_flood_begins_after_128_misses_and_ends_soon_after_them),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

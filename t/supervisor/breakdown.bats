@@ -64,27 +64,24 @@ soon() {
 	assert_equal "$(during_hog '.breakdown[] | select(.name == "not traced") | .ns >= 50e6')" true
 }
 
-@test "a short stall keeps its samples through a recording of more than 32 rings" {
-	watch --history 1ms --threshold 20ms --duration 60
+@test "a short stall keeps its samples through a recording that outlasts the history" {
+	watch --history 1ms --threshold 20ms --duration 5 --count 1
 	starve 300
-	logged 'is late; profiling'
-	sampler=$(child_named 'record.* -C .* -F ')
-	has_emptied_40_rings() { kill -USR2 "$sampler" && compgen -G "$TMPDIR/*/*.samples40.data"; }
-	eventually has_emptied_40_rings
-	stop
+	finish
 	assert_equal "$(blamed '.culprit | "\(.function) \(.samples > 200)"')" 'hog_spin true'
 }
 
-@test "the trace is shed while a CPU switches too often, and comes back" {
+@test "while a CPU switches too often its stalls are still named, and its detail comes back" {
 	watch --history 1s --threshold 100ms --duration 0 --metrics m.prom
 	start taskset -c "$CPU" perf bench sched pipe --threaded --loop 100000000
-	logged "cpu $CPU has [0-9]+ .* events a second.*shedding the trace"
+	logged "cpu $CPU has up to [0-9]+ .* events a second"
+	eventually child_named "CPU > $CPU"
 	starve 400
 	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt || fail "$(cat log)"
-	assert_equal "$(blamed '"\(.cause) \(.exact) \(.culprit.function)"')" 'realtime false hog_spin'
+	assert_equal "$(blamed '"\(.cause) \(.culprit.function)"')" 'realtime hog_spin'
 	assert grep -qx 'poor_perf_trace_shed 1' m.prom
 	kill "$PID"
-	logged 'tracing again'
+	logged 'tracing in full again'
 	stop
 }
 

@@ -53,6 +53,7 @@ static int set_up(void **state)
 	assert_int_equal(workspace_create(&workspace, &error), 0);
 	snprintf(output, sizeof(output), "%s/profile", workspace_directory(&workspace));
 	settings = (struct settings){ .output = output };
+	placement = (struct placement){ 0 };
 	sched_getaffinity(0, sizeof(placement.allowed), &placement.allowed);
 	metrics = (struct metrics){ 0 };
 	metrics_init(&metrics, &cpus, &cpus);
@@ -234,7 +235,7 @@ static void after_15_s_of_a_stuck_worker_every_stall_is_logged_and_counted_once(
 	add_job(1);
 	pass(10 * SECOND_NS);
 	add_job(2);
-	assert_int_equal(wakeups.deadline_ns, now_ns + 5 * SECOND_NS);
+	assert_in_range(wakeups.deadline_ns, now_ns + 1, now_ns + 5 * SECOND_NS);
 	pass(5 * SECOND_NS - 1);
 	assert_int_equal(logged.length, 0);
 	pass(1);
@@ -294,6 +295,42 @@ static void once_abandoned_the_recordings_are_only_kept(void **state)
 	assert_int_equal(metrics.failures, 0);
 }
 
+static void a_worker_yields_until_jobs_pile_up_or_grow_stale(void **state)
+{
+	(void)state;
+	add_job(1);
+	pass(5 * SECOND_NS);
+	assert_false(queue.worker.hurried);
+	pass(1);
+	assert_true(queue.worker.hurried);
+	finish();
+	for (int i = 0; i < 3; i++)
+		add_job(2 + i);
+	pass(2 * SECOND_NS);
+	assert_false(queue.worker.hurried);
+	pass(1);
+	assert_true(queue.worker.hurried);
+	finish();
+	assert_false(queue.worker.hurried);
+	job_queue_limit_patience(&queue, PATIENCE_NONE, now_ns);
+	pass(0);
+	assert_true(queue.worker.hurried);
+}
+
+static void with_a_poller_on_every_cpu_explaining_is_put_off_until_sessions_would_be_lost(
+	void **state)
+{
+	(void)state;
+	settings.detects_misses = true;
+	placement.watched = placement.polled = placement.allowed;
+	for (int i = 0; i < 3; i++)
+		add_job(1 + i);
+	pass(10 * SECOND_NS);
+	assert_int_equal(queue.worker.child.pid, 0);
+	add_job(4);
+	assert_assigned(&queue.worker, 1, TASK_WRITE, JOB_UNJUDGED);
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(int argc, char **argv)
@@ -307,6 +344,8 @@ int main(int argc, char **argv)
 		TEST(after_each_death_less_is_asked_until_the_snapshot_is_written),
 		TEST(the_end_of_a_stall_reaches_its_job_until_a_worker_has_that),
 		TEST(once_abandoned_the_recordings_are_only_kept),
+		TEST(a_worker_yields_until_jobs_pile_up_or_grow_stale),
+		TEST(with_a_poller_on_every_cpu_explaining_is_put_off_until_sessions_would_be_lost),
 	};
 
 	(void)argc;

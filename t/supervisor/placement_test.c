@@ -99,6 +99,42 @@ static void a_spare_cpu_needs_no_restraint(void **state)
 	assert_int_equal(placement_boost_until_ns(&placement, NOW_NS, NOW_NS), NOW_NS + 400 * MS);
 }
 
+static void assert_worker(struct placement *placement, unsigned pinned, unsigned reserved,
+			  unsigned polled, const char *cpus)
+{
+	const struct thread_places threads = { set_of(pinned), set_of(reserved), set_of(polled) };
+	cpu_set_t chosen;
+
+	assert_true(placement_follow(placement, &(cpu_set_t){ 0 }, &threads));
+	assert_false(placement_follow(placement, &(cpu_set_t){ 0 }, &threads));
+	chosen = placement_cpus(placement, ROLE_WORKER);
+	assert_string_equal(cpus_format(&chosen).string, cpus);
+	assert_int_equal(placement_has_idle_time(placement), polled != 0xf);
+}
+
+static void real_time_threads_and_pollers_keep_their_cpus_whatever_else_is_pinned(void **state)
+{
+	struct placement placement = machine(0, 0, 0);
+
+	(void)state;
+	assert_worker(&placement, 0x3, 0x4, 0x0, "3");
+	assert_worker(&placement, 0xf, 0xe, 0x8, "0");
+	assert_worker(&placement, 0xf, 0xf, 0x9, "1-2");
+	assert_worker(&placement, 0xf, 0xf, 0xf, "0-3");
+}
+
+static void a_process_stops_yielding_only_while_it_lags_and_two_seconds_more(void **state)
+{
+	int64_t until_ns = 0;
+
+	(void)state;
+	assert_false(placement_follow_lag(&until_ns, 150 * MS, NOW_NS));
+	assert_true(placement_follow_lag(&until_ns, 151 * MS, NOW_NS));
+	assert_false(placement_follow_lag(&until_ns, 0, NOW_NS + 1999 * MS));
+	assert_true(placement_follow_lag(&until_ns, 0, NOW_NS + 2000 * MS));
+	assert_int_equal(until_ns, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -106,6 +142,9 @@ int main(void)
 		cmocka_unit_test(a_perf_on_a_watched_cpu_leaves_a_quarter_of_the_threshold),
 		cmocka_unit_test(boostes_do_not_add_up_on_watched_cpus),
 		cmocka_unit_test(a_spare_cpu_needs_no_restraint),
+		cmocka_unit_test(
+			real_time_threads_and_pollers_keep_their_cpus_whatever_else_is_pinned),
+		cmocka_unit_test(a_process_stops_yielding_only_while_it_lags_and_two_seconds_more),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

@@ -22,10 +22,11 @@ churn() {
 	done
 }
 
-# has_file NAME SIZE: among perf's, by the patterns of find.
-has_file() {
-	[[ $(find "$TMPDIR" -name "$1" -size "$2") ]]
-}
+tracker() { child_named ' -a -e dummy '; }
+has_new_tracker() { [[ $(tracker) != "$1" && $(tracker | wc -l) == 1 ]]; }
+
+# stream_kib PID: the memory of what that perf has written.
+stream_kib() { echo $(($(stat -L -c %b "/proc/$1/fd/1") / 2)); }
 
 @test "the default recorder names a process that starts elsewhere and is gone by the end" {
 	watch --duration 60 --keep kept
@@ -42,7 +43,7 @@ has_file() {
 	fake_perf <<-'END'
 		[[ -e slow && $* == *dummy* ]] && until [[ -e gone ]]; do sleep 0.05; done
 	END
-	watch --perf ./perf --threshold 100ms --duration 1500ms --count 1
+	watch --perf ./perf --cold --threshold 100ms --duration 1500ms --count 1
 	touch slow
 	starve 900
 	touch gone
@@ -128,14 +129,17 @@ has_file() {
 	assert [ "$(grep -c ';hog;' profile.txt)" -ge 50 ]
 }
 
-@test "--armed samples a stall that comes while perf writes the file of the last" {
-	# As before perf 5.16, the sampler then reads all of /proc for each file.
-	fake_perf <<<'[[ $* != *--synth=no* ]] || exit 129'
-	hold_many_mappings
+@test "--armed samples a stall that comes while the last session is written" {
+	# As before perf 5.16, the sampler then reads all of /proc, once.
+	fake_perf <<-'END'
+		[[ $* != *--synth=no* ]] || exit 129
+		[[ $1 != script ]] || until [[ -e go ]]; do sleep 0.02; done
+	END
 	watch --perf ./perf --armed --threshold 50ms --duration 10ms
 	kill -USR1 "$WATCHDOG"
-	eventually has_file 'samples.data*' +1M
+	eventually child_named poor-perf-work
 	starve 150
+	touch go
 	eventually grep -q "verdict:.* pid=$HOG_PID " profile.txt
 	stop
 	assert_equal "$(blamed .culprit.function)" hog_spin
@@ -165,29 +169,34 @@ has_file() {
 	assert_equal "$(grep -E ';_start;.*;main;hog_spin( |;)' <<<"$output" | cut -d';' -f1 | sort -u | wc -l)" 12
 }
 
-@test "among many mappings only the tracker reads them, and its files grow in proportion" {
+@test "among many mappings only the tracker reads them, and it lasts in proportion" {
 	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
 	hold_many_mappings
 	watch --history 1m --frequency 100 --no-trace --duration 0 --threshold 900ms
-	request
-	assert has_file 'samples.data.2*' -1024k
+	assert [ "$(stream_kib "$(child_named ' -F ')")" -lt 1024 ]
+	first=$(tracker)
+	head_kib=$(stream_kib "$first")
+	assert [ "$head_kib" -gt 16384 ]
 
-	# Each file that is cut for its size holds twice what /proc does.
-	eventually has_file tasks.data +16M
-	first=$(stat -c %s "$TMPDIR"/*/tasks.data.2*)
+	# It is replaced when it has written twice what /proc holds.
+	exec {stream}<"/proc/$first/fd/1"
 	churn
-	PATIENCE=60 eventually has_file 'tasks.data.2*' "+$((first * 3 / 2))c"
+	PATIENCE=60 eventually has_new_tracker "$first"
+	assert [ $(($(stat -L -c %s "/dev/fd/$stream") / 1024)) -gt $((head_kib * 3 / 2)) ]
 	kill "${CHURNS[@]}"
 	stop
 }
 
-@test "the tracker's files are cut and dropped on a machine that maps code all day" {
-	watch --armed --duration 50ms --threshold 900ms
+@test "on a machine that maps code all day the tracker is replaced, and its memory freed" {
+	watch --armed --duration 50ms --threshold 300ms
+	first=$(tracker)
+	exec {stream}<"/proc/$first/fd/1"
 	churn
-	eventually compgen -G "$TMPDIR/*/tasks.data.2*"
-	first=$(compgen -G "$TMPDIR/*/tasks.data.2*" | head -1)
-	eventually test ! -e "$first"
+	eventually has_new_tracker "$first"
 	kill "${CHURNS[@]}"
-	request
+	starve 700
+	is_freed() { (($(head -c 1M "/dev/fd/$stream" | tr -d '\0' | wc -c) == 0)); }
+	eventually is_freed
 	stop
+	assert_equal "$(blamed .culprit.function)" hog_spin
 }

@@ -18,7 +18,7 @@ load ../helpers/requests
 
 @test "a perf that cannot wait is fallen back from, with a notice" {
 	fake_perf <<-'END'
-		[[ $* == *--switch-output* ]] && { echo "unknown option switch-output" >&2; exit 129; }
+		[[ $* == *--control=* ]] && { echo "unknown option control" >&2; exit 129; }
 	END
 	watch --perf ./perf --history 1s --duration 100ms
 	request
@@ -52,7 +52,8 @@ load ../helpers/requests
 
 kill_watchdog() {
 	kill -KILL "$WATCHDOG"
-	eventually bash -c "! pgrep -f '[p]erf .*$TMPDIR'"
+	wait "$WATCHDOG" || true
+	eventually refute perfs_left
 }
 
 @test "after SIGKILL at any moment no perf survives, and the next start cleans up and appends" {

@@ -54,7 +54,7 @@ static int set_up(void **state)
 				       .poll = poll_recordings, .close = close_recorder };
 	now_ns = START_NS;
 	log_redirect(drop_line);
-	assert_int_equal(sessions_open(&sessions, &settings, NULL, NULL, &error), 0);
+	assert_int_equal(sessions_open(&sessions, &settings, NULL, NULL, -1, &error), 0);
 	sessions.recorders.waiting = (struct recorder){ &kind, &settings };
 	settings.oneshot = false;
 	return 0;
@@ -202,7 +202,7 @@ static void a_stall_without_a_profile_waits_two_seconds_for_its_end(void **state
 	assert_int_equal(sessions.last_end_ns, 0);
 }
 
-static void misses_are_gathered_until_half_a_second_has_none(void **state)
+static void misses_are_gathered_until_a_second_has_none_and_for_at_most_four(void **state)
 {
 	const cpu_set_t cpus = cpus_only(1);
 	struct job *job;
@@ -213,22 +213,15 @@ static void misses_are_gathered_until_half_a_second_has_none(void **state)
 	job = sessions_begin_misses(&sessions, &cpus, 0, now_ns);
 	pass(400 * MS);
 	assert_ptr_equal(sessions_gathering_misses(&sessions, now_ns), job);
-	pass(SECOND_NS);
-	assert_int_equal(completed_ns[0], START_NS + 900 * MS);
+	pass(2600 * MS);
+	assert_int_equal(completed_ns[0], START_NS + 1400 * MS);
 	assert_null(sessions_gathering_misses(&sessions, now_ns));
-}
 
-static void after_a_second_of_misses_a_session_ends_at_the_next(void **state)
-{
-	const cpu_set_t cpus = cpus_only(1);
-
-	(void)state;
-	kind.sees_the_past = true;
 	sessions_begin_misses(&sessions, &cpus, 0, now_ns);
 	do
-		pass(300 * MS);
+		pass(600 * MS);
 	while (sessions_gathering_misses(&sessions, now_ns));
-	assert_int_equal(completed_ns[0], START_NS + 1200 * MS);
+	assert_int_equal(completed_ns[1], START_NS + 7 * SECOND_NS);
 }
 
 static void a_screened_window_is_recorded_for_as_long_again(void **state)
@@ -273,8 +266,7 @@ int main(void)
 		TEST(another_cpu_joins_only_where_the_recorder_sees_it),
 		TEST(a_history_waits_ten_seconds_for_the_end_of_its_stall),
 		TEST(a_stall_without_a_profile_waits_two_seconds_for_its_end),
-		TEST(misses_are_gathered_until_half_a_second_has_none),
-		TEST(after_a_second_of_misses_a_session_ends_at_the_next),
+		TEST(misses_are_gathered_until_a_second_has_none_and_for_at_most_four),
 		TEST(a_screened_window_is_recorded_for_as_long_again),
 		TEST(a_stop_ends_what_is_open),
 	};

@@ -106,7 +106,7 @@ on_machine() {
 @test "beside an isolated CPU events are disabled by name, or all at once if perf has other names" {
 	need_perf
 	[[ $(perf version) != *' 5.1'[01].* ]] || skip "needs perf 5.12"
-	fake_perf <<<'[[ $* != */samples.data* ]] || exec 2> >(tee said >&2)'
+	fake_perf <<<'[[ $* != *cpu-clock* ]] || exec 2> >(tee said >&2)'
 	watch_beside() {
 		watch_with on_machine nohz_full=1000 -- poor-perf --perf ./perf --output profile.txt \
 			--control control --duration 100ms "$@"

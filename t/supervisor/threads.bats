@@ -11,6 +11,21 @@ teardown() {
 	[[ ! ${CGROUP:-} ]] || eventually rmdir "$CGROUP"
 }
 
+keep_off_cpu() {
+	local task mask
+	for task in /proc/"$WATCHDOG"/task/* $(pgrep -P "$WATCHDOG" | sed 's,^,/proc/,'); do
+		mask=$(awk '$1 == "Cpus_allowed:" { print $2 }' "$task/status" 2>/dev/null) || continue
+		((!(0x${mask##*,} >> CPU & 1))) || return
+	done
+}
+
+all_yield() { [[ $(ps -o cls= --ppid "$WATCHDOG" | sort -u | xargs) == IDL ]]; }
+
+bytes_read_by_perfs() {
+	pgrep -P "$WATCHDOG" -x perf | sed 's,.*,/proc/&/io,' | xargs cat |
+		awk '/^rchar/ { sum += $2 } END { print sum }'
+}
+
 @test "a thread is watched by name across restarts, and its sleep is no stall" {
 	watch_threads --thread 'ser*' --threshold 5ms
 	miss sleeps -u 300000
@@ -32,10 +47,7 @@ teardown() {
 	start taskset -c "$CPU" yes >/dev/null
 	eventually grep -qx yes "/proc/$PID/comm"
 	watch_threads --thread "$PID" --threshold 10ms
-	for task in /proc/"$WATCHDOG"/task/* $(pgrep -P "$WATCHDOG" | sed 's,^,/proc/,'); do
-		mask=$(awk '$1 == "Cpus_allowed:" { print $2 }' "$task/status" 2>/dev/null) || continue
-		assert_equal "$((0x${mask##*,} >> CPU & 1))" 0
-	done
+	assert keep_off_cpu
 	refute pgrep -P "$WATCHDOG" -f -- ' -F '
 	starve 100 -s $(($(now_ns) + 300000000))
 	stop
@@ -88,10 +100,25 @@ spend_quota() {
 	assert_equal "$(why "map(select(.culprit.tid == $ROOT).source) | unique | join(\" \")")" 'heartbeat thread'
 }
 
-@test "the watchdog stops, and says why, if the reader of the trace is killed" {
-	watch_threads --thread servo
-	kill -KILL "$(pgrep -P "$WATCHDOG" -x poor-perf-scan)"
-	finish 1
-	assert grep -q 'reader of the trace was killed by signal 9' log
-	assert_nothing_left
+@test "beside a real-time thread and an idle one of its name, we keep to the idle one's CPU, and yield" {
+	cp "$(command -v sleep)" twin
+	start taskset -c 0 ./twin 60
+	watch_threads --thread twin
+	start chrt --fifo 1 taskset -c "$CPU" ./twin 60
+	eventually keep_off_cpu
+	eventually all_yield
+}
+
+@test "while nothing is wrong nothing is written, and a session has no perf start or read /proc" {
+	watch_threads --thread servo --threshold 10ms
+	perfs=$(pgrep -P "$WATCHDOG" -x perf)
+	miss sleeps -u 300000
+	assert_equal "$(find "$TMPDIR" ! -type d)" ''
+	before=$(bytes_read_by_perfs)
+	miss burst -u 40000
+	logged 'wrote a session'
+	assert_equal "$(pgrep -P "$WATCHDOG" -x perf)" "$perfs"
+
+	# Only our commands, of some bytes each.
+	assert [ $(($(bytes_read_by_perfs) - before)) -lt 8192 ]
 }

@@ -22,16 +22,16 @@ setup_file() {
 	begin hung --mode oneshot <<<'trap "" INT TERM; sleep 987 & echo $! >>sleepers; wait'
 	begin trial --cpu "$CPU" --cold --trace <<<'[[ $* != *sched_switch* ]] || exec sleep 60'
 	begin refusal --cpu "$CPU" --history 1s --duration 100ms <<-'END'
-		[[ $* == *trace.data* ]] && { until [[ -e go ]]; do sleep 0.2; done; echo no >&2; exit 1; }
+		[[ $* == *sched_switch* ]] && { until [[ -e go ]]; do sleep 0.2; done; echo no >&2; exit 1; }
 	END
 	begin history --cpu "$CPU" --history 1s --duration 100ms <<-'END'
-		[[ $* == *--switch-output* ]] && until [[ -e go ]]; do sleep 0.2; done
+		[[ $* == *--control=* ]] && until [[ -e go ]]; do sleep 0.2; done
 	END
 	begin drill drill --cpu "$CPU" --history 1s --threshold 50ms --duration 0 <<-'END'
-		[[ $* == *switch-output*/samples.data* ]] && sleep 11 && until [[ -e go ]]; do sleep 0.2; done
+		[[ $* == *" -F "*--control=* ]] && sleep 11 && until [[ -e go ]]; do sleep 0.2; done
 	END
 	begin thread --thread servo --threshold 10ms <<-'END'
-		[[ $* == *trace.data* ]] && until [[ -e go ]]; do sleep 0.2; done
+		[[ $* == *sched_switch* ]] && until [[ -e go ]]; do sleep 0.2; done
 	END
 }
 
@@ -56,7 +56,7 @@ end() {
 }
 
 @test "a perf that hangs during a session is killed, and stalls are caught meanwhile" {
-	watch --threshold 100ms --duration 1500ms
+	watch --cold --threshold 100ms --duration 1500ms
 	kill -USR1 "$WATCHDOG"
 	eventually is_sampling
 	kill -STOP "$(child_named 'record.* -C .* -F ')"
@@ -105,7 +105,7 @@ end() {
 	request
 	assert grep -q 'recorder=cold' profile.txt
 
-	kill -KILL "$(child_named 'switch-output.*/samples.data')"
+	kill -KILL "$(child_named ' -F .*--control=')"
 	logged 'restarting the waiting perf'
 	touch go
 	logged 'the waiting perf is ready$'
@@ -116,15 +116,17 @@ end() {
 	assert_equal "$(blamed '.breakdown[0].pid')" "$HOG_PID"
 }
 
-@test "a thread is watched once a perf that was slow to start is ready" {
+@test "while perf is slow to start that time is blind, and readiness waits" {
 	resume thread
-	logged 'watching cpu'
-	assert grep -q 'no thread is watched' log
+	logged 'no thread is watched'
+	logged 'a miss could not have been recorded'
+	refute grep 'watching cpu' log
 	touch go
-	logged 'the waiting perf is ready'
-	miss poller -u 30000 -g 500
+	logged 'watching cpu'
+	miss poller -u 30000 -g 0
 	end 0
 	assert_root realtime
+	assert_equal "$(poor-perf report why --json profile.txt | jq -c '[.blind[].reason] | unique')" '["start"]'
 }
 
 @test "a drill waits for a perf that is slow to start" {

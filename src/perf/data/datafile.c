@@ -7,7 +7,6 @@
 #include "sys/sorted.h"
 
 #define WORD_BYTES sizeof(uint64_t)
-#define PIPED_HEADER_BYTES 16
 #define RELEASED_BYTES ((size_t)32 << 20)
 
 /* The order of the fields: at the start of a sample, and at the end of any other record. */
@@ -71,28 +70,40 @@ static void read_events(struct datafile *file)
 	}
 }
 
-/* There the ids follow the attributes, which give their own size. */
+bool datafile_split_attr(const struct record *record, struct text *attributes, struct text *ids)
+{
+	uint32_t size;
+
+	if (record->header.type != RECORD_ATTR || record->body.length < PERF_ATTR_SIZE_VER0)
+		return false;
+	memcpy(&size, record->body.bytes + offsetof(struct perf_event_attr, size), sizeof(size));
+	*ids = text_from(record->body, MIN(MAX(size, PERF_ATTR_SIZE_VER0), record->body.length));
+	*attributes = text_between(record->body.bytes, ids->bytes);
+	return true;
+}
+
+void datafile_learn_event(struct datafile *file, const struct record *record)
+{
+	struct text attributes, ids;
+
+	if (datafile_split_attr(record, &attributes, &ids))
+		note_event(file, attributes, ids);
+}
+
 static void read_piped_events(struct datafile *file)
 {
 	struct record record;
-	uint32_t size;
 
 	file->piped = true;
 	file->header =
 		(struct datafile_header){ .data = { PIPED_HEADER_BYTES,
 						    file->bytes.length - PIPED_HEADER_BYTES } };
 	for (size_t offset = 0;
-	     datafile_next(file, &offset, &record) && record.header.type != PERF_RECORD_SAMPLE;) {
-		if (record.header.type != RECORD_ATTR || record.body.length < PERF_ATTR_SIZE_VER0)
-			continue;
-		memcpy(&size, record.body.bytes + offsetof(struct perf_event_attr, size),
-		       sizeof(size));
-		note_event(file, record.body,
-			   text_from(record.body, MIN(size, record.body.length)));
-	}
+	     datafile_next(file, &offset, &record) && record.header.type != PERF_RECORD_SAMPLE;)
+		datafile_learn_event(file, &record);
 }
 
-static bool read_header(struct datafile *file, bool finished)
+static bool read_header(struct datafile *file)
 {
 	struct datafile_header *header = &file->header;
 
@@ -105,7 +116,7 @@ static bool read_header(struct datafile *file, bool finished)
 	}
 
 	/* The size of the data is 0 until perf ends, and stays so if it is killed. */
-	if (header->size != sizeof(*header) || (finished && !header->data.size) ||
+	if (header->size != sizeof(*header) || !header->data.size ||
 	    header->data.offset < sizeof(*header) || header->attrs.size < PERF_ATTR_SIZE_VER0 ||
 	    !lies_within(header->data, file->bytes.length) ||
 	    !lies_within(header->attrs, (size_t)header->data.offset))
@@ -114,25 +125,15 @@ static bool read_header(struct datafile *file, bool finished)
 	return true;
 }
 
-static int open_file(struct datafile *file, const char *path, bool finished, struct error *error)
+int datafile_open(struct datafile *file, const char *path, struct error *error)
 {
 	*file = (struct datafile){ .mapped = true };
 	if (file_map(path, &file->bytes, error) < 0)
 		return -1;
-	if (read_header(file, finished))
+	if (read_header(file))
 		return 0;
 	datafile_close(file);
 	return error_set(error, "%s is not a finished perf.data file", path);
-}
-
-int datafile_open(struct datafile *file, const char *path, struct error *error)
-{
-	return open_file(file, path, true, error);
-}
-
-int datafile_open_unfinished(struct datafile *file, const char *path, struct error *error)
-{
-	return open_file(file, path, false, error);
 }
 
 int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes)

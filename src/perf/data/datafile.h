@@ -9,6 +9,9 @@
 #include "sys/buffer.h"
 #include "sys/hashmap.h"
 
+/* The magic, and this size. */
+#define PIPED_HEADER_BYTES 16
+
 /* The first type of the records that perf writes itself, rather than the kernel. */
 #define RECORD_FIRST_OF_PERF 64
 
@@ -94,8 +97,11 @@ struct mapping_head {
 
 int datafile_open(struct datafile *file, const char *path, struct error *error);
 
-/* The same for a file that perf is still writing. It gives the layout, and no records. */
-int datafile_open_unfinished(struct datafile *file, const char *path, struct error *error);
+/* A pipe's RECORD_ATTR holds an event's attributes, and then its ids. False for any other. */
+bool datafile_split_attr(const struct record *record, struct text *attributes, struct text *ids);
+
+/* Adds to the layout, if the record is of that type. A zeroed file has no event yet. */
+void datafile_learn_event(struct datafile *file, const struct record *record);
 
 /* The time of its last sample, if it has grown to that size; otherwise 0. */
 int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes);

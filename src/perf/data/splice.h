@@ -3,7 +3,7 @@
  * copying the samples.
  *
  * `perf record -C 1` of perf 6.1 records no fork, exec or mmap on another CPU, and no
- * perf keeps those records in a ring. So a second perf, which samples nothing, tracks them on
+ * history keeps those records for long. So a second perf, which samples nothing, tracks them on
  * every CPU. With the two spliced, perf script resolves and unwinds as if one had seen it all.
  */
 #pragma once

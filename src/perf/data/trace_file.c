@@ -1,10 +1,12 @@
 #include "perf/data/trace_file.h"
 
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "perf/data/features.h"
 #include "perf/data/losses.h"
-#include "sys/clock.h"
+#include "sys/memory.h"
+#include "sys/sorted.h"
 
 /* The pid is the first half of the word, in the machine's own order. */
 static int pid_of(const struct record *record)
@@ -28,44 +30,49 @@ bool trace_file_decode(const struct tracepoints *tracepoints, const struct recor
 	return losses_told_by(record) && record->time_ns;
 }
 
-static int by_cpu_and_time(const void *left, const void *right)
+static bool is_wanted(const struct trace_events *trace, int64_t time_ns)
 {
-	const struct trace_event *a = left, *b = right;
+	size_t begun = sorted_count_up_to(trace->ranges, trace->range_count, sizeof(*trace->ranges),
+					  (uint64_t)MAX(time_ns, 0));
 
-	return a->cpu != b->cpu ? a->cpu - b->cpu : trace_event_by_time(a, b);
+	return begun && time_ns <= trace->ranges[begun - 1].until_ns;
 }
 
 int trace_file_read(const char *path, struct trace_events *trace, struct error *error)
 {
 	struct tracepoints tracepoints = { 0 };
-	size_t first = trace->count;
+	cpu_set_t with_gap = trace->cpus;
 	struct trace_event event;
 	struct datafile file;
 	struct record record;
 
+	trace->count = 0;
 	if (datafile_open(&file, path, error) < 0)
 		return -1;
 	tracepoints_learn(&tracepoints, datafile_features(&file));
-	FOR_EACH_CPU (cpu, &trace->cpus)
-		if (!first || !trace->streamed)
-			*MEMORY_PUSH(trace->events, trace->count, trace->capacity) =
-				(struct trace_event){ .kind = TRACE_HOLE, .cpu = cpu };
 	for (size_t offset = 0;
-	     datafile_next(&file, &offset, &record) && trace->count < TRACE_MOST_EVENTS;)
-		if (record.time_ns >= trace->from_ns && record.time_ns <= trace->until_ns &&
-		    cpus_has(&trace->cpus, record.cpu) &&
-		    trace_file_decode(&tracepoints, &record, &event))
+	     trace->count < trace->most && datafile_next(&file, &offset, &record);) {
+		if (record.time_ns <= 0 || !cpus_has(&trace->cpus, record.cpu))
+			continue;
+		if (!is_wanted(trace, record.time_ns)) {
+			cpus_add(&with_gap, record.cpu);
+		} else if (trace_file_decode(&tracepoints, &record, &event)) {
+			if (cpus_has(&with_gap, event.cpu))
+				*MEMORY_PUSH(trace->events, trace->count, trace->capacity) =
+					(struct trace_event){ event.time_ns, TRACE_HOLE,
+							      .cpu = event.cpu };
+			CPU_CLR((size_t)event.cpu, &with_gap);
 			*MEMORY_PUSH(trace->events, trace->count, trace->capacity) = event;
-
-	/* A ring that is overwritten is read from its newest record back. */
-	if (trace->count > first)
-		qsort(trace->events + first, trace->count - first, sizeof(event), by_cpu_and_time);
+		}
+	}
+	if (trace->count)
+		qsort(trace->events, trace->count, sizeof(event), trace_event_by_time);
 	tracepoints_free(&tracepoints);
 	datafile_close(&file);
 	return 0;
 }
 
-static bool decode_task(const struct record *record, struct task_event *event)
+bool trace_file_decode_task(const struct record *record, struct task_event *event)
 {
 	bool is_fork = record->header.type == PERF_RECORD_FORK;
 	size_t id_bytes = (is_fork ? 4 : 2) * sizeof(int32_t);
@@ -96,47 +103,8 @@ int trace_file_read_tasks(const char *path, int64_t until_ns, const struct sink 
 	if (datafile_open(&file, path, error) < 0)
 		return -1;
 	for (size_t offset = 0; datafile_next(&file, &offset, &record);)
-		if (record.time_ns <= until_ns && decode_task(&record, &event))
+		if (record.time_ns <= until_ns && trace_file_decode_task(&record, &event))
 			sink->task(sink->state, &event, error);
 	datafile_close(&file);
 	return 0;
-}
-
-int64_t trace_file_busiest_rate(const char *path, int64_t end_ns, int *busiest)
-{
-	struct cpu_count {
-		int64_t events, span_ns;
-	} * counts;
-	int64_t highest = 0;
-	struct datafile file;
-	struct record record;
-	struct error ignored;
-
-	if (datafile_open(&file, path, &ignored) < 0)
-		return -1;
-	counts = memory_alloc(CPUS_MAX, sizeof(*counts));
-	for (size_t offset = 0; datafile_next(&file, &offset, &record);) {
-		int64_t age_ns = end_ns - MAX(record.time_ns, 0);
-
-		if (record.header.type != PERF_RECORD_SAMPLE || record.cpu < 0 ||
-		    record.cpu >= CPUS_MAX)
-			continue;
-		if (age_ns <= SECOND_NS)
-			counts[record.cpu].events +=
-				record.sample_type & PERF_SAMPLE_CALLCHAIN ? TRACE_STACK_COST : 1;
-		counts[record.cpu].span_ns =
-			MAX(counts[record.cpu].span_ns, MIN(age_ns, SECOND_NS));
-	}
-	for (int cpu = 0; cpu < CPUS_MAX; cpu++) {
-		int64_t rate =
-			counts[cpu].events * SECOND_NS / MAX(counts[cpu].span_ns, SECOND_NS / 10);
-
-		if (rate > highest) {
-			highest = rate;
-			*busiest = cpu;
-		}
-	}
-	free(counts);
-	datafile_close(&file);
-	return highest;
 }

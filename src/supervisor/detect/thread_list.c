@@ -7,6 +7,7 @@
 
 #include "sys/clock.h"
 #include "sys/memory.h"
+#include "sys/priority.h"
 #include "sys/text.h"
 
 #define REALTIME_LIMIT_NS (200 * MILLISECOND_NS)
@@ -91,13 +92,6 @@ static int next_thread(struct thread_list *list)
 	return list->pid;
 }
 
-static bool is_realtime(int tid)
-{
-	int policy = sched_getscheduler(tid) & ~SCHED_RESET_ON_FORK;
-
-	return policy == SCHED_FIFO || policy == SCHED_RR || policy == SCHED_DEADLINE;
-}
-
 static bool may_run_on(int tid, const cpu_set_t *cpus)
 {
 	cpu_set_t allowed;
@@ -113,7 +107,7 @@ static bool next_realtime(struct thread_list *list, struct thread_id *id)
 {
 	while ((id->tid = next_thread(list))) {
 		id->pid = list->pid;
-		if (is_realtime(id->tid)) {
+		if (priority_is_realtime(id->tid)) {
 			if (may_run_on(id->tid, list->cpus))
 				return true;
 		} else if (list->normal_count == MOST_NORMAL) {

@@ -1,11 +1,16 @@
 /*
- * Which threads --thread means, as they come and go, and which CPUs they are kept to. It lasts
- * until exit.
+ * Which threads --thread means, as they come and go, and which CPUs they use.
  */
 #pragma once
 
 #include "sys/cpus.h"
 #include "sys/hashmap.h"
+
+struct thread_places {
+	cpu_set_t pinned;   /* one that does some work is kept to these */
+	cpu_set_t reserved; /* one that is real-time, or polls, runs there */
+	cpu_set_t polled;
+};
 
 struct watched_threads {
 	const char *const *patterns; /* or ids; they end with NULL */
@@ -20,14 +25,16 @@ size_t watched_threads_search(struct watched_threads *threads);
 bool watched_threads_has(struct watched_threads *threads, int tid, int64_t now_ns);
 
 /* For a thread that the trace has seen to run under that name, which may be new. */
-void watched_threads_notice(struct watched_threads *threads, int tid, const char *name,
+void watched_threads_notice(struct watched_threads *threads, int tid, const char *name, int cpu,
 			    int64_t now_ns);
-
-/* By that name. */
-bool watched_threads_match(const struct watched_threads *threads, int tid, const char *name);
 
 /* As it was when the thread was last looked at, also if that has ended; or empty. */
 const char *watched_threads_cgroup(const struct watched_threads *threads, int tid);
 
-/* The CPUs of those that may not run on every one of all. */
-cpu_set_t watched_threads_cpus(struct watched_threads *threads, const cpu_set_t *all);
+/* all are the CPUs on which a thread that is not pinned may run. */
+struct thread_places watched_threads_places(struct watched_threads *threads, const cpu_set_t *all);
+
+void watched_threads_free(struct watched_threads *threads);
+
+/* Fails if a thread that is given by its id is not there. */
+int watched_threads_check_ids(const char *const *patterns, struct error *error);

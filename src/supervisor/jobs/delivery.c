@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "supervisor/jobs/output.h"
-#include "sys/priority.h"
 #include "sys/signals.h"
 #include "ui/log.h"
 
@@ -19,7 +18,6 @@ void delivery_become_worker(void)
 {
 	/* Signals for "poor-perf" by name or by cgroup are the supervisor's, which tells us. */
 	signals_block(SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGPIPE, SIGXFSZ);
-	priority_set_normal(0, 0);
 	prctl(PR_SET_NAME, WORKER_NAME);
 
 	/* An exec that gains file capabilities cancels this. */
@@ -35,7 +33,7 @@ void delivery_report_failure(const struct delivery *delivery, const struct error
 void delivery_announce(struct delivery *delivery)
 {
 	const struct job *job = &delivery->assignment->job;
-	bool is_due = !delivery->outcome->judged && job->progress < JOB_JUDGED;
+	bool is_due = !delivery->outcome->judged && job->progress < JOB_JUDGED && !job->blind_lines;
 
 	if (is_due && job->session.kind == SESSION_NONE)
 		log_info("the stall on cpu %d has ended, after %s", job->ended_stall.cpu,
@@ -96,7 +94,11 @@ void delivery_write(struct delivery *delivery, const struct text *parts, size_t 
 		log_info("%s can be written again, and has what was held back", settings->output);
 }
 
-void delivery_stall_end(const struct job *job, struct buffer *line)
+void delivery_news(const struct job *job, struct buffer *lines)
 {
-	message_write(line, clock_date(clock_wall_ns()).string, &stall_end_form, &job->ended_stall);
+	if (job->blind_lines)
+		buffer_append(lines, text_of(job->blind_lines));
+	else
+		message_write(lines, clock_date(clock_wall_ns()).string, &stall_end_form,
+			      &job->ended_stall);
 }

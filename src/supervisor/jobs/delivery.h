@@ -31,5 +31,5 @@ void delivery_announce(struct delivery *delivery);
 /* Sets the outcome's written. */
 void delivery_write(struct delivery *delivery, const struct text *parts, size_t count);
 
-/* Appends all that is written of a job which only says that a stall has ended. */
-void delivery_stall_end(const struct job *job, struct buffer *line);
+/* Appends all that is written of a job without a session. */
+void delivery_news(const struct job *job, struct buffer *lines);

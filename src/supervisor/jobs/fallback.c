@@ -78,7 +78,7 @@ int fallback_main(void *context)
 	if (job_is_profiled(job))
 		session->cpus = job->window.cpus;
 	if (session->kind == SESSION_NONE) {
-		delivery_stall_end(job, &lines);
+		delivery_news(job, &lines);
 	} else if (session->incident_count || session->kind == SESSION_CONTROL) {
 		session_write_head(session, &lines);
 		session_write_tail(session, clock_date(clock_wall_ns()).string, &lines);

@@ -19,7 +19,6 @@
 static const struct field assignment_fields[] = {
 	PASSED("traced", FIELD_CPUS, settings.traced),
 	PASSED("sampled", FIELD_CPUS, settings.sampled),
-	PASSED("streams_trace", FIELD_BOOL, settings.streams_trace),
 	PASSED("perf", FIELD_STRING, settings.sampling.perf),
 	PASSED("call_graph", FIELD_INT, settings.sampling.call_graph),
 	PASSED("no_perf_maps", FIELD_BOOL, settings.sampling.options.no_perf_maps),
@@ -41,6 +40,8 @@ static const struct field assignment_fields[] = {
 	PASSED("sampler_files", FIELD_INT, job.file_counts[JOB_SAMPLER]),
 	PASSED("tracker_files", FIELD_INT, job.file_counts[JOB_TRACKER]),
 	PASSED("tracer_files", FIELD_INT, job.file_counts[JOB_TRACER]),
+	PASSED("streamed", FIELD_BOOL, job.is_streamed),
+	PASSED("blind", FIELD_STRING, job.blind_lines),
 	PASSED("trace_from_ns", FIELD_INT64, job.trace_from_ns),
 	PASSED("progress", FIELD_INT, job.progress),
 	PASSED("has_session", FIELD_BOOL, job.judgement.has_session),
@@ -61,6 +62,13 @@ static const struct field assignment_fields[] = {
 
 static const struct message_form assignment_form = { "assignment", assignment_fields };
 
+static const struct field thread_fields[] = {
+	{ "name", FIELD_STRING, .size = sizeof(char *) },
+	{ 0 },
+};
+
+static const struct message_form thread_form = { "watched", thread_fields };
+
 void handoff_note_stalls(struct outcome *outcome, const struct session *session)
 {
 	outcome->stall_count = MIN(session->incident_count, WINDOW_MOST_MISSES);
@@ -68,8 +76,8 @@ void handoff_note_stalls(struct outcome *outcome, const struct session *session)
 		const struct incident *incident = &session->incidents[i];
 		struct outcome_stall *noted = &outcome->stalls[i];
 
-		*noted =
-			(struct outcome_stall){ incident->stall, .cause = incident->verdict.cause };
+		*noted = (struct outcome_stall){ incident->stall, incident->alike,
+						 .cause = incident->verdict.cause };
 		noted->unsampled = session->kind != SESSION_UNPROFILED && !incident->stall.source &&
 				   noted->cause != CAUSE_SELF && incident->verdict.samples <= 0;
 		for (enum share_kind kind = 0; kind < SHARE_KIND_COUNT; kind++)
@@ -111,6 +119,11 @@ int handoff_write(int fd, const struct assignment *assignment, struct error *err
 	message_append(&lines, &window_form, &job->window);
 	for (const char *const *name = assignment->settings.expected; name && *name; name++)
 		message_append(&lines, &expect_form, name);
+	for (const char *const *name = assignment->settings.threads; name && *name; name++)
+		message_append(&lines, &thread_form, name);
+	for (enum job_perf perf = 0; job->is_streamed && perf < JOB_PERFS; perf++)
+		for (int i = 0; i < job->file_counts[perf]; i++)
+			message_append(&lines, &excerpt_form, &job->excerpts[perf][i]);
 	if (job->session.kind == SESSION_NONE) {
 		message_append(&lines, &stall_end_form, &job->ended_stall);
 	} else {
@@ -124,10 +137,25 @@ int handoff_write(int fd, const struct assignment *assignment, struct error *err
 	return result;
 }
 
+/* They come in the order of the perfs, after the counts. */
+static void read_excerpt(struct text line, struct job *job, int *read)
+{
+	struct excerpt excerpt;
+	int index = *read;
+
+	if (!message_read(line, &excerpt_form, &excerpt))
+		return;
+	for (enum job_perf perf = 0; perf < JOB_PERFS; index -= job->file_counts[perf++])
+		if (index >= 0 && index < MIN(job->file_counts[perf], MOST_EXCERPTS))
+			job->excerpts[perf][index] = excerpt;
+	++*read;
+}
+
 static void read_messages(struct text lines, struct assignment *assignment)
 {
 	struct job *job = &assignment->job;
-	struct args expected = { 0 };
+	struct args expected = { 0 }, threads = { 0 };
+	int excerpts = 0;
 	char *pattern = NULL;
 
 	if (!text_skip(&lines, FIRST_LINE))
@@ -138,12 +166,16 @@ static void read_messages(struct text lines, struct assignment *assignment)
 
 		if (message_read(line, &expect_form, &pattern))
 			args_add(&expected, pattern);
+		if (message_read(line, &thread_form, &pattern))
+			args_add(&threads, pattern);
+		read_excerpt(line, job, &excerpts);
 		message_read(line, &assignment_form, assignment);
 		message_read(line, &window_form, &job->window);
 		message_read(line, &stall_end_form, &job->ended_stall);
 	}
 	free(pattern);
 	assignment->settings.expected = (const char *const *)expected.argv;
+	assignment->settings.threads = (const char *const *)threads.argv;
 }
 
 int handoff_read(int fd, struct assignment *assignment, struct error *error)

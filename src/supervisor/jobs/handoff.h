@@ -21,6 +21,7 @@ enum patience {
 /* What is counted of an incident. */
 struct outcome_stall {
 	struct stall stall;
+	int64_t alike; /* so many more are counted with it */
 	enum cause cause;
 	bool unsampled; /* a heartbeat's stall that has a session, and no sample in it */
 	int64_t share_ns[SHARE_KIND_COUNT];
@@ -29,21 +30,25 @@ struct outcome_stall {
 /* While a worker runs, the supervisor changes only patience and failures. */
 struct outcome {
 	_Atomic enum patience patience;
+	bool output_gone;
+	bool output_blocked; /* the last worker gave up waiting for it */
+
+	/* The rest is of one assignment. */
 	bool started;
 	_Atomic bool judged;  /* the verdicts are logged, and all from the judgement on is final */
 	_Atomic bool waiting; /* for the output */
 	bool finished;	      /* the job needs no other worker */
 	bool spooled;
 	bool written;
-	bool output_gone;
-	bool output_blocked; /* the last worker gave up waiting for it */
 	_Atomic int failures;
+	_Atomic int child; /* the pid of the perf script that the worker waits for; or 0 */
 
 	struct judgement judgement;
 	int64_t lost_samples;
 	int refused_lines;
-	struct outcome_stall stalls[WINDOW_MOST_MISSES];
+	int64_t omitted_stalls; /* that a search found, and had no room for */
 	size_t stall_count;
+	struct outcome_stall stalls[WINDOW_MOST_MISSES]; /* last, since most are never touched */
 };
 
 enum worker_task {

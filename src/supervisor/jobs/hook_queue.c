@@ -32,6 +32,7 @@ void hook_queue_init(struct hook_queue *queue, const struct settings *settings,
 {
 	*queue =
 		(struct hook_queue){ settings, *worker, .current_fd = -1, .deadline_ns = NEVER_NS };
+	queue->worker.hurried = true; /* the program is the user's, and runs as any other */
 	queue_init(&queue->documents, MOST_WAITING, sizeof(int));
 }
 

@@ -9,6 +9,15 @@
 #define REFUSALS_AT_EXIT 25
 #define STUCK_NS (15 * SECOND_NS)
 
+/* A worker stops yielding when it has had so long, and so many jobs wait. */
+#define HURRY_AFTER_NS (2 * SECOND_NS)
+#define HURRY_AT_JOBS 3
+
+/* By then the programs and cgroups that a verdict must name may be gone. */
+#define STALE_NS (5 * SECOND_NS)
+
+#define HURRY_POLL_NS (250 * MILLISECOND_NS)
+
 /* What a job's worker is to do, by how many have died on it. After these it is given up. */
 enum { DEATHS_TO_SALVAGE = 2, DEATHS_TO_ESTIMATE, DEATHS_TO_GIVE_UP };
 
@@ -49,6 +58,8 @@ void job_queue_add(struct job_queue *queue, struct job *jobs, int64_t now_ns)
 	while (*end)
 		end = &(*end)->next;
 	*end = jobs;
+	for (; jobs; jobs = jobs->next)
+		jobs->queued_ns = now_ns;
 }
 
 void job_queue_count(const struct job_queue *queue, struct backlog *backlog)
@@ -56,6 +67,7 @@ void job_queue_count(const struct job_queue *queue, struct backlog *backlog)
 	for (const struct job *job = queue->jobs; job; job = job->next) {
 		backlog->jobs++;
 		backlog->sessions += job_has_recording(job);
+		backlog->bytes += job_streamed_bytes(job);
 	}
 }
 
@@ -105,7 +117,7 @@ static void take_verdicts(struct job_queue *queue, struct job *job, const struct
 static int start_worker(struct job_queue *queue, struct worker_process *worker, struct job *job,
 			enum worker_task task, struct error *error)
 {
-	if (job->session.kind == SESSION_NONE && job->progress < JOB_JUDGED)
+	if (job->session.kind == SESSION_NONE && !job->blind_lines && job->progress < JOB_JUDGED)
 		match_judged(queue, &job->ended_stall);
 	if (queue->settings->exec && job_is_profiled(job) && job->document_fd < 0 &&
 	    (job->document_fd = hook_queue_create_document(error)) < 0)
@@ -247,6 +259,39 @@ static void check_progress(struct job_queue *queue, int64_t now_ns, struct wakeu
 		estimate_job(queue->metrics, job, "the worker is taking too long over one session");
 }
 
+/* On a CPU with watched threads, only losing sessions is worse than taking their time. */
+static bool must_hurry(const struct job_queue *queue, int64_t now_ns)
+{
+	enum patience patience = queue->worker.outcome->patience;
+	int64_t waited_ns = now_ns - queue->jobs->queued_ns;
+	struct backlog backlog = { 0 };
+
+	job_queue_count(queue, &backlog);
+	if (queue->settings->oneshot || patience == PATIENCE_NONE)
+		return true;
+	if (!placement_has_spare_cpu(queue->worker.placement) && queue->settings->detects_misses)
+		return waited_ns > HURRY_AFTER_NS &&
+		       (patience != PATIENCE_ENDLESS || admission_is_pressed(&backlog));
+	return waited_ns > STALE_NS ||
+	       (waited_ns > HURRY_AFTER_NS &&
+		(patience != PATIENCE_ENDLESS || backlog.jobs >= HURRY_AT_JOBS));
+}
+
+/* Returns whether a worker may start now. */
+static bool set_pace(struct job_queue *queue, int64_t now_ns, struct wakeups *wakeups)
+{
+	bool hurried = must_hurry(queue, now_ns);
+
+	wakeups_at(wakeups, now_ns + HURRY_POLL_NS);
+	queue->worker.hurried = hurried || (queue->worker.hurried && queue->worker.child.running);
+	queue->spooler.hurried = hurried;
+	if (hurried) {
+		worker_process_place(&queue->worker);
+		worker_process_place(&queue->spooler);
+	}
+	return hurried || placement_has_idle_time(queue->worker.placement);
+}
+
 bool job_queue_poll(struct job_queue *queue, int64_t now_ns, struct wakeups *wakeups)
 {
 	const struct outcome *outcome = queue->worker.outcome;
@@ -261,10 +306,12 @@ bool job_queue_poll(struct job_queue *queue, int64_t now_ns, struct wakeups *wak
 		if (!queue->spooling && !queue->abandoned)
 			start_spooler(queue, now_ns);
 	}
-	if (state != WORKER_BUSY && queue->jobs != queue->spooling && now_ns >= queue->retry_ns)
-		start_first(queue, now_ns);
-	if (queue->jobs != queue->spooling && !queue->worker.child.pid)
-		wakeups_at(wakeups, queue->retry_ns);
+	if (queue->jobs && set_pace(queue, now_ns, wakeups) && queue->jobs != queue->spooling) {
+		if (state != WORKER_BUSY && now_ns >= queue->retry_ns)
+			start_first(queue, now_ns);
+		if (queue->jobs && !queue->worker.child.pid)
+			wakeups_at(wakeups, queue->retry_ns);
+	}
 	if (queue->jobs)
 		check_progress(queue, now_ns, wakeups);
 	hook_queue_poll(&queue->hooks, now_ns);
@@ -280,7 +327,7 @@ bool job_queue_follow_stall(struct job_queue *queue, const struct stall *stall)
 	return false;
 }
 
-void job_queue_place(const struct job_queue *queue)
+void job_queue_place(struct job_queue *queue)
 {
 	worker_process_place(&queue->worker);
 	worker_process_place(&queue->spooler);

@@ -1,7 +1,8 @@
 /*
  * The jobs that wait to be written, in order. Admission bounds their number. One worker judges and
  * writes the first. While that worker waits for the output, a second judges the later jobs and
- * spools their sessions. Nothing here waits for a worker, and the caller gives the time.
+ * spools their sessions. Both yield to all other work, unless data would be lost. Nothing here
+ * waits for a worker, and the caller gives the time.
  */
 #pragma once
 
@@ -48,7 +49,7 @@ bool job_queue_poll(struct job_queue *queue, int64_t now_ns, struct wakeups *wak
 bool job_queue_follow_stall(struct job_queue *queue, const struct stall *stall);
 
 /* The starved CPUs have changed. */
-void job_queue_place(const struct job_queue *queue);
+void job_queue_place(struct job_queue *queue);
 
 /* Patience is only ever lowered. */
 void job_queue_limit_patience(struct job_queue *queue, enum patience patience, int64_t now_ns);

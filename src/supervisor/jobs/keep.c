@@ -152,11 +152,24 @@ static int copy(const char *from, const char *to, struct error *error)
 	return result;
 }
 
+static int copy_excerpt(const struct excerpt *excerpt, const char *to, struct error *error)
+{
+	int fd = file_open_output(to, O_EXCL, FILE_PRIVATE, error);
+	int result = fd < 0 ? -1 : 0;
+
+	if (result == 0 && excerpt_copy(excerpt, fd) < 0) {
+		result = error_errno(error, "cannot write %s", to);
+		unlink(to);
+	}
+	file_close(&fd);
+	return result;
+}
+
 bool keep_is_possible(const struct job *job)
 {
 	for (enum job_perf perf = 0; perf < JOB_PERFS; perf++)
 		if (perf != JOB_TRACKER && job->file_counts[perf] > 0 &&
-		    access(job_data_path(job, perf, 0).string, F_OK) == 0)
+		    (job->is_streamed || access(job_data_path(job, perf, 0).string, F_OK) == 0))
 			return true;
 	return false;
 }
@@ -174,7 +187,10 @@ int keep_perf_files(const struct job *job, const char *name, struct kept_paths *
 				 kept->data[0] ? file.string + strlen(job->prefix) : "data");
 
 			/* A link needs no space, which may be what ran out. */
-			if (link(file.string, path) < 0 && copy(file.string, path, error) < 0)
+			if (job->is_streamed ?
+				    copy_excerpt(&job->excerpts[perf][number], path, error) < 0 :
+				    link(file.string, path) < 0 &&
+					    copy(file.string, path, error) < 0)
 				return -1;
 			if (!kept->data[0])
 				memcpy(kept->data, path, sizeof(path));

@@ -6,13 +6,17 @@ static bool is_counted(const struct stall *stall)
 	return stall->source != SOURCE_LONGEST;
 }
 
+static void add(struct metrics *metrics, const struct stall *stall, enum cause cause, int64_t count)
+{
+	metrics->misses[stall->source] += count;
+	if (stall->cpu >= 0)
+		metrics_of_cpu(metrics, stall->cpu)->stalls[cause] += count;
+}
+
 void stall_counts_add(struct metrics *metrics, const struct stall *stall, enum cause cause)
 {
-	if (!is_counted(stall))
-		return;
-	metrics->misses[stall->source]++;
-	if (stall->cpu >= 0)
-		metrics_of_cpu(metrics, stall->cpu)->stalls[cause]++;
+	if (is_counted(stall))
+		add(metrics, stall, cause, 1);
 }
 
 void stall_counts_add_job(struct metrics *metrics, const struct job *job,
@@ -20,6 +24,7 @@ void stall_counts_add_job(struct metrics *metrics, const struct job *job,
 {
 	bool counted = job->progress == JOB_ESTIMATED && !job_has_doubts(job);
 
+	metrics->unprofiled_stalls += outcome->omitted_stalls;
 	for (size_t i = 0; i < outcome->stall_count; i++) {
 		const struct outcome_stall *noted = &outcome->stalls[i];
 		struct cpu_metrics *of_cpu;
@@ -27,7 +32,7 @@ void stall_counts_add_job(struct metrics *metrics, const struct job *job,
 		if (!is_counted(&noted->stall))
 			continue;
 		if (!counted)
-			stall_counts_add(metrics, &noted->stall, noted->cause);
+			add(metrics, &noted->stall, noted->cause, 1 + noted->alike);
 		metrics->unprofiled_stalls += job_has_recording(job) && !job_is_profiled(job);
 		metrics->unsampled_stalls += noted->unsampled;
 		if (noted->stall.cpu < 0)

@@ -17,24 +17,30 @@ int worker_process_open(struct worker_process *worker, struct error *error)
 	return -1;
 }
 
-static void enter_place(const void *placement)
+/* The worker reads a job's excerpts from the streams' own files. */
+static void keep_streams(const struct job *job, struct child_plan *plan)
 {
-	placement_enter(placement, ROLE_WORKER);
+	for (enum job_perf perf = 0; job->is_streamed && perf < JOB_PERFS; perf++)
+		for (int i = 0; i < MIN(job->file_counts[perf], 2); i++)
+			plan->keep_fds[2 + 2 * (int)perf + i] = job->excerpts[perf][i].records.fd;
 }
 
 static int spawn(struct worker_process *worker, struct assignment *assignment, struct error *error)
 {
-	struct child_plan plan = { .in = { CHILD_FD, worker->handoff_fd },
-				   .out.kind = CHILD_INHERIT,
-				   .err.kind = CHILD_INHERIT,
-				   .keep_fds = { assignment->log_fd,
-						 MAX(assignment->job.document_fd, 0) },
-				   .close_others = true,
-				   .without_wait = true };
+	struct child_plan plan = {
+		.in = { CHILD_FD, worker->handoff_fd },
+		.out.kind = CHILD_INHERIT,
+		.err.kind = CHILD_INHERIT,
+		.keep_fds = { assignment->log_fd, MAX(assignment->job.document_fd, 0) },
+		.close_others = true,
+		.own_session = !worker->hurried && !worker->placement->has_idle_group,
+		.without_wait = true
+	};
 	struct fallback fallback = { assignment, worker->outcome };
 	char *const argv[] = { WORKER_NAME, NULL };
 	char program[32];
 
+	keep_streams(&assignment->job, &plan);
 	snprintf(program, sizeof(program), "/proc/self/fd/%d", worker->converter_fd);
 	if (assignment->task == TASK_ESTIMATE) {
 		plan.in_child = fallback_main;
@@ -42,7 +48,7 @@ static int spawn(struct worker_process *worker, struct assignment *assignment, s
 	} else {
 		plan.argv = argv;
 		plan.program = program;
-		plan.before_exec = enter_place;
+		plan.before_exec = placement_enter_worker;
 		plan.context = (void *)worker->placement;
 	}
 	return child_start(&worker->child, &plan, error);
@@ -56,8 +62,9 @@ int worker_process_start(struct worker_process *worker, struct assignment assign
 	if (!worker->outcome && worker_process_open(worker, error) < 0)
 		return -1;
 	outcome = worker->outcome;
-	*outcome = (struct outcome){ outcome->patience, .output_gone = outcome->output_gone,
-				     .output_blocked = outcome->output_blocked };
+	memset(&outcome->started, 0,
+	       offsetof(struct outcome, stalls) - offsetof(struct outcome, started));
+	worker->yields = false;
 	handoff_note_stalls(outcome, &assignment.job.session);
 	assignment.log_fd = async_io_log_fd();
 	if (handoff_write(worker->handoff_fd, &assignment, error) < 0 ||
@@ -83,10 +90,23 @@ enum worker_state worker_process_poll(struct worker_process *worker, struct erro
 	return died ? WORKER_DIED : WORKER_ENDED;
 }
 
-void worker_process_place(const struct worker_process *worker)
+void worker_process_place(struct worker_process *worker)
 {
-	if (worker->child.running)
-		placement_apply(worker->placement, worker->child.pid, ROLE_WORKER);
+	enum role role = worker->hurried ? ROLE_HURRIED : ROLE_WORKER;
+	bool yields = !worker->hurried && worker->placement->can_leave_idle;
+	pid_t script;
+
+	if (!worker->child.running)
+		return;
+	placement_apply(worker->placement, worker->child.pid, role);
+	script = worker->outcome->child;
+	if (script)
+		placement_apply(worker->placement, script, role);
+
+	/* Another poor-perf may make the group idle again, so a hurry is repeated. */
+	if (yields != worker->yields)
+		async_io_set_idle_group(worker->child.pid, yields);
+	worker->yields |= yields;
 }
 
 void worker_process_release(struct worker_process *worker)

@@ -16,6 +16,8 @@ struct worker_process {
 	struct metrics *metrics;
 	int converter_fd;
 
+	bool hurried; /* the caller's: it does not yield to other work */
+	bool yields;  /* it has been put in the idle group */
 	struct child child;
 	int handoff_fd;
 	struct outcome *outcome; /* of the latest assignment; NULL until it is opened */
@@ -36,8 +38,8 @@ int worker_process_start(struct worker_process *worker, struct assignment assign
 
 enum worker_state worker_process_poll(struct worker_process *worker, struct error *error);
 
-/* The starved CPUs have changed. */
-void worker_process_place(const struct worker_process *worker);
+/* The starved CPUs have changed, or its hurry. */
+void worker_process_place(struct worker_process *worker);
 
 /* Kills it, and leaves it idle. */
 void worker_process_release(struct worker_process *worker);

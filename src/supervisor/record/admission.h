@@ -14,6 +14,7 @@ struct backlog {
 	int requested; /* of those, the ones that were asked for */
 	int sessions;  /* recording or waiting to be written */
 	int jobs;      /* of every kind */
+	int64_t bytes; /* of their excerpts */
 	int64_t last_end_ns;
 };
 
@@ -26,6 +27,10 @@ struct admission {
 	struct budget for_stalls;
 	struct budget for_requests;
 	struct budget for_notes;
+
+	/* Leaky buckets: each miss and each session of misses moves one on from the present. */
+	int64_t misses_ns;
+	int64_t miss_sessions_ns;
 
 	/* The longest miss of each source that has been kept, and until when it counts. */
 	struct {
@@ -50,7 +55,14 @@ bool admission_allow_longest(const struct admission *admission, const struct bac
 /* For each miss that is kept. */
 void admission_note_miss(struct admission *admission, const struct stall *miss, int64_t now_ns);
 
-/* The least time for which that session records, and takes in further stalls. */
+/* Whether misses have come too fast, for too long, to explain each of them. */
+bool admission_is_flooded(const struct admission *admission, int64_t now_ns);
+
+/* For a session of misses that begins now: the least time for which it takes in more. */
+int64_t admission_gather_ns(struct admission *admission, const struct backlog *backlog,
+			    int64_t now_ns);
+
+/* The least time for which a session records, and takes in further stalls. */
 int64_t admission_linger_ns(const struct backlog *backlog);
 
 /* Whether a stall without a session may be noted in the output. */
@@ -62,6 +74,9 @@ bool admission_allow_screening(const struct admission *admission, const struct b
 
 enum request_answer admission_answer_request(struct admission *admission,
 					     const struct backlog *backlog, int64_t now_ns);
+
+/* Whether so much waits that stalls will soon be refused. */
+bool admission_is_pressed(const struct backlog *backlog);
 
 /* When --cooldown is over; NEVER_NS while that is not yet known. */
 int64_t admission_cooled_ns(const struct admission *admission, const struct backlog *backlog);

@@ -5,8 +5,9 @@
 
 #include "supervisor/record/kinds.h"
 #include "supervisor/record/perf_daemon.h"
+#include "supervisor/record/upkeep.h"
 
-/* A perf that has not answered by then is asked for its file anyway, and so found to be hung. */
+/* A perf that has not answered by then is asked to flush anyway, and so found to be hung. */
 #define ANSWER_TIMEOUT_NS (2 * SECOND_NS)
 
 static void adapt_sampler(const struct settings *settings, struct record_spec *spec)
@@ -18,20 +19,15 @@ static void adapt_sampler(const struct settings *settings, struct record_spec *s
 static void alert(struct recorder *recorder)
 {
 	struct perf_daemon *daemon = recorder->daemon;
-	struct segments *sampler = &daemon->segments[JOB_SAMPLER];
 
-	if (daemon->enabled || !perf_daemon_is_ready(daemon))
+	if (daemon->enabled || !daemon->is_ready)
 		return;
-
-	/* At our priority, a perf that is writing a file would hold us up. */
-	daemon->boosted = !segments_are_cutting(sampler);
-	if (daemon->boosted)
-		recorder_place_perf(recorder, &sampler->perf, ROLE_ENABLING);
-	segments_enable(sampler, true);
-	daemon->enabled = true;
+	daemon->enabled = daemon->boosted = true;
+	upkeep_place(recorder, JOB_SAMPLER, 0);
+	stream_enable(&daemon->streams[JOB_SAMPLER], true);
 	daemon->enabled_ns = clock_now_ns();
-	if (recorder->tracing)
-		tracer_set(&daemon->tracer, &daemon->segments[JOB_TRACER], true);
+	upkeep_place(recorder, JOB_TRACER, 0);
+	stream_enable(&daemon->streams[JOB_TRACER], true);
 
 	/* It may share our CPU, and the snapshot comes next. */
 	sched_yield();
@@ -63,36 +59,36 @@ static void note_beginnings(const struct recorder *recorder, bool answered, stru
 	}
 }
 
-/* A perf that is writing a file takes no command, so it would be enabled too late for a stall. */
 static bool must_sample(const struct recorder *recorder)
 {
-	const struct segments *segments = recorder->daemon->segments;
-
 	for (const struct recording *each = recorder->recordings; each; each = each->next)
 		if (each->state == RECORDING_ON)
 			return true;
-	return segments_are_cutting(&segments[JOB_SAMPLER]) ||
-	       segments_are_cutting(&segments[JOB_TRACER]);
+	return false;
 }
 
 static void poll_armed(struct recorder *recorder, struct wakeups *wakeups)
 {
 	struct perf_daemon *daemon = recorder->daemon;
-	struct control *control = &daemon->segments[JOB_SAMPLER].perf.control;
-	bool answered;
+	struct control *control;
+	bool answered, moves;
 
 	perf_daemon_poll(recorder, wakeups);
-	if (daemon->enabled && !must_sample(recorder)) {
+	if (!daemon->is_ready)
+		return;
+	moves = daemon->enabled && !must_sample(recorder);
+	if (moves) {
 		daemon->enabled = false;
-		segments_enable(&daemon->segments[JOB_SAMPLER], false);
-		tracer_set(&daemon->tracer, &daemon->segments[JOB_TRACER], false);
+		stream_enable(&daemon->streams[JOB_SAMPLER], false);
+		stream_enable(&daemon->streams[JOB_TRACER], false);
 	}
-	answered = !daemon->running || control_settled(control);
+	control = &stream_current(&daemon->streams[JOB_SAMPLER])->perf.control;
+	answered = control_settled(control);
 	note_beginnings(recorder, answered, wakeups);
-	if (!answered) {
+	if (!answered)
 		wakeups_on(wakeups, control->ack_fds[0]);
-	} else if (daemon->boosted) {
-		daemon->boosted = false;
+	if (moves || (answered && daemon->boosted)) {
+		daemon->boosted &= !answered;
 		perf_daemon_place(recorder, false);
 	}
 }

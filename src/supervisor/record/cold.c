@@ -28,9 +28,10 @@ static int start_perf(const struct recorder *recorder, struct recording *recordi
 {
 	struct job *job = recording->job;
 	const struct job_path path = job_data_path(job, perf, 0);
-	int result = recorder_start_perf(
-		recorder, &recording->perfs[perf],
-		recorder_plan(recorder, perf, &job->window.cpus, path.string), role, error);
+	int result = recorder_start_perf(recorder, &recording->perfs[perf],
+					 recorder_plan(recorder, perf, &job->window.cpus,
+						       path.string, &(struct trace_detail){ 0 }),
+					 role, error);
 
 	job->perf_pids[perf] = recording->perfs[perf].child.pid;
 	return result;

@@ -9,6 +9,11 @@
 /* Of each stall, so that there is room for those of a second one. */
 #define SUSPECTS_HELD 2
 
+#define ROOM_FOR_NEW_THREADS 64
+
+/* A new miss may be the same as one of the latest so many. */
+#define MISSES_COMPARED 256
+
 struct job *job_new(const struct workspace *workspace, enum session_kind kind,
 		    enum window_kind window_kind, int64_t now_ns)
 {
@@ -30,6 +35,7 @@ void job_free(struct job *job)
 	held_files_release(&job->held, async_io_close);
 	session_free(&job->session);
 	free(job->failure);
+	free(job->blind_lines);
 	free(job);
 }
 
@@ -80,30 +86,67 @@ static int64_t rank_ns(const struct stall *miss)
 	return miss->ongoing ? NEVER_NS : stall_length_ns(miss);
 }
 
-struct incident *job_add_miss(struct job *job, const struct stall *miss, struct stall *omitted)
+static bool has_miss(const struct session *session, const struct stall *miss)
 {
-	struct session *session = &job->session;
-	struct incident *shortest = session->incidents;
-
-	for (size_t i = 0; i < session->incident_count; i++) {
+	for (size_t i = session->incident_count;
+	     i-- && session->incident_count - i <= MISSES_COMPARED;) {
 		const struct stall *stall = &session->incidents[i].stall;
 
 		if (stall->tid == miss->tid && stall->start_ns == miss->start_ns &&
 		    stall->end_ns == miss->end_ns)
-			return NULL;
-		if (rank_ns(stall) < rank_ns(&shortest->stall))
-			shortest = &session->incidents[i];
+			return true;
 	}
-	if (session->incident_count < (job_is_profiled(job) ? WINDOW_MOST_MISSES : 1))
+	return false;
+}
+
+static struct incident *shortest_of(const struct session *session, size_t count)
+{
+	struct incident *shortest = session->incidents;
+
+	for (size_t i = 0; i < count; i++)
+		if (rank_ns(&session->incidents[i].stall) < rank_ns(&shortest->stall))
+			shortest = &session->incidents[i];
+	return shortest;
+}
+
+struct incident *job_add_miss(struct job *job, const struct stall *miss, struct stall *omitted)
+{
+	struct session *session = &job->session;
+	size_t room = job_is_profiled(job) ? WINDOW_MOST_MISSES - ROOM_FOR_NEW_THREADS : 1;
+	int bit = (int)((unsigned)miss->tid % CPUS_MAX);
+	bool is_new = job_is_profiled(job) && !cpus_has(&job->late_threads, bit);
+	struct incident *shortest = NULL;
+
+	if (has_miss(session, miss))
+		return NULL;
+	cpus_add(&job->late_threads, bit);
+	if (session->incident_count < (is_new ? WINDOW_MOST_MISSES : room))
 		return session_add_incident(session, miss);
-	*omitted = rank_ns(miss) > rank_ns(&shortest->stall) ? shortest->stall : *miss;
+	if (rank_ns(miss) > job->shortest_ns) {
+		shortest = shortest_of(session, room);
+		job->shortest_ns = rank_ns(&shortest->stall);
+	}
+	if (rank_ns(miss) <= job->shortest_ns)
+		shortest = NULL;
+	*omitted = shortest ? shortest->stall : *miss;
 	session->omitted_stalls++;
 	session->omitted_longest_ns = MAX(session->omitted_longest_ns, stall_length_ns(omitted));
-	if (rank_ns(miss) <= rank_ns(&shortest->stall))
-		return NULL;
-	incident_free(shortest);
-	incident_init(shortest, miss);
+	if (shortest) {
+		incident_free(shortest);
+		incident_init(shortest, miss);
+	}
 	return shortest;
+}
+
+int64_t job_streamed_bytes(const struct job *job)
+{
+	int64_t bytes = 0;
+
+	for (enum job_perf perf = 0; job->is_streamed && perf < JOB_PERFS; perf++)
+		for (int i = 0; i < job->file_counts[perf]; i++)
+			bytes += job->excerpts[perf][i].records.end -
+				 job->excerpts[perf][i].records.start;
+	return bytes;
 }
 
 void job_fail(struct job *job, const struct error *error)

@@ -1,13 +1,14 @@
 /*
  * What the recording stage hands to the writing stage: a session and its files, a stall that gets
- * no profile, or the news that a stall already written has ended. A job owns all that it holds,
- * and points to nothing else.
+ * no profile, or the news of a stall's end or of blind spans. A job owns all that it holds, and
+ * points to nothing else.
  */
 #pragma once
 
 #include <limits.h>
 
 #include "capture/window.h"
+#include "perf/data/excerpt.h"
 #include "perf/names/held_files.h"
 #include "profile/session.h"
 #include "sys/args.h"
@@ -42,17 +43,25 @@ struct judgement {
 
 struct job {
 	struct job *next;
-	struct session session; /* with SESSION_NONE, only ended_stall counts */
+	struct session session; /* with SESSION_NONE, only one of the next two counts */
 	struct stall ended_stall;
+	char *blind_lines; /* or NULL */
 	struct window window;
 
 	char prefix[JOB_PREFIX_BYTES]; /* of the paths of its files */
 	int64_t trace_from_ns;	       /* earlier events are left from another recording */
 	int file_counts[JOB_PERFS];
+	bool is_streamed; /* those are not files but excerpts, which stay while the job is queued */
+	struct excerpt excerpts[JOB_PERFS][MOST_EXCERPTS];
 	int perf_pids[JOB_PERFS];
 	struct held_files held; /* of its first suspects; only the supervisor has them */
 	char *failure;		/* why the recording is missing or cut short; or NULL */
 
+	/* Of its misses. */
+	cpu_set_t late_threads; /* a bit for each, by its tid */
+	int64_t shortest_ns;	/* once it is full, none that it can lose is shorter */
+
+	int64_t queued_ns;
 	enum job_progress progress;
 	struct judgement judgement; /* once it is spooled */
 	int deaths;		    /* of its workers */
@@ -85,9 +94,13 @@ void job_add_incident(struct job *job, const struct incident *incident);
 
 /*
  * Makes room for a miss, and returns its incident. With no room left the shortest miss is only
- * counted, and that is given in omitted. NULL if it is the new one, or if the job has that already.
+ * counted, and that is given in omitted; but some room is kept for threads that have no miss in the
+ * job yet. NULL if it is the new one, or if the job has that already.
  */
 struct incident *job_add_miss(struct job *job, const struct stall *miss, struct stall *omitted);
+
+/* The memory of its excerpts. */
+int64_t job_streamed_bytes(const struct job *job);
 
 void job_fail(struct job *job, const struct error *error);
 

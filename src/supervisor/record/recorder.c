@@ -3,6 +3,9 @@
 /* While a recorder opens, no SIGCHLD wakes it. */
 #define OPENING_POLL_NS (5 * MILLISECOND_NS)
 
+/* Of one that yields to all other work. */
+#define TRACKER_RING_BYTES ((int64_t)2 << 20)
+
 #define EVENTS_A_BEAT 10
 #define THREADS_EVENTS_FACTOR INT64_C(3)
 
@@ -18,7 +21,7 @@ int64_t recorder_reach_ns(const struct settings *settings)
 	       MAX(settings->threshold_ns / 2, settings->period_ns);
 }
 
-/* Where threads are watched, nothing else is left once the trace is shed. */
+/* A watched loop of 10 kHz must not cost its own CPU the detail. */
 int64_t recorder_most_events_hz(const struct settings *settings)
 {
 	return TRACING_MOST_EVENTS_HZ * (settings->threads ? THREADS_EVENTS_FACTOR : 1) +
@@ -30,19 +33,18 @@ enum job_perf recorder_perfs(const struct recorder *recorder)
 	return recorder->tracing ? JOB_PERFS : JOB_TRACER;
 }
 
-static struct record_spec tracer_spec(const struct recorder *recorder, const cpu_set_t *cpus)
+static struct record_spec tracer_spec(const struct recorder *recorder, const cpu_set_t *cpus,
+				      const struct trace_detail *detail)
 {
-	struct record_spec spec = tracing_spec(recorder->tracing, cpus);
+	struct record_spec spec = tracing_spec(recorder->tracing, cpus, detail);
 	int64_t seconds = recorder->settings->duration_ns / SECOND_NS + 1;
 
-	spec.starts_disabled = recorder->kind->sees_all_cpus;
-	spec.overwrite = recorder->kind->sees_the_past && !recorder->settings->streams_trace;
+	spec.starts_disabled = recorder->kind->sees_all_cpus && !recorder->kind->sees_the_past;
 	if (recorder->kind->sees_the_past)
 		spec.ring_bytes = tracing_ring_bytes(cpus);
 
-	/* A perf that waits is told when to shed the trace. One started for a stall stops itself.
-	 */
-	if (!spec.starts_disabled)
+	/* A perf that is started for a stall cannot shed detail, and stops itself instead. */
+	if (!recorder->kind->sees_all_cpus)
 		spec.limit_bytes = MIN(seconds, 60) * CPU_COUNT(cpus) * TRACING_MOST_EVENTS_HZ *
 				   TRACING_EVENT_BYTES;
 	return spec;
@@ -63,7 +65,8 @@ static struct record_spec sampler_spec(const struct settings *settings, const cp
 }
 
 struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
-			       const cpu_set_t *cpus, const char *path)
+			       const cpu_set_t *cpus, const char *path,
+			       const struct trace_detail *detail)
 {
 	const struct sampling *sampling = &recorder->settings->sampling;
 	struct perf_plan plan = { .tied = true };
@@ -76,14 +79,19 @@ struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf pe
 					      sampling,
 					      recorder->tracing &&
 						      settings_trace_stacks(recorder->settings)) :
-				      tracer_spec(recorder, cpus);
+				      tracer_spec(recorder, cpus, detail);
 	plan.record.path = path;
-	plan.record.in_segments = recorder->kind->sees_all_cpus;
 
-	/* A tracker that is always there knows every process, and perf reads /proc for each file.
-	 */
-	if (perf == JOB_SAMPLER && plan.record.in_segments)
-		plan.record.without_names = record_spec_can_omit_names(sampling->perf);
+	/* A stream has no end at which to read /proc, and the tracker knows every process. */
+	if (recorder->kind->sees_all_cpus) {
+		plan.record.names_last = false;
+		plan.record.without_names =
+			perf != JOB_TRACKER && record_spec_can_omit_names(sampling->perf);
+		if (perf == JOB_TRACKER)
+			plan.record.ring_bytes =
+				record_spec_fit_ring(TRACKER_RING_BYTES, TRACKER_RING_BYTES / 4,
+						     16 * TRACKER_RING_BYTES);
+	}
 	if (perf == JOB_SAMPLER && recorder->kind->adapt_sampler)
 		recorder->kind->adapt_sampler(recorder->settings, &plan.record);
 	return plan;

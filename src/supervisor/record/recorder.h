@@ -1,5 +1,5 @@
 /*
- * A recorder turns "these CPUs, from then until then" into a job's perf.data files. A new kind of
+ * A recorder turns "these CPUs, from then until then" into a job's files or excerpts. A new kind of
  * recorder is one more struct recorder_kind.
  */
 #pragma once
@@ -24,7 +24,6 @@ struct recording {
 	struct recording *next;
 	int64_t boost_until_ns;
 	struct perf_session perfs[JOB_PERFS];
-	uint64_t segments_taken[JOB_PERFS];
 };
 
 struct recorder {
@@ -33,11 +32,11 @@ struct recorder {
 	const struct placement *placement;
 	const struct workspace *workspace;
 	struct metrics *metrics;
+	int converter_fd;
 	const struct tracing *tracing; /* NULL if stalls are not traced */
 	struct recording *recordings;  /* until recorder_forget() */
 	struct perf_daemon *daemon;
 	int64_t boost_until_ns; /* of the latest recording */
-	bool has_failed;	/* since its owner last looked */
 };
 
 struct recorder_kind {
@@ -59,8 +58,7 @@ struct recorder_kind {
 	/* Moves its recordings on, ending each at its until_ns. Never waits for perf. */
 	void (*poll)(struct recorder *recorder, struct wakeups *wakeups);
 
-	/* The starved CPUs have changed; or, with restart, perf's events or files are out of date.
-	 */
+	/* The starved CPUs have changed; or, with restart, a CPU has come back. */
 	void (*place)(struct recorder *recorder, bool restart);
 
 	void (*close)(struct recorder *recorder);
@@ -69,7 +67,7 @@ struct recorder_kind {
 /* How far before its trigger a recording may start. */
 int64_t recorder_reach_ns(const struct settings *settings);
 
-/* Above so many events a second on one CPU, the trace is shed. */
+/* Above so many events a second on one CPU, its detail is reduced. */
 int64_t recorder_most_events_hz(const struct settings *settings);
 
 /* How many of enum job_perf it runs. */
@@ -77,7 +75,8 @@ enum job_perf recorder_perfs(const struct recorder *recorder);
 
 /* The command of one of them. It borrows path. */
 struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
-			       const cpu_set_t *cpus, const char *path);
+			       const cpu_set_t *cpus, const char *path,
+			       const struct trace_detail *detail);
 
 /* Starts a perf where its role belongs, and frees the plan. */
 int recorder_start_perf(const struct recorder *recorder, struct perf_session *perf,

@@ -79,7 +79,9 @@ void recorder_set_describe(const struct settings *settings, const struct job *jo
 	for (enum job_perf perf = 0; perf < recorder_perfs(&recorder); perf++) {
 		const struct job_path path = job_data_path(job, perf, 0);
 		struct perf_plan plan =
-			recorder_plan(&recorder, perf, &settings->traced, path.string);
+			recorder_plan(&recorder, perf, &settings->traced,
+				      recorder.kind->sees_all_cpus ? STREAM_PATH : path.string,
+				      &(struct trace_detail){ 0 });
 
 		perf_plan_print(&plan);
 	}

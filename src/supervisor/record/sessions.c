@@ -1,10 +1,12 @@
 #include "supervisor/record/sessions.h"
 
 #include <stdlib.h>
+#include <sys/statvfs.h>
 
 #include "supervisor/record/kinds.h"
 #include "supervisor/record/perf_daemon.h"
 #include "supervisor/record/size_limit.h"
+#include "supervisor/record/upkeep.h"
 #include "ui/log.h"
 
 /* A session grows for stalls that join it, up to this many times --duration. */
@@ -27,11 +29,17 @@
 #define SHORTEST_WINDOW_NS SECOND_NS
 #define LONGEST_WINDOW_NS (5 * SECOND_NS)
 
-/* A session of misses takes in more of them for this long, and then ends. */
-#define GATHER_MISSES_NS (500 * MILLISECOND_NS)
-#define LONGEST_GATHERING_NS SECOND_NS
+/*
+ * Misses come in runs, and even an idle-class worker takes a tick from a normal thread. So a
+ * session of misses ends, and is explained, only after a quiet time.
+ */
+#define QUIET_NS SECOND_NS
+#define LONGEST_GATHERING_NS (4 * SECOND_NS)
 
 #define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
+
+/* For the names of the tasks. */
+#define LEAST_ROOM_BYTES ((int64_t)8 << 20)
 
 struct open_session {
 	struct open_session *next;
@@ -89,24 +97,64 @@ bool sessions_have_history(const struct sessions *sessions)
 	       sessions->recorders.waiting.tracing;
 }
 
-const char *sessions_flush_trace(struct sessions *sessions, int64_t *from_ns)
+struct findings *sessions_findings(const struct sessions *sessions)
 {
-	return perf_daemon_flush_trace(sessions->recorders.waiting.daemon, from_ns);
+	return &sessions->recorders.waiting.daemon->scanning.findings;
+}
+
+int64_t sessions_traced_since_ns(const struct sessions *sessions)
+{
+	return sessions->recorders.waiting.daemon->whole_ns;
+}
+
+void sessions_discard(struct sessions *sessions, const struct job *jobs, int64_t now_ns)
+{
+	struct recorder *waiting = &sessions->recorders.waiting;
+
+	if (!waiting->kind)
+		return;
+	upkeep_discard(waiting, jobs, now_ns);
+
+	/* The kernel takes a second to let go of the tracepoints, and can do that meanwhile. */
+	if (sessions->stopped_ns != NEVER_NS && !sessions->open && waiting->daemon->running)
+		perf_daemon_stop(waiting->daemon);
+}
+
+/* A session has its samples there twice: as perf script reads them, and as rows. */
+static void check_room(const struct sessions *sessions)
+{
+	const struct settings *settings = sessions->settings;
+	int64_t bytes = LEAST_ROOM_BYTES;
+	struct statvfs status;
+
+	if (CPU_COUNT(&settings->sampled))
+		bytes += 2 * sampling_ring_bytes(&settings->sampling,
+						 settings->duration_ns + settings->history_ns);
+	if (fstatvfs(sessions->workspace.fd, &status) == 0 && status.f_blocks &&
+	    (double)status.f_bavail * (double)status.f_frsize < (double)bytes)
+		log_warning(
+			"%s has %.1f MiB free, and a session may need %d; free some, or set TMPDIR",
+			workspace_parent(),
+			(double)status.f_bavail * (double)status.f_frsize / (1 << 20),
+			(int)(bytes >> 20));
 }
 
 int sessions_open(struct sessions *sessions, const struct settings *settings,
-		  const struct placement *placement, struct metrics *metrics, struct error *error)
+		  const struct placement *placement, struct metrics *metrics, int converter_fd,
+		  struct error *error)
 {
 	*sessions = (struct sessions){
 		.settings = settings,
 		.recorders.cold = { &recorder_cold, settings, placement, &sessions->workspace,
-				    .metrics = metrics },
+				    metrics, .converter_fd = converter_fd },
 		.stopped_ns = NEVER_NS,
 	};
 	if (workspace_create(&sessions->workspace, error) < 0)
 		return -1;
 
 	/* A oneshot finds out in a moment anyway. */
+	if (!settings->oneshot)
+		check_room(sessions);
 	if (!settings->oneshot && recorder_set_open(&sessions->recorders, error) < 0)
 		return -1;
 	return prepare_counters(&sessions->counters, settings, error);
@@ -163,7 +211,6 @@ static void restore_workspace(struct sessions *sessions)
 	workspace_remove(&sessions->workspace);
 	if (workspace_create(&sessions->workspace, &error) < 0)
 		log_error("%s", error.message);
-	sessions_place(sessions, true);
 }
 
 /* It starts recording at the next sessions_poll(). */
@@ -252,16 +299,10 @@ struct job *sessions_gathering_misses(struct sessions *sessions, int64_t now_ns)
 
 		if (each->recording.job->window.kind != WINDOW_MISSES ||
 		    each->recording.state != RECORDING_ON ||
-		    now_ns >= each->recording.job->window.until_ns)
+		    now_ns >= each->recording.job->window.until_ns || age_ns > each->linger_ns)
 			continue;
-
-		/* Reading a ring makes a hole, which is least likely to hold a miss just after one.
-		 */
-		if (!sessions->settings->streams_trace)
-			each->linger_ns =
-				age_ns + (age_ns < LONGEST_GATHERING_NS ? GATHER_MISSES_NS : 0);
-		else if (age_ns > each->linger_ns)
-			continue;
+		each->linger_ns =
+			MAX(each->linger_ns, MIN(age_ns + QUIET_NS, LONGEST_GATHERING_NS));
 		return each->recording.job;
 	}
 	return NULL;
@@ -274,7 +315,7 @@ struct job *sessions_begin_misses(struct sessions *sessions, const cpu_set_t *cp
 		add_session(sessions, SESSION_WATCHDOG, WINDOW_MISSES, now_ns);
 	struct job *job = session->recording.job;
 
-	session->linger_ns = MAX(linger_ns, GATHER_MISSES_NS);
+	session->linger_ns = MAX(linger_ns, QUIET_NS);
 	job->window.cpus = *cpus;
 	return job;
 }
@@ -442,12 +483,8 @@ struct job *sessions_poll(struct sessions *sessions, int64_t now_ns, struct wake
 	for (struct open_session *each = sessions->open; each; each = each->next)
 		plan_session(sessions, each, now_ns, wakeups);
 	recorder_cold.poll(&sessions->recorders.cold, wakeups);
-	if (sessions->recorders.waiting.kind) {
-		if (sessions->recorders.waiting.has_failed)
-			restore_workspace(sessions);
-		sessions->recorders.waiting.has_failed = false;
+	if (sessions->recorders.waiting.kind)
 		sessions->recorders.waiting.kind->poll(&sessions->recorders.waiting, wakeups);
-	}
 	for (struct open_session **link = &sessions->open; *link;) {
 		if (!is_complete(sessions, *link, now_ns, wakeups)) {
 			link = &(*link)->next;

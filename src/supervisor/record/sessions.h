@@ -8,6 +8,7 @@
 #include "stat/session_counters.h"
 #include "supervisor/record/admission.h"
 #include "supervisor/record/recorder_set.h"
+#include "supervisor/record/scanning.h"
 
 struct sessions {
 	const struct settings *settings;
@@ -20,7 +21,8 @@ struct sessions {
 };
 
 int sessions_open(struct sessions *sessions, const struct settings *settings,
-		  const struct placement *placement, struct metrics *metrics, struct error *error);
+		  const struct placement *placement, struct metrics *metrics, int converter_fd,
+		  struct error *error);
 void sessions_close(struct sessions *sessions);
 
 /* Prints the perf commands, for --dry-run. */
@@ -57,8 +59,12 @@ bool sessions_have_trace(const struct sessions *sessions);
 /* Whether the trace reaches into the past, as explaining a miss needs. */
 bool sessions_have_history(const struct sessions *sessions);
 
-/* As perf_daemon_flush_trace(). */
-const char *sessions_flush_trace(struct sessions *sessions, int64_t *from_ns);
+/* These two need the history. The second is NEVER_NS while some CPU is not traced. */
+struct findings *sessions_findings(const struct sessions *sessions);
+int64_t sessions_traced_since_ns(const struct sessions *sessions);
+
+/* Frees what neither a later session nor one of those jobs can need. */
+void sessions_discard(struct sessions *sessions, const struct job *jobs, int64_t now_ns);
 
 /* Brings our copy of the stall up to date. False if we have none. */
 bool sessions_follow_stall(struct sessions *sessions, const struct stall *stall);

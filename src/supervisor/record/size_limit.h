@@ -7,8 +7,6 @@
 
 /* Zeroed, nothing is written yet. */
 struct size_limit {
-	int64_t file_bytes;
-	int64_t written_bytes;
 	int64_t next_look_ns;
 };
 

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "sys/files.h"
+#include "sys/idle_group.h"
 #include "sys/local_socket.h"
 #include "sys/thread.h"
 #include "ui/log.h"
@@ -17,7 +18,7 @@
 #define STOP_TIMEOUT_NS (3 * SECOND_NS)
 
 /* A log line's kind is its level. */
-enum { PRINT_LATENESS = 16, SAY_READY, WRITE_METRICS, DISCARD, CLOSE };
+enum { PRINT_LATENESS = 16, SAY_READY, WRITE_METRICS, DISCARD, CLOSE, YIELD, HURRY };
 
 enum { RECEIVE_END, SEND_END };
 
@@ -146,14 +147,17 @@ static void discard(const char *prefix)
 
 static void serve_files(const struct request *request)
 {
-	int fd;
+	int number = -1;
 
+	text_to_int(text_of(request->text), &number);
 	if (request->kind == WRITE_METRICS)
 		write_metrics();
 	else if (request->kind == DISCARD)
 		discard(request->text);
-	else if (text_to_int(text_of(request->text), &fd))
-		close(fd);
+	else if (request->kind == CLOSE)
+		close(number);
+	else
+		idle_group_set(number, request->kind == YIELD);
 }
 
 static void send_line(enum log_level level, struct text line)
@@ -219,10 +223,20 @@ void async_io_discard(const char *prefix)
 		unlink(prefix);
 }
 
-int async_io_close(int fd)
+static bool send_number(int kind, int number)
 {
 	char digits[16];
 
-	snprintf(digits, sizeof(digits), "%d", fd);
-	return send_request(&io.files, CLOSE, text_of(digits)) ? 0 : close(fd);
+	snprintf(digits, sizeof(digits), "%d", number);
+	return io.files.started && send_request(&io.files, kind, text_of(digits));
+}
+
+void async_io_set_idle_group(pid_t pid, bool yields)
+{
+	send_number(yields ? YIELD : HURRY, pid);
+}
+
+int async_io_close(int fd)
+{
+	return send_number(CLOSE, fd) ? 0 : close(fd);
 }

@@ -27,5 +27,8 @@ void async_io_write_metrics(void);
 /* Removes the files whose path starts with prefix; without the threads, only that very file. */
 void async_io_discard(const char *prefix);
 
+/* As idle_group_set(). */
+void async_io_set_idle_group(pid_t pid, bool yields);
+
 /* As close(), which can wait for a disk. */
 int async_io_close(int fd);

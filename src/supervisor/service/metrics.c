@@ -148,7 +148,11 @@ static void print_metrics(FILE *out, const struct metrics *metrics)
 		     "Failures to record, convert, write or --exec.", metrics->failures);
 	print_single(out, "lost_samples_total", "counter", "Samples that perf lost.",
 		     metrics->lost_samples);
-	print_single(out, "trace_shed", "gauge", "Whether the trace is off for its cost.",
+	describe(out, "blind_seconds_total", "counter", "Time in which a miss could not be seen.");
+	for (enum blind_reason reason = BLIND_START; reason < BLIND_REASON_COUNT; reason++)
+		fprintf(out, "poor_perf_blind_seconds_total{reason=\"%s\"} %.6f\n",
+			blind_reason_names[reason], seconds(metrics->blind_ns[reason]));
+	print_single(out, "trace_shed", "gauge", "Whether some CPU is traced with less detail.",
 		     metrics->trace_shed);
 	print_single(out, "last_update_timestamp_seconds", "gauge", "When this file was written.",
 		     clock_wall_ns() / SECOND_NS);

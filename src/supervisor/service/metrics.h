@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "profile/blind.h"
 #include "profile/session.h"
 #include "supervisor/service/histogram.h"
 
@@ -26,6 +27,7 @@ struct metrics {
 	_Atomic int64_t unsampled_stalls;
 	_Atomic int64_t failures;
 	_Atomic int64_t lost_samples;
+	_Atomic int64_t blind_ns[BLIND_REASON_COUNT];
 	_Atomic bool trace_shed;
 };
 

@@ -1,5 +1,5 @@
 /*
- * A perf that runs for months, and the files that are cut from it with --switch-output. It owns
+ * A perf that keeps running, and the files that are cut from it with --switch-output. It owns
  * those files, and removes them once they are too old to be wanted. The caller gives the time.
  */
 #pragma once
@@ -14,7 +14,6 @@ struct segments {
 	char path[PATH_MAX]; /* that perf writes to */
 	bool copies_proc;    /* to the start of each file */
 	bool enabled;	     /* by segments_enable() */
-	struct args events;  /* to disable one by one; or empty, to disable all at once */
 
 	struct queue files; /* of struct segment, oldest first */
 
@@ -31,20 +30,8 @@ void segments_init(struct segments *segments);
 /* Also waits for perf, which must have been halted. */
 void segments_free(struct segments *segments);
 
-/* For a perf that has started disabled. Does nothing if it is so already. */
+/* Does nothing if it is so already. */
 void segments_enable(struct segments *segments, bool enabled);
-
-/*
- * From 6.6, perf has a dummy event on every CPU, and interrupts each to enable or disable it. After
- * this call only the spec's own events are disabled, so that the dummy is left as it is.
- */
-void segments_spare_other_cpus(struct segments *segments, const struct record_spec *spec);
-
-/* Whether a cut has been asked for, and is not yet complete. */
-static inline bool segments_are_cutting(const struct segments *segments)
-{
-	return segments->asked_ns || segments->cutting_ns;
-}
 
 /* Asks for a cut that covers everything until then, unless there is one. True once there is. */
 bool segments_cover(struct segments *segments, int64_t until_ns, int64_t now_ns,

@@ -1,10 +1,11 @@
-#include "supervisor/record/segments.h"
+#include "top/segments.h"
 
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
-#include "supervisor/service/async_io.h"
 #include "sys/clock.h"
 #include "sys/files.h"
 
@@ -17,9 +18,8 @@
 
 #define SEGMENTS_MAX 32
 
-/* perf's limit on a command is 63 bytes. */
-#define LONGEST_EVENT_NAME 54
-#define NO_SUCH_EVENT "failed: can't find"
+#define NOTE_START "[ perf record: "
+#define NOTE_END " ]\n"
 
 struct segment {
 	char *path;
@@ -37,40 +37,11 @@ void segments_free(struct segments *segments)
 	queue_free(&segments->files);
 }
 
-static void send_disable(struct segments *segments)
-{
-	char command[sizeof("disable ") + LONGEST_EVENT_NAME];
-
-	if (!segments->events.count)
-		control_send(&segments->perf.control, "disable");
-	for (size_t i = 0; i < segments->events.count; i++) {
-		snprintf(command, sizeof(command), "disable %s", segments->events.argv[i]);
-		control_send(&segments->perf.control, command);
-	}
-}
-
 void segments_enable(struct segments *segments, bool enabled)
 {
-	if (enabled && !segments->enabled)
-		control_send(&segments->perf.control, "enable");
-	else if (!enabled && segments->enabled)
-		send_disable(segments);
+	if (enabled != segments->enabled)
+		control_send(&segments->perf.control, enabled ? "enable" : "disable");
 	segments->enabled = enabled;
-}
-
-void segments_spare_other_cpus(struct segments *segments, const struct record_spec *spec)
-{
-	record_spec_event_names(spec, &segments->events);
-}
-
-/* perf has names of its own for some events, such as those of a hybrid CPU. */
-static void check_event_names(struct segments *segments)
-{
-	if (!segments->events.count || !strstr(segments->perf.child.last_words, NO_SUCH_EVENT))
-		return;
-	args_free(&segments->events);
-	if (!segments->enabled)
-		send_disable(segments);
 }
 
 bool segments_cover(struct segments *segments, int64_t until_ns, int64_t now_ns,
@@ -93,8 +64,22 @@ static void drop_oldest(struct segments *segments)
 	struct segment oldest;
 
 	queue_pop(&segments->files, &oldest);
-	async_io_discard(oldest.path);
+	unlink(oldest.path);
 	free(oldest.path);
+}
+
+/* Takes the oldest "[ perf record: WORDS ]" that perf has printed, and copies the words. */
+static bool next_note(struct perf_session *perf, char *words, size_t size)
+{
+	char *start = strstr(perf->child.last_words, NOTE_START);
+	char *end = start ? strstr(start + strlen(NOTE_START), NOTE_END) : NULL;
+
+	if (!end)
+		return false;
+	text_copy(text_between(start + strlen(NOTE_START), end), words, size);
+	end += strlen(NOTE_END);
+	memmove(start, end, strlen(end) + 1);
+	return true;
 }
 
 /* perf says "dump data" when it has emptied its buffers, and "Dump PATH" when the file is whole. */
@@ -102,7 +87,7 @@ static void follow_cuts(struct segments *segments, int64_t now_ns)
 {
 	char words[PATH_MAX];
 
-	while (perf_session_next_note(&segments->perf, words, sizeof(words))) {
+	while (next_note(&segments->perf, words, sizeof(words))) {
 		struct text path = text_of(words);
 
 		if (text_starts_with(path, "dump data")) {
@@ -111,7 +96,6 @@ static void follow_cuts(struct segments *segments, int64_t now_ns)
 		} else if (text_skip(&path, "Dump ") && text_starts_with(path, segments->path)) {
 			const struct segment newest = { text_duplicate(path), now_ns };
 
-			/* That shortens the history, and takes nothing from a recording. */
 			while (!queue_push(&segments->files, &newest))
 				drop_oldest(segments);
 			segments->cut_ns = MAX(segments->cut_ns, segments->cutting_ns);
@@ -145,7 +129,6 @@ bool segments_poll(struct segments *segments, int64_t now_ns, struct wakeups *wa
 	bool running = perf_session_poll(&segments->perf, wakeups);
 
 	follow_cuts(segments, now_ns);
-	check_event_names(segments);
 	if (!running || !segments->perf.ready_ns)
 		return running;
 	if (now_ns >= segments->measure_ns)
@@ -181,7 +164,4 @@ void segments_halt(struct segments *segments)
 {
 	child_abandon(&segments->perf.child);
 	segments_prune(segments, NEVER_NS);
-	segments->cut_ns = segments->asked_ns = segments->cutting_ns = segments->first_bytes = 0;
-	segments->enabled = false;
-	args_free(&segments->events);
 }

@@ -1,8 +1,8 @@
 /*
- * Cutting a waiting perf's recording, on a clock that the test drives. In place of perf a child
+ * Cutting top's recording, on a clock that the test drives. In place of perf a child
  * reports the signals that it gets, and the test says what perf would say.
  */
-#include "supervisor/record/segments.h"
+#include "top/segments.h"
 
 #include <signal.h>
 #include <stdio.h>

@@ -1,0 +1,61 @@
+/*
+ * What the supervisor and poor-perf-scan tell each other, on a socket that is the scanner's
+ * standard input. The scanner does nothing but on an order, and answers each with one or more
+ * reports.
+ */
+#pragma once
+
+#include "supervisor/detect/trigger.h"
+#include "supervisor/detect/watched_threads.h"
+#include "supervisor/record/job.h"
+
+/* The converter is the scanner under this name. Then come its release, and the watched threads. */
+#define SCANNER_NAME PACKAGE_NAME "-scan"
+
+#define SCAN_MOST_DISCARDS 64
+#define SCAN_MOST_MISSES 32
+
+struct scan_order {
+	struct stream_order {
+		int serial; /* of the part to read; 0 for none */
+		struct excerpt excerpt;
+		int64_t flushed_ns;
+	} streams[JOB_PERFS];
+	cpu_set_t traced;
+	int64_t threshold_ns;
+	int64_t most_events_hz; /* of one CPU */
+	int64_t reported_ns;	/* an earlier scanner has reported the misses until then */
+
+	size_t discard_count;
+	struct byte_range discards[SCAN_MOST_DISCARDS];
+};
+
+struct thread_miss {
+	struct trigger trigger;
+	bool is_ours;		   /* without our own processes it would not have been one */
+	char cgroup[CGROUP_BYTES]; /* for a thread that has ended by the time that it is looked up
+				    */
+};
+
+struct scan_report {
+	bool is_last; /* for its order */
+	struct stream_report {
+		int serial;
+		int64_t head_end;
+		int64_t offset;
+		int64_t newest_ns;
+		int64_t complete_ns; /* perf's rounds show that no earlier record is to come */
+		bool is_outdated;    /* a new perf would know more */
+	} streams[JOB_PERFS];
+	int64_t read_ns; /* every miss that had ended by then has been reported */
+	struct thread_places places;
+
+	/* Since the report before. */
+	int64_t lost_from_ns;
+	int64_t lost_until_ns; /* 0 if no event was lost */
+	bool has_rates;	       /* a second of the trace has been measured */
+	cpu_set_t busy;
+	int64_t highest_hz;
+	size_t miss_count;
+	struct thread_miss misses[SCAN_MOST_MISSES];
+};
