@@ -119,7 +119,7 @@ figure 'shares that add up, in the worst row' "$(least 4 scores)" "== $TRIALS"
 
 heading 'The cost of the trace, beside sampling alone'
 
-# Under 2 s, so that the trace is not shed. A round trip is two switches and two wake-ups.
+# Under a second, so that the CPU keeps its detail. A round trip is two switches and two wake-ups.
 round_trip_us() { taskset -c $CPU perf bench sched pipe --loop 60000 | awk '/usecs\/op/ { print $1 }'; }
 
 # What a busy loop loses beside a thread that wakes 1,000 times a second.

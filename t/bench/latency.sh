@@ -34,18 +34,24 @@ watched() {
 	stop
 }
 
-# difference COLUMN FILE: the median over the rounds of that column less cyclictest's alone.
-difference() { paste "$2" alone | awk -v n="$1" '{ print $n - $(NF - 2 + n) }' | median; }
+# difference COLUMN FILE ALONE: the median over the rounds of that column less cyclictest's alone.
+difference() { paste "$2" "$3" | awk -v n="$1" '{ print $n - $(NF - 2 + n) }' | median; }
 
 for ((round = 0; round < ROUNDS; round++)); do
 	ours >>beats
 	cyclic >>alone
+done
+
+# On a CPU that halts, the median wanders by more than watching adds.
+chrt --idle 0 taskset -c $CPU timeout 600 sh -c 'while :; do :; done' &
+for ((round = 0; round < ROUNDS; round++)); do
+	cyclic >>awake
 	watched >>under
 done
 heading "Wake-up latency at priority 80, every 1 ms, in $ROUNDS rounds"
-figure "our median, from cyclictest's, in us" "$(difference 1 beats | tr -d -)" '<= 5' \
+figure "our median, from cyclictest's, in us" "$(difference 1 beats alone | tr -d -)" '<= 5' \
 	"$(median <beats) us, $(cut -d' ' -f1 alone | median) us"
-figure "added to its median by --thread, in us" "$(difference 1 under)" '<= 5' \
-	"$(cut -d' ' -f1 under | median) us"
-figure "added to its 99th percentile, in us" "$(difference 2 under)" '<= 20' \
-	"$(cut -d' ' -f2 under | median) us, $(cut -d' ' -f2 alone | median) us"
+figure "added to its median by --thread on a busy CPU, in us" "$(difference 1 under awake)" '<= 3' \
+	"$(cut -d' ' -f1 under | median) us, $(cut -d' ' -f1 awake | median) us"
+figure "added to its 99th percentile, in us" "$(difference 2 under awake)" '<= 20' \
+	"$(cut -d' ' -f2 under | median) us, $(cut -d' ' -f2 awake | median) us"

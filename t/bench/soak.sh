@@ -15,6 +15,14 @@ anonymous_kib() {
 	for pid; do cat "/proc/$pid/status" 2>/dev/null || true; done | awk '/RssAnon/ { sum += $2 } END { print sum + 0 }'
 }
 
+stream_kib() {
+	find "/proc/$WATCHDOG/fd" -lname '/memfd:stream*' -exec stat -L -c %b {} + | awk '{ sum += $1 } END { print int(sum / 2) }'
+}
+
+perfs_left() {
+	pgrep -x 'perf|poor-perf-scan' | sed 's,.*,/proc/&/environ,' | { xargs -r grep -lsxz "TMPDIR=$TMPDIR" || true; } | wc -l
+}
+
 count() { grep -c -- "$1" "${2:-log}" || true; }
 unwritten_requests() { echo $(($(count 'on request') - $(count 'by control fifo' profile.txt))); }
 unwritten_stalls() {
@@ -23,7 +31,7 @@ unwritten_stalls() {
 	echo $(($(count 'is late; profiling') - written))
 }
 
-# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES", between sessions. A busy host can start one
+# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES KIB_OF_STREAMS", between sessions. A busy host can start one
 # at any time, so a reading counts only if none was open before it and the log is still the same.
 usage() {
 	local log reading
@@ -35,7 +43,7 @@ usage() {
 		sleep 0.3
 		# shellcheck disable=SC2046
 		reading="$(anonymous_kib "$WATCHDOG") $(anonymous_kib $(pgrep -P "$WATCHDOG"))"
-		reading+=" $(find "/proc/$WATCHDOG/fd" -mindepth 1 | wc -l) $(du -sk "$TMPDIR" | cut -f1)"
+		reading+=" $(find "/proc/$WATCHDOG/fd" -mindepth 1 | wc -l) $(du -sk "$TMPDIR" | cut -f1) $(stream_kib)"
 		[[ $log != "$(wc -c <log)" ]] || break
 	done
 	echo "$reading"
@@ -80,7 +88,8 @@ soak() {
 	figure 'KiB that the waiting perfs grew' $((after[1] - before[1])) '<= 1024' "${before[1]} to ${after[1]}"
 	figure 'descriptors gained' $((after[2] - before[2])) '<= 0' "${before[2]} to ${after[2]}"
 	figure 'KiB of temporary files at the end' "${after[3]}" '<= 32768' "${before[3]} after the warm-up"
-	figure 'files and processes left' $(($(find "$TMPDIR" -mindepth 1 | wc -l) + $(pgrep -cf "perf .*$TMPDIR" || true))) '== 0'
+	figure 'KiB of streams in memory at the end' "${after[4]}" '<= 32768' "${before[4]} after the warm-up"
+	figure 'files and processes left' $(($(find "$TMPDIR" -mindepth 1 | wc -l) + $(perfs_left))) '== 0'
 }
 
 # Nothing here is timed, so the lock is held only while a CPU is starved.

@@ -21,7 +21,7 @@ watch() { watch_threads --cpu $CPU "$@"; }
 
 stop() {
 	kill "$WATCHDOG"
-	wait "$WATCHDOG" || cat log >&2
+	wait "$WATCHDOG" || [[ ${MAY_FAIL:-} ]] || cat log >&2
 }
 
 # hog MILLISECONDS [OPTION...]: prints "PID START_NS END_NS RAN_NS".
@@ -63,3 +63,13 @@ outcomes() {
 # sum|least COLUMN FILE
 sum() { awk -v column="$1" '{ sum += $column } END { print sum + 0 }' "$2"; }
 least() { cut -d' ' -f"$1" "$2" | sort -g | awk 'NR == 1 { printf "%.0f\n", $1 }'; }
+
+# The watchdog's, its threads' and its children's, also of those that have ended.
+cpu_seconds() {
+	{
+		for pid in $WATCHDOG $(pgrep -P "$WATCHDOG"); do
+			awk '{ print $1 / 1e9 }' /proc/"$pid"/task/*/schedstat 2>/dev/null || true
+		done
+		awk -v tick="$(getconf CLK_TCK)" '{ print ($16 + $17) / tick }' "/proc/$WATCHDOG/stat"
+	} | awk '{ sum += $1 } END { printf "%.4f\n", sum }'
+}
