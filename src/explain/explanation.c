@@ -138,7 +138,8 @@ static void choose_samples(struct explanation *explanation)
 		return;
 	CPU_ZERO(&session->cpus);
 
-	/* An unprofiled miss is the longest of its hour, and its samples still give it a function.
+	/*
+	 * An unprofiled miss is the longest of its hour, and its samples still give it a function.
 	 */
 	if (window->kind != WINDOW_MISSES)
 		window->kind = WINDOW_NONE;

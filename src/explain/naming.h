@@ -14,8 +14,7 @@ struct naming {
 	struct hashmap *tids; /* gets each thread that has a sample; or NULL */
 };
 
-/* Adds whose code, in that part, the verdicts will need: each stall's culprit's, and its chain's.
- */
+/* Adds the processes whose code in that part the verdicts need: the culprits and their chains. */
 void naming_find_wanted(const struct session *session, const struct manifest *manifest,
 			enum capture_part part, struct wanted_code *wanted);
 

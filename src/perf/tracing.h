@@ -35,8 +35,7 @@ struct tracing {
 	struct record_spec spec; /* without its events */
 	struct tracing_plan plan;
 
-	/* By tracepoint: the filter of the events with a stack, or ""; NULL if it is not recorded.
-	 */
+	/* By tracepoint: which events get a stack, or ""; NULL if it is not recorded. */
 	char **stacked;
 };
 

@@ -32,7 +32,8 @@ struct frame {
 	bool inlined;
 	bool blank; /* perf printed an empty name, rather than "[unknown]" */
 
-	/* Of its file, if that is known. A profile gives it only for leaves and for unnamed code.
+	/*
+	 * Of its file, if that is known. A profile gives it only for leaves and for unnamed code.
 	 */
 	struct build *build;
 	uint64_t function_offset; /* where a function without a name begins; 0 if unknown */

@@ -38,7 +38,8 @@ struct miss_intake {
 	int lines_logged;
 };
 
-/* Starts the detectors that the settings call for. It forks, so call it before any thread starts.
+/*
+ * Starts the detectors that the settings call for. It forks, so call it before any thread starts.
  */
 int miss_intake_open(struct miss_intake *intake, struct error *error);
 

@@ -72,7 +72,8 @@ static void note_lateness(struct session_loop *loop, const struct stall *stall)
 		loop->unscreened_ns = MAX(stall->start_ns, loop->screened_ns);
 }
 
-/* Beside an expected load a late heartbeat is usual, and only the trace can tell if it is a stall.
+/*
+ * Beside an expected load a late heartbeat is usual, and only the trace can tell if it is a stall.
  */
 static void take_doubtful_trigger(struct session_loop *loop, const struct trigger *trigger)
 {

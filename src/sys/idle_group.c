@@ -82,8 +82,7 @@ void idle_group_set(pid_t pid, bool yields)
 		return;
 	}
 
-	/* Another poor-perf may have removed it. Before Linux 6.2, a move can reset the affinity.
-	 */
+	/* Another poor-perf may have removed it. Before 6.2, a move can reset the affinity. */
 	mkdir(directory, 0755);
 	if (set_weight(yields) && yields && sched_getaffinity(pid, sizeof(cpus), &cpus) == 0 &&
 	    write_number(directory, "cgroup.procs", pid))

@@ -368,7 +368,8 @@ void heartbeat_stalls_account(struct trace_index *index, struct session *session
 			incident->stall.ongoing = reaches_end_of_trace(&walk, &extent);
 		add_shares(&walk, &extent, incident);
 
-		/* Those before it are finished: they are of earlier CPUs, or earlier on this one.
+		/*
+		 * Those before it are finished: they are of earlier CPUs, or earlier on this one.
 		 */
 		if (searches && i >= index->trace->most_incidents)
 			omit_shortest(session, i + 1);

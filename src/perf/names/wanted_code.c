@@ -70,7 +70,8 @@ static struct generated find_generated(const struct aliases *aliases, int pid)
 	return code;
 }
 
-/* Each frame is a word of the sample: its address, or in its call chain or its copy of the stack.
+/*
+ * Each frame is a word of the sample: its address, or in its call chain or its copy of the stack.
  */
 static bool points_into(const struct record *sample, const struct generated *code)
 {

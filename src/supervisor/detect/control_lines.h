@@ -26,6 +26,7 @@ struct control_lines {
 /* Takes in bytes that have come by then, which may be none. */
 void control_lines_add(struct control_lines *lines, struct text bytes, int64_t now_ns);
 
-/* The same for what was written before we listened: its requests and its unfinished line are over.
+/*
+ * The same for what was written before we listened: its requests and its unfinished line are over.
  */
 void control_lines_add_stale(struct control_lines *lines, struct text bytes, int64_t now_ns);

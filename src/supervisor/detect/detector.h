@@ -45,7 +45,8 @@ struct detector {
 	int64_t bucket_ns;	 /* a leaky bucket: each stall moves this on by settle_ns */
 	bool in_burst;
 
-	/* The caller keeps this up: the trigger_ns of the stall whose hog is being followed; or 0.
+	/*
+	 * The caller keeps this up: the trigger_ns of the stall whose hog is being followed; or 0.
 	 */
 	int64_t followed_ns;
 };

@@ -118,7 +118,8 @@ int64_t monitor_poll(struct monitor *monitor, int64_t now_ns)
 	struct observation seen;
 	struct beat beat;
 
-	/* In this order, a beat still due is truly late, and all earlier beats are known by then.
+	/*
+	 * In this order, a beat still due is truly late, and all earlier beats are known by then.
 	 */
 	for (struct watched_cpu *cpu = monitor->cpus; cpu < end; cpu++) {
 		cpu->detector.followed_ns = monitor->link->followed_ns[cpu - monitor->cpus];

@@ -33,8 +33,7 @@ struct scan_order {
 struct thread_miss {
 	struct trigger trigger;
 	bool is_ours;		   /* without our own processes it would not have been one */
-	char cgroup[CGROUP_BYTES]; /* for a thread that has ended by the time that it is looked up
-				    */
+	char cgroup[CGROUP_BYTES]; /* in case the thread ends before it is looked up */
 };
 
 struct scan_report {

@@ -1,10 +1,10 @@
 #include "supervisor/record/sessions.h"
 
 #include <stdlib.h>
-#include <sys/statvfs.h>
 
 #include "supervisor/record/kinds.h"
 #include "supervisor/record/perf_daemon.h"
+#include "supervisor/record/room.h"
 #include "supervisor/record/size_limit.h"
 #include "supervisor/record/upkeep.h"
 #include "ui/log.h"
@@ -37,9 +37,6 @@
 #define LONGEST_GATHERING_NS (4 * SECOND_NS)
 
 #define PROGRESS_INTERVAL_NS (100 * MILLISECOND_NS)
-
-/* For the names of the tasks. */
-#define LEAST_ROOM_BYTES ((int64_t)8 << 20)
 
 struct open_session {
 	struct open_session *next;
@@ -120,25 +117,6 @@ void sessions_discard(struct sessions *sessions, const struct job *jobs, int64_t
 		perf_daemon_stop(waiting->daemon);
 }
 
-/* A session has its samples there twice: as perf script reads them, and as rows. */
-static void check_room(const struct sessions *sessions)
-{
-	const struct settings *settings = sessions->settings;
-	int64_t bytes = LEAST_ROOM_BYTES;
-	struct statvfs status;
-
-	if (CPU_COUNT(&settings->sampled))
-		bytes += 2 * sampling_ring_bytes(&settings->sampling,
-						 settings->duration_ns + settings->history_ns);
-	if (fstatvfs(sessions->workspace.fd, &status) == 0 && status.f_blocks &&
-	    (double)status.f_bavail * (double)status.f_frsize < (double)bytes)
-		log_warning(
-			"%s has %.1f MiB free, and a session may need %d; free some, or set TMPDIR",
-			workspace_parent(),
-			(double)status.f_bavail * (double)status.f_frsize / (1 << 20),
-			(int)(bytes >> 20));
-}
-
 int sessions_open(struct sessions *sessions, const struct settings *settings,
 		  const struct placement *placement, struct metrics *metrics, int converter_fd,
 		  struct error *error)
@@ -154,7 +132,7 @@ int sessions_open(struct sessions *sessions, const struct settings *settings,
 
 	/* A oneshot finds out in a moment anyway. */
 	if (!settings->oneshot)
-		check_room(sessions);
+		room_check(&sessions->workspace, settings);
 	if (!settings->oneshot && recorder_set_open(&sessions->recorders, error) < 0)
 		return -1;
 	return prepare_counters(&sessions->counters, settings, error);

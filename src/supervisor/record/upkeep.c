@@ -3,8 +3,7 @@
 #include "supervisor/isolation.h"
 #include "ui/log.h"
 
-/* Watched threads are late only once the trace has been read. Otherwise it is only kept in order.
- */
+/* A watched thread's miss is found only after a flush. Otherwise a flush only shows a lag. */
 #define THREADS_FLUSH_NS (125 * MILLISECOND_NS)
 #define FLUSH_NS (500 * MILLISECOND_NS)
 #define CATCHING_UP_NS (10 * MILLISECOND_NS)

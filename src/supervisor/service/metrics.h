@@ -31,7 +31,8 @@ struct metrics {
 	_Atomic bool trace_shed;
 };
 
-/* Its memory is shared with the heartbeats, and never freed. all includes the CPUs that have one.
+/*
+ * Its memory is shared with the heartbeats, and never freed. all includes the CPUs that have one.
  */
 void metrics_init(struct metrics *metrics, const cpu_set_t *heartbeats, const cpu_set_t *all);
 
