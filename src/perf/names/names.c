@@ -65,8 +65,9 @@ int names_open(struct names *names, const struct names_plan *plan, const char *d
 
 	*names = (struct names){ *plan, .aliases = { facts, plan->symbols, .holder = plan->holder },
 				 .kernel = { facts, .symbols = plan->symbols },
-				 .jit_maps = { facts, &names->aliases, plan->asks_runtimes,
-					       plan->wanted } };
+				 .jit_maps = { facts, &names->aliases,
+					       .may_ask = plan->asks_runtimes,
+					       .wanted = plan->wanted } };
 	if (!(plan->splice && read_splice(names, data_path)) &&
 	    read_plain(names, data_path, &names->why_no_copy) < 0)
 		return 0;
