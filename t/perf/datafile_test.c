@@ -46,7 +46,19 @@ static void add_loss(struct buffer *bytes, uint32_t type, int64_t time_ns, uint6
 			bytes);
 }
 
-/* Of a recording whose ring lost 5 at time 20 and 2 at its end, and whose PMU 100 at 10 and 30. */
+static void add_sample(struct buffer *bytes, int64_t time_ns)
+{
+	const struct perf_event_header head = { PERF_RECORD_SAMPLE, 0,
+						sizeof(head) + sizeof(time_ns) };
+
+	buffer_append(bytes, BYTES_OF(head));
+	buffer_append(bytes, BYTES_OF(time_ns));
+}
+
+/*
+ * Of a recording whose ring lost 5 between a sample at time 16 and time 20, and 2 at its end, and
+ * whose PMU lost 100 at 10 and 30.
+ */
 static int64_t spliced_losses(struct splice splice)
 {
 	const struct perf_event_attr event = { .size = sizeof(event),
@@ -68,6 +80,7 @@ static int64_t spliced_losses(struct splice splice)
 	buffer_append(&bytes, BYTES_OF(head));
 	buffer_append(&bytes, BYTES_OF(event));
 	add_loss(&bytes, PERF_RECORD_LOST_SAMPLES, 10, 100);
+	add_sample(&bytes, 16);
 	add_loss(&bytes, PERF_RECORD_LOST, 20, 5);
 	add_loss(&bytes, PERF_RECORD_LOST_SAMPLES, 30, 100);
 	add_loss(&bytes, PERF_RECORD_LOST_SAMPLES, 0, 7);
@@ -103,6 +116,13 @@ static void a_splice_has_the_losses_of_its_own_time(void **state)
 		spliced_losses((struct splice){ .until_ns = 15, .is_whole_recording = true }), 100);
 }
 
+static void a_ring_that_is_full_throughout_is_a_loss_although_it_is_told_later(void **state)
+{
+	(void)state;
+	assert_int_equal(spliced_losses((struct splice){ .from_ns = 17, .until_ns = 19 }), 5);
+	assert_int_equal(spliced_losses((struct splice){ .from_ns = 12, .until_ns = 15 }), 0);
+}
+
 static void a_loss_with_a_time_is_a_hole_in_the_trace(void **state)
 {
 	struct record record = { { PERF_RECORD_LOST_SAMPLES }, .time_ns = 10 };
@@ -122,6 +142,8 @@ int main(void)
 		cmocka_unit_test(
 			a_record_reads_back_under_any_sample_type_and_a_cut_one_not_at_all),
 		cmocka_unit_test(a_splice_has_the_losses_of_its_own_time),
+		cmocka_unit_test(
+			a_ring_that_is_full_throughout_is_a_loss_although_it_is_told_later),
 		cmocka_unit_test(a_loss_with_a_time_is_a_hole_in_the_trace),
 	};
 

@@ -17,6 +17,7 @@ struct output {
 	int64_t tracked_from_ns;   /* the time of the tracker's first real record */
 	struct hashmap known_pids; /* from that list, and from /proc snapshots */
 	bool left_out_losses;	   /* which a summary would repeat */
+	cpu_set_t finished;	   /* the CPUs that have had a sample or a loss after until_ns */
 };
 
 /* mapping is the mapped file that the record lies in; or empty. */
@@ -157,19 +158,29 @@ static bool is_wanted(const struct output *output, const struct record *record, 
 		return true;
 	if (splice->times)
 		return hashmap_find(splice->times, HASHMAP_KEY(record->time_ns)) != HASHMAP_ABSENT;
-	return record->time_ns >= splice->from_ns && record->time_ns <= splice->until_ns &&
-	       cpus_has(&splice->cpus, record->cpu);
+	if (record->time_ns < splice->from_ns || !cpus_has(&splice->cpus, record->cpu))
+		return false;
+
+	/* A full ring is reported when it has room again, and lost all since its last sample. */
+	return record->time_ns <= splice->until_ns || (record->header.type == PERF_RECORD_LOST &&
+						       !cpus_has(&output->finished, record->cpu));
 }
 
 static void put_samples(struct output *output, const struct datafile *file, bool last_file)
 {
 	struct record record;
 
-	for (size_t offset = 0; datafile_next(file, &offset, &record);)
+	for (size_t offset = 0; datafile_next(file, &offset, &record);) {
+		uint32_t type = record.header.type;
+
 		if (is_wanted(output, &record, last_file))
 			choose(output, &record, file->bytes);
-		else if (record.header.type == PERF_RECORD_LOST)
+		else if (type == PERF_RECORD_LOST)
 			output->left_out_losses = true;
+		if (record.time_ns > output->splice->until_ns &&
+		    (type == PERF_RECORD_SAMPLE || type == PERF_RECORD_LOST))
+			cpus_add(&output->finished, record.cpu);
+	}
 }
 
 static void put_all_tasks(struct output *output)
