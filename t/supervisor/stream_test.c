@@ -257,6 +257,27 @@ static void a_perf_that_replaces_an_enabled_one_takes_over_once_it_is_enabled(vo
 	assert_ptr_equal(stream_current(stream), new);
 }
 
+static void a_continuous_perf_counts_from_when_all_but_its_dummy_is_enabled(void **state)
+{
+	struct excerpt excerpts[MOST_EXCERPTS];
+	struct stream_part *part;
+
+	(void)state;
+	stream->is_continuous = true;
+	args_add(&stream->events, "one", "other");
+	part = start_perf();
+	take_commands(part);
+	pass(MS);
+	assert_string_equal(take_commands(part), "disable\nenable one\nenable other\n");
+	file_write_all(part->perf.control.ack_fds[1], TEXT("ack\nack\n"));
+	pass(MS);
+	assert_null(stream_current(stream));
+	file_write_all(part->perf.control.ack_fds[1], TEXT("ack\n"));
+	pass(MS);
+	assert_int_equal(stream_since(stream, 0, excerpts), 1);
+	assert_int_equal(excerpts->from_ns, now_ns);
+}
+
 static void a_perf_that_ends_unasked_is_reported(void **state)
 {
 	struct stream_part *part = run_perf();
@@ -283,6 +304,7 @@ int main(void)
 		TEST(the_tasks_are_kept_whole),
 		TEST(a_new_perf_takes_over_without_a_hole_and_only_once_it_records),
 		TEST(a_perf_that_replaces_an_enabled_one_takes_over_once_it_is_enabled),
+		TEST(a_continuous_perf_counts_from_when_all_but_its_dummy_is_enabled),
 		TEST(a_perf_that_ends_unasked_is_reported),
 	};
 

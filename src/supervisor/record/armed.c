@@ -10,12 +10,6 @@
 /* A perf that has not answered by then is asked to flush anyway, and so found to be hung. */
 #define ANSWER_TIMEOUT_NS (2 * SECOND_NS)
 
-static void adapt_sampler(const struct settings *settings, struct record_spec *spec)
-{
-	(void)settings;
-	spec->starts_disabled = true;
-}
-
 static void alert(struct recorder *recorder)
 {
 	struct perf_daemon *daemon = recorder->daemon;
@@ -96,7 +90,6 @@ static void poll_armed(struct recorder *recorder, struct wakeups *wakeups)
 const struct recorder_kind recorder_armed = {
 	.name = "armed",
 	.sees_all_cpus = true,
-	.adapt_sampler = adapt_sampler,
 	.open = perf_daemon_open,
 	.alert = alert,
 	.begin = begin,

@@ -6,14 +6,7 @@
 #include "supervisor/record/kinds.h"
 #include "supervisor/record/perf_daemon.h"
 
-/* A ring holds so much, since perf yields to all other work until it has fallen behind. */
-#define RING_NS (2 * SECOND_NS)
 #define LARGEST_HISTORY_MIB 256
-
-static void adapt_sampler(const struct settings *settings, struct record_spec *spec)
-{
-	spec->ring_bytes = sampling_ring_bytes(&settings->sampling, RING_NS);
-}
 
 static int open_history(struct recorder *recorder, struct error *error)
 {
@@ -34,7 +27,6 @@ const struct recorder_kind recorder_history = {
 	.name = "history",
 	.sees_all_cpus = true,
 	.sees_the_past = true,
-	.adapt_sampler = adapt_sampler,
 	.open = open_history,
 	.begin = perf_daemon_begin,
 	.poll = perf_daemon_poll,

@@ -214,6 +214,22 @@ static void poll_perfs(struct recorder *recorder, int64_t now_ns, struct wakeups
 	daemon->has_started = true;
 }
 
+/* Asks for what is missing. */
+static bool is_covered(struct perf_daemon *daemon, int64_t time_ns, int64_t now_ns)
+{
+	bool covered = true;
+
+	for (enum job_perf perf = 0; perf < daemon->perf_count; perf++) {
+		if (stream_covers(&daemon->streams[perf], time_ns))
+			continue;
+		covered = false;
+		if (now_ns >= time_ns)
+			stream_flush(&daemon->streams[perf], now_ns);
+	}
+	return covered;
+}
+
+/* The kernel tells of a full ring only with the first record that fits again. */
 static void poll_recording(struct perf_daemon *daemon, struct recording *recording, int64_t now_ns,
 			   struct wakeups *wakeups)
 {
@@ -222,16 +238,13 @@ static void poll_recording(struct perf_daemon *daemon, struct recording *recordi
 	if (now_ns < until_ns)
 		return;
 	recording->state = RECORDING_CLOSING;
-	for (enum job_perf perf = 0; perf < daemon->perf_count; perf++)
-		if (!stream_covers(&daemon->streams[perf], until_ns))
-			stream_flush(&daemon->streams[perf], now_ns);
-	for (enum job_perf perf = 0; perf < daemon->perf_count; perf++) {
-		if (!stream_covers(&daemon->streams[perf], until_ns)) {
-			wakeups_at(wakeups, now_ns + CLOSING_POLL_NS);
-			return;
-		}
-	}
-	take_excerpts(daemon, recording);
+	if (!recording->drained_ns && is_covered(daemon, until_ns, now_ns))
+		recording->drained_ns = now_ns;
+	if (recording->drained_ns &&
+	    is_covered(daemon, recording->drained_ns + CLOSING_POLL_NS, now_ns))
+		take_excerpts(daemon, recording);
+	else
+		wakeups_at(wakeups, now_ns + CLOSING_POLL_NS);
 }
 
 void perf_daemon_poll(struct recorder *recorder, struct wakeups *wakeups)

@@ -3,8 +3,10 @@
 /* While a recorder opens, no SIGCHLD wakes it. */
 #define OPENING_POLL_NS (5 * MILLISECOND_NS)
 
-/* Of one that yields to all other work. */
-#define TRACKER_RING_BYTES ((int64_t)2 << 20)
+/* A ring holds so much, since a waiting perf yields to all other work until it has fallen behind.
+ */
+#define TASKS_RING_BYTES ((int64_t)2 << 20)
+#define SAMPLER_RING_NS (2 * SECOND_NS)
 
 #define EVENTS_A_BEAT 10
 #define THREADS_EVENTS_FACTOR INT64_C(3)
@@ -39,7 +41,6 @@ static struct record_spec tracer_spec(const struct recorder *recorder, const cpu
 	struct record_spec spec = tracing_spec(recorder->tracing, cpus, detail);
 	int64_t seconds = recorder->settings->duration_ns / SECOND_NS + 1;
 
-	spec.starts_disabled = recorder->kind->sees_all_cpus && !recorder->kind->sees_the_past;
 	if (recorder->kind->sees_the_past)
 		spec.ring_bytes = tracing_ring_bytes(cpus);
 
@@ -62,6 +63,11 @@ static struct record_spec sampler_spec(const struct settings *settings, const cp
 	spec = sampling_tracker_spec(&settings->sampling, false);
 	spec.scope.cpus = cpus_only(cpus_next(cpus, -1));
 	return spec;
+}
+
+static int64_t tasks_ring_bytes(void)
+{
+	return record_spec_fit_ring(TASKS_RING_BYTES, TASKS_RING_BYTES / 4, 16 * TASKS_RING_BYTES);
 }
 
 struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf perf,
@@ -87,13 +93,15 @@ struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf pe
 		plan.record.names_last = false;
 		plan.record.without_names =
 			perf != JOB_TRACKER && record_spec_can_omit_names(sampling->perf);
+		plan.record.starts_disabled = perf != JOB_TRACKER;
 		if (perf == JOB_TRACKER)
-			plan.record.ring_bytes =
-				record_spec_fit_ring(TRACKER_RING_BYTES, TRACKER_RING_BYTES / 4,
-						     16 * TRACKER_RING_BYTES);
+			plan.record.ring_bytes = tasks_ring_bytes();
 	}
-	if (perf == JOB_SAMPLER && recorder->kind->adapt_sampler)
-		recorder->kind->adapt_sampler(recorder->settings, &plan.record);
+
+	/* Where perf has other names for the events, the sampler records the tasks too. */
+	if (perf == JOB_SAMPLER && recorder->kind->sees_the_past)
+		plan.record.ring_bytes =
+			MAX(sampling_ring_bytes(sampling, SAMPLER_RING_NS), tasks_ring_bytes());
 	return plan;
 }
 

@@ -23,6 +23,7 @@ struct recording {
 	struct recorder *recorder;
 	struct recording *next;
 	int64_t boost_until_ns;
+	int64_t drained_ns; /* when the rings were known to have been emptied after its end; or 0 */
 	struct perf_session perfs[JOB_PERFS];
 };
 
@@ -43,9 +44,6 @@ struct recorder_kind {
 	const char *name;
 	bool sees_all_cpus; /* a recording that is on can take in any watched CPU */
 	bool sees_the_past;
-
-	/* Sets what is particular to this kind's sampler; or NULL. */
-	void (*adapt_sampler)(const struct settings *settings, struct record_spec *spec);
 
 	/* Starts whatever waits, and blocks until it is known to work. */
 	int (*open)(struct recorder *recorder, struct error *error);

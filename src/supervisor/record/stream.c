@@ -100,21 +100,35 @@ static bool takes_commands(const struct stream_part *part)
 	return part->perf.child.running && part->perf.ready_ns && part->perf.phase == PERF_RUNNING;
 }
 
-/*
- * From 6.6, perf has a dummy event on every CPU, and interrupts each to enable or disable it. With
- * the names of the events, the dummy is left as it is.
- */
-static void send_state(const struct stream *stream, struct stream_part *part)
+/* A command with the name of an event leaves perf's dummy event as it is. */
+static void send_by_name(const struct stream *stream, struct stream_part *part, const char *verb)
 {
 	char command[sizeof("disable ") + LONGEST_EVENT_NAME];
 
+	if (!stream->events.count)
+		control_send(&part->perf.control, verb);
+	for (size_t i = 0; i < stream->events.count; i++) {
+		snprintf(command, sizeof(command), "%s %s", verb, stream->events.argv[i]);
+		control_send(&part->perf.control, command);
+	}
+}
+
+/*
+ * The dummy event records every fork and mmap, which the tracker has already, so a continuous perf
+ * turns it off. From 6.6 it is on every CPU, and disabling it after each session would interrupt
+ * an isolated one.
+ */
+static void send_state(const struct stream *stream, struct stream_part *part)
+{
 	if (!takes_commands(part))
 		return;
-	if (stream->enabled || !stream->events.count)
-		control_send(&part->perf.control, stream->enabled ? "enable" : "disable");
-	for (size_t i = 0; !stream->enabled && i < stream->events.count; i++) {
-		snprintf(command, sizeof(command), "disable %s", stream->events.argv[i]);
-		control_send(&part->perf.control, command);
+	if (stream->is_continuous) {
+		control_send(&part->perf.control, "disable");
+		send_by_name(stream, part, "enable");
+	} else if (stream->enabled) {
+		control_send(&part->perf.control, "enable");
+	} else {
+		send_by_name(stream, part, "disable");
 	}
 }
 
@@ -146,7 +160,11 @@ static void take_over(struct stream *stream, struct stream_part *part, int64_t n
 {
 	struct stream_part *old = stream_current(stream);
 
-	part->whole.from_ns = old ? now_ns : 0;
+	/* Until now only some of its events may have been enabled. */
+	part->whole.from_ns = old || stream->is_continuous ? now_ns : 0;
+
+	/* Its answers to our commands would not explain a later death. */
+	*part->perf.child.last_words = '\0';
 	if (!old)
 		return;
 	old->whole.until_ns = now_ns;
@@ -170,7 +188,7 @@ static bool poll_part(struct stream *stream, struct stream_part *part, int64_t n
 	part->whole.records.end = size_of(part->whole.records.fd);
 	if (!running)
 		return false;
-	if (!was_ready && stream->enabled)
+	if (!was_ready && (stream->enabled || stream->is_continuous))
 		send_state(stream, part);
 
 	/* perf has names of its own for some events, such as those of a hybrid CPU. */
@@ -193,6 +211,7 @@ struct stream_part *stream_poll(struct stream *stream, int64_t now_ns, struct wa
 		if (part->whole.until_ns == NEVER_NS)
 			return part;
 		part->flushed_ns = NEVER_NS;
+		perf_session_release(&part->perf);
 	}
 	return NULL;
 }
@@ -263,7 +282,7 @@ int stream_since(const struct stream *stream, int64_t from_ns,
 			excerpts[count++] = stream_part_since(stream->parts[i], from_ns);
 
 	/* It recorded before it took over, and no other excerpt has that time. */
-	if (count)
+	if (count && !stream->is_continuous)
 		excerpts->from_ns = 0;
 	return count;
 }

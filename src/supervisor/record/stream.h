@@ -34,8 +34,9 @@ struct stream {
 	struct stream_part *parts[MOST_EXCERPTS]; /* oldest first */
 	size_t count;
 	int serials;
+	bool is_continuous; /* its perfs start disabled, and are enabled once, for good */
 	bool enabled;	    /* by stream_enable() */
-	struct args events; /* to disable one by one; or empty, to disable all at once */
+	struct args events; /* to switch one by one; or empty, to switch all at once */
 };
 
 int stream_open(struct stream *stream, struct error *error);

@@ -63,7 +63,8 @@ int upkeep_start_perf(struct recorder *recorder, enum job_perf perf, struct erro
 	plan.stream_fd = part->whole.records.fd;
 	daemon->task_bytes = CPU_COUNT(&spared) ? ISOLATED_TASK_BYTES : TASK_BYTES;
 	args_free(&stream->events);
-	if (CPU_COUNT(&spared))
+	stream->is_continuous = plan.record.starts_disabled && recorder->kind->sees_the_past;
+	if (stream->is_continuous || CPU_COUNT(&spared))
 		record_spec_event_names(&plan.record, &stream->events);
 	daemon->scanning.outdated[perf] = false;
 	if (recorder_start_perf(recorder, &part->perf, plan, role_of(recorder, perf, part, 0),
