@@ -20,7 +20,7 @@ stream_kib() {
 }
 
 perfs_left() {
-	pgrep -x 'perf|poor-perf-scan' | sed 's,.*,/proc/&/environ,' | { xargs -r grep -lsxz "TMPDIR=$TMPDIR" || true; } | wc -l
+	{ pgrep -x perf || true; pgrep -x poor-perf-scan || true; } | sed 's,.*,/proc/&/environ,' | { xargs -r grep -lsxz "TMPDIR=$TMPDIR" || true; } | wc -l
 }
 
 count() { grep -c -- "$1" "${2:-log}" || true; }
@@ -31,20 +31,24 @@ unwritten_stalls() {
 	echo $(($(count 'is late; profiling') - written))
 }
 
-# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES KIB_OF_STREAMS", between sessions. A busy host can start one
-# at any time, so a reading counts only if none was open before it and the log is still the same.
+trackers() { pgrep -P "$WATCHDOG" -f -- '-a -e dummy' | xargs || true; }
+
+# "KIB_OF_OURS KIB_OF_PERFS DESCRIPTORS KIB_OF_FILES KIB_OF_STREAMS", between sessions. A busy host
+# can start one at any time, so a reading counts only if none was open before it and the log is
+# still the same. Nor does it count while one tracker takes over from another.
 usage() {
-	local log reading
+	local log tracker reading
 	exec 8>>"$LOCK"
 	flock 8
 	for _ in {1..100}; do
 		log=$(wc -c <log)
 		(($(unwritten_requests) + $(unwritten_stalls) == 0)) || log=
 		sleep 0.3
+		tracker=$(trackers)
 		# shellcheck disable=SC2046
 		reading="$(anonymous_kib "$WATCHDOG") $(anonymous_kib $(pgrep -P "$WATCHDOG"))"
 		reading+=" $(find "/proc/$WATCHDOG/fd" -mindepth 1 | wc -l) $(du -sk "$TMPDIR" | cut -f1) $(stream_kib)"
-		[[ $log != "$(wc -c <log)" ]] || break
+		[[ $log != "$(wc -c <log)" || $tracker == *' '* || $tracker != "$(trackers)" ]] || break
 	done
 	echo "$reading"
 }
@@ -82,6 +86,7 @@ soak() {
 	figure 'stalls that were begun and not written' "$(unwritten_stalls)" '== 0'
 	figure 'sessions that are empty, failed or cut short' \
 		"$(jq '[.sessions[] | select(.samples == 0 or .failure or .cut_short)] | length' sessions.json)" '== 0'
+	figure 'samples that perf lost' "$(jq '[.sessions[].lost_samples] | add + 0' sessions.json)" '== 0'
 	figure 'samples of a process without a name' "$(count '^[0-9]*;[0-9]*;[0-9]*;:[0-9]' profile.txt)" '' "of $(count '^[0-9]' profile.txt)"
 	figure 'failures' "$(awk '$1 == "poor_perf_failures_total" { print $2 }' metrics.prom)" '== 0'
 	figure 'KiB that the supervisor grew' $((after[0] - before[0])) '<= 64' "${before[0]} to ${after[0]}"
