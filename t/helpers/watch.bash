@@ -12,6 +12,12 @@ setup() {
 	take_starvation_lock
 }
 
+# What the watchdog made of a case that failed is all that a run elsewhere leaves.
+teardown() {
+	[[ ${BATS_TEST_COMPLETED:-} ]] || grep -shv '^poor-perf:  ' log | tail -12 || true
+	common_teardown
+}
+
 start_watchdog() {
 	start "$@"
 	WATCHDOG=$PID
@@ -114,7 +120,7 @@ is_sampling() {
 
 # Only those that this test's watchdog started have its TMPDIR.
 perfs_left() {
-	pgrep -x 'perf|poor-perf-scan' | sed 's,.*,/proc/&/environ,' | xargs -r grep -lsxz "TMPDIR=$TMPDIR" | grep .
+	{ pgrep -x perf; pgrep -x poor-perf-scan; } | sed 's,.*,/proc/&/environ,' | xargs -r grep -lsxz "TMPDIR=$TMPDIR" | grep .
 }
 
 assert_nothing_left() {

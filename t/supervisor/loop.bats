@@ -46,8 +46,14 @@ page_faults() {
 	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
 		--cold --threshold 100ms --duration 100ms
 	assert_equal "$(session_loop rtprio)" 3
-	starve 1200 -P 3
-	eventually grep -q "verdict: cause=realtime pid=$HOG_PID .*hog_spin" profile.txt
+	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 8000 -P 3 >truth
+	logged 'is late; profiling'
+	eventually child_named 'record.* -C .* -F '
+	has_recorded() { ! child_named 'record.* -C .* -F '; }
+	eventually has_recorded
+	assert [ ! -s truth ]
+	kill "$PID"
+	eventually grep -q "verdict: cause=realtime pid=$PID .*hog_spin" profile.txt
 	is_lowered() { (($(session_loop rtprio) == 3)); }
 	eventually is_lowered
 	stop
