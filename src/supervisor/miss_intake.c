@@ -270,7 +270,7 @@ static void collect_delays(struct miss_intake *intake, struct findings *findings
 			take_miss(intake, &miss->trigger, miss->cgroup);
 	}
 	findings->miss_count = 0;
-	if (findings->read_ns) {
+	if (findings->read_ns && findings->places.has_loads) {
 		intake->places = findings->places;
 		intake->has_seen = true;
 	}

@@ -147,7 +147,10 @@ static void add_place(struct known_thread *known, int tid, const cpu_set_t *all,
 
 struct thread_places watched_threads_places(struct watched_threads *threads, const cpu_set_t *all)
 {
-	struct thread_places places = { 0 };
+	struct thread_places places = {
+		.has_loads = threads->first_load_ns &&
+			     clock_now_ns() >= threads->first_load_ns + FIRST_LOAD_INTERVAL_NS
+	};
 	int tid;
 
 	for (size_t id = 0; id < threads->known.count; id++) {
@@ -157,6 +160,7 @@ struct thread_places watched_threads_places(struct watched_threads *threads, con
 		if (known->watched && watched_threads_has(threads, tid, clock_now_ns()))
 			add_place(known, tid, all, &places);
 	}
+	threads->first_load_ns = threads->first_load_ns ?: clock_now_ns();
 	return places;
 }
 

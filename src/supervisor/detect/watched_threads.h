@@ -10,12 +10,14 @@ struct thread_places {
 	cpu_set_t pinned;   /* one that does some work is kept to these */
 	cpu_set_t reserved; /* one that is real-time, or polls, runs there */
 	cpu_set_t polled;
+	bool has_loads; /* they have been looked at for long enough to know a poller */
 };
 
 struct watched_threads {
 	const char *const *patterns; /* or ids; they end with NULL */
 	struct hashmap known;	     /* by tid */
 	struct hashmap cgroups;	     /* of the watched ones, by tid */
+	int64_t first_load_ns;
 };
 
 /* Forgets what it knew, and looks at every thread in /proc. Returns how many are watched. */
