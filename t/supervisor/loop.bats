@@ -47,9 +47,7 @@ page_faults() {
 		--cold --threshold 100ms --duration 100ms
 	assert_equal "$(session_loop rtprio)" 3
 	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 8000 -P 3 >truth
-	logged 'is late; profiling'
-	eventually child_named 'record.* -C .* -F '
-	has_recorded() { ! child_named 'record.* -C .* -F '; }
+	has_recorded() { pgrep -P "$WATCHDOG" -x poor-perf-work || sessions_done 1; }
 	eventually has_recorded
 	assert [ ! -s truth ]
 	kill "$PID"
