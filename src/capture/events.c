@@ -43,6 +43,8 @@ static const struct message_form event_forms[] = {
 		OF_EVENT("preempted", FLAG, preempted),
 		OF_EVENT("uninterruptible", FLAG, uninterruptible),
 		OF_EVENT("exits", FLAG, exits),
+		OF_EVENT("stopped", FLAG, stopped),
+		OF_EVENT("place", HEX, place),
 		OF_EVENT("next", SIGNED, other_tid),
 		OF_EVENT("next_prio", SIGNED, other_prio),),
 	[TRACE_SLEEP] = EVENT_FORM("timer",

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "perf/tracefs.h"
+#include "perf/waiting_calls.h"
 #include "profile/incident.h"
 #include "profile/sample.h"
 #include "sys/clock.h"
@@ -42,11 +43,15 @@ static void append_threads(const char *const *threads, const char *prefix, const
 				      *threads);
 }
 
-/* The states 1 and 2 are S and D. A preemption gets none, which would delay whoever comes next. */
+/*
+ * The states 1, 2 and 4 are S, D and T, and a deadline task that yields has none. A preemption gets
+ * no stack, which would delay whoever comes next.
+ */
 static void where_threads_wait(const struct tracing_plan *plan, struct buffer *filter)
 {
-	buffer_append(filter, TEXT("prev_state & 2 || (prev_state & 1 && !(prev_" IS_HEARTBEAT
-				   ") && (prev_prio < 100"));
+	buffer_append(filter,
+		      TEXT("prev_state & 2 || (prev_prio < 0 && prev_state == 0) || "
+			   "(prev_state & 5 && !(prev_" IS_HEARTBEAT ") && (prev_prio < 100"));
 	append_threads(plan->threads, "prev_", "pid", filter);
 	buffer_append(filter, TEXT("))"));
 }
@@ -83,6 +88,23 @@ static void where_timers_interrupt(const struct tracing_plan *plan, struct buffe
 			      " || function == 0x%" PRIx64 ")",
 			      tick, timerfd);
 	buffer_free(&kallsyms);
+}
+
+static void append_calls(const int *calls, size_t count, struct buffer *filter)
+{
+	for (size_t i = 0; i < count; i++)
+		buffer_printf(filter, "%sid == %d", i ? " || " : "", calls[i]);
+}
+
+static void append_waiting_calls(const struct tracing_plan *plan, struct buffer *filter)
+{
+	buffer_append(filter, plan->all_polls ? TEXT("") : TEXT("("));
+	append_calls(polling_calls, COUNT_OF(polling_calls), filter);
+	buffer_append(filter, plan->all_polls ? TEXT(" || (") : TEXT(" || "));
+	append_calls(receiving_calls, COUNT_OF(receiving_calls), filter);
+	buffer_append(filter, TEXT(") && (common_pid < 0"));
+	append_threads(plan->threads, "", "common_pid", filter);
+	buffer_append_byte(filter, ')');
 }
 
 /* Appends a condition that holds if the field is none of those CPUs. */
@@ -160,6 +182,13 @@ static void of_interrupts(const struct tracing_plan *plan, const struct trace_de
 	of_watched_threads(plan, detail, filter);
 }
 
+/* Where watched threads have no names, a poll of any thread may be theirs. */
+static void of_watched_calls(const struct tracing_plan *plan, const struct trace_detail *detail,
+			     struct buffer *filter)
+{
+	(plan->all_polls ? of_interrupts : of_watched_threads)(plan, detail, filter);
+}
+
 /*
  * The first is needed, and the others are taken where the kernel has them. Each costs some 40 ms
  * when perf ends, so vectors whose handlers do next to nothing are left out.
@@ -184,6 +213,7 @@ static const struct tracepoint {
 	{ "irq:softirq_entry", .keeps = of_interrupts },
 	{ "irq:softirq_exit", .keeps = of_interrupts },
 	{ "csd:csd_function_entry", .keeps = of_interrupts },
+	{ "raw_syscalls:sys_enter", TRACING_CALLS, .keeps = of_watched_calls },
 
 	/* On x86 the timer and the interrupts between CPUs have no irq_handler; on ARM they do. */
 	{ "irq_vectors:local_timer_entry", .keeps = of_interrupts },
@@ -221,9 +251,15 @@ static void add_tracepoint(struct record_spec *spec, const struct tracing *traci
 		tracepoint->keeps(&tracing->plan, detail, &kept);
 	}
 	if (!*tracing->stacked[index]) {
+		struct buffer wanted = { 0 };
+
+		if (tracepoint->least_depth == TRACING_CALLS)
+			append_waiting_calls(&tracing->plan, &wanted);
 		add_event(spec, tracepoint->name, buffer_string(&kept),
-			  tracepoint->filters[tracing->plan.depth >= TRACING_THREADS] ?: "");
+			  tracepoint->filters[tracing->plan.depth >= TRACING_THREADS] ?:
+				  buffer_string(&wanted));
 		buffer_free(&kept);
+		buffer_free(&wanted);
 		return;
 	}
 	buffer_printf(&stacked, "(%s)", tracing->stacked[index]);

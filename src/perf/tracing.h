@@ -19,6 +19,7 @@ enum tracing_depth {
 	TRACING_HEARTBEATS, /* who held the CPUs, and when the heartbeats were due */
 	TRACING_THREADS,    /* every thread's timers and wake-ups too */
 	TRACING_STACKS,	    /* and stacks where real-time and named threads wait, and are woken */
+	TRACING_CALLS,	    /* and the system calls in which named threads may wait for work */
 };
 
 struct tracing_plan {
@@ -28,6 +29,8 @@ struct tracing_plan {
 	/* A stack of whoever is interrupted by the tick, and by a timerfd. */
 	bool stacks_at_ticks;
 	bool stacks_at_timerfds;
+
+	bool all_polls; /* some watched threads have no name yet, and a filter cannot tell them */
 };
 
 /* What this machine has. It lasts until exit. */

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "profile/frame.h"
+#include "profile/suspect_fields.h"
 
 const char *const policy_names[] = {
 	[POLICY_UNKNOWN] = "",
@@ -48,9 +49,13 @@ const char *const kernel_work_names[] = {
 };
 
 const char *const source_names[] = {
-	[SOURCE_HEARTBEAT] = "",      [SOURCE_REALTIME_HEARTBEAT] = "priority",
-	[SOURCE_THREAD] = "thread",   [SOURCE_LATE] = "late",
-	[SOURCE_LONGEST] = "longest", NULL,
+	[SOURCE_HEARTBEAT] = "",
+	[SOURCE_REALTIME_HEARTBEAT] = "priority",
+	[SOURCE_THREAD] = "thread",
+	[SOURCE_LATE] = "late",
+	[SOURCE_CYCLE] = "cycle",
+	[SOURCE_LONGEST] = "longest",
+	NULL,
 };
 
 const char *const wait_names[] = {
@@ -98,6 +103,14 @@ static const struct field stall_fields[] = {
 	{ 0 },
 };
 
+static const struct field cycle_fields[] = {
+	{ FIELD("period_ns", FIELD_INT64, struct cycle_facts, period_ns) },
+	{ FIELD("deadline_ns", FIELD_INT64, struct cycle_facts, deadline_ns) },
+	{ FIELD("usual_ns", FIELD_INT64, struct cycle_facts, usual_ns) },
+	{ FIELD("usual_asleep_ns", FIELD_INT64, struct cycle_facts, usual_asleep_ns) },
+	{ 0 },
+};
+
 static const struct field load_fields[] = {
 	{ FIELD("runnable", FIELD_INT, struct cpu_load, runnable) },
 	{ FIELD("partial", FIELD_INT, struct cpu_load, partial) },
@@ -111,19 +124,7 @@ static const struct field load_fields[] = {
 
 /* clang-format off */
 
-/* The fields of a struct suspect, and of a struct verdict, that lies in owner after the prefix. */
-#define SUSPECT_FIELDS(owner, prefix) \
-	{ FIELD("pid", FIELD_INT, owner, prefix pid) }, \
-	{ FIELD("tid", FIELD_INT, owner, prefix tid) }, \
-	{ FIELD("comm", FIELD_CHARS, owner, prefix comm) }, \
-	{ FIELD("thread", FIELD_CHARS, owner, prefix thread) }, \
-	{ FIELD("policy", FIELD_NAMED, owner, prefix policy), .names = policy_names }, \
-	{ FIELD("priority", FIELD_INT, owner, prefix priority) }, \
-	{ FIELD("cgroup", FIELD_CHARS, owner, prefix cgroup) }, \
-	{ FIELD("container", FIELD_CHARS, owner, prefix container) }, \
-	{ FIELD("nice", FIELD_SIGNED, owner, prefix nice) }, \
-	{ FIELD("weight", FIELD_SIGNED, owner, prefix weight) }
-
+/* The fields of a struct verdict that lies in owner after the prefix. */
 #define HOLDER_FIELDS(owner, prefix) \
 	SUSPECT_FIELDS(owner, prefix culprit.), \
 	{ FIELD("children", FIELD_SIGNED, owner, prefix children) }, \
@@ -190,6 +191,7 @@ static const struct message_form link_form = { "link", share_fields };
 static const struct message_form subject_form = { "subject", suspect_fields };
 const struct message_form stall_form = { "stall", stall_fields };
 const struct message_form stall_end_form = { "stall ended", stall_fields };
+static const struct message_form cycle_form = { "cycle", cycle_fields };
 static const struct message_form load_form = { "load", load_fields };
 static const struct message_form suspect_form = { "runnable", suspect_fields };
 const struct message_form verdict_form = { "verdict", verdict_fields };
@@ -198,6 +200,7 @@ void incident_init(struct incident *incident, const struct stall *stall)
 {
 	*incident = (struct incident){ .stall = *stall };
 	message_clear(&subject_form, &incident->subject);
+	message_clear(&cycle_form, &incident->cycle);
 	message_clear(&load_form, &incident->load);
 	message_clear(&verdict_form, &incident->verdict);
 }
@@ -378,6 +381,8 @@ void incident_write(const struct incident *incident, const char *date, struct bu
 	message_write(out, date, &stall_form, &incident->stall);
 	if (incident->subject.tid > 0)
 		message_write(out, date, &subject_form, &incident->subject);
+	if (incident->stall.source == SOURCE_CYCLE)
+		message_write(out, date, &cycle_form, &incident->cycle);
 	if (incident->load.runnable >= 0)
 		message_write(out, date, &load_form, &incident->load);
 	for (size_t i = 0; i < incident->suspect_count; i++)
@@ -423,6 +428,7 @@ bool incident_read(struct incident *incident, struct text body)
 		incident->judged = true;
 	else
 		return message_read(body, &load_form, &incident->load) ||
+		       message_read(body, &cycle_form, &incident->cycle) ||
 		       message_read(body, &subject_form, &incident->subject) ||
 		       message_read(body, &breakdown_form, incident) || read_alike(incident, body);
 	return true;

@@ -22,6 +22,7 @@ enum stall_source {
 	SOURCE_HEARTBEAT,
 	SOURCE_REALTIME_HEARTBEAT,
 	SOURCE_THREAD,	/* one of --thread */
+	SOURCE_CYCLE,	/* a cycle of such a thread */
 	SOURCE_LATE,	/* the application said so */
 	SOURCE_LONGEST, /* the longest delay in the history, for a request that named none */
 	SOURCE_COUNT,
@@ -39,6 +40,14 @@ struct stall {
 			      */
 	enum stall_source source;
 	int tid; /* of a miss; otherwise 0 */
+};
+
+/* Of a miss that is a cycle. */
+struct cycle_facts {
+	int64_t period_ns;
+	int64_t deadline_ns;
+	int64_t usual_ns;	 /* the median of the cycles before it */
+	int64_t usual_asleep_ns; /* likewise, of the sleeps inside them */
 };
 
 enum policy {
@@ -217,6 +226,7 @@ struct incident {
 	struct stall stall;
 	struct suspect subject; /* of a miss */
 	bool doubtful;		/* a miss that the trace may show to be none; not stored */
+	struct cycle_facts cycle;
 	struct cpu_load load;
 	struct suspect *suspects;
 	size_t suspect_count;
@@ -293,6 +303,12 @@ bool share_has_holder(const struct share *share);
 static inline bool stall_has_subject(const struct stall *stall)
 {
 	return stall->source >= SOURCE_THREAD;
+}
+
+/* Whether the subject's own work and sleeps can be what made it late. */
+static inline bool stall_includes_work(const struct stall *stall)
+{
+	return stall->source == SOURCE_CYCLE || stall->source == SOURCE_LATE;
 }
 
 /* -1 if unknown. */

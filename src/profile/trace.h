@@ -23,6 +23,15 @@ struct time_range {
 	int64_t until_ns;
 };
 
+/* Widens the range to hold the other too. Either is zeroed if it is empty. */
+static inline void time_range_add(struct time_range *range, struct time_range other)
+{
+	if (other.until_ns && (!range->until_ns || other.from_ns < range->from_ns))
+		range->from_ns = other.from_ns;
+	if (other.until_ns > range->until_ns)
+		range->until_ns = other.until_ns;
+}
+
 /* The CPUs whose events were too many to trace them all. The first set includes the second. */
 struct trace_detail {
 	cpu_set_t reduced; /* only real-time and watched threads, and the interrupts */
@@ -39,6 +48,7 @@ enum trace_kind {
 	TRACE_HANDLER, /* the interrupt calls the function at address, maybe for a timer */
 	TRACE_MIGRATE, /* other_tid moves to other_cpu */
 	TRACE_BOOST,   /* priority inheritance takes other_tid from prio to other_prio */
+	TRACE_CALL,    /* tid enters a system call in which it may wait for work */
 };
 
 struct trace_event {
@@ -53,12 +63,21 @@ struct trace_event {
 	bool preempted;	      /* tid is still runnable after the switch */
 	bool uninterruptible; /* or it is in that kind of sleep */
 	bool exits;	      /* or it has ended */
+	bool stopped;	      /* or a signal or a debugger has stopped it */
 	bool soft;
+	bool polls;	   /* the call is poll, select or epoll_wait */
 	bool in_interrupt; /* tid was only interrupted by what raised the event */
 	bool has_stack;	   /* of tid, in the file */
 	union {
 		int64_t due_ns;
 		uint64_t address;
+
+		/*
+		 * Of a switch with a stack: where tid's program is, as a hash of its instruction
+		 * pointer in the high half, and one of its stack pointer in the low half.
+		 */
+		uint64_t place;
+		uint64_t call; /* a hash of its number and first argument */
 	};
 	union {
 		char name[TRACE_NAME_BYTES]; /* at a switch tid's, and at a waking other_tid's */

@@ -24,6 +24,34 @@ static int cpu_of_subject(const struct trace_index *index, const struct stall *s
 	return cpu;
 }
 
+/* Takes so much from the late time of the shares that are the subject's own, or that it waited for.
+ */
+static void excuse(struct incident *incident, bool waits, int64_t usual_ns)
+{
+	for (struct share *share = incident->shares;
+	     usual_ns > 0 && share < incident->shares + incident->share_count; share++) {
+		int64_t ns = MIN(usual_ns, share->late_ns);
+
+		if (waits ? share->kind != SHARE_BLOCKED && share->relation != RELATION_AWAITED :
+			    share->kind != SHARE_OWN)
+			continue;
+		share->late_ns -= ns;
+		usual_ns -= ns;
+	}
+}
+
+/* What a thread does in every cycle is not why this one was late. */
+static void excuse_usual_times(struct incident *incident)
+{
+	const struct cycle_facts *cycle = &incident->cycle;
+
+	if (cycle->usual_ns < 0 || cycle->usual_asleep_ns < 0 ||
+	    cycle->usual_ns >= stall_length_ns(&incident->stall))
+		return;
+	excuse(incident, false, cycle->usual_ns - cycle->usual_asleep_ns);
+	excuse(incident, true, cycle->usual_asleep_ns);
+}
+
 static void account_for_miss(struct trace_index *index, const struct session *session,
 			     struct incident *incident)
 {
@@ -38,6 +66,7 @@ static void account_for_miss(struct trace_index *index, const struct session *se
 	if (walk.count) {
 		shares_add(&walk, incident);
 		chain_add(&walk, incident);
+		excuse_usual_times(incident);
 	}
 	walk_free(&walk);
 }

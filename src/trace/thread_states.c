@@ -8,6 +8,9 @@
 /* A wake-up that comes this soon before a thread goes to sleep may be the one that ends it. */
 #define WAKING_RACE_NS (100 * MICROSECOND_NS)
 
+/* A deadline task that yields leaves its CPU this soon after it has set its timer. */
+#define YIELDING_NS (100 * MICROSECOND_NS)
+
 /* A timer is on the trace's clock if the two differ by less than this. */
 #define SAME_CLOCK_NS SECOND_NS
 
@@ -17,6 +20,9 @@
 struct thread {
 	struct thread_interval now;
 	int64_t woken_ns; /* of a wake-up that came while it was not asleep */
+	uint64_t timer;	  /* the latest that it has set since it last got a CPU; or 0 */
+	int64_t timer_ns; /* when it did so */
+	bool yields;	  /* it sleeps until that timer, and gets no wake-up */
 	int booster;	  /* whose priority it has inherited; or 0 */
 	bool boosting;	  /* it has lent its priority since it last got a CPU */
 	char name[KERNEL_COMM_BYTES + 1];
@@ -25,6 +31,7 @@ struct thread {
 struct timer {
 	int64_t due_ns; /* 0 once it has expired, since an interrupt may set it again unseen */
 	int64_t slack_ns;
+	int tid; /* that set it */
 };
 
 struct cpu_state {
@@ -104,18 +111,31 @@ static void end_hole(struct thread_states *states, const struct trace_event *eve
 	}
 }
 
+/*
+ * A deadline task that yields stays runnable, and is throttled until its next period. It then sets
+ * that timer itself. When it has used up its budget, the tick does.
+ */
+static bool yields_period(const struct thread *thread, const struct trace_event *event)
+{
+	return event->preempted && event->prio < 0 && thread->timer &&
+	       event->time_ns - thread->timer_ns < YIELDING_NS;
+}
+
 static void switch_out(struct thread_states *states, const struct trace_event *event)
 {
 	struct thread *thread = thread_of(states, event->tid);
+	bool preempted;
 
+	thread->yields = yields_period(thread, event);
+	preempted = event->preempted && !thread->yields;
 	text_copy(text_of(event->name), thread->name, sizeof(thread->name));
 	set_prio(thread, event->prio);
 	change(states, thread,
-	       event->preempted	      ? THREAD_RUNNABLE :
+	       preempted	      ? THREAD_RUNNABLE :
 	       event->uninterruptible ? THREAD_UNINTERRUPTIBLE :
 					THREAD_ASLEEP,
 	       event->time_ns, event->cpu);
-	thread->now.preempted = event->preempted;
+	thread->now.preempted = preempted;
 	thread->now.exited = event->exits;
 	thread->now.has_stack = event->has_stack;
 	thread->now.boosts_owner = thread->boosting;
@@ -146,6 +166,7 @@ static void switch_in(struct thread_states *states, const struct trace_event *ev
 		now->state = THREAD_UNKNOWN;
 	change(states, thread, THREAD_RUNNING, event->time_ns, event->cpu);
 	thread->woken_ns = now->due_ns = 0;
+	thread->timer = 0;
 }
 
 static void take_switch(struct thread_states *states, const struct trace_event *event)
@@ -173,9 +194,26 @@ static void assume_asleep(struct thread_states *states, struct thread *thread, i
 		change(states, thread, THREAD_ASLEEP, states->cpus[cpu].traced_ns, cpu);
 }
 
-static void take_waking(struct thread_states *states, const struct trace_event *event)
+/* Ends its sleep, after which it waits for that CPU. */
+static void wake(struct thread_states *states, struct thread *thread,
+		 const struct trace_event *event, int target_cpu)
 {
 	const struct cpu_state *cpu = &states->cpus[event->cpu];
+
+	set_waker(&thread->now, event);
+	thread->now.by_timer = event->in_interrupt && cpu->in_timer;
+	if (thread->now.by_timer && cpu->timer.due_ns) {
+		int64_t due_ns = MIN(cpu->timer.due_ns, event->time_ns);
+
+		change(states, thread, THREAD_IN_SLACK, due_ns, event->cpu);
+		change(states, thread, THREAD_OVERDUE,
+		       due_ns + MIN(cpu->timer.slack_ns, event->time_ns - due_ns), event->cpu);
+	}
+	change(states, thread, THREAD_RUNNABLE, event->time_ns, target_cpu);
+}
+
+static void take_waking(struct thread_states *states, const struct trace_event *event)
+{
 	struct thread *thread = thread_of(states, event->other_tid);
 
 	text_copy(text_of(event->name), thread->name, sizeof(thread->name));
@@ -186,16 +224,7 @@ static void take_waking(struct thread_states *states, const struct trace_event *
 	}
 	if (thread->now.state == THREAD_UNKNOWN)
 		assume_asleep(states, thread, event->other_cpu);
-	set_waker(&thread->now, event);
-	thread->now.by_timer = event->in_interrupt && cpu->in_timer;
-	if (thread->now.by_timer && cpu->timer.due_ns) {
-		int64_t due_ns = MIN(cpu->timer.due_ns, event->time_ns);
-
-		change(states, thread, THREAD_IN_SLACK, due_ns, event->cpu);
-		change(states, thread, THREAD_OVERDUE,
-		       due_ns + MIN(cpu->timer.slack_ns, event->time_ns - due_ns), event->cpu);
-	}
-	change(states, thread, THREAD_RUNNABLE, event->time_ns, event->other_cpu);
+	wake(states, thread, event, event->other_cpu);
 }
 
 /* A sleeping thread moves only as it is woken. */
@@ -267,15 +296,27 @@ static bool is_time(int64_t ns)
 static void take_timer(struct thread_states *states, const struct trace_event *event)
 {
 	const struct timer timer = { is_time(event->due_ns) ? event->due_ns : 0,
-				     MAX(event->slack_ns, 0) };
+				     MAX(event->slack_ns, 0), event->tid };
+	struct thread *thread = event->tid > 0 ? thread_of(states, event->tid) : NULL;
 
 	*(struct timer *)hashmap_entry(&states->timers, HASHMAP_KEY(event->timer)) = timer;
+	if (!thread)
+		return;
+	thread->timer = event->timer;
+	thread->timer_ns = event->time_ns;
 
-	/*
-	 * A normal thread's sleep has slack. Timers that the kernel sets while it runs have none.
-	 */
-	if (event->tid > 0 && timer.slack_ns)
-		thread_of(states, event->tid)->now.due_ns = timer.due_ns;
+	/* A normal thread's sleep has slack. Timers that the kernel sets meanwhile have none. */
+	if (timer.slack_ns)
+		thread->now.due_ns = timer.due_ns;
+}
+
+static void end_yield(struct thread_states *states, const struct trace_event *event, int tid)
+{
+	struct thread *thread = tid > 0 ? thread_of(states, tid) : NULL;
+
+	if (thread && thread->yields && thread->timer == event->timer &&
+	    thread->now.state == THREAD_ASLEEP)
+		wake(states, thread, event, thread->now.cpu);
 }
 
 static void take_handler(struct thread_states *states, const struct trace_event *event)
@@ -292,6 +333,7 @@ static void take_handler(struct thread_states *states, const struct trace_event 
 	timer->due_ns = 0;
 	if (llabs(offset_ns) > SAME_CLOCK_NS)
 		cpu->timer.due_ns += offset_ns;
+	end_yield(states, event, cpu->timer.tid);
 }
 
 static void take_event(struct thread_states *states, const struct trace_event *event)

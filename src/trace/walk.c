@@ -54,10 +54,10 @@ static void add(struct walk *walk, const struct step *step, struct piece piece)
 		piece.kind = SHARE_UNACCOUNTED;
 	piece.thread = step->thread;
 
-	/* Only the application can say that its own work made it late. */
+	/* Only a deadline, or the application, can say that its own work made it late. */
 	piece.late = piece.slice.end_ns > walk->stall.start_ns &&
 		     !(is_normal_heartbeat(walk) && step->interval->state == THREAD_ASLEEP) &&
-		     (piece.kind != SHARE_OWN || walk->stall.source == SOURCE_LATE);
+		     (piece.kind != SHARE_OWN || stall_includes_work(&walk->stall));
 	*MEMORY_PUSH(walk->pieces, walk->count, walk->capacity) = piece;
 }
 

@@ -36,7 +36,8 @@ static bool awaited_untraced_cpu(const struct incident *incident)
 	int64_t traced_ns = 0;
 
 	if (stall->source != SOURCE_REALTIME_HEARTBEAT &&
-	    (stall->source != SOURCE_THREAD || !incident->share_count || incident->link_count))
+	    ((stall->source != SOURCE_THREAD && stall->source != SOURCE_CYCLE) ||
+	     !incident->share_count || incident->link_count))
 		return false;
 	for (size_t i = 0; i < incident->share_count; i++)
 		if (incident->shares[i].kind != SHARE_UNACCOUNTED &&

@@ -308,6 +308,19 @@ size_t datafile_bytes_before_stack(const struct record *record)
 				MIN(payload_offset(record), record->body.length);
 }
 
+/* A word that names their ABI comes first, and is 0 if none follow. */
+uint64_t datafile_user_register(const struct record *record, size_t index)
+{
+	const struct text words = text_from(record->body, datafile_bytes_before_stack(record));
+	uint64_t abi, value;
+
+	if (!(record->sample_type & PERF_SAMPLE_REGS_USER) || words.length / WORD_BYTES < index + 2)
+		return 0;
+	memcpy(&abi, words.bytes, sizeof(abi));
+	memcpy(&value, words.bytes + (index + 1) * WORD_BYTES, sizeof(value));
+	return abi ? value : 0;
+}
+
 struct text datafile_payload(const struct record *record)
 {
 	uint64_t sample_type = record->sample_type;

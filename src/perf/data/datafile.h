@@ -126,6 +126,9 @@ bool datafile_mapping(const struct record *record, struct mapping_head *head, st
 /* How much of a sample's body comes before its registers and its copy of the user stack. */
 size_t datafile_bytes_before_stack(const struct record *record);
 
+/* The one at that index among a sample's user registers; 0 if it has none. */
+uint64_t datafile_user_register(const struct record *record, size_t index);
+
 /* The raw payload of a tracepoint's sample; empty if there is none. */
 struct text datafile_payload(const struct record *record);
 

@@ -8,6 +8,37 @@
 #include "sys/memory.h"
 #include "sys/sorted.h"
 
+/* For dwarf, perf asks for every register from the first to these. */
+#if defined(__x86_64__) || defined(__i386__)
+enum { SP_REGISTER = 7, IP_REGISTER = 8 };
+#elif defined(__aarch64__)
+enum { SP_REGISTER = 31, IP_REGISTER = 32 };
+#elif defined(__arm__)
+enum { SP_REGISTER = 13, IP_REGISTER = 15 };
+#elif defined(__powerpc__)
+enum { SP_REGISTER = 1, IP_REGISTER = 32 };
+#elif defined(__s390__)
+enum { SP_REGISTER = 15, IP_REGISTER = 33 };
+#elif defined(__riscv)
+enum { SP_REGISTER = 2, IP_REGISTER = 0 };
+#elif defined(__loongarch__)
+enum { SP_REGISTER = 3, IP_REGISTER = 0 };
+#else
+enum { SP_REGISTER = UINT16_MAX, IP_REGISTER = UINT16_MAX };
+#endif
+
+static uint64_t hash_of_register(const struct record *record, size_t index)
+{
+	return datafile_user_register(record, index) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+}
+
+/* Never 0, even for a kernel thread, which has no such registers. */
+static uint64_t place_of(const struct record *record)
+{
+	return hash_of_register(record, IP_REGISTER) << 32 | hash_of_register(record, SP_REGISTER) |
+	       1;
+}
+
 /* The pid is the first half of the word, in the machine's own order. */
 static int pid_of(const struct record *record)
 {
@@ -23,11 +54,15 @@ bool trace_file_decode(const struct tracepoints *tracepoints, const struct recor
 	*event = (struct trace_event){ record->time_ns, TRACE_HOLE, record->cpu,
 				       .pid = pid_of(record),
 				       .has_stack = record->sample_type & PERF_SAMPLE_CALLCHAIN };
-	if (record->header.type == PERF_RECORD_SAMPLE)
-		return tracepoints_decode(tracepoints, datafile_payload(record), event);
 
 	/* perf's summary has no time. What it adds was lost after the last event. */
-	return losses_told_by(record) && record->time_ns;
+	if (record->header.type != PERF_RECORD_SAMPLE)
+		return losses_told_by(record) && record->time_ns;
+	if (!tracepoints_decode(tracepoints, datafile_payload(record), event))
+		return false;
+	if (event->kind == TRACE_SWITCH && event->has_stack)
+		event->place = place_of(record);
+	return true;
 }
 
 static bool is_wanted(const struct trace_events *trace, int64_t time_ns)
@@ -56,7 +91,8 @@ int trace_file_read(const char *path, struct trace_events *trace, struct error *
 			continue;
 		if (!is_wanted(trace, record.time_ns)) {
 			cpus_add(&with_gap, record.cpu);
-		} else if (trace_file_decode(&tracepoints, &record, &event)) {
+		} else if (trace_file_decode(&tracepoints, &record, &event) &&
+			   event.kind != TRACE_CALL) {
 			if (cpus_has(&with_gap, event.cpu))
 				*MEMORY_PUSH(trace->events, trace->count, trace->capacity) =
 					(struct trace_event){ event.time_ns, TRACE_HOLE,

@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "perf/data/formats.h"
+#include "perf/waiting_calls.h"
 #include "sys/memory.h"
 
 #define MOST_FIELDS 5
@@ -16,7 +17,10 @@
 /* The bits of prev_state that mean a sleep or an end. A higher one means preempted. */
 #define NOT_RUNNABLE 0xff
 #define UNINTERRUPTIBLE 0x02
+#define STOPPED_OR_TRACED 0x0c
 #define DEAD_OR_ZOMBIE 0x30
+
+#define CALL_ARGUMENTS 6
 
 struct field_place {
 	int offset, size;
@@ -87,6 +91,7 @@ static bool decode_switch(const struct raw *raw, struct trace_event *event)
 	event->preempted = !(number(raw, 2) & NOT_RUNNABLE);
 	event->uninterruptible = number(raw, 2) & UNINTERRUPTIBLE;
 	event->exits = number(raw, 2) & DEAD_OR_ZOMBIE;
+	event->stopped = number(raw, 2) & STOPPED_OR_TRACED;
 	event->other_tid = (int)number(raw, 3);
 	event->other_prio = (int16_t)number(raw, 4);
 	return true;
@@ -139,6 +144,18 @@ static bool decode_expiry(const struct raw *raw, struct trace_event *event)
 	return decode_handler(raw, event);
 }
 
+static bool decode_call(const struct raw *raw, struct trace_event *event)
+{
+	const struct text arguments = field_bytes(raw, 1);
+	uint64_t first = 0;
+
+	memcpy(&first, arguments.bytes, MIN(arguments.length / CALL_ARGUMENTS, sizeof(first)));
+	event->call = (first << 16 ^ (uint64_t)number(raw, 0)) + 1;
+	for (size_t i = 0; i < COUNT_OF(polling_calls); i++)
+		event->polls |= number(raw, 0) == polling_calls[i];
+	return true;
+}
+
 static bool decode_irq(const struct raw *raw, struct trace_event *event)
 {
 	snprintf(event->name, sizeof(event->name), "%d (%.*s)", (int)number(raw, 0),
@@ -175,6 +192,7 @@ static const struct decoder decoders[] = {
 	{ "sched_pi_setprio", TRACE_BOOST, decode_boost, { "pid", "oldprio", "newprio" } },
 	{ "hrtimer_start", TRACE_SLEEP, decode_sleep, { "softexpires", "expires", "hrtimer" } },
 	{ "hrtimer_expire_entry", TRACE_HANDLER, decode_expiry, { "function", "hrtimer", "now" } },
+	{ "sys_enter", TRACE_CALL, decode_call, { "id", "args" } },
 	{ "csd_function_entry", TRACE_HANDLER, decode_handler, { "func" } },
 	{ "irq_handler_entry", TRACE_ENTER, decode_irq, { "irq", "name" } },
 	{ "irq_handler_exit", TRACE_LEAVE, decode_vector, { "irq" } },
