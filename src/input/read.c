@@ -184,9 +184,10 @@ int input_read(const struct input_spec *spec, const struct sink *sink,
 		.picker.wanted = spec->event,
 		.earlier_blind_ns = blind_ns(spec),
 	};
-	const struct sink filtering = { filter_sample, sink->task ? forward_task : NULL,
-					forward_message, .state = &reading,
-					.blindness = spec->blindness };
+	const struct sink filtering = {
+		filter_sample,	   sink->task ? forward_task : NULL, forward_message,
+		.state = &reading, .blindness = spec->blindness,     .cycles = spec->cycles
+	};
 	bool any_profile = false;
 	int result = 0;
 

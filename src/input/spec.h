@@ -23,6 +23,7 @@ struct input_spec {
 	bool perf_only;		/* refuse profiles and folded stacks */
 	bool hides_progress;
 	struct blindness *blindness; /* if set, it gets the blind spans */
+	struct cycle_list *cycles;   /* likewise, the watched threads' figures */
 
 	/* If set, it gets the lines of a capture's session, and the sink gets nothing of those. */
 	int (*copy_session)(void *context, const struct text *parts, size_t count,

@@ -272,7 +272,7 @@ bool filter_keeps_session(const struct filter *filter, const struct session *ses
 		session->kind == SESSION_WATCHDOG);
 }
 
-static bool keeps_suspect(const struct filter *filter, const struct suspect *task)
+bool filter_keeps_suspect(const struct filter *filter, const struct suspect *task)
 {
 	return keeps_task(filter, task->pid, task->tid, text_of(task->comm), text_of(task->thread));
 }
@@ -294,6 +294,7 @@ bool filter_keeps_incident(const struct filter *filter, const struct session *se
 	       keeps_time(filter, session, incident->stall.start_ns) &&
 	       (!session->incident_count ||
 		keeps_state(filter, state_of_late_thread(incident->verdict.cause))) &&
-	       (keeps_suspect(filter, &incident->verdict.culprit) ||
-		(stall_has_subject(&incident->stall) && keeps_suspect(filter, &incident->subject)));
+	       (filter_keeps_suspect(filter, &incident->verdict.culprit) ||
+		(stall_has_subject(&incident->stall) &&
+		 filter_keeps_suspect(filter, &incident->subject)));
 }

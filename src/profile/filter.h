@@ -53,6 +53,9 @@ void filter_clip_time(const struct filter *filter, int64_t zone_seconds, int64_t
 
 bool filter_keeps_sample(const struct filter *filter, const struct sample *sample);
 
+/* By --pid, --tid and --comm. */
+bool filter_keeps_suspect(const struct filter *filter, const struct suspect *task);
+
 /* By --session, --cpu, --since, --until and --stall-only. */
 bool filter_keeps_session(const struct filter *filter, const struct session *session);
 

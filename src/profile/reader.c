@@ -1,6 +1,7 @@
 #include "profile/reader.h"
 
 #include "profile/blindness.h"
+#include "profile/cycle_figures.h"
 #include "profile/event.h"
 
 struct reader {
@@ -43,6 +44,7 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 {
 	const struct session *was_open = reader->sessions->open, *session;
 	struct file_index *files = &reader->rows->files;
+	struct cycle_figures figures;
 	struct blind_span blind;
 	struct text date, body;
 
@@ -54,6 +56,10 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 		return 0;
 	if (message_read(body, &blind_form, &blind))
 		return add_blind_span(reader, &blind, date, line, error);
+	if (message_read(body, &cycle_figures_form, &figures))
+		return reader->sink->cycles ?
+			       cycle_list_add(reader->sink->cycles, &figures, date, error) :
+			       0;
 	session = session_list_message(reader->sessions, date, body);
 	if (session_list_check(reader->sessions, error) < 0)
 		return -1;

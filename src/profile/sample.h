@@ -20,6 +20,7 @@
 
 struct blindness;
 struct build;
+struct cycle_list;
 struct session;
 
 enum frame_kind { FRAME_USER, FRAME_KERNEL, FRAME_MODULE };
@@ -118,6 +119,7 @@ struct sink {
 	 */
 	int (*session)(void *state, struct session *session, struct error *error);
 
-	/* Where a profile's reader adds its blind spans, which belong to no session; or NULL. */
+	/* Where a profile's reader adds what belongs to no session; either may be NULL. */
 	struct blindness *blindness;
+	struct cycle_list *cycles;
 };

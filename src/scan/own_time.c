@@ -1,13 +1,10 @@
 #include "scan/own_time.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
 #include "sys/memory.h"
 
-/* The kernel's PID_MAX_LIMIT. */
-#define PIDS (4 << 20)
 #define TURNS_KEPT 32
 
 struct own_turns {
@@ -17,35 +14,17 @@ struct own_turns {
 	size_t count; /* ever */
 };
 
-static bool is_ours(const struct own_time *own, int pid)
-{
-	return pid > 0 && pid < PIDS && isset(own->ours, pid);
-}
-
-static void set_owner(struct own_time *own, int pid, bool ours)
-{
-	if (pid > 0 && pid < PIDS && ours != is_ours(own, pid))
-		own->ours[pid / CHAR_BIT] ^= (unsigned char)(1 << pid % CHAR_BIT);
-}
-
 void own_time_init(struct own_time *own, int supervisor)
 {
-	own->ours = memory_alloc(PIDS / CHAR_BIT, 1);
+	own->ours = (struct descendants){ 0 };
 	own->cpus = memory_alloc(CPUS_MAX, sizeof(*own->cpus));
-	own->supervisor = supervisor;
-	set_owner(own, supervisor, true);
+	descendants_add(&own->ours, supervisor);
 }
 
 void own_time_free(struct own_time *own)
 {
-	free(own->ours);
+	descendants_free(&own->ours);
 	free(own->cpus);
-}
-
-void own_time_add_fork(struct own_time *own, int pid, int parent_pid)
-{
-	if (pid != own->supervisor)
-		set_owner(own, pid, is_ours(own, parent_pid));
 }
 
 void own_time_add_event(struct own_time *own, const struct trace_event *event)
@@ -56,7 +35,8 @@ void own_time_add_event(struct own_time *own, const struct trace_event *event)
 		return;
 
 	/* A process's last switch has no pid any more. */
-	if (event->tid == cpu->tid && (is_ours(own, event->pid) || is_ours(own, event->tid)))
+	if (event->tid == cpu->tid &&
+	    (descendants_have(&own->ours, event->pid) || descendants_have(&own->ours, event->tid)))
 		cpu->turns[cpu->count++ % TURNS_KEPT] =
 			(struct time_range){ cpu->switch_ns, event->time_ns };
 	cpu->switch_ns = event->time_ns;

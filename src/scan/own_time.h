@@ -4,18 +4,15 @@
 #pragma once
 
 #include "profile/trace.h"
+#include "scan/descendants.h"
 
 struct own_time {
-	int supervisor;
-	unsigned char *ours; /* a bit for each pid */
+	struct descendants ours; /* the caller adds the forks */
 	struct own_turns *cpus;
 };
 
 void own_time_init(struct own_time *own, int supervisor);
 void own_time_free(struct own_time *own);
-
-/* A thread's fork has its process as both. */
-void own_time_add_fork(struct own_time *own, int pid, int parent_pid);
 
 /* In order of time. */
 void own_time_add_event(struct own_time *own, const struct trace_event *event);

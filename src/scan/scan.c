@@ -10,6 +10,7 @@
 #include "perf/data/stream_reader.h"
 #include "perf/tracing.h"
 #include "scan/thread_misses.h"
+#include "supervisor/service/async_io.h"
 #include "sys/files.h"
 #include "sys/signals.h"
 #include "ui/log.h"
@@ -50,7 +51,7 @@ static void send_report(bool is_last)
 	report->is_last = is_last;
 	if (send(STDIN_FILENO, report, (size_t)(end - (const char *)report), MSG_NOSIGNAL) < 0)
 		_exit(EXIT_SUCCESS);
-	report->lost_until_ns = 0;
+	report->lost = report->shed = (struct time_range){ 0 };
 	report->has_rates = false;
 	report->miss_count = 0;
 }
@@ -68,9 +69,7 @@ static void note_loss(const struct record *record)
 {
 	int64_t from_ns = scan.last_ns[record->cpu] ?: scan.report.read_ns ?: record->time_ns - 1;
 
-	if (!scan.report.lost_until_ns || from_ns < scan.report.lost_from_ns)
-		scan.report.lost_from_ns = from_ns;
-	scan.report.lost_until_ns = MAX(scan.report.lost_until_ns, record->time_ns);
+	time_range_add(&scan.report.lost, (struct time_range){ from_ns, record->time_ns });
 }
 
 static void count_event(const struct record *record)
@@ -134,7 +133,10 @@ static void pass_on_trace(int64_t until_ns)
 	until_ns = MIN(until_ns, scan.order.streams[JOB_TRACER].excerpt.until_ns);
 	if (until_ns <= scan.report.read_ns)
 		return;
-	thread_misses_advance(&scan.misses, until_ns);
+	if (scan.order.stop_ns && until_ns >= scan.order.stop_ns)
+		thread_misses_finish(&scan.misses, until_ns);
+	else
+		thread_misses_advance(&scan.misses, until_ns);
 	scan.report.read_ns = until_ns;
 	measure_rates(until_ns);
 }
@@ -222,6 +224,8 @@ static bool take_order(void)
 
 int scan_main(int argc, const char **argv)
 {
+	struct error error;
+
 	/* Signals for "poor-perf" by name or by cgroup are the supervisor's. */
 	signals_block(SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2);
 	prctl(PR_SET_NAME, SCANNER_NAME);
@@ -229,8 +233,15 @@ int scan_main(int argc, const char **argv)
 		log_error("the scanner was given no order; only " PACKAGE_STRING " starts it");
 		return EXIT_FAILURE;
 	}
-	if (argc > 2)
-		thread_misses_init(&scan.misses, argv + 2, &scan.order, getppid(), report_miss);
+	if (argc > 2) {
+		scan.misses.report = report_miss;
+		scan.misses.unseen = &scan.report;
+		if (thread_misses_init(&scan.misses, argv + 2, &scan.order, &error) < 0) {
+			log_error("%s", error.message);
+			return EXIT_FAILURE;
+		}
+	}
+	async_io_log_to(scan.order.log_fd);
 	do
 		carry_out_order();
 	while (take_order());

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "supervisor/detect/inspector.h"
 #include "supervisor/jobs/stall_counts.h"
@@ -27,7 +28,10 @@ static int find_threads(struct miss_intake *intake, struct error *error)
 
 	if (watched_threads_check_ids(threads.patterns, error) < 0)
 		return -1;
-	if (!watched_threads_search(&threads))
+	intake->metrics->cycles_fd = memfd_create("cycles", MFD_CLOEXEC);
+	if (intake->metrics->cycles_fd < 0)
+		return error_errno(error, "cannot make a file in memory for the cycles");
+	if (!watched_threads_search(&threads) && !intake->settings->rules.is_command)
 		log_info("no thread has such a name yet; any that takes it will be watched");
 	intake->places = watched_threads_places(&threads, &intake->settings->traced);
 	watched_threads_free(&threads);
@@ -92,8 +96,39 @@ static struct job *admit(struct miss_intake *intake, const struct stall *miss)
 	return job;
 }
 
-/* cgroup is the thread's, if the detector knows it; or empty. */
-static void take_miss(struct miss_intake *intake, const struct trigger *trigger, const char *cgroup)
+/* The application's word counts most, and then a cycle; but not against a much longer miss. */
+static bool tells_more(const struct stall *miss, const struct stall *other)
+{
+	return miss->source > other->source ? 2 * stall_length_ns(miss) >= stall_length_ns(other) :
+					      stall_length_ns(miss) > 2 * stall_length_ns(other);
+}
+
+/*
+ * One miss is one incident, whichever detectors saw it. False if this one is known. If it tells
+ * more, what was known is taken back, while that has not been passed on.
+ */
+static bool is_news(struct miss_intake *intake, const struct stall *miss)
+{
+	struct job *job = sessions_gathering_misses(&intake->stages->sessions, clock_now_ns());
+
+	for (struct stall *known = intake->latest; known < intake->latest + MISSES_REMEMBERED;
+	     known++) {
+		if (known->tid != miss->tid || known->source == miss->source ||
+		    known->start_ns >= miss->end_ns || known->end_ns <= miss->start_ns)
+			continue;
+		if (known->ongoing || (!miss->ongoing && !tells_more(miss, known)) ||
+		    (!(job && job_remove_miss(job, known)) &&
+		     stall_length_ns(miss) <= 2 * stall_length_ns(known) && !miss->ongoing))
+			return false;
+		known->tid = 0;
+	}
+	intake->latest[intake->latest_count++ % MISSES_REMEMBERED] = *miss;
+	return true;
+}
+
+/* found is what the scanner knows beside the trigger; or NULL. */
+static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
+		      const struct thread_miss *found)
 {
 	const struct settings *settings = intake->settings;
 	const struct stall miss = inspector_stall(trigger);
@@ -106,6 +141,8 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 		stages_follow_stall(intake->stages, &miss);
 		return;
 	}
+	if (stall_has_subject(&miss) && !is_news(intake, &miss))
+		return;
 	job = admit(intake, &miss);
 	if (!job)
 		stages_note_blind(intake->stages, BLIND_BUDGET, miss.start_ns, miss.end_ns);
@@ -133,9 +170,11 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 	else
 		incident->subject = (struct suspect){ miss.tid, miss.tid, .policy = POLICY_FIFO,
 						      .priority = settings->priority };
-	if (*cgroup && !incident->subject.cgroup[0]) {
+	if (miss.source == SOURCE_CYCLE)
+		incident->cycle = found->cycle;
+	if (found && *found->cgroup && !incident->subject.cgroup[0]) {
 		incident->subject.tid = miss.tid;
-		text_copy(text_of(cgroup), incident->subject.cgroup, CGROUP_BYTES);
+		text_copy(text_of(found->cgroup), incident->subject.cgroup, CGROUP_BYTES);
 	}
 }
 
@@ -175,7 +214,7 @@ void miss_intake_take_line(struct miss_intake *intake, const struct trigger *tri
 	char line[96];
 
 	if (!fault) {
-		take_miss(intake, trigger, "");
+		take_miss(intake, trigger, NULL);
 		return;
 	}
 
@@ -222,7 +261,7 @@ static void collect_beats(struct miss_intake *intake)
 					  clock_now_ns());
 		for (int64_t now_ns = clock_now_ns();
 		     realtime_heartbeats_next(&intake->heartbeats, i, &trigger);) {
-			take_miss(intake, &trigger, "");
+			take_miss(intake, &trigger, NULL);
 			if (trigger.to_ns > now_ns)
 				break;
 		}
@@ -267,7 +306,7 @@ static void collect_delays(struct miss_intake *intake, struct findings *findings
 		if (miss->is_ours)
 			take_own_delay(intake, &miss->trigger);
 		else
-			take_miss(intake, &miss->trigger, miss->cgroup);
+			take_miss(intake, &miss->trigger, miss);
 	}
 	findings->miss_count = 0;
 	if (findings->read_ns && findings->places.has_loads) {
@@ -290,7 +329,9 @@ static void follow_trace(struct miss_intake *intake, int64_t now_ns)
 	stages_note_blind(stages, intake->has_seen ? BLIND_PERF : BLIND_START, intake->seen_ns,
 			  traced_ns);
 	stages_note_blind(stages, BLIND_LOST, findings->lost.from_ns, findings->lost.until_ns);
-	findings->lost = (struct time_range){ 0 };
+	stages_note_blind(stages, BLIND_SHED, findings->shed_time.from_ns,
+			  findings->shed_time.until_ns);
+	findings->lost = findings->shed_time = (struct time_range){ 0 };
 	intake->seen_ns = MAX(intake->seen_ns, traced_ns);
 	CPU_AND(&shed, &findings->shed, &settings->cpus);
 	if (settings->expected && CPU_COUNT(&shed))
@@ -346,6 +387,7 @@ bool miss_intake_finish(struct miss_intake *intake, int64_t time_ns, struct wake
 	intake->heartbeats.count = 0;
 	if (!intake->settings->threads)
 		return true;
+	sessions_finish_scanning(&intake->stages->sessions, time_ns);
 	if (intake->seen_ns < time_ns && now_ns < time_ns + LAST_MISSES_NS) {
 		wakeups_at(wakeups, now_ns + BEATS_POLL_NS / 4);
 		return false;

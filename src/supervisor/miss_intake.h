@@ -15,6 +15,8 @@ struct tally {
 	int64_t quiet_until_ns;
 };
 
+#define MISSES_REMEMBERED 64
+
 /* The caller sets the first four. */
 struct miss_intake {
 	const struct settings *settings;
@@ -30,6 +32,8 @@ struct miss_intake {
 	bool has_seen;	 /* the trace has been read at some time */
 	struct stall own_delay; /* the longest that has not been noted; or zeroed */
 	int64_t own_delay_due_ns;
+	struct stall latest[MISSES_REMEMBERED]; /* as a ring */
+	size_t latest_count;
 	int64_t polled_ns;
 	int64_t beats_ns;	  /* when they were last collected */
 	struct tally unexplained; /* misses that got no session */

@@ -10,7 +10,11 @@ void readiness_announce(const struct sessions *sessions, const struct fifo *fifo
 	struct buffer what = { 0 };
 
 	buffer_append(&what, text_of(cpus_format(&settings->traced).string));
-	for (size_t i = 0; settings->threads && settings->threads[i]; i++)
+	if (settings->rules.by_policy)
+		buffer_append(&what,
+			      TEXT(" for the program's real-time threads, or else its main one"));
+	for (size_t i = 0; !settings->rules.by_policy && settings->threads && settings->threads[i];
+	     i++)
 		buffer_printf(&what, "%s %s", i ? "," : " for thread", settings->threads[i]);
 	if (settings->threads && CPU_COUNT(&settings->cpus))
 		buffer_printf(&what, ", and cpu %s", cpus_format(&settings->cpus).string);

@@ -261,6 +261,7 @@ static void take_signals(struct session_loop *loop)
 			take_trigger(loop, &trigger, false);
 		} else if (number == SIGUSR2) {
 			async_io_print_lateness();
+			stages_write_cycles(&loop->stages, true);
 			async_io_write_metrics();
 		} else if (number == SIGCONT) {
 			loop->inspector.absence.continued_ns = clock_now_ns();
@@ -395,6 +396,26 @@ static void refresh_metrics(struct session_loop *loop, struct wakeups *wakeups)
 	wakeups_at(wakeups, loop->metrics_ns);
 }
 
+static bool has_more_to_do(const struct session_loop *loop)
+{
+	return !admission_is_closed(&loop->stages.admission) || loop->stages.sessions.open ||
+	       !job_queue_is_idle(&loop->stages.jobs);
+}
+
+/* Each hour, and as the last job. A summary that is made from a copy has them in its own words. */
+static void write_cycles(struct session_loop *loop, struct wakeups *wakeups)
+{
+	bool is_last = !has_more_to_do(loop);
+	int64_t now_ns = clock_now_ns();
+
+	loop->cycles_ns = loop->cycles_ns ?: now_ns;
+	if (loop->cycles_ns == NEVER_NS || (!is_last && now_ns < loop->cycles_ns + HOUR_NS))
+		return;
+	stages_write_cycles(&loop->stages, is_last && !loop->settings->copy);
+	loop->cycles_ns = is_last ? NEVER_NS : now_ns;
+	wakeups_at(wakeups, 0);
+}
+
 /* Returns whether there is more to do. */
 static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 {
@@ -426,8 +447,8 @@ static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 		sessions_show_progress(&loop->stages.sessions, clock_now_ns(), wakeups);
 	systemd_poll(&loop->systemd, wakeups);
 	refresh_metrics(loop, wakeups);
-	return !admission_is_closed(&loop->stages.admission) || loop->stages.sessions.open ||
-	       !job_queue_is_idle(&loop->stages.jobs);
+	write_cycles(loop, wakeups);
+	return has_more_to_do(loop);
 }
 
 /* If the real-time loop has raised us, that lasts as long as a stall does. */

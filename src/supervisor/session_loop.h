@@ -32,7 +32,8 @@ struct session_loop {
 	bool failed;	 /* a detector has died */
 	int64_t stop_ns; /* when a signal said to stop; or 0 */
 	int64_t metrics_ns;
-	int64_t cpus_ns; /* when to look for CPUs that have come or gone */
+	int64_t cycles_ns; /* when their figures were last written; NEVER_NS after the last time */
+	int64_t cpus_ns;   /* when to look for CPUs that have come or gone */
 
 	/* With --expect. */
 	int64_t unscreened_ns; /* a heartbeat has been late since, and no session screens it; or 0

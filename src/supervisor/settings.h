@@ -7,6 +7,24 @@
 
 #define DEFAULT_CONTROL_FIFO "/run/poor-profiler"
 
+#define NO_OUTPUT "/dev/null"
+
+#define MOST_THREADS 32
+
+/* The value of deadline_ns with --deadline 0. */
+#define NO_CYCLES (-1)
+
+/* Which threads are watched, beyond their names, and how they are judged. */
+struct thread_rules {
+	int64_t deadline_ns;	   /* 0 for the period of a real-time thread */
+	int64_t least_deadline_ns; /* if it is the period */
+	int64_t warm_up_ns;
+	int pids[MOST_THREADS +
+		 1];	 /* if there are any, only these processes and their descendants */
+	bool by_policy;	 /* their real-time threads; or else their main threads */
+	bool is_command; /* the process has only now begun to run */
+};
+
 struct settings {
 	cpu_set_t cpus;	   /* that have a heartbeat */
 	cpu_set_t traced;  /* those; or all, if threads are watched */
@@ -19,9 +37,11 @@ struct settings {
 	int64_t history_ns;
 	int64_t exec_timeout_ns;
 	struct sampling sampling;
+	struct thread_rules rules;
 
 	/* NULL where not wanted. */
 	const char *output; /* "-" is standard output */
+	const char *copy;   /* gets what the output gets, for a summary at the end */
 	const char *control;
 	const char *control_group;
 	const char *keep;

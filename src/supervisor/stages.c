@@ -28,6 +28,24 @@ void stages_note_blind(struct stages *stages, enum blind_reason reason, int64_t 
 		blind_spans_add(&stages->blind, reason, start_ns, end_ns, clock_now_ns());
 }
 
+void stages_write_cycles(struct stages *stages, bool logs)
+{
+	struct job **link = &stages->jobs.jobs, *job;
+	int64_t now_ns = clock_now_ns();
+
+	if (!stages->jobs.metrics->cycles_fd)
+		return;
+
+	/* So that they do not pile up behind a blocked output. The first job may have begun. */
+	while (*link && (link == &stages->jobs.jobs || !(*link)->cycles_fd))
+		link = &(*link)->next;
+	job = *link ?: job_new(&stages->sessions.workspace, SESSION_NONE, WINDOW_NONE, now_ns);
+	job->cycles_fd = stages->jobs.metrics->cycles_fd;
+	job->logs_cycles |= logs;
+	if (!*link)
+		job_queue_add(&stages->jobs, job, now_ns);
+}
+
 void stages_write_blind(struct stages *stages, struct wakeups *wakeups)
 {
 	int64_t due_ns = blind_spans_due_ns(&stages->blind), now_ns = clock_now_ns();

@@ -25,3 +25,7 @@ void stages_note_blind(struct stages *stages, enum blind_reason reason, int64_t 
 
 /* Queues the blind spans that are due, or all of them once no session can follow. */
 void stages_write_blind(struct stages *stages, struct wakeups *wakeups);
+
+/* Has a worker write the watched threads' figures, as they are when it starts, and maybe log them.
+ */
+void stages_write_cycles(struct stages *stages, bool logs);

@@ -128,6 +128,16 @@ static json_t *load_json(const struct cpu_load *load)
 	return object;
 }
 
+static json_t *cycle_json(const struct cycle_facts *cycle)
+{
+	json_t *object = json_object();
+
+	set_number(object, "period_ns", cycle->period_ns);
+	set_number(object, "deadline_ns", cycle->deadline_ns);
+	set_number(object, "usual_ns", cycle->usual_ns);
+	return object;
+}
+
 json_t *verdict_json(const struct session *session, const struct incident *incident)
 {
 	const struct stall *stall = &incident->stall;
@@ -163,6 +173,9 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 	json_object_set_new(object, "exact", json_boolean(incident->exact));
 	json_object_set_new(object, "subject",
 			    stall_has_subject(stall) ? task_json(&incident->subject) : json_null());
+	json_object_set_new(object, "cycle",
+			    stall->source == SOURCE_CYCLE ? cycle_json(&incident->cycle) :
+							    json_null());
 	json_object_set_new(object, "breakdown", breakdown_json(incident));
 	json_object_set_new(object, "chain", chain_json(incident));
 	json_object_set_new(object, "victims", victims);
@@ -207,6 +220,28 @@ json_t *verdict_session_json(const struct filter *filter, const struct session *
 		"culprit", culprit_json(longest ? &longest->verdict : &session->busiest),
 		"incidents", incidents);
 	/* clang-format on */
+}
+
+json_t *verdict_cycles_json(const struct cycle_figures *figures)
+{
+	json_t *object = task_json(&figures->thread);
+
+	set_text(object, "host", figures->host);
+	set_number(object, "epoch_ms",
+		   figures->wall_ns < 0 ? -1 : figures->wall_ns / MILLISECOND_NS);
+	set_number(object, "start_ns", figures->start_ns);
+	set_number(object, "end_ns", figures->end_ns);
+	json_object_set_new(object, "has_wait", json_boolean(figures->has_wait));
+	set_number(object, "period_ns", figures->period_ns);
+	set_number(object, "deadline_ns", figures->deadline_ns);
+	set_number(object, "cycles", figures->cycles);
+	set_number(object, "median_ns", figures->median_ns);
+	set_number(object, "p99_ns", figures->p99_ns);
+	set_number(object, "longest_ns", figures->longest_ns);
+	set_number(object, "misses", figures->misses);
+	set_number(object, "pushed_back", figures->pushed_back);
+	set_number(object, "unfinished_ns", figures->unfinished_ns);
+	return object;
 }
 
 json_t *verdict_offender_json(const struct offenders *offenders, uint32_t id)

@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "profile/filter.h"
+#include "profile/cycle_figures.h"
 #include "ui/json.h"
 #include "verdict/offenders.h"
 
@@ -13,6 +13,9 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 
 /* A session with its incidents, as --exec and report sessions --json give it. */
 json_t *verdict_session_json(const struct filter *filter, const struct session *session);
+
+/* A watched thread, as report cycles --json gives it. */
+json_t *verdict_cycles_json(const struct cycle_figures *figures);
 
 /* One row of the table of offenders. */
 json_t *verdict_offender_json(const struct offenders *offenders, uint32_t id);

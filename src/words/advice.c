@@ -101,6 +101,10 @@ static const char *for_wait(const struct session *session, const struct incident
 		return "leave the I/O to another thread, or keep those files in a tmpfs";
 	if (verdict->work == WORK_LOCK_SPIN)
 		return for_kernel_work(verdict->work);
+	if (verdict->wait == WAIT_STOPPED)
+		return "find what sends it SIGSTOP or SIGTSTP, or attaches a debugger to it";
+	if (verdict->wait == WAIT_SLEEP && incident->stall.source == SOURCE_CYCLE)
+		return "take that sleep out of the cycle, or go on with the work in a later cycle";
 	if (verdict->wait == WAIT_SLEEP)
 		return "it slept for a time of its own choosing; if that is as meant, begin the window "
 		       "where the sleep was to end";

@@ -285,15 +285,19 @@ void verdict_unexplained(const struct session *session, struct buffer *out)
 
 static void headline_of_miss(const struct incident *incident, struct buffer *out)
 {
+	bool is_cycle = incident->stall.source == SOURCE_CYCLE;
 	struct suspect subject = incident->subject;
 
 	subject.tid = incident->stall.tid;
 	task_thread_open(&subject, out);
-	buffer_append(out, TEXT(") was "));
+	buffer_append(out, is_cycle ? TEXT(") had a cycle of ") : TEXT(") was "));
 	verdict_length(&incident->stall, out);
-	buffer_append(out, TEXT(" late"));
+	if (!is_cycle)
+		buffer_append(out, TEXT(" late"));
 	if (incident->stall.cpu >= 0)
 		buffer_printf(out, " on cpu %d", incident->stall.cpu);
+	if (is_cycle && incident->cycle.usual_ns >= 0)
+		buffer_printf(out, ", usually %s", clock_duration(incident->cycle.usual_ns).string);
 	if (incident->stall.source == SOURCE_LONGEST)
 		buffer_append(out, TEXT(" (chosen as the longest delay in the history)"));
 }

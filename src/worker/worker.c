@@ -11,6 +11,7 @@
 #include "sys/child.h"
 #include "ui/log.h"
 #include "worker/announce.h"
+#include "worker/cycle_news.h"
 #include "worker/hook.h"
 #include "worker/saving.h"
 
@@ -124,6 +125,7 @@ static void say_written(const struct work *work)
 	const struct kept_paths *kept = &judgement->kept;
 
 	if (judgement->samples < 0 ||
+	    (!strcmp(work->settings->output, NO_OUTPUT) && !kept->capture[0]) ||
 	    (work->settings->oneshot && judgement->samples && !kept->data[0]))
 		return;
 	log_info("wrote a session of %" PRId64 " samples%s%s%s%s", judgement->samples,
@@ -142,6 +144,8 @@ static void get_session(struct work *work)
 		*work->judgement = work->job->judgement;
 	} else if (work->job->session.kind == SESSION_NONE) {
 		delivery_news(work->job, &work->news);
+		if (work->job->cycles_fd)
+			cycle_news_write(work->job, &work->news);
 		work->parts[0] = buffer_text(&work->news);
 		work->judged.files.assignment = work->delivery.assignment;
 		work->judgement->has_session = true;

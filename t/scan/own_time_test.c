@@ -15,10 +15,9 @@ static int set_up(void **state)
 {
 	(void)state;
 	own_time_init(&own, SUPERVISOR);
-	own_time_add_fork(&own, SUPERVISOR, 1);
-	own_time_add_fork(&own, WORKER, SUPERVISOR);
-	own_time_add_fork(&own, SCRIPT, WORKER);
-	own_time_add_fork(&own, APPLICATION, 1);
+	descendants_add_fork(&own.ours, WORKER, SUPERVISOR);
+	descendants_add_fork(&own.ours, SCRIPT, WORKER);
+	descendants_add_fork(&own.ours, APPLICATION, 1);
 	now_ns = 1000;
 	on_tid = on_pid = 0;
 	return 0;
@@ -56,7 +55,7 @@ static void our_threads_and_descendants_count_and_only_on_their_cpu(void **state
 static void a_pid_that_is_used_again_is_no_longer_ours(void **state)
 {
 	(void)state;
-	own_time_add_fork(&own, SCRIPT, APPLICATION);
+	descendants_add_fork(&own.ours, SCRIPT, APPLICATION);
 	run(SCRIPT, SCRIPT, 20);
 	run(0, 0, 0);
 	assert_int_equal(own_time_between(&own, 1, 0, now_ns), 0);

@@ -55,19 +55,21 @@ bool watched_threads_has(struct watched_threads *threads, int tid, int64_t now_n
 	name[length ? length - 1 : 0] = '\0';
 	known->checked_ns = now_ns;
 	known->watched = length && task_is_among(tid, name, threads->patterns);
+	if (length && threads->accepts)
+		known->watched = threads->accepts(threads->context, tid, known->watched);
 	if (known->watched)
 		note_cgroup(threads, tid);
 	return known->watched;
 }
 
-void watched_threads_notice(struct watched_threads *threads, int tid, const char *name, int cpu,
+void watched_threads_notice(struct watched_threads *threads, int tid, bool seems_watched, int cpu,
 			    int64_t now_ns)
 {
 	struct known_thread *known = hashmap_entry(&threads->known, HASHMAP_KEY(tid));
 
 	known->has_run = true;
 	known->cpu = cpu;
-	if (!known->watched && task_is_among(tid, name, threads->patterns))
+	if (!known->watched && seems_watched)
 		known->checked_ns = 0;
 	watched_threads_has(threads, tid, now_ns);
 }

@@ -15,8 +15,13 @@ struct thread_places {
 
 struct watched_threads {
 	const char *const *patterns; /* or ids; they end with NULL */
-	struct hashmap known;	     /* by tid */
-	struct hashmap cgroups;	     /* of the watched ones, by tid */
+
+	/* Has the last word on whether a thread is watched; or NULL. */
+	bool (*accepts)(void *context, int tid, bool is_named);
+	void *context;
+
+	struct hashmap known;	/* by tid */
+	struct hashmap cgroups; /* of the watched ones, by tid */
 	int64_t first_load_ns;
 };
 
@@ -26,8 +31,9 @@ size_t watched_threads_search(struct watched_threads *threads);
 /* By the name that /proc gave the thread within the last second. */
 bool watched_threads_has(struct watched_threads *threads, int tid, int64_t now_ns);
 
-/* For a thread that the trace has seen to run under that name, which may be new. */
-void watched_threads_notice(struct watched_threads *threads, int tid, const char *name, int cpu,
+/* For a thread that the trace has seen to run. By the trace it may just have become a watched one.
+ */
+void watched_threads_notice(struct watched_threads *threads, int tid, bool seems_watched, int cpu,
 			    int64_t now_ns);
 
 /* As it was when the thread was last looked at, also if that has ended; or empty. */

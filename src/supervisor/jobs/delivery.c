@@ -33,12 +33,12 @@ void delivery_report_failure(const struct delivery *delivery, const struct error
 void delivery_announce(struct delivery *delivery)
 {
 	const struct job *job = &delivery->assignment->job;
-	bool is_due = !delivery->outcome->judged && job->progress < JOB_JUDGED && !job->blind_lines;
+	bool is_due = !delivery->outcome->judged && job->progress < JOB_JUDGED;
 
-	if (is_due && job->session.kind == SESSION_NONE)
+	if (is_due && job_ends_stall(job))
 		log_info("the stall on cpu %d has ended, after %s", job->ended_stall.cpu,
 			 clock_duration(stall_length_ns(&job->ended_stall)).string);
-	else if (is_due)
+	else if (is_due && job->session.kind != SESSION_NONE)
 		delivery->announce(delivery);
 	delivery->outcome->judged = true;
 }
@@ -90,15 +90,19 @@ void delivery_write(struct delivery *delivery, const struct text *parts, size_t 
 		poll(NULL, 0, RETRY_MS);
 	}
 	outcome->written = true;
+	if (settings->copy &&
+	    output_append(&(struct output){ settings->copy, settings->output_bytes, keep_waiting,
+					    delivery },
+			  parts, count, &error) < 0)
+		delivery_report_failure(delivery, &error);
 	if (reported)
 		log_info("%s can be written again, and has what was held back", settings->output);
 }
 
 void delivery_news(const struct job *job, struct buffer *lines)
 {
-	if (job->blind_lines)
-		buffer_append(lines, text_of(job->blind_lines));
-	else
+	buffer_append(lines, text_of(job->blind_lines));
+	if (job_ends_stall(job))
 		message_write(lines, clock_date(clock_wall_ns()).string, &stall_end_form,
 			      &job->ended_stall);
 }

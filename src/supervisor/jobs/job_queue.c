@@ -117,7 +117,7 @@ static void take_verdicts(struct job_queue *queue, struct job *job, const struct
 static int start_worker(struct job_queue *queue, struct worker_process *worker, struct job *job,
 			enum worker_task task, struct error *error)
 {
-	if (job->session.kind == SESSION_NONE && !job->blind_lines && job->progress < JOB_JUDGED)
+	if (job_ends_stall(job) && job->progress < JOB_JUDGED)
 		match_judged(queue, &job->ended_stall);
 	if (queue->settings->exec && job_is_profiled(job) && job->document_fd < 0 &&
 	    (job->document_fd = hook_queue_create_document(error)) < 0)

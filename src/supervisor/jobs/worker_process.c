@@ -31,7 +31,8 @@ static int spawn(struct worker_process *worker, struct assignment *assignment, s
 		.in = { CHILD_FD, worker->handoff_fd },
 		.out.kind = CHILD_INHERIT,
 		.err.kind = CHILD_INHERIT,
-		.keep_fds = { assignment->log_fd, MAX(assignment->job.document_fd, 0) },
+		.keep_fds = { assignment->log_fd,
+			      assignment->job.cycles_fd ?: MAX(assignment->job.document_fd, 0) },
 		.close_others = true,
 		.own_session = !worker->hurried && !worker->placement->has_idle_group,
 		.without_wait = true

@@ -86,7 +86,8 @@ static int64_t rank_ns(const struct stall *miss)
 	return miss->ongoing ? NEVER_NS : stall_length_ns(miss);
 }
 
-static bool has_miss(const struct session *session, const struct stall *miss)
+/* Its index, plus one; or 0. */
+static size_t find_miss(const struct session *session, const struct stall *miss)
 {
 	for (size_t i = session->incident_count;
 	     i-- && session->incident_count - i <= MISSES_COMPARED;) {
@@ -94,9 +95,19 @@ static bool has_miss(const struct session *session, const struct stall *miss)
 
 		if (stall->tid == miss->tid && stall->start_ns == miss->start_ns &&
 		    stall->end_ns == miss->end_ns)
-			return true;
+			return i + 1;
 	}
-	return false;
+	return 0;
+}
+
+bool job_remove_miss(struct job *job, const struct stall *miss)
+{
+	size_t place = find_miss(&job->session, miss);
+
+	if (place)
+		session_remove_incident(&job->session, place - 1);
+	job->shortest_ns = 0;
+	return place;
 }
 
 static struct incident *shortest_of(const struct session *session, size_t count)
@@ -117,7 +128,7 @@ struct incident *job_add_miss(struct job *job, const struct stall *miss, struct 
 	bool is_new = job_is_profiled(job) && !cpus_has(&job->late_threads, bit);
 	struct incident *shortest = NULL;
 
-	if (has_miss(session, miss))
+	if (find_miss(session, miss))
 		return NULL;
 	cpus_add(&job->late_threads, bit);
 	if (session->incident_count < (is_new ? WINDOW_MOST_MISSES : room))

@@ -1,7 +1,7 @@
 /*
  * What the recording stage hands to the writing stage: a session and its files, a stall that gets
- * no profile, or the news of a stall's end or of blind spans. A job owns all that it holds, and
- * points to nothing else.
+ * no profile, or news: of a stall's end, of blind spans, or of the threads' cycles. A job owns all
+ * that it holds, and points to nothing else.
  */
 #pragma once
 
@@ -43,9 +43,11 @@ struct judgement {
 
 struct job {
 	struct job *next;
-	struct session session; /* with SESSION_NONE, only one of the next two counts */
+	struct session session; /* with SESSION_NONE, only one of the next three counts */
 	struct stall ended_stall;
 	char *blind_lines; /* or NULL */
+	int cycles_fd;	   /* of the table, which is not the job's own; or 0 */
+	bool logs_cycles;
 	struct window window;
 
 	char prefix[JOB_PREFIX_BYTES]; /* of the paths of its files */
@@ -99,6 +101,9 @@ void job_add_incident(struct job *job, const struct incident *incident);
  */
 struct incident *job_add_miss(struct job *job, const struct stall *miss, struct stall *omitted);
 
+/* False if the job does not have it. */
+bool job_remove_miss(struct job *job, const struct stall *miss);
+
 /* The memory of its excerpts. */
 int64_t job_streamed_bytes(const struct job *job);
 
@@ -109,6 +114,11 @@ void job_leave_unprofiled(struct job *job, const char *reason);
 
 /* Whether the trace may show that one of its misses was none. */
 bool job_has_doubts(const struct job *job);
+
+static inline bool job_ends_stall(const struct job *job)
+{
+	return job->session.kind == SESSION_NONE && !job->blind_lines && !job->cycles_fd;
+}
 
 static inline bool job_has_recording(const struct job *job)
 {

@@ -19,7 +19,7 @@ struct launch {
 int64_t recorder_reach_ns(const struct settings *settings)
 {
 	/* A stall begins a threshold, and part of a heartbeat's period, before its trigger. */
-	return settings->history_ns + settings->threshold_ns +
+	return settings->history_ns + MAX(settings->threshold_ns, settings->rules.deadline_ns) +
 	       MAX(settings->threshold_ns / 2, settings->period_ns);
 }
 

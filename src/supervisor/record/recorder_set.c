@@ -7,12 +7,14 @@ static int prepare_tracing(struct tracing *tracing, const struct settings *setti
 			   struct error *error)
 {
 	const struct tracing_plan plan = {
+		settings->rules.deadline_ns > 0 ? TRACING_CALLS :
 		settings_trace_stacks(settings) ? TRACING_STACKS :
 		settings->history_ns		? TRACING_THREADS :
 						  TRACING_HEARTBEATS,
 		settings->threads,
 		.stacks_at_ticks = !CPU_EQUAL(&settings->sampled, &settings->traced),
 		.stacks_at_timerfds = settings->priority,
+		.all_polls = settings->rules.by_policy,
 	};
 
 	return tracing_prepare(tracing, settings->sampling.perf, &plan, error);

@@ -8,6 +8,7 @@
 #include "supervisor/detect/trigger.h"
 #include "supervisor/detect/watched_threads.h"
 #include "supervisor/record/job.h"
+#include "supervisor/settings.h"
 
 /* The converter is the scanner under this name. Then come its release, and the watched threads. */
 #define SCANNER_NAME PACKAGE_NAME "-scan"
@@ -24,7 +25,11 @@ struct scan_order {
 	cpu_set_t traced;
 	int64_t threshold_ns;
 	int64_t most_events_hz; /* of one CPU */
-	int64_t reported_ns;	/* an earlier scanner has reported the misses until then */
+	int64_t stop_ns; /* once the trace is read until then, no miss is to be held back; or 0 */
+	struct thread_rules rules;
+	int table_fd; /* of the cycles' figures */
+	int log_fd;
+	int64_t reported_ns; /* an earlier scanner has reported the misses until then */
 
 	size_t discard_count;
 	struct byte_range discards[SCAN_MOST_DISCARDS];
@@ -32,6 +37,7 @@ struct scan_order {
 
 struct thread_miss {
 	struct trigger trigger;
+	struct cycle_facts cycle;
 	bool is_ours;		   /* without our own processes it would not have been one */
 	char cgroup[CGROUP_BYTES]; /* in case the thread ends before it is looked up */
 };
@@ -46,13 +52,13 @@ struct scan_report {
 		int64_t complete_ns; /* perf's rounds show that no earlier record is to come */
 		bool is_outdated;    /* a new perf would know more */
 	} streams[JOB_PERFS];
-	int64_t read_ns; /* every miss that had ended by then has been reported */
+	int64_t read_ns; /* every miss that had ended a second before has been reported */
 	struct thread_places places;
 
 	/* Since the report before. */
-	int64_t lost_from_ns;
-	int64_t lost_until_ns; /* 0 if no event was lost */
-	bool has_rates;	       /* a second of the trace has been measured */
+	struct time_range lost; /* events, or the whole of a cycle; zeroed if there is none */
+	struct time_range shed; /* the trace had too little detail to show each miss */
+	bool has_rates;		/* a second of the trace has been measured */
 	cpu_set_t busy;
 	int64_t highest_hz;
 	size_t miss_count;

@@ -5,7 +5,7 @@
 
 #include "sys/files.h"
 
-int scanner_start(struct scanner *scanner, int converter_fd, const int stream_fds[2 * JOB_PERFS],
+int scanner_start(struct scanner *scanner, int converter_fd, const int fds[SCANNER_FDS],
 		  const char *const *threads, const struct placement *placement,
 		  struct error *error)
 {
@@ -20,7 +20,7 @@ int scanner_start(struct scanner *scanner, int converter_fd, const int stream_fd
 	if (threads)
 		args_add_all(&args, threads);
 	snprintf(program, sizeof(program), "/proc/self/fd/%d", converter_fd);
-	memcpy(plan.keep_fds, stream_fds, sizeof(int[2 * JOB_PERFS]));
+	memcpy(plan.keep_fds, fds, sizeof(int[SCANNER_FDS]));
 	plan.argv = args.argv;
 	plan.program = program;
 	plan.in = (struct child_stream){ CHILD_FD, ends[1] };

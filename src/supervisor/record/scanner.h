@@ -16,8 +16,10 @@ struct scanner {
 	bool has_reported;
 };
 
-/* stream_fds are those that it will read. threads end with NULL, or are NULL. */
-int scanner_start(struct scanner *scanner, int converter_fd, const int stream_fds[2 * JOB_PERFS],
+#define SCANNER_FDS (2 * JOB_PERFS + 2)
+
+/* It inherits the fds, which its orders name. threads end with NULL, or are NULL. */
+int scanner_start(struct scanner *scanner, int converter_fd, const int fds[SCANNER_FDS],
 		  const char *const *threads, const struct placement *placement,
 		  struct error *error);
 

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "supervisor/service/async_io.h"
 #include "ui/log.h"
 
 #define STUCK_NS (3 * SECOND_NS)
@@ -61,10 +62,8 @@ bool scanning_collect(struct scanning *scanning, struct stream streams[JOB_PERFS
 				     findings->miss_capacity) = report.misses[i];
 		findings->read_ns = MAX(findings->read_ns, report.read_ns);
 		findings->places = report.places;
-		if (report.lost_until_ns)
-			findings->lost =
-				(struct time_range){ findings->lost.from_ns ?: report.lost_from_ns,
-						     report.lost_until_ns };
+		time_range_add(&findings->lost, report.lost);
+		time_range_add(&findings->shed_time, report.shed);
 		if (report.has_rates)
 			take_rates(scanning, &report, now_ns);
 		is_behind = !report.is_last;
@@ -90,7 +89,7 @@ static bool keep_running(struct scanning *scanning, const struct stream streams[
 			 const struct recorder *recorder, int64_t now_ns)
 {
 	struct scanner *scanner = &scanning->scanner;
-	int fds[2 * JOB_PERFS];
+	int fds[SCANNER_FDS] = { async_io_log_fd(), recorder->metrics->cycles_fd };
 	struct error error;
 
 	if (scanner_lag_ns(scanner, now_ns) > (scanner->has_reported ? STUCK_NS : FIRST_REPORT_NS))
@@ -109,8 +108,11 @@ static bool keep_running(struct scanning *scanning, const struct stream streams[
 	}
 	if (now_ns < scanning->restart_ns)
 		return false;
-	for (size_t i = 0; i < COUNT_OF(fds); i++)
-		fds[i] = streams[i / 2].fds[i % 2];
+	for (size_t i = 2; i < COUNT_OF(fds); i++)
+		fds[i] = streams[i / 2 - 1].fds[i % 2];
+	scanning->order.log_fd = fds[0];
+	scanning->order.table_fd = fds[1];
+	scanning->order.rules = recorder->settings->rules;
 	scanning->order.reported_ns = scanning->findings.read_ns;
 	if (scanner_start(scanner, recorder->converter_fd, fds, recorder->settings->threads,
 			  recorder->placement, &error) < 0) {

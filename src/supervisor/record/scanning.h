@@ -17,7 +17,8 @@ struct findings {
 	size_t miss_capacity;
 	int64_t read_ns; /* every miss of a watched thread that had ended by then has been found */
 	struct thread_places places;
-	struct time_range lost; /* events were lost in this time; or zeroed */
+	struct time_range lost; /* as in a report, since they were last taken away */
+	struct time_range shed_time;
 	int64_t stuck_until_ns; /* when a scanner was last found stuck or missing */
 	cpu_set_t shed;		/* the CPUs that are being read with less detail */
 };

@@ -94,6 +94,11 @@ bool sessions_have_history(const struct sessions *sessions)
 	       sessions->recorders.waiting.tracing;
 }
 
+void sessions_finish_scanning(const struct sessions *sessions, int64_t time_ns)
+{
+	sessions->recorders.waiting.daemon->scanning.order.stop_ns = time_ns;
+}
+
 struct findings *sessions_findings(const struct sessions *sessions)
 {
 	return &sessions->recorders.waiting.daemon->scanning.findings;

@@ -59,8 +59,11 @@ bool sessions_have_trace(const struct sessions *sessions);
 /* Whether the trace reaches into the past, as explaining a miss needs. */
 bool sessions_have_history(const struct sessions *sessions);
 
-/* These two need the history. The second is NEVER_NS while some CPU is not traced. */
+/* These three need the history. The first has the scanner hold back no miss beyond that time. */
+void sessions_finish_scanning(const struct sessions *sessions, int64_t time_ns);
 struct findings *sessions_findings(const struct sessions *sessions);
+
+/* It is NEVER_NS while some CPU is not traced. */
 int64_t sessions_traced_since_ns(const struct sessions *sessions);
 
 /* Frees what neither a later session nor one of those jobs can need. */

@@ -98,13 +98,13 @@ static bool needs_renewal(const struct perf_daemon *daemon, enum job_perf perf)
 					     sizeof(whole->detail)) != 0);
 }
 
-/* While there are jobs, the scanner must soon learn which processes are their workers'. */
+/* The scanner must soon learn which new processes are our workers, or are to be watched. */
 static bool needs_flush(const struct recorder *recorder, enum job_perf perf, int64_t now_ns)
 {
 	const struct perf_daemon *daemon = recorder->daemon;
 
 	if (perf == JOB_TRACKER)
-		return daemon->is_in_use ||
+		return daemon->is_in_use || recorder->settings->rules.pids[0] ||
 		       now_ns >= stream_current(&daemon->streams[perf])->flushed_ns + FLUSH_NS;
 	return daemon->enabled || (recorder->kind->sees_the_past &&
 				   (perf == JOB_TRACER || CPU_COUNT(&recorder->settings->sampled)));

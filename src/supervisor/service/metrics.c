@@ -6,9 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "supervisor/service/cycle_table.h"
 #include "sys/files.h"
 
-/* node_exporter runs as another user, and the figures name nobody. */
+/* node_exporter runs as another user, and the figures name only the watched threads. */
 #define METRICS_MODE 0644
 
 void metrics_init(struct metrics *metrics, const cpu_set_t *heartbeats, const cpu_set_t *all)
@@ -49,31 +50,34 @@ static void print_single(FILE *out, const char *name, const char *type, const ch
 	fprintf(out, "poor_perf_%s %" PRId64 "\n", name, value);
 }
 
-static void print_lateness(FILE *out, const struct cpu_metrics *metrics)
+static void print_bucket(FILE *out, const char *name, const char *labels, int64_t bound_ns,
+			 int64_t count)
 {
-	static const char name[] = "poor_perf_heartbeat_lateness_seconds";
-	int64_t beats = 0;
+	char bound[16] = "+Inf";
+
+	if (bound_ns != NEVER_NS)
+		snprintf(bound, sizeof(bound), "%g", seconds(bound_ns));
+	fprintf(out, "poor_perf_%s_bucket{%s,le=\"%s\"} %" PRId64 "\n", name, labels, bound, count);
+}
+
+static void print_histogram(FILE *out, const char *name, const char *labels,
+			    const struct histogram *histogram)
+{
+	int64_t count = 0;
 
 	/* The finest buckets are those of a real-time heartbeat: 1, 2 and 5 us. */
-	for (int us = 1; metrics->lateness.by_microsecond && us <= 5; us++) {
-		beats += metrics->lateness.by_microsecond[us - 1];
+	for (int us = 1; histogram->by_microsecond && us <= 5; us++) {
+		count += histogram->by_microsecond[us - 1];
 		if (us <= 2 || us == 5)
-			fprintf(out, "%s_bucket{cpu=\"%d\",le=\"%de-06\"} %" PRId64 "\n", name,
-				metrics->cpu, us, beats);
+			print_bucket(out, name, labels, us * MICROSECOND_NS, count);
 	}
-	beats = 0;
+	count = 0;
 	for (int bucket = 0; bucket < HISTOGRAM_BUCKETS; bucket++) {
-		char bound[16] = "+Inf";
-
-		if (histogram_bound_ns(bucket) != NEVER_NS)
-			snprintf(bound, sizeof(bound), "%g", seconds(histogram_bound_ns(bucket)));
-		beats += metrics->lateness.counts[bucket];
-		fprintf(out, "%s_bucket{cpu=\"%d\",le=\"%s\"} %" PRId64 "\n", name, metrics->cpu,
-			bound, beats);
+		count += histogram->counts[bucket];
+		print_bucket(out, name, labels, histogram_bound_ns(bucket), count);
 	}
-	fprintf(out, "%s_sum{cpu=\"%d\"} %.9f\n", name, metrics->cpu,
-		seconds(metrics->lateness.sum_ns));
-	fprintf(out, "%s_count{cpu=\"%d\"} %" PRId64 "\n", name, metrics->cpu, beats);
+	fprintf(out, "poor_perf_%s_sum{%s} %.9f\npoor_perf_%s_count{%s} %" PRId64 "\n", name,
+		labels, seconds(histogram->sum_ns), name, labels, count);
 }
 
 static void print_cpus(FILE *out, const struct metrics *metrics)
@@ -108,8 +112,10 @@ static void print_heartbeats(FILE *out, const struct metrics *metrics)
 	char name[64];
 
 	describe(out, "heartbeat_lateness_seconds", "histogram", "How late the heartbeat woke.");
-	for (const struct cpu_metrics *one = metrics->cpus; one < end; one++)
-		print_lateness(out, one);
+	for (const struct cpu_metrics *one = metrics->cpus; one < end; one++) {
+		snprintf(name, sizeof(name), "cpu=\"%d\"", one->cpu);
+		print_histogram(out, "heartbeat_lateness_seconds", name, &one->lateness);
+	}
 	for (size_t i = 0; i < COUNT_OF(figures); i++) {
 		snprintf(name, sizeof(name), "heartbeat_lateness_%s_seconds", figures[i]);
 		describe(out, name, "gauge", "Of all beats so far.");
@@ -126,10 +132,42 @@ static void print_heartbeats(FILE *out, const struct metrics *metrics)
 	}
 }
 
+static void print_cycles(FILE *out, int table_fd)
+{
+	static const char *const metrics[][3] = {
+		{ "cycle_seconds", "histogram", "How long a watched thread's cycles took." },
+		{ "cycle_period_seconds", "gauge", "Its period." },
+		{ "cycle_deadline_seconds", "gauge", "Its deadline." },
+		{ "cycles_near_deadline_total", "counter", "Its cycles over 80% of that." },
+		{ "cycles_missed_total", "counter", "Its cycles over that." },
+	};
+	struct cycle_counts row;
+
+	for (size_t i = 0; i < COUNT_OF(metrics); i++) {
+		describe(out, metrics[i][0], metrics[i][1], metrics[i][2]);
+		for (size_t at = 0; table_fd && cycle_table_read(table_fd, at, &row, sizeof(row));
+		     at++) {
+			const double values[] = { 0, seconds(row.figures.period_ns),
+						  seconds(row.figures.deadline_ns),
+						  (double)row.near_deadline,
+						  (double)row.figures.misses };
+
+			if (row.shown_until_ns < clock_now_ns() || values[i] < 0)
+				continue;
+			if (i)
+				fprintf(out, "poor_perf_%s{%s} %.15g\n", metrics[i][0], row.labels,
+					values[i]);
+			else
+				print_histogram(out, metrics[i][0], row.labels, &row.lengths);
+		}
+	}
+}
+
 static void print_metrics(FILE *out, const struct metrics *metrics)
 {
 	print_cpus(out, metrics);
 	print_heartbeats(out, metrics);
+	print_cycles(out, metrics->cycles_fd);
 	describe(out, "misses_total", "counter", "Times that a thread was late, explained or not.");
 	for (enum stall_source source = SOURCE_REALTIME_HEARTBEAT; source <= SOURCE_LATE; source++)
 		fprintf(out, "poor_perf_misses_total{source=\"%s\"} %" PRId64 "\n",

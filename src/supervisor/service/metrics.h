@@ -29,6 +29,7 @@ struct metrics {
 	_Atomic int64_t lost_samples;
 	_Atomic int64_t blind_ns[BLIND_REASON_COUNT];
 	_Atomic bool trace_shed;
+	int cycles_fd; /* of the table of cycle_table.h; 0 if no thread is watched */
 };
 
 /*

@@ -148,6 +148,12 @@ void stall_text_print(FILE *out, const struct session *session, const struct inc
 		buffer_printf(&words, "at priority %d, it woke %s late", incident->subject.priority,
 			      clock_duration(verdict_beat_late_ns(incident)).string);
 	print_words(out, "heartbeat", &words);
+	if (incident->cycle.deadline_ns >= 0)
+		buffer_printf(&words, "%s", clock_duration(incident->cycle.deadline_ns).string);
+	if (words.length && incident->cycle.period_ns >= 0)
+		buffer_printf(&words, ", in a period of %s",
+			      clock_duration(incident->cycle.period_ns).string);
+	print_words(out, "deadline", &words);
 	verdict_victims(incident, &words);
 	print_words(out, "victims", &words);
 	describe_load(&incident->load, &words);
