@@ -58,6 +58,7 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 include share/module.am
 include src/cli/module.am
 include src/top/module.am
+include src/app/module.am
 include src/selftest/module.am
 include src/scan/module.am
 include src/worker/module.am

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "profile/sample.h"
-#include "sys/hashmap.h"
 #include "sys/processes.h"
 #include "ui/log.h"
 #include "ui/nearest.h"
@@ -57,7 +56,7 @@ static bool has(const struct hashmap *chosen, int pid)
 	return hashmap_find(chosen, HASHMAP_KEY(pid)) != HASHMAP_ABSENT;
 }
 
-static int pid_at(const struct hashmap *chosen, size_t index)
+int pids_at(const struct hashmap *chosen, size_t index)
 {
 	int pid;
 
@@ -65,23 +64,23 @@ static int pid_at(const struct hashmap *chosen, size_t index)
 	return pid;
 }
 
-static int add_listed(struct hashmap *chosen, struct error *error)
+int pids_read_list(const char *list, int most, struct hashmap *chosen, struct error *error)
 {
-	struct text rest = text_of(given.pids);
+	struct text rest = text_of(list);
 	int pid;
 
 	do {
 		if (!text_to_int(text_item(&rest), &pid) || pid < 1)
 			return error_usage(error, "--pid: '%s' is not a list of process ids, %s",
-					   given.pids, "such as 812 or 812,815");
+					   list, "such as 812 or 812,815");
 		hashmap_add(chosen, HASHMAP_KEY(pid));
 	} while (rest.length);
-	if (chosen->count > PIDS_MAX)
-		return error_usage(error, "--pid takes at most %d processes", PIDS_MAX);
+	if (chosen->count > (size_t)most)
+		return error_usage(error, "--pid takes at most %d processes", most);
 	for (size_t i = 0; i < chosen->count; i++)
-		if (kill(pid_at(chosen, i), 0) < 0 && errno == ESRCH)
+		if (kill(pids_at(chosen, i), 0) < 0 && errno == ESRCH)
 			return error_set(error, "--pid: there is no process %d; `ps -e` lists them",
-					 pid_at(chosen, i));
+					 pids_at(chosen, i));
 	return 0;
 }
 
@@ -127,7 +126,7 @@ static int choose(struct hashmap *chosen, const struct processes *processes, str
 {
 	size_t count;
 
-	if ((given.pids && add_listed(chosen, error) < 0) ||
+	if ((given.pids && pids_read_list(given.pids, PIDS_MAX, chosen, error) < 0) ||
 	    (given.comm && add_named(chosen, processes, error) < 0))
 		return -1;
 	count = chosen->count;
@@ -141,7 +140,7 @@ static int choose(struct hashmap *chosen, const struct processes *processes, str
 		return error_set(error, "that is %zu processes, and the most is %d; %s", count,
 				 PIDS_MAX, "choose fewer, or their cgroup");
 	for (size_t i = 0; i < count; i++)
-		buffer_printf(list, "%s%d", i ? "," : "", pid_at(chosen, i));
+		buffer_printf(list, "%s%d", i ? "," : "", pids_at(chosen, i));
 	return 0;
 }
 

@@ -11,14 +11,14 @@
 #include "symbols/symbols.h"
 #include "sys/files.h"
 
-extern const struct view view_top, view_sessions, view_why, view_folded, view_flame, view_html,
-	view_diff, view_speedscope, view_pprof, view_callers, view_annotate, view_trace;
+extern const struct view view_top, view_sessions, view_why, view_cycles, view_folded, view_flame,
+	view_html, view_diff, view_speedscope, view_pprof, view_callers, view_annotate, view_trace;
 
 static const struct view *const views[] = {
-	&view_top,     &view_sessions,	 &view_why,   &view_folded,
+	&view_top,     &view_sessions, &view_why,   &view_cycles, &view_folded,
 #ifndef MINIMAL_BUILD
-	&view_callers, &view_annotate,	 &view_flame, &view_html,
-	&view_diff,    &view_speedscope, &view_pprof, &view_trace,
+	&view_callers, &view_annotate, &view_flame, &view_html,	  &view_diff,	&view_speedscope,
+	&view_pprof,   &view_trace,
 #endif
 	NULL,
 };

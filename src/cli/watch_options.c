@@ -16,7 +16,6 @@
 #define SHORTEST_USUAL_PERIOD_NS (200 * MICROSECOND_NS)
 #define LONGEST_USUAL_PERIOD_NS MILLISECOND_NS
 #define HIGHEST_PRIORITY 99
-#define MOST_THREADS 32
 #define IMPLIED_HISTORY_NS SECOND_NS
 #define DEFAULT_OUTPUT_BYTES ((int64_t)256 << 20)
 
@@ -25,7 +24,7 @@ static struct {
 	char *frequency, *event, *history, *keep, *stat;
 	char *cooldown, *max_sessions, *max_size, *keep_size;
 	char *metrics, *exec, *exec_timeout;
-	char *priority, *period, *control_group;
+	char *priority, *period, *control_group, *deadline, *warm_up;
 	const char **expect, **thread;
 	int all_cpus, cold, armed, syslog;
 	int trace; /* 1 or -1, if given */
@@ -86,6 +85,8 @@ const struct poptOption watch_option_table[] = {
 	STRING("period", period, "time between two heartbeats", "TIME"),
 	{ "thread", 0, POPT_ARG_ARGV, &given.thread, 0,
 	  "watch this thread instead of a heartbeat; repeatable", "TID|NAME" },
+	STRING("deadline", deadline, "how long a thread's cycle may take (its period)", "TIME"),
+	STRING("warm-up", warm_up, "judge no thread while it is younger (0)", "TIME"),
 	{ "expect", 0, POPT_ARG_ARGV, &given.expect, 0,
 	  "a process or thread whose time makes no stall; repeatable", "NAME" },
 	STRING("count", count, "exit after so many sessions", "N"),
@@ -123,6 +124,8 @@ static int convert_numbers(struct settings *to, struct error *error)
 	    options_time("--period", given.period, LEAST_PERIOD_NS, &to->period_ns, error) < 0 ||
 	    options_int("--priority", given.priority, 1, HIGHEST_PRIORITY, &to->priority, error) <
 		    0 ||
+	    options_time("--deadline", given.deadline, 0, &to->rules.deadline_ns, error) < 0 ||
+	    options_time("--warm-up", given.warm_up, 0, &to->rules.warm_up_ns, error) < 0 ||
 	    options_time("--history", given.history, MILLISECOND_NS, &to->history_ns, error) < 0 ||
 	    options_time("--cooldown", given.cooldown, 0, &to->cooldown_ns, error) < 0 ||
 	    options_time("--exec-timeout", given.exec_timeout, MILLISECOND_NS, &to->exec_timeout_ns,
@@ -177,13 +180,18 @@ static int check_names(const char *option, const char *const *names, struct erro
 	return 0;
 }
 
+bool watch_options_ask_oneshot(void)
+{
+	return text_is(text_of(given.mode), "oneshot");
+}
+
 /* Only the trace can tell an expected task's time from an intruder's, or explain a miss. */
 static int resolve_trace(struct settings *to, struct error *error)
 {
-	const char *needs_history = given.expect ? "expect" :
-				    given.thread ? "thread" :
-				    to->priority ? "priority" :
-						   NULL;
+	const char *needs_history = given.expect		? "expect" :
+				    given.thread || to->threads ? "thread" :
+				    to->priority		? "priority" :
+								  NULL;
 	const char *needs_stalls = needs_history	   ?:
 					   given.trace > 0 ? "trace" :
 				   given.period		   ? "period" :
@@ -192,14 +200,18 @@ static int resolve_trace(struct settings *to, struct error *error)
 	if (check_names("--expect", given.expect, error) < 0 ||
 	    check_names("--thread", given.thread, error) < 0)
 		return -1;
-	if (needs_stalls && text_is(text_of(given.mode), "oneshot"))
+	if (needs_stalls && watch_options_ask_oneshot())
 		return error_usage(error, "--%s is about stalls; leave it out with --mode oneshot",
 				   needs_stalls);
 	if (needs_history && (given.trace < 0 || given.cold))
 		return error_usage(error, "--%s needs the history and its trace; leave out --%s",
 				   needs_history, given.cold ? "cold" : "no-trace");
 	to->expected = given.expect;
-	to->threads = given.thread;
+	to->threads = given.thread ?: to->threads;
+	if (!to->threads && (given.deadline || given.warm_up))
+		return error_usage(error,
+				   "--%s is about threads; give --thread, --pid or a command",
+				   given.deadline ? "deadline" : "warm-up");
 	to->detects_misses = to->priority || to->threads;
 	if (needs_history && !to->history_ns)
 		to->history_ns = IMPLIED_HISTORY_NS;
@@ -215,6 +227,9 @@ static int resolve_timing(struct settings *to, struct error *error)
 			"--threshold: %s is too short; the least is %s, unless --priority or "
 			"--thread is given",
 			given.threshold, clock_duration(LEAST_THRESHOLD_NS).string);
+	if (given.deadline && !to->rules.deadline_ns)
+		to->rules.deadline_ns = NO_CYCLES;
+	to->rules.least_deadline_ns = given.threshold ? to->threshold_ns : 0;
 	to->miss_threshold_ns = to->threshold_ns;
 	to->threshold_ns = MAX(to->threshold_ns, LEAST_THRESHOLD_NS);
 	if (!to->period_ns && to->priority)
@@ -256,7 +271,7 @@ static int resolve_cpus(struct settings *to, struct error *error)
 
 static int resolve_mode(struct settings *to, struct error *error)
 {
-	to->oneshot = text_is(text_of(given.mode), "oneshot");
+	to->oneshot = watch_options_ask_oneshot();
 	if (given.mode && !to->oneshot && strcmp(given.mode, "watchdog") != 0)
 		return error_usage(error, "--mode: '%s' is no mode; use watchdog or oneshot",
 				   given.mode);
@@ -299,21 +314,22 @@ static void resolve_recorder(struct settings *to)
 
 /* As in perf, -C narrows -a; but either one on the command line wins over a file's. */
 static int parse_command_line(const struct usage *usage, int argc, const char **argv,
-			      struct error *error)
+			      const char ***operands, struct error *error)
 {
 	char *earlier = given.cpu ?: given.all_cpus ? "all" : NULL;
 	int result;
 
 	given.cpu = NULL;
 	given.all_cpus = false;
-	result = options_parse(usage, argc, argv, NULL, error);
+	result = options_parse(usage, argc, argv, operands, error);
 	given.cpu = given.cpu ?: given.all_cpus ? "all" : earlier;
 	return result;
 }
 
-int watch_options_parse(const struct usage *usage, int argc, const char **argv, struct error *error)
+int watch_options_parse(const struct usage *usage, int argc, const char **argv,
+			const char ***operands, struct error *error)
 {
-	int result = parse_command_line(usage, argc, argv, error);
+	int result = parse_command_line(usage, argc, argv, operands, error);
 
 	if (result != 0 || !given.config)
 		return result;
@@ -321,7 +337,7 @@ int watch_options_parse(const struct usage *usage, int argc, const char **argv, 
 	/* The command line is read again afterwards, so that it wins. */
 	given.cpu = NULL;
 	return config_file_read(given.config, usage, argv[0], error) ?:
-		       parse_command_line(usage, argc, argv, error);
+		       parse_command_line(usage, argc, argv, operands, error);
 }
 
 int watch_options_apply(struct settings *settings, struct error *error)

@@ -13,7 +13,9 @@ struct settings watch_options_defaults(void);
 
 /* Reads the command line and the file of --config. Returns as options_parse() does. */
 int watch_options_parse(const struct usage *usage, int argc, const char **argv,
-			struct error *error);
+			const char ***operands, struct error *error);
+
+bool watch_options_ask_oneshot(void);
 
 /* Changes the settings by what was read, and validates them. */
 int watch_options_apply(struct settings *settings, struct error *error);

@@ -1,6 +1,5 @@
 #include "selftest/drill.h"
 
-#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -9,7 +8,7 @@
 #include "supervisor/detect/fifo.h"
 #include "supervisor/jobs/output.h"
 #include "supervisor/record/kinds.h"
-#include "supervisor/supervisor.h"
+#include "supervisor/watchdog_child.h"
 #include "sys/files.h"
 #include "sys/priority.h"
 #include "sys/signals.h"
@@ -45,13 +44,14 @@ struct drill {
 static int plan_hog(struct drill *drill, struct error *error)
 {
 	const struct settings *settings = &drill->settings;
+	const cpu_set_t ours = cpus_housekeeping();
 	int highest = priority_raise();
 
 	priority_set_normal(0, 0);
 	if (highest < 2)
 		return error_set(error, "a drill needs permission for real-time priority; %s",
 				 "run as root, or grant CAP_SYS_NICE");
-	drill->hog.cpu = cpus_last(&settings->cpus);
+	drill->hog.cpu = cpus_last(CPU_COUNT(&settings->cpus) ? &settings->cpus : &ours);
 	drill->hog.priority = MIN(HOG_PRIORITY, highest - 1);
 	return 0;
 }
@@ -66,49 +66,22 @@ static int64_t hog_length_ns(const struct settings *settings, int64_t start_up_n
 		   LONGEST_HOG_NS);
 }
 
-static int run_watchdog(void *context)
+static void take_signals(struct drill *drill)
 {
-	struct error error;
-	int status = supervisor_run(context, &error);
-
-	if (status < 0)
-		log_error("%s", error.message);
-	return status != 0;
+	for (int number; (number = signals_next(drill->signal_fd));)
+		drill->interrupted = drill->interrupted || number != SIGCHLD;
 }
 
-/* Until fd is readable or the child has ended. A signal is passed on to the watchdog. */
-static void wait_for(struct drill *drill, struct child *child, int fd)
+static void await_hog(struct drill *drill)
 {
 	struct wakeups wakeups;
 
-	while (child_poll(child) && !drill->interrupted) {
+	while (child_poll(&drill->hog.child) && !drill->interrupted) {
 		wakeups_clear(&wakeups);
 		wakeups_on(&wakeups, drill->signal_fd);
-		wakeups_on(&wakeups, fd);
 		wakeups_wait(&wakeups);
-		for (int number; (number = signals_next(drill->signal_fd));)
-			drill->interrupted = drill->interrupted || number != SIGCHLD;
-		if (wakeups_fired(&wakeups, fd))
-			return;
+		take_signals(drill);
 	}
-}
-
-static int start_watchdog(struct drill *drill, struct error *error)
-{
-	const struct child_plan plan = { .err.kind = CHILD_INHERIT,
-					 .in_child = run_watchdog,
-					 .context = &drill->settings };
-	int ready_fds[2];
-	int result;
-
-	if (pipe2(ready_fds, O_CLOEXEC) < 0)
-		return error_errno(error, "cannot make a pipe");
-	drill->settings.ready_fd = ready_fds[1];
-	result = child_start(&drill->watchdog, &plan, error);
-	wait_for(drill, &drill->watchdog, ready_fds[0]);
-	file_close(&ready_fds[0]);
-	file_close(&ready_fds[1]);
-	return result;
 }
 
 static int starve(struct drill *drill, struct error *error)
@@ -119,7 +92,7 @@ static int starve(struct drill *drill, struct error *error)
 	drill->hog_start_ns = clock_now_ns();
 	if (drill_hog_start(&drill->hog, error) < 0)
 		return -1;
-	wait_for(drill, &drill->hog.child, -1);
+	await_hog(drill);
 	child_release(&drill->hog.child);
 
 	/* Asked to stop, the watchdog still writes what it has. */
@@ -267,6 +240,7 @@ static int pass_profile_on(const struct drill *drill, struct error *error)
 static int run_drill(struct drill *drill, struct error *error)
 {
 	int64_t began_ns = clock_now_ns();
+	int status;
 
 	drill->signal_fd = signals_open(error, SIGINT, SIGTERM, SIGHUP, SIGCHLD);
 	if (drill->signal_fd < 0 || plan_hog(drill, error) < 0 ||
@@ -278,12 +252,10 @@ static int run_drill(struct drill *drill, struct error *error)
 		drill->settings.control = drill->control =
 			memory_format("%s/control", drill->workspace.path);
 	drill->hog.control = drill->settings.control;
-	if (start_watchdog(drill, error) < 0)
-		return -1;
-
-	/* It has said why it could not start. */
-	if (!drill->watchdog.running)
-		return EXIT_FAILURE;
+	status = watchdog_child_start(&drill->watchdog, &drill->settings, error);
+	if (status)
+		return MIN(status, EXIT_FAILURE);
+	take_signals(drill);
 	drill->hog.length_ns = drill->hog.stage->length_ns ?:
 				       hog_length_ns(&drill->settings, clock_now_ns() - began_ns);
 	if (!drill->interrupted && starve(drill, error) < 0)

@@ -20,6 +20,9 @@
 /* So that the burst is apart from what the child does to start. */
 #define PAUSE_NS (20 * MILLISECOND_NS)
 
+#define OVERRUN_PERIOD_NS (10 * MILLISECOND_NS)
+#define OVERRUN_CYCLES 80
+
 __attribute__((noinline, used)) void poor_perf_drill_spin(int64_t end_ns)
 {
 	while (clock_now_ns() < end_ns)
@@ -41,6 +44,19 @@ static int burst(const struct drill_hog *hog)
 	clock_sleep_until(clock_now_ns() + PAUSE_NS);
 	spin(hog);
 	clock_sleep_until(clock_now_ns() + PAUSE_NS);
+	return 0;
+}
+
+/* A loop that says nothing of its deadline, and spins in one of its cycles. */
+static int overrun(const struct drill_hog *hog)
+{
+	int64_t due_ns = clock_now_ns();
+
+	for (int cycle = 0; cycle < OVERRUN_CYCLES; cycle++) {
+		clock_sleep_until(due_ns += OVERRUN_PERIOD_NS);
+		if (cycle == OVERRUN_CYCLES * 3 / 4)
+			spin(hog);
+	}
 	return 0;
 }
 
@@ -107,6 +123,13 @@ static void adapt_to_inversion(struct settings *settings)
 	settings->sampling.call_graph = CALL_GRAPH_FP;
 }
 
+static void adapt_to_overrun(struct settings *settings)
+{
+	static const char *const threads[] = { DRILL_HOG_NAME, NULL };
+
+	settings->threads = threads;
+}
+
 const struct drill_stage *drill_stage_named(const char *name)
 {
 	static const struct drill_stage stages[] = {
@@ -121,6 +144,10 @@ const struct drill_stage *drill_stage_named(const char *name)
 		  .adapt = adapt_to_burst, .run = burst },
 		{ "inversion", "priority inversion", 20 * MILLISECOND_NS, CAUSE_INVERSION, true,
 		  "it needs --history and its trace", adapt_to_inversion, invert },
+		{ "overrun", "overrun of a cycle", 4 * OVERRUN_PERIOD_NS, CAUSE_OWN,
+		  .if_unseen =
+			  "--deadline and --threshold must be under 40ms, and --warm-up under 500ms",
+		  .adapt = adapt_to_overrun, .run = overrun },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(stages); i++)
