@@ -115,14 +115,21 @@ struct subject *subject_new(struct subject_context *shared, const struct thread_
 
 void subject_add_event(struct subject *subject, const struct trace_event *event)
 {
-	if (event->pid > 0)
+	struct process process;
+
+	if (event->pid > 0 && !subject->has_process) {
 		subject->thread.pid = event->pid;
+		subject->has_process = true;
+		if (process_read(event->pid, &process))
+			text_copy(text_of(process.name), subject->thread.comm,
+				  sizeof(subject->thread.comm));
+	}
 	if (event->kind == TRACE_SWITCH && event->exits)
 		subject->ended_ns = event->time_ns;
 	if (!has_cycles_on(subject))
 		return;
 	wait_marks_add_event(&subject->cycles.marks, event);
-	if (event->kind == TRACE_SWITCH && !event->preempted && !event->exits && !event->place)
+	if (event->kind == TRACE_SWITCH && cpus_has(subject->shared->minimal, event->cpu))
 		subject->shed_ns = subject->shed_ns ?: event->time_ns;
 }
 

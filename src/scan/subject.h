@@ -12,7 +12,8 @@
 struct subject_context {
 	struct thread_rules rules;
 	int64_t threshold_ns;
-	int64_t counted_ns; /* an earlier scanner has counted the cycles until then */
+	int64_t counted_ns;	  /* an earlier scanner has counted the cycles until then */
+	const cpu_set_t *minimal; /* the CPUs whose trace has no places */
 	struct cycle_rows rows;
 	int64_t log_ns; /* later by an interval for each line that was logged */
 
@@ -26,6 +27,7 @@ struct subject {
 	struct subject_context *shared;
 	struct suspect thread;
 	char name[KERNEL_COMM_BYTES + 1]; /* by the trace; or empty */
+	bool has_process;
 	int cpu;
 	int64_t seen_ns;	    /* first */
 	int64_t judged_ns;	    /* from the end of its warm-up */

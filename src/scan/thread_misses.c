@@ -81,8 +81,9 @@ int thread_misses_init(struct thread_misses *misses, const char *const *patterns
 		       const struct scan_order *order, struct error *error)
 {
 	misses->subjects = (struct subjects){
-		{ order->rules, order->threshold_ns, order->reported_ns, .report = report_miss,
-		  .unseen = note_unseen, .context = misses },
+		{ order->rules, order->threshold_ns, order->reported_ns,
+		  &misses->filter.detail.minimal, .report = report_miss, .unseen = note_unseen,
+		  .context = misses },
 		.threads.patterns = patterns,
 	};
 	misses->filter = (struct detail_filter){ patterns, take_event, .context = misses };

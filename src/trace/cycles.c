@@ -174,6 +174,7 @@ static bool arrive(struct cycles *cycles, int64_t end_ns, int64_t now_ns, bool i
 		end_cycle(cycles, end_ns, CYCLE_UNSEEN);
 	else
 		end_cycle(cycles, end_ns, CYCLE_MISSED);
+	cycles->now.has_arrived = true;
 	return true;
 }
 
@@ -201,6 +202,7 @@ static void leave(struct cycles *cycles, const struct wait_mark *mark)
 			   mark->by_timer && usual->by_timer);
 	cycles->now = (struct open_cycle){
 		true,
+		false,
 		cycles->next,
 		mark->end_ns,
 		has_slept || !last.due_ns ? mark->end_ns :
@@ -229,7 +231,7 @@ static bool is_on_time(const struct cycles *cycles, const struct wait_mark *slee
 	const struct usual_wait *usual = &cycles->usual;
 
 	return usual->period.ns && sleep->by_timer == usual->by_timer &&
-	       (sleep->by_timer || has_same_code(sleep->key, usual->place)) &&
+	       has_same_code(sleep->key, usual->place) &&
 	       period_matches(&usual->period, sleep->end_ns - cycles->now.due_ns, usual->period.ns);
 }
 
@@ -270,7 +272,7 @@ static enum meaning meaning_of(const struct cycles *cycles, const struct wait_ma
 	if (mark->kind == MARK_CALL)
 		passes = mark->key == usual->call;
 	else if (mark->kind == MARK_TIMER)
-		passes = usual->by_timer && !usual->call && cycles->now.is_open &&
+		passes = usual->by_timer && !usual->call &&
 			 mark->start_ns >= cycles->now.due_ns + usual->period.ns;
 	else
 		return mark_is_open(mark) ? NOT_YET_KNOWN : INSIDE;
@@ -297,8 +299,11 @@ static const struct wait_mark *sleep_of(const struct cycles *cycles, const struc
 		next++;
 	if (mark->kind == MARK_CALL && is_at_place(cycles, next))
 		return next;
-	return next->kind == MARK_SLEEP && next->start_ns - mark->start_ns < CALL_TO_SLEEP_NS &&
-			       (!next->key || !place || has_same_code(next->key, place)) ?
+	if (next->kind != MARK_SLEEP || next->start_ns - mark->start_ns >= CALL_TO_SLEEP_NS)
+		return mark;
+	if (!next->key || !place)
+		return next;
+	return (mark->kind == MARK_CALL ? has_same_code(next->key, place) : next->key == place) ?
 		       next :
 		       mark;
 }
@@ -335,7 +340,8 @@ static bool take_marks(struct cycles *cycles, int64_t now_ns, bool is_final)
 {
 	while (cycles->next < cycles->marks.count) {
 		const struct wait_mark *mark = &cycles->marks.all[cycles->next];
-		enum meaning meaning = meaning_of(cycles, mark, now_ns);
+		enum meaning meaning =
+			cycles->now.has_arrived ? USUAL : meaning_of(cycles, mark, now_ns);
 
 		if (meaning == NOT_YET_KNOWN)
 			return true;
@@ -373,6 +379,8 @@ static bool look_at_long_cycle(struct cycles *cycles, int64_t now_ns)
 		return false;
 	if (now->has_hole || (cycles->marks.count && last->kind == MARK_HOLE)) {
 		end_cycle(cycles, now_ns, CYCLE_UNSEEN);
+		now->is_open = now->has_hole = true;
+		now->start_ns = now_ns;
 		return false;
 	}
 	so_far = describe(cycles, now_ns, CYCLE_MISSED);

@@ -46,6 +46,7 @@ struct cycles {
 	/* The cycle that is going on; or, while the thread is in its usual wait, the last. */
 	struct open_cycle {
 		bool is_open;
+		bool has_arrived; /* the next mark is the usual wait that has ended it */
 		size_t first_mark;
 		int64_t start_ns;
 		int64_t due_ns;	     /* by the period, if it is catching up */
