@@ -35,6 +35,8 @@ int watch_parse(int argc, const char **argv, struct watch_request *request, stru
 	argv[0] = PACKAGE_NAME;
 	result = watch_options_parse(&usage, argc, argv, &given.operands, error);
 	*request = given;
+	if (result == 0 && !given.operands[0] && !strcmp(argv[argc - 1], "--"))
+		return error_usage(error, "no program follows --; name one, or leave it out");
 	return result;
 }
 

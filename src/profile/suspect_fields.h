@@ -1,9 +1,10 @@
 /*
- * The fields of a struct suspect that lies in owner after the prefix, for a message's table.
+ * The fields of incident.h's struct suspect that lies in owner after the prefix, for a message's
+ * table.
  */
 #pragma once
 
-#include "profile/incident.h"
+#include "profile/message.h"
 
 /* clang-format off */
 #define SUSPECT_FIELDS(owner, prefix) \

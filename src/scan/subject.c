@@ -6,6 +6,7 @@
 #include "sys/processes.h"
 #include "ui/log.h"
 #include "words/cycles.h"
+#include "words/tasks.h"
 
 /* A thread that has no cycle by then is taken to have none. */
 #define START_UP_NS SECOND_NS
@@ -32,6 +33,17 @@ static struct cycle_row *row_of(struct subject *subject)
 	return subject->row;
 }
 
+/* Its explanation waits a while for its end. */
+static void say_ongoing(const struct subject *subject, const struct delay *cycle)
+{
+	struct buffer words = { 0 };
+
+	task_thread_open(&subject->thread, &words);
+	log_warning("%s) has been in one cycle for %s, and still is", buffer_string(&words),
+		    clock_duration(cycle->late_ns).string);
+	buffer_free(&words);
+}
+
 static void report_cycle(struct subject *subject, const struct cycle *cycle)
 {
 	const struct delay miss = { subject->thread.tid,
@@ -50,8 +62,10 @@ static void report_cycle(struct subject *subject, const struct cycle *cycle)
 		    subject->held[i].start_ns >= cycle->end_ns)
 			subject->held[kept++] = subject->held[i];
 	subject->held_count = kept;
+	if (cycle->ongoing)
+		say_ongoing(subject, &miss);
 	subject->misses++;
-	subject->shared->report(subject->shared->context, &miss, &cycle->facts);
+	subject->shared->report(subject->shared->context, &subject->thread, &miss, &cycle->facts);
 }
 
 static void take_cycle(void *context, const struct cycle *cycle)
@@ -203,7 +217,8 @@ static void release_delays(struct subject *subject, int64_t now_ns)
 		} else if (!has_start_up(subject) || delay->ongoing || delay->continued ||
 			   delay->end_ns > subject->cycles.first_ns) {
 			subject->misses++;
-			subject->shared->report(subject->shared->context, delay, NULL);
+			subject->shared->report(subject->shared->context, &subject->thread, delay,
+						NULL);
 		}
 	}
 	subject->held_count = kept;

@@ -18,7 +18,8 @@ struct subject_context {
 	int64_t log_ns; /* later by an interval for each line that was logged */
 
 	/* cycle is NULL unless the miss is one. */
-	void (*report)(void *context, const struct delay *miss, const struct cycle_facts *cycle);
+	void (*report)(void *context, const struct suspect *thread, const struct delay *miss,
+		       const struct cycle_facts *cycle);
 	void (*unseen)(void *context, struct time_range time, bool was_shed);
 	void *context;
 };

@@ -47,7 +47,8 @@ static void take_delay(void *context, const struct delay *delay, const char *nam
 		subject_add_delay(subject, delay);
 }
 
-static void report_miss(void *context, const struct delay *late, const struct cycle_facts *cycle)
+static void report_miss(void *context, const struct suspect *thread, const struct delay *late,
+			const struct cycle_facts *cycle)
 {
 	struct thread_misses *misses = context;
 	struct thread_miss miss = { .trigger = trigger_miss(cycle ? SOURCE_CYCLE : SOURCE_THREAD,
@@ -63,6 +64,7 @@ static void report_miss(void *context, const struct delay *late, const struct cy
 	miss.trigger.ongoing = late->ongoing;
 	miss.trigger.continued = late->continued;
 	miss.trigger.doubtful = late->doubtful;
+	miss.policy = thread->policy;
 	if (cycle)
 		miss.cycle = *cycle;
 	text_copy(text_of(watched_threads_cgroup(&misses->subjects.threads, late->tid)),

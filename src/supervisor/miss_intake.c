@@ -172,8 +172,9 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 						      .priority = settings->priority };
 	if (miss.source == SOURCE_CYCLE)
 		incident->cycle = found->cycle;
-	if (found && *found->cgroup && !incident->subject.cgroup[0]) {
+	if (found && !incident->subject.cgroup[0]) {
 		incident->subject.tid = miss.tid;
+		incident->subject.policy = incident->subject.policy ?: found->policy;
 		text_copy(text_of(found->cgroup), incident->subject.cgroup, CGROUP_BYTES);
 	}
 }

@@ -137,6 +137,7 @@ static void switch_out(struct thread_states *states, const struct trace_event *e
 	       event->time_ns, event->cpu);
 	thread->now.preempted = preempted;
 	thread->now.exited = event->exits;
+	thread->now.stopped = event->stopped;
 	thread->now.has_stack = event->has_stack;
 	thread->now.boosts_owner = thread->boosting;
 	thread->boosting = false;
@@ -200,7 +201,9 @@ static void wake(struct thread_states *states, struct thread *thread,
 {
 	const struct cpu_state *cpu = &states->cpus[event->cpu];
 
-	set_waker(&thread->now, event);
+	/* Whoever lets a stopped thread go on is not what it was waiting for. */
+	if (!thread->now.stopped)
+		set_waker(&thread->now, event);
 	thread->now.by_timer = event->in_interrupt && cpu->in_timer;
 	if (thread->now.by_timer && cpu->timer.due_ns) {
 		int64_t due_ns = MIN(cpu->timer.due_ns, event->time_ns);

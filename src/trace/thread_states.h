@@ -42,6 +42,7 @@ struct thread_interval {
 	bool cut_short;	      /* by a hole, so how it ended is not known */
 	bool preempted;	      /* it began with a preemption */
 	bool exited;	      /* it is no sleep: the thread has exited */
+	bool stopped;	      /* by a signal or a debugger */
 	bool boosts_owner;    /* the thread waits for a priority-inheritance lock */
 	bool by_timer;	      /* a timer woke the thread */
 	bool has_stack;	      /* the event at start_ns has a stack */
@@ -58,6 +59,8 @@ static inline enum wait_kind interval_wait_kind(const struct thread_interval *wa
 {
 	if (wait->state == THREAD_UNINTERRUPTIBLE)
 		return WAIT_UNINTERRUPTIBLE;
+	if (wait->stopped)
+		return WAIT_STOPPED;
 	if (wait->boosts_owner)
 		return WAIT_PI_MUTEX;
 	return wait->by_timer ? WAIT_SLEEP : WAIT_UNKNOWN;

@@ -44,7 +44,23 @@ setup() {
 	refused 2 "no group 'no such'" --control-group 'no such'
 	refused 1 'there is no thread 4194304' --thread 4194304
 	run -2 poor-perf drill --stage other
-	assert_output --partial 'use hog, burst or inversion'
+	assert_output --partial 'use hog, burst, inversion or overrun'
+}
+
+@test "a command or --pid is checked against the other options, and nothing is run" {
+	refused 2 '--deadline is about threads' --deadline 1ms
+	refused 2 '--warm-up is about threads' --warm-up 1s
+	refused 2 '--deadline' --thread servo --deadline soon
+	refused 2 'no program follows --' --fail --
+	refused 2 'comes after --' --fail touch ran
+	refused 2 'either --pid or a command' --pid $$ -- touch ran
+	refused 2 'run profiles one' --mode oneshot -- touch ran
+	refused 2 'not a list of process ids' --pid x
+	refused 2 'at most 32' --pid "$(seq -s, 33)"
+	refused 1 'no process 4194304' --pid $$ 4194304
+	run -127 poor-perf -- no-such-program
+	assert_output --partial 'command not found'
+	assert [ ! -e ran ]
 }
 
 @test "an unknown command is a usage error" {

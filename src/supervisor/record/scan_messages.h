@@ -38,8 +38,11 @@ struct scan_order {
 struct thread_miss {
 	struct trigger trigger;
 	struct cycle_facts cycle;
-	bool is_ours;		   /* without our own processes it would not have been one */
-	char cgroup[CGROUP_BYTES]; /* in case the thread ends before it is looked up */
+	bool is_ours; /* without our own processes it would not have been one */
+
+	/* In case the thread ends before it is looked up. */
+	enum policy policy;
+	char cgroup[CGROUP_BYTES];
 };
 
 struct scan_report {

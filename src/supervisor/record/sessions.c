@@ -15,6 +15,9 @@
 /* With --history a session holds the whole stall, unless it outlasts the trigger by this much. */
 #define WAIT_FOR_END_NS (10 * SECOND_NS)
 
+/* A loop that hangs is worth knowing of sooner. */
+#define WAIT_FOR_CYCLE_NS (2 * SECOND_NS)
+
 /* A stall without a profile is written once it has ended, or after this long. */
 #define WAIT_FOR_NOTE_NS (2 * SECOND_NS)
 
@@ -410,9 +413,10 @@ static int64_t planned_end_ns(const struct settings *settings, const struct open
 	end_ns = MAX(end_ns, recording->sampling_ns + session->linger_ns);
 	for (size_t i = 0; sees_the_past && i < facts->incident_count; i++) {
 		const struct stall *stall = &facts->incidents[i].stall;
+		int64_t wait_ns =
+			stall->source == SOURCE_CYCLE ? WAIT_FOR_CYCLE_NS : WAIT_FOR_END_NS;
 
-		end_ns = MAX(end_ns,
-			     stall->ongoing ? stall->trigger_ns + WAIT_FOR_END_NS : stall->end_ns);
+		end_ns = MAX(end_ns, stall->ongoing ? stall->trigger_ns + wait_ns : stall->end_ns);
 	}
 	return end_ns;
 }
