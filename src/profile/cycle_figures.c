@@ -36,10 +36,11 @@ static bool keeps_time(const struct filter *filter, const struct cycle_figures *
 	const struct blind_span span = { figures->start_ns, figures->end_ns,
 					 .wall_ns = figures->wall_ns };
 	struct dated_span dated;
-	int64_t from_ns = figures->wall_ns, to_ns;
+	int64_t from_ns, to_ns;
 
 	if (!dated_span_init(&dated, &span, date))
 		return true;
+	from_ns = dated.span.wall_ns;
 	to_ns = from_ns + dated_span_ns(&dated);
 	filter_clip_time(filter, dated.zone_seconds, &from_ns, &to_ns);
 	return from_ns <= to_ns;

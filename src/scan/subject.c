@@ -261,6 +261,8 @@ static void update(struct subject *subject, int64_t now_ns)
 
 	if (subject->name[0])
 		memcpy(subject->thread.thread, subject->name, sizeof(subject->name));
+	if (subject->thread.tid == subject->thread.pid)
+		memcpy(subject->thread.comm, subject->thread.thread, sizeof(subject->thread.comm));
 	if (subject->shed_ns && !cycles->usual.call && cycles_deadline_ns(cycles))
 		shared->unseen(shared->context, (struct time_range){ subject->shed_ns, now_ns },
 			       true);

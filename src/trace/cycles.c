@@ -95,6 +95,7 @@ static void adopt(struct cycles *cycles, const struct usual_wait *usual, size_t 
 static bool has_left_loop(struct cycles *cycles, size_t end_mark, int64_t end_ns)
 {
 	const struct open_cycle *now = &cycles->now;
+	size_t first_mark = now->reported_ns ? cycles->next : now->first_mark;
 	struct usual_wait found;
 
 	if (!usual_wait_find(cycles->marks.all + now->first_mark, end_mark - now->first_mark,
@@ -106,7 +107,7 @@ static bool has_left_loop(struct cycles *cycles, size_t end_mark, int64_t end_ns
 		return false;
 	if (now->reported_ns)
 		end_cycle(cycles, now->reported_ns, CYCLE_MISSED);
-	adopt(cycles, &found, now->first_mark);
+	adopt(cycles, &found, first_mark);
 	return true;
 }
 
@@ -183,11 +184,15 @@ static int64_t piled_up_ns(const struct cycles *cycles, const struct wait_mark *
 {
 	int64_t period_ns = cycles->usual.period.ns;
 	int64_t periods = period_ns ? (mark->end_ns - cycles->now.start_ns) / period_ns : 0;
+	int64_t usual_ns;
 
 	if (periods < 2 || cycles->usual.by_timer || cycles->usual.call || !cycles->met ||
 	    cycles->now.was_missed)
 		return 0;
-	return (periods - 1) * usual_of(cycles, cycles->lengths_ns);
+
+	/* More arrives while the thread works that off. */
+	usual_ns = MIN(usual_of(cycles, cycles->lengths_ns), period_ns - period_ns / 10);
+	return (int64_t)((double)(periods * usual_ns) / (1 - (double)usual_ns / (double)period_ns));
 }
 
 /* The next cycle begins at the mark's end. */
@@ -201,18 +206,18 @@ static void leave(struct cycles *cycles, const struct wait_mark *mark)
 		period_add(&usual->period, mark->end_ns - last.start_ns,
 			   mark->by_timer && usual->by_timer);
 	cycles->now = (struct open_cycle){
-		true,
-		false,
-		cycles->next,
-		mark->end_ns,
-		has_slept || !last.due_ns ? mark->end_ns :
-					    MIN(last.due_ns + usual->period.ns, mark->end_ns),
-		last.due_ns + usual->period.ns,
-		last.start_ns ? piled_up_ns(cycles, mark) : 0,
+		.is_open = true,
+		.first_mark = cycles->next,
+		.start_ns = mark->end_ns,
+		.due_ns = mark->kind == MARK_TIMER ? mark->due_ns : mark->end_ns,
+		.expected_ns = last.due_ns + usual->period.ns,
+		.excused_ns = last.start_ns ? piled_up_ns(cycles, mark) : 0,
 		.realtime = mark->realtime,
 		.follows_sleep = has_slept,
 		.is_behind = !has_slept && (last.was_missed || last.is_behind),
 	};
+	if (mark->kind == MARK_SLEEP && !has_slept && last.due_ns)
+		cycles->now.due_ns = MIN(cycles->now.expected_ns, mark->end_ns);
 	cycles->found_ns = cycles->found_ns ?: mark->end_ns;
 	cycles->first_ns = cycles->first_ns ?: mark->end_ns;
 }
@@ -273,7 +278,8 @@ static enum meaning meaning_of(const struct cycles *cycles, const struct wait_ma
 		passes = mark->key == usual->call;
 	else if (mark->kind == MARK_TIMER)
 		passes = usual->by_timer && !usual->call &&
-			 mark->start_ns >= cycles->now.due_ns + usual->period.ns;
+			 mark->due_ns >=
+				 cycles->now.due_ns + usual->period.ns - usual->period.ns / 10;
 	else
 		return mark_is_open(mark) ? NOT_YET_KNOWN : INSIDE;
 	if (!passes)
@@ -301,11 +307,9 @@ static const struct wait_mark *sleep_of(const struct cycles *cycles, const struc
 		return next;
 	if (next->kind != MARK_SLEEP || next->start_ns - mark->start_ns >= CALL_TO_SLEEP_NS)
 		return mark;
-	if (!next->key || !place)
-		return next;
-	return (mark->kind == MARK_CALL ? has_same_code(next->key, place) : next->key == place) ?
-		       next :
-		       mark;
+	if (mark->kind == MARK_TIMER)
+		return next->end_ns == next->start_ns ? next : mark;
+	return !next->key || !place || has_same_code(next->key, place) ? next : mark;
 }
 
 static void follow_place(struct cycles *cycles, const struct wait_mark *sleep)
@@ -381,6 +385,7 @@ static bool look_at_long_cycle(struct cycles *cycles, int64_t now_ns)
 		end_cycle(cycles, now_ns, CYCLE_UNSEEN);
 		now->is_open = now->has_hole = true;
 		now->start_ns = now_ns;
+		now->first_mark = cycles->next;
 		return false;
 	}
 	so_far = describe(cycles, now_ns, CYCLE_MISSED);

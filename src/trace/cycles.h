@@ -49,7 +49,7 @@ struct cycles {
 		bool has_arrived; /* the next mark is the usual wait that has ended it */
 		size_t first_mark;
 		int64_t start_ns;
-		int64_t due_ns;	     /* by the period, if it is catching up */
+		int64_t due_ns;	     /* earlier than its start, if it is catching up */
 		int64_t expected_ns; /* a period after the last one was due */
 		int64_t excused_ns;  /* for the work that piled up while its waker was late */
 		int64_t asleep_ns;

@@ -46,17 +46,18 @@ void period_set(struct period *period, int64_t ns)
 	period->misfit_ns = 0;
 }
 
-static bool mostly_near(const int64_t *times_ns, size_t count, int64_t middle_ns, bool is_exact)
+static bool mostly_near(const int64_t *times_ns, size_t count, int64_t middle_ns, bool is_exact,
+			size_t most_misfits)
 {
 	size_t near = 0;
 
 	for (size_t i = 0; i < count; i++)
 		near += llabs(times_ns[i] - middle_ns) <= jitter_ns(middle_ns, is_exact);
-	return 4 * near >= 3 * count;
+	return count - near <= most_misfits;
 }
 
 /* Takes the period from the latest intervals, or from the sums of each two, if those are steady. */
-static bool estimate(struct period *period, size_t count, bool in_pairs, int64_t shortest_ns)
+static bool estimate(struct period *period, size_t count, bool in_pairs, bool by_timer)
 {
 	int64_t times_ns[PERIOD_INTERVALS], middle_ns;
 
@@ -68,10 +69,11 @@ static bool estimate(struct period *period, size_t count, bool in_pairs, int64_t
 			      (in_pairs ? period->intervals_ns[(at - 1) % PERIOD_INTERVALS] : 0);
 	}
 	middle_ns = median_ns(times_ns, count);
-	if (middle_ns < shortest_ns || !mostly_near(times_ns, count, middle_ns, false))
+	if (middle_ns < (by_timer ? SHORTEST_TIMED_PERIOD_NS : SHORTEST_WOKEN_PERIOD_NS) ||
+	    !mostly_near(times_ns, count, middle_ns, false, by_timer ? count / 4 : 1))
 		return false;
 	period_set(period, middle_ns);
-	period->is_exact = mostly_near(times_ns, count, middle_ns, true);
+	period->is_exact = mostly_near(times_ns, count, middle_ns, true, count / 4);
 	period->is_halved = in_pairs;
 	return true;
 }
@@ -84,28 +86,35 @@ static void add_to_mean(struct period *period, int64_t interval_ns)
 	}
 	period->fit_ns += interval_ns;
 	period->ns = period->fit_ns / ++period->fit_count;
-	period->misfits = 0;
-	period->misfit_ns = 0;
 }
 
 void period_add(struct period *period, int64_t interval_ns, bool by_timer)
 {
-	int64_t shortest_ns = by_timer ? SHORTEST_TIMED_PERIOD_NS : SHORTEST_WOKEN_PERIOD_NS;
-	size_t count;
+	bool fits = period->ns && period_matches(period, interval_ns, period->ns);
+	size_t in_a_row, count;
 
 	period->intervals_ns[period->count++ % PERIOD_INTERVALS] = interval_ns;
-	if (period->ns && period_matches(period, interval_ns, period->ns)) {
+	period->misfits = period->misfits << 1 | !fits;
+	in_a_row = (size_t)__builtin_ctzll(~(uint64_t)period->misfits);
+	if (in_a_row >= TIMED_INTERVALS || __builtin_popcount(period->misfits) > PERIOD_INTERVALS)
+		period->misfit_ns += interval_ns;
+	else
+		period->misfit_ns = 0;
+	if (fits) {
 		add_to_mean(period, interval_ns);
 		return;
 	}
-	period->misfits++;
-	period->misfit_ns += interval_ns;
-	count = MIN(period->misfits, PERIOD_INTERVALS);
-	if (count < (by_timer ? TIMED_INTERVALS : PERIOD_INTERVALS) ||
-	    (period->ns && interval_ns < period->ns && period->misfit_ns < CATCHING_UP_NS))
+	if (period->ns && interval_ns < period->ns && period->misfit_ns < CATCHING_UP_NS)
 		return;
-	if (!estimate(period, count, false, shortest_ns) &&
-	    !(count == PERIOD_INTERVALS && estimate(period, count, true, shortest_ns)) &&
-	    count == PERIOD_INTERVALS && period->misfit_ns >= CATCHING_UP_NS)
+	count = MIN(period->ns ? in_a_row : period->count, PERIOD_INTERVALS);
+	if (count >= (by_timer ? TIMED_INTERVALS : PERIOD_INTERVALS) &&
+	    estimate(period, count, false, by_timer))
+		return;
+	if (by_timer && count == PERIOD_INTERVALS && estimate(period, count, true, true))
+		return;
+	if (period->misfit_ns >= CATCHING_UP_NS &&
+	    __builtin_popcount(period->misfits) > PERIOD_INTERVALS) {
 		period->ns = 0;
+		estimate(period, PERIOD_INTERVALS, false, by_timer);
+	}
 }

@@ -17,8 +17,8 @@ struct period {
 
 	int64_t intervals_ns[PERIOD_INTERVALS]; /* the latest, as a ring */
 	size_t count;
-	size_t misfits; /* in a row */
-	int64_t misfit_ns;
+	uint32_t misfits;  /* a bit for each of the latest intervals that was not the period */
+	int64_t misfit_ns; /* for how long most have not been */
 	int64_t fit_count;
 	int64_t fit_ns;
 };

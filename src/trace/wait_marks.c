@@ -35,9 +35,10 @@ static struct wait_mark *add_mark(struct wait_marks *marks, enum mark_kind kind,
 
 	end_mark(marks, start_ns, false);
 	mark = MEMORY_PUSH(marks->all, marks->count, marks->capacity);
-	*mark = (struct wait_mark){ start_ns, lasts ? NEVER_NS : start_ns, key, kind,
-				    .realtime = marks->realtime };
-	marks->has_slept |= lasts;
+	*mark = (struct wait_mark){
+		start_ns, lasts ? NEVER_NS : start_ns, { key }, kind, .realtime = marks->realtime
+	};
+	marks->is_pending &= !lasts;
 	return mark;
 }
 
@@ -45,14 +46,14 @@ static struct wait_mark *add_mark(struct wait_marks *marks, enum mark_kind kind,
 static void take_timer(struct wait_marks *marks, const struct trace_event *event)
 {
 	int64_t now_ns = event->time_ns + marks->ahead_ns;
+	bool is_past = event->due_ns <= now_ns && event->due_ns > now_ns - SAME_CLOCK_NS;
+	int64_t due_ns = is_past ? event->due_ns : marks->due_ns;
 
-	if (event->due_ns <= now_ns && event->due_ns > now_ns - SAME_CLOCK_NS)
-		add_mark(marks, MARK_TIMER, event->time_ns, 0);
-	else if (event->timer == marks->timer && !marks->has_slept && marks->due_ns <= now_ns)
-		add_mark(marks, MARK_TIMER, event->time_ns, 0);
+	if (is_past || (event->timer == marks->timer && marks->is_pending && due_ns <= now_ns))
+		add_mark(marks, MARK_TIMER, event->time_ns, 0)->due_ns = due_ns - marks->ahead_ns;
 	marks->timer = event->timer;
 	marks->due_ns = event->due_ns;
-	marks->has_slept = false;
+	marks->is_pending = !is_past;
 }
 
 void wait_marks_add_event(struct wait_marks *marks, const struct trace_event *event)

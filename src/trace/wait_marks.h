@@ -22,7 +22,10 @@ enum mark_kind {
 struct wait_mark {
 	int64_t start_ns;
 	int64_t end_ns; /* when it was due to end; NEVER_NS while it goes on */
-	uint64_t key;	/* a sleep's place, or 0 if that is unknown; or the call */
+	union {
+		uint64_t key;	/* a sleep's place, or 0 if that is unknown; or the call */
+		int64_t due_ns; /* of a timer */
+	};
 	enum mark_kind kind;
 	bool by_timer;
 	bool polls;
@@ -39,7 +42,7 @@ struct wait_marks {
 	uint64_t timer;	  /* the latest that it set */
 	int64_t due_ns;	  /* of that, on the timer's own clock */
 	int64_t ahead_ns; /* by which that clock is ahead of the trace's */
-	bool has_slept;	  /* since it set that */
+	bool is_pending;  /* it was set for the future, and the thread has not slept since */
 };
 
 /* An event of the thread's own, after the interval that this event ends. */
