@@ -90,6 +90,40 @@ soon() {
 	stop
 }
 
+# cycle NAME WAIT TROUBLE [LOOPS OPTION...]: one miss of three periods, which loops does not report.
+cycle() {
+	local period_us=$((5000 * SLOW * SLOW))
+	"$HELPERS/loops" -c "$CPU" -w "$2" -t "$3" -p $period_us -u $((3 * period_us)) -k $((period_us / 50)) \
+		-n 80 -e 50 "${@:4}" >truth
+	read -r TID FROM TO _ < <(grep ' 1$' truth)
+	eventually of_miss .
+	note "cycle-$1" 0 "$TID" "$FROM" "$TO"
+}
+
+@test "everywhere: late cycles" {
+	keeping watch_threads --thread loop
+	cycle absolute absolute work
+	cycle mutex relative mutex
+	cycle timerfd timerfd sleep
+	stop
+}
+
+@test "host: late cycles of each kind of wait" {
+	keeping watch_threads --thread loop
+	for wait in wall-clock poll epoll futex pipe yield twice twice-alike; do cycle $wait $wait work; done
+	cycle full-pipe relative pipe
+	start "$HELPERS/loops" -c "$CPU" -w absolute -p 5000 -n 150 >truth
+	eventually grep -q "tid $PID.*has a period" log
+	sleep 0.15
+	kill -STOP "$PID"
+	sleep 0.03
+	kill -CONT "$PID"
+	wait "$PID"
+	read -r TID FROM TO _ <truth
+	note cycle-stop 0 "$TID" "$FROM" "$TO"
+	stop
+}
+
 @test "everywhere: late lines" {
 	keeping watch_threads --thread nobody
 	for scene in holder-sleeps overrun slack; do servo $scene $scene 60000 -f control; done

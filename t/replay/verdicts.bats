@@ -177,6 +177,27 @@ root_is() {
 	everywhere overrun true '[.start_ns, .end_ns] == [$scene.from, $scene.to]'
 }
 
+@test "a late cycle is timed as the loop timed it, and has its cause, whatever the loop waits in" {
+	timed='(.length_ns / ($scene.to - $scene.from) - 1 | fabs) < 0.05'
+	late='"\(.source) \(.cause) \(.culprit.function) \('"$timed"') \($scene.incidents | length)"'
+	for wait in absolute wall-clock poll epoll futex pipe yield twice twice-alike; do
+		on_host cycle-$wait 'cycle own replan true 1' "$late"
+	done
+	on_host cycle-timerfd 'cycle blocked settle true 1' "$late"
+	on_host cycle-mutex 'cycle blocked list_controllers true 1' "$late"
+	on_host cycle-full-pipe 'cycle blocked rotate_file true 1' "$late"
+	on_host cycle-stop 'blocked stopped true' '"\(.cause) \(.culprit.wait) \(.culprit.tid == .subject.tid)"'
+	on_host cycle-absolute '5000000 5000000 true' '.cycle | "\(.period_ns) \(.deadline_ns) \(.usual_ns < 2e5)"'
+	on_host burst null .cycle
+}
+
+@test "what a loop does in every cycle is not why one was late" {
+	cp -r "$REPLAY/host/cycle-yield.capture" c && chmod -R u+w c
+	sed -i '/ cycle: /s/usual_ns=[0-9]*/usual_ns=4000000/' c/manifest
+	run -0 --separate-stderr poor-perf report why --json c
+	assert_equal "$(jq -r '.incidents[0] | "\(.breakdown[0].kind) \(.cause)"' <<<"$output")" 'own throttled'
+}
+
 @test "waits for a disk, in a major fault and for mmap_lock are told apart" {
 	on_host disk 'disk write_log' '.chain[0] | "\(.wait) \(.function)"'
 	on_host fault 'major_fault read_table' '.breakdown | map(select(.kind == "blocked"))[0] | "\(.wait) \(.function)"'
