@@ -37,6 +37,16 @@ groups:
           summary: "CPU {{ $labels.cpu }} of {{ $labels.instance }} often keeps tasks waiting"
           description: "Over 1% of heartbeats are 100 ms late; a lower threshold would profile them."
 
+      - alert: ThreadNearDeadline
+        expr: |
+          rate(poor_perf_cycles_near_deadline_total[10m]) / rate(poor_perf_cycle_seconds_count[10m]) > 0.001
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.thread }} on {{ $labels.instance }} comes near its deadline"
+          description: "Over 0.1% of its cycles take over 80% of it. SIGUSR2 logs their figures."
+
       - alert: PoorPerfSilent
         # The file outlives the watchdog, so its age is what tells.
         expr: time() - poor_perf_last_update_timestamp_seconds > 300
