@@ -30,6 +30,12 @@ load ../helpers/watch
 	assert_nothing_left
 }
 
+@test "a drill stages a cycle's overrun" {
+	run -0 poor-perf drill --stage overrun
+	assert_line --regexp '^caught +drill-hog .* had a cycle of .* its own work: .* in poor_perf_drill_spin$'
+	assert_nothing_left
+}
+
 @test "a drill fails when the function is not named" {
 	fake_perf <<-END
 		[[ \$1 == script ]] && { $(command -v perf) "\$@" | sed s/poor_perf_drill_spin/other/; exit; }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Misses of other people's real-time programs. The guests of make check-vm run these too.
+# shellcheck disable=SC2016 # jq's variables
 
 if [[ ${POOR_PERF_GUEST:-} ]]; then
 	load vm/common
@@ -49,4 +50,24 @@ fi
 	assert_equal "$(why "$waits | length > 0")" true
 	assert_equal "$(why "$waits | map(.chain[1].priority) | unique | tostring")" '[1]'
 	assert_equal "$(why "$waits | map(select(.cause == \"inversion\")) | length")" 0
+}
+
+@test "each of rt-app's overruns is one miss, and as long as its own log says" {
+	need_program rt-app
+	cat >tasks.json <<-END
+		{ "tasks": { "control": { "policy": "SCHED_FIFO", "priority": 60, "cpus": [$CPU], "loop": -1, "phases": {
+			"light": { "loop": 14, "runtime": 200, "timer": { "ref": "tick", "period": 50000 } },
+			"heavy": { "loop": 1, "runtime": 120000, "timer": { "ref": "tick", "period": 50000 } } } } },
+		  "global": { "duration": 3, "calibration": 100, "logdir": ".", "log_basename": "rt", "log_size": 1 } }
+	END
+	run -3 poor-perf --control control --output profile.txt --fail -- rt-app tasks.json
+	assert_line --regexp '^control \(tid .* cycles of 50.0 ms; '
+
+	# Rows with negative slack, as "[END, LENGTH]". After the last two it never waits again.
+	head -n -2 rt-control-0.log | awk '!/^#/ && $8 < 0 && $9 == 120000 { print "[" $6 "e3," ($10 - $8) "e3]" }' >late
+	assert [ "$(wc -l <late)" -ge 2 ]
+	run -0 jq -c --argjson found "$(why 'map({ start_ns, end_ns, length_ns, cause })')" '. as [$until, $length] |
+		$found | map(select(.start_ns < $until - $length / 2 and .end_ns > $until - $length / 2)) |
+		[length, (.[0].length_ns / $length - 1 | fabs) < 0.05, .[0].cause]' late
+	assert_equal "$(sort -u <<<"$output")" '[1,true,"own"]'
 }
