@@ -102,7 +102,7 @@ static bool has_left_loop(struct cycles *cycles, size_t end_mark, int64_t end_ns
 			     &found) ||
 	    (found.place ? found.place == cycles->usual.place : found.call == cycles->usual.call))
 		return false;
-	if (!(found.period.ns && found.period.is_exact) &&
+	if (!(found.period.ns && found.period.is_absolute) &&
 	    end_ns - now->start_ns <= MIN(now->start_ns - cycles->found_ns, ONGOING_NS))
 		return false;
 	if (now->reported_ns)

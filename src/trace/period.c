@@ -5,6 +5,7 @@
 #include "sys/clock.h"
 #include "sys/sorted.h"
 
+#define ABSOLUTE_NS 10
 #define EXACT_NS (2 * MICROSECOND_NS)
 #define LEAST_JITTER_NS (25 * MICROSECOND_NS)
 #define JITTER_PART 5
@@ -46,13 +47,13 @@ void period_set(struct period *period, int64_t ns)
 	period->misfit_ns = 0;
 }
 
-static bool mostly_near(const int64_t *times_ns, size_t count, int64_t middle_ns, bool is_exact,
+static bool mostly_near(const int64_t *times_ns, size_t count, int64_t middle_ns, int64_t within_ns,
 			size_t most_misfits)
 {
 	size_t near = 0;
 
 	for (size_t i = 0; i < count; i++)
-		near += llabs(times_ns[i] - middle_ns) <= jitter_ns(middle_ns, is_exact);
+		near += llabs(times_ns[i] - middle_ns) <= within_ns;
 	return count - near <= most_misfits;
 }
 
@@ -70,10 +71,12 @@ static bool estimate(struct period *period, size_t count, bool in_pairs, bool by
 	}
 	middle_ns = median_ns(times_ns, count);
 	if (middle_ns < (by_timer ? SHORTEST_TIMED_PERIOD_NS : SHORTEST_WOKEN_PERIOD_NS) ||
-	    !mostly_near(times_ns, count, middle_ns, false, by_timer ? count / 4 : 1))
+	    !mostly_near(times_ns, count, middle_ns, jitter_ns(middle_ns, false),
+			 by_timer ? count / 4 : 1))
 		return false;
 	period_set(period, middle_ns);
-	period->is_exact = mostly_near(times_ns, count, middle_ns, true, count / 4);
+	period->is_exact = mostly_near(times_ns, count, middle_ns, EXACT_NS, count / 4);
+	period->is_absolute = mostly_near(times_ns, count, middle_ns, ABSOLUTE_NS, count / 4);
 	period->is_halved = in_pairs;
 	return true;
 }

@@ -11,9 +11,10 @@
 #define PERIOD_INTERVALS 16
 
 struct period {
-	int64_t ns;	/* 0 while there is no steady one */
-	bool is_exact;	/* as only an absolute or periodic timer keeps it */
-	bool is_halved; /* it is the sum of two intervals that alternate */
+	int64_t ns;	  /* 0 while there is no steady one */
+	bool is_exact;	  /* to 2 us */
+	bool is_absolute; /* to nanoseconds, as only an absolute or periodic timer keeps it */
+	bool is_halved;	  /* it is the sum of two intervals that alternate */
 
 	int64_t intervals_ns[PERIOD_INTERVALS]; /* the latest, as a ring */
 	size_t count;

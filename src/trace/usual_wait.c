@@ -80,7 +80,7 @@ static int rank(const struct candidate *candidate)
 	const struct period *period = &candidate->wait.period;
 
 	if (period->ns && period->is_exact)
-		return 3;
+		return 3 + period->is_absolute;
 	return candidate->polls && candidate->wait.place ? 2 :
 	       candidate->polls || period->ns		 ? 1 :
 							   0;

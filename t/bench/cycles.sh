@@ -50,7 +50,7 @@ try() {
 	[[ -z ${KEEP:-} ]] || { cp profile.txt "$KEEP/$1.txt" && cp truth "$KEEP/$1.truth"; }
 	echo "$(sum 1 results) $(sum 2 results) $(sum 3 results) $(sum 4 results)" >>scores
 	printf '%-38s %4s %6s %6s %9s %6s\n' "$1" "$(wc -l <results)" "$(sum 1 results)" "$(sum 2 results)" \
-		"$([[ $4 != - ]] && sum 3 results || echo -)" "$(sum 4 results)"
+		"$([[ $4 != - ]] && sum 3 results || echo -)" "$([[ $1 != PipeWire* ]] && sum 4 results || echo -)"
 }
 
 # loop TITLE CAUSE FUNCTION LOOPS_OPTION...
@@ -118,7 +118,7 @@ cyclictest_beside_hogs() {
 	paste -d' ' <(cut -d' ' -f2,3 hogs) <(awk -F: '$3 > 30000 { print $3 * 1000 }' said) | awk '{ print 0, $1, $2, 1, $3 }'
 }
 
-# It has no count of its own without a client. A cycle is due within 5.3 ms of the hog's start.
+# Without a client it has no count of its own, so its misses are found by the hogs, and not timed.
 pipewire_beside_hogs() {
 	XDG_RUNTIME_DIR=$PWD beside_hogs pipewire -c "$TOP/t/fixtures/pipewire.conf"
 	awk '{ print 0, $2, $3, 1 }' hogs
@@ -222,7 +222,7 @@ if [[ -f scores ]]; then
 	figure 'timed to 5% or 100 us' "$(least 4 timed)" ">= $((TRIALS * 19 / 20))"
 fi
 if command -v pipewire >/dev/null; then
-	try "PipeWire, by the hog's own length" 'pipewire|data' realtime hog_spin -- bash -c pipewire_beside_hogs
+	try 'PipeWire, behind a hog' 'pipewire|data' realtime hog_spin -- bash -c pipewire_beside_hogs
 else
 	echo 'PipeWire is not installed'
 fi

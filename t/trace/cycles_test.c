@@ -264,7 +264,8 @@ static void any_other_sleep_is_inside_the_cycle(void **state)
 	relative(200, USUAL, MS, 50 * US);
 
 	/* As Python waits for its global lock, with a timeout that happens to be the period. */
-	relative(30, LOCK, MS + 50 * US, 0);
+	for (int retry = 0; retry < 30; retry++)
+		sleep_until(LOCK, loop.now_ns + MS + 60 * US + random_below(1000));
 	relative(200, USUAL, MS, 50 * US);
 	finish();
 	assert_int_equal(loop.miss_count, 2);
