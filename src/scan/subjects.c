@@ -91,6 +91,7 @@ void subjects_add_interval(struct subjects *subjects, const struct thread_interv
 		if (!subject && watched) {
 			subject = subject_new(&subjects->shared, interval, name);
 			set_subject(subjects, interval->tid, subject);
+			/* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
 			*MEMORY_PUSH(subjects->all, subjects->count, subjects->capacity) = subject;
 		}
 	}

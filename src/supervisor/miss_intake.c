@@ -170,7 +170,7 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 	else
 		incident->subject = (struct suspect){ miss.tid, miss.tid, .policy = POLICY_FIFO,
 						      .priority = settings->priority };
-	if (miss.source == SOURCE_CYCLE)
+	if (found && miss.source == SOURCE_CYCLE)
 		incident->cycle = found->cycle;
 	if (found && !incident->subject.cgroup[0]) {
 		incident->subject.tid = miss.tid;

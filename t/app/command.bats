@@ -46,9 +46,9 @@ watched() {
 	assert_line --partial 'no thread to be watched was seen'
 	run -4 watched --fail --threshold 1m --deadline 1ms -- true
 	assert_line --partial 'no cycle was found, so nothing was held to --deadline'
-	watchdog='$(pgrep -P $PPID -x poor-perf)'
-	run -4 watched --fail --threshold 1m -- sh -c "kill $watchdog; while [ \"$watchdog\" ]; do sleep 0.1; done"
+	sibling='$(pgrep -P $PPID -x poor-perf)'
+	run -4 watched --fail --threshold 1m -- sh -c "kill $sibling; while [ \"$sibling\" ]; do sleep 0.1; done"
 	assert_line --regexp '^watched for .*, and not for the last '
-	run -4 watched --fail --threshold 1m -- sh -c "pkill -KILL -P $watchdog -f sched_switch; sleep 1"
+	run -4 watched --fail --threshold 1m -- sh -c "pkill -KILL -P $sibling -f sched_switch; sleep 1"
 	assert_line --regexp '^watched for .*, but poor-perf was blind'
 }

@@ -119,8 +119,8 @@ cycle() {
 	sleep 0.03
 	kill -CONT "$PID"
 	wait "$PID"
-	read -r TID FROM TO _ <truth
-	note cycle-stop 0 "$TID" "$FROM" "$TO"
+	read -r tid from to _ <truth
+	note cycle-stop 0 "$tid" "$from" "$to"
 	stop
 }
 
