@@ -42,7 +42,8 @@ const char *build_problem_words(enum build_problem problem)
 				      "--interpreted-frames-native-stack",
 		[BUILD_NO_JAVA_MAP] =
 			"Java wrote no perf map; have the jcmd of JDK 17 or later on PATH, or start it "
-			"with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit",
+			"with -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit (the watchdog "
+			"runs jcmd only on a JVM that had a part in the stall)",
 		[BUILD_NO_PYTHON_MAP] =
 			"Python wrote no perf map; from 3.12 on, start it with -X perf "
 			"or PYTHONPERFSUPPORT=1",
