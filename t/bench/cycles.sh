@@ -249,3 +249,24 @@ if [[ cyclicdeadline =~ ${SCENES:-.} ]]; then
 	figure "cyclicdeadline's cycles, less its own count" "$(($(poor-perf report cycles --json profile.txt |
 		jq '.threads[0].cycles') - $(sed -nE 's/.* C: *([0-9]+).*/\1/p' truth)))" '>= -2' "$(tail -2 log | head -1)"
 fi
+
+# syscall_ns: of getppid(), which is none of the calls that are kept.
+syscall_ns() { taskset -c $CPU perf bench syscall basic --loop 3000000 | awk '/usecs\/op/ { print $1 * 1000 }'; }
+
+if [[ cost =~ ${SCENES:-.} ]]; then
+	heading 'What --deadline costs'
+	for ((round = 0; round < 5; round++)); do
+		syscall_ns >>unwatched
+		watch_threads --thread nobody --deadline 20ms
+		syscall_ns >>traced
+		stop
+	done
+	figure "another program's cheapest system call, times as long" \
+		"$(calc "$(median <traced) / $(median <unwatched)")" '' "$(median <traced) ns, $(median <unwatched) ns"
+	watch_threads --thread cyclictest --deadline 100ms
+	sleep 1
+	before=$(cpu_seconds)
+	cyclictest --quiet --priority 80 --affinity $CPU --mainaffinity 0 --duration 20 --laptop >/dev/null 2>&1
+	figure 'per cent of a CPU, for a healthy 1 kHz loop' "$(calc "($(cpu_seconds) - $before) / 20 * 100")" '<= 1'
+	stop
+fi
