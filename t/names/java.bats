@@ -65,7 +65,7 @@ has_java_rows() {
 	jvm
 	watch --history 1s -g --threshold 10s --count 1
 	starve 100
-	echo "late tid=$SPINNING from=$((HOG_START - 10000000)) to=$HOG_END" >control
+	echo "late tid=$SPINNING from=$HOG_START to=$HOG_END" >control
 	finish
 	assert_equal "$(blamed .subject.pid)" "$RUNTIME"
 	assert has_java_rows

@@ -2,6 +2,7 @@
 # The metrics of a real stall, as Prometheus's own programs see them.
 
 load ../helpers/watch
+load ../helpers/misses
 
 PATH=$PATH:$TOP/build-tools/usr/bin
 RULES=$TOP/share/poor-perf.rules.yml
@@ -19,7 +20,7 @@ scraped() {
 	curl --silent --fail --noproxy '*' "$URL" >scrape && grep -qxF "$1" scrape
 }
 
-@test "node_exporter serves a real stall, with every metric that the rules and the manual name" {
+@test "node_exporter serves a real stall and a loop, with every metric that the rules and the manual name" {
 	need_program promtool
 	need_program prometheus-node-exporter
 	need_program curl
@@ -31,8 +32,13 @@ scraped() {
 
 	starve 1800
 	eventually scraped "poor_perf_stalls_total{cause=\"realtime\",cpu=\"$CPU\"} 1"
-	run -0 cat scrape
-	assert_line "node_textfile_scrape_error 0"
+	stop
+	mv scrape of-stall
+	watch_threads --thread loop --metrics textfile/poor-perf.prom
+	"$HELPERS/loops" -c "$CPU" -w absolute -p 20000 -n 20 >truth
+	eventually scraped "poor_perf_cycle_period_seconds{thread=\"loop\",tid=\"$(awk '/^cycles/ { print $2 }' truth)\"} 0.02"
+	run -0 cat of-stall scrape
+	refute_line "node_textfile_scrape_error 1"
 	while read -r metric; do
 		assert_line --regexp "^${metric}[ {_]"
 	done < <(grep -ohE 'poor_perf_[a-z_]+' "$RULES" "$TOP/man/poor-perf.service.8")

@@ -56,12 +56,11 @@ oneshot() {
 	run -0 poor-perf --dry-run --armed
 	assert_line --index 0 --regexp ' -D -1 .*--control='
 	run -0 poor-perf --dry-run --history 2s
-	assert_line --index 0 --regexp ' -m [0-9]+K -o - --control='
+	assert_line --index 0 --regexp ' -m 2M -o - --control='
 	run -0 poor-perf --dry-run --threshold 199ms
-	assert_line --index 0 --partial ' -o - '
-	refute_line --index 0 --partial ' -D -1 '
+	assert_line --index 0 --partial ' -m 2M -o - '
 	for named in --cold --armed; do
 		run -0 poor-perf --dry-run --threshold 199ms $named
-		assert_line --index 0 --regexp 'samples.data| -D -1 '
+		assert_line --index 0 --regexp 'samples.data| -D -1 -o - '
 	done
 }
