@@ -13,6 +13,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
+#include <search.h>
 #include <semaphore.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -372,12 +373,19 @@ static const struct trouble {
 	{ "pipe", log_line, start_shipper },
 };
 
+/* A row of either table begins with its name. */
+static int compare_name(const void *name, const void *row)
+{
+	return strcmp(name, *(const char *const *)row);
+}
+
 static const void *find(const char *name, const void *table, size_t count, size_t size)
 {
-	for (size_t i = 0; i < count; i++)
-		if (!strcmp(name, *(const char *const *)((const char *)table + i * size)))
-			return (const char *)table + i * size;
-	errx(2, "there is no %s", name);
+	const void *row = lfind(name, table, &count, size, compare_name);
+
+	if (!row)
+		errx(2, "there is no %s", name);
+	return row;
 }
 
 #define FIND(name, table) find(name, table, sizeof(table) / sizeof((table)[0]), sizeof((table)[0]))

@@ -492,7 +492,7 @@ static void any_mix_of_waits_gives_cycles_in_order_and_keeps_few_marks(void **st
 
 	for (int round = 0; round < 60; round++) {
 		tear_down(state);
-		begin(random_below(2) * 3 * MS, (int)random_below(130) - 1);
+		begin(random_below(2) ? 3 * MS : 0, (int)random_below(130) - 1);
 		for (int step = 0; step < 300; step++) {
 			uint64_t place = places[random_below(COUNT_OF(places))];
 			int64_t ns = (int64_t)random_below(3000) * US
