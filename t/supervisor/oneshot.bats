@@ -56,11 +56,14 @@ oneshot() {
 	run -0 poor-perf --dry-run --armed
 	assert_line --index 0 --regexp ' -D -1 .*--control='
 	run -0 poor-perf --dry-run --history 2s
-	assert_line --index 0 --regexp ' -m 2M -o - --control='
+	assert_line --index 0 --regexp ' -m [0-9]+[KM] -o - --control='
+
+	# Only the history recorder gives the trace a ring of its own size.
+	assert_line --regexp 'sched_switch.* -m [0-9]+M '
 	run -0 poor-perf --dry-run --threshold 199ms
-	assert_line --index 0 --partial ' -m 2M -o - '
+	assert_line --regexp 'sched_switch.* -m [0-9]+M '
 	for named in --cold --armed; do
 		run -0 poor-perf --dry-run --threshold 199ms $named
-		assert_line --index 0 --regexp 'samples.data| -D -1 -o - '
+		refute_line --regexp 'sched_switch.* -m [0-9]+M '
 	done
 }

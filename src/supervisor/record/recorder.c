@@ -97,11 +97,12 @@ struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf pe
 		if (perf == JOB_TRACKER)
 			plan.record.ring_bytes = tasks_ring_bytes();
 	}
-
-	/* Where perf has other names for the events, the sampler records the tasks too. */
 	if (perf == JOB_SAMPLER && recorder->kind->sees_the_past)
-		plan.record.ring_bytes =
-			MAX(sampling_ring_bytes(sampling, SAMPLER_RING_NS), tasks_ring_bytes());
+		plan.record.ring_bytes = sampling_ring_bytes(sampling, SAMPLER_RING_NS);
+
+	/* It records the tasks too when armed, or where perf has other names for the events. */
+	if (perf == JOB_SAMPLER && recorder->kind->sees_all_cpus)
+		plan.record.ring_bytes = MAX(plan.record.ring_bytes, tasks_ring_bytes());
 	return plan;
 }
 
