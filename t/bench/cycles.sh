@@ -208,7 +208,7 @@ try 'Node.js, a long callback' node own parseEverything --deadline 30ms -- \
 try "Python's global lock" python blocked take_gil --deadline 20ms -- python3 gil.py
 try "a JVM's full collection" ticker blocked - --thread ticker --deadline 20ms -- java Pauses
 if command -v redis-server >/dev/null; then
-	try 'redis, KEYS' redis own . --thread redis-server --deadline 20ms -- bash -c 'redis keys "none*"'
+	try 'redis, KEYS' redis own '^(keysCommand|dict)' --thread redis-server --deadline 20ms -- bash -c 'redis keys "none*"'
 	try 'redis, a Lua loop' redis own - --thread redis-server --deadline 20ms -- \
 		bash -c 'redis eval "for i = 1, 2e7 do end" 0'
 else
