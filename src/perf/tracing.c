@@ -44,14 +44,14 @@ static void append_threads(const char *const *threads, const char *prefix, const
 }
 
 /*
- * The states 1, 2 and 4 are S, D and T, and a deadline task that yields has none. A preemption gets
+ * The state 2 is D, and 53 is S, T, X or Z. A deadline task that yields has none. A preemption gets
  * no stack, which would delay whoever comes next.
  */
 static void where_threads_wait(const struct tracing_plan *plan, struct buffer *filter)
 {
 	buffer_append(filter,
 		      TEXT("prev_state & 2 || (prev_prio < 0 && prev_state == 0) || "
-			   "(prev_state & 5 && !(prev_" IS_HEARTBEAT ") && (prev_prio < 100"));
+			   "(prev_state & 53 && !(prev_" IS_HEARTBEAT ") && (prev_prio < 100"));
 	append_threads(plan->threads, "prev_", "pid", filter);
 	buffer_append(filter, TEXT("))"));
 }
@@ -72,22 +72,27 @@ static void where_owners_are_boosted(const struct tracing_plan *plan, struct buf
 
 static void where_timers_interrupt(const struct tracing_plan *plan, struct buffer *filter)
 {
-	/* The tick's handler has had these names. Older kernels use the last for something else. */
-	static const char *const ticks[] = { "tick_sched_timer", "tick_nohz_highres_handler",
-					     "tick_nohz_handler" };
-	struct buffer kallsyms = { 0 };
-	uint64_t tick = 0, timerfd = 0;
+	/* The tick's handler has had these names. Older kernels use the third for something else.
+	 */
+	struct kernel_function handlers[] = { { .name = "tick_sched_timer" },
+					      { .name = "tick_nohz_highres_handler" },
+					      { .name = "tick_nohz_handler" },
+					      { .name = "timerfd_tmrproc" } };
+	uint64_t tick, timerfd;
 
-	for (size_t i = 0; plan->stacks_at_ticks && !tick && i < COUNT_OF(ticks); i++)
-		tick = kallsyms_address(&kallsyms, ticks[i]);
-	if (plan->stacks_at_timerfds)
-		timerfd = kallsyms_address(&kallsyms, "timerfd_tmrproc");
+	if (!plan->stacks_at_ticks && !plan->stacks_at_timerfds)
+		return;
+	kallsyms_find(handlers, COUNT_OF(handlers));
+	tick = plan->stacks_at_ticks ? handlers[0].start ?:
+				       handlers[1].start ?:
+							   handlers[2].start :
+				       0;
+	timerfd = plan->stacks_at_timerfds ? handlers[3].start : 0;
 	if (tick || timerfd)
 		buffer_printf(filter,
 			      "common_pid != 0 && (function == 0x%" PRIx64
 			      " || function == 0x%" PRIx64 ")",
 			      tick, timerfd);
-	buffer_free(&kallsyms);
 }
 
 static void append_calls(const int *calls, size_t count, struct buffer *filter)

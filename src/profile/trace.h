@@ -64,6 +64,7 @@ struct trace_event {
 	bool uninterruptible; /* or it is in that kind of sleep */
 	bool exits;	      /* or it has ended */
 	bool stopped;	      /* or a signal or a debugger has stopped it */
+	bool by_signal;	      /* the switch's stack shows that it was killed, stopped or frozen */
 	bool soft;
 	bool polls;	   /* the call is poll, select or epoll_wait */
 	bool in_interrupt; /* tid was only interrupted by what raised the event */

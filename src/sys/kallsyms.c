@@ -1,63 +1,60 @@
 #include "sys/kallsyms.h"
 
-#include <inttypes.h>
+#include <stdio.h>
 
-#include "sys/files.h"
+/* The kernel makes each line as it is read, so stopping early saves most of the time. */
+struct reader {
+	FILE *file;
+	char line[1024];
+	uint64_t address;
+	struct text name;
+};
 
-#define LARGEST_BYTES ((size_t)128 << 20)
-
-/* The first line that holds the words. Lines are "ADDRESS TYPE NAME", and then maybe "[MODULE]". */
-static struct text find_line(struct buffer *kallsyms, const char *words)
+/* Lines are "ADDRESS TYPE NAME", and then maybe "[MODULE]". */
+static bool next_symbol(struct reader *reader)
 {
-	struct error ignored;
-	const char *found;
-	struct text rest;
+	struct text line;
 
-	if (!kallsyms->length) {
-		buffer_append_byte(kallsyms, '\n');
-		file_load("/proc/kallsyms", LARGEST_BYTES, kallsyms, &ignored);
-	}
-	found = strstr(buffer_string(kallsyms), words);
-	if (!found)
-		return TEXT("");
-	while (*found != '\n')
-		found--;
-	rest = text_between(found + 1, text_end(buffer_text(kallsyms)));
-	return text_cut(&rest, '\n');
+	if (!reader->file || !fgets(reader->line, sizeof(reader->line), reader->file))
+		return false;
+	line = text_trim(text_of(reader->line));
+	text_to_hex(text_word(&line), &reader->address);
+	text_word(&line);
+	reader->name = text_word(&line);
+	return true;
 }
 
 void kallsyms_name_all(struct hashmap *names)
 {
-	FILE *file = names->count ? fopen("/proc/kallsyms", "re") : NULL;
-	size_t unnamed = names->count;
-	char bytes[1024];
+	struct reader reader = { .file = fopen("/proc/kallsyms", "re") };
 
-	/* The kernel makes each line as it is read, so stopping early saves most of the time. */
-	while (file && unnamed && fgets(bytes, sizeof(bytes), file)) {
-		struct text line = text_trim(text_of(bytes));
-		uint64_t address;
-		uint32_t id;
-		char **name;
+	for (size_t unnamed = names->count; unnamed && next_symbol(&reader);) {
+		uint32_t id = hashmap_find(names, HASHMAP_KEY(reader.address));
+		char **name = id == HASHMAP_ABSENT ? NULL : hashmap_value(names, id);
 
-		if (!text_to_hex(text_word(&line), &address) ||
-		    (id = hashmap_find(names, HASHMAP_KEY(address))) == HASHMAP_ABSENT)
-			continue;
-		name = hashmap_value(names, id);
-		text_word(&line);
-		unnamed -= !*name;
-		*name = *name ?: text_duplicate(text_word(&line));
+		if (name && !*name) {
+			*name = text_duplicate(reader.name);
+			unnamed--;
+		}
 	}
-	if (file)
-		fclose(file);
+	if (reader.file)
+		fclose(reader.file);
 }
 
-uint64_t kallsyms_address(struct buffer *kallsyms, const char *name)
+void kallsyms_find(struct kernel_function *functions, size_t count)
 {
-	char words[128];
-	struct text line;
-	uint64_t address;
+	struct reader reader = { .file = fopen("/proc/kallsyms", "re") };
 
-	snprintf(words, sizeof(words), " %s\n", name);
-	line = find_line(kallsyms, words);
-	return text_to_hex(text_word(&line), &address) ? address : 0;
+	for (size_t left = count; left && next_symbol(&reader);) {
+		for (struct kernel_function *each = functions; each < functions + count; each++) {
+			if (!each->start && text_is(reader.name, each->name)) {
+				each->start = reader.address;
+			} else if (each->start && !each->end && reader.address != each->start) {
+				each->end = reader.address;
+				left--;
+			}
+		}
+	}
+	if (reader.file)
+		fclose(reader.file);
 }

@@ -3,14 +3,16 @@
  */
 #pragma once
 
-#include "sys/buffer.h"
 #include "sys/hashmap.h"
 
-/*
- * 0 if there is none, or we may not see addresses. kallsyms is zeroed at first, keeps the file for
- * later calls, and is freed by the caller.
- */
-uint64_t kallsyms_address(struct buffer *kallsyms, const char *name);
+struct kernel_function {
+	const char *name;
+	uint64_t start; /* 0 if there is none, or we may not see addresses */
+	uint64_t end;
+};
+
+/* The caller sets the names. */
+void kallsyms_find(struct kernel_function *functions, size_t count);
 
 /* names maps addresses to NULL. Each that starts a function gets its name, on the heap. */
 void kallsyms_name_all(struct hashmap *names);

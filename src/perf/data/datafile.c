@@ -287,17 +287,37 @@ bool datafile_mapping(const struct record *record, struct mapping_head *head, st
 	return true;
 }
 
+static size_t chain_offset(const struct record *record)
+{
+	return fields_bytes(sample_fields, record->sample_type) +
+	       (record->sample_type & PERF_SAMPLE_PERIOD ? WORD_BYTES : 0);
+}
+
 static size_t payload_offset(const struct record *record)
 {
 	uint64_t sample_type = record->sample_type, frames;
-	size_t offset = fields_bytes(sample_fields, sample_type) +
-			(sample_type & PERF_SAMPLE_PERIOD ? WORD_BYTES : 0);
+	size_t offset = chain_offset(record);
 
 	if (sample_type & PERF_SAMPLE_CALLCHAIN && record->body.length >= offset + WORD_BYTES) {
 		memcpy(&frames, record->body.bytes + offset, sizeof(frames));
 		offset += WORD_BYTES * (1 + (size_t)MIN(frames, UINT16_MAX));
 	}
 	return offset;
+}
+
+bool datafile_chain_has(const struct record *record, uint64_t start, uint64_t end)
+{
+	size_t offset = chain_offset(record) + WORD_BYTES;
+
+	for (size_t limit = MIN(payload_offset(record), record->body.length);
+	     offset + WORD_BYTES <= limit; offset += WORD_BYTES) {
+		uint64_t address;
+
+		memcpy(&address, record->body.bytes + offset, sizeof(address));
+		if (address >= start && address < end)
+			return true;
+	}
+	return false;
 }
 
 size_t datafile_bytes_before_stack(const struct record *record)

@@ -123,6 +123,9 @@ bool datafile_next_in(const struct datafile *file, struct text bytes, size_t *of
 /* False if the record is of no mapping. The name lies in the record. */
 bool datafile_mapping(const struct record *record, struct mapping_head *head, struct text *name);
 
+/* Whether a sample's call chain has an address in that range. */
+bool datafile_chain_has(const struct record *record, uint64_t start, uint64_t end);
+
 /* How much of a sample's body comes before its registers and its copy of the user stack. */
 size_t datafile_bytes_before_stack(const struct record *record);
 

@@ -60,8 +60,12 @@ bool trace_file_decode(const struct tracepoints *tracepoints, const struct recor
 		return losses_told_by(record) && record->time_ns;
 	if (!tracepoints_decode(tracepoints, datafile_payload(record), event))
 		return false;
-	if (event->kind == TRACE_SWITCH && event->has_stack)
+	if (event->kind == TRACE_SWITCH && event->has_stack) {
+		const struct kernel_function *signals = &tracepoints->functions[KERNEL_GET_SIGNAL];
+
 		event->place = place_of(record);
+		event->by_signal = datafile_chain_has(record, signals->start, signals->end);
+	}
 	return true;
 }
 

@@ -243,6 +243,13 @@ void tracepoints_learn(struct tracepoints *tracepoints, struct text bytes)
 	}
 }
 
+void tracepoints_learn_kernel(struct tracepoints *tracepoints)
+{
+	tracepoints->functions[KERNEL_GET_SIGNAL].name = "get_signal";
+	tracepoints->functions[KERNEL_HRTIMER_WAKEUP].name = "hrtimer_wakeup";
+	kallsyms_find(tracepoints->functions, KERNEL_FUNCTIONS);
+}
+
 bool tracepoints_decode(const struct tracepoints *tracepoints, struct text payload,
 			struct trace_event *event)
 {
