@@ -78,7 +78,7 @@ static int add_session(void *state, struct session *session, struct error *error
 	groups->unexplained += verdict_unexplained_count(session);
 	for (size_t i = 0; i < session->incident_count; i++)
 		if (session->incidents[i].stall.source != SOURCE_LONGEST &&
-		    groups->causes.count < MOST_CAUSES)
+		    !session->incidents[i].stall.withdrawn && groups->causes.count < MOST_CAUSES)
 			add_incident(groups, session, &session->incidents[i]);
 	return 0;
 }

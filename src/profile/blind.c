@@ -1,7 +1,7 @@
 #include "profile/blind.h"
 
 const char *const blind_reason_names[] = {
-	"unknown", "start", "perf", "lost", "reader", "shed", "budget", NULL,
+	"unknown", "start", "perf", "lost", "reader", "shed", "budget", "queue", NULL,
 };
 
 static const struct field blind_fields[] = {

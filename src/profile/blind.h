@@ -16,6 +16,7 @@ enum blind_reason {
 	BLIND_READER, /* the reader of the trace was stuck, or died */
 	BLIND_SHED,   /* a busy CPU's trace had too little detail */
 	BLIND_BUDGET, /* stalls were counted, and left out of the profile */
+	BLIND_QUEUE,  /* a watched thread took work from a queue that was never empty */
 	BLIND_REASON_COUNT,
 };
 

@@ -289,7 +289,7 @@ static enum sample_state state_of_late_thread(enum cause cause)
 bool filter_keeps_incident(const struct filter *filter, const struct session *session,
 			   const struct incident *incident)
 {
-	return ranges_contain(&filter->sessions, session->number) &&
+	return !incident->stall.withdrawn && ranges_contain(&filter->sessions, session->number) &&
 	       ranges_contain(&filter->cpus, incident->stall.cpu) &&
 	       keeps_time(filter, session, incident->stall.start_ns) &&
 	       (!session->incident_count ||

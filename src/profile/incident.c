@@ -70,6 +70,7 @@ const char *const wait_names[] = {
 	[WAIT_CHILD_START] = "vfork",
 	[WAIT_STOPPED] = "stopped",
 	[WAIT_NO_WORK] = "idle",
+	[WAIT_SIGNAL] = "signal",
 	[WAIT_MUTEX] = "mutex",
 	[WAIT_PI_MUTEX] = "pi_mutex",
 	[WAIT_UNINTERRUPTIBLE] = "uninterruptible",
@@ -100,6 +101,7 @@ static const struct field stall_fields[] = {
 	{ FIELD("hog_seen_ns", FIELD_INT64, struct stall, hog_seen_ns) },
 	{ FIELD("source", FIELD_NAMED, struct stall, source), .names = source_names },
 	{ FIELD("tid", FIELD_SIGNED, struct stall, tid) },
+	{ FIELD("withdrawn", FIELD_FLAG, struct stall, withdrawn) },
 	{ 0 },
 };
 

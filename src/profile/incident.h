@@ -39,7 +39,8 @@ struct stall {
 	int64_t hog_seen_ns; /* until when the snapshot's real-time task was runnable at every look
 			      */
 	enum stall_source source;
-	int tid; /* of a miss; otherwise 0 */
+	int tid;	/* of a miss; otherwise 0 */
+	bool withdrawn; /* it was written as ongoing, and was only what came after a loop */
 };
 
 /* Of a miss that is a cycle. */
@@ -118,6 +119,7 @@ enum wait_kind {
 	WAIT_CHILD_START,
 	WAIT_STOPPED,
 	WAIT_NO_WORK,
+	WAIT_SIGNAL,
 	WAIT_MUTEX,
 	WAIT_PI_MUTEX,
 	WAIT_UNINTERRUPTIBLE,

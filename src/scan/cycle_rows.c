@@ -99,6 +99,8 @@ void cycle_row_add(struct cycle_row *row, const struct cycle *cycle)
 
 	if (cycle->outcome == CYCLE_UNFINISHED && deadline_ns >= 0 && length_ns > deadline_ns)
 		figures->unfinished_ns = length_ns;
+	if (cycle->outcome == CYCLE_UNFINISHED && cycle->continued && figures->misses > 0)
+		figures->misses--;
 	if (cycle->outcome > CYCLE_MISSED || (deadline_ns < 0 && cycle->facts.period_ns < 0))
 		return;
 	if (deadline_ns >= 0)

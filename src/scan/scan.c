@@ -51,7 +51,7 @@ static void send_report(bool is_last)
 	report->is_last = is_last;
 	if (send(STDIN_FILENO, report, (size_t)(end - (const char *)report), MSG_NOSIGNAL) < 0)
 		_exit(EXIT_SUCCESS);
-	report->lost = report->shed = (struct time_range){ 0 };
+	memset(report->unseen, 0, sizeof(report->unseen));
 	report->has_rates = false;
 	report->miss_count = 0;
 }
@@ -69,7 +69,8 @@ static void note_loss(const struct record *record)
 {
 	int64_t from_ns = scan.last_ns[record->cpu] ?: scan.report.read_ns ?: record->time_ns - 1;
 
-	time_range_add(&scan.report.lost, (struct time_range){ from_ns, record->time_ns });
+	time_range_add(&scan.report.unseen[BLIND_LOST],
+		       (struct time_range){ from_ns, record->time_ns });
 }
 
 static void count_event(const struct record *record)
@@ -235,7 +236,7 @@ int scan_main(int argc, const char **argv)
 	}
 	if (argc > 2) {
 		scan.misses.report = report_miss;
-		scan.misses.unseen = &scan.report;
+		scan.misses.unseen = scan.report.unseen;
 		if (thread_misses_init(&scan.misses, argv + 2, &scan.order, &error) < 0) {
 			log_error("%s", error.message);
 			return EXIT_FAILURE;

@@ -52,7 +52,9 @@ static void report_cycle(struct subject *subject, const struct cycle *cycle)
 				    cycle->end_ns,
 				    cycle->end_ns - cycle->start_ns,
 				    .ongoing = cycle->ongoing,
-				    .continued = cycle->continued };
+				    .continued = cycle->continued,
+				    .withdrawn = cycle->outcome == CYCLE_UNFINISHED &&
+						 subject->has_exited };
 	size_t kept = 0;
 
 	subject->last_miss =
@@ -77,11 +79,12 @@ static void take_cycle(void *context, const struct cycle *cycle)
 		return;
 	if (cycle->end_ns > shared->counted_ns && row_of(subject))
 		cycle_row_add(subject->row, cycle);
-	if (cycle->outcome == CYCLE_MISSED)
+	if (cycle->outcome == CYCLE_MISSED || cycle->continued)
 		report_cycle(subject, cycle);
-	else if (cycle->outcome == CYCLE_UNSEEN)
-		shared->unseen(shared->context,
-			       (struct time_range){ cycle->start_ns, cycle->end_ns }, false);
+	else if (cycle->outcome == CYCLE_UNSEEN || cycle->outcome == CYCLE_MERGED)
+		time_range_add(
+			&shared->unseen[cycle->outcome == CYCLE_UNSEEN ? BLIND_LOST : BLIND_QUEUE],
+			(struct time_range){ cycle->start_ns, cycle->end_ns });
 }
 
 /* A command's first thread was made before it was let run. */
@@ -115,10 +118,11 @@ struct subject *subject_new(struct subject_context *shared, const struct thread_
 {
 	struct subject *subject = memory_alloc(1, sizeof(*subject));
 
-	*subject = (struct subject){ shared, .seen_ns = first->start_ns ?: first->end_ns,
-				     .cycles = { shared->rules.deadline_ns,
-						 shared->rules.least_deadline_ns, take_cycle,
-						 .context = subject } };
+	*subject = (struct subject){
+		shared, .seen_ns = first->start_ns ?: first->end_ns,
+		.cycles = { shared->rules.deadline_ns, shared->rules.least_deadline_ns, take_cycle,
+			    .context = subject, .marks.states = shared->states }
+	};
 	describe(subject, first);
 	if (!subject->thread.thread[0])
 		text_copy(text_of(name), subject->thread.thread, sizeof(subject->thread.thread));
@@ -138,8 +142,10 @@ void subject_add_event(struct subject *subject, const struct trace_event *event)
 			text_copy(text_of(process.name), subject->thread.comm,
 				  sizeof(subject->thread.comm));
 	}
-	if (event->kind == TRACE_SWITCH && event->exits)
+	if (event->kind == TRACE_SWITCH && event->exits) {
 		subject->ended_ns = event->time_ns;
+		subject->has_exited = event->has_stack && !event->by_signal;
+	}
 	if (!has_cycles_on(subject))
 		return;
 	wait_marks_add_event(&subject->cycles.marks, event);
@@ -264,8 +270,8 @@ static void update(struct subject *subject, int64_t now_ns)
 	if (subject->thread.tid == subject->thread.pid)
 		memcpy(subject->thread.comm, subject->thread.thread, sizeof(subject->thread.comm));
 	if (subject->shed_ns && !cycles->usual.call && cycles_deadline_ns(cycles))
-		shared->unseen(shared->context, (struct time_range){ subject->shed_ns, now_ns },
-			       true);
+		time_range_add(&shared->unseen[BLIND_SHED],
+			       (struct time_range){ subject->shed_ns, now_ns });
 	subject->shed_ns = 0;
 	if (subject->row)
 		cycle_row_update(subject->row, cycles, &subject->thread, now_ns);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/blind.h"
 #include "scan/cycle_rows.h"
 #include "supervisor/settings.h"
 #include "trace/delays.h"
@@ -14,13 +15,14 @@ struct subject_context {
 	int64_t threshold_ns;
 	int64_t counted_ns;	  /* an earlier scanner has counted the cycles until then */
 	const cpu_set_t *minimal; /* the CPUs whose trace has no places */
+	const struct thread_states *states;
+	struct time_range *unseen; /* by enum blind_reason */
 	struct cycle_rows rows;
 	int64_t log_ns; /* later by an interval for each line that was logged */
 
 	/* cycle is NULL unless the miss is one. */
 	void (*report)(void *context, const struct suspect *thread, const struct delay *miss,
 		       const struct cycle_facts *cycle);
-	void (*unseen)(void *context, struct time_range time, bool was_shed);
 	void *context;
 };
 
@@ -29,6 +31,7 @@ struct subject {
 	struct suspect thread;
 	char name[KERNEL_COMM_BYTES + 1]; /* by the trace; or empty */
 	bool has_process;
+	bool has_exited; /* by itself, and was not killed */
 	int cpu;
 	int64_t seen_ns;	    /* first */
 	int64_t judged_ns;	    /* from the end of its warm-up */

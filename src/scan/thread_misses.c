@@ -63,6 +63,7 @@ static void report_miss(void *context, const struct suspect *thread, const struc
 			       (cycle ? cycle->deadline_ns : misses->delays.threshold_ns);
 	miss.trigger.ongoing = late->ongoing;
 	miss.trigger.continued = late->continued;
+	miss.trigger.withdrawn = late->withdrawn;
 	miss.trigger.doubtful = late->doubtful;
 	miss.policy = thread->policy;
 	if (cycle)
@@ -72,25 +73,19 @@ static void report_miss(void *context, const struct suspect *thread, const struc
 	misses->report(&miss);
 }
 
-static void note_unseen(void *context, struct time_range time, bool was_shed)
-{
-	struct scan_report *unseen = ((struct thread_misses *)context)->unseen;
-
-	time_range_add(was_shed ? &unseen->shed : &unseen->lost, time);
-}
-
 int thread_misses_init(struct thread_misses *misses, const char *const *patterns,
 		       const struct scan_order *order, struct error *error)
 {
 	misses->subjects = (struct subjects){
 		{ order->rules, order->threshold_ns, order->reported_ns,
-		  &misses->filter.detail.minimal, .report = report_miss, .unseen = note_unseen,
-		  .context = misses },
+		  &misses->filter.detail.minimal, &misses->states, misses->unseen,
+		  .report = report_miss, .context = misses },
 		.threads.patterns = patterns,
 	};
 	misses->filter = (struct detail_filter){ patterns, take_event, .context = misses };
 	misses->states = (struct thread_states){ order->traced, take_interval, .context = misses };
 	misses->delays = (struct delays){ order->threshold_ns, take_delay, .context = misses };
+	tracepoints_learn_kernel(&misses->tracepoints);
 	own_time_init(&misses->own, getppid());
 	subjects_init(&misses->subjects);
 	return cycle_rows_open(&misses->subjects.shared.rows, order->table_fd, error);
@@ -183,8 +178,8 @@ void thread_misses_advance(struct thread_misses *misses, int64_t until_ns)
 
 	/* There the trace has only the threads that a filter can name. */
 	if (misses->subjects.shared.rules.by_policy && CPU_COUNT(&misses->filter.detail.minimal))
-		note_unseen(misses, (struct time_range){ misses->visited_ns ?: until_ns, until_ns },
-			    true);
+		time_range_add(&misses->unseen[BLIND_SHED],
+			       (struct time_range){ misses->visited_ns ?: until_ns, until_ns });
 	misses->visited_ns = until_ns;
 	if (misses->states.threads.count + misses->states.timers.count +
 		    misses->filter.threads.count <

@@ -13,7 +13,7 @@
 /* It lasts until exit, and must not move. */
 struct thread_misses {
 	void (*report)(const struct thread_miss *miss);
-	struct scan_report *unseen; /* gets the times that were lost or shed */
+	struct time_range *unseen; /* by enum blind_reason */
 	struct subjects subjects;
 	struct tracepoints tracepoints;
 

@@ -329,10 +329,12 @@ static void follow_trace(struct miss_intake *intake, int64_t now_ns)
 
 	stages_note_blind(stages, intake->has_seen ? BLIND_PERF : BLIND_START, intake->seen_ns,
 			  traced_ns);
-	stages_note_blind(stages, BLIND_LOST, findings->lost.from_ns, findings->lost.until_ns);
-	stages_note_blind(stages, BLIND_SHED, findings->shed_time.from_ns,
-			  findings->shed_time.until_ns);
-	findings->lost = findings->shed_time = (struct time_range){ 0 };
+	for (enum blind_reason reason = 0; reason < BLIND_REASON_COUNT; reason++) {
+		struct time_range *unseen = &findings->unseen[reason];
+
+		stages_note_blind(stages, reason, unseen->from_ns, unseen->until_ns);
+		*unseen = (struct time_range){ 0 };
+	}
 	intake->seen_ns = MAX(intake->seen_ns, traced_ns);
 	CPU_AND(&shed, &findings->shed, &settings->cpus);
 	if (settings->expected && CPU_COUNT(&shed))

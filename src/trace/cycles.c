@@ -14,6 +14,9 @@
 /* A thread that has passed a wait, and has not slept in it after this long, is working. */
 #define PASSED_NS MILLISECOND_NS
 
+/* The mean piece of work may take so many times as long as the median. */
+#define WORK_SPREAD 2
+
 #define WAITS_TO_MOVE 3
 #define INTERVALS_AHEAD 3
 
@@ -44,17 +47,44 @@ static int64_t usual_of(const struct cycles *cycles, const int64_t ring_ns[USUAL
 	return cycles->met ? median_ns(times_ns, MIN(cycles->met, USUAL_CYCLES)) : -1;
 }
 
+static void add_feeding(struct open_cycle *now, struct thread_activity fed, int64_t wait_ns)
+{
+	now->fed.ran_ns += fed.ran_ns;
+	now->fed.sleeps += fed.sleeps;
+	now->longest_wait_ns = MAX(now->longest_wait_ns, wait_ns);
+}
+
+/*
+ * A thread takes work from a queue without a system call for as long as there is some. So a long
+ * cycle may be many short ones, if its producers were active enough to have queued them. Each time
+ * that a producer runs, beyond once in a period, counts as one piece of work.
+ */
+static bool may_be_merged(const struct cycles *cycles, const struct open_cycle *now, int64_t end_ns)
+{
+	int64_t length_ns = end_ns - now->start_ns, period_ns = cycles->usual.period.ns;
+	int64_t pieces = now->fed.sleeps - 1 - (period_ns ? length_ns / period_ns : 0);
+	int64_t deadline_ns = cycles_deadline_ns(cycles);
+
+	if (cycles->usual.by_timer || cycles->usual.call || now->longest_wait_ns > deadline_ns)
+		return false;
+	if (!period_ns && now->fed.ran_ns > length_ns / 2)
+		return true;
+	return pieces > 0 && WORK_SPREAD * usual_of(cycles, cycles->lengths_ns) >=
+				     (length_ns - deadline_ns) / pieces;
+}
+
 static struct cycle describe(const struct cycles *cycles, int64_t end_ns,
 			     enum cycle_outcome outcome)
 {
 	const struct open_cycle *now = &cycles->now;
-	struct cycle cycle = { now->start_ns,
-			       MAX(end_ns, now->reported_ns),
-			       now->reported_ns ? CYCLE_MISSED : outcome,
-			       { cycles->usual.period.ns ?: -1, cycles_deadline_ns(cycles) ?: -1,
-				 -1, -1 },
-			       .continued = now->reported_ns,
-			       .pushed_back = now->is_behind };
+	struct cycle cycle = {
+		now->start_ns,
+		MAX(end_ns, now->reported_ns),
+		now->reported_ns && outcome != CYCLE_UNFINISHED ? CYCLE_MISSED : outcome,
+		{ cycles->usual.period.ns ?: -1, cycles_deadline_ns(cycles) ?: -1, -1, -1 },
+		.continued = now->reported_ns,
+		.pushed_back = now->is_behind
+	};
 
 	if (cycle.outcome == CYCLE_MISSED) {
 		cycle.facts.usual_ns = usual_of(cycles, cycles->lengths_ns);
@@ -156,9 +186,11 @@ static int64_t longer_period_ns(const struct cycles *cycles, size_t index)
 /* The thread is back in its usual wait. False if the mark is to be looked at again. */
 static bool arrive(struct cycles *cycles, int64_t end_ns, int64_t now_ns, bool is_final)
 {
-	const struct open_cycle *now = &cycles->now;
+	const struct wait_mark *mark = &cycles->marks.all[cycles->next];
+	struct open_cycle whole = cycles->now, *now = &whole;
 	int64_t period_ns;
 
+	add_feeding(&whole, mark->fed, mark->held_ns);
 	if (is_late(cycles, end_ns) && has_left_loop(cycles, cycles->next, end_ns))
 		return true;
 	if (is_late(cycles, end_ns) && !cycles->deadline_ns && !now->reported_ns) {
@@ -174,7 +206,8 @@ static bool arrive(struct cycles *cycles, int64_t end_ns, int64_t now_ns, bool i
 		 cycles->advanced_ns - now->start_ns > OLDEST_EXPLAINED_NS + cycles->deadline_ns)
 		end_cycle(cycles, end_ns, CYCLE_UNSEEN);
 	else
-		end_cycle(cycles, end_ns, CYCLE_MISSED);
+		end_cycle(cycles, end_ns,
+			  may_be_merged(cycles, now, end_ns) ? CYCLE_MERGED : CYCLE_MISSED);
 	cycles->now.has_arrived = true;
 	return true;
 }
@@ -334,6 +367,7 @@ static void take_inside(struct cycles *cycles, const struct wait_mark *mark)
 	if (mark->kind == MARK_STOP && mark == &cycles->marks.all[now->first_mark] &&
 	    cycles->usual.by_timer && !now->reported_ns)
 		now->start_ns = MAX(now->start_ns, MIN(now->expected_ns, mark->end_ns));
+	add_feeding(now, mark->fed, MAX(mark->held_ns, mark->end_ns - mark->start_ns));
 	now->has_hole |= mark->kind == MARK_HOLE;
 	now->is_halfway |= is_at_place(cycles, mark);
 	now->asleep_ns += mark->kind == MARK_HOLE ? 0 : mark->end_ns - mark->start_ns;
@@ -368,12 +402,41 @@ static bool take_marks(struct cycles *cycles, int64_t now_ns, bool is_final)
 	return true;
 }
 
+static bool goes_on_merged(struct cycles *cycles, int64_t now_ns)
+{
+	struct wait_marks *marks = &cycles->marks;
+	struct open_cycle so_far = cycles->now;
+
+	wait_marks_follow_producers(marks, now_ns);
+	add_feeding(&so_far, marks->fed, marks->held_ns);
+	if (cycles->next < marks->count) {
+		const struct wait_mark *sleep = &marks->all[cycles->next];
+
+		add_feeding(&so_far, sleep->fed, MAX(sleep->held_ns, now_ns - sleep->start_ns));
+	}
+	return may_be_merged(cycles, &so_far, now_ns);
+}
+
+/* What cannot be judged is given up a second at a time. */
+static void begin_again(struct cycles *cycles, int64_t now_ns, enum cycle_outcome outcome)
+{
+	struct open_cycle *now = &cycles->now;
+
+	end_cycle(cycles, now_ns, outcome);
+	now->is_open = true;
+	now->has_hole = outcome == CYCLE_UNSEEN;
+	now->start_ns = now_ns;
+	now->first_mark = cycles->next;
+	now->fed = cycles->marks.fed = (struct thread_activity){ 0 };
+}
+
 /* Returns whether the thread has gone on to another loop. */
 static bool look_at_long_cycle(struct cycles *cycles, int64_t now_ns)
 {
 	struct open_cycle *now = &cycles->now;
 	const struct wait_mark *last = &cycles->marks.all[cycles->marks.count - 1];
 	struct cycle so_far;
+	bool has_hole;
 
 	if (cycles->searched != cycles->marks.count &&
 	    has_left_loop(cycles, cycles->marks.count, now_ns))
@@ -381,11 +444,9 @@ static bool look_at_long_cycle(struct cycles *cycles, int64_t now_ns)
 	cycles->searched = cycles->marks.count;
 	if (now->reported_ns || now_ns - now->start_ns <= ONGOING_NS || !is_late(cycles, now_ns))
 		return false;
-	if (now->has_hole || (cycles->marks.count && last->kind == MARK_HOLE)) {
-		end_cycle(cycles, now_ns, CYCLE_UNSEEN);
-		now->is_open = now->has_hole = true;
-		now->start_ns = now_ns;
-		now->first_mark = cycles->next;
+	has_hole = now->has_hole || (cycles->marks.count && last->kind == MARK_HOLE);
+	if (has_hole || goes_on_merged(cycles, now_ns)) {
+		begin_again(cycles, now_ns, has_hole ? CYCLE_UNSEEN : CYCLE_MERGED);
 		return false;
 	}
 	so_far = describe(cycles, now_ns, CYCLE_MISSED);

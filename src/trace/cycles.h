@@ -12,6 +12,7 @@ enum cycle_outcome {
 	CYCLE_MET,
 	CYCLE_MISSED,
 	CYCLE_UNSEEN,	  /* it may have been late, and the trace does not show it whole */
+	CYCLE_MERGED,	  /* it was long, and may be many: the thread's queue was never empty */
 	CYCLE_UNFINISHED, /* the thread, or the watch, ended in it */
 };
 
@@ -25,7 +26,7 @@ struct cycle {
 	bool pushed_back;	  /* it began late, because one before it was a miss */
 };
 
-/* The caller sets the first four, and adds to the marks. */
+/* The caller sets the first four and the marks' states, and adds to the marks. */
 struct cycles {
 	int64_t deadline_ns;	   /* or 0, for the period of a real-time thread */
 	int64_t least_deadline_ns; /* if it is the period */
@@ -53,6 +54,8 @@ struct cycles {
 		int64_t expected_ns; /* a period after the last one was due */
 		int64_t excused_ns;  /* for the work that piled up while its waker was late */
 		int64_t asleep_ns;
+		struct thread_activity fed; /* of its producers */
+		int64_t longest_wait_ns;    /* for anything */
 		bool realtime;
 		bool follows_sleep;
 		bool is_behind; /* since a miss, the thread has not slept in its usual wait */

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "sys/clock.h"
 #include "trace/thread_states.h"
 
 /* A miss that has lasted this long is reported at once, while the trace still has its start. */
@@ -17,6 +18,7 @@ struct delay {
 	int64_t late_ns; /* its length, less the moments in which the thread ran */
 	bool ongoing;	 /* it has lasted long, and will be reported again at its end */
 	bool continued;	 /* this is that second report */
+	bool withdrawn;	 /* it was no cycle: the thread had left its loop, and has ended */
 
 	/*
 	 * The delay includes a sleep that looks like a priority inversion. Only a stack can tell

@@ -38,10 +38,18 @@ bool misses_find_longest(const struct trace_index *index, int64_t from_ns, int64
 	trace_index_replay(index,
 			   &(struct thread_states){ .visit = add_interval, .context = &search });
 	delays_free(&search.delays);
-	*stall = (struct stall){ delay->cpu,	 delay->start_ns, to_ns, delay->end_ns,
-				 delay->late_ns, delay->ongoing,  -1,	 -1,
-				 SOURCE_LONGEST, delay->tid };
+	*stall = (struct stall){ delay->cpu,	 delay->start_ns,  to_ns, delay->end_ns,
+				 delay->late_ns, delay->ongoing,   -1,	  -1,
+				 SOURCE_LONGEST, .tid = delay->tid };
 	return delay->tid;
+}
+
+/* A thread that has waited for a signal for a second has left its loop. */
+static bool is_after_loop(const struct incident *incident)
+{
+	return incident->stall.withdrawn ||
+	       (incident->link_count && incident->links[0].holder.wait == WAIT_SIGNAL &&
+		incident->links[0].ns > ONGOING_NS / 2);
 }
 
 bool misses_is_refuted(const struct incident *incident, int64_t threshold_ns)
@@ -49,6 +57,8 @@ bool misses_is_refuted(const struct incident *incident, int64_t threshold_ns)
 	enum stall_source source = incident->stall.source;
 	int64_t late_ns = 0, expected_ns = 0;
 
+	if (source == SOURCE_CYCLE)
+		return is_after_loop(incident);
 	if (source != SOURCE_THREAD && source != SOURCE_REALTIME_HEARTBEAT)
 		return false;
 	if (incident->link_count && incident->links[0].holder.wait < WAIT_MUTEX)

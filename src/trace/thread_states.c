@@ -19,6 +19,7 @@
 
 struct thread {
 	struct thread_interval now;
+	struct thread_activity activity;
 	int64_t woken_ns; /* of a wake-up that came while it was not asleep */
 	uint64_t timer;	  /* the latest that it has set since it last got a CPU; or 0 */
 	int64_t timer_ns; /* when it did so */
@@ -59,6 +60,8 @@ static void change(struct thread_states *states, struct thread *thread, enum thr
 	struct thread_interval *now = &thread->now;
 
 	now->end_ns = MAX(time_ns, now->start_ns);
+	thread->activity.ran_ns += now->state == THREAD_RUNNING ? interval_ns(now) : 0;
+	thread->activity.sleeps += state == THREAD_ASLEEP;
 	if (now->end_ns > now->start_ns)
 		states->visit(states->context, now, thread->name);
 	if (!cpus_has(&states->traced, cpu))
@@ -381,6 +384,22 @@ void thread_states_add(struct thread_states *states, const struct trace_event *e
 		end_hole(states, event);
 	take_event(states, event);
 	cpu->last_ns = event->time_ns;
+}
+
+struct thread_activity thread_states_activity(const struct thread_states *states, int tid,
+					      int64_t now_ns)
+{
+	uint32_t id = hashmap_find(&states->threads, HASHMAP_KEY(tid));
+	const struct thread *thread;
+	struct thread_activity activity;
+
+	if (id == HASHMAP_ABSENT)
+		return (struct thread_activity){ 0 };
+	thread = hashmap_value(&states->threads, id);
+	activity = thread->activity;
+	if (thread->now.state == THREAD_RUNNING)
+		activity.ran_ns += MAX(now_ns - thread->now.start_ns, 0);
+	return activity;
 }
 
 void thread_states_visit_open(struct thread_states *states, int64_t until_ns)

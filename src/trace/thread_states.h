@@ -66,6 +66,12 @@ static inline enum wait_kind interval_wait_kind(const struct thread_interval *wa
 	return wait->by_timer ? WAIT_SLEEP : WAIT_UNKNOWN;
 }
 
+/* What a thread has done since it was first seen. */
+struct thread_activity {
+	int64_t ran_ns;
+	int64_t sleeps;
+};
+
 /* The caller sets the first three. name is the latest that the trace gave the thread, or "". */
 struct thread_states {
 	cpu_set_t traced;
@@ -79,6 +85,9 @@ struct thread_states {
 
 /* A hole has the time of the event that follows it. */
 void thread_states_add(struct thread_states *states, const struct trace_event *event);
+
+struct thread_activity thread_states_activity(const struct thread_states *states, int tid,
+					      int64_t now_ns);
 
 /* Visits each thread's present interval, as open and lasting until then. */
 void thread_states_visit_open(struct thread_states *states, int64_t until_ns);

@@ -14,12 +14,36 @@ static struct wait_mark *open_mark(const struct wait_marks *marks)
 	return last && mark_is_open(last) ? last : NULL;
 }
 
+void wait_marks_follow_producers(struct wait_marks *marks, int64_t now_ns)
+{
+	for (size_t i = 0; i < MIN(marks->producer_count, MOST_PRODUCERS); i++) {
+		struct producer *producer = &marks->producers[i];
+		const struct thread_activity before = producer->seen;
+
+		producer->seen = thread_states_activity(marks->states, producer->tid, now_ns);
+		if (open_mark(marks))
+			continue;
+		marks->fed.ran_ns += MAX(producer->seen.ran_ns - before.ran_ns, 0);
+		marks->fed.sleeps += MAX(producer->seen.sleeps - before.sleeps, 0);
+	}
+}
+
+static void add_producer(struct wait_marks *marks, int tid, int64_t now_ns)
+{
+	for (size_t i = 0; i < MOST_PRODUCERS; i++)
+		if (marks->producers[i].tid == tid)
+			return;
+	marks->producers[marks->producer_count++ % MOST_PRODUCERS] =
+		(struct producer){ tid, thread_states_activity(marks->states, tid, now_ns) };
+}
+
 static void end_mark(struct wait_marks *marks, int64_t end_ns, bool by_timer)
 {
 	struct wait_mark *mark = open_mark(marks);
 
 	if (!mark)
 		return;
+	wait_marks_follow_producers(marks, end_ns);
 	mark->end_ns = MAX(mark->start_ns, end_ns);
 	mark->by_timer |= by_timer;
 	if (mark->by_timer && marks->due_ns)
@@ -34,10 +58,14 @@ static struct wait_mark *add_mark(struct wait_marks *marks, enum mark_kind kind,
 	struct wait_mark *mark;
 
 	end_mark(marks, start_ns, false);
+	wait_marks_follow_producers(marks, start_ns);
 	mark = MEMORY_PUSH(marks->all, marks->count, marks->capacity);
 	*mark = (struct wait_mark){
-		start_ns, lasts ? NEVER_NS : start_ns, { key }, kind, .realtime = marks->realtime
+		start_ns,	lasts ? NEVER_NS : start_ns, { key }, kind, marks->fed,
+		marks->held_ns, .realtime = marks->realtime
 	};
+	marks->fed = (struct thread_activity){ 0 };
+	marks->held_ns = 0;
 	marks->is_pending &= !lasts;
 	return mark;
 }
@@ -88,9 +116,13 @@ void wait_marks_add_interval(struct wait_marks *marks, const struct thread_inter
 			mark = add_mark(marks, MARK_SLEEP, interval->start_ns, marks->place);
 		if (mark)
 			mark->by_timer = interval->by_timer;
+		if (interval->waker > 0)
+			add_producer(marks, interval->waker, interval->end_ns);
 	} else if (interval->state < THREAD_ASLEEP) {
 		end_mark(marks, interval->start_ns,
 			 interval->state == THREAD_IN_SLACK || interval->state == THREAD_OVERDUE);
+		if (interval->state != THREAD_RUNNING)
+			marks->held_ns = MAX(marks->held_ns, interval_ns(interval));
 	}
 }
 

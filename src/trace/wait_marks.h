@@ -1,6 +1,6 @@
 /*
  * The moments at which one thread may have been waiting for its next piece of work: its sleeps, and
- * the waits that it passed without one. It owns its array. Zeroed, it is empty.
+ * the waits that it passed without one. It owns its array.
  */
 #pragma once
 
@@ -9,6 +9,8 @@
 
 /* A thread that sleeps in a system call does so this soon after it has entered the call. */
 #define CALL_TO_SLEEP_NS (50 * MICROSECOND_NS)
+
+#define MOST_PRODUCERS 4
 
 enum mark_kind {
 	MARK_SLEEP,
@@ -27,12 +29,23 @@ struct wait_mark {
 		int64_t due_ns; /* of a timer */
 	};
 	enum mark_kind kind;
+	struct thread_activity fed; /* of the producers, since the mark before ended */
+	int64_t held_ns;	    /* the longest wait for a CPU in that time */
 	bool by_timer;
 	bool polls;
 	bool realtime; /* the thread was so then */
 };
 
+/* A thread that has lately woken this one, and so may give it more work without a wake-up. */
+struct producer {
+	int tid;
+	struct thread_activity seen;
+};
+
+/* The caller sets the first. */
 struct wait_marks {
+	const struct thread_states *states;
+
 	struct wait_mark *all;
 	size_t count;
 	size_t capacity;
@@ -43,11 +56,19 @@ struct wait_marks {
 	int64_t due_ns;	  /* of that, on the timer's own clock */
 	int64_t ahead_ns; /* by which that clock is ahead of the trace's */
 	bool is_pending;  /* it was set for the future, and the thread has not slept since */
+
+	struct producer producers[MOST_PRODUCERS];
+	size_t producer_count;	    /* ever */
+	struct thread_activity fed; /* these two are for the next mark */
+	int64_t held_ns;
 };
 
 /* An event of the thread's own, after the interval that this event ends. */
 void wait_marks_add_event(struct wait_marks *marks, const struct trace_event *event);
 void wait_marks_add_interval(struct wait_marks *marks, const struct thread_interval *interval);
+
+/* Brings marks->fed up to that time. */
+void wait_marks_follow_producers(struct wait_marks *marks, int64_t now_ns);
 
 /* Removes the oldest. */
 void wait_marks_drop(struct wait_marks *marks, size_t count);

@@ -37,6 +37,7 @@ static const struct {
 #define TAKES_MMAP_LOCK                                                                            \
 	"mmap munmap mprotect mremap madvise mlock brk lock_mm_ do_user_addr_fault do_page_fault"
 #define WAITS_FOR_DISK "jbd2_ submit_bio_wait blk_ balance_dirty_pages xlog_ btrfs_sync"
+#define AWAITS_SIGNAL "sys_pause sigsuspend sigtimedwait"
 #define LOCKS_MUTEX "mutex_lock mutex_timedlock mutex_clocklock lll_lock_wait pthread_rwlock_"
 
 static bool names_any(struct text name, const char *parts)
@@ -86,6 +87,8 @@ enum wait_kind wait_reason_of(const struct sample *sample)
 
 	if (waits_for_mmap_lock(sample))
 		return WAIT_MMAP_LOCK;
+	if (passes_through(sample, true, AWAITS_SIGNAL))
+		return WAIT_SIGNAL;
 	if (wait == WAIT_FUTEX && passes_through(sample, true, "futex_lock_pi"))
 		return WAIT_PI_MUTEX;
 	if (wait == WAIT_FUTEX && passes_through(sample, false, LOCKS_MUTEX))
@@ -111,6 +114,7 @@ const char *wait_reason_words(enum wait_kind wait)
 		[WAIT_CHILD_START] = "blocked until a child starts",
 		[WAIT_STOPPED] = "stopped by a signal",
 		[WAIT_NO_WORK] = "blocked: a kernel thread without work",
+		[WAIT_SIGNAL] = "blocked until a signal comes",
 		[WAIT_MUTEX] = "blocked on a mutex",
 		[WAIT_PI_MUTEX] = "blocked on a priority-inheritance mutex",
 		[WAIT_UNINTERRUPTIBLE] = "blocked in an uninterruptible sleep",

@@ -24,7 +24,7 @@ struct evidence {
 
 #define LONGEST_TICK_NS (10 * MILLISECOND_NS)
 
-static const struct stall untimed = { -1, -1, -1, -1, -1, 0, -1, -1, SOURCE_HEARTBEAT, 0 };
+static const struct stall untimed = { -1, -1, -1, -1, -1, 0, -1, -1, .source = SOURCE_HEARTBEAT };
 
 /*
  * A watched thread's states are known, or its miss would not be. So if it has no chain, and the

@@ -14,6 +14,7 @@ static const char *const meanings[BLIND_REASON_COUNT] = {
 	[BLIND_READER] = "the reader of the trace was stuck, or had died",
 	[BLIND_SHED] = "a busy CPU was traced in too little detail",
 	[BLIND_BUDGET] = "stalls were counted, and left out of the profile",
+	[BLIND_QUEUE] = "a thread's queue was never empty, so its cycles ran together",
 };
 
 static void print_reasons(FILE *out, const struct blindness *blindness)

@@ -4,10 +4,10 @@
  * or took over half its period, and then "cycles TID COUNT PERIOD_NS".
  *
  *   loops -c CPU -w WAIT [-n CYCLES] [-p PERIOD_US] [-k WORK_US] [-P PRIORITY] [-N NAME]
- *         [-t TROUBLE] [-e EVERY] [-u TROUBLE_US] [-o OTHER_CPU]
+ *         [-t TROUBLE] [-e EVERY] [-u TROUBLE_US] [-o OTHER_CPU] [-a AFTERWARDS]
  *
  * WAIT is one of waits[] below, and TROUBLE one of troubles[]. -o is the CPU of whoever causes
- * that.
+ * that. AFTERWARDS is a trouble too, which comes once, when the loop has ended.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -32,7 +32,7 @@
 /* A function that a report is to name. If it were static, the compiler might rename it. */
 #define NAMED __attribute__((noinline))
 
-#define LONGEST_TROUBLE_US 3000000
+#define LONGEST_TROUBLE_US 4000000
 #define MOST_NOTED 100000
 #define SIGNALS_KEPT 4096
 
@@ -212,6 +212,30 @@ static void *drive(void *unused)
 	return unused;
 }
 
+/* In the middle third, work comes as fast as it is done, so the queue is never empty. */
+static void *feed_queue(void *unused)
+{
+	become("driver", other_cpu, 0);
+	for (long i = 0; i < cycles; i++) {
+		bool is_rush = i * 3 / cycles == 1;
+		int queued = 0;
+
+		usleep((useconds_t)((is_rush ? work_ns : work_ns + i * 7919 % period_ns * 2) /
+				    1000));
+		signalled_ns[i % SIGNALS_KEPT] = now_ns();
+		sem_post(&work);
+		for (; is_rush && i + 1 < cycles && !sem_getvalue(&work, &queued) && queued < 4;
+		     i++)
+			sem_post(&work);
+	}
+	return unused;
+}
+
+static void start_queue_driver(void)
+{
+	start(feed_queue);
+}
+
 static void start_pipe_driver(void)
 {
 	start(drive);
@@ -282,6 +306,7 @@ static const struct wait {
 	{ "twice-alike", absolute, .inside = await_phase },
 	{ "changing", changing },
 	{ "server", never_idle, make_request, .is_busy = true },
+	{ "queue", semaphore, start_queue_driver, .is_busy = true },
 	{ "poller", no_wait, .is_busy = true },
 };
 
@@ -362,6 +387,19 @@ NAMED void log_line(void)
 		err(1, "pipe");
 }
 
+NAMED void await_signal(void)
+{
+	alarm((unsigned)(trouble_ns / 1000000000));
+	pause();
+}
+
+NAMED void deadlock(void)
+{
+	alarm((unsigned)(trouble_ns / 1000000000));
+	pthread_mutex_lock(&lock);
+	pthread_mutex_lock(&lock);
+}
+
 static const struct trouble {
 	const char *name;
 	void (*run)(void);
@@ -371,6 +409,8 @@ static const struct trouble {
 	{ "sleep", settle },
 	{ "mutex", update, start_service },
 	{ "pipe", log_line, start_shipper },
+	{ "pause", await_signal },
+	{ "deadlock", deadlock },
 };
 
 /* A row of either table begins with its name. */
@@ -390,7 +430,8 @@ static const void *find(const char *name, const void *table, size_t count, size_
 
 #define FIND(name, table) find(name, table, sizeof(table) / sizeof((table)[0]), sizeof((table)[0]))
 
-static void run(const struct wait *wait, const struct trouble *trouble, long every)
+static void run(const struct wait *wait, const struct trouble *trouble, long every,
+		const struct trouble *afterwards)
 {
 	static struct {
 		int64_t from_ns, to_ns;
@@ -414,6 +455,8 @@ static void run(const struct wait *wait, const struct trouble *trouble, long eve
 		if (count < MOST_NOTED && (staged || to_ns - from_ns > work_ns + period_ns / 2))
 			noted[count++] = (__typeof__(*noted)){ from_ns, to_ns, staged };
 	}
+	if (afterwards)
+		afterwards->run();
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
 	for (int i = 0; i < count; i++)
 		printf("%d %lld %lld %d\n", gettid(), (long long)noted[i].from_ns,
@@ -424,12 +467,12 @@ static void run(const struct wait *wait, const struct trouble *trouble, long eve
 
 int main(int argc, char **argv)
 {
-	const struct trouble *trouble = NULL;
+	const struct trouble *trouble = NULL, *afterwards = NULL;
 	const struct wait *wait = NULL;
 	const char *name = "loop";
 	long every = 200;
 
-	for (int option; (option = getopt(argc, argv, "c:w:n:p:k:P:N:t:e:u:o:")) != -1;) {
+	for (int option; (option = getopt(argc, argv, "c:w:n:p:k:P:N:t:e:u:o:a:")) != -1;) {
 		if (option == 'c')
 			cpu = atoi(optarg);
 		else if (option == 'w')
@@ -452,6 +495,8 @@ int main(int argc, char **argv)
 			trouble_ns = atoll(optarg) * 1000;
 		else if (option == 'o')
 			other_cpu = atoi(optarg);
+		else if (option == 'a')
+			afterwards = FIND(optarg, troubles);
 	}
 	if (cpu < 0 || !wait || cycles < 2 || every < 1 ||
 	    trouble_ns > LONGEST_TROUBLE_US * 1000LL ||
@@ -466,6 +511,6 @@ int main(int argc, char **argv)
 	due_ns = now_ns();
 	if (wait->set_up)
 		wait->set_up();
-	run(wait, trouble, every);
+	run(wait, trouble, every, afterwards);
 	return 0;
 }

@@ -89,3 +89,26 @@ of_loop() {
 	assert_line --regexp "^loop \(tid $PID, SCHED_DEADLINE\): [0-9]+ cycles of 100 ms; "
 	assert_equal "$(why length)" "$(awk '$1 != "cycles" && $3 - $2 > 8e7' truth | wc -l)"
 }
+
+@test "a worker whose queue is never empty has no miss, and the gate does not pass for that time" {
+	run -4 poor-perf --control control --deadline 200ms --fail -- \
+		"$HELPERS/loops" -c "$CPU" -w queue -k 1000 -n 1200
+	assert_line --regexp '^loop \(tid .* 0 missed the deadline of 200 ms'
+	assert_line --regexp ' queue +a thread.s queue was never empty'
+}
+
+@test "what a thread does after its loop is no miss, however long, and a deadlock there is one" {
+	after() {
+		run "-$1" poor-perf --control control --output "$2.txt" --threshold 200ms --fail -- \
+			"$HELPERS/loops" -c "$CPU" -w absolute -p 20000 -n 15 -a "$2" -u "$3"
+	}
+	after 0 sleep 3900000
+	assert_line --regexp ' 0 missed.*; after the last it did not come back to its wait for 3.9'
+	assert grep -q 'stall ended: .* withdrawn=1' sleep.txt
+	run -0 poor-perf report why sleep.txt
+	assert_output 'no stall was recorded'
+	after 142 pause 2000000
+	refute_line --partial 'blocked'
+	after 142 deadlock 2000000
+	assert_line --regexp '^ +1 .* blocked: on a mutex in deadlock$'
+}

@@ -16,7 +16,7 @@
 #define BATCH_NS (125 * MS)
 #define WAKING_NS (10 * US)
 
-enum { LOOP = 20 };
+enum { LOOP = 20, PRODUCER };
 
 /* The high half is the code, and the low half the stack. */
 #define USUAL UINT64_C(0x100000001)
@@ -30,7 +30,7 @@ static struct {
 	struct delays delays;
 	int tid, prio, on_cpu;
 	int64_t now_ns, advanced_ns, due_ns, last_end_ns;
-	int met, pushed_back, unseen, delay_count;
+	int met, pushed_back, unseen, merged, delay_count;
 	struct cycle misses[64];
 	int miss_count;
 } loop;
@@ -44,6 +44,7 @@ static void take_cycle(void *context, const struct cycle *cycle)
 	loop.met += cycle->outcome == CYCLE_MET;
 	loop.pushed_back += cycle->pushed_back;
 	loop.unseen += cycle->outcome == CYCLE_UNSEEN;
+	loop.merged += cycle->outcome == CYCLE_MERGED;
 	if (cycle->outcome == CYCLE_MISSED)
 		loop.misses[loop.miss_count++ % COUNT_OF(loop.misses)] = *cycle;
 }
@@ -88,7 +89,8 @@ static void begin(int64_t deadline_ns, int prio)
 {
 	memset(&loop, 0, sizeof(loop));
 	loop.states = (struct thread_states){ cpus_only(0), take_interval };
-	loop.cycles = (struct cycles){ deadline_ns, .visit = take_cycle };
+	loop.cycles =
+		(struct cycles){ deadline_ns, .visit = take_cycle, .marks.states = &loop.states };
 	loop.delays = (struct delays){ 2 * MS, take_delay };
 	loop.tid = loop.on_cpu = LOOP;
 	loop.prio = prio;
@@ -408,6 +410,64 @@ static void a_server_that_never_sleeps_is_cut_at_its_calls(void **state)
 	assert_int_equal(length_of(1), 40 * MS + 51 * US + WAKING_NS);
 }
 
+/* On another CPU, the producer runs for so long and then queues a piece of work. */
+static void produce(int64_t ns, bool wakes)
+{
+	take_event(&(struct trace_event){ loop.now_ns, TRACE_SWITCH, 1, .other_tid = PRODUCER });
+	work(ns);
+	if (wakes)
+		take_event(&(struct trace_event){ loop.now_ns, TRACE_WAKING, 1, PRODUCER,
+						  .other_tid = LOOP, .other_prio = PRIO_NICE_0 });
+	take_event(&(struct trace_event){ loop.now_ns, TRACE_SWITCH, 1, PRODUCER });
+	if (wakes)
+		get_cpu();
+}
+
+/* Each piece takes 300 us, and is done before the next comes. */
+static void serve_calmly(int count)
+{
+	while (count--) {
+		leave_cpu((struct trace_event){ .place = USUAL });
+		work((1 + random_below(3000)) * US);
+		produce(5 * US, true);
+		work(300 * US);
+	}
+}
+
+static void serve_without_sleep(int count, int64_t gap_ns)
+{
+	while (count--) {
+		produce(5 * US, false);
+		work(gap_ns);
+	}
+}
+
+static void a_worker_whose_queue_is_never_empty_has_no_miss_for_that(void **state)
+{
+	(void)state;
+	loop.prio = PRIO_NICE_0;
+	loop.cycles.deadline_ns = 20 * MS;
+	cpus_add(&loop.states.traced, 1);
+	serve_calmly(200);
+	serve_without_sleep(200, 300 * US);
+	serve_calmly(200);
+	serve_without_sleep(10000, 300 * US);
+	serve_calmly(200);
+	produce(50 * MS, false);
+	serve_calmly(200);
+	assert_int_equal(loop.miss_count, 0);
+	assert_in_range(loop.merged, 5, 6);
+
+	/* The few pieces that came meanwhile do not explain these. */
+	serve_without_sleep(25, 2 * MS);
+	serve_calmly(200);
+	serve_without_sleep(200, 300 * US);
+	block_until(LOCK, loop.now_ns + 25 * MS);
+	serve_calmly(200);
+	finish();
+	assert_int_equal(loop.miss_count, 2);
+}
+
 static void a_deadline_task_that_yields_is_asleep(void **state)
 {
 	(void)state;
@@ -578,6 +638,7 @@ int main(void)
 		TEST(random_arrivals_have_no_period_and_so_no_deadline),
 		TEST(a_normal_thread_has_no_deadline_unless_it_is_given_one),
 		TEST(a_server_that_never_sleeps_is_cut_at_its_calls),
+		TEST(a_worker_whose_queue_is_never_empty_has_no_miss_for_that),
 		TEST(a_deadline_task_that_yields_is_asleep),
 		TEST(a_cycle_that_goes_on_is_told_after_a_second_and_at_its_end),
 		TEST(what_a_thread_does_after_its_loop_is_no_miss),

@@ -24,7 +24,8 @@ struct stall inspector_stall(const struct trigger *trigger)
 			       .after_ns = -1,
 			       .hog_seen_ns = -1,
 			       .source = trigger->source,
-			       .tid = trigger->source ? trigger->tid : 0 };
+			       .tid = trigger->source ? trigger->tid : 0,
+			       .withdrawn = trigger->withdrawn };
 }
 
 bool inspector_was_absent(struct inspector *inspector, const struct notice *trigger)

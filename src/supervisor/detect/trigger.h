@@ -24,6 +24,7 @@ struct trigger {
 	enum stall_source source;
 	bool ongoing;	/* another trigger will tell of its end */
 	bool continued; /* this is that one */
+	bool withdrawn; /* and tells that it was no miss */
 	bool doubtful;	/* it may turn out to be no stall */
 };
 

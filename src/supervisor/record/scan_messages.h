@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "profile/blind.h"
 #include "supervisor/detect/trigger.h"
 #include "supervisor/detect/watched_threads.h"
 #include "supervisor/record/job.h"
@@ -59,9 +60,8 @@ struct scan_report {
 	struct thread_places places;
 
 	/* Since the report before. */
-	struct time_range lost; /* events, or the whole of a cycle; zeroed if there is none */
-	struct time_range shed; /* the trace had too little detail to show each miss */
-	bool has_rates;		/* a second of the trace has been measured */
+	struct time_range unseen[BLIND_REASON_COUNT]; /* zeroed where there was no such time */
+	bool has_rates;				      /* a second of the trace has been measured */
 	cpu_set_t busy;
 	int64_t highest_hz;
 	size_t miss_count;

@@ -62,8 +62,8 @@ bool scanning_collect(struct scanning *scanning, struct stream streams[JOB_PERFS
 				     findings->miss_capacity) = report.misses[i];
 		findings->read_ns = MAX(findings->read_ns, report.read_ns);
 		findings->places = report.places;
-		time_range_add(&findings->lost, report.lost);
-		time_range_add(&findings->shed_time, report.shed);
+		for (enum blind_reason reason = 0; reason < BLIND_REASON_COUNT; reason++)
+			time_range_add(&findings->unseen[reason], report.unseen[reason]);
 		if (report.has_rates)
 			take_rates(scanning, &report, now_ns);
 		is_behind = !report.is_last;

@@ -17,8 +17,7 @@ struct findings {
 	size_t miss_capacity;
 	int64_t read_ns; /* every miss of a watched thread that had ended by then has been found */
 	struct thread_places places;
-	struct time_range lost; /* as in a report, since they were last taken away */
-	struct time_range shed_time;
+	struct time_range unseen[BLIND_REASON_COUNT]; /* since they were last taken away */
 	int64_t stuck_until_ns; /* when a scanner was last found stuck or missing */
 	cpu_set_t shed;		/* the CPUs that are being read with less detail */
 };

@@ -238,8 +238,9 @@ static int add_session(void *state, struct session *session, struct error *error
 	struct listing *listing = state;
 	const struct filter *filter = &listing->context->input.filter;
 
-	listing->has_sessions = true;
-	listing->has_stalls |= session->incident_count > 0;
+	listing->has_sessions |= !session->incident_count;
+	for (size_t i = 0; i < session->incident_count; i++)
+		listing->has_stalls |= !session->incidents[i].stall.withdrawn;
 
 	/* Nothing is known of their culprits, so no filter on culprits leaves them out. */
 	if (filter_keeps_session(filter, session))
