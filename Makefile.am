@@ -21,18 +21,16 @@ bin_PROGRAMS = poor-perf
 poor_perf_SOURCES = src/main.c $(SUPERVISOR_SOURCES) \
 	src/cli/command.c src/cli/config_file.c src/cli/options.c src/cli/watch.c \
 	src/cli/watch_options.c \
-	src/stat/metric_only.c src/stat/quantity.c src/stat/repetition.c src/stat/series.c \
-	src/stat/session_counters.c src/stat/set.c src/stat/tally.c \
 	src/input/decode.c \
 	src/capture/window.c \
-	src/words/breakdown.c src/words/chain.c src/words/tasks.c src/words/verdict.c \
+	src/words/tasks.c src/words/verdict.c \
 	src/verdict/cause.c \
 	src/trace/task_tree.c src/trace/wait_reason.c \
 	src/perf/control.c src/perf/data/excerpt.c src/perf/data/formats.c \
 	src/perf/names/held_files.c src/perf/perf.c \
 	src/perf/perf_session.c src/perf/pmu.c src/perf/record_spec.c src/perf/sampling.c \
-	src/perf/scope.c src/perf/script/command.c src/perf/stat_line.c src/perf/tracefs.c \
-	src/perf/tracing.c src/perf/trial.c src/perf/workload.c \
+	src/perf/scope.c src/perf/script/command.c src/perf/tracefs.c \
+	src/perf/tracing.c src/perf/workload.c \
 	src/profile/escape.c src/profile/event.c src/profile/frame.c src/profile/incident.c \
 	src/profile/lines.c src/profile/message.c src/profile/session.c src/profile/spans.c \
 	src/profile/blind.c src/profile/stack_faults.c \

@@ -1,5 +1,6 @@
 /*
- * poor-perf-converter: every command but the main job, and the supervisor's workers and scanner.
+ * poor-perf-converter: every command but the main job, and the supervisor's workers, scanner and
+ * probe.
  */
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -7,6 +8,7 @@
 
 #include "cli/command.h"
 #include "scan/scan.h"
+#include "stat/set_probe.h"
 #include "supervisor/jobs/handoff.h"
 #include "supervisor/record/scan_messages.h"
 #include "worker/worker.h"
@@ -74,6 +76,10 @@ int main(int argc, const char **argv)
 		_exit(worker_main());
 	if (argc && !strcmp(argv[0], SCANNER_NAME))
 		_exit(scan_main(argc, argv));
+#ifndef MINIMAL_BUILD
+	if (argc > 1 && !strcmp(argv[0], SET_PROBE_NAME))
+		return set_probe_main(argv[1], argv[2]);
+#endif
 
 	/* People and their scripts know the process by the name that they typed. */
 	prctl(PR_SET_NAME, PACKAGE_NAME);

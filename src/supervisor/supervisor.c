@@ -32,7 +32,13 @@ struct supervisor {
 
 int supervisor_describe(const struct settings *settings, struct error *error)
 {
-	if (sessions_describe(settings, error) < 0)
+	int converter_fd = -1, result;
+
+	if (settings_want_counters(settings) && (converter_fd = converter_open(error)) < 0)
+		return -1;
+	result = sessions_describe(settings, converter_fd, error);
+	file_close(&converter_fd);
+	if (result < 0)
 		return -1;
 	script_print_command(
 		&(struct script_plan){ settings->sampling.perf, "perf.data",

@@ -214,6 +214,13 @@ bool verdict_blames_culprit(const struct verdict *verdict)
 	       (verdict->cause >= CAUSE_TIMER && verdict->culprit.tid > 0);
 }
 
+static const char *cause_alone(const struct incident *incident)
+{
+	return incident->verdict.cause == CAUSE_SELF && incident->stall.source ?
+		       "poor-perf's own work" :
+		       verdict_cause(&incident->verdict);
+}
+
 void verdict_explanation(const struct incident *incident, struct buffer *out)
 {
 	enum cause cause = incident->verdict.cause;
@@ -222,9 +229,7 @@ void verdict_explanation(const struct incident *incident, struct buffer *out)
 	if (cause == CAUSE_INVERSION || cause == CAUSE_BLOCKED)
 		chain_summary(incident, out);
 	if (out->length == length)
-		buffer_append(out, text_of(cause == CAUSE_SELF && incident->stall.source ?
-						   "poor-perf's own work" :
-						   verdict_cause(&incident->verdict)));
+		buffer_append(out, text_of(cause_alone(incident)));
 }
 
 int64_t verdict_beat_late_ns(const struct incident *incident)
@@ -342,8 +347,7 @@ void verdict_sentence(const struct incident *incident, struct buffer *out)
 
 	verdict_headline(incident, out);
 	if (verdict->cause == CAUSE_SELF) {
-		buffer_append(out, TEXT(": "));
-		verdict_explanation(incident, out);
+		buffer_printf(out, ": %s", cause_alone(incident));
 	} else {
 		buffer_printf(out, "%s %s",
 			      stall_has_subject(&incident->stall) ? ", because of" : " by",

@@ -1,19 +1,34 @@
 #include "worker/announce.h"
 
-#include "supervisor/jobs/estimate.h"
 #include "ui/log.h"
 #include "words/advice.h"
+#include "words/breakdown.h"
 #include "words/chain.h"
 #include "words/verdict.h"
 
 /* Of more misses than this in a session, only the longest is logged. */
 #define MISSES_LOGGED 8
 
+static void announce_verdict(const struct session *session, const struct incident *incident)
+{
+	struct buffer words = { 0 };
+
+	verdict_sentence(incident, &words);
+	if (incident->share_count) {
+		buffer_append(&words, TEXT("; "));
+		breakdown_summary(incident, &words);
+	}
+	if (session->kind == SESSION_UNPROFILED && session->failure)
+		buffer_printf(&words, " (not profiled: %s)", session->failure);
+	log_warning("%s", buffer_string(&words));
+	buffer_free(&words);
+}
+
 static void announce_profiled(const struct session *session, const struct incident *incident)
 {
 	struct buffer words = { 0 };
 
-	verdict_log(incident, NULL, NULL);
+	announce_verdict(session, incident);
 	verdict_missing_name(&incident->verdict, &words);
 	if (words.length)
 		log_info("  names: %s", buffer_string(&words));
@@ -41,7 +56,7 @@ void announce_session(const struct session *session)
 		const struct incident *incident = &session->incidents[i];
 
 		if (session->kind == SESSION_UNPROFILED)
-			verdict_log(incident, "not profiled", session->failure);
+			announce_verdict(session, incident);
 		else if (!many || incident == longest)
 			announce_profiled(session, incident);
 	}

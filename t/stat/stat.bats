@@ -142,6 +142,15 @@ count() {
 	run -2 poor-perf --mode oneshot --stat nonsense
 }
 
+@test "--stat tells at the start what is wrong with the set or with perf" {
+	run -2 poor-perf --dry-run --stat cahce
+	assert_output --regexp "^poor-perf: --stat: there is no set 'cahce'; choose cpu, .*cache"
+	run -1 poor-perf --dry-run --stat cache --perf ./absent
+	assert_output --regexp '^poor-perf: --stat: cannot run ./absent: .*install perf'
+	run -0 poor-perf --dry-run --cpu 0 --stat cpu
+	assert_output --regexp ' -e page-faults,[^ ]* -e duration_time -A -C 0'
+}
+
 @test "a perf that fails is reported, and the command is not run" {
 	need_perf
 	run -1 poor-perf stat --event no-such-event -- touch ran

@@ -4,7 +4,6 @@
 #include "supervisor/service/async_io.h"
 #include "ui/log.h"
 #include "verdict/cause.h"
-#include "words/breakdown.h"
 #include "words/verdict.h"
 
 void verdict_log(const struct incident *incident, const char *label, const char *reason)
@@ -12,10 +11,6 @@ void verdict_log(const struct incident *incident, const char *label, const char 
 	struct buffer words = { 0 };
 
 	verdict_sentence(incident, &words);
-	if (incident->share_count) {
-		buffer_append(&words, TEXT("; "));
-		breakdown_summary(incident, &words);
-	}
 	if (reason)
 		buffer_printf(&words, " (%s: %s)", label, reason);
 	log_warning("%s", buffer_string(&words));

@@ -6,7 +6,7 @@
 #include "supervisor/record/job.h"
 #include "supervisor/service/metrics.h"
 
-/* Logs the verdict that the incident has, with "(label: reason)" if there is a reason. */
+/* Logs the verdict of an incident that has no trace, with "(label: reason)" if there is one. */
 void verdict_log(const struct incident *incident, const char *label, const char *reason);
 
 /* Logs the verdict that the snapshot allows in that way, and returns its cause. */

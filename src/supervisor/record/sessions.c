@@ -61,21 +61,21 @@ static struct perf_plan plan_counters(const struct session_counters *counters,
 }
 
 static int prepare_counters(struct session_counters *counters, const struct settings *settings,
-			    struct error *error)
+			    int converter_fd, struct error *error)
 {
 	if (!settings_want_counters(settings))
 		return 0;
-	return session_counters_prepare(counters, settings->stat_set, settings->sampling.perf,
-					error);
+	return session_counters_prepare(counters, converter_fd, settings->stat_set,
+					settings->sampling.perf, error);
 }
 
-int sessions_describe(const struct settings *settings, struct error *error)
+int sessions_describe(const struct settings *settings, int converter_fd, struct error *error)
 {
 	const struct job job = { .window.cpus = settings->traced };
 	struct session_counters counters = { 0 };
 	struct perf_plan plan;
 
-	if (prepare_counters(&counters, settings, error) < 0)
+	if (prepare_counters(&counters, settings, converter_fd, error) < 0)
 		return -1;
 	recorder_set_describe(settings, &job);
 	if (settings_want_counters(settings)) {
@@ -143,7 +143,7 @@ int sessions_open(struct sessions *sessions, const struct settings *settings,
 		room_check(&sessions->workspace, settings);
 	if (!settings->oneshot && recorder_set_open(&sessions->recorders, error) < 0)
 		return -1;
-	return prepare_counters(&sessions->counters, settings, error);
+	return prepare_counters(&sessions->counters, settings, converter_fd, error);
 }
 
 /* Unlinks and frees the session, and returns its job. */

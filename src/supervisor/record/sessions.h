@@ -5,10 +5,10 @@
  */
 #pragma once
 
-#include "stat/session_counters.h"
 #include "supervisor/record/admission.h"
 #include "supervisor/record/recorder_set.h"
 #include "supervisor/record/scanning.h"
+#include "supervisor/record/session_counters.h"
 
 struct sessions {
 	const struct settings *settings;
@@ -26,7 +26,7 @@ int sessions_open(struct sessions *sessions, const struct settings *settings,
 void sessions_close(struct sessions *sessions);
 
 /* Prints the perf commands, for --dry-run. */
-int sessions_describe(const struct settings *settings, struct error *error);
+int sessions_describe(const struct settings *settings, int converter_fd, struct error *error);
 
 const char *sessions_recorder_name(const struct sessions *sessions);
 
