@@ -401,6 +401,9 @@ struct record_spec plan_record_spec(const struct plan *plan, const char *data_pa
 	if (plan->scope.command && scope_follows_threads(&plan->scope))
 		spec.build_ids =
 			request->dry_run || perf_record_takes(request->perf, BUILD_IDS_OPTION);
+	else
+		spec.without_build_ids =
+			request->dry_run || record_spec_can_omit_build_ids(request->perf);
 
 	/* Other users may lock only kernel.perf_event_mlock_kb, which is perf's default. */
 	if (!sampled && geteuid() == 0)

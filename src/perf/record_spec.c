@@ -50,6 +50,13 @@ bool record_spec_can_omit_names(const char *perf)
 	return can;
 }
 
+/* --no-buildid-mmap is older than --synth, and no perf without --synth records build ids unasked.
+ */
+bool record_spec_can_omit_build_ids(const char *perf)
+{
+	return record_spec_can_omit_names(perf);
+}
+
 int64_t record_spec_fit_ring(int64_t bytes, int64_t least_bytes, int64_t total_bytes)
 {
 	long cpus = sysconf(_SC_NPROCESSORS_ONLN);
@@ -105,6 +112,7 @@ void record_spec_args(const struct record_spec *spec, struct args *args)
 		args_printf(args, "%" PRId64, spec->period ?: 1);
 	}
 	add_flag(args, BUILD_IDS_OPTION, spec->build_ids);
+	add_flag(args, "--no-buildid-mmap", spec->without_build_ids);
 	add_flag(args, "-T", spec->timed_tasks);
 	add_flag(args, "-d", spec->data_mappings);
 	add_flag(args, "--tail-synthesize", spec->names_last);

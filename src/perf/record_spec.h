@@ -42,6 +42,7 @@ struct record_spec {
 	 * containers.
 	 */
 	bool build_ids;
+	bool without_build_ids; /* recent perfs record them unless told not to */
 };
 
 /* name is as `perf record -e` takes it. filter is for a tracepoint, or NULL. */
@@ -58,6 +59,9 @@ void record_spec_event_names(const struct record_spec *spec, struct args *names)
 
 /* Whether perf can be told not to read /proc. The first call runs it. */
 bool record_spec_can_omit_names(const char *perf);
+
+/* Whether perf can be told not to record build ids. Both questions share one run of perf. */
+bool record_spec_can_omit_build_ids(const char *perf);
 
 /* Halves a ring, down to least_bytes, until those of all CPUs together fit total_bytes. */
 int64_t record_spec_fit_ring(int64_t bytes, int64_t least_bytes, int64_t total_bytes);

@@ -37,6 +37,7 @@ struct perf_plan capture_plan(const struct capture *capture, const struct run_pl
 		.stack_bytes = plan->options.stack_bytes,
 		.limit_bytes = run_limit_bytes(plan),
 		.build_ids = capture->build_ids,
+		.without_build_ids = capture->without_build_ids,
 	};
 
 	/* A clock, not cycles: samples must be evenly spaced in time, whatever the CPU's speed. */
@@ -85,6 +86,7 @@ int capture_start(struct capture *capture, const struct run_plan *plan, const ch
 		  const char *data_path, struct error *error)
 {
 	capture->build_ids = plan->command && perf_record_takes(plan->perf, BUILD_IDS_OPTION);
+	capture->without_build_ids = !plan->command && record_spec_can_omit_build_ids(plan->perf);
 	if (permission_denies_kernel(plan->perf))
 		capture->coverage = COVERAGE_USER_ONLY;
 	for (bool again = true; again;) {

@@ -16,7 +16,7 @@ enum coverage {
 struct capture {
 	struct perf_session perf;
 	enum coverage coverage;
-	bool build_ids; /* as in a record_spec */
+	bool build_ids, without_build_ids; /* as in a record_spec */
 };
 
 /* Whether it records who wakes whom. */

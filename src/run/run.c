@@ -210,7 +210,8 @@ int run_print_commands(const struct run_plan *plan, struct error *error)
 		struct path data = results_path(&run.recording.results, RESULTS_DATA);
 		struct script_plan script = postprocess_script(plan, data.string);
 		const char *pids = plan->command ? "PID" : buffer_string(&run.pids);
-		const struct capture fullest = { .build_ids = plan->command };
+		const struct capture fullest = { .build_ids = plan->command,
+						 .without_build_ids = !plan->command };
 		struct perf_plan perf = capture_plan(&fullest, plan, pids, data.string);
 
 		perf_plan_print(&perf);

@@ -8,7 +8,9 @@
 #include "perf/session_writer.h"
 #include "perf/tracing.h"
 #include "selftest/machine_checks.h"
+#include "supervisor/visibility.h"
 #include "sys/files.h"
+#include "sys/kallsyms.h"
 #include "sys/priority.h"
 #include "sys/workspace.h"
 #include "ui/quote.h"
@@ -139,27 +141,26 @@ static enum grade check_capabilities(struct checker *checker)
 	return GRADE_OK;
 }
 
+static enum grade grade_visibility(struct checker *checker, const struct hidden_facts *hidden,
+				   const char *otherwise)
+{
+	say(checker, hidden ? hidden->loss : otherwise);
+	return hidden ? problem(checker, GRADE_WARNING, hidden->fix) : GRADE_OK;
+}
+
 static enum grade check_kernel_symbols(struct checker *checker)
 {
-	char lines[65536];
-	struct text rest = file_peek(lines, sizeof(lines), "/proc/kallsyms");
 	int64_t level = -1;
-	uint64_t address = 0;
 
-	while (rest.length && !address) {
-		struct text line = text_cut(&rest, '\n');
+	file_read_int(KPTR_RESTRICT, &level);
+	buffer_printf(&checker->found, "kernel.kptr_restrict is %" PRId64 "; ", level);
+	return grade_visibility(checker, visibility_of_kernel(), "kernel functions have names");
+}
 
-		text_to_hex(text_word(&line), &address);
-	}
-	file_read_int(SYSCTL "kptr_restrict", &level);
-	buffer_printf(&checker->found, "kernel.kptr_restrict is %" PRId64 "; kernel functions %s",
-		      level, address ? "have names" : "will have no names");
-	if (address)
-		return GRADE_OK;
-	return problem(checker, GRADE_WARNING,
-		       level >= 2 ?
-			       "sysctl kernel.kptr_restrict=1" :
-			       "run as root or grant CAP_SYSLOG, on a kernel with CONFIG_KALLSYMS");
+static enum grade check_cgroups(struct checker *checker)
+{
+	return grade_visibility(checker, visibility_of_cgroups(),
+				"it hides the cgroup of no process that can be seen");
 }
 
 static enum grade check_priority(struct checker *checker)
@@ -237,6 +238,7 @@ const struct check checks[] = {
 	{ "isolation", check_isolation },
 	{ "device interrupts", check_interrupts },
 	{ "pid namespace", check_namespace },
+	{ "cgroup namespace", check_cgroups },
 	{ "cost", check_cost },
 	{ 0 },
 };

@@ -13,6 +13,7 @@
 #include "supervisor/service/async_io.h"
 #include "supervisor/session_loop.h"
 #include "supervisor/threshold.h"
+#include "supervisor/visibility.h"
 #include "sys/files.h"
 #include "sys/idle_group.h"
 #include "sys/priority.h"
@@ -129,6 +130,7 @@ static int start_watching(struct session_loop *loop, struct monitor *monitor, st
 	loop->stalls.counts = !settings->expected;
 	threshold_warn(settings, sessions_recorder_name(&loop->stages.sessions));
 	isolation_warn(settings, sessions_recorder_name(&loop->stages.sessions));
+	visibility_warn();
 	miss_intake_begin(&loop->misses);
 	if (monitor_start(monitor, loop->link, settings, &loop->metrics, error) < 0)
 		return -1;

@@ -2,6 +2,9 @@
 
 #include <stdio.h>
 
+/* The list may begin with a few per-CPU symbols whose address really is 0. */
+#define SYMBOLS_PROBED 64
+
 /* The kernel makes each line as it is read, so stopping early saves most of the time. */
 struct reader {
 	FILE *file;
@@ -22,6 +25,17 @@ static bool next_symbol(struct reader *reader)
 	text_word(&line);
 	reader->name = text_word(&line);
 	return true;
+}
+
+bool kallsyms_has_addresses(void)
+{
+	struct reader reader = { .file = fopen("/proc/kallsyms", "re") };
+
+	for (int i = 0; i < SYMBOLS_PROBED && !reader.address && next_symbol(&reader); i++)
+		;
+	if (reader.file)
+		fclose(reader.file);
+	return reader.address;
 }
 
 void kallsyms_name_all(struct hashmap *names)

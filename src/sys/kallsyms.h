@@ -5,11 +5,16 @@
 
 #include "sys/hashmap.h"
 
+#define KPTR_RESTRICT "/proc/sys/kernel/kptr_restrict"
+
 struct kernel_function {
 	const char *name;
 	uint64_t start; /* 0 if there is none, or we may not see addresses */
 	uint64_t end;
 };
+
+/* False if the kernel shows us every address as 0, or has no kallsyms. */
+bool kallsyms_has_addresses(void);
 
 /* The caller sets the names. */
 void kallsyms_find(struct kernel_function *functions, size_t count);

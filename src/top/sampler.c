@@ -22,6 +22,7 @@ void top_sampler_print_command(const struct top_plan *plan)
 {
 	struct perf_plan perf = perf_plan_of(plan, "perf.data");
 
+	perf.record.without_build_ids = true;
 	perf_plan_print(&perf);
 }
 
@@ -37,6 +38,7 @@ int top_sampler_open(struct top_sampler *sampler, const struct top_plan *plan, s
 		return -1;
 	snprintf(segments->path, sizeof(segments->path), "%s/perf.data", sampler->workspace.path);
 	perf = perf_plan_of(plan, segments->path);
+	perf.record.without_build_ids = record_spec_can_omit_build_ids(plan->perf);
 	if (plan->scope.pids && !plan->scope.mode && permission_denies_kernel(plan->perf)) {
 		log_warning("only user space is sampled; " PERMISSION_ADVICE);
 		perf.record.scope.mode = SCOPE_USER;

@@ -7,6 +7,11 @@ setup() {
 	common_setup
 }
 
+teardown() {
+	common_teardown
+	[[ ! ${GROUP:-} ]] || eventually rmdir "$GROUP"
+}
+
 @test "an event that perf does not know is refused" {
 	need_perf
 	refused 1 'no-such-event.*perf list' --event no-such-event
@@ -74,6 +79,59 @@ setup() {
 	run unshare --pid --fork --mount-proc poor-perf check
 	assert_line --regexp '^warning +pid namespace '
 	assert_line --regexp '^warning +tracepoints .*PID namespace'
+}
+
+# assert_said_by_both CHECK PATTERN FIX COMMAND...: by check and by the watchdog, under COMMAND.
+assert_said_by_both() {
+	run "${@:4}" poor-perf check
+	assert_output --regexp $'\n'"warning +$1 +[^"$'\n'"]*${2}[^"$'\n'"]*"$'\n'" +fix: $3"
+	watch_with "${@:4}" poor-perf --cold --output profile.txt --control control
+	stop
+	assert grep -Eq "$2.*; $3" log
+}
+
+@test "check and the watchdog say what verdicts lack without the kernel's addresses" {
+	need_perf
+	local lack='no addresses.*verdicts lack timer handlers'
+	run poor-perf check
+	assert_line --regexp '^ok +kernel symbols '
+	(($(</proc/sys/kernel/perf_event_paranoid) > 1)) || skip "this kernel shows anyone its addresses"
+	assert_said_by_both 'kernel symbols' "$lack" 'run as root or grant CAP_SYSLOG' \
+		setpriv --bounding-set=-syslog --inh-caps=-syslog
+
+	echo 2 >restrict
+	assert_said_by_both 'kernel symbols' "$lack" 'sysctl kernel.kptr_restrict=1' \
+		unshare --mount sh -c 'mount --bind restrict /proc/sys/kernel/kptr_restrict && exec "$@"' - \
+		setpriv --bounding-set=-syslog --inh-caps=-syslog
+}
+
+@test "check and the watchdog say that a cgroup namespace hides other tasks' quotas" {
+	need_perf
+	run poor-perf check
+	assert_line --regexp '^ok +cgroup namespace '
+	GROUP=$(findmnt -nft cgroup2 -o TARGET)/poor-perf-test-$$
+	mkdir "$GROUP" || { GROUP= && missing "cannot make a cgroup"; }
+	# shellcheck disable=SC2016 # for the inner shell
+	assert_said_by_both 'cgroup namespace' 'lack the CPU quotas and weights' '.*--cgroupns=host' \
+		sh -c 'echo $$ >"$0/cgroup.procs" && exec unshare --cgroup "$@"' "$GROUP"
+}
+
+@test "no perf that watches or attaches records build ids, whatever its default" {
+	need_perf
+	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
+	fake_perf <<<'[[ $1 != record || $* == *--dry-run* ]] || echo "$@" >>recorded'
+	for recorder in --cold --history=1s; do
+		watch --perf ./perf --duration 50ms "$recorder"
+		stop
+	done
+	start sleep 20
+	poor-perf run --perf ./perf --output results --pid $! --duration 100ms
+	poor-perf ask cpu --perf ./perf --pid $! --duration 100ms
+	poor-perf top --perf ./perf --pid $! --interval 100ms --count 1
+	assert [ "$(wc -l <recorded)" -ge 7 ]
+	refute grep -v -- ' --no-buildid-mmap ' recorded
+	run -0 perf evlist -v -i results/perf.data
+	refute_output --partial build_id
 }
 
 # on_machine FILE=CONTENTS... -- COMMAND...: with only those among the kernel's lists of CPUs.

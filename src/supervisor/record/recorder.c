@@ -88,6 +88,10 @@ struct perf_plan recorder_plan(const struct recorder *recorder, enum job_perf pe
 				      tracer_spec(recorder, cpus, detail);
 	plan.record.path = path;
 
+	/* A oneshot must begin to sample at once, and has no time to ask perf for its options. */
+	plan.record.without_build_ids =
+		!recorder->settings->oneshot && record_spec_can_omit_build_ids(sampling->perf);
+
 	/* A stream has no end at which to read /proc, and the tracker knows every process. */
 	if (recorder->kind->sees_all_cpus) {
 		plan.record.names_last = false;
