@@ -9,6 +9,7 @@
 #include "ask/answer.h"
 #include "ask/meaning.h"
 #include "offcpu/waits.h"
+#include "perf/data/detached.h"
 #include "perf/measure.h"
 #include "perf/names/own_recording.h"
 #include "perf/permission.h"
@@ -194,6 +195,14 @@ static int record(struct ask *ask, struct error *error)
 	return result;
 }
 
+static void describe_unseen_waits(const struct ask *ask, struct buffer *lines)
+{
+	if (!ask->plan.scope.command || !scope_follows_threads(&ask->plan.scope))
+		buffer_printf(lines, "waits that began before the recording are not counted, %s\n",
+			      "however long they lasted; poor-perf run --pid counts those too");
+	waits_describe_kernel(&ask->session, lines);
+}
+
 static void warn_of_gaps(const struct ask *ask)
 {
 	struct buffer lines = { 0 };
@@ -209,6 +218,10 @@ static void warn_of_gaps(const struct ask *ask)
 			    " samples are left out, since this perf cannot read their size; "
 			    "use a perf as new as the kernel",
 			    ask->unreadable);
+	if (scope_follows_threads(&ask->plan.scope))
+		detached_describe(ask->script.data_path, &lines);
+	if (plan_has_source(&ask->plan, FROM_SWITCHES))
+		describe_unseen_waits(ask, &lines);
 	session_writer_describe_gaps(&ask->writer, &lines);
 	log_warnings(buffer_text(&lines));
 	buffer_free(&lines);

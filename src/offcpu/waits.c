@@ -2,8 +2,12 @@
 
 #include <stdlib.h>
 
+#include "profile/session.h"
 #include "sys/buffer.h"
 #include "sys/clock.h"
+
+/* The first Linux whose record of a switch says that the thread was preempted. */
+#define PREEMPTION_TOLD_SINCE "4.17"
 
 struct waiter {
 	bool waiting;
@@ -172,4 +176,11 @@ void waits_free(struct waits *waits)
 	}
 	hashmap_free(&waits->threads);
 	wakers_free(&waits->wakers);
+}
+
+void waits_describe_kernel(const struct session *session, struct buffer *lines)
+{
+	if (session->kernel && strverscmp(session->kernel, PREEMPTION_TOLD_SINCE) < 0)
+		buffer_printf(lines, "blocked time may have been preempted time: %s\n",
+			      "Linux tells them apart from " PREEMPTION_TOLD_SINCE " on");
 }

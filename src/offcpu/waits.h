@@ -37,3 +37,6 @@ void waits_assume(struct waits *waits, const struct sample *sample);
 /* Ends the waits that are still open, at waits->end_ns. */
 int waits_finish(struct waits *waits, struct error *error);
 void waits_free(struct waits *waits);
+
+/* Appends a line if the session's kernel does not say which waits are preemptions. */
+void waits_describe_kernel(const struct session *session, struct buffer *lines);

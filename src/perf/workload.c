@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -90,6 +91,19 @@ bool workload_locate(const char *name, char path[PATH_MAX])
 	text_copy(text_of(name), found, sizeof(found));
 	return (strchr(name, '/') ? check_program(name) : search_path(name, found)) == 0 &&
 	       realpath(found, path);
+}
+
+bool workload_changes_ids(const char *name)
+{
+	char path[PATH_MAX];
+	struct statvfs mount;
+	struct stat status;
+
+	if (!workload_locate(name, path) || stat(path, &status) < 0 || statvfs(path, &mount) < 0 ||
+	    mount.f_flag & ST_NOSUID || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) > 0)
+		return false;
+	return (status.st_mode & S_ISUID && status.st_uid != getuid()) ||
+	       (status.st_mode & S_ISGID && status.st_gid != getgid());
 }
 
 char *workload_describe(const char *const *argv)

@@ -24,6 +24,9 @@ int workload_find(const char *name, struct error *error);
 /* The file that would run, without links. False if there is none. */
 bool workload_locate(const char *name, char path[PATH_MAX]);
 
+/* Whether that file would run as another user or group, which detaches perf from it. */
+bool workload_changes_ids(const char *name);
+
 /* Appends name under each of directories, a list as in PATH. */
 void workload_path_candidates(const char *directories, const char *name, struct args *paths);
 

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 
 #include "offcpu/thread_time.h"
+#include "perf/data/detached.h"
 #include "perf/permission.h"
 #include "perf/session_writer.h"
 #include "run/graphs.h"
@@ -195,6 +196,8 @@ static void collect_warnings(struct postprocess *postprocess)
 			      recording->session.lost_samples,
 			      "some time stands under the wrong state or stack",
 			      "write to a faster disk, or use frame pointers and fewer events");
+	detached_describe(results_path(&recording->results, RESULTS_DATA).string, warnings);
+	waits_describe_kernel(&recording->session, warnings);
 	warn_of_path_and_logs(postprocess);
 	session_writer_describe_gaps(&postprocess->writer, warnings);
 	for (const char *const *event = postprocess->plan->events; *event; event++)

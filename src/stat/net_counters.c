@@ -6,7 +6,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "stat/stacked_devices.h"
 #include "sys/files.h"
+#include "ui/log.h"
 
 #define FILE_MOST_BYTES ((size_t)16 << 20)
 #define FIGURES (RETRANSMITS - RECEIVED_BYTES + 1)
@@ -14,6 +16,9 @@
 /* The numbers of a device in /proc/net/dev, from 0, that are our first six figures. */
 #define DEVICE_COLUMNS 16
 static const int device_columns[] = { 0, 1, 3, 8, 9, 11 };
+
+/* Of /proc/net/dev: two headings, the loopback, and that device. */
+#define LINES_WITH_ONE_DEVICE 4
 
 struct reading {
 	int64_t counts[FIGURES];
@@ -47,9 +52,26 @@ static void add_reading(struct visit *visit, struct text device, const struct re
 			0);
 }
 
+static void find_stacked(struct visit *visit, struct text lines, struct hashmap *stacked)
+{
+	int count = 0;
+
+	for (; lines.length; count++)
+		text_cut(&lines, '\n');
+	if (count <= LINES_WITH_ONE_DEVICE || stacked_devices_find(visit->pid, stacked) ||
+	    visit->counters->warned_of_stacking)
+		return;
+	visit->counters->warned_of_stacking = true;
+	log_warning("cannot enter %.*s, so a packet that crosses a bridge, bond or VLAN %s",
+		    TEXT_ARGS(visit->name), "there counts twice; run as root");
+}
+
 /* "  eth0: BYTES PACKETS ...". What goes over the loopback never leaves the namespace. */
 static void read_devices(struct visit *visit, struct text rest)
 {
+	struct hashmap stacked = { 0 };
+
+	find_stacked(visit, rest, &stacked);
 	while (rest.length) {
 		struct text line = text_cut(&rest, '\n');
 		const struct text device = text_trim(text_cut(&line, ':'));
@@ -59,12 +81,14 @@ static void read_devices(struct visit *visit, struct text rest)
 
 		while (count < DEVICE_COLUMNS && text_to_int64(text_word(&line), &columns[count]))
 			count++;
-		if (count < DEVICE_COLUMNS || text_is(device, "lo"))
+		if (count < DEVICE_COLUMNS || text_is(device, "lo") ||
+		    hashmap_find(&stacked, device) != HASHMAP_ABSENT)
 			continue;
 		for (size_t i = 0; i < COUNT_OF(device_columns); i++)
 			now.counts[i] = columns[device_columns[i]];
 		add_reading(visit, device, &now);
 	}
+	hashmap_free(&stacked);
 }
 
 /* A line of names, "Tcp: ... RetransSegs ...", and then one of their values. */

@@ -14,6 +14,7 @@ struct net_counters {
 	struct processes processes;
 	struct hashmap readings; /* the latest, by namespace and device */
 	size_t refused;		 /* processes whose namespace we may not see */
+	bool warned_of_stacking;
 };
 
 /* Adds to the tally what each namespace has counted since the last call, unless it is new. */

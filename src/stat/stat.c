@@ -216,6 +216,15 @@ static int counting_finish(struct counting *counting, int result, struct error *
 	return result;
 }
 
+static void warn_of_changed_ids(const struct scope *scope)
+{
+	if (scope->command && scope_follows_threads(scope) &&
+	    workload_changes_ids(scope->command[0]))
+		log_warning("the counts end at the exec of %s: %s; %s", scope->command[0],
+			    "the kernel counts no program that changes its user or group",
+			    "run poor-perf as that user and group");
+}
+
 static int count_live(const struct stat_plan *plan, const struct args *cgroups,
 		      struct measure *measure, struct error *error)
 {
@@ -231,6 +240,7 @@ static int count_live(const struct stat_plan *plan, const struct args *cgroups,
 	counting->series.tally.watches_cpus = !scope_follows_threads(&plan->scope);
 	counting->printer.is_this_machine = true;
 	measure->listener = &listener;
+	warn_of_changed_ids(measure->scope);
 	result = measure_run(measure, error);
 	measure->listener = NULL;
 	if (result == 0 && series_end(&counting->series, error) < 0)

@@ -45,6 +45,29 @@ total() {
 	assert_equal "$(total "$B" rx_packets rx_bytes tx_packets)" '7 994 0'
 }
 
+@test "a packet that crosses a bridge and its port counts once" {
+	make_pair
+	inside "$A" ip link add bridge0 type bridge mcast_snooping 0 || skip "this kernel has no bridges"
+	inside "$A" ip -batch - <<-'END'
+		address flush dev veth0
+		link set veth0 master bridge0
+		link set bridge0 addrgenmode none
+		link set bridge0 up
+		address add 192.0.2.1/24 dev bridge0
+		neighbour add 192.0.2.2 lladdr 02:00:00:00:00:02 dev bridge0
+	END
+	bridge_is_up() { inside "$A" ip link show bridge0 | grep -q 'state UP'; }
+	eventually bridge_is_up
+	run -0 --separate-stderr poor-perf stat net --json -- nsenter --net --target "$A" bash -c \
+		'for _ in 1 2 3 4 5; do printf %100s "" >/dev/udp/192.0.2.2/9; done'
+	assert_equal "$(total "$A" tx_packets tx_bytes)" '5 710'
+	assert_equal "$(total "$B" rx_packets rx_bytes)" '5 710'
+	refute_regex "$stderr" 'counts twice'
+
+	run -0 setpriv --bounding-set=-sys_admin poor-perf stat net --pid "$A" --duration 100ms
+	assert_line --regexp 'cannot enter net:.* counts twice; run as root$'
+}
+
 @test "a connection that nobody answers is retransmitted, and --pid chooses the namespace" {
 	make_pair
 	start poor-perf stat net --json --pid "$A" --interval 100ms >rows

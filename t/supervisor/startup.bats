@@ -119,6 +119,7 @@ assert_said_by_both() {
 @test "no perf that watches or attaches records build ids, whatever its default" {
 	need_perf
 	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
+	# shellcheck disable=SC2016 # for the fake perf
 	fake_perf <<<'[[ $1 != record || $* == *--dry-run* ]] || echo "$@" >>recorded'
 	for recorder in --cold --history=1s; do
 		watch --perf ./perf --duration 50ms "$recorder"
