@@ -38,6 +38,7 @@ poor_perf_SOURCES = src/main.c $(SUPERVISOR_SOURCES) \
 	src/ui/display.c src/ui/log.c src/ui/nearest.c src/ui/quote.c src/ui/terminal.c \
 	src/sys/args.c src/sys/buffer.c src/sys/child.c src/sys/clock.c src/sys/cpus.c \
 	src/sys/error.c src/sys/files.c src/sys/hashmap.c src/sys/idle_group.c src/sys/kallsyms.c \
+	src/sys/idle_states.c \
 	src/sys/local_socket.c src/sys/memory.c src/sys/priority.c src/sys/proc_reader.c \
 	src/sys/proc_stat.c src/sys/queue.c src/sys/resident.c src/sys/signals.c src/sys/text.c \
 	src/sys/thread.c src/sys/wakeups.c src/sys/workspace.c

@@ -110,7 +110,7 @@ export class Overview {
 					"aria-pressed": String(isChosen()),
 				},
 				() => this.set({ offender: isChosen() ? null : id }),
-				offender.comm ?? "-",
+				offender.thread ? `${offender.thread} (${offender.comm})` : (offender.comm ?? "-"),
 			);
 			this.offenderButtons.set(id, pick);
 			return element(
@@ -146,7 +146,7 @@ export class Overview {
 		this.ranking.show(offender ? its : this.stalls, address.get("sort") ?? "");
 		this.plot.highlight(offender ? its : this.stalls);
 		this.everyStall.hidden = !offender;
-		this.everyStall.textContent = `only ${offender?.comm ?? offender?.cause}`;
+		this.everyStall.textContent = `only ${offender?.thread ?? offender?.comm ?? offender?.cause}`;
 		for (const [each, pick] of this.offenderButtons) pick.ariaPressed = String(each === id);
 	}
 

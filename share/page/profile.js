@@ -51,7 +51,8 @@
  * @property {[string, string][]} details each a label and its text
  *
  * @typedef {{
- *   host: string | null, cause: string, comm: string | null, function: string | null,
+ *   host: string | null, cause: string, comm: string | null, thread: string | null,
+ *   function: string | null,
  *   incidents: number, starved_ns: number | null, longest_ns: number | null,
  * }} Offender
  *

@@ -21,7 +21,15 @@ static const struct field task_fields[] = {
 	{ 0 },
 };
 
+static const struct field former_name_fields[] = {
+	{ FIELD("tid", FIELD_SIGNED, struct former_name, tid) },
+	{ FIELD("until_ns", FIELD_SIGNED, struct former_name, until_ns) },
+	{ FIELD("name", FIELD_CHARS, struct former_name, name) },
+	{ 0 },
+};
+
 static const struct message_form task_form = { "task", task_fields };
+static const struct message_form former_name_form = { "former", former_name_fields };
 
 /* clang-format off */
 #define OF_EVENT(key, type, member) { FIELD(key, FIELD_##type, struct trace_event, member) }
@@ -44,18 +52,21 @@ static const struct message_form event_forms[] = {
 		OF_EVENT("uninterruptible", FLAG, uninterruptible),
 		OF_EVENT("exits", FLAG, exits),
 		OF_EVENT("stopped", FLAG, stopped),
+		OF_EVENT("frozen", FLAG, frozen),
 		OF_EVENT("place", HEX, place),
 		OF_EVENT("next", SIGNED, other_tid),
 		OF_EVENT("next_prio", SIGNED, other_prio),),
 	[TRACE_SLEEP] = EVENT_FORM("timer",
 		OF_EVENT("timer", HEX, timer),
 		OF_EVENT("due_ns", SIGNED, due_ns),
-		OF_EVENT("slack_ns", SIGNED, slack_ns),),
+		OF_EVENT("slack_ns", SIGNED, slack_ns),
+		OF_EVENT("ends_sleep", FLAG, ends_sleep),),
 	[TRACE_WAKING] = EVENT_FORM("waking",
 		OF_EVENT("woken", SIGNED, other_tid),
 		OF_EVENT("name", CHARS, name),
 		OF_EVENT("prio", SIGNED, other_prio),
-		OF_EVENT("last_cpu", SIGNED, other_cpu),),
+		OF_EVENT("last_cpu", SIGNED, other_cpu),
+		OF_EVENT("new", FLAG, is_new),),
 	[TRACE_ENTER] = EVENT_FORM("enter",
 		OF_EVENT("name", CHARS, name),
 		OF_EVENT("soft", FLAG, soft),),
@@ -73,15 +84,32 @@ static const struct message_form event_forms[] = {
 		OF_EVENT("owner", SIGNED, other_tid),
 		OF_EVENT("prio", SIGNED, prio),
 		OF_EVENT("new_prio", SIGNED, other_prio),),
+	[TRACE_NMI] = EVENT_FORM("nmi",
+		OF_EVENT("function", HEX, address),
+		OF_EVENT("length_ns", SIGNED, length_ns),),
+	[TRACE_RESCHEDULE] = EVENT_FORM("reschedule"),
+	[TRACE_IDLE] = EVENT_FORM("idle",
+		OF_EVENT("state", SIGNED, idle_state),),
+	[TRACE_STOP] = EVENT_FORM("stop",
+		OF_EVENT("stopped", SIGNED, other_tid),),
+	[TRACE_IO] = EVENT_FORM("io",
+		OF_EVENT("device", SIGNED, device),
+		OF_EVENT("sectors", SIGNED, sectors),),
+	[TRACE_IPI] = EVENT_FORM("ipi",
+		OF_EVENT("function", HEX, address),
+		OF_EVENT("to_cpu", SIGNED, other_cpu),),
 };
 /* clang-format on */
 
 void events_add_task(struct events *events, int tid, const struct known_task *task)
 {
 	struct hashmap *tasks = &events->tasks.by_tid;
+	struct known_task *added;
 
 	tasks->value_size = sizeof(*task);
-	*(struct known_task *)hashmap_entry(tasks, HASHMAP_KEY(tid)) = *task;
+	added = hashmap_entry(tasks, HASHMAP_KEY(tid));
+	*added = *task;
+	added->renamed_ns = 0; /* its former names are added apart */
 }
 
 static void flush(struct buffer *lines, FILE *out)
@@ -102,6 +130,8 @@ void events_write(const struct events *events, FILE *out)
 		memcpy(&message.tid, hashmap_key(tasks, id).bytes, sizeof(message.tid));
 		message_append(&lines, &task_form, &message);
 	}
+	for (size_t i = 0; i < events->tasks.former_count; i++)
+		message_append(&lines, &former_name_form, &events->tasks.former_names[i]);
 	for (size_t i = 0; i < events->count; i++) {
 		message_append(&lines, &event_forms[events->events[i].kind], &events->events[i]);
 		if (lines.length > FLUSH_BYTES)
@@ -127,15 +157,21 @@ static const char *add_event(struct events *events, const struct trace_event *ev
 const char *events_read(struct events *events, struct text line)
 {
 	struct task_message message = { 0 };
+	struct former_name former;
 	struct trace_event event;
 
-	if (events->count + events->tasks.by_tid.count == 2 * CAPTURE_MOST_EVENTS ||
+	if (events->count + events->tasks.by_tid.count + events->tasks.former_count >=
+		    2 * CAPTURE_MOST_EVENTS ||
 	    events->count == CAPTURE_MOST_EVENTS)
 		return "is past the limit of 3145728 events, or as many tasks";
 	memset(&event, 0, sizeof(event));
 	for (; event.kind < COUNT_OF(event_forms); event.kind++)
 		if (message_read(line, &event_forms[event.kind], &event))
 			return add_event(events, &event);
+	if (message_read(line, &former_name_form, &former)) {
+		task_tree_add_former_name(&events->tasks, &former);
+		return NULL;
+	}
 	if (!message_read(line, &task_form, &message))
 		return "is neither a task nor an event";
 	if (message.task.born_ns < 0 || message.task.born_ns >= CAPTURE_LATEST_NS)

@@ -15,6 +15,8 @@ static const struct field thread_fields[] = {
 	{ FIELD("priority", FIELD_SIGNED, struct suspect, priority) },
 	{ FIELD("nice", FIELD_SIGNED, struct suspect, nice) },
 	{ FIELD("cgroup", FIELD_CHARS, struct suspect, cgroup) },
+	{ FIELD("locked", FIELD_FLAG, struct suspect, locked) },
+	{ FIELD("inner_tid", FIELD_SIGNED, struct suspect, inner_tid) },
 	{ 0 },
 };
 
@@ -37,15 +39,29 @@ static const struct field function_fields[] = {
 	{ 0 },
 };
 
+static const struct field idle_fields[] = {
+	{ FIELD("number", FIELD_SIGNED, struct idle_state, number) },
+	{ FIELD("name", FIELD_CHARS, struct idle_state, name) },
+	{ FIELD("exit_us", FIELD_SIGNED, struct idle_state, exit_us) },
+	{ 0 },
+};
+
+static const char *const platform_names[] = { "", "hardware", "guest", NULL };
+
 static const struct field kernel_fields[] = {
 	{ FIELD("rt_runtime_us", FIELD_SIGNED, struct machine, realtime.quota_us) },
 	{ FIELD("rt_period_us", FIELD_SIGNED, struct machine, realtime.period_us) },
+	{ FIELD("platform", FIELD_NAMED, struct machine, platform), .names = platform_names },
+	{ FIELD("preemptible", FIELD_FLAG, struct machine, preemptible) },
+	{ FIELD("traces_nmis", FIELD_FLAG, struct machine, traces_nmis) },
+	{ FIELD("traces_idle", FIELD_FLAG, struct machine, traces_idle) },
 	{ 0 },
 };
 
 static const struct message_form thread_form = { "thread", thread_fields };
 static const struct message_form cgroup_form = { "cgroup", cgroup_fields };
 static const struct message_form function_form = { "function", function_fields };
+static const struct message_form idle_form = { "state", idle_fields };
 static const struct message_form kernel_form = { "kernel", kernel_fields };
 
 static void *find(const struct hashmap *map, struct text key)
@@ -78,10 +94,10 @@ const struct suspect *machine_thread(const struct machine *machine, int tid)
 	return find(&machine->threads, HASHMAP_KEY(tid));
 }
 
-const struct cgroup_facts *machine_cgroup(const struct machine *machine, const char *path)
+const struct cgroup_facts *machine_cgroup(const struct machine *machine, struct text path)
 {
 	static const struct cgroup_facts unknown;
-	const struct cgroup_facts *known = find(&machine->cgroups, text_of(path));
+	const struct cgroup_facts *known = find(&machine->cgroups, path);
 
 	return known ?: &unknown;
 }
@@ -102,6 +118,7 @@ bool machine_describe(const struct machine *machine, struct suspect *task)
 	task->policy = known->policy;
 	task->priority = known->priority;
 	task->nice = known->nice;
+	task->locked = known->locked;
 	memcpy(task->thread, known->thread, sizeof(task->thread));
 	if (known->cgroup[0])
 		memcpy(task->cgroup, known->cgroup, sizeof(task->cgroup));
@@ -111,6 +128,9 @@ bool machine_describe(const struct machine *machine, struct suspect *task)
 void machine_write(const struct machine *machine, struct buffer *out)
 {
 	message_append(out, &kernel_form, machine);
+	for (size_t i = 0; i < MACHINE_IDLE_STATES; i++)
+		if (machine->idle_states[i].name[0])
+			message_append(out, &idle_form, &machine->idle_states[i]);
 	for (size_t id = 0; id < machine->functions.count; id++) {
 		struct function_message function = { .name = *(char **)hashmap_value(
 							     &machine->functions, id) };
@@ -131,6 +151,7 @@ const char *machine_read(struct machine *machine, struct text line)
 	struct function_message function = { 0 };
 	struct cgroup_facts cgroup = { 0 };
 	struct suspect thread = { 0 };
+	struct idle_state state;
 
 	if (message_read(line, &thread_form, &thread)) {
 		machine_add_thread(machine, &thread);
@@ -141,6 +162,10 @@ const char *machine_read(struct machine *machine, struct text line)
 
 		free(*name);
 		*name = function.name;
+	} else if (message_read(line, &idle_form, &state)) {
+		if (state.number < 0 || state.number >= MACHINE_IDLE_STATES)
+			return "is past the limit of 16 idle states";
+		machine->idle_states[state.number] = state;
 	} else if (!message_read(line, &kernel_form, machine)) {
 		return "is no fact about the machine";
 	}

@@ -4,22 +4,18 @@
  */
 #pragma once
 
-#include "profile/incident.h"
-#include "sys/hashmap.h"
+#include "sys/idle_states.h"
+#include "trace/session_trace.h"
 
 #define MACHINE_MOST_THREADS 65536
+#define MACHINE_IDLE_STATES 16
 
-/* So much CPU time in each period. Zeroed, there is no limit. */
-struct time_limit {
-	char cgroup[CGROUP_BYTES]; /* that sets it; empty for the machine's own */
-	int quota_us;
-	int period_us;
-};
+enum platform { PLATFORM_UNKNOWN, PLATFORM_HARDWARE, PLATFORM_GUEST };
 
 struct cgroup_facts {
 	char path[CGROUP_BYTES];
 	char container[TASK_NAME_BYTES];
-	int weight;		    /* as in a struct suspect */
+	int weight;		    /* its own; 0 if it could not be read */
 	struct time_limit quota;    /* the nearest one that has ever been spent */
 	struct time_limit realtime; /* the nearest budget for real-time threads */
 };
@@ -29,6 +25,11 @@ struct machine {
 	struct hashmap cgroups;	    /* by path: struct cgroup_facts */
 	struct hashmap functions;   /* by address: a name on the heap, or NULL */
 	struct time_limit realtime; /* of sched_rt_runtime_us */
+	enum platform platform;
+	bool preemptible;
+	bool traces_nmis;
+	bool traces_idle; /* deep idle states are in the trace, or there are none */
+	struct idle_state idle_states[MACHINE_IDLE_STATES];
 };
 
 void machine_add_thread(struct machine *machine, const struct suspect *thread);
@@ -41,7 +42,7 @@ char **machine_add_function(struct machine *machine, uint64_t address);
 const struct suspect *machine_thread(const struct machine *machine, int tid);
 
 /* Zeroed for one that is not known. */
-const struct cgroup_facts *machine_cgroup(const struct machine *machine, const char *path);
+const struct cgroup_facts *machine_cgroup(const struct machine *machine, struct text path);
 
 /* "" for one that is not known. */
 const char *machine_function(const struct machine *machine, uint64_t address);

@@ -163,8 +163,7 @@ bool explain_stacks(struct explanation *explanation)
 		lanes_add(&explanation->traced.index, session);
 		traced_capture_free(&explanation->traced);
 	}
-	for (size_t i = 0; i < session->incident_count; i++)
-		machine_facts_add(&capture->machine, &session->incidents[i]);
+	machine_facts_add(capture, session);
 	choose_samples(explanation);
 	return session->incident_count || !window_needs_stall(window);
 }

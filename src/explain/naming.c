@@ -59,6 +59,12 @@ static void add_wanted(const struct incident *incident, enum capture_part part,
 		stall.start_ns = 0;
 	for (size_t i = 0; i < incident->link_count; i++)
 		wanted_code_add(wanted, &stall, incident->links[i].holder.culprit.pid);
+	for (size_t i = 0; i < incident->actor_count; i++)
+		if (incident->actors[i].holder.act == ACT_SPENT)
+			wanted_code_add(wanted,
+					&(struct stall){ -1, incident->actors[i].acted.from_ns,
+							 .end_ns = stall.end_ns },
+					incident->actors[i].holder.culprit.pid);
 	if (foresee_culprit(incident, &culprit)) {
 		wanted_code_add(wanted, &stall, culprit);
 	} else if (stall.source == SOURCE_HEARTBEAT && part == CAPTURE_SAMPLES) {

@@ -1,10 +1,9 @@
 #include "explain/stalls.h"
 
+#include "explain/late_lines.h"
 #include "trace/breakdowns.h"
 #include "trace/misses.h"
 #include "ui/log.h"
-
-#define UNKNOWN_THREADS_LOGGED 10
 
 /* The sampler's timer may be this late without the CPU having been away. */
 #define SILENT_PERIODS 3
@@ -26,48 +25,43 @@ static int64_t silence_ns(const struct manifest *manifest)
 	return MAX(SILENT_PERIODS * SECOND_NS / session->frequency_hz, SHORTEST_SILENCE_NS);
 }
 
-/* A subject's cgroup was read at its miss, and so is known even if the thread has ended since. */
-static bool has_quota(const struct traced_capture *traced, int tid)
+static const char *function_at(void *context, uint64_t address)
 {
-	const struct session *session = traced->session;
-	struct suspect task = { .tid = tid };
-
-	for (size_t i = 0; i < session->incident_count && !task.cgroup[0]; i++)
-		if (session->incidents[i].subject.tid == tid)
-			task = session->incidents[i].subject;
-	if (!task.cgroup[0])
-		machine_describe(traced->machine, &task);
-	return machine_cgroup(traced->machine, task.cgroup)->quota.period_us;
+	return machine_function(((const struct traced_capture *)context)->machine, address);
 }
 
-static bool ends_throttling(void *context, int tid, bool realtime, uint64_t handler)
+/*
+ * A subject's cgroup was read at its miss, and so is known even if the thread has ended since. Any
+ * other thread that has ended was in the cgroup of its process, or of its parent.
+ */
+static const char *cgroup_of(void *context, int tid)
 {
 	const struct traced_capture *traced = context;
-	const struct text name = text_of(machine_function(traced->machine, handler));
+	const struct session *session = traced->session;
+	int pid = task_tree_pid(&traced->tasks, tid);
+	const int relatives[] = { tid, pid, task_tree_find(&traced->tasks, pid)->parent };
 
-	if (realtime)
-		return text_is(name, "sched_rt_period_timer") || text_is(name, "dl_task_timer");
-	return text_is(name, "sched_cfs_period_timer") && has_quota(traced, tid);
+	for (const int *relative = relatives; relative < relatives + COUNT_OF(relatives);
+	     relative++) {
+		const struct suspect *thread = machine_thread(traced->machine, *relative);
+
+		for (size_t i = 0; i < session->incident_count; i++)
+			if (session->incidents[i].subject.tid == *relative &&
+			    session->incidents[i].subject.cgroup[0])
+				return session->incidents[i].subject.cgroup;
+		if (thread && thread->cgroup[0])
+			return thread->cgroup;
+	}
+	return "";
 }
 
-static int drop_unknown_threads(struct session *session, const struct task_tree *tasks)
+/* A cgroup without a weight had gone, or could not be read. */
+static const struct time_limit *quota_of(void *context, struct text path)
 {
-	int dropped = 0;
+	const struct cgroup_facts *cgroup =
+		machine_cgroup(((const struct traced_capture *)context)->machine, path);
 
-	for (size_t i = session->incident_count; i--;) {
-		const struct incident *incident = &session->incidents[i];
-		const struct known_task *task = task_tree_find(tasks, incident->stall.tid);
-
-		if (incident->stall.source != SOURCE_LATE || incident->subject.tid > 0 || task->pid)
-			continue;
-		if (dropped++ < UNKNOWN_THREADS_LOGGED)
-			log_warning(
-				"ignoring 'late tid=%d': there is no such thread; give the id that "
-				"gettid() has in the host's PID namespace",
-				incident->stall.tid);
-		session_remove_incident(session, i);
-	}
-	return dropped;
+	return cgroup->weight || cgroup->quota.period_us ? &cgroup->quota : NULL;
 }
 
 static void add_longest(const struct traced_capture *traced, const struct window *window,
@@ -92,7 +86,7 @@ static void index_trace(struct traced_capture *traced, const struct capture *cap
 	const struct capture_settings *settings = &manifest->settings;
 	bool screens = manifest->window.kind == WINDOW_SCREENING;
 
-	hashmap_copy(&traced->tasks.by_tid, &capture->trace.tasks.by_tid);
+	task_tree_copy(&traced->tasks, &capture->trace.tasks);
 	for (size_t i = 0; i < capture->trace.count; i++)
 		task_tree_add_trace(&traced->tasks, &capture->trace.events[i]);
 	traced->trace = (struct session_trace){
@@ -110,7 +104,9 @@ static void index_trace(struct traced_capture *traced, const struct capture *cap
 		.cpus = settings->traced,
 		.has_other_cpus = settings->has_other_cpus,
 		.has_all_wakings = has_history(&manifest->session),
-		.ends_throttling = ends_throttling,
+		.function_at = function_at,
+		.cgroup_of = cgroup_of,
+		.quota_of = quota_of,
 		.context = traced,
 	};
 	trace_index_init(&traced->index, &traced->trace);
@@ -124,7 +120,7 @@ int stalls_break_down(struct traced_capture *traced, const struct capture *captu
 
 	*traced = (struct traced_capture){ &capture->machine, .session = session };
 	index_trace(traced, capture);
-	refused_lines = drop_unknown_threads(session, &traced->tasks);
+	refused_lines = late_lines_find_threads(&traced->index, &capture->machine, session);
 	if (window->kind == WINDOW_LONGEST)
 		add_longest(traced, window, session);
 	breakdowns_add(&traced->index, session);

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdlib.h>
 
 #include "perf/tracefs.h"
@@ -9,6 +10,7 @@
 #include "profile/incident.h"
 #include "profile/sample.h"
 #include "sys/clock.h"
+#include "sys/idle_states.h"
 #include "sys/kallsyms.h"
 #include "sys/priority.h"
 
@@ -22,8 +24,8 @@
 /* Enough to unwind from the C library, which seldom has frame pointers, to the program's code. */
 #define WITH_STACK "/call-graph=dwarf,stack-size=1024/"
 
-/* A timer that a thread sets, and not the idle task or an interrupt. */
-#define SET_BY_THREAD "common_pid != 0 && !(common_flags & 24)"
+/* An event that a thread raises, and not the idle task or an interrupt. */
+#define BY_THREAD "common_pid != 0 && !(common_flags & 24)"
 
 /* Each appends the filter of the events that get a stack; nothing if none do. */
 typedef void stack_filter(const struct tracing_plan *plan, struct buffer *filter);
@@ -64,6 +66,12 @@ static void where_threads_are_woken(const struct tracing_plan *plan, struct buff
 	buffer_append(filter, TEXT(")"));
 }
 
+static void where_any_thread_acts(const struct tracing_plan *plan, struct buffer *filter)
+{
+	(void)plan;
+	buffer_append(filter, TEXT("common_pid != 0"));
+}
+
 static void where_owners_are_boosted(const struct tracing_plan *plan, struct buffer *filter)
 {
 	(void)plan;
@@ -95,13 +103,75 @@ static void where_timers_interrupt(const struct tracing_plan *plan, struct buffe
 			      tick, timerfd);
 }
 
+/* Each appends the filter of the events that are wanted at all. False if none are. */
+typedef bool event_filter(const struct tracing_plan *plan, struct buffer *filter);
+
+static bool of_heartbeats_or_all(const struct tracing_plan *plan, struct buffer *filter)
+{
+	buffer_append(filter, plan->depth < TRACING_THREADS ? TEXT(IS_HEARTBEAT) : TEXT(""));
+	return true;
+}
+
+static bool of_threads_timers(const struct tracing_plan *plan, struct buffer *filter)
+{
+	buffer_append(filter, text_of(plan->depth < TRACING_THREADS ? IS_HEARTBEAT : BY_THREAD));
+	return true;
+}
+
+static bool of_stopping_signals(const struct tracing_plan *plan, struct buffer *filter)
+{
+	(void)plan;
+	buffer_printf(filter, "sig == %d || sig == %d || sig == %d || sig == %d", SIGSTOP, SIGTSTP,
+		      SIGTTIN, SIGTTOU);
+	return true;
+}
+
+/* A counter's sample is an NMI too, and a short one. */
+static bool of_long_nmis(const struct tracing_plan *plan, struct buffer *filter)
+{
+	(void)plan;
+	buffer_append(filter, TEXT("delta_ns > 20000"));
+	return true;
+}
+
+/* A wake-up of a thread on another CPU is such a call too. */
+static bool of_calls_but_wakeups(const struct tracing_plan *plan, struct buffer *filter)
+{
+	struct kernel_function wakeup = { .name = "sched_ttwu_pending" };
+
+	(void)plan;
+	kallsyms_find(&wakeup, 1);
+	buffer_printf(filter, BY_THREAD " && func != 0x%" PRIx64, wakeup.start);
+	return wakeup.start;
+}
+
+/* A task that calls a function on all CPUs calls it on its own too. */
+static bool of_calls_from_other_cpus(const struct tracing_plan *plan, struct buffer *filter)
+{
+	(void)plan;
+	buffer_append(filter, TEXT("!(" BY_THREAD ")"));
+	return true;
+}
+
+static bool of_deep_idle_states(const struct tracing_plan *plan, struct buffer *filter)
+{
+	struct idle_state state = { 0 };
+
+	(void)plan;
+	for (int number = 1; idle_state_read(number, &state); number++)
+		if (state.exit_us >= DEEP_IDLE_EXIT_US)
+			break;
+	buffer_printf(filter, "state >= %d && state < 64", state.number);
+	return state.exit_us >= DEEP_IDLE_EXIT_US;
+}
+
 static void append_calls(const int *calls, size_t count, struct buffer *filter)
 {
 	for (size_t i = 0; i < count; i++)
 		buffer_printf(filter, "%sid == %d", i ? " || " : "", calls[i]);
 }
 
-static void append_waiting_calls(const struct tracing_plan *plan, struct buffer *filter)
+static bool of_waiting_calls(const struct tracing_plan *plan, struct buffer *filter)
 {
 	buffer_append(filter, plan->all_polls ? TEXT("") : TEXT("("));
 	append_calls(polling_calls, COUNT_OF(polling_calls), filter);
@@ -110,6 +180,7 @@ static void append_waiting_calls(const struct tracing_plan *plan, struct buffer 
 	buffer_append(filter, TEXT(") && (common_pid < 0"));
 	append_threads(plan->threads, "", "common_pid", filter);
 	buffer_append_byte(filter, ')');
+	return true;
 }
 
 /* Appends a condition that holds if the field is none of those CPUs. */
@@ -201,28 +272,38 @@ static void of_watched_calls(const struct tracing_plan *plan, const struct trace
 static const struct tracepoint {
 	const char *name;
 	enum tracing_depth least_depth;
-	const char *filters[2]; /* for heartbeats, and for threads */
+	event_filter *wanted; /* NULL wants every event */
 	stack_filter *stacks;
 	detail_filter *keeps; /* NULL keeps every event */
 } tracepoints[] = {
 	{ "sched:sched_switch", .stacks = where_threads_wait, of_followed_switches },
-	{ "sched:sched_waking", .filters = { IS_HEARTBEAT }, where_threads_are_woken,
+	{ "sched:sched_waking", .wanted = of_heartbeats_or_all, where_threads_are_woken,
+	  of_followed_wakings },
+	{ "sched:sched_wakeup_new", TRACING_THREADS, .stacks = where_any_thread_acts,
 	  of_followed_wakings },
 	{ "sched:sched_migrate_task", TRACING_THREADS, .keeps = of_followed_moves },
 	{ "sched:sched_pi_setprio", TRACING_THREADS, .stacks = where_owners_are_boosted },
-	{ "timer:hrtimer_start", .filters = { IS_HEARTBEAT, SET_BY_THREAD },
-	  .keeps = of_watched_threads },
+	{ "timer:hrtimer_start", .wanted = of_threads_timers, .keeps = of_watched_threads },
 	{ "timer:hrtimer_expire_entry", .stacks = where_timers_interrupt },
 	{ "irq:irq_handler_entry", .keeps = of_interrupts },
 	{ "irq:irq_handler_exit", .keeps = of_interrupts },
 	{ "irq:softirq_entry", .keeps = of_interrupts },
 	{ "irq:softirq_exit", .keeps = of_interrupts },
-	{ "csd:csd_function_entry", .keeps = of_interrupts },
-	{ "raw_syscalls:sys_enter", TRACING_CALLS, .keeps = of_watched_calls },
+	{ "csd:csd_function_entry", .wanted = of_calls_from_other_cpus, .keeps = of_interrupts },
+	{ "raw_syscalls:sys_enter", TRACING_CALLS, of_waiting_calls, .keeps = of_watched_calls },
+
+	/* These tell who or what acted, and a healthy cycle has none of them. */
+	{ "signal:signal_generate", TRACING_STACKS, of_stopping_signals,
+	  .stacks = where_any_thread_acts },
+	{ "block:block_bio_queue", TRACING_STACKS, .keeps = of_watched_threads },
+	{ "csd:csd_queue_cpu", TRACING_STACKS, of_calls_but_wakeups, .keeps = of_interrupts },
+	{ "nmi:nmi_handler", TRACING_STACKS, .wanted = of_long_nmis },
+	{ "power:cpu_idle", TRACING_STACKS, of_deep_idle_states, .keeps = of_watched_threads },
 
 	/* On x86 the timer and the interrupts between CPUs have no irq_handler; on ARM they do. */
 	{ "irq_vectors:local_timer_entry", .keeps = of_interrupts },
 	{ "irq_vectors:local_timer_exit", .keeps = of_interrupts },
+	{ "irq_vectors:reschedule_entry", TRACING_STACKS, .keeps = of_interrupts },
 	{ "irq_vectors:call_function_entry", .keeps = of_interrupts },
 	{ "irq_vectors:call_function_exit", .keeps = of_interrupts },
 	{ "irq_vectors:call_function_single_entry", .keeps = of_interrupts },
@@ -230,16 +311,17 @@ static const struct tracepoint {
 };
 
 /* Either condition may be empty. */
+static char *both_of(const char *one, const char *other)
+{
+	return memory_format(*one && *other ? "(%s) && (%s)" : "%s%s", one, other);
+}
+
 static void add_event(struct record_spec *spec, const char *name, const char *one,
 		      const char *other)
 {
-	char *both = memory_format("(%s) && (%s)", one, other);
+	char *both = both_of(one, other);
 
-	record_spec_add_event(spec, name,
-			      *one && *other ? both :
-			      *one	     ? one :
-			      *other	     ? other :
-					       NULL);
+	record_spec_add_event(spec, name, *both ? both : NULL);
 	free(both);
 }
 
@@ -248,6 +330,7 @@ static void add_tracepoint(struct record_spec *spec, const struct tracing *traci
 			   const struct trace_detail *detail)
 {
 	const struct tracepoint *tracepoint = &tracepoints[index];
+	const struct tracing_filters *filters = &tracing->filters[index];
 	struct buffer kept = { 0 }, stacked = { 0 };
 	char *name, *rest;
 
@@ -255,19 +338,19 @@ static void add_tracepoint(struct record_spec *spec, const struct tracing *traci
 		append_outside("CPU", &detail->reduced, &kept);
 		tracepoint->keeps(&tracing->plan, detail, &kept);
 	}
-	if (!*tracing->stacked[index]) {
-		struct buffer wanted = { 0 };
+	if (*filters->wanted) {
+		char *both = both_of(buffer_string(&kept), filters->wanted);
 
-		if (tracepoint->least_depth == TRACING_CALLS)
-			append_waiting_calls(&tracing->plan, &wanted);
-		add_event(spec, tracepoint->name, buffer_string(&kept),
-			  tracepoint->filters[tracing->plan.depth >= TRACING_THREADS] ?:
-				  buffer_string(&wanted));
+		kept.length = 0;
+		buffer_append(&kept, text_of(both));
+		free(both);
+	}
+	if (!*filters->stacked) {
+		add_event(spec, tracepoint->name, buffer_string(&kept), "");
 		buffer_free(&kept);
-		buffer_free(&wanted);
 		return;
 	}
-	buffer_printf(&stacked, "(%s)", tracing->stacked[index]);
+	buffer_printf(&stacked, "(%s)", filters->stacked);
 	if (CPU_COUNT(&detail->minimal)) {
 		buffer_append(&stacked, TEXT(" && "));
 		append_outside("CPU", &detail->minimal, &stacked);
@@ -320,16 +403,20 @@ int tracing_prepare(struct tracing *tracing, const char *perf, const struct trac
 	*spec = (struct record_spec){ perf, .every_occurrence = true, .names_last = true };
 	spec->without_names = record_spec_can_omit_names(perf);
 	tracing->plan = *plan;
-	tracing->stacked = memory_alloc(COUNT_OF(tracepoints), sizeof(*tracing->stacked));
+	tracing->filters = memory_alloc(COUNT_OF(tracepoints), sizeof(*tracing->filters));
 	for (size_t i = 0; i < COUNT_OF(tracepoints); i++) {
-		struct buffer stacked = { 0 };
+		const struct tracepoint *tracepoint = &tracepoints[i];
+		struct buffer wanted = { 0 }, stacked = { 0 };
 
-		if (plan->depth < tracepoints[i].least_depth ||
-		    !tracefs_has_event(tracepoints[i].name))
-			continue;
-		if (tracepoints[i].stacks && plan->depth >= TRACING_STACKS)
-			tracepoints[i].stacks(plan, &stacked);
-		tracing->stacked[i] = text_duplicate(buffer_text(&stacked));
+		if (plan->depth >= tracepoint->least_depth && tracefs_has_event(tracepoint->name) &&
+		    (!tracepoint->wanted || tracepoint->wanted(plan, &wanted))) {
+			if (tracepoint->stacks && plan->depth >= TRACING_STACKS)
+				tracepoint->stacks(plan, &stacked);
+			tracing->filters[i] =
+				(struct tracing_filters){ text_duplicate(buffer_text(&wanted)),
+							  text_duplicate(buffer_text(&stacked)) };
+		}
+		buffer_free(&wanted);
 		buffer_free(&stacked);
 	}
 	return 0;
@@ -343,7 +430,7 @@ struct record_spec tracing_spec(const struct tracing *tracing, const cpu_set_t *
 	spec.scope.cpus = *cpus;
 	spec.ring_bytes = LEAST_RING_BYTES;
 	for (size_t i = 0; i < COUNT_OF(tracepoints); i++)
-		if (tracing->stacked[i])
+		if (tracing->filters[i].wanted)
 			add_tracepoint(&spec, tracing, i, detail);
 	return spec;
 }

@@ -38,8 +38,11 @@ struct tracing {
 	struct record_spec spec; /* without its events */
 	struct tracing_plan plan;
 
-	/* By tracepoint: which events get a stack, or ""; NULL if it is not recorded. */
-	char **stacked;
+	/* By tracepoint. Both are NULL for one that is not recorded. */
+	struct tracing_filters {
+		char *wanted;  /* or "" for all */
+		char *stacked; /* which of those get a stack; or "" for none */
+	} * filters;
 };
 
 /* Fails, and says why, if stalls cannot be traced here. */

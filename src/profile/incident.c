@@ -43,9 +43,49 @@ const char *const share_kind_names[] = {
 };
 
 const char *const kernel_work_names[] = {
-	[WORK_NONE] = "",	    [WORK_PAGE_FAULTS] = "faults",
-	[WORK_RECLAIM] = "reclaim", [WORK_COMPACTION] = "compaction",
-	[WORK_LOCK_SPIN] = "lock",  NULL,
+	[WORK_NONE] = "",
+	[WORK_PAGE_FAULTS] = "faults",
+	[WORK_RECLAIM] = "reclaim",
+	[WORK_COMPACTION] = "compaction",
+	[WORK_LOCK_SPIN] = "lock",
+	[WORK_USER_SPIN] = "spin",
+	[WORK_COPY_ON_WRITE] = "cow",
+	[WORK_HUGE_PAGES] = "huge_pages",
+	[WORK_SWAP] = "swap",
+	[WORK_MEMORY_HIGH] = "memory_high",
+	[WORK_OUT_OF_MEMORY] = "oom",
+	[WORK_NUMA_BALANCING] = "numa",
+	[WORK_PAGE_MIGRATION] = "page_migration",
+	[WORK_WRITEBACK] = "writeback",
+	[WORK_JOURNAL] = "journal",
+	[WORK_PAGE_CACHE] = "page_cache",
+	[WORK_UNMAPPING] = "unmapping",
+	[WORK_FORK] = "fork",
+	[WORK_TLB_FLUSH] = "tlb_flush",
+	[WORK_IPI] = "ipi",
+	[WORK_ALL_CPUS] = "all_cpus",
+	[WORK_RCU] = "rcu",
+	[WORK_STOP_MACHINE] = "stop_machine",
+	[WORK_CODE_PATCHING] = "patching",
+	[WORK_CGROUP_MOVE] = "cgroup_move",
+	[WORK_CONSOLE] = "console",
+	[WORK_FIRMWARE_CALL] = "firmware_call",
+	[WORK_BUSY_WAIT] = "busy_wait",
+	[WORK_FAIR_SERVER] = "fair_server",
+	[WORK_IDLE_EXIT] = "idle_exit",
+	[WORK_INTERRUPTS_OFF] = "irqs_off",
+	[WORK_HYPERVISOR] = "hypervisor",
+	[WORK_FIRMWARE] = "firmware",
+	NULL,
+};
+
+const char *const act_names[] = {
+	[ACT_NONE] = "",	   [ACT_SPENT] = "spent",
+	[ACT_IO] = "io",	   [ACT_SENT] = "sent",
+	[ACT_RAISED] = "raised",   [ACT_FORKED] = "forked",
+	[ACT_STOPPED] = "stopped", [ACT_FROZE] = "froze",
+	[ACT_RESUMED] = "resumed", [ACT_DISABLED] = "disabled",
+	[ACT_RAN] = "ran",	   NULL,
 };
 
 const char *const source_names[] = {
@@ -73,6 +113,8 @@ const char *const wait_names[] = {
 	[WAIT_SIGNAL] = "signal",
 	[WAIT_MUTEX] = "mutex",
 	[WAIT_PI_MUTEX] = "pi_mutex",
+	[WAIT_RWLOCK] = "rwlock",
+	[WAIT_FROZEN] = "frozen",
 	[WAIT_UNINTERRUPTIBLE] = "uninterruptible",
 	[WAIT_DISK] = "disk",
 	[WAIT_FAULT] = "fault",
@@ -143,6 +185,7 @@ static const struct field load_fields[] = {
 	{ FIELD("period_us", FIELD_SIGNED, owner, prefix period_us) }, \
 	{ FIELD("limited_cgroup", FIELD_CHARS, owner, prefix limited_cgroup) }, \
 	{ FIELD("function", FIELD_STRING, owner, prefix function) }, \
+	{ FIELD("caller", FIELD_STRING, owner, prefix caller) }, \
 	{ FIELD("file", FIELD_STRING, owner, prefix file) }, \
 	{ FIELD("build_id", FIELD_CHARS, owner, prefix unnamed.build_id.string) }, \
 	{ FIELD("offset", FIELD_INT64, owner, prefix unnamed.offset) }, \
@@ -160,6 +203,9 @@ static const struct field suspect_fields[] = {
 static const struct field verdict_fields[] = {
 	{ FIELD("cause", FIELD_NAMED, struct verdict, cause), .names = cause_names },
 	HOLDER_FIELDS(struct verdict, ),
+	{ FIELD("act", FIELD_NAMED, struct verdict, act), .names = act_names },
+	{ FIELD("ruled_out", FIELD_CHARS, struct verdict, ruled_out) },
+	{ FIELD("locked", FIELD_FLAG, struct verdict, culprit.locked) },
 	{ 0 },
 };
 
@@ -213,6 +259,9 @@ void incident_free(struct incident *incident)
 		message_clear(&share_form, &incident->shares[i]);
 	for (size_t i = 0; i < incident->link_count; i++)
 		message_clear(&link_form, &incident->links[i]);
+	for (size_t i = 0; i < incident->actor_count; i++)
+		message_clear(&share_form, &incident->actors[i]);
+	free(incident->actors);
 	free(incident->shares);
 	free(incident->links);
 	free(incident->stacks);
@@ -253,6 +302,21 @@ struct share *incident_add_link(struct incident *incident, enum share_kind kind)
 {
 	return init_share(
 		MEMORY_PUSH(incident->links, incident->link_count, incident->link_capacity), kind);
+}
+
+struct share *incident_add_actor(struct incident *incident, enum act act)
+{
+	struct share *actor = init_share(
+		MEMORY_PUSH(incident->actors, incident->actor_count, incident->actor_capacity),
+		SHARE_TASK);
+
+	actor->holder.act = act;
+	return actor;
+}
+
+void incident_use_stack(struct incident *incident, struct stack_use use)
+{
+	*MEMORY_PUSH(incident->stacks, incident->stack_count, incident->stack_capacity) = use;
 }
 
 int64_t incident_share_ns(const struct incident *incident, enum share_kind kind)
@@ -304,6 +368,7 @@ struct verdict verdict_copy(const struct verdict *verdict)
 	struct verdict copy = *verdict;
 
 	copy.function = copy_string(verdict->function);
+	copy.caller = copy_string(verdict->caller);
 	copy.file = copy_string(verdict->file);
 	copy.stack = copy_string(verdict->stack);
 	return copy;

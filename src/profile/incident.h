@@ -6,6 +6,7 @@
 #pragma once
 
 #include "profile/spans.h"
+#include "profile/trace.h"
 #include "symbols/build.h"
 
 #define TASK_NAME_BYTES 64
@@ -73,7 +74,9 @@ struct suspect {
 	char cgroup[CGROUP_BYTES];
 	char container[TASK_NAME_BYTES];
 	int nice;
-	int weight; /* the highest cpu.weight of its cgroup and those above; 0 if unknown */
+	int weight;    /* of its cgroup, where the late thread's has NORMAL_WEIGHT; 0 if unknown */
+	bool locked;   /* most of its process's memory is */
+	int inner_tid; /* in a PID namespace of its own; or 0. Only a capture stores it. */
 };
 
 /* Where the CPU's time went in a window that ends at the trigger. */
@@ -104,7 +107,61 @@ enum cause {
 	CAUSE_COUNT,
 };
 
-enum kernel_work { WORK_NONE, WORK_PAGE_FAULTS, WORK_RECLAIM, WORK_COMPACTION, WORK_LOCK_SPIN };
+/* How the time was lost. trace/mechanisms.c has what each means. */
+enum kernel_work {
+	WORK_NONE,
+	WORK_PAGE_FAULTS,
+	WORK_RECLAIM,
+	WORK_COMPACTION,
+	WORK_LOCK_SPIN,
+	WORK_USER_SPIN,
+	WORK_COPY_ON_WRITE,
+	WORK_HUGE_PAGES,
+	WORK_SWAP,
+	WORK_MEMORY_HIGH,
+	WORK_OUT_OF_MEMORY,
+	WORK_NUMA_BALANCING,
+	WORK_PAGE_MIGRATION,
+	WORK_WRITEBACK,
+	WORK_JOURNAL,
+	WORK_PAGE_CACHE,
+	WORK_UNMAPPING,
+	WORK_FORK,
+	WORK_TLB_FLUSH,
+	WORK_IPI,
+	WORK_ALL_CPUS,
+	WORK_RCU,
+	WORK_STOP_MACHINE,
+	WORK_CODE_PATCHING,
+	WORK_CGROUP_MOVE,
+	WORK_CONSOLE,
+	WORK_FIRMWARE_CALL,
+	WORK_BUSY_WAIT,
+
+	/* No stack shows these. */
+	WORK_FAIR_SERVER,
+	WORK_IDLE_EXIT,
+	WORK_INTERRUPTS_OFF,
+	WORK_HYPERVISOR,
+	WORK_FIRMWARE,
+	WORK_COUNT,
+};
+
+/* What a culprit did that had none of the stall's time itself. */
+enum act {
+	ACT_NONE,
+	ACT_SPENT,    /* the quota or the budget */
+	ACT_IO,	      /* it kept the disk busy */
+	ACT_SENT,     /* the interrupts, from another CPU */
+	ACT_RAISED,   /* the softirqs */
+	ACT_FORKED,   /* and so made memory copy-on-write */
+	ACT_STOPPED,  /* the thread, with a signal */
+	ACT_FROZE,    /* its cgroup */
+	ACT_RESUMED,  /* it let the thread go on; who had stopped that is not known */
+	ACT_DISABLED, /* interrupts */
+	ACT_RAN,      /* with interrupts off, but the time may have been taken from it */
+	ACT_COUNT,
+};
 
 /* What a blocked thread waits for. It does not choose those from WAIT_MUTEX on. */
 enum wait_kind {
@@ -117,11 +174,13 @@ enum wait_kind {
 	WAIT_TERMINAL,
 	WAIT_CHILD_END,
 	WAIT_CHILD_START,
-	WAIT_STOPPED,
 	WAIT_NO_WORK,
 	WAIT_SIGNAL,
 	WAIT_MUTEX,
 	WAIT_PI_MUTEX,
+	WAIT_RWLOCK,
+	WAIT_STOPPED,
+	WAIT_FROZEN,
 	WAIT_UNINTERRUPTIBLE,
 	WAIT_DISK,
 	WAIT_FAULT,
@@ -143,7 +202,8 @@ struct unnamed_code {
 struct verdict {
 	enum cause cause;
 	struct suspect culprit;
-	int children;		     /* the short-lived ones that count as the culprit */
+	enum act act; /* with one, the name, the wait and the limit are of what it held up */
+	int children; /* the short-lived ones that count as the culprit */
 	char child[TASK_NAME_BYTES]; /* the busiest of them */
 	char name[TASK_NAME_BYTES];  /* of an interrupt */
 	int64_t samples;	     /* inside the stall */
@@ -151,6 +211,7 @@ struct verdict {
 	int64_t kernel_samples;	     /* of the culprit's */
 	int64_t function_samples;    /* likewise */
 	char *function;
+	char *caller; /* the program's own function, if that one is the kernel's */
 	char *file;
 	char *stack; /* root first, joined by STACK_ARROW */
 	struct unnamed_code unnamed;
@@ -160,7 +221,13 @@ struct verdict {
 	int quota_us;		       /* of one that was throttled; 0 if unknown */
 	int period_us;
 	char limited_cgroup[CGROUP_BYTES]; /* which sets that limit: its own, or one above */
+	char ruled_out[32];		   /* for a late timer; with commas between */
 };
+
+/* What can be ruled out. */
+#define NOT_IDLE_EXIT "idle_exit"
+#define NOT_INTERRUPTS_OFF "irqs_off"
+#define NOT_NMI "nmi"
 
 enum share_kind {
 	SHARE_UNACCOUNTED,
@@ -210,17 +277,30 @@ struct share {
 	struct verdict holder; /* without a cause */
 	int64_t stacks;	       /* from the trace, of its running code; not stored */
 	int64_t kernel_stacks;
-	bool raised;	  /* they show that it was real-time, which no switch did */
-	uint64_t handler; /* of an interrupt; not stored */
+	bool raised; /* they show that it was real-time, which no switch did */
+
+	/* None of these is stored. */
+	uint64_t handler;   /* of an interrupt */
+	int64_t queued_ns;  /* of a normal task's late time: it had piled up behind a real-time one
+			     */
+	int64_t longest_ns; /* of a late timer's pieces */
+	int idle_state;	  /* of the CPU in that piece; 0 for a shallow one, and -1 if it was busy */
+	bool may_be_lock; /* its wait is on a futex, and the stack does not show what for */
+	bool enables_interrupts; /* a stack shows it where the kernel turns them on again */
+	int of_share;		 /* of an actor: the share that it is behind */
+	struct time_range acted; /* likewise: when */
 };
 
-/* A stack that the trace has, and the share or link that it tells of. */
+enum stack_target { STACK_OF_SHARE, STACK_OF_LINK, STACK_OF_ACTOR, STACK_TARGETS };
+
+/* A stack that the trace has, and what it tells of. */
 struct stack_use {
 	int64_t time_ns;
 	int tid;
 	int index;
-	bool of_link;
+	enum stack_target target;
 	bool is_wait; /* taken as the thread began to wait */
+	bool in_interrupt;
 };
 
 /* It owns its arrays and their strings. */
@@ -249,6 +329,9 @@ struct incident {
 	struct span *spans;
 	size_t span_count;
 	size_t span_capacity;
+	struct share *actors; /* the threads that brought some of the shares about */
+	size_t actor_count;
+	size_t actor_capacity;
 	struct stack_use *stacks;
 	size_t stack_count;
 	size_t stack_capacity;
@@ -265,6 +348,7 @@ extern const char *const policy_names[];
 extern const char *const cause_names[];
 extern const char *const share_kind_names[];
 extern const char *const kernel_work_names[];
+extern const char *const act_names[];
 extern const char *const source_names[];
 extern const char *const wait_names[];
 extern const char *const relation_names[];
@@ -281,6 +365,9 @@ const struct suspect *incident_suspect(const struct incident *incident, int tid)
 /* Each adds one without time or holder. */
 struct share *incident_add_share(struct incident *incident, enum share_kind kind);
 struct share *incident_add_link(struct incident *incident, enum share_kind kind);
+struct share *incident_add_actor(struct incident *incident, enum act act);
+
+void incident_use_stack(struct incident *incident, struct stack_use use);
 
 int64_t incident_share_ns(const struct incident *incident, enum share_kind kind);
 
@@ -311,6 +398,11 @@ static inline bool stall_has_subject(const struct stall *stall)
 static inline bool stall_includes_work(const struct stall *stall)
 {
 	return stall->source == SOURCE_CYCLE || stall->source == SOURCE_LATE;
+}
+
+static inline int64_t stall_middle_ns(const struct stall *stall)
+{
+	return stall->start_ns / 2 + stall->end_ns / 2;
 }
 
 /* -1 if unknown. */

@@ -42,6 +42,8 @@ static const struct field metadata_fields[] = {
 	{ FIELD("command", FIELD_STRING, struct session, command) },
 	{ FIELD("stacks", FIELD_SIGNED, struct session, has_stacks) },
 	{ FIELD("trace", FIELD_SIGNED, struct session, has_trace) },
+	{ FIELD("all_traced", FIELD_FLAG, struct session, all_traced) },
+	{ FIELD("preemptible", FIELD_FLAG, struct session, preemptible) },
 	{ 0 },
 };
 

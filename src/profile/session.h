@@ -40,6 +40,8 @@ struct session {
 	int frequency_hz;
 	int has_stacks; /* the watchdog was asked for them */
 	int has_trace;
+	bool all_traced;  /* every CPU was */
+	bool preemptible; /* the kernel is known to be so fully */
 	int64_t wall_ns;  /* since the epoch */
 	int64_t clock_ns; /* the same instant on the samples' clock */
 

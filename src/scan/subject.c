@@ -144,7 +144,7 @@ void subject_add_event(struct subject *subject, const struct trace_event *event)
 	}
 	if (event->kind == TRACE_SWITCH && event->exits) {
 		subject->ended_ns = event->time_ns;
-		subject->has_exited = event->has_stack && !event->by_signal;
+		subject->has_exited = event->has_stack && !event->killed;
 	}
 	if (!has_cycles_on(subject))
 		return;
@@ -191,6 +191,8 @@ bool subject_was_realtime(const struct subject *subject)
 
 void subject_add_delay(struct subject *subject, const struct delay *delay)
 {
+	if (delay->doubtful && delay->place && delay->place == subject->cycles.usual.place)
+		return;
 	if (delay->start_ns >= subject->judged_ns &&
 	    (delay->end_ns <= subject->last_miss.from_ns ||
 	     delay->start_ns >= subject->last_miss.until_ns))

@@ -31,7 +31,7 @@ static void take_interval(void *context, const struct thread_interval *interval,
 	struct thread_misses *misses = context;
 
 	if (interval->open && interval->state == THREAD_ASLEEP && !interval->boosts_owner &&
-	    interval->start_ns < misses->visited_ns)
+	    !interval->stopped && interval->start_ns < misses->visited_ns)
 		return;
 	subjects_add_interval(&misses->subjects, interval, name);
 	delays_add(&misses->delays, interval, name);

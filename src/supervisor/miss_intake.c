@@ -172,9 +172,12 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 						      .priority = settings->priority };
 	if (found && miss.source == SOURCE_CYCLE)
 		incident->cycle = found->cycle;
+
+	/* It may have ended since, or have given up its real-time policy. */
+	if (found && found->policy && !policy_is_realtime(incident->subject.policy))
+		incident->subject.policy = found->policy;
 	if (found && !incident->subject.cgroup[0]) {
 		incident->subject.tid = miss.tid;
-		incident->subject.policy = incident->subject.policy ?: found->policy;
 		text_copy(text_of(found->cgroup), incident->subject.cgroup, CGROUP_BYTES);
 	}
 }

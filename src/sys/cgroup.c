@@ -117,34 +117,16 @@ void cgroup_container_name(struct text path, const char *root, struct buffer *na
 }
 
 /* Version 1 calls it cpu.shares, and counts in 1024ths. */
-static int64_t weight_of(struct text path, const char *root)
+int cgroup_weight(struct text path, const char *root)
 {
 	char file[PATH_MAX];
 	int64_t value;
 
 	snprintf(file, sizeof(file), "%s/sys/fs/cgroup%.*s/cpu.weight", root, TEXT_ARGS(path));
 	if (file_read_int(file, &value))
-		return value;
+		return (int)MIN(value, INT_MAX);
 	snprintf(file, sizeof(file), "%s/sys/fs/cgroup/cpu%.*s/cpu.shares", root, TEXT_ARGS(path));
-	return file_read_int(file, &value) && value < INT_MAX ? value * 100 / 1024 : 0;
-}
-
-static struct text parent_of(struct text path)
-{
-	path.length -= MIN(text_basename(path).length + 1, path.length);
-	return path;
-}
-
-int cgroup_highest_weight(struct text path, const char *root)
-{
-	int64_t highest = 0;
-
-	for (; path.length > 1; path = parent_of(path)) {
-		int64_t weight = weight_of(path, root);
-
-		highest = MAX(highest, weight);
-	}
-	return (int)MIN(highest, INT_MAX);
+	return file_read_int(file, &value) && value < INT_MAX ? (int)MAX(value * 100 / 1024, 1) : 0;
 }
 
 /* A file of the CPU controller, in version 2 or else in version 1. */
@@ -192,7 +174,7 @@ static bool read_limit(struct text path, const char *root, bool realtime, struct
 
 bool cgroup_cpu_limit(struct text path, const char *root, bool realtime, struct cpu_limit *limit)
 {
-	for (; path.length > 1; path = parent_of(path))
+	for (; path.length > 1; path = cgroup_parent(path))
 		if (read_limit(path, root, realtime, limit))
 			return true;
 	return false;

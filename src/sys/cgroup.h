@@ -4,6 +4,7 @@
 #pragma once
 
 #include <limits.h>
+#include <sys/param.h>
 
 #include "sys/buffer.h"
 
@@ -20,8 +21,23 @@ struct text cgroup_container_id(struct text path);
  */
 void cgroup_container_name(struct text path, const char *root, struct buffer *name);
 
-/* The highest cpu.weight of the cgroup and those above it, under root; 0 if none can be read. */
-int cgroup_highest_weight(struct text path, const char *root);
+/* The cgroup's cpu.weight, under root; 0 if that cannot be read. */
+int cgroup_weight(struct text path, const char *root);
+
+/* Empty above a cgroup at the top. */
+static inline struct text cgroup_parent(struct text path)
+{
+	path.length -= MIN(text_basename(path).length + 1, path.length);
+	return path;
+}
+
+/* Whether the path is that of the other cgroup, or lies below it. */
+static inline bool cgroup_is_within(struct text path, struct text other)
+{
+	while (path.length > other.length)
+		path = cgroup_parent(path);
+	return text_equal(path, other);
+}
 
 /* So much CPU time in each period. */
 struct cpu_limit {

@@ -1,5 +1,6 @@
 #include "trace/breakdowns.h"
 
+#include "trace/actors.h"
 #include "trace/chain.h"
 #include "trace/heartbeat_stalls.h"
 #include "trace/shares.h"
@@ -60,12 +61,13 @@ static void account_for_miss(struct trace_index *index, const struct session *se
 
 	walk_stall(&walk);
 	shares_describe_task(index->trace->tasks, incident, walk.stall.tid, walk.threads[0].prio,
-			     &incident->subject);
+			     stall_middle_ns(&walk.stall), &incident->subject);
 	if (walk.stall.cpu < 0)
 		incident->stall.cpu = cpu_of_subject(index, &walk.stall);
 	if (walk.count) {
 		shares_add(&walk, incident);
 		chain_add(&walk, incident);
+		actors_add(&walk, incident);
 		excuse_usual_times(incident);
 	}
 	walk_free(&walk);

@@ -18,33 +18,14 @@
 /* How far from an interrupt's piece to look for a piece of the thread that it interrupted. */
 #define NEARBY_PIECES 8
 
-static void use_stack(struct incident *incident, struct stack_use use)
-{
-	*MEMORY_PUSH(incident->stacks, incident->stack_count, incident->stack_capacity) = use;
-}
-
 static void describe_wait(struct incident *incident, const struct thread_interval *wait, int index,
-			  bool of_link)
+			  enum stack_target target)
 {
-	(of_link ? incident->links : incident->shares)[index].holder.wait =
+	(target == STACK_OF_LINK ? incident->links : incident->shares)[index].holder.wait =
 		interval_wait_kind(wait);
 	if (wait->has_stack)
-		use_stack(incident,
-			  (struct stack_use){ wait->start_ns, wait->tid, index, of_link, true });
-}
-
-/* The share's longest piece. Unless thread is negative, only that walked thread's pieces count. */
-static const struct piece *longest_piece(const struct walk *walk, const struct incident *incident,
-					 int share, int thread)
-{
-	const struct piece *longest = NULL;
-
-	for (size_t i = 0; i < walk->count; i++)
-		if (incident->spans[i].share == share &&
-		    (thread < 0 || walk->pieces[i].thread == thread) &&
-		    (!longest || slice_ns(&walk->pieces[i].slice) > slice_ns(&longest->slice)))
-			longest = &walk->pieces[i];
-	return longest;
+		incident_use_stack(incident, (struct stack_use){ wait->start_ns, wait->tid, index,
+								 target, .is_wait = true });
 }
 
 static bool is_behind_wait(const struct piece *piece)
@@ -104,7 +85,8 @@ static int add_link(const struct walk *walk, struct incident *incident, int thre
 
 	link->late_ns = link->ns = time_behind(walk, thread);
 	shares_describe_task(walk->index->trace->tasks, incident, walk->threads[thread].tid,
-			     walk->threads[thread].prio, &link->holder.culprit);
+			     walk->threads[thread].prio, stall_middle_ns(&incident->stall),
+			     &link->holder.culprit);
 	return (int)incident->link_count - 1;
 }
 
@@ -117,7 +99,8 @@ static void add_waiters(const struct walk *walk, struct incident *incident, int 
 		while (waker->depth > depth)
 			waker = &walk->threads[waker->waiter];
 		describe_wait(incident, waker->wait,
-			      add_link(walk, incident, waker->waiter, SHARE_BLOCKED), true);
+			      add_link(walk, incident, waker->waiter, SHARE_BLOCKED),
+			      STACK_OF_LINK);
 	}
 }
 
@@ -139,7 +122,7 @@ static void name_waking_interrupt(const struct walk *walk, const struct thread_i
 static void add_links(const struct walk *walk, struct incident *incident, struct root root)
 {
 	const struct walked_thread *last = &walk->threads[root.thread];
-	const struct piece *piece = longest_piece(walk, incident, root.share, root.thread);
+	const struct piece *piece = shares_longest_piece(walk, incident, root.share, root.thread);
 	const struct share share = incident->shares[root.share];
 	bool its_own = share.holder.culprit.tid == last->tid;
 	struct share *link;
@@ -148,13 +131,13 @@ static void add_links(const struct walk *walk, struct incident *incident, struct
 	add_waiters(walk, incident, root.thread);
 	index = add_link(walk, incident, root.thread, its_own ? share.kind : SHARE_TASK);
 	if (share.kind == SHARE_BLOCKED) {
-		describe_wait(incident, piece->wait, index, true);
+		describe_wait(incident, piece->wait, index, STACK_OF_LINK);
 		name_waking_interrupt(walk, piece->wait, &incident->links[index].holder);
 	}
 	if (last->wait && last->wait->waker_has_stack &&
 	    (share.kind != SHARE_BLOCKED || !piece->wait->has_stack))
-		use_stack(incident, (struct stack_use){ last->wait->end_ns, last->tid, index,
-							.of_link = true });
+		incident_use_stack(incident, (struct stack_use){ last->wait->end_ns, last->tid,
+								 index, .target = STACK_OF_LINK });
 	if (its_own)
 		return;
 	link = incident_add_link(incident, share.kind);
@@ -212,8 +195,8 @@ static void use_running_stacks(const struct walk *walk, struct incident *inciden
 		if (share < 0 || incident->shares[share].others ||
 		    is_resuming(walk, at, &incident->shares[share]))
 			continue;
-		use_stack(incident,
-			  (struct stack_use){ event->time_ns, event->tid, .index = share });
+		incident_use_stack(incident, (struct stack_use){ event->time_ns, event->tid, share,
+								 .in_interrupt = true });
 		next_ns = event->time_ns + spacing_ns;
 	}
 }
@@ -224,8 +207,9 @@ void chain_add(const struct walk *walk, struct incident *incident)
 
 	for (int share = 0; share < (int)incident->share_count; share++)
 		if (incident->shares[share].kind == SHARE_BLOCKED)
-			describe_wait(incident, longest_piece(walk, incident, share, -1)->wait,
-				      share, false);
+			describe_wait(incident,
+				      shares_longest_piece(walk, incident, share, -1)->wait, share,
+				      STACK_OF_SHARE);
 	if (root.ns && time_behind(walk, 0) >= stall_length_ns(&incident->stall) / NOTABLE_PART)
 		add_links(walk, incident, root);
 	use_running_stacks(walk, incident);

@@ -2,13 +2,12 @@
 
 #include "trace/kernel_names.h"
 
-bool holder_is_interrupt_thread(const struct session_trace *trace, const struct slice *slice,
-				enum share_kind *kind)
+bool holder_is_interrupt_thread(const struct session_trace *trace, int tid, enum share_kind *kind)
 {
-	const struct known_task *task = task_tree_find(trace->tasks, slice->tid);
+	const struct known_task *task = task_tree_find(trace->tasks, tid);
 
 	/* Any process can take such a name, but only the kernel's are children of kthreadd. */
-	return slice->tid > 0 && (!task->parent || task->parent == KTHREADD_PID) &&
+	return tid > 0 && (!task->parent || task->parent == KTHREADD_PID) &&
 	       kernel_thread_serves_interrupts(text_of(task->name), kind);
 }
 
@@ -26,14 +25,14 @@ enum holder_class holder_class_of(const struct session_trace *trace, const struc
 		return CLASS_EXPECTED;
 	if (task_tree_descends(trace->tasks, slice->tid, trace->supervisor))
 		return CLASS_SELF;
-	if (holder_is_interrupt_thread(trace, slice, &kind))
+	if (holder_is_interrupt_thread(trace, slice->tid, &kind))
 		return CLASS_INTERRUPTS;
 	return slice->prio < PRIO_FIRST_NORMAL ? CLASS_REALTIME : CLASS_NORMAL;
 }
 
 struct span holder_span(const struct session_trace *trace, const struct slice *slice)
 {
-	struct text name = text_of(task_tree_find(trace->tasks, slice->tid)->name);
+	struct text name = text_of(task_tree_name_at(trace->tasks, slice->tid, slice->start_ns));
 	enum span_kind kind = SPAN_TASK;
 	struct span span;
 

@@ -21,9 +21,8 @@ enum holder_class {
 
 enum holder_class holder_class_of(const struct session_trace *trace, const struct slice *slice);
 
-/* Whether the slice's thread does an interrupt's work, and of which kind. */
-bool holder_is_interrupt_thread(const struct session_trace *trace, const struct slice *slice,
-				enum share_kind *kind);
+/* Whether the thread does an interrupt's work, and of which kind. */
+bool holder_is_interrupt_thread(const struct session_trace *trace, int tid, enum share_kind *kind);
 
 /* The slice as a profile keeps it. */
 struct span holder_span(const struct session_trace *trace, const struct slice *slice);

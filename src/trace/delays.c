@@ -7,14 +7,17 @@
 
 struct thread {
 	struct delay delay;	     /* without a tid if there is none */
+	struct delay since_doubt;    /* the part of it that follows a doubtful sleep; likewise */
 	int64_t awake_ns;	     /* when its latest sleep ended */
 	struct thread_interval held; /* its latest long wait for a CPU */
 };
 
 static bool is_late(const struct thread_interval *interval)
 {
-	return interval->state == THREAD_ASLEEP ? interval->boosts_owner :
-						  interval->state > THREAD_RUNNING;
+	return interval->state == THREAD_ASLEEP ?
+		       interval->boosts_owner ||
+			       (interval->stopped && interval->end_ns > interval->due_ns) :
+		       interval->state > THREAD_RUNNING;
 }
 
 /*
@@ -35,20 +38,33 @@ static bool may_be_inversion(const struct delays *delays, const struct thread_in
 		       delays->threshold_ns;
 }
 
-static void end_delay(struct delays *delays, struct delay *delay, const char *name)
+/* A wait that is a delay by itself must not fall with the doubtful sleep before it. */
+static void end_delay(struct delays *delays, struct thread *thread, const char *name)
 {
+	struct delay *delay = &thread->delay;
+	bool splits = !delay->continued && thread->since_doubt.late_ns > delays->threshold_ns;
+
+	if (splits) {
+		delay->end_ns = thread->since_doubt.start_ns;
+		delay->late_ns -= thread->since_doubt.late_ns;
+	}
 	if (delay->continued || delay->late_ns > delays->threshold_ns)
 		delays->report(delays->context, delay, name);
-	*delay = (struct delay){ 0 };
+	if (splits)
+		delays->report(delays->context, &thread->since_doubt, name);
+	*delay = thread->since_doubt = (struct delay){ 0 };
 }
 
 static void extend(struct delay *delay, const struct thread_interval *interval)
 {
+	/* A thread that is stopped in a timed sleep is late only from when that was to end. */
+	int64_t start_ns = MAX(interval->start_ns, interval->stopped ? interval->due_ns : 0);
+
 	if (!delay->tid)
-		*delay = (struct delay){ interval->tid, .start_ns = interval->start_ns };
+		*delay = (struct delay){ interval->tid, .start_ns = start_ns };
 	delay->cpu = interval->cpu;
 	delay->end_ns = MAX(delay->end_ns, interval->end_ns);
-	delay->late_ns += interval_ns(interval);
+	delay->late_ns += interval->end_ns - start_ns;
 }
 
 static void report_if_long(struct delays *delays, struct delay *delay,
@@ -74,9 +90,11 @@ void delays_add(struct delays *delays, const struct thread_interval *interval, c
 
 	delays->threads.value_size = sizeof(*thread);
 	thread = hashmap_entry(&delays->threads, HASHMAP_KEY(interval->tid));
-	if (!is_late(interval) &&
-	    (interval->state != THREAD_RUNNING || interval_ns(interval) > HANDOVER_NS))
-		end_delay(delays, &thread->delay, name);
+	if (is_late(interval) ?
+		    interval->stopped && interval->due_ns > interval->start_ns &&
+			    !thread->delay.continued :
+		    interval->state != THREAD_RUNNING || interval_ns(interval) > HANDOVER_NS)
+		end_delay(delays, thread, name);
 	if (interval->open) {
 		if (is_late(interval))
 			report_if_long(delays, &thread->delay, interval, name);
@@ -84,7 +102,12 @@ void delays_add(struct delays *delays, const struct thread_interval *interval, c
 	}
 	if (is_late(interval) || doubtful)
 		extend(&thread->delay, interval);
-	thread->delay.doubtful |= doubtful;
+	if (is_late(interval) && thread->delay.doubtful)
+		extend(&thread->since_doubt, interval);
+	if (doubtful) {
+		thread->delay.doubtful = true;
+		thread->delay.place = interval->place;
+	}
 	if (interval->state == THREAD_ASLEEP)
 		thread->awake_ns = interval->end_ns;
 	if (interval->state == THREAD_RUNNABLE && interval_ns(interval) > delays->threshold_ns)

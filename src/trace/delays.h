@@ -1,6 +1,7 @@
 /*
  * Finds the times in which a thread was kept from running: it waited for a CPU or for its overdue
- * timer, was interrupted, slept uninterruptibly, or waited for a priority-inheritance lock.
+ * timer, was interrupted, was stopped, slept uninterruptibly, or waited for a priority-inheritance
+ * lock.
  */
 #pragma once
 
@@ -25,6 +26,7 @@ struct delay {
 	 * whether the thread waited for a mutex, or slept by choice.
 	 */
 	bool doubtful;
+	uint64_t place; /* of that sleep */
 };
 
 /* The caller sets the first three. */

@@ -4,6 +4,7 @@
 
 #include "sys/clock.h"
 #include "tally/ranking.h"
+#include "trace/actors.h"
 #include "trace/shares.h"
 
 /* A holder is a blocker if it had more than this part of the heartbeat's wait. */
@@ -253,8 +254,10 @@ static void add_shares(const struct walk *whole, const struct extent *extent,
 		if (slice_ns(&piece.slice) > 0)
 			*MEMORY_PUSH(walk.pieces, walk.count, walk.capacity) = piece;
 	}
-	if (walk.count)
+	if (walk.count) {
 		shares_add(&walk, incident);
+		actors_add(&walk, incident);
+	}
 	free(walk.pieces);
 }
 

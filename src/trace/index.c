@@ -3,6 +3,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "sys/clock.h"
+#include "trace/softirqs.h"
+
+/* A thread that runs for no longer between two sleeps at one place has only tried again. */
+#define RETRY_NS (100 * MICROSECOND_NS)
+
+/*
+ * A lock may be waited for in timed retries, as Python's global one is. Whoever ends the last of
+ * them is what they were all waiting for.
+ */
+static void pass_waker_to_retries(struct intervals *list, const struct thread_interval *last)
+{
+	int64_t until_ns = last->start_ns;
+
+	for (size_t i = list->count; i-- && list->intervals[i].end_ns == until_ns;) {
+		struct thread_interval *earlier = &list->intervals[i];
+
+		until_ns = earlier->start_ns;
+		if (earlier->state == THREAD_RUNNING && interval_ns(earlier) > RETRY_NS)
+			return;
+		if (earlier->state < THREAD_ASLEEP)
+			continue;
+		if (!earlier->by_timer || earlier->place != last->place)
+			return;
+		earlier->waker = last->waker;
+		earlier->waker_has_stack = false;
+	}
+}
+
 static void keep_interval(void *context, const struct thread_interval *interval, const char *name)
 {
 	struct trace_index *index = context;
@@ -20,6 +49,8 @@ static void keep_interval(void *context, const struct thread_interval *interval,
 		last->due_ns = next.due_ns;
 	} else if (next.state != THREAD_UNKNOWN &&
 		   (next.state < THREAD_ASLEEP || !next.cut_short)) {
+		if (next.state == THREAD_ASLEEP && next.place && next.waker > 0)
+			pass_waker_to_retries(list, &next);
 		*MEMORY_PUSH(list->intervals, list->count, list->capacity) = next;
 	}
 }
@@ -69,6 +100,7 @@ void trace_index_init(struct trace_index *index, const struct session_trace *tra
 	*index = (struct trace_index){ trace, .threads = HASHMAP_OF(struct intervals),
 				       .timelines = HASHMAP_OF(struct timeline) };
 	order_events(index);
+	softirqs_find_raisers(trace);
 	trace_index_replay(index,
 			   &(struct thread_states){ .visit = keep_interval, .context = index });
 }
@@ -109,6 +141,32 @@ struct timeline trace_index_of_cpu(struct trace_index *index, int cpu)
 		*timeline =
 			timeline_build(index->events, index->count, cpu, index->trace->silence_ns);
 	return *timeline;
+}
+
+int64_t trace_index_ran_ns(const struct trace_index *index, int tid, struct time_range time,
+			   int cpu)
+{
+	const struct intervals list = trace_index_of_thread(index, tid, time.from_ns);
+	int64_t ns = 0;
+
+	for (const struct thread_interval *each = list.intervals;
+	     each && each < list.intervals + list.count && each->start_ns < time.until_ns; each++)
+		if (each->state == THREAD_RUNNING && (cpu < 0 || each->cpu == cpu))
+			ns += MIN(each->end_ns, time.until_ns) - MAX(each->start_ns, time.from_ns);
+	return ns;
+}
+
+bool trace_index_is_whole(struct trace_index *index, struct time_range time)
+{
+	FOR_EACH_CPU (cpu, &index->trace->cpus) {
+		const struct timeline timeline = trace_index_of_cpu(index, cpu);
+
+		for (size_t i = timeline_find(timeline, time.from_ns);
+		     i < timeline.count && timeline.slices[i].start_ns < time.until_ns; i++)
+			if (timeline.slices[i].holder == HOLDER_HOLE)
+				return false;
+	}
+	return !index->trace->has_other_cpus;
 }
 
 size_t trace_index_find_event(const struct trace_index *index, int64_t time_ns)

@@ -24,7 +24,7 @@ struct trace_index {
 
 /*
  * The index points into the trace's events, and changes them a little: a hole without a time gets
- * that of the next event on its CPU, and names are terminated.
+ * that of the next event on its CPU, names are terminated, and softirqs say who raised them.
  */
 void trace_index_init(struct trace_index *index, const struct session_trace *trace);
 void trace_index_free(struct trace_index *index);
@@ -37,6 +37,22 @@ struct intervals trace_index_of_thread(const struct trace_index *index, int tid,
 
 /* The slices last as long as the index. */
 struct timeline trace_index_of_cpu(struct trace_index *index, int cpu);
+
+/* For how long the thread ran in that time: on that CPU, or with -1 on any. */
+int64_t trace_index_ran_ns(const struct trace_index *index, int tid, struct time_range time,
+			   int cpu);
+
+/* Whether the trace has all that any CPU of the machine did in that time. */
+bool trace_index_is_whole(struct trace_index *index, struct time_range time);
+
+/* The threads are numbered from 0 to threads.count. */
+static inline int trace_index_tid(const struct trace_index *index, size_t number)
+{
+	int tid;
+
+	memcpy(&tid, hashmap_key(&index->threads, number).bytes, sizeof(tid));
+	return tid;
+}
 
 /* The position in index->events of the first event at that time or later. */
 size_t trace_index_find_event(const struct trace_index *index, int64_t time_ns);

@@ -1,5 +1,7 @@
 #include "trace/kernel_names.h"
 
+#include "trace/mechanisms.h"
+
 /* A name that ends in '*' is a prefix. */
 struct interrupt_entry {
 	const char *function;
@@ -83,51 +85,22 @@ static const char *const leaving_interrupt[] = {
 	"do_notify_resume",
 };
 
-static const struct {
-	const char *function;
-	enum kernel_work work;
-} works[] = {
-	{ "try_to_free_pages", WORK_RECLAIM },
-	{ "try_to_free_mem_cgroup_pages", WORK_RECLAIM },
-	{ "balance_pgdat", WORK_RECLAIM },
-	{ "shrink_node*", WORK_RECLAIM },
-	{ "shrink_slab", WORK_RECLAIM },
-	{ "shrink_folio_list", WORK_RECLAIM },
-	{ "shrink_page_list", WORK_RECLAIM },
-	{ "try_to_compact_pages", WORK_COMPACTION },
-	{ "compact_zone*", WORK_COMPACTION },
-	{ "compaction_alloc*", WORK_COMPACTION },
-	{ "isolate_migratepages*", WORK_COMPACTION },
-	{ "isolate_freepages*", WORK_COMPACTION },
-	{ "rwsem_spin_on_owner", WORK_LOCK_SPIN },
-	{ "rwsem_optimistic_spin", WORK_LOCK_SPIN },
-	{ "mutex_spin_on_owner", WORK_LOCK_SPIN },
-	{ "rtmutex_spin_on_owner", WORK_LOCK_SPIN },
-	{ "rt_mutex_slowlock_block", WORK_LOCK_SPIN },
-	{ "osq_lock", WORK_LOCK_SPIN },
-	{ "asm_exc_page_fault", WORK_PAGE_FAULTS },
-	{ "do_user_addr_fault", WORK_PAGE_FAULTS },
-	{ "do_page_fault", WORK_PAGE_FAULTS },
-	{ "handle_mm_fault", WORK_PAGE_FAULTS },
-	{ "__handle_mm_fault", WORK_PAGE_FAULTS },
+/* An interrupt that was held off arrives in one of these. */
+static const char *const enabling_interrupts[] = {
+	"_raw_spin_unlock_irq*", "_raw_read_unlock_irq*", "_raw_write_unlock_irq*",
+	"finish_task_switch",	 "arch_local_irq_*",
+};
+
+/* Parts of the names of the idle loop's functions, on all architectures. */
+static const char *const idling[] = {
+	"idle", "halt",	  "mwait", "cstate",	  "wfi",  "suspend",	"psci",
+	"cede", "snooze", "sched", "task_switch", "nohz", "ct_kernel_", "rcu_eqs",
 };
 
 static const char *const syscall_prefixes[] = {
 	"__x64_sys_", "__ia32_sys_", "__arm64_sys_", "__riscv_sys_", "__s390x_sys_",
 	"__se_sys_",  "__do_sys_",   "sys_",	     "ksys_",
 };
-
-/* The compiler adds such endings as ".constprop.0". */
-static bool is_named(struct text name, const char *pattern)
-{
-	struct text wanted = text_of(pattern);
-
-	if (name.bytes[0] != pattern[0])
-		return false;
-	if (wanted.bytes[wanted.length - 1] != '*')
-		return text_equal(text_cut(&name, '.'), wanted);
-	return name.length >= wanted.length - 1 && !memcmp(name.bytes, pattern, wanted.length - 1);
-}
 
 bool kernel_thread_serves_interrupts(struct text name, enum share_kind *kind)
 {
@@ -144,7 +117,7 @@ bool kernel_thread_serves_interrupts(struct text name, enum share_kind *kind)
 static bool is_leaving_interrupt(struct text name)
 {
 	for (size_t i = 0; i < COUNT_OF(leaving_interrupt); i++)
-		if (is_named(name, leaving_interrupt[i]))
+		if (kernel_function_is(name, leaving_interrupt[i]))
 			return true;
 	return false;
 }
@@ -153,7 +126,7 @@ static bool is_leaving_interrupt(struct text name)
 static void read_interrupt(struct text name, struct kernel_context *context)
 {
 	for (size_t i = 0; i < COUNT_OF(interrupt_entries); i++) {
-		if (!is_named(name, interrupt_entries[i].function))
+		if (!kernel_function_is(name, interrupt_entries[i].function))
 			continue;
 		context->in_interrupt = true;
 		if (!context->interrupt.length)
@@ -161,11 +134,8 @@ static void read_interrupt(struct text name, struct kernel_context *context)
 	}
 }
 
-static void read_work(struct text name, struct kernel_context *context)
+static void read_syscall(struct text name, struct kernel_context *context)
 {
-	for (size_t i = 0; !context->work && i < COUNT_OF(works); i++)
-		if (is_named(name, works[i].function))
-			context->work = works[i].work;
 	for (size_t i = 0; i < COUNT_OF(syscall_prefixes); i++)
 		if (text_skip(&name, syscall_prefixes[i]))
 			context->syscall = text_cut(&name, '.');
@@ -175,8 +145,9 @@ static void read_work(struct text name, struct kernel_context *context)
 
 struct kernel_context kernel_context_of(const struct sample *sample)
 {
-	struct kernel_context context = { .in_kernel = sample->frames[0].kind != FRAME_USER };
-	bool left_interrupt = false;
+	struct kernel_context context = { .in_kernel = sample->frames[0].kind != FRAME_USER,
+					  .work = mechanism_in(sample) };
+	bool left_interrupt = false, has_entry = false;
 	enum share_kind kind;
 
 	for (size_t i = 0; i < sample->depth && sample->frames[i].kind != FRAME_USER; i++) {
@@ -187,10 +158,20 @@ struct kernel_context kernel_context_of(const struct sample *sample)
 		left_interrupt |= is_leaving_interrupt(name);
 		if (!left_interrupt)
 			read_interrupt(name, &context);
-		read_work(name, &context);
+		read_syscall(name, &context);
+		context.sends_ipi |= text_starts_with(name, "smp_call_function");
+
+		/* The innermost way into a softirq tells, since an interrupt may arrive on another.
+		 */
+		if (!has_entry && context.in_interrupt) {
+			context.raised = text_is(name, "__local_bh_enable_ip");
+			has_entry = context.raised || text_contains(name, "irq_exit") ||
+				    text_contains(name, "sysvec_");
+		}
 	}
 	if (context.in_kernel && kernel_thread_serves_interrupts(sample->comm, &kind)) {
 		context.in_interrupt = true;
+		context.raised = false;
 		if (!context.interrupt.length)
 			context.interrupt = sample->comm;
 	}
@@ -215,4 +196,20 @@ size_t kernel_frames_of_event(const struct sample *sample, bool in_interrupt)
 
 	/* If no frame was recognised, all the kernel's frames count as the interrupt's. */
 	return in_interrupt && !count ? kernel_frames : count;
+}
+
+bool kernel_function_enables_interrupts(struct text name)
+{
+	for (size_t i = 0; name.length && i < COUNT_OF(enabling_interrupts); i++)
+		if (kernel_function_is(name, enabling_interrupts[i]))
+			return true;
+	return false;
+}
+
+bool kernel_function_may_idle(struct text name)
+{
+	for (size_t i = 0; i < COUNT_OF(idling); i++)
+		if (text_contains(name, idling[i]))
+			return true;
+	return !name.length;
 }

@@ -13,7 +13,9 @@ bool kernel_thread_serves_interrupts(struct text name, enum share_kind *kind);
 struct kernel_context {
 	bool in_kernel;
 	bool in_interrupt;
+	bool raised;	       /* that is a softirq which the task has raised itself */
 	struct text interrupt; /* which, if that shows: "softirq NET_RX" */
+	bool sends_ipi;
 	struct text syscall;
 	enum kernel_work work;
 };
@@ -25,3 +27,8 @@ struct kernel_context kernel_context_of(const struct sample *sample);
  * tracing and the context switch, or of the interrupt that raised the event.
  */
 size_t kernel_frames_of_event(const struct sample *sample, bool in_interrupt);
+
+bool kernel_function_enables_interrupts(struct text name);
+
+/* False for a function in which the idle task does other work than to idle. */
+bool kernel_function_may_idle(struct text name);

@@ -131,7 +131,8 @@ static void add_thread(const struct window *window, int tid)
 		return;
 	lane = find_lane(window->session, LANE_THREAD, -1, tid);
 	lane->pid = task_tree_pid(tasks, tid);
-	text_copy(text_of(task_tree_find(tasks, tid)->name), lane->name, sizeof(lane->name));
+	text_copy(text_of(task_tree_name_at(tasks, tid, stall_middle_ns(&window->incident->stall))),
+		  lane->name, sizeof(lane->name));
 	add_states(window, lane);
 }
 

@@ -61,7 +61,8 @@ bool misses_is_refuted(const struct incident *incident, int64_t threshold_ns)
 		return is_after_loop(incident);
 	if (source != SOURCE_THREAD && source != SOURCE_REALTIME_HEARTBEAT)
 		return false;
-	if (incident->link_count && incident->links[0].holder.wait < WAIT_MUTEX)
+	if (incident->link_count && incident->links[0].holder.wait < WAIT_MUTEX &&
+	    !incident->links[0].may_be_lock)
 		return true;
 	for (size_t i = 0; i < incident->share_count; i++)
 		*(incident->shares[i].expected ? &expected_ns : &late_ns) +=

@@ -4,11 +4,19 @@
  */
 #pragma once
 
+#include "profile/incident.h"
 #include "sys/cpus.h"
 #include "trace/task_tree.h"
 
 /* Beside an expected load, others may take this part of the CPU for ever, as the tick does. */
 #define BACKGROUND_PART 16
+
+/* So much CPU time in each period. Zeroed, there is no limit. */
+struct time_limit {
+	char cgroup[CGROUP_BYTES]; /* that sets it; empty for the machine's own */
+	int quota_us;
+	int period_us;
+};
 
 struct session_trace {
 	struct trace_event *events; /* in order of time on each CPU */
@@ -30,7 +38,13 @@ struct session_trace {
 	bool has_other_cpus;
 	bool has_all_wakings; /* on the traced CPUs, and not only the heartbeats' */
 
-	/* Whether the kernel function at handler gives that thread a new quota or budget. */
-	bool (*ends_throttling)(void *context, int tid, bool realtime, uint64_t handler);
+	/* The kernel's function at that address; "" if it is not known. */
+	const char *(*function_at)(void *context, uint64_t address);
+
+	/* The thread's cgroup; "" if it is not known. */
+	const char *(*cgroup_of)(void *context, int tid);
+
+	/* The nearest quota from the cgroup up that was ever spent; NULL if that is not known. */
+	const struct time_limit *(*quota_of)(void *context, struct text cgroup);
 	void *context;
 };

@@ -28,6 +28,8 @@ struct owner {
 struct owner_total {
 	struct totals time; /* weight is nanoseconds */
 	int64_t late_ns;
+	int64_t queued_ns;
+	double middle_ns; /* of its pieces, by their lengths */
 	int16_t prio;
 	int share; /* its index in the breakdown */
 };
@@ -36,6 +38,7 @@ struct share_totals {
 	const struct walk *walk;
 	struct incident *incident;
 	int64_t steal_left_ns;
+	int64_t backlog_ns; /* for so long real-time tasks have kept normal ones off the CPU */
 	struct families families;
 	struct hashmap by_owner; /* struct owner_total */
 	struct hashmap parts;	 /* by the id in by_owner, and a thread or handler: nanoseconds */
@@ -54,7 +57,7 @@ static struct owner holder_of(struct share_totals *totals, const struct piece *p
 		owner.id = (int)hashmap_add(&totals->names, text_of(slice->name));
 	} else if (owner.class == CLASS_INTERRUPTS) {
 		/* An interrupt's thread has the negative of its tid, to be told from a name. */
-		holder_is_interrupt_thread(trace, slice, &owner.kind);
+		holder_is_interrupt_thread(trace, slice->tid, &owner.kind);
 		owner.id = -slice->tid;
 	} else if (owner.class == CLASS_SELF) {
 		owner = (struct owner){ .kind = SHARE_SELF };
@@ -125,16 +128,17 @@ static uint64_t largest_part(const struct share_totals *totals, uint32_t owner_i
 	return largest;
 }
 
-static void copy_known_name(const struct task_tree *tasks, int tid, char *to, size_t size)
+static void copy_known_name(const struct task_tree *tasks, int tid, int64_t time_ns, char *to,
+			    size_t size)
 {
-	const char *name = task_tree_find(tasks, tid)->name;
+	const char *name = task_tree_name_at(tasks, tid, time_ns);
 
 	if (name[0])
 		text_copy(text_of(name), to, size);
 }
 
 void shares_describe_task(const struct task_tree *tasks, const struct incident *incident, int tid,
-			  int16_t prio, struct suspect *task)
+			  int16_t prio, int64_t time_ns, struct suspect *task)
 {
 	const struct suspect *seen =
 		incident->subject.tid == tid ? &incident->subject : incident_suspect(incident, tid);
@@ -146,8 +150,8 @@ void shares_describe_task(const struct task_tree *tasks, const struct incident *
 		task->policy = POLICY_UNKNOWN;
 	task->tid = tid;
 	task->pid = task_tree_pid(tasks, tid);
-	copy_known_name(tasks, tid, task->thread, sizeof(task->thread));
-	copy_known_name(tasks, task->pid, task->comm, sizeof(task->comm));
+	copy_known_name(tasks, tid, time_ns, task->thread, sizeof(task->thread));
+	copy_known_name(tasks, task->pid, time_ns, task->comm, sizeof(task->comm));
 	if (prio == PRIO_UNKNOWN)
 		return;
 	task->priority = realtime && prio >= 0 ? PRIO_FIRST_NORMAL - 1 - prio : 0;
@@ -163,7 +167,8 @@ static void describe_family(const struct share_totals *totals, uint32_t owner_id
 	const struct incident *incident = totals->incident;
 	int child = (int)largest_part(totals, owner_id, owner->id, &holder->children);
 
-	copy_known_name(totals->families.tasks, child, holder->child, sizeof(holder->child));
+	copy_known_name(totals->families.tasks, child, NEVER_NS, holder->child,
+			sizeof(holder->child));
 	for (size_t i = 0; !holder->culprit.policy && i < incident->suspect_count; i++) {
 		const struct suspect *suspect = &incident->suspects[i];
 
@@ -187,7 +192,7 @@ static void describe(const struct share_totals *totals, uint32_t id, const struc
 	share->relation = owner->relation;
 	if (owner->id && owner->class != CLASS_INTERRUPTS && owner->kind != SHARE_UNACCOUNTED)
 		shares_describe_task(tasks, totals->incident, owner->id, total->prio,
-				     &holder->culprit);
+				     (int64_t)total->middle_ns, &holder->culprit);
 	if (owner->family)
 		describe_family(totals, id, owner, holder);
 	if (owner->class == CLASS_INTERRUPTS) {
@@ -242,6 +247,7 @@ static void make_shares(struct share_totals *totals)
 		}
 		share->ns += (int64_t)total->time.weight;
 		share->late_ns += total->late_ns;
+		share->queued_ns += total->queued_ns;
 		total->share = (int)(share - incident->shares);
 	}
 	free(ids);
@@ -260,6 +266,18 @@ static void add_span(struct incident *incident, struct span span, enum share_kin
 	*MEMORY_PUSH(incident->spans, incident->span_count, incident->span_capacity) = span;
 }
 
+/* The work of normal tasks piles up behind a real-time one, and then keeps the subject waiting too.
+ */
+static void charge_late(struct share_totals *totals, enum holder_class class,
+			struct owner_total *total, int64_t ns)
+{
+	int64_t queued_ns = class == CLASS_NORMAL ? MIN(ns, totals->backlog_ns) : 0;
+
+	total->late_ns += ns;
+	total->queued_ns += queued_ns;
+	totals->backlog_ns += class == CLASS_REALTIME ? ns : -queued_ns;
+}
+
 static void charge(struct share_totals *totals, const struct piece *piece)
 {
 	const struct slice *slice = &piece->slice;
@@ -272,12 +290,28 @@ static void charge(struct share_totals *totals, const struct piece *piece)
 
 	total->prio = (int16_t)(total->time.weight ? MIN(total->prio, slice->prio) : slice->prio);
 	totals_add(&total->time, time);
-	total->late_ns += piece->late ? slice_ns(slice) : 0;
+	total->middle_ns += ((double)slice->end_ns - (double)time.weight / 2 - total->middle_ns) *
+			    (double)time.weight / (double)total->time.weight;
+	if (piece->late)
+		charge_late(totals, owner.class, total, slice_ns(slice));
 	if (part[1])
 		ranking_add(&totals->parts, HASHMAP_KEY(part), time);
 	totals->incident->exact &= slice->holder != HOLDER_HOLE;
 	add_span(totals->incident, holder_span(totals->walk->index->trace, slice), owner.kind,
 		 (int)id);
+}
+
+const struct piece *shares_longest_piece(const struct walk *walk, const struct incident *incident,
+					 int share, int thread)
+{
+	const struct piece *longest = NULL;
+
+	for (size_t i = 0; i < walk->count; i++)
+		if (incident->spans[i].share == share &&
+		    (thread < 0 || walk->pieces[i].thread == thread) &&
+		    (!longest || slice_ns(&walk->pieces[i].slice) > slice_ns(&longest->slice)))
+			longest = &walk->pieces[i];
+	return longest;
 }
 
 void shares_add(const struct walk *walk, struct incident *incident)

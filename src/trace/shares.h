@@ -11,6 +11,11 @@
  */
 void shares_add(const struct walk *walk, struct incident *incident);
 
-/* The trace tells a thread's names and priority, and only /proc its policy and cgroup. */
+/* Afterwards. Unless thread is negative, only that walked thread's pieces count. */
+const struct piece *shares_longest_piece(const struct walk *walk, const struct incident *incident,
+					 int share, int thread);
+
+/* The trace tells a thread's names at that time and its priority, and only /proc its policy and
+ * cgroup. */
 void shares_describe_task(const struct task_tree *tasks, const struct incident *incident, int tid,
-			  int16_t prio, struct suspect *task);
+			  int16_t prio, int64_t time_ns, struct suspect *task);

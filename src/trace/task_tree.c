@@ -1,6 +1,10 @@
 #include "trace/task_tree.h"
 
 #include <fnmatch.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "sys/memory.h"
 
 /* Ids are reused, so a line of parents can be a loop. */
 #define MOST_GENERATIONS 64
@@ -19,6 +23,41 @@ const struct known_task *task_tree_find(const struct task_tree *tree, int tid)
 	return id == HASHMAP_ABSENT ? &unknown : hashmap_value(&tree->by_tid, id);
 }
 
+void task_tree_add_former_name(struct task_tree *tree, const struct former_name *former)
+{
+	*MEMORY_PUSH(tree->former_names, tree->former_count, tree->former_capacity) = *former;
+	entry(tree, former->tid)->renamed_ns = former->until_ns;
+}
+
+/* Without a time, the name is taken to be the one that it has always had. */
+static void rename_task(struct task_tree *tree, int tid, struct text name, int64_t time_ns)
+{
+	struct known_task *task = entry(tree, tid);
+	struct former_name former = { tid, .until_ns = time_ns };
+
+	memcpy(former.name, task->name, sizeof(former.name));
+	text_copy(name, task->name, sizeof(task->name));
+	if (time_ns && former.name[0] && strcmp(former.name, task->name) != 0)
+		task_tree_add_former_name(tree, &former);
+}
+
+const char *task_tree_name_at(const struct task_tree *tree, int tid, int64_t time_ns)
+{
+	const struct known_task *task = task_tree_find(tree, tid);
+
+	for (size_t i = 0; time_ns < task->renamed_ns && i < tree->former_count; i++)
+		if (tree->former_names[i].tid == tid && tree->former_names[i].until_ns > time_ns)
+			return tree->former_names[i].name;
+	return task->name;
+}
+
+void task_tree_copy(struct task_tree *to, const struct task_tree *from)
+{
+	hashmap_copy(&to->by_tid, &from->by_tid);
+	for (size_t i = 0; i < from->former_count; i++)
+		task_tree_add_former_name(to, &from->former_names[i]);
+}
+
 void task_tree_add(struct task_tree *tree, const struct task_event *event)
 {
 	const struct known_task parent = *task_tree_find(tree, event->parent_tid);
@@ -26,7 +65,7 @@ void task_tree_add(struct task_tree *tree, const struct task_event *event)
 
 	task->pid = event->pid;
 	if (event->kind != TASK_FORK) {
-		text_copy(event->name, task->name, sizeof(task->name));
+		rename_task(tree, event->tid, event->name, event->time_ns);
 		return;
 	}
 
@@ -35,8 +74,8 @@ void task_tree_add(struct task_tree *tree, const struct task_event *event)
 		return;
 	task->born_ns = event->time_ns;
 	task->parent = event->pid == event->tid ? event->parent_pid : 0;
-	if (!task->name[0])
-		memcpy(task->name, parent.name, sizeof(task->name));
+	if (!task->name[0] || (event->time_ns && parent.name[0]))
+		rename_task(tree, event->tid, text_of(parent.name), event->time_ns);
 }
 
 void task_tree_add_trace(struct task_tree *tree, const struct trace_event *event)
@@ -51,7 +90,13 @@ void task_tree_add_trace(struct task_tree *tree, const struct trace_event *event
 	if (event->kind != TRACE_SWITCH)
 		return;
 	task->realtime |= event->prio < PRIO_FIRST_NORMAL;
-	text_copy(text_of(event->name), task->name, sizeof(task->name));
+
+	/* A name that perf's records lack was taken at some time in the turn that has just ended.
+	 */
+	if (event->time_ns > task->renamed_ns && event->name[0])
+		rename_task(tree, event->tid, text_of(event->name),
+			    MAX(task->seen_ns, task->renamed_ns));
+	task->seen_ns = event->time_ns;
 }
 
 int task_tree_pid(const struct task_tree *tree, int tid)
@@ -110,6 +155,8 @@ bool task_tree_matches(const struct task_tree *tree, int tid, const char *const 
 void task_tree_free(struct task_tree *tree)
 {
 	hashmap_free(&tree->by_tid);
+	free(tree->former_names);
+	*tree = (struct task_tree){ 0 };
 }
 
 bool task_is_among(int tid, const char *name, const char *const *threads)

@@ -14,18 +14,23 @@
 /* A timer is on the trace's clock if the two differ by less than this. */
 #define SAME_CLOCK_NS SECOND_NS
 
+/* A timer that seems to be set for later than this is on the wall clock. */
+#define LONGEST_SLEEP_NS (24 * HOUR_NS)
+
 /* The times in a trace are below this, so that their sums and differences cannot overflow. */
 #define TIME_LIMIT_NS ((int64_t)1 << 62)
 
 struct thread {
 	struct thread_interval now;
 	struct thread_activity activity;
-	int64_t woken_ns; /* of a wake-up that came while it was not asleep */
-	uint64_t timer;	  /* the latest that it has set since it last got a CPU; or 0 */
-	int64_t timer_ns; /* when it did so */
-	bool yields;	  /* it sleeps until that timer, and gets no wake-up */
-	int booster;	  /* whose priority it has inherited; or 0 */
-	bool boosting;	  /* it has lent its priority since it last got a CPU */
+	int64_t woken_ns;     /* of a wake-up that came while it was not asleep */
+	uint64_t timer;	      /* the latest that it has set since it last got a CPU; or 0 */
+	int64_t timer_ns;     /* when it did so */
+	int64_t sleep_due_ns; /* of its latest timed sleep, until the timer wakes it; or 0 */
+	bool has_expired;     /* that timer has fired */
+	bool yields;	      /* it sleeps until that timer, and gets no wake-up */
+	int booster;	      /* whose priority it has inherited; or 0 */
+	bool boosting;	      /* it has lent its priority since it last got a CPU */
 	char name[KERNEL_COMM_BYTES + 1];
 };
 
@@ -33,6 +38,7 @@ struct timer {
 	int64_t due_ns; /* 0 once it has expired, since an interrupt may set it again unseen */
 	int64_t slack_ns;
 	int tid; /* that set it */
+	bool ends_sleep;
 };
 
 struct cpu_state {
@@ -141,6 +147,12 @@ static void switch_out(struct thread_states *states, const struct trace_event *e
 	thread->now.preempted = preempted;
 	thread->now.exited = event->exits;
 	thread->now.stopped = event->stopped;
+	thread->now.frozen = event->frozen;
+	thread->now.place = event->place;
+	if (event->stopped)
+		thread->now.due_ns = thread->sleep_due_ns;
+	else if (!thread->timer && !preempted)
+		thread->sleep_due_ns = 0;
 	thread->now.has_stack = event->has_stack;
 	thread->now.boosts_owner = thread->boosting;
 	thread->boosting = false;
@@ -171,6 +183,7 @@ static void switch_in(struct thread_states *states, const struct trace_event *ev
 	change(states, thread, THREAD_RUNNING, event->time_ns, event->cpu);
 	thread->woken_ns = now->due_ns = 0;
 	thread->timer = 0;
+	thread->has_expired = false;
 }
 
 static void take_switch(struct thread_states *states, const struct trace_event *event)
@@ -186,7 +199,8 @@ static void take_switch(struct thread_states *states, const struct trace_event *
 
 static void set_waker(struct thread_interval *wait, const struct trace_event *event)
 {
-	wait->waker = event->in_interrupt ? WAKER_INTERRUPT : event->tid;
+	wait->waker = event->in_interrupt && (!event->by_task || wait->by_timer) ? WAKER_INTERRUPT :
+										   event->tid;
 	wait->waker_cpu = (int16_t)event->cpu;
 	wait->waker_has_stack = event->has_stack;
 }
@@ -204,10 +218,22 @@ static void wake(struct thread_states *states, struct thread *thread,
 {
 	const struct cpu_state *cpu = &states->cpus[event->cpu];
 
+	/* The freezer of cgroup v1 leaves a thread in its sleep, which its timer then fails to end.
+	 */
+	if (thread->has_expired && !event->in_interrupt && thread->now.state == THREAD_ASLEEP &&
+	    !thread->now.stopped) {
+		thread->now.by_timer = true;
+		change(states, thread, THREAD_ASLEEP, MIN(thread->sleep_due_ns, event->time_ns),
+		       thread->now.cpu);
+		thread->now.stopped = thread->now.frozen = true;
+	}
+	thread->now.by_timer = event->in_interrupt && cpu->in_timer;
+	if (thread->now.by_timer)
+		thread->sleep_due_ns = 0;
+
 	/* Whoever lets a stopped thread go on is not what it was waiting for. */
 	if (!thread->now.stopped)
 		set_waker(&thread->now, event);
-	thread->now.by_timer = event->in_interrupt && cpu->in_timer;
 	if (thread->now.by_timer && cpu->timer.due_ns) {
 		int64_t due_ns = MIN(cpu->timer.due_ns, event->time_ns);
 
@@ -216,6 +242,7 @@ static void wake(struct thread_states *states, struct thread *thread,
 		       due_ns + MIN(cpu->timer.slack_ns, event->time_ns - due_ns), event->cpu);
 	}
 	change(states, thread, THREAD_RUNNABLE, event->time_ns, target_cpu);
+	thread->now.woken_here = event->cpu == target_cpu;
 }
 
 static void take_waking(struct thread_states *states, const struct trace_event *event)
@@ -228,19 +255,27 @@ static void take_waking(struct thread_states *states, const struct trace_event *
 		thread->woken_ns = event->time_ns;
 		return;
 	}
-	if (thread->now.state == THREAD_UNKNOWN)
+	if (event->is_new)
+		thread->now.state = THREAD_UNKNOWN;
+	else if (thread->now.state == THREAD_UNKNOWN)
 		assume_asleep(states, thread, event->other_cpu);
 	wake(states, thread, event, event->other_cpu);
 }
 
-/* A sleeping thread moves only as it is woken. */
+/* From Linux 6.12 a thread can stay on its run queue while it sleeps, and be moved with no wake-up.
+ */
 static void take_migration(struct thread_states *states, const struct trace_event *event)
 {
 	struct thread *thread = thread_of(states, event->other_tid);
 
 	allow_for_race(thread);
-	if (!is_on_cpu(thread))
+	if (thread->now.state == THREAD_RUNNABLE ||
+	    (!is_on_cpu(thread) && !cpus_has(&states->traced, event->other_cpu))) {
 		change(states, thread, THREAD_RUNNABLE, event->time_ns, event->other_cpu);
+		thread->now.woken_here = event->cpu == event->other_cpu;
+	} else if (!is_on_cpu(thread)) {
+		thread->now.cpu = event->other_cpu;
+	}
 }
 
 /* The waiter boosts the lock's owner. While the owner runs the waiter spins, without a wake-up. */
@@ -294,6 +329,16 @@ static void take_interrupt(struct thread_states *states, const struct trace_even
 		change(states, thread, state, event->time_ns, event->cpu);
 }
 
+static void take_nmi(struct thread_states *states, const struct trace_event *event)
+{
+	struct thread *thread = event->tid > 0 ? thread_of(states, event->tid) : NULL;
+
+	if (!thread || thread->now.state != THREAD_RUNNING)
+		return;
+	change(states, thread, THREAD_INTERRUPTED, trace_event_start_ns(event), event->cpu);
+	change(states, thread, THREAD_RUNNING, event->time_ns, event->cpu);
+}
+
 static bool is_time(int64_t ns)
 {
 	return ns >= 0 && ns < TIME_LIMIT_NS;
@@ -302,7 +347,7 @@ static bool is_time(int64_t ns)
 static void take_timer(struct thread_states *states, const struct trace_event *event)
 {
 	const struct timer timer = { is_time(event->due_ns) ? event->due_ns : 0,
-				     MAX(event->slack_ns, 0), event->tid };
+				     MAX(event->slack_ns, 0), event->tid, event->ends_sleep };
 	struct thread *thread = event->tid > 0 ? thread_of(states, event->tid) : NULL;
 
 	*(struct timer *)hashmap_entry(&states->timers, HASHMAP_KEY(event->timer)) = timer;
@@ -310,19 +355,26 @@ static void take_timer(struct thread_states *states, const struct trace_event *e
 		return;
 	thread->timer = event->timer;
 	thread->timer_ns = event->time_ns;
+	thread->sleep_due_ns = timer.due_ns - event->time_ns < LONGEST_SLEEP_NS ? timer.due_ns : 0;
 
 	/* A normal thread's sleep has slack. Timers that the kernel sets meanwhile have none. */
 	if (timer.slack_ns)
 		thread->now.due_ns = timer.due_ns;
 }
 
-static void end_yield(struct thread_states *states, const struct trace_event *event, int tid)
+static void expire(struct thread_states *states, const struct trace_event *event,
+		   const struct timer *timer)
 {
-	struct thread *thread = tid > 0 ? thread_of(states, tid) : NULL;
+	struct thread *thread = timer->tid > 0 ? thread_of(states, timer->tid) : NULL;
 
-	if (thread && thread->yields && thread->timer == event->timer &&
-	    thread->now.state == THREAD_ASLEEP)
+	if (!thread || thread->timer != event->timer || thread->now.state != THREAD_ASLEEP)
+		return;
+	if (thread->yields) {
 		wake(states, thread, event, thread->now.cpu);
+	} else if (timer->ends_sleep) {
+		thread->has_expired = true;
+		thread->sleep_due_ns = timer->due_ns;
+	}
 }
 
 static void take_handler(struct thread_states *states, const struct trace_event *event)
@@ -339,7 +391,7 @@ static void take_handler(struct thread_states *states, const struct trace_event 
 	timer->due_ns = 0;
 	if (llabs(offset_ns) > SAME_CLOCK_NS)
 		cpu->timer.due_ns += offset_ns;
-	end_yield(states, event, cpu->timer.tid);
+	expire(states, event, &cpu->timer);
 }
 
 static void take_event(struct thread_states *states, const struct trace_event *event)
@@ -352,13 +404,15 @@ static void take_event(struct thread_states *states, const struct trace_event *e
 		take_handler(states, event);
 	else if (event->kind == TRACE_SLEEP)
 		take_timer(states, event);
+	else if (event->kind == TRACE_NMI)
+		take_nmi(states, event);
 	else if (event->other_tid <= 0)
 		return;
 	else if (event->kind == TRACE_WAKING)
 		take_waking(states, event);
 	else if (event->kind == TRACE_MIGRATE)
 		take_migration(states, event);
-	else if (event->other_prio != event->prio)
+	else if (event->kind == TRACE_BOOST && event->other_prio != event->prio)
 		(event->other_prio < event->prio ? take_boost : take_deboost)(states, event);
 }
 

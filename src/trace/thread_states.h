@@ -32,8 +32,12 @@ struct thread_interval {
 	int64_t start_ns;
 	int64_t end_ns;
 	int tid;
-	int waker;	/* of a wait that has ended */
-	int64_t due_ns; /* of a timer that it has set for a sleep since it last got a CPU; or 0 */
+	int waker; /* of a wait that has ended */
+
+	/* Of a timer that it has set since it last got a CPU, or whose sleep a stop has cut; or 0.
+	 */
+	int64_t due_ns;
+	uint64_t place; /* of a sleep; or 0 */
 	enum thread_state state;
 	int16_t cpu; /* where it ran or waited; for a sleep, where it last ran */
 	int16_t waker_cpu;
@@ -42,7 +46,9 @@ struct thread_interval {
 	bool cut_short;	      /* by a hole, so how it ended is not known */
 	bool preempted;	      /* it began with a preemption */
 	bool exited;	      /* it is no sleep: the thread has exited */
-	bool stopped;	      /* by a signal or a debugger */
+	bool stopped;	      /* by a signal, a debugger or the freezer */
+	bool frozen;	      /* by the freezer */
+	bool woken_here;      /* from the CPU that it waits for, which so knows of it at once */
 	bool boosts_owner;    /* the thread waits for a priority-inheritance lock */
 	bool by_timer;	      /* a timer woke the thread */
 	bool has_stack;	      /* the event at start_ns has a stack */
@@ -60,7 +66,7 @@ static inline enum wait_kind interval_wait_kind(const struct thread_interval *wa
 	if (wait->state == THREAD_UNINTERRUPTIBLE)
 		return WAIT_UNINTERRUPTIBLE;
 	if (wait->stopped)
-		return WAIT_STOPPED;
+		return wait->frozen ? WAIT_FROZEN : WAIT_STOPPED;
 	if (wait->boosts_owner)
 		return WAIT_PI_MUTEX;
 	return wait->by_timer ? WAIT_SLEEP : WAIT_UNKNOWN;

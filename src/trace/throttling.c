@@ -3,6 +3,7 @@
 #include <sys/param.h>
 
 #include "sys/clock.h"
+#include "trace/quotas.h"
 
 /* A wake-up has reached the other CPU's run queue by then. */
 #define ENQUEUED_NS (100 * MICROSECOND_NS)
@@ -16,6 +17,12 @@
 /* After its limit is renewed, a real-time and a normal thread get a CPU within these times. */
 #define REALTIME_RESUMES_NS MILLISECOND_NS
 #define LONGEST_TIME_SLICE_NS (10 * MILLISECOND_NS)
+
+/* Each CPU keeps a little of a quota, so a cgroup is throttled before it has run for all of it. */
+#define SPENT_PART 0.8
+
+/* No neighbour's turn is this long. */
+#define LONGEST_TURN_NS (3 * LONGEST_TIME_SLICE_NS)
 
 bool throttling_ranks_below(const struct slice *slice, const struct thread_interval *wait)
 {
@@ -53,13 +60,40 @@ static int64_t passed_over_until_ns(struct timeline timeline, const struct threa
 }
 
 /*
+ * Every cgroup with a quota has such a timer, and it fires whether the quota was spent or not.
+ * Where the trace lacks some of the cgroup's time, only the length of the wait can tell.
+ */
+static bool renews_quota(struct trace_index *index, const struct thread_interval *wait,
+			 struct text handler, int64_t time_ns)
+{
+	struct spending spending;
+
+	if (handler.length && !text_is(handler, "sched_cfs_period_timer"))
+		return false;
+	spending = quotas_find_spending(index, wait->tid, wait->start_ns, time_ns);
+	return spending.part >= SPENT_PART ||
+	       (spending.limit && handler.length && time_ns - wait->start_ns > LONGEST_TURN_NS &&
+		!trace_index_is_whole(index, spending.time));
+}
+
+static bool renews_limit(struct trace_index *index, const struct thread_interval *wait,
+			 const struct trace_event *event)
+{
+	const struct session_trace *trace = index->trace;
+	const struct text handler = text_of(trace->function_at(trace->context, event->address));
+
+	if (wait->prio < PRIO_FIRST_NORMAL)
+		return text_is(handler, REALTIME_PERIOD_TIMER) || text_is(handler, DEADLINE_TIMER);
+	return renews_quota(index, wait, handler, event->time_ns);
+}
+
+/*
  * When the thread's limit was renewed, if the thread ran soon afterwards and had waited for longer
  * than another task's turn explains. Otherwise the start of the wait.
  */
-static int64_t renewed_ns(const struct trace_index *index, struct timeline timeline,
+static int64_t renewed_ns(struct trace_index *index, struct timeline timeline,
 			  const struct thread_interval *wait)
 {
-	const struct session_trace *trace = index->trace;
 	bool realtime = wait->prio < PRIO_FIRST_NORMAL;
 	int64_t from_ns =
 		MAX(wait->end_ns - (realtime ? REALTIME_RESUMES_NS : LONGEST_TIME_SLICE_NS),
@@ -76,19 +110,55 @@ static int64_t renewed_ns(const struct trace_index *index, struct timeline timel
 		under.holder = HOLDER_TASK;
 		if ((throttling_ranks_below(&under, wait) ||
 		     (!realtime && event->time_ns - wait->start_ns > LONGEST_TIME_SLICE_NS)) &&
-		    trace->ends_throttling(trace->context, wait->tid, realtime, event->address))
+		    renews_limit(index, wait, event))
 			return event->time_ns;
 	}
 	return wait->start_ns;
+}
+
+/*
+ * A real-time thread may wake while real-time threads are being held back. That began when one of
+ * them was preempted by a lesser task, and lasts for as long as that one waits.
+ */
+static int64_t held_back_until_ns(const struct trace_index *index, struct timeline timeline,
+				  const struct thread_interval *wait)
+{
+	const struct slice *first = &timeline.slices[timeline_find(timeline, wait->start_ns)];
+	const struct slice *slice = first;
+	struct intervals list;
+
+	while (slice > timeline.slices && slice->prio >= PRIO_FIRST_NORMAL &&
+	       slice->holder != HOLDER_HOLE && wait->start_ns - slice->end_ns < SECOND_NS)
+		slice--;
+	if (slice == first || !slice->preempted || slice->prio < 0)
+		return 0;
+	list = trace_index_of_thread(index, slice->tid, slice->end_ns);
+	return list.count && list.intervals->state == THREAD_RUNNABLE &&
+			       list.intervals->cpu == wait->cpu ?
+		       MIN(list.intervals->end_ns, wait->end_ns) :
+		       0;
+}
+
+static bool has_no_quota(const struct session_trace *trace, int tid)
+{
+	const struct time_limit *quota =
+		trace->quota_of(trace->context, text_of(trace->cgroup_of(trace->context, tid)));
+
+	return quota && !quota->period_us;
 }
 
 int64_t throttling_end_ns(struct trace_index *index, const struct thread_interval *wait,
 			  bool *was_renewed)
 {
 	struct timeline timeline = trace_index_of_cpu(index, wait->cpu);
-	int64_t passed_ns = passed_over_until_ns(timeline, wait);
-	int64_t renewal_ns = renewed_ns(index, timeline, wait);
+	int64_t until_ns;
 
-	*was_renewed = renewal_ns > wait->start_ns;
-	return MAX(passed_ns, renewal_ns);
+	*was_renewed = false;
+	if (wait->prio >= PRIO_FIRST_NORMAL && has_no_quota(index->trace, wait->tid))
+		return wait->start_ns;
+	until_ns = renewed_ns(index, timeline, wait);
+	*was_renewed = until_ns > wait->start_ns;
+	if (wait->prio >= 0 && wait->prio < PRIO_FIRST_NORMAL)
+		until_ns = MAX(until_ns, held_back_until_ns(index, timeline, wait));
+	return MAX(until_ns, passed_over_until_ns(timeline, wait));
 }

@@ -5,6 +5,10 @@
 
 #include "trace/index.h"
 
+/* The handlers that renew the real-time budget, and that of a deadline task or the fair server. */
+#define REALTIME_PERIOD_TIMER "sched_rt_period_timer"
+#define DEADLINE_TIMER "dl_task_timer"
+
 /* Whether the scheduler would rather run the waiting thread than the slice's task, or idle. */
 bool throttling_ranks_below(const struct slice *slice, const struct thread_interval *wait);
 

@@ -4,6 +4,9 @@
 #include "sys/hashmap.h"
 #include "sys/memory.h"
 
+/* A timer's handler wakes its thread within this time. */
+#define WAKING_NS (50 * MICROSECOND_NS)
+
 struct builder {
 	struct slice *slices;
 	size_t count;
@@ -13,6 +16,8 @@ struct builder {
 	struct slice now;		   /* what holds from the latest event on */
 	size_t turn_start;		   /* the first slice since the latest switch or hole */
 	const char *irq, *softirq;	   /* the names of those that are running; or NULL */
+	bool is_raised;			   /* that softirq, by the task on the CPU */
+	const struct trace_event *timer;   /* that expires in an interrupt which is not traced */
 	struct hashmap preempted_softirqs; /* by tid */
 };
 
@@ -22,6 +27,7 @@ static void begin_hole(struct builder *builder)
 	builder->now.tid = -1;
 	builder->now.prio = PRIO_UNKNOWN;
 	builder->irq = builder->softirq = NULL;
+	builder->timer = NULL;
 	hashmap_free(&builder->preempted_softirqs);
 }
 
@@ -64,6 +70,7 @@ static void take_switch(struct builder *builder, const struct trace_event *event
 	builder->softirq =
 		next == HASHMAP_ABSENT ? NULL : *(const char **)hashmap_value(softirqs, next);
 	builder->irq = NULL;
+	builder->is_raised = false;
 }
 
 /* A softirq that began before the trace did is known only when it ends. */
@@ -92,8 +99,45 @@ static void take_interrupt(struct builder *builder, const struct trace_event *ev
 	/*
 	 * A softirq never runs inside a handler, so a handler that seems to be running has ended.
 	 */
-	if (event->soft)
+	if (event->soft) {
 		builder->irq = NULL;
+		builder->is_raised = event->by_task;
+	}
+}
+
+/* Gives the time from the latest event until then to an interrupt that had no event of its own. */
+static void add_interrupt(struct builder *builder, const char *name, uint64_t handler,
+			  int64_t end_ns)
+{
+	struct slice before = builder->now;
+
+	builder->now.holder = HOLDER_IRQ;
+	builder->now.name = name;
+	builder->now.handler = handler;
+	end_slice(builder, end_ns);
+	before.start_ns = builder->now.start_ns;
+	builder->now = before;
+}
+
+/*
+ * Hyper-V's timer has a vector without a tracepoint. Its interrupt is known to last through the
+ * wake-ups that follow an expiry, and through the expiries that have the same time.
+ */
+static void follow_untraced_timer(struct builder *builder, const struct trace_event *event)
+{
+	const struct trace_event *timer = builder->timer;
+	bool expires = event->kind == TRACE_HANDLER && event->timer;
+	bool goes_on = timer && event->in_interrupt &&
+		       (expires ? event->timer_now_ns == timer->timer_now_ns :
+				  (event->kind == TRACE_WAKING || event->kind == TRACE_MIGRATE) &&
+					  event->time_ns - builder->now.start_ns < WAKING_NS);
+
+	if (goes_on)
+		add_interrupt(builder, "timer", timer->address, event->time_ns);
+	if (expires && event->in_interrupt && !builder->irq && !builder->softirq)
+		builder->timer = event;
+	else if (!goes_on)
+		builder->timer = NULL;
 }
 
 static void take_event(struct builder *builder, const struct trace_event *event)
@@ -105,7 +149,14 @@ static void take_event(struct builder *builder, const struct trace_event *event)
 		begin_hole(builder);
 	if (event->kind == TRACE_HOLE)
 		return;
+	if (event->kind == TRACE_NMI && now->holder != HOLDER_HOLE) {
+		end_slice(builder, trace_event_start_ns(event));
+		add_interrupt(builder, NMI_NAME, event->address, event->time_ns);
+		return;
+	}
+	follow_untraced_timer(builder, event);
 	end_slice(builder, event->time_ns);
+	now->asked = event->kind == TRACE_RESCHEDULE;
 	if (now->holder == HOLDER_HOLE) {
 		builder->turn_start = builder->count;
 		now->tid = event->tid;
@@ -121,6 +172,7 @@ static void take_event(struct builder *builder, const struct trace_event *event)
 		now->handler = 0;
 	now->name = builder->irq ?: builder->softirq;
 	now->holder = builder->irq ? HOLDER_IRQ : builder->softirq ? HOLDER_SOFTIRQ : HOLDER_TASK;
+	now->raised = now->holder == HOLDER_SOFTIRQ && builder->is_raised;
 	if (now->holder == HOLDER_TASK && now->tid == TID_UNTRACED)
 		now->holder = HOLDER_HOLE;
 }

@@ -27,6 +27,8 @@ struct slice {
 	int16_t cpu;
 	int16_t prio;	/* tid's highest during this turn on the CPU */
 	bool preempted; /* that turn ended with tid still runnable, and real-time */
+	bool raised;	/* it is a softirq that tid has raised itself */
+	bool asked;	/* it began as another CPU asked this one to switch */
 	bool silent;	/* no interrupt came for too long: they were off, or the CPU was stolen */
 };
 

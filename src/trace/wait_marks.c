@@ -111,6 +111,9 @@ void wait_marks_add_interval(struct wait_marks *marks, const struct thread_inter
 		if (!mark)
 			add_mark(marks, MARK_HOLE, interval->start_ns, 0);
 	} else if (interval->state == THREAD_ASLEEP && !interval->exited) {
+		if (interval->frozen && mark && mark->kind == MARK_SLEEP)
+			mark = add_mark(marks, MARK_STOP, interval->start_ns, 0);
+
 		/* Only the states tell a deadline task's yield from a preemption. */
 		if (!mark && marks->place)
 			mark = add_mark(marks, MARK_SLEEP, interval->start_ns, marks->place);

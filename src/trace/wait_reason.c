@@ -1,5 +1,7 @@
 #include "trace/wait_reason.h"
 
+#include "profile/frame.h"
+
 /* Prefixes of function names. The first prefix that matches any kernel frame decides. */
 static const struct {
 	const char *function;
@@ -29,6 +31,8 @@ static const struct {
 	{ "do_wait", WAIT_CHILD_END },
 	{ "kernel_clone", WAIT_CHILD_START },
 	{ "do_signal_stop", WAIT_STOPPED },
+	{ "__refrigerator", WAIT_FROZEN },
+	{ "do_freezer_trap", WAIT_FROZEN },
 	{ "kthread", WAIT_NO_WORK },
 };
 
@@ -38,7 +42,9 @@ static const struct {
 	"mmap munmap mprotect mremap madvise mlock brk lock_mm_ do_user_addr_fault do_page_fault"
 #define WAITS_FOR_DISK "jbd2_ submit_bio_wait blk_ balance_dirty_pages xlog_ btrfs_sync"
 #define AWAITS_SIGNAL "sys_pause sigsuspend sigtimedwait"
-#define LOCKS_MUTEX "mutex_lock mutex_timedlock mutex_clocklock lll_lock_wait pthread_rwlock_"
+#define LOCKS_MUTEX "mutex_lock mutex_timedlock mutex_clocklock lll_lock_wait Mutex::lock"
+#define LOCKS_RWLOCK "pthread_rwlock_ RwLock::"
+#define AWAITS_EVENT "cond_ Condvar sem_ barrier _join park"
 
 static bool names_any(struct text name, const char *parts)
 {
@@ -91,6 +97,11 @@ enum wait_kind wait_reason_of(const struct sample *sample)
 		return WAIT_SIGNAL;
 	if (wait == WAIT_FUTEX && passes_through(sample, true, "futex_lock_pi"))
 		return WAIT_PI_MUTEX;
+	if (!wait && passes_through(sample, true, "get_signal") &&
+	    passes_through(sample, true, "do_exit"))
+		return WAIT_UNINTERRUPTIBLE;
+	if (wait == WAIT_FUTEX && passes_through(sample, false, LOCKS_RWLOCK))
+		return WAIT_RWLOCK;
 	if (wait == WAIT_FUTEX && passes_through(sample, false, LOCKS_MUTEX))
 		return WAIT_MUTEX;
 	if (wait != WAIT_KERNEL_LOCK && passes_through(sample, true, WAITS_FOR_DISK))
@@ -98,6 +109,18 @@ enum wait_kind wait_reason_of(const struct sample *sample)
 	return wait == WAIT_DISK && passes_through(sample, true, "handle_mm_fault") ?
 		       WAIT_MAJOR_FAULT :
 		       wait;
+}
+
+/* A shared C library always has the names of its locks, so another wait in it is for none. */
+bool wait_reason_may_be_lock(const struct sample *sample)
+{
+	const struct frame *frame = sample->frames, *end = frame + sample->depth;
+
+	while (frame < end && frame->kind != FRAME_USER)
+		frame++;
+	return wait_reason_of(sample) == WAIT_FUTEX &&
+	       !passes_through(sample, false, AWAITS_EVENT) &&
+	       (frame == end || !frame_is_system_library(frame) || text_is(frame->name, "syscall"));
 }
 
 const char *wait_reason_words(enum wait_kind wait)
@@ -117,6 +140,8 @@ const char *wait_reason_words(enum wait_kind wait)
 		[WAIT_SIGNAL] = "blocked until a signal comes",
 		[WAIT_MUTEX] = "blocked on a mutex",
 		[WAIT_PI_MUTEX] = "blocked on a priority-inheritance mutex",
+		[WAIT_RWLOCK] = "blocked on a read-write lock",
+		[WAIT_FROZEN] = "frozen with its cgroup",
 		[WAIT_UNINTERRUPTIBLE] = "blocked in an uninterruptible sleep",
 		[WAIT_DISK] = "blocked on disk I/O",
 		[WAIT_FAULT] = "blocked in a page fault",

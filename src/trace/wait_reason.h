@@ -14,5 +14,8 @@ enum wait_kind wait_reason_in_kernel(const struct sample *sample);
  */
 enum wait_kind wait_reason_of(const struct sample *sample);
 
+/* Whether it waits on a futex, in code that does not show if that is a lock or a condition. */
+bool wait_reason_may_be_lock(const struct sample *sample);
+
 /* "blocked on disk I/O" */
 const char *wait_reason_words(enum wait_kind wait);

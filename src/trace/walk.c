@@ -132,14 +132,16 @@ static void walk_waiting(struct walk *walk, const struct step *step)
 	const struct slice *first = &timeline.slices[timeline_find(timeline, wait->start_ns)];
 	bool runnable = wait->state == THREAD_RUNNABLE, was_renewed = false;
 	int64_t throttled_ns = runnable ? throttling_end_ns(walk->index, wait, &was_renewed) : 0;
-	bool noticed = wait->preempted, awaits_interrupt = !runnable;
+	bool noticed = wait->preempted || wait->woken_here, awaits_interrupt = !runnable;
 
 	for (const struct slice *slice = first;
 	     slice < timeline.slices + timeline.count && slice->start_ns < step->to_ns; slice++) {
 		bool lesser = throttling_ranks_below(slice, wait);
 		struct piece piece = { *slice, .kind = SHARE_TASK };
 
-		noticed |= slice->holder != HOLDER_TASK || (runnable && slice->tid != first->tid);
+		noticed |= slice->holder != HOLDER_TASK ||
+			   (runnable &&
+			    (slice->tid != first->tid || (slice->asked && slice != first)));
 		awaits_interrupt &= slice->holder == first->holder;
 		if (slice->holder != HOLDER_TASK || slice->tid == wait->tid)
 			piece = held(step, slice);

@@ -20,11 +20,9 @@
 /* By default the kernel gives normal tasks so much at a time, ahead of real-time ones. */
 #define NORMAL_SLOT_NS (50 * MILLISECOND_NS)
 
-/*
- * The task that raises softirqs usually has half the time itself, so interrupts need less to win.
- */
-#define INTERRUPT_PERCENT 30
-#define REALTIME_PERCENT 33
+/* After a fork, the faults of a thread that writes to its memory in every cycle come this soon. */
+#define FORK_FAULTS_NS (20 * MILLISECOND_NS)
+
 #define KERNEL_PERCENT 90
 #define DOMINANT_PERCENT 50
 #define ALONE_PERCENT 90
@@ -55,6 +53,7 @@ struct contest {
 	int64_t late_ns[CAUSE_COUNT];
 	const struct share *largest[CAUSE_COUNT];
 	int64_t traced_ns;
+	int64_t queued_ns; /* of the normal tasks' time */
 	int normal_tasks;
 };
 
@@ -76,7 +75,8 @@ static enum cause cause_of_share(const struct share *share)
 		return CAUSE_COUNT;
 	if (share->kind == SHARE_OWN && share->holder.culprit.tid <= 0)
 		return CAUSE_COUNT;
-	if (share->kind == SHARE_OWN && share->holder.work == WORK_LOCK_SPIN)
+	if (share->kind == SHARE_OWN &&
+	    (share->holder.work == WORK_LOCK_SPIN || share->holder.work == WORK_USER_SPIN))
 		return CAUSE_BLOCKED;
 	if (share->relation)
 		return by_relation[share->relation];
@@ -94,10 +94,54 @@ static void enter(struct contest *contest, const struct share *share)
 		return;
 	contest->traced_ns += share->late_ns;
 	contest->late_ns[cause] += share->late_ns;
+	contest->queued_ns += cause == CAUSE_TASK ? share->queued_ns : 0;
 	if (cause == CAUSE_TASK && contest->normal_tasks < OVERLOAD_RUNNABLE)
 		contest->normal_tasks += MIN(share->others ?: 1, OVERLOAD_RUNNABLE);
 	if (!share->others && (!contest->largest[cause] || share->ns > contest->largest[cause]->ns))
 		contest->largest[cause] = share;
+}
+
+/* Whether the stacks bear out what the trace suggested of the actor behind that share. */
+static bool has_acted(const struct incident *incident, const struct share *actor,
+		      const struct verdict *held)
+{
+	int64_t soon_ns = MAX(FORK_FAULTS_NS, 2 * incident->cycle.period_ns);
+
+	if (actor->holder.act == ACT_IO)
+		return held->wait == WAIT_DISK || held->wait == WAIT_MAJOR_FAULT;
+	if (actor->holder.act == ACT_FORKED)
+		return held->work == WORK_COPY_ON_WRITE ||
+		       (held->work == WORK_PAGE_FAULTS &&
+			actor->acted.from_ns > incident->stall.start_ns - soon_ns);
+	if (actor->holder.act == ACT_RAN)
+		return held->work == WORK_INTERRUPTS_OFF;
+	return true;
+}
+
+/* The actor takes the place of the thread that it held up, and what held that up stays. */
+static void blame_actor(struct incident *incident, const struct share *blamed)
+{
+	const struct verdict held = incident->verdict;
+	struct verdict *verdict = &incident->verdict;
+
+	for (const struct share *actor = incident->actors;
+	     actor && actor < incident->actors + incident->actor_count; actor++) {
+		if (&incident->shares[actor->of_share] != blamed ||
+		    !has_acted(incident, actor, &held))
+			continue;
+		message_clear(&verdict_form, verdict);
+		*verdict = verdict_copy(&actor->holder);
+		verdict->wait = held.wait;
+		verdict->quota_us = held.quota_us;
+		verdict->period_us = held.period_us;
+		verdict->work = verdict->act == ACT_FORKED ? WORK_COPY_ON_WRITE :
+				verdict->act == ACT_SENT   ? verdict->work :
+							     held.work;
+		memcpy(verdict->name, held.name, sizeof(held.name));
+		memcpy(verdict->limited_cgroup, held.limited_cgroup, sizeof(held.limited_cgroup));
+		memcpy(verdict->ruled_out, held.ruled_out, sizeof(held.ruled_out));
+		return;
+	}
 }
 
 /* With a fast disk, setting the I/O up can take a thread longer than waiting for it. */
@@ -154,21 +198,17 @@ bool cause_decide_by_breakdown(struct incident *incident)
 	if (winner == CAUSE_OWN && ran_for_its_io(&contest))
 		winner = CAUSE_BLOCKED;
 
-	/* Normal tasks queue up behind a real-time one, and then keep the heartbeat waiting too. */
 	if (winner == CAUSE_TASK &&
-	    at_least(contest.late_ns[CAUSE_REALTIME], contest.traced_ns, REALTIME_PERCENT))
+	    contest.late_ns[CAUSE_REALTIME] + contest.queued_ns > contest.late_ns[CAUSE_TASK])
 		winner = CAUSE_REALTIME;
-	blamed = contest.largest[CAUSE_INTERRUPTS];
-	if (blamed && blamed->kind == SHARE_SOFTIRQ &&
-	    at_least(contest.late_ns[CAUSE_INTERRUPTS], contest.traced_ns, INTERRUPT_PERCENT))
-		winner = CAUSE_INTERRUPTS;
 
 	blamed = contest.largest[winner];
-	if (blamed && share_has_holder(blamed))
+	if (blamed && (share_has_holder(blamed) || winner == CAUSE_TIMER))
 		*verdict = verdict_copy(&blamed->holder);
 	if (blamed && winner == CAUSE_INTERRUPTS)
 		snprintf(verdict->name, sizeof(verdict->name), "%.7s %.48s",
 			 share_kind_names[blamed->kind], blamed->holder.name);
+	blame_actor(incident, blamed);
 	verdict->cause =
 		winner == CAUSE_TASK ? cause_among_normal_tasks(incident, &contest) : winner;
 	incident->judged = true;
@@ -188,10 +228,10 @@ static bool by_interrupts(const struct incident *incident, const struct sample_c
 	int64_t taken_ns;
 
 	if (counts->in_interrupts >= ENOUGH_SAMPLES &&
-	    at_least(counts->in_interrupts, incident->verdict.samples, INTERRUPT_PERCENT))
+	    at_least(counts->in_interrupts, incident->verdict.samples, DOMINANT_PERCENT))
 		return true;
 	return !__builtin_add_overflow(load->irq_ns, load->softirq_ns, &taken_ns) &&
-	       took_share(load, taken_ns, INTERRUPT_PERCENT);
+	       took_share(load, taken_ns, DOMINANT_PERCENT);
 }
 
 /*

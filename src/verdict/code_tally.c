@@ -66,6 +66,24 @@ static void append_unnamed(struct buffer *key, const struct frame *frame)
 	buffer_append(key, BYTES_OF(code));
 }
 
+size_t code_tally_telling_frame(const struct sample *sample)
+{
+	size_t first_user = 0;
+
+	while (first_user < sample->depth && sample->frames[first_user].kind != FRAME_USER)
+		first_user++;
+	for (size_t i = first_user; i < sample->depth && sample->frames[i].path.length; i++)
+		if (!frame_is_system_library(&sample->frames[i]))
+			return i;
+	if (first_user < sample->depth)
+		return first_user;
+	for (size_t i = 0; i < sample->depth; i++)
+		if (!text_contains(sample->frames[i].name, "schedule") &&
+		    !text_contains(sample->frames[i].name, "wake_up"))
+			return i;
+	return 0;
+}
+
 void code_tally_add(struct code_tally *tally, int owner, const struct sample *sample,
 		    const struct kernel_context *context)
 {
@@ -99,6 +117,8 @@ void code_tally_add_frame(struct code_tally *tally, int owner, const struct samp
 	function = count(tally, BY_FUNCTION, key);
 	if (frame_has_label(leaf) && !leaf->function_offset)
 		count(tally, BY_ADDRESS, start_key(tally, function, BYTES_OF(leaf->address)));
+	if (leaf->kind != FRAME_USER && sample_own_function(sample).length)
+		count(tally, BY_CALLER, start_key(tally, function, sample_own_function(sample)));
 	if (sample->has_stack)
 		count_stack(tally, function, sample);
 }
@@ -195,12 +215,14 @@ void code_tally_name(const struct code_tally *tally, int owner, struct verdict *
 	if (!function.samples)
 		return;
 	free(verdict->function);
+	free(verdict->caller);
 	free(verdict->file);
 	free(verdict->stack);
 	verdict->culprit_samples = find_largest(tally, BY_OWNER, owner).samples;
 	verdict->function_samples = function.samples;
 	verdict->function = copy_if_known(text_cut(&function.key, '\0'));
 	verdict->file = copy_if_known(text_cut(&function.key, '\0'));
+	verdict->caller = copy_if_known(find_largest(tally, BY_CALLER, (int)function.id).key);
 	verdict->unnamed = unnamed_code_of(tally, function);
 	verdict->stack = copy_if_known(find_largest(tally, BY_STACK, (int)function.id).key);
 	if (verdict->culprit.pid >= 0 || verdict->culprit.comm[0])

@@ -18,6 +18,7 @@ enum tally_grouping {
 	BY_FUNCTION,  /* owner, name, NUL, file, NUL; without a name, a struct unnamed_code too */
 	BY_ADDRESS,   /* the id of a function that has no name and no known start, an offset */
 	BY_STACK,     /* the id of a function, the stack */
+	BY_CALLER,    /* the id of a function of the kernel, the program's own function */
 	BY_SYSCALL,   /* owner, name */
 	BY_WORK,      /* owner, enum kernel_work */
 	BY_INTERRUPT, /* owner, name */
@@ -36,6 +37,15 @@ void code_tally_add(struct code_tally *tally, int owner, const struct sample *sa
 /* The same, with that frame in place of the leaf as its function. */
 void code_tally_add_frame(struct code_tally *tally, int owner, const struct sample *sample,
 			  size_t frame, const struct kernel_context *context);
+
+/* The program's own function says more than the C library's, or the kernel's, that it called. */
+size_t code_tally_telling_frame(const struct sample *sample);
+
+/* Whether that code can be where its thread did the act. A sender may do much else. */
+static inline bool code_tally_shows_act(enum act act, const struct kernel_context *context)
+{
+	return act != ACT_SENT || context->sends_ipi;
+}
 
 /* Counts it for its process and thread, and its code for the process. */
 void code_tally_add_task(struct code_tally *tally, const struct sample *sample,

@@ -6,14 +6,16 @@
 #include "verdict/code_tally.h"
 
 /*
- * The owners in a tally besides processes, whose pid may be -1. The shares count down from theirs.
+ * The owners in a tally besides processes, whose pid may be -1. The others count down from theirs.
  */
-enum { OWNER_INTERRUPTS = -2, OWNER_FIRST_SHARE = -3 };
+enum { OWNER_INTERRUPTS = -2, OWNER_IDLE = -3, OWNER_FIRST_ACTOR = -4, OWNER_FIRST_SHARE = -64 };
 
 /* The samples inside one stall. */
 struct evidence {
 	int64_t samples;
 	int64_t first_ns;
+	int64_t raised;	      /* of those in interrupts, in softirqs that their task had raised */
+	int64_t idle_at_work; /* of the idle task's samples, those outside the idle loop */
 	bool awaited_untraced_cpu; /* of a miss */
 	struct sample_counts counts;
 	struct code_tally tally;
@@ -95,6 +97,11 @@ static void count_sample(const struct session *session, const struct incident *i
 	/* A stall's edges may be estimates, so it may hold idle samples. They are no part of it. */
 	if (sample->pid == 0 && !by_interrupt) {
 		evidence->counts.idle++;
+		if (incident && sample->cpu == incident->stall.cpu &&
+		    !kernel_function_may_idle(sample->frames->name)) {
+			evidence->idle_at_work++;
+			code_tally_add(&evidence->tally, OWNER_IDLE, sample, &context);
+		}
 		return;
 	}
 	if (share < 0 && incident && stall_has_subject(&incident->stall) &&
@@ -105,12 +112,33 @@ static void count_sample(const struct session *session, const struct incident *i
 	if (share >= 0)
 		code_tally_add(&evidence->tally, OWNER_FIRST_SHARE - share, sample, &context);
 
-	/* The task that an interrupt arrived on has no part in it. */
+	/* The task that an interrupt arrived on has no part in it, unless it raised that. */
 	evidence->counts.in_interrupts += by_interrupt;
+	evidence->raised += context.raised;
 	if (by_interrupt && incident)
 		code_tally_add(&evidence->tally, OWNER_INTERRUPTS, sample, &context);
-	else if (sample->pid != 0)
+	if ((!by_interrupt || !incident || context.raised) && sample->pid != 0)
 		code_tally_add_task(&evidence->tally, sample, &context);
+}
+
+/* An actor may have acted before the stall, and on another CPU. */
+static void count_for_actors(const struct incident *incident, struct evidence *evidence,
+			     const struct sample *sample)
+{
+	for (int i = 0; i < (int)incident->actor_count; i++) {
+		const struct share *actor = &incident->actors[i];
+		struct kernel_context context;
+
+		if (sample->tid != actor->holder.culprit.tid ||
+		    sample->time_ns < actor->acted.from_ns ||
+		    sample->time_ns > actor->acted.until_ns)
+			continue;
+		context = kernel_context_of(sample);
+		if (code_tally_shows_act(actor->holder.act, &context))
+			code_tally_add_frame(
+				&evidence->tally, OWNER_FIRST_ACTOR - i, sample,
+				sample->has_stack ? code_tally_telling_frame(sample) : 0, &context);
+	}
 }
 
 /* The session's first event counts; until that has a sample, the first that had one. */
@@ -144,11 +172,15 @@ void diagnosis_add(struct diagnosis *diagnosis, const struct sample *sample)
 		return;
 	if (!session->incident_count)
 		count_sample(session, NULL, &diagnosis->evidence[0], sample);
-	for (size_t i = 0; i < session->incident_count && i < diagnosis->evidence_count; i++)
-		if (!session->incidents[i].judged &&
-		    stall_contains(&session->incidents[i].stall, sample->cpu, sample->time_ns))
-			count_sample(session, &session->incidents[i], &diagnosis->evidence[i],
-				     sample);
+	for (size_t i = 0; i < session->incident_count && i < diagnosis->evidence_count; i++) {
+		const struct incident *incident = &session->incidents[i];
+
+		if (incident->judged)
+			continue;
+		if (stall_contains(&incident->stall, sample->cpu, sample->time_ns))
+			count_sample(session, incident, &diagnosis->evidence[i], sample);
+		count_for_actors(incident, &diagnosis->evidence[i], sample);
+	}
 }
 
 size_t diagnosis_bytes(const struct diagnosis *diagnosis)
@@ -221,6 +253,7 @@ static void judge_by_samples(const struct diagnosis *diagnosis, struct evidence 
 			     struct incident *incident)
 {
 	struct verdict *verdict = &incident->verdict;
+	struct suspect raiser;
 
 	count_suspects(evidence, incident);
 	if (missed_the_hog(evidence, incident)) {
@@ -235,10 +268,16 @@ static void judge_by_samples(const struct diagnosis *diagnosis, struct evidence 
 	cause_decide(incident, &evidence->counts);
 	if (verdict->cause != CAUSE_INTERRUPTS || !evidence->counts.in_interrupts)
 		return;
+	raiser = verdict->culprit;
 	message_clear(&verdict_form, verdict);
 	verdict->cause = CAUSE_INTERRUPTS;
 	verdict->samples = evidence->samples;
 	code_tally_name(&evidence->tally, OWNER_INTERRUPTS, verdict);
+	if (evidence->raised > evidence->counts.in_interrupts / 2 &&
+	    code_tally_thread_samples(&evidence->tally, raiser.tid) > evidence->samples / 2) {
+		verdict->culprit = raiser;
+		verdict->act = ACT_RAISED;
+	}
 }
 
 /*
@@ -279,6 +318,7 @@ static void copy_code(struct verdict *to, const struct verdict *from)
 		return;
 	copy = verdict_copy(from);
 	to->function = copy.function;
+	to->caller = copy.caller;
 	to->file = copy.file;
 	to->unnamed = copy.unnamed;
 	free(to->stack);
@@ -309,6 +349,30 @@ static void name_shares(const struct evidence *evidence, struct incident *incide
 		if (!incident->shares[i].others && share_has_holder(&incident->shares[i]))
 			name_share(evidence, (int)i, &incident->shares[i]);
 	share_code_with_links(incident);
+
+	/* Its samples are not of the stall, so they are no part of those. */
+	for (int i = 0; i < (int)incident->actor_count; i++) {
+		struct verdict *actor = &incident->actors[i].holder;
+
+		if (!verdict_has_code(actor))
+			code_tally_name(&evidence->tally, OWNER_FIRST_ACTOR - i, actor);
+		actor->culprit_samples = actor->function_samples = actor->kernel_samples = -1;
+	}
+}
+
+/* The idle task does the kernel's work too, and without a stack an interrupt on it is not known. */
+static void name_idle_work(const struct evidence *evidence, struct verdict *verdict)
+{
+	int64_t samples = evidence->samples + evidence->counts.idle;
+
+	if ((verdict->cause != CAUSE_UNKNOWN && verdict->cause != CAUSE_TIMER) ||
+	    evidence->idle_at_work < ENOUGH_SAMPLES || evidence->idle_at_work <= samples / 2)
+		return;
+	message_clear(&verdict_form, verdict);
+	verdict->cause = CAUSE_KERNEL;
+	verdict->samples = samples;
+	text_copy(TEXT("the idle task"), verdict->name, sizeof(verdict->name));
+	code_tally_name(&evidence->tally, OWNER_IDLE, verdict);
 }
 
 /* A normal thread's miss cannot show a raised priority, but another's at that time may have. */
@@ -346,6 +410,7 @@ static void judge(const struct diagnosis *diagnosis, struct evidence *evidence,
 	} else {
 		judge_by_samples(diagnosis, evidence, incident);
 	}
+	name_idle_work(evidence, &incident->verdict);
 }
 
 void diagnosis_finish(struct diagnosis *diagnosis)

@@ -65,6 +65,10 @@ int offenders_add(struct offenders *offenders, const struct session *session,
 	const bool starved_nobody = verdict->cause == CAUSE_SELF && !incident->stall.source;
 	const int64_t starved_ns = starved_nobody ? -1 : stall_length_ns(&incident->stall);
 
+	if (!group->incidents && strcmp(verdict->culprit.thread, group->comm) != 0)
+		text_copy(text_of(verdict->culprit.thread), group->thread, sizeof(group->thread));
+	else if (strcmp(verdict->culprit.thread, group->thread) != 0)
+		group->thread[0] = '\0';
 	add_to(&group->incidents, 1);
 	add_to(&group->incidents, incident->alike);
 	if (starved_ns >= 0)

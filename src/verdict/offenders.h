@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "profile/sample.h"
 #include "profile/session.h"
 #include "sys/hashmap.h"
 
@@ -11,9 +12,10 @@ struct offender {
 	const char *host; /* the input's name, if the profile names no host */
 	enum cause cause;
 	const char *comm;
-	const char *function; /* its file, if it has no name */
-	int64_t incidents;    /* with the alike ones that they stand for, as is starved_ns */
-	int64_t starved_ns;   /* negative if it is known for none of the incidents */
+	char thread[KERNEL_COMM_BYTES + 1]; /* if all were of one name, and that is not comm */
+	const char *function;		    /* its file, if it has no name */
+	int64_t incidents;  /* with the alike ones that they stand for, as is starved_ns */
+	int64_t starved_ns; /* negative if it is known for none of the incidents */
 	int64_t longest_ns;
 	struct label last; /* the date of the latest incident */
 	uint32_t offence;  /* its id in offenders.offences */

@@ -3,7 +3,7 @@
 #include "profile/frame.h"
 #include "trace/wait_reason.h"
 
-/* The most shares and links, together, that one incident has. */
+/* The most shares, links and actors, together, that one incident has. */
 #define MOST_TARGETS 1024
 
 void traced_stacks_init(struct traced_stacks *stacks, struct session *session)
@@ -16,39 +16,39 @@ void traced_stacks_init(struct traced_stacks *stacks, struct session *session)
 				    HASHMAP_KEY(session->incidents[i].stacks[use].time_ns));
 }
 
-static struct verdict *holder_of(const struct incident *incident, const struct stack_use *use)
+static struct share *target_of(const struct incident *incident, const struct stack_use *use)
 {
-	return &(use->of_link ? incident->links : incident->shares)[use->index].holder;
+	struct share *const arrays[] = { [STACK_OF_SHARE] = incident->shares,
+					 [STACK_OF_LINK] = incident->links,
+					 [STACK_OF_ACTOR] = incident->actors };
+
+	return &arrays[use->target][use->index];
 }
 
 static int owner_of(size_t incident, const struct stack_use *use)
 {
-	return (int)incident * MOST_TARGETS + 2 * use->index + use->of_link;
+	return (int)incident * MOST_TARGETS + STACK_TARGETS * use->index + (int)use->target;
 }
 
-/* The program's own function says more than the C library's, or the kernel's, that it called. */
-static size_t telling_frame(const struct sample *sample)
+/* A task that kept the CPU in the kernel is named by where it was there, past the locks' helpers.
+ */
+static size_t function_frame(const struct sample *own, const struct share *target)
 {
-	size_t first_user = 0;
+	size_t frame = 0;
 
-	while (first_user < sample->depth && sample->frames[first_user].kind != FRAME_USER)
-		first_user++;
-	for (size_t i = first_user; i < sample->depth && sample->frames[i].path.length; i++)
-		if (!frame_is_system_library(&sample->frames[i]))
-			return i;
-	if (first_user < sample->depth)
-		return first_user;
-	for (size_t i = 0; i < sample->depth; i++)
-		if (!text_contains(sample->frames[i].name, "schedule") &&
-		    !text_contains(sample->frames[i].name, "wake_up"))
-			return i;
-	return 0;
+	if (own->frames->kind == FRAME_USER ||
+	    (target->relation != RELATION_UNPREEMPTED && target->holder.act != ACT_RAN))
+		return code_tally_telling_frame(own);
+	while (frame + 1 < own->depth && own->frames[frame + 1].kind != FRAME_USER &&
+	       text_starts_with(own->frames[frame].name, "_raw_"))
+		frame++;
+	return frame;
 }
 
 /* Without the frames of the interrupt or the scheduler that raised the event. */
 static struct sample own_part(const struct sample *sample, const struct stack_use *use)
 {
-	size_t skipped = kernel_frames_of_event(sample, !use->of_link && !use->is_wait);
+	size_t skipped = kernel_frames_of_event(sample, use->in_interrupt);
 	struct sample own = *sample;
 
 	own.frames += skipped;
@@ -72,24 +72,29 @@ static void refine_wait(enum wait_kind *wait, const struct sample *sample)
 static void add_use(struct traced_stacks *stacks, size_t index, const struct stack_use *use,
 		    const struct sample *sample)
 {
-	const struct incident *incident = &stacks->session->incidents[index];
+	struct share *target = target_of(&stacks->session->incidents[index], use);
 	const struct sample own = own_part(sample, use);
 	struct kernel_context context;
+	size_t frame;
 
-	if (use->is_wait)
-		refine_wait(&holder_of(incident, use)->wait, sample);
+	if (use->is_wait) {
+		refine_wait(&target->holder.wait, sample);
+		target->may_be_lock = wait_reason_may_be_lock(sample);
+	}
 	if (!own.depth)
 		return;
 	context = kernel_context_of(&own);
-	if (!use->of_link && !use->is_wait) {
-		incident->shares[use->index].stacks++;
-		incident->shares[use->index].kernel_stacks += context.in_kernel;
+	if (use->in_interrupt) {
+		target->stacks++;
+		target->kernel_stacks += context.in_kernel;
+		target->enables_interrupts |= kernel_function_enables_interrupts(own.frames->name);
 	}
 
 	/* perf cannot always unwind out of the vDSO, and such a stack names no caller. */
-	if (!text_is(own.frames[telling_frame(&own)].path, "[vdso]"))
-		code_tally_add_frame(&stacks->tally, owner_of(index, use), &own,
-				     telling_frame(&own), &context);
+	frame = function_frame(&own, target);
+	if (!text_is(own.frames[frame].path, "[vdso]") &&
+	    code_tally_shows_act(target->holder.act, &context))
+		code_tally_add_frame(&stacks->tally, owner_of(index, use), &own, frame, &context);
 }
 
 void traced_stacks_add(struct traced_stacks *stacks, const struct sample *sample)
@@ -110,7 +115,7 @@ void traced_stacks_finish(struct traced_stacks *stacks)
 		const struct incident *incident = &stacks->session->incidents[i];
 
 		for (size_t j = 0; j < incident->stack_count; j++) {
-			struct verdict *holder = holder_of(incident, &incident->stacks[j]);
+			struct verdict *holder = &target_of(incident, &incident->stacks[j])->holder;
 
 			if (holder->stack)
 				continue;

@@ -49,6 +49,7 @@ static json_t *holder_json(const struct verdict *verdict)
 		sampled ? json_real((double)verdict->culprit_samples / (double)verdict->samples) :
 			  json_null());
 	set_text(object, "function", verdict->function);
+	set_text(object, "caller", verdict->caller);
 	set_text(object, "file", verdict->file);
 	set_text(object, "build_id", verdict->unnamed.build_id.string);
 	set_number(object, "offset", verdict->unnamed.offset ?: -1);
@@ -56,6 +57,7 @@ static json_t *holder_json(const struct verdict *verdict)
 	set_text(object, "stack", verdict->stack);
 	set_text(object, "syscall", verdict->syscall);
 	set_text(object, "work", kernel_work_names[verdict->work]);
+	set_text(object, "act", act_names[verdict->act]);
 	set_text(object, "wait", wait_names[verdict->wait]);
 	set_number(object, "quota_us", verdict->quota_us ?: -1);
 	set_number(object, "period_us", verdict->period_us ?: -1);
@@ -168,6 +170,8 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 	set_number(object, "alike", incident->alike);
 	set_number(object, "alike_ns", incident->alike_ns);
 	set_text(object, "cause", cause_names[incident->verdict.cause]);
+	set_text(object, "mechanism", kernel_work_names[incident->verdict.work]);
+	set_text(object, "ruled_out", incident->verdict.ruled_out);
 	set_number(object, "samples", incident->verdict.samples);
 	json_object_set_new(object, "culprit", culprit_json(&incident->verdict));
 	json_object_set_new(object, "exact", json_boolean(incident->exact));
@@ -249,10 +253,11 @@ json_t *verdict_offender_json(const struct offenders *offenders, uint32_t id)
 	const struct offender *group = hashmap_value(&offenders->groups, id);
 
 	/* clang-format off */
-	return json_pack("{so ss so so sI so so so si}",
+	return json_pack("{so ss so so so sI so so so si}",
 		"host", json_text(text_of(group->host)),
 		"cause", cause_names[group->cause],
 		"comm", json_text(text_of(group->comm)),
+		"thread", json_text(text_of(group->thread)),
 		"function", json_text(text_of(group->function)),
 		"incidents", (json_int_t)group->incidents,
 		"starved_ns", json_known(group->starved_ns),

@@ -1,5 +1,6 @@
 #include "words/advice.h"
 
+#include "trace/mechanisms.h"
 #include "verdict/cause.h"
 
 static bool is_polling(const char *syscall)
@@ -7,23 +8,21 @@ static bool is_polling(const char *syscall)
 	return strstr(syscall, "poll") || strstr(syscall, "select");
 }
 
-static const char *for_kernel_work(enum kernel_work work)
+/* NULL if the verdict has no mechanism. */
+static const char *for_mechanism(const struct verdict *verdict)
 {
-	static const char *const advice[] = {
-		[WORK_PAGE_FAULTS] =
-			"allocate and touch that memory beforehand, and lock it (mlockall)",
-		[WORK_RECLAIM] =
-			"give the machine or the cgroup more memory, or keep more of it free "
-			"(vm.min_free_kbytes, vm.watermark_scale_factor)",
-		[WORK_COMPACTION] =
-			"keep compaction out of allocations (transparent_hugepage/defrag), "
-			"or reserve the huge pages at boot",
-		[WORK_LOCK_SPIN] =
-			"it spun for a kernel lock that a running thread held: keep that call out "
-			"of the time-critical path",
-	};
+	if (verdict->work == WORK_PAGE_FAULTS && verdict->culprit.locked)
+		return "its memory is locked already: map no more in the time-critical path, and look for "
+		       "a fork, NUMA balancing or compaction, which make locked pages fault";
+	if (verdict->work == WORK_SWAP && verdict->culprit.locked)
+		return "most of its memory is locked already: lock the rest too (MCL_FUTURE)";
+	return mechanism_of(verdict->work)->advice;
+}
 
-	return advice[work];
+/* Earlier releases did not say so, but --thread has always traced them all. */
+static bool all_cpus_were_traced(const struct session *session, const struct incident *incident)
+{
+	return session->all_traced || incident->stall.source == SOURCE_THREAD;
 }
 
 static const char *for_realtime(const struct verdict *verdict)
@@ -39,9 +38,9 @@ static const char *for_realtime(const struct verdict *verdict)
 	if (is_polling(verdict->syscall))
 		return "make that call sleep or block: give it a timeout, and clear the event that makes "
 		       "it return at once";
-	return for_kernel_work(verdict->work) ?:
+	return for_mechanism(verdict) ?:
 		       "make that code sleep or block, give it a normal policy (chrt -o), "
-		       "or give it a CPU of its own (taskset, isolcpus)";
+		       "or keep all other tasks off its CPU (isolcpus, cpuset)";
 }
 
 static const char *for_task(const struct suspect *task)
@@ -55,6 +54,12 @@ static const char *for_task(const struct suspect *task)
 
 static const char *for_interrupts(const struct verdict *verdict)
 {
+	if (verdict->act == ACT_RAISED)
+		return "make that code send less at a time, or move that thread to another CPU";
+	if (verdict->act == ACT_SENT)
+		return for_mechanism(verdict) ?: mechanism_of(WORK_IPI)->advice;
+	if (strstr(verdict->name, NMI_NAME))
+		return "find what raises them: turn kernel.nmi_watchdog off, and sample counters less often";
 	if (strstr(verdict->name, "NET_"))
 		return "slow the packets or spread them over CPUs (RSS, RPS, coalescing), or lower "
 		       "net.core.netdev_budget_usecs";
@@ -74,11 +79,36 @@ static const char *for_interrupts(const struct verdict *verdict)
 static const char *for_kernel(const struct session *session, const struct verdict *verdict)
 {
 	if (verdict->work)
-		return for_kernel_work(verdict->work);
+		return for_mechanism(verdict);
+	if (verdict->culprit.pid < 0 && !verdict->culprit.comm[0])
+		return "see with -g what calls that function; an interrupt or a timer is likely";
+	if (session->preemptible)
+		return "that code turns preemption off: make those calls smaller, or keep that task off "
+		       "this CPU";
 	if (verdict->syscall[0] || verdict->stack || session->has_stacks)
 		return "make those calls smaller, or use a preemptible kernel (preempt=full)";
 	return "see with -g which system call it is, and make the calls smaller, or use a "
 	       "preemptible kernel (preempt=full)";
+}
+
+/* For a wait that the subject did not choose, and that no other thread ended. */
+static const char *for_forced_wait(const struct verdict *verdict)
+{
+	if (verdict->wait == WAIT_STOPPED)
+		return verdict->act ?
+			       "keep that program from stopping it, or from tracing it" :
+			       "find what sends it SIGSTOP or SIGTSTP, or attaches a debugger to it";
+	if (verdict->wait == WAIT_FROZEN)
+		return "pause, update and checkpoint that container only outside the time-critical hours";
+	if (verdict->act == ACT_IO)
+		return "slow that task's I/O (io.max, or syncing as it writes), or give it another disk";
+	if (verdict->wait == WAIT_MAJOR_FAULT && verdict->culprit.locked)
+		return "its memory is locked already: read that file into it before the time-critical work";
+	if (verdict->wait == WAIT_MAJOR_FAULT || verdict->wait == WAIT_FAULT)
+		return for_mechanism(verdict) ?: mechanism_of(WORK_PAGE_FAULTS)->advice;
+	if (verdict->wait == WAIT_DISK && verdict->work != WORK_JOURNAL)
+		return "leave the I/O to another thread, or put those files on a faster disk";
+	return for_mechanism(verdict);
 }
 
 static const char *for_wait(const struct session *session, const struct incident *incident)
@@ -86,30 +116,25 @@ static const char *for_wait(const struct session *session, const struct incident
 	const struct verdict *verdict = &incident->verdict;
 	bool itself = verdict->culprit.tid == incident->stall.tid;
 
-	if (verdict->wait == WAIT_MAJOR_FAULT || verdict->wait == WAIT_FAULT)
-		return for_kernel_work(WORK_PAGE_FAULTS);
 	for (size_t i = 0; i < incident->link_count; i++)
-		if (incident->links[i].holder.wait == WAIT_MMAP_LOCK)
+		if (incident->links[i].holder.wait == WAIT_MMAP_LOCK && verdict->work != WORK_FORK)
 			return "map, unmap and protect memory before the time-critical work begins, in every "
 			       "thread of that process";
+	if ((itself || verdict->act || verdict->work) && for_forced_wait(verdict))
+		return for_forced_wait(verdict);
 	if (!itself && verdict->wait)
 		return "keep sleeps and I/O out of what that thread does while it is waited for";
 	if (!itself)
-		return "shorten what that thread does while it is waited for, or pass the data without a "
-		       "lock";
-	if (verdict->wait == WAIT_DISK)
-		return "leave the I/O to another thread, or keep those files in a tmpfs";
-	if (verdict->work == WORK_LOCK_SPIN)
-		return for_kernel_work(verdict->work);
-	if (verdict->wait == WAIT_STOPPED)
-		return "find what sends it SIGSTOP or SIGTSTP, or attaches a debugger to it";
+		return "shorten what that thread does while it is waited for, or do not wait for it";
 	if (verdict->wait == WAIT_SLEEP && incident->stall.source == SOURCE_CYCLE)
 		return "take that sleep out of the cycle, or go on with the work in a later cycle";
 	if (verdict->wait == WAIT_SLEEP)
 		return "it slept for a time of its own choosing; if that is as meant, begin the window "
 		       "where the sleep was to end";
-	if (!verdict->stack && !session->has_stacks)
+	if (!verdict->stack && !session->has_stacks && incident->stall.source == SOURCE_LATE)
 		return "watch with -g, to see where it waits";
+	if (all_cpus_were_traced(session, incident))
+		return "keep that call out of the time-critical path";
 	return "keep that call out of the time-critical path; if another thread ends it, watch that "
 	       "thread's CPU too (--cpu all)";
 }
@@ -123,6 +148,8 @@ static const char *for_inversion(const struct incident *incident)
 			wait = incident->links[i].holder.wait;
 	if (wait == WAIT_MUTEX)
 		return "give that mutex PTHREAD_PRIO_INHERIT";
+	if (wait == WAIT_RWLOCK)
+		return "a read-write lock lends no priority: use a mutex with PTHREAD_PRIO_INHERIT";
 	if (wait == WAIT_PI_MUTEX)
 		return "the owner inherits the priority, and still did not run: look at its CPU affinity";
 	return "raise the priority of the thread that it waits for; or, if the wait is for a mutex, give "
@@ -131,13 +158,18 @@ static const char *for_inversion(const struct incident *incident)
 
 static const char *for_throttling(const struct verdict *verdict)
 {
+	if (verdict->work == WORK_FAIR_SERVER)
+		return for_mechanism(verdict);
+	if (!strcmp(verdict->name, SHARE_CPU_QUOTA) && verdict->act)
+		return "spread that thread's work out or move it to a cgroup of its own, or raise the "
+		       "quota (cpu.max)";
 	if (!strcmp(verdict->name, SHARE_CPU_QUOTA))
 		return "raise that cgroup's quota (cpu.max), or give it CPUs of its own instead (cpuset)";
 	if (!strcmp(verdict->name, SHARE_REALTIME_BUDGET))
 		return "let the real-time tasks on that CPU sleep more, or raise their budget "
 		       "(kernel.sched_rt_runtime_us, cpu.rt_runtime_us, or the fair server's runtime)";
 	if (!strcmp(verdict->name, SHARE_DEADLINE_BUDGET))
-		return "give the task a larger runtime (chrt -d)";
+		return "make that function faster, or give the task a larger runtime (chrt -d)";
 	return "nothing held the CPU: take poor-perf out of the cgroup whose quota it used up";
 }
 
@@ -145,6 +177,8 @@ static const char *for_unknown(const struct session *session, const struct incid
 {
 	bool stacks = session->has_stacks || incident->verdict.stack;
 
+	if (incident->stall.source && !incident->exact && all_cpus_were_traced(session, incident))
+		return "the trace does not cover it: the log says if a CPU was too busy, or perf lost events";
 	if (incident->stall.source && !incident->exact)
 		return "the trace does not cover it: see that --cpu has the CPUs of the thread and of those "
 		       "that wake it, and that the log does not say that one of them is too busy";
@@ -188,6 +222,11 @@ const char *advice_for(const struct session *session, const struct incident *inc
 	case CAUSE_TIMER:
 		if (!strcmp(verdict->name, SHARE_TIMER_SLACK))
 			return "lower that thread's timer slack (PR_SET_TIMERSLACK), or make it real-time";
+		if (verdict->work)
+			return for_mechanism(verdict);
+		if (strstr(verdict->ruled_out, NOT_IDLE_EXIT))
+			return "look at the hypervisor and the firmware (hwlatdetect), or for kernel code "
+			       "that turns interrupts off";
 		return "look at the hypervisor, the firmware (hwlatdetect) and deep idle states "
 		       "(/dev/cpu_dma_latency), or for kernel code that turns interrupts off";
 	case CAUSE_THROTTLED:
@@ -197,12 +236,12 @@ const char *advice_for(const struct session *session, const struct incident *inc
 	case CAUSE_INVERSION:
 		return for_inversion(incident);
 	case CAUSE_OWN:
-		return for_kernel_work(verdict->work) ?:
-			       "nothing held it up: make that function faster, or spread its work over cycles";
+		return for_mechanism(verdict) ?:
+			       "make that function faster, or spread its work over cycles";
 	case CAUSE_SELF:
 		if (incident->stall.source)
-			return "leave poor-perf a CPU of its own: pin the watched threads, and leave one out "
-			       "of --cpu";
+			return "leave poor-perf a CPU on which no watched thread may run, and that --cpu "
+			       "leaves out";
 		return "nothing starved: keep poor-perf clear of SIGSTOP, the freezer and CPU quotas, "
 		       "and leave it a CPU that it does not watch";
 	default:

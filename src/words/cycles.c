@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "trace/mechanisms.h"
 #include "words/tasks.h"
 #include "words/verdict.h"
 
@@ -104,9 +105,15 @@ void cycles_words_cause(const struct incident *incident, struct buffer *out)
 	buffer_printf(out, "%s: ", cause_names[verdict->cause]);
 	if (verdict->cause == CAUSE_SELF) {
 		verdict_explanation(incident, out);
-	} else if (verdict->cause == CAUSE_OWN) {
-		buffer_append(out, verdict->work == WORK_PAGE_FAULTS ? TEXT("page faults") :
-								       TEXT("its own work"));
+	} else if (verdict->act) {
+		buffer_append(out, text_of(task_short_name(&verdict->culprit)));
+		append_code(" in ", verdict, out);
+		buffer_append(out, TEXT(", which "));
+		verdict_act(verdict, out);
+		return;
+	} else if (verdict->cause == CAUSE_OWN || (verdict->work && verdict->culprit.tid <= 0) ||
+		   verdict->work == WORK_USER_SPIN) {
+		buffer_append(out, text_of(mechanism_of(verdict->work)->words ?: "its own work"));
 		append_code(" in ", verdict, out);
 	} else if (!waited) {
 		append_culprit(verdict, out);

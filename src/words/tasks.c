@@ -5,13 +5,17 @@
 
 void task_name_open(const struct suspect *task, struct buffer *out)
 {
-	buffer_printf(out, "%s (pid ", task->comm[0] ? task->comm : "-");
+	const char *process = task->comm[0] ? task->comm : "-";
+
+	if (task->tid >= 0 && task->pid >= 0 && task->tid != task->pid)
+		buffer_printf(out, "%s (thread %d of %s, pid ", task_short_name(task), task->tid,
+			      process);
+	else
+		buffer_printf(out, "%s (pid ", process);
 	if (task->pid < 0)
 		buffer_append(out, TEXT("unknown"));
 	else
 		buffer_printf(out, "%d", task->pid);
-	if (task->tid >= 0 && task->pid >= 0 && task->tid != task->pid)
-		buffer_printf(out, ", thread %d %s", task->tid, task->thread);
 }
 
 static void append_scheduling(const struct suspect *task, struct buffer *out)
@@ -55,7 +59,10 @@ const char *task_wait_words(const struct verdict *holder)
 
 void task_limit_words(const struct verdict *throttled, struct buffer *out)
 {
-	buffer_printf(out, "the %s", throttled->name);
+	if (throttled->work == WORK_FAIR_SERVER)
+		buffer_append(out, TEXT("the fair server"));
+	else
+		buffer_printf(out, "the %s", throttled->name);
 	if (throttled->limited_cgroup[0])
 		buffer_printf(out, " of cgroup %s", throttled->limited_cgroup);
 	if (throttled->quota_us > 0)

@@ -6,7 +6,7 @@
 
 #include "profile/incident.h"
 
-/* "mixer (pid 812, thread 815 dsp" */
+/* "mixer (pid 812", "dsp (thread 815 of mixer, pid 812" */
 void task_name_open(const struct suspect *task, struct buffer *out);
 
 /* "build.sh (pid 812, SCHED_FIFO 50, and 37 children such as gzip" */

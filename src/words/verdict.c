@@ -29,6 +29,12 @@ const char *verdict_cause(const struct verdict *verdict)
 {
 	if (verdict->cause == CAUSE_REALTIME && verdict->culprit.policy == POLICY_DEADLINE)
 		return "a deadline task";
+	if (verdict->cause == CAUSE_THROTTLED && verdict->work == WORK_FAIR_SERVER)
+		return "the fair server's slot";
+	if (verdict->cause == CAUSE_THROTTLED && !strcmp(verdict->name, SHARE_DEADLINE_BUDGET))
+		return "a spent deadline budget";
+	if (verdict->act == ACT_FORKED)
+		return "copy-on-write faults";
 	if (verdict->cause == CAUSE_THROTTLED && verdict->name[0] &&
 	    strcmp(verdict->name, SHARE_CPU_QUOTA) != 0)
 		return "real-time throttling";
@@ -78,15 +84,47 @@ void verdict_culprit(const struct verdict *verdict, struct buffer *out)
 		buffer_printf(out, ", %.0f%% of %" PRId64 " samples)", 100 * share(verdict),
 			      verdict->samples);
 	else
-		buffer_append(out, verdict->stack || verdict->cause >= CAUSE_TIMER ?
+		buffer_append(out, verdict->stack || verdict->act || verdict->cause >= CAUSE_TIMER ?
 					   TEXT(")") :
 					   TEXT(", not sampled)"));
+	if (verdict->act)
+		return;
 	if (verdict->wait) {
 		buffer_printf(out, ", %s", task_wait_words(verdict));
 	} else if (verdict->cause == CAUSE_THROTTLED) {
 		buffer_append(out, TEXT(", held to "));
 		task_limit_words(verdict, out);
 	}
+}
+
+void verdict_act(const struct verdict *verdict, struct buffer *out)
+{
+	static const char *const words[ACT_COUNT] = {
+		[ACT_NONE] = "",
+		[ACT_SPENT] = "spent ",
+		[ACT_IO] = "kept the disk busy",
+		[ACT_SENT] = "sent ",
+		[ACT_RAISED] = "raised ",
+		[ACT_FORKED] = "had forked",
+		[ACT_STOPPED] = "stopped it with a signal",
+		[ACT_FROZE] = "froze its cgroup",
+		[ACT_RESUMED] = "let it go on after it was ",
+		[ACT_DISABLED] = "had turned interrupts off",
+		[ACT_RAN] =
+			"was in the kernel, with interrupts off or while the CPU was taken away",
+	};
+
+	if (verdict->act == ACT_SPENT && verdict->work == WORK_FAIR_SERVER) {
+		buffer_append(out, TEXT("had starved the normal tasks"));
+		return;
+	}
+	buffer_append(out, text_of(words[verdict->act]));
+	if (verdict->act == ACT_SPENT)
+		task_limit_words(verdict, out);
+	else if (verdict->act == ACT_SENT || verdict->act == ACT_RAISED)
+		buffer_append(out, text_of(verdict->name));
+	else if (verdict->act == ACT_RESUMED)
+		buffer_append(out, text_of(wait_names[verdict->wait]));
 }
 
 void verdict_function(const struct verdict *verdict, struct buffer *out)
@@ -99,6 +137,9 @@ void verdict_function(const struct verdict *verdict, struct buffer *out)
 		buffer_printf(out, " in %s", verdict->file);
 	if (!verdict->function && verdict->unnamed.build_id.string[0])
 		buffer_printf(out, ", build %s", verdict->unnamed.build_id.string);
+
+	if (verdict->caller)
+		buffer_printf(out, ", called from %s", verdict->caller);
 
 	/* An interrupt runs many handlers, so its hottest function may have few samples. */
 	if (has_interrupt(verdict) && verdict->function_samples > 0)
@@ -122,32 +163,6 @@ void verdict_missing_name(const struct verdict *verdict, struct buffer *out)
 			out,
 			"%s; give report that build with --sysroot, --debug-dir or --debuginfod",
 			problem ? "" : "the file is stripped");
-}
-
-void verdict_activity(const struct verdict *verdict, struct buffer *out)
-{
-	static const char *const works[] = { [WORK_PAGE_FAULTS] = "page faults",
-					     [WORK_RECLAIM] = "memory reclaim",
-					     [WORK_COMPACTION] = "memory compaction",
-					     [WORK_LOCK_SPIN] = "spinning for a lock" };
-
-	if (!verdict->syscall[0] && !verdict->work && verdict->cause != CAUSE_KERNEL)
-		return;
-	if (verdict->culprit_samples > 0 && verdict->kernel_samples >= 0)
-		buffer_printf(out, "%.0f%% of its time",
-			      100 * (double)verdict->kernel_samples /
-				      (double)verdict->culprit_samples);
-	if (verdict->syscall[0])
-		buffer_printf(out, "%sin the system call %s", out->length ? ", " : "",
-			      verdict->syscall);
-	if (verdict->work)
-		buffer_printf(out, "%sin %s",
-			      verdict->syscall[0] ? " and " :
-			      out->length	  ? ", " :
-						    "",
-			      works[verdict->work]);
-	if (verdict->cause == CAUSE_KERNEL && out->length)
-		buffer_append(out, TEXT("; it was not preempted there"));
 }
 
 void verdict_reason(const struct verdict *verdict, struct buffer *out)
@@ -209,6 +224,8 @@ void verdict_victims(const struct incident *incident, struct buffer *out)
 
 bool verdict_blames_culprit(const struct verdict *verdict)
 {
+	if (verdict->act)
+		return verdict->act != ACT_RAN;
 	return verdict->cause == CAUSE_REALTIME || verdict->cause == CAUSE_KERNEL ||
 	       verdict->cause == CAUSE_TASK || has_interrupt(verdict) ||
 	       (verdict->cause >= CAUSE_TIMER && verdict->culprit.tid > 0);
@@ -357,14 +374,20 @@ void verdict_sentence(const struct incident *incident, struct buffer *out)
 		buffer_printf(out, " (%d runnable)", incident->load.runnable);
 	if (!has_culprit(verdict) && !has_interrupt(verdict))
 		return;
-	buffer_append(out, verdict_blames_culprit(verdict) ? TEXT(": ") :
-							     TEXT(", and the busiest was "));
+	buffer_append(out, verdict_blames_culprit(verdict) || verdict->act ?
+				   TEXT(": ") :
+				   TEXT(", and the busiest was "));
 	verdict_culprit(verdict, out);
 	if (verdict->function || verdict->file)
 		buffer_printf(out, " in %s", verdict_has_code(verdict) ? "" : verdict->file);
 	verdict_code(verdict, out);
+	if (verdict->caller)
+		buffer_printf(out, ", called from %s", verdict->caller);
 	if (verdict->syscall[0])
 		buffer_printf(out, ", calling %s", verdict->syscall);
+	if (verdict->act)
+		buffer_append(out, TEXT(", which "));
+	verdict_act(verdict, out);
 }
 
 const struct incident *verdict_longest(const struct filter *filter, const struct session *session)

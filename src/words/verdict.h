@@ -14,14 +14,14 @@ void verdict_length(const struct stall *stall, struct buffer *out);
 /* "mixer (pid 812, SCHED_FIFO 50, 98% of 1994 samples)" */
 void verdict_culprit(const struct verdict *verdict, struct buffer *out);
 
+/* "kept the disk busy" */
+void verdict_act(const struct verdict *verdict, struct buffer *out);
+
 /* "mix_block in /usr/lib/libdsp.so.2" */
 void verdict_function(const struct verdict *verdict, struct buffer *out);
 
 /* Why its function has no name, and what would give it one. */
 void verdict_missing_name(const struct verdict *verdict, struct buffer *out);
-
-/* Of the time in the kernel: "85% of its time, in the system call read" */
-void verdict_activity(const struct verdict *verdict, struct buffer *out);
 
 /* Why a normal task won: "at nice -20 it weighs 87 times as much as a normal task" */
 void verdict_reason(const struct verdict *verdict, struct buffer *out);

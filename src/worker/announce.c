@@ -4,6 +4,7 @@
 #include "words/advice.h"
 #include "words/breakdown.h"
 #include "words/chain.h"
+#include "words/evidence.h"
 #include "words/verdict.h"
 
 /* Of more misses than this in a session, only the longest is logged. */
@@ -42,6 +43,10 @@ static void announce_profiled(const struct session *session, const struct incide
 	chain_words(incident, &words);
 	if (words.length)
 		log_info("  chain: %s", buffer_string(&words));
+	words.length = 0;
+	evidence_mechanism(&incident->verdict, &words);
+	if (words.length)
+		log_info("  mechanism: %s", buffer_string(&words));
 	log_info("  try: %s", advice_for(session, incident));
 	buffer_free(&words);
 }

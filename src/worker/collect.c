@@ -66,7 +66,9 @@ void collect_capture(const struct perf_files *files, struct capture *capture)
 	*capture = (struct capture){ 0 };
 	fill_manifest(&assignment->settings, &assignment->job, &capture->manifest);
 	if (CPU_COUNT(&settings->traced))
-		collect_trace(files, &settings->traced, &capture->trace);
+		collect_trace(files, capture);
 	settings->has_other_cpus = CPU_COUNT(&settings->traced) < sysconf(_SC_NPROCESSORS_ONLN);
 	collect_machine(capture);
+	capture->machine.traces_idle = settings_trace_stacks(&assignment->settings) ||
+				       !capture->machine.idle_states[1].name[0];
 }

@@ -127,16 +127,19 @@ static void allow_for_detail(const struct assignment *assignment, struct events 
 	free(read.events);
 }
 
-static void read_events(const struct perf_files *files, cpu_set_t *cpus, struct events *trace)
+static void read_events(const struct perf_files *files, struct capture *capture)
 {
+	cpu_set_t *cpus = &capture->manifest.settings.traced;
+	struct events *trace = &capture->trace;
 	const struct args *paths = &files->paths[JOB_TRACER];
 	const struct job *job = &files->assignment->job;
-	struct trace_events read = { *cpus, .most = MOST_EVENTS };
+	struct trace_events read = { *cpus, .most = MOST_EVENTS, .is_of_this_kernel = true };
 	struct error error;
 
 	if (paths->count && read_near_stalls(job, paths->argv[0], &read, &error) < 0)
 		log_warning("part of the trace is missing: %s", error.message);
 	*cpus = read.cpus;
+	capture->machine.traces_nmis = read.has_nmis;
 	*trace = (struct events){ read.events, read.count, .capacity = read.capacity };
 	if (!has_full_detail(job))
 		allow_for_detail(files->assignment, trace);
@@ -160,13 +163,12 @@ static void keep_task(const struct task_tree *all, int tid, struct events *trace
 
 static void read_tasks(const struct perf_files *files, struct events *trace)
 {
-	const struct job *job = &files->assignment->job;
-	const struct session *session = &job->session;
+	const struct session *session = &files->assignment->job.session;
 	struct task_tree all = { 0 };
 	struct error ignored;
 
 	for (size_t i = 0; i < files->paths[JOB_TRACKER].count; i++)
-		trace_file_read_tasks(files->paths[JOB_TRACKER].argv[i], job->window.until_ns,
+		trace_file_read_tasks(files->paths[JOB_TRACKER].argv[i], NEVER_NS,
 				      &(struct sink){ .task = add_task, .state = &all }, &ignored);
 	for (size_t i = 0; i < trace->count; i++) {
 		keep_task(&all, trace->events[i].tid, trace);
@@ -179,11 +181,15 @@ static void read_tasks(const struct perf_files *files, struct events *trace)
 		for (size_t i = 0; i < incident->suspect_count; i++)
 			keep_task(&all, incident->suspects[i].tid, trace);
 	}
+	for (size_t i = 0; trace->count && i < all.former_count; i++)
+		if (all.former_names[i].until_ns >= trace->events->time_ns &&
+		    task_tree_find(&trace->tasks, all.former_names[i].tid)->pid)
+			task_tree_add_former_name(&trace->tasks, &all.former_names[i]);
 	task_tree_free(&all);
 }
 
-void collect_trace(const struct perf_files *files, cpu_set_t *cpus, struct events *trace)
+void collect_trace(const struct perf_files *files, struct capture *capture)
 {
-	read_events(files, cpus, trace);
-	read_tasks(files, trace);
+	read_events(files, capture);
+	read_tasks(files, &capture->trace);
 }

@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "capture/events.h"
+#include "capture/capture.h"
 #include "worker/perf_files.h"
 
-/* If there are too many events, some of the CPUs are taken away. */
-void collect_trace(const struct perf_files *files, cpu_set_t *cpus, struct events *trace);
+/* If there are too many events, some of the traced CPUs are taken away. */
+void collect_trace(const struct perf_files *files, struct capture *capture);

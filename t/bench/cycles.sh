@@ -205,7 +205,7 @@ try 'jackd, a stopped client' jackd blocked - -- bash -c 'jack 1000000 $TRIALS'
 try 'cyclictest, behind a hog' cyclictest realtime hog_spin -- bash -c cyclictest_beside_hogs
 try 'Node.js, a long callback' node own parseEverything --deadline 30ms -- \
 	node --perf-basic-prof --no-logfile-per-isolate --logfile=node.log pauses.js
-try "Python's global lock" python blocked take_gil --deadline 20ms -- python3 gil.py
+try "Python's global lock" python blocked 'sum|long_|range|_Py|PyObject|PyLong|PyIter' --deadline 20ms -- python3 gil.py
 try "a JVM's full collection" ticker blocked - --thread ticker --deadline 20ms -- java Pauses
 if command -v redis-server >/dev/null; then
 	try 'redis, KEYS' redis own '^(keysCommand|dict)' --thread redis-server --deadline 20ms -- bash -c 'redis keys "none*"'

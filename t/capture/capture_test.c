@@ -95,7 +95,7 @@ static void any_machine_is_read_back_whole(void **state)
 			assert_null(machine_read(&read, text_cut(&rest, '\n')));
 		assert_string_equal(machine_thread(&read, 7)->thread, thread.thread);
 		assert_int_equal(machine_thread(&read, 7)->nice, thread.nice);
-		assert_int_equal(machine_cgroup(&read, cgroup.path)->quota.quota_us,
+		assert_int_equal(machine_cgroup(&read, text_of(cgroup.path))->quota.quota_us,
 				 cgroup.quota.quota_us);
 		assert_string_equal(machine_function(&read, address), cgroup.path);
 		machine_free(&written);

@@ -23,10 +23,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "now.h"
-
-/* A function that a report is to name. If it were static, the compiler might rename it. */
-#define NAMED __attribute__((noinline))
+#include "staging.h"
 
 #define LONGEST_US 2000000
 #define FILE_BYTES (8 << 20)
@@ -41,43 +38,6 @@ static sem_t held, wanted;
 static volatile int root_tid;
 static volatile int64_t due_ns, busy_ns;
 static char *block;
-
-static void sleep_until(int64_t ns)
-{
-	const struct timespec until = { ns / 1000000000, ns % 1000000000 };
-
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-}
-
-/* Inlined, so that its time is its caller's. */
-static inline __attribute__((always_inline)) void spin_until(int64_t end_ns)
-{
-	while (now_ns() < end_ns)
-		for (volatile int i = 0; i < 2000; i++)
-			;
-}
-
-static void become(const char *name, int on_cpu, int priority)
-{
-	cpu_set_t set;
-
-	CPU_ZERO(&set);
-	CPU_SET(on_cpu, &set);
-	prctl(PR_SET_NAME, name);
-	if (sched_setaffinity(0, sizeof(set), &set) < 0 ||
-	    sched_setscheduler(0, priority ? SCHED_FIFO : SCHED_OTHER,
-			       &(struct sched_param){ priority }) < 0)
-		err(1, "cannot run at priority %d on cpu %d", priority, on_cpu);
-}
-
-static pthread_t start(void *(*run)(void *), void *argument)
-{
-	pthread_t thread;
-
-	if (pthread_create(&thread, NULL, run, argument))
-		errx(1, "cannot start a thread");
-	return thread;
-}
 
 static void report_between(int64_t from_ns, int64_t to_ns)
 {

@@ -23,7 +23,7 @@ static const char formats[] =
 	FORMAT("local_timer_exit", 4, FIELD("int vector", 8, 4))
 	FORMAT("softirq_entry", 5, FIELD("unsigned int vec", 8, 4))
 	FORMAT("hrtimer_start", 6, FIELD("s64 expires", 8, 8) FIELD("s64 softexpires", 16, 8)
-	       FIELD("void * hrtimer", 24, 4))
+	       FIELD("void * hrtimer", 24, 4) FIELD("void * function", 28, 4))
 	FORMAT("mm_shrink_slab_entry", 7, FIELD("int nid", 8, 4));
 /* clang-format on */
 
@@ -81,7 +81,7 @@ static void a_timer_has_its_time_and_its_slack(void **state)
 	struct trace_event event;
 
 	(void)state;
-	assert_true(decode((int32_t[]){ 6, 0, 501, 0, 500, 0, 77 }, 28, &event));
+	assert_true(decode((int32_t[]){ 6, 0, 501, 0, 500, 0, 77, 9 }, 32, &event));
 	assert_int_equal(event.due_ns, 500);
 	assert_int_equal(event.slack_ns, 1);
 	assert_int_equal(event.timer, 77);

@@ -117,9 +117,18 @@ each_json() {
 	done
 }
 
+# share/NEWS: a thread is called by its own name first. This gives a release's words that order.
+thread_first() {
+	sed -E 's/([^ ]+) \(pid ([0-9]+), thread ([0-9]+) ([^,)]+)/\4 (thread \3 of \1, pid \2/g
+		s/- \(pid ([0-9]+), thread ([0-9]+) \)/- (thread \2 of -, pid \1)/
+		s/  [^ ]+ \(([^ ]+)\)  /  \1  /'
+}
+
+offender_facts() { thread_first | table_facts '  +'; }
+
 # Each line under the name of its input, without the words that may change.
 verdict_facts() {
-	sed -E 's/^(  (try|note|names|why)) .*/\1/; s/^(  cause +[a-z]+):.*/\1/' | tr -s ' ' |
+	sed -E 's/^(  (try|note|names|why)) .*/\1/; s/^(  cause +[a-z]+):.*/\1/' | thread_first | tr -s ' ' |
 		awk '/^==> / { input = $0 } /^session / { session = $2 } NF { print input, session, $0 }'
 }
 
@@ -135,7 +144,7 @@ verdict_facts() {
 	for release in $(releases); do
 		use_release "$release"
 		{ echo '==> offenders <==' && report why --summary "${STALLS[@]}"; } |
-			assert_kept views/offenders.txt table_facts '  +'
+			assert_kept views/offenders.txt offender_facts
 		report why --json "${STALLS[@]}" | jq -c '{ offenders }' |
 			assert_kept views/offenders.json json_facts
 	done
@@ -254,7 +263,7 @@ pprof_samples() {
 # Each value of each event. An event is known by its phase, lane and time, so more may be added.
 trace_facts() {
 	jq -r '.traceEvents[] | "\(.ph) \(.pid) \(.tid) \(.ts)" as $event |
-		del(.ph, .pid, .tid, .ts) | tostream | select(length == 2) | "\($event) \(tojson)"'
+		del(.ph, .pid, .tid, .ts) | tostream | select(length == 2) | "\($event) \(tojson)"' | thread_first
 }
 
 @test "trace has the same events" {

@@ -56,7 +56,7 @@ root_is() {
 }
 
 @test "no capture names a task, a cgroup or a file but the tests' own and the system's" {
-	cat "$REPLAY"/*/*.capture/{manifest,machine,trace,stacks,samples} | grep -Ev '^(enter|leave|function|expect):' >all
+	cat "$REPLAY"/*/*.capture/{manifest,machine,trace,stacks,samples} | grep -Ev '^(enter|leave|function|state|expect):' >all
 	{
 		grep -oP ' (name|comm|thread)=\K\S+' all
 		awk -F';' '/^[0-9]/ { print $4; print $9 }' all
@@ -102,10 +102,10 @@ root_is() {
 	on_host yield 'realtime sched_yield' '"\(.cause) \(.culprit.syscall)"'
 }
 
-@test "a flood on loopback is softirq load, with the softirq named, also from samples alone" {
+@test "a flood on loopback is softirq load, with the softirq and its sender named, also from samples alone" {
 	KERNELS=(host rt)
-	everywhere softirq 'interrupts softirq NET_RX null' '"\(.cause) \(.culprit.name) \(.culprit.pid)"'
-	on_host softirq-sampled 'interrupts softirq NET_RX []' '"\(.cause) \(.culprit.name) \(.breakdown)"'
+	everywhere softirq 'interrupts softirq NET_RX raised true' '"\(.cause) \(.culprit.name) \(.culprit.act) \(.culprit.pid == $scene.root)"'
+	on_host softirq-sampled 'interrupts softirq NET_RX hog []' '"\(.cause) \(.culprit.name) \(.culprit.comm) \(.breakdown)"'
 
 	# Linux 6.1 leaves such a flood to ksoftirqd, which the hog starves.
 	KERNELS=(stock arm64)
@@ -186,7 +186,7 @@ root_is() {
 	on_host cycle-timerfd 'cycle blocked settle true 1' "$late"
 	on_host cycle-mutex 'cycle blocked list_controllers true 1' "$late"
 	on_host cycle-full-pipe 'cycle blocked rotate_file true 1' "$late"
-	on_host cycle-stop 'blocked stopped true' '"\(.cause) \(.culprit.wait) \(.culprit.tid == .subject.tid)"'
+	on_host cycle-stop 'blocked stopped resumed' '"\(.cause) \(.culprit.wait) \(.culprit.act)"'
 	on_host cycle-absolute '5000000 5000000 true' '.cycle | "\(.period_ns) \(.deadline_ns) \(.usual_ns < 2e5)"'
 	on_host burst null .cycle
 }
@@ -213,4 +213,82 @@ root_is() {
 @test "a thread on a CPU that is not traced has no verdict but unknown" {
 	on_host untraced 'unknown null false' '"\(.cause) \(.culprit) \(.exact)"'
 	assert grep -q '^try: the trace does not cover it: see that --cpu' "$REPLAY/host/untraced.capture/verdicts"
+}
+
+# acted SCENE CAUSE ACT FUNCTION
+acted() {
+	KERNELS=(host) root_is "party-$1" "$2" "$4"
+	on_host "party-$1" "$3" .culprit.act
+}
+
+@test "whoever spent the quota or the real-time budget is named, and not who ran meanwhile" {
+	acted quota throttled spent mark_heap
+	on_host party-quota '/poor-perf-test 20000' '.culprit | "\(.limited_cgroup) \(.quota_us)"'
+	acted fair-server throttled spent hog_spin
+	on_host party-fair-server 'fair_server null' '"\(.mechanism) \(.culprit.quota_us)"'
+	on_host cycle-yield null .culprit.act
+}
+
+@test "whoever kept the disk busy, sent the interrupts or forked is named" {
+	acted disk blocked io dump_backup
+	acted tlb interrupts sent trim_heap
+	on_host party-tlb 'tlb_flush madvise' '"\(.mechanism) \(.culprit.syscall)"'
+	acted copy-on-write own forked open_browser
+	on_host party-copy-on-write 'cow true false' '"\(.mechanism) \(.advice | test("posix_spawn")) \(.advice | test("mlock"))"'
+}
+
+@test "a thread that was stopped or frozen is said to be, and by whom" {
+	acted stop blocked stopped pause_container
+	acted freeze blocked froze write_file
+	acted freeze-v1 blocked resumed write_file
+	on_host party-stop 'thread stopped' '"\(.source) \(.culprit.wait)"'
+	for scene in freeze freeze-v1; do on_host party-$scene 'thread frozen' '"\(.source) \(.culprit.wait)"'; done
+}
+
+@test "a chain goes on through loopback, timed retries, a new thread and a kworker" {
+	acted loopback blocked null answer_query
+	acted retries blocked null crunch
+	acted new-thread inversion null hog_spin
+	acted kworker inversion null hog_spin
+	on_host party-kworker all_cpus '.chain[0].work'
+}
+
+@test "an inversion is found on a lock without a name, and a read-write lock is no mutex" {
+	acted own-lock inversion null rebuild_grid
+	acted rwlock inversion null rebuild_grid
+	on_host party-rwlock 'rwlock false' '"\(.chain[0].wait) \(.advice | test("give that mutex"))"'
+}
+
+@test "a wait for the CPU is not dropped with the innocent sleep before it" {
+	acted wait-then-hog realtime null hog_spin
+	on_host party-wait-then-hog 1 '$scene.incidents | length'
+}
+
+@test "a thread has the name that it had in the stall, and is called by that first" {
+	acted renamed realtime null hog_spin
+	on_host party-renamed true '.summary | test("task: intruder \\(thread [0-9]+ of loop, pid ")'
+}
+
+@test "a mechanism is named, and a spinning thread is not said to do its own work" {
+	on_host party-rcu 'blocked rcu quiesce' '"\(.cause) \(.mechanism) \(.culprit.function)"'
+	on_host party-spinning 'blocked spin read_counters' '"\(.cause) \(.mechanism) \(.culprit.function)"'
+}
+
+@test "a late line from a container is about the thread that wrote it, or about none" {
+	acted container blocked null crunch
+	assert grep -q 'stall: .* tid=1$' "$REPLAY/host/party-container.capture/manifest"
+	cp -r "$REPLAY/host/party-container.capture" c && chmod -R u+w c
+	sed -i '/inner_tid=/d' c/machine
+	run -0 poor-perf convert c
+	assert_output --partial "ignoring 'late tid=1': the host's thread with that id did not run then"
+	refute_output --partial stall:
+}
+
+@test "no advice is to do what is already so" {
+	cp -r "$REPLAY/host/party-copy-on-write.capture" c && chmod -R u+w c
+	sed -i '/^waking: .* new=1/d' c/trace
+	sed -i -E 's/(do_wp_page|wp_page_copy|[a-z_]*flush_tlb[a-z_]*|smp_call_function[a-z_]*|on_each_cpu[a-z_]*)/other/g' c/stacks
+	run -0 poor-perf report why c
+	assert_line --regexp '^  try +its memory is locked already'
+	run -1 grep -l -- '^try: .*--cpu all' "$REPLAY"/*/{party,cycle}-*.capture/verdicts
 }

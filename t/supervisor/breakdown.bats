@@ -38,7 +38,7 @@ soon() {
 	assert_equal "$(during_hog '"\(.cause) \(.culprit.pid) \(.culprit.child)"')" "realtime $HOG_PID child"
 	starve_again 200 -w softirq
 	judged
-	assert_equal "$(during_hog '"\(.cause) \(.culprit.name)"')" 'interrupts softirq NET_RX'
+	assert_equal "$(during_hog '"\(.cause) \(.culprit.name) \(.culprit.pid)"')" "interrupts softirq NET_RX $HOG_PID"
 	starve_again 200 -p other -w timers
 	has_storm() { [[ $(during_hog '"\(.cause) \(.culprit.function)"') == 'interrupts timerfd_tmrproc' ]]; }
 	eventually has_storm || fail "$(cat log)"

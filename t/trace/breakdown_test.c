@@ -139,10 +139,19 @@ static struct incident *report(int64_t due_ns)
 						     cpu.now_ns + US, .after_ns = -1 });
 }
 
-static bool never_ends_throttling(void *context, int tid, bool realtime, uint64_t handler)
+static const char *no_function(void *context, uint64_t address)
 {
-	(void)context, (void)tid, (void)realtime, (void)handler;
-	return false;
+	return "";
+}
+
+static const char *no_cgroup(void *context, int tid)
+{
+	return "";
+}
+
+static const struct time_limit *no_quota(void *context, struct text cgroup)
+{
+	return NULL;
 }
 
 static const struct incident *account_now(void)
@@ -168,7 +177,9 @@ static const struct incident *account_now(void)
 					NEVER_NS,
 					64,
 					cpu.session.cpus,
-					.ends_throttling = never_ends_throttling };
+					.function_at = no_function,
+					.cgroup_of = no_cgroup,
+					.quota_of = no_quota };
 	trace_index_init(&index, &trace);
 	breakdowns_add(&index, &cpu.session);
 	trace_index_free(&index);

@@ -28,6 +28,8 @@ static void each_kind_of_evidence_gives_its_cause(void **state)
 		{ CAUSE_OVERLOAD, POLICY_OTHER, 300, 500, 4 },
 		{ CAUSE_OVERLOAD, POLICY_FIFO, 300, 500, 50, .counts = { .in_realtime = 50 } },
 		{ CAUSE_INTERRUPTS, .irq_ms = 450 },
+		{ CAUSE_REALTIME, POLICY_FIFO, 1, 100, 60,
+		  .counts = { .in_interrupts = 40, .in_realtime = 60 }, .irq_ms = 200 },
 		{ CAUSE_INTERRUPTS, POLICY_FIFO, 1, 100, 99, .counts = { .in_interrupts = 50 } },
 		{ CAUSE_KERNEL, POLICY_OTHER, 1, 100, 100, .kernel_samples = 100 },
 		{ CAUSE_STEAL, .steal_ms = 480 },

@@ -82,3 +82,13 @@ cause() {
 	run -0 poor-perf report why profile.txt
 	assert_output 'no stall was recorded'
 }
+
+@test "a function that fills a stall is named on the idle task too, unless it is the idle loop" {
+	run -0 poor-perf report why "$FIXTURES/profiles/idle-task.txt"
+	assert_line '  culprit   the idle task (20 of 20 samples)'
+	assert_line --regexp '^  function  flush_device_queue'
+	sed 's/flush_device_queue/intel_idle/' "$FIXTURES/profiles/idle-task.txt" >idle.txt
+	run -0 poor-perf report why idle.txt
+	assert_line --regexp '^  cause +unknown'
+	refute_line --partial function
+}

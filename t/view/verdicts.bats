@@ -39,7 +39,7 @@ original() {
 	session edge1 2026-03-02 mixer mix_block >profile.txt
 	TZ=Asia/Tokyo run -0 poor-perf report why profile.txt
 	assert_line --index 0 'session 1, 2026-03-02 08:15:38 on edge1: cpu 1 starved for 1.50 s'
-	assert_line '  culprit   mixer (pid 812, thread 815 dsp, SCHED_FIFO 80, 75% of 4 samples)'
+	assert_line '  culprit   dsp (thread 815 of mixer, pid 812, SCHED_FIFO 80, 75% of 4 samples)'
 	assert_line '  function  mix_block'
 	assert_line '  victims   sshd (pid 400)'
 }
@@ -137,8 +137,8 @@ unjudged() {
 	ulimit -n 64
 	run -0 poor-perf report why --summary host*.txt
 	assert_equal "${#lines[@]}" 1002
-	assert_line --index 1 --regexp '^ +2 +3.00 s +1.50 s +2026-03-04 08:15:38 +edge7 +realtime +logger +flush +1$'
-	assert_line --index 2 --regexp ' mixer +mix_block +1000$'
+	assert_line --index 1 --regexp '^ +2 +3.00 s +1.50 s +2026-03-04 08:15:38 +edge7 +realtime +dsp \(logger\) +flush +1$'
+	assert_line --index 2 --regexp ' dsp \(mixer\) +mix_block +1000$'
 }
 
 @test "hostile names stay text" {

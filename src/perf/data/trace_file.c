@@ -39,6 +39,21 @@ static uint64_t place_of(const struct record *record)
 	       1;
 }
 
+/* A frozen thread's state is that of any sleep, and a killed one's that of any exit. */
+static void read_switch_stack(const struct tracepoints *tracepoints, const struct record *record,
+			      struct trace_event *event)
+{
+	const struct kernel_function *signals = &tracepoints->functions[KERNEL_GET_SIGNAL];
+
+	event->place = place_of(record);
+	if (event->preempted || event->stopped ||
+	    !datafile_chain_has(record, signals->start, signals->end))
+		return;
+	event->killed = event->exits;
+	event->stopped = event->frozen = !event->exits;
+	event->uninterruptible = false;
+}
+
 /* The pid is the first half of the word, in the machine's own order. */
 static int pid_of(const struct record *record)
 {
@@ -60,12 +75,8 @@ bool trace_file_decode(const struct tracepoints *tracepoints, const struct recor
 		return losses_told_by(record) && record->time_ns;
 	if (!tracepoints_decode(tracepoints, datafile_payload(record), event))
 		return false;
-	if (event->kind == TRACE_SWITCH && event->has_stack) {
-		const struct kernel_function *signals = &tracepoints->functions[KERNEL_GET_SIGNAL];
-
-		event->place = place_of(record);
-		event->by_signal = datafile_chain_has(record, signals->start, signals->end);
-	}
+	if (event->kind == TRACE_SWITCH && event->has_stack)
+		read_switch_stack(tracepoints, record, event);
 	return true;
 }
 
@@ -89,6 +100,9 @@ int trace_file_read(const char *path, struct trace_events *trace, struct error *
 	if (datafile_open(&file, path, error) < 0)
 		return -1;
 	tracepoints_learn(&tracepoints, datafile_features(&file));
+	trace->has_nmis = tracepoints_have(&tracepoints, TRACE_NMI);
+	if (trace->is_of_this_kernel)
+		tracepoints_learn_kernel(&tracepoints);
 	for (size_t offset = 0;
 	     trace->count < trace->most && datafile_next(&file, &offset, &record);) {
 		if (record.time_ns <= 0 || !cpus_has(&trace->cpus, record.cpu))
@@ -133,18 +147,38 @@ bool trace_file_decode_task(const struct record *record, struct task_event *even
 	return true;
 }
 
+struct task_record {
+	struct task_event event;
+	size_t offset;
+};
+
+static int by_time_and_offset(const void *left, const void *right)
+{
+	const struct task_record *a = left, *b = right;
+
+	if (a->event.time_ns != b->event.time_ns)
+		return a->event.time_ns < b->event.time_ns ? -1 : 1;
+	return (a->offset > b->offset) - (a->offset < b->offset);
+}
+
 int trace_file_read_tasks(const char *path, int64_t until_ns, const struct sink *sink,
 			  struct error *error)
 {
-	struct task_event event;
+	struct task_record *records = NULL, next = { .offset = 0 };
+	size_t count = 0, capacity = 0;
 	struct datafile file;
 	struct record record;
 
 	if (datafile_open(&file, path, error) < 0)
 		return -1;
-	for (size_t offset = 0; datafile_next(&file, &offset, &record);)
-		if (record.time_ns <= until_ns && trace_file_decode_task(&record, &event))
-			sink->task(sink->state, &event, error);
+	while (datafile_next(&file, &next.offset, &record))
+		if (record.time_ns <= until_ns && trace_file_decode_task(&record, &next.event))
+			*MEMORY_PUSH(records, count, capacity) = next;
+	if (count)
+		qsort(records, count, sizeof(*records), by_time_and_offset);
+	for (size_t i = 0; i < count; i++)
+		sink->task(sink->state, &records[i].event, error);
+	free(records);
 	datafile_close(&file);
 	return 0;
 }

@@ -8,16 +8,18 @@
 #include "profile/sample.h"
 #include "sys/cpus.h"
 
-/* The caller sets the first four, and frees events. */
+/* The caller sets the first five, and frees events. */
 struct trace_events {
 	cpu_set_t cpus;
 	const struct time_range *ranges; /* in order, and apart */
 	size_t range_count;
 	size_t most; /* reading stops at so many events */
+	bool is_of_this_kernel;
 
 	struct trace_event *events;
 	size_t count;
 	size_t capacity;
+	bool has_nmis; /* long ones were traced */
 };
 
 /* Replaces the events with the file's, in order of time. A hole stands for those left out. */
@@ -30,6 +32,6 @@ bool trace_file_decode(const struct tracepoints *tracepoints, const struct recor
 /* False unless it tells of a fork or of a new name, which then lies in the record. */
 bool trace_file_decode_task(const struct record *record, struct task_event *event);
 
-/* Gives the sink the file's forks and names, up to that time. */
+/* Gives the sink the file's forks and names in order of time, up to that time. */
 int trace_file_read_tasks(const char *path, int64_t until_ns, const struct sink *sink,
 			  struct error *error);

@@ -1,5 +1,6 @@
 #include "perf/data/tracepoints.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <sys/param.h>
 
@@ -36,6 +37,7 @@ struct format {
 struct raw {
 	struct text bytes;
 	const struct format *format;
+	const struct kernel_function *functions;
 };
 
 struct decoder {
@@ -106,6 +108,12 @@ static bool decode_waking(const struct raw *raw, struct trace_event *event)
 	return true;
 }
 
+static bool decode_first_waking(const struct raw *raw, struct trace_event *event)
+{
+	event->is_new = true;
+	return decode_waking(raw, event);
+}
+
 static bool decode_migration(const struct raw *raw, struct trace_event *event)
 {
 	event->other_tid = (int)number(raw, 0);
@@ -121,8 +129,18 @@ static bool decode_boost(const struct raw *raw, struct trace_event *event)
 	return true;
 }
 
+static uint64_t address(const struct raw *raw, int field)
+{
+	uint64_t value = (uint64_t)number(raw, field);
+
+	return raw->format->fields[field].size == sizeof(uint32_t) ? value & UINT32_MAX : value;
+}
+
 static bool decode_sleep(const struct raw *raw, struct trace_event *event)
 {
+	uint64_t wakeup = raw->functions[KERNEL_HRTIMER_WAKEUP].start;
+
+	event->ends_sleep = wakeup && address(raw, 3) == wakeup;
 	event->due_ns = number(raw, 0);
 	event->slack_ns = (int64_t)((uint64_t)number(raw, 1) - (uint64_t)event->due_ns);
 	event->timer = (uint64_t)number(raw, 2);
@@ -131,9 +149,47 @@ static bool decode_sleep(const struct raw *raw, struct trace_event *event)
 
 static bool decode_handler(const struct raw *raw, struct trace_event *event)
 {
-	event->address = (uint64_t)number(raw, 0);
-	if (raw->format->fields[0].size == sizeof(uint32_t))
-		event->address &= UINT32_MAX;
+	event->address = address(raw, 0);
+	return true;
+}
+
+static bool decode_nmi(const struct raw *raw, struct trace_event *event)
+{
+	event->length_ns = number(raw, 1);
+	return decode_handler(raw, event);
+}
+
+static bool decode_ipi(const struct raw *raw, struct trace_event *event)
+{
+	event->other_cpu = (int16_t)number(raw, 1);
+	return decode_handler(raw, event);
+}
+
+static bool decode_nothing(const struct raw *raw, struct trace_event *event)
+{
+	(void)raw, (void)event;
+	return true;
+}
+
+/* A state of -1 means that the CPU leaves it. */
+static bool decode_idle(const struct raw *raw, struct trace_event *event)
+{
+	event->idle_state = (int)number(raw, 0);
+	return event->idle_state > 0;
+}
+
+static bool decode_signal(const struct raw *raw, struct trace_event *event)
+{
+	int64_t signal = number(raw, 1);
+
+	event->other_tid = (int)number(raw, 0);
+	return signal == SIGSTOP || signal == SIGTSTP || signal == SIGTTIN || signal == SIGTTOU;
+}
+
+static bool decode_io(const struct raw *raw, struct trace_event *event)
+{
+	event->device = (int)number(raw, 0);
+	event->sectors = (int)number(raw, 1);
 	return true;
 }
 
@@ -188,12 +244,25 @@ static const struct decoder decoders[] = {
 	  decode_switch,
 	  { "prev_comm", "prev_prio", "prev_state", "next_pid", "next_prio" } },
 	{ "sched_waking", TRACE_WAKING, decode_waking, { "pid", "prio", "target_cpu", "comm" } },
+	{ "sched_wakeup_new",
+	  TRACE_WAKING,
+	  decode_first_waking,
+	  { "pid", "prio", "target_cpu", "comm" } },
 	{ "sched_migrate_task", TRACE_MIGRATE, decode_migration, { "pid", "dest_cpu" } },
 	{ "sched_pi_setprio", TRACE_BOOST, decode_boost, { "pid", "oldprio", "newprio" } },
-	{ "hrtimer_start", TRACE_SLEEP, decode_sleep, { "softexpires", "expires", "hrtimer" } },
+	{ "hrtimer_start",
+	  TRACE_SLEEP,
+	  decode_sleep,
+	  { "softexpires", "expires", "hrtimer", "function" } },
 	{ "hrtimer_expire_entry", TRACE_HANDLER, decode_expiry, { "function", "hrtimer", "now" } },
 	{ "sys_enter", TRACE_CALL, decode_call, { "id", "args" } },
 	{ "csd_function_entry", TRACE_HANDLER, decode_handler, { "func" } },
+	{ "csd_queue_cpu", TRACE_IPI, decode_ipi, { "func", "cpu" } },
+	{ "nmi_handler", TRACE_NMI, decode_nmi, { "handler", "delta_ns" } },
+	{ "reschedule_entry", TRACE_RESCHEDULE, decode_nothing, { "vector" } },
+	{ "cpu_idle", TRACE_IDLE, decode_idle, { "state" } },
+	{ "signal_generate", TRACE_STOP, decode_signal, { "pid", "sig" } },
+	{ "block_bio_queue", TRACE_IO, decode_io, { "dev", "nr_sector" } },
 	{ "irq_handler_entry", TRACE_ENTER, decode_irq, { "irq", "name" } },
 	{ "irq_handler_exit", TRACE_LEAVE, decode_vector, { "irq" } },
 	{ "softirq_entry", TRACE_ENTER, decode_softirq, { "vec" } },
@@ -243,6 +312,15 @@ void tracepoints_learn(struct tracepoints *tracepoints, struct text bytes)
 	}
 }
 
+bool tracepoints_have(const struct tracepoints *tracepoints, enum trace_kind kind)
+{
+	for (size_t id = 0; id < tracepoints->by_id.count; id++)
+		if (((const struct format *)hashmap_value(&tracepoints->by_id, id))
+			    ->decoder->kind == kind)
+			return true;
+	return false;
+}
+
 void tracepoints_learn_kernel(struct tracepoints *tracepoints)
 {
 	tracepoints->functions[KERNEL_GET_SIGNAL].name = "get_signal";
@@ -253,7 +331,7 @@ void tracepoints_learn_kernel(struct tracepoints *tracepoints)
 bool tracepoints_decode(const struct tracepoints *tracepoints, struct text payload,
 			struct trace_event *event)
 {
-	struct raw raw = { .bytes = payload };
+	struct raw raw = { .bytes = payload, .functions = tracepoints->functions };
 	uint16_t short_id;
 	uint32_t index;
 	int id;

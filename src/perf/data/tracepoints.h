@@ -24,6 +24,8 @@ void tracepoints_learn_kernel(struct tracepoints *tracepoints);
 /* Learns each format that lies anywhere in the bytes. */
 void tracepoints_learn(struct tracepoints *tracepoints, struct text bytes);
 
+bool tracepoints_have(const struct tracepoints *tracepoints, enum trace_kind kind);
+
 /* Sets all but the time, the CPU and the pid. False for a payload that tells nothing of use. */
 bool tracepoints_decode(const struct tracepoints *tracepoints, struct text payload,
 			struct trace_event *event);

@@ -55,7 +55,8 @@ static void add_row(struct table *table, const struct filter *filter, const stru
 		verdict_length(&incident->stall, &cell);
 	table_add(table, buffer_text(&cell));
 	table_printf(table, "%" PRId64, session_shown_samples(session));
-	table_add(table, text_of(verdict->name[0] ? verdict->name : verdict->culprit.comm));
+	table_add(table, text_of(verdict->name[0] && !verdict->act ? verdict->name :
+								     verdict->culprit.comm));
 	table_style(table, incident ? STYLE_RED : STYLE_PLAIN);
 	table_add(table, text_of(verdict->function ?: verdict->file));
 

@@ -7,6 +7,7 @@
 #include "words/advice.h"
 #include "words/breakdown.h"
 #include "words/chain.h"
+#include "words/evidence.h"
 #include "words/verdict.h"
 
 #define LABEL_COLUMNS 12
@@ -81,8 +82,14 @@ static void print_culprit(FILE *out, const char *label, const struct verdict *ve
 	verdict_missing_name(verdict, words);
 	print_words(out, "names", words);
 	print_string(out, "stack", verdict->stack);
-	verdict_activity(verdict, words);
+	verdict_act(verdict, words);
+	print_words(out, "which", words);
+	evidence_kernel_time(verdict, words);
 	print_words(out, "kernel", words);
+	evidence_mechanism(verdict, words);
+	print_words(out, "mechanism", words);
+	evidence_ruled_out(verdict, words);
+	print_words(out, "ruled out", words);
 	verdict_reason(verdict, words);
 	print_words(out, "why", words);
 }
@@ -139,8 +146,13 @@ void stall_text_print(FILE *out, const struct session *session, const struct inc
 	buffer_printf(&words, "%s: ", cause_names[verdict->cause]);
 	verdict_explanation(incident, &words);
 	print_words(out, "cause", &words);
-	print_culprit(out, verdict_blames_culprit(verdict) ? "culprit" : "busiest", verdict,
-		      &words);
+	print_culprit(out,
+		      verdict_blames_culprit(verdict) ? "culprit" :
+		      verdict->act		      ? "on cpu" :
+							"busiest",
+		      verdict, &words);
+	evidence_unknown_party(incident, &words);
+	print_words(out, "party", &words);
 	print_breakdown(out, session, incident);
 	chain_words(incident, &words);
 	print_words(out, "chain", &words);

@@ -72,6 +72,7 @@ static void print_offenders(FILE *out, const struct offenders *offenders)
 		{ "hosts", .right = true },
 	};
 	uint32_t *ids = offenders_sort(offenders);
+	struct buffer name = { 0 };
 	struct table table;
 
 	table_init(&table, columns, COUNT_OF(columns));
@@ -84,13 +85,17 @@ static void print_offenders(FILE *out, const struct offenders *offenders)
 		table_add(&table, text_of(group->last.string));
 		table_add(&table, text_of(group->host));
 		table_add(&table, text_of(cause_names[group->cause]));
-		table_add(&table, text_of(group->comm));
+		buffer_printf(&name, group->thread[0] ? "%s (%s)" : "%s%s", group->thread,
+			      group->comm);
+		table_add(&table, buffer_text(&name));
+		name.length = 0;
 		table_style(&table, STYLE_RED);
 		table_add(&table, text_of(group->function));
 		table_printf(&table, "%d", offenders_hosts(offenders, group));
 		table_print_if_long(&table, out);
 	}
 	table_finish(&table, out);
+	buffer_free(&name);
 	free(ids);
 }
 
