@@ -6,12 +6,14 @@ if [[ ${POOR_PERF_GUEST:-} ]]; then
 	load vm/common
 	load helpers/misses
 	load helpers/cgroups
+	load helpers/parties
 	SLOW=4
 	FREQUENCY=47
 else
 	load ../helpers/watch
 	load ../helpers/misses
 	load ../helpers/cgroups
+	load ../helpers/parties
 	SLOW=1
 	FREQUENCY=997
 fi
@@ -121,6 +123,32 @@ cycle() {
 	wait "$PID"
 	read -r tid from to _ <truth
 	note cycle-stop 0 "$tid" "$from" "$to"
+	stop
+}
+
+# party SCENE [OPTION...]
+party() {
+	stage "$@" >truth
+	read_truth
+	[[ $1 != container ]] || read -r TID ROOT < <(of_miss_in_container)
+	note_miss "party-$1"
+	remove_cgroups
+}
+
+of_miss_in_container() {
+	find_it() { why "map(select(.end_ns == $TO))[0] // error | \"\(.subject.tid) \(.culprit.tid)\""; }
+	eventually find_it
+	find_it
+}
+
+@test "host: parties that need not have the CPU" {
+	keeping watch_threads --thread loop --threshold 10ms
+	for scene in fair-server quota renamed own-lock rwlock wait-then-hog new-thread kworker loopback \
+		disk copy-on-write stop freeze freeze-v1 retries spinning rcu; do party "$scene"; done
+	party container -g 2000
+	stop
+	keeping watch_threads --thread loop --threshold 200us
+	party tlb -u 12000
 	stop
 }
 
