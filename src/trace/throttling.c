@@ -116,27 +116,43 @@ static int64_t renewed_ns(struct trace_index *index, struct timeline timeline,
 	return wait->start_ns;
 }
 
+/* Until when the task of that slice, which was preempted, waited on past that time; or 0. */
+static int64_t waited_until_ns(const struct trace_index *index, const struct slice *slice,
+			       int64_t time_ns)
+{
+	const struct intervals list = trace_index_of_thread(index, slice->tid, time_ns);
+
+	return slice->preempted && slice->prio >= 0 && list.count &&
+			       list.intervals->state == THREAD_RUNNABLE &&
+			       list.intervals->preempted && list.intervals->start_ns <= time_ns &&
+			       list.intervals->cpu == slice->cpu ?
+		       list.intervals->end_ns :
+		       0;
+}
+
 /*
- * A real-time thread may wake while real-time threads are being held back. That began when one of
- * them was preempted by a lesser task, and lasts for as long as that one waits.
+ * A real-time thread may wake while real-time threads are being held back. That began when a normal
+ * task got the CPU although one of them had been preempted, and lasts for as long as that one
+ * waits.
  */
 static int64_t held_back_until_ns(const struct trace_index *index, struct timeline timeline,
 				  const struct thread_interval *wait)
 {
-	const struct slice *first = &timeline.slices[timeline_find(timeline, wait->start_ns)];
-	const struct slice *slice = first;
-	struct intervals list;
+	const struct slice *slice = &timeline.slices[timeline_find(
+		timeline, MIN(wait->start_ns + ENQUEUED_NS, wait->end_ns - 1))];
+	int64_t since_ns, until_ns = 0;
 
+	if (slice->prio < PRIO_FIRST_NORMAL)
+		return 0;
 	while (slice > timeline.slices && slice->prio >= PRIO_FIRST_NORMAL &&
 	       slice->holder != HOLDER_HOLE && wait->start_ns - slice->end_ns < SECOND_NS)
 		slice--;
-	if (slice == first || !slice->preempted || slice->prio < 0)
-		return 0;
-	list = trace_index_of_thread(index, slice->tid, slice->end_ns);
-	return list.count && list.intervals->state == THREAD_RUNNABLE &&
-			       list.intervals->cpu == wait->cpu ?
-		       MIN(list.intervals->end_ns, wait->end_ns) :
-		       0;
+	for (since_ns = slice->end_ns;
+	     slice > timeline.slices && slice->prio < PRIO_FIRST_NORMAL && !until_ns &&
+	     since_ns - slice->end_ns < LONGEST_TIME_SLICE_NS;
+	     slice--)
+		until_ns = waited_until_ns(index, slice, since_ns);
+	return MIN(until_ns, wait->end_ns);
 }
 
 static bool has_no_quota(const struct session_trace *trace, int tid)

@@ -30,7 +30,7 @@ score() {
 # try SCENE CAUSE FUNCTION [GAP_MS]
 try() {
 	[[ $1 =~ ${SCENES:-.} ]] || return 0
-	watch_threads --thread loop --threshold "$(threshold_of "$1")" --max-sessions 0
+	watch_threads --thread loop --threshold "$(threshold_of "$1")" --deadline 0 --max-sessions 0
 	stage "$1" -n "$TRIALS" -g "${4:-100}" >truth
 	stop
 	remove_cgroups

@@ -142,12 +142,12 @@ of_miss_in_container() {
 }
 
 @test "host: parties that need not have the CPU" {
-	keeping watch_threads --thread loop --threshold 10ms
+	keeping watch_threads --thread loop --threshold 10ms --deadline 0
 	for scene in fair-server quota renamed own-lock rwlock wait-then-hog new-thread kworker loopback \
 		disk copy-on-write stop freeze freeze-v1 retries spinning rcu; do party "$scene"; done
 	party container -g 2000
 	stop
-	keeping watch_threads --thread loop --threshold 200us
+	keeping watch_threads --thread loop --threshold 200us --deadline 0
 	party tlb -u 12000
 	stop
 }

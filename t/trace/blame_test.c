@@ -25,23 +25,38 @@ static void a_thread_that_is_moved_in_its_sleep_is_not_late(void **state)
 	assert_int_equal(find_delays(BATCH), 0);
 }
 
-static void a_thread_that_wakes_in_the_fair_servers_slot_waits_for_the_hog(void **state)
+/* The slot begins so long before the servo wakes, maybe as the intruder goes to sleep. */
+static void assert_slot(int64_t before_ns, bool after_intruder)
 {
 	const struct incident *incident;
 
-	(void)state;
+	tear_down(NULL);
+	set_up(NULL);
 	start(1, MAPPER);
 	pass(950 * MS);
+	if (after_intruder)
+		start(1, INTRUDER);
 	interrupt(1, US, SERVER_TIMER, 0);
-	switch_to(1, BATCH, PREEMPTED);
-	pass(MS);
+	if (before_ns)
+		switch_to(1, BATCH, after_intruder ? SLEEPS : PREEMPTED);
+	pass(before_ns);
 	interrupt(1, US, 1, SERVO);
 	begin();
+	if (!before_ns)
+		switch_to(1, BATCH, PREEMPTED);
 	pass(49 * MS);
 	switch_to(1, SERVO, PREEMPTED);
 	incident = explain(SERVO, SOURCE_THREAD);
 	assert_verdict(incident, CAUSE_THROTTLED, MAPPER);
 	assert_int_equal(incident->verdict.work, WORK_FAIR_SERVER);
+}
+
+static void a_thread_that_wakes_in_the_fair_servers_slot_waits_for_the_hog(void **state)
+{
+	(void)state;
+	assert_slot(MS, false);
+	assert_slot(MS, true);
+	assert_slot(0, false);
 }
 
 /* In one period of 100 ms, the logger and then the batch job run; then the job waits. */
