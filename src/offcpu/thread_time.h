@@ -5,10 +5,10 @@
 #pragma once
 
 #include "offcpu/waits.h"
+#include "profile/event.h"
 #include "profile/thread.h"
 
-/* The events that the recording has, besides WAITS_SWITCH_EVENT. */
-#define RUNNING_EVENT "on_cpu"
+/* The events that the recording has, besides RUNNING_EVENT and WAITS_SWITCH_EVENT. */
 #define FORK_EVENT "sched:sched_process_fork"
 
 struct thread_time_rules {

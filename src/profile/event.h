@@ -7,6 +7,9 @@
 #include "sys/buffer.h"
 #include "sys/hashmap.h"
 
+/* Our name for the clock that samples running threads, to tell it from a user's cpu-clock. */
+#define RUNNING_EVENT "on_cpu"
+
 /* Zeroed, it keeps the first event. */
 struct event_picker {
 	const char *wanted; /* the value of --event, or NULL */

@@ -8,6 +8,9 @@
 
 #define KERNEL_PATHNAME "<kernelmain>"
 
+/* The name of a frame that stands for any calls that led to the next one, whose path it has. */
+#define GAP_NAME "[unknown calls]"
+
 /* The start of the name of the function in which Python runs its code. */
 #define PYTHON_INTERPRETER "_PyEval_EvalFrame"
 

@@ -10,6 +10,7 @@ struct fault_message {
 	int64_t count;
 	int64_t stacks;
 	char *file;
+	int time_percent;
 };
 
 static const char *const kind_names[] = {
@@ -38,6 +39,7 @@ static const struct field fields[] = {
 	{ FIELD("count", FIELD_INT64, struct fault_message, count) },
 	{ FIELD("of", FIELD_INT64, struct fault_message, stacks) },
 	{ FIELD("file", FIELD_STRING, struct fault_message, file) },
+	{ FIELD("time_percent", FIELD_SIGNED, struct fault_message, time_percent) },
 	{ 0 },
 };
 
@@ -50,7 +52,7 @@ void stack_faults_write(const struct stack_faults *faults, const char *date, str
 			message_write(out, date, &form,
 				      &(struct fault_message){ kind + 1, faults->counts[kind],
 							       faults->stacks,
-							       faults->files[kind] });
+							       faults->files[kind], faults->time_percents[kind] });
 }
 
 bool stack_faults_read(struct stack_faults *faults, struct text body)
@@ -65,6 +67,7 @@ bool stack_faults_read(struct stack_faults *faults, struct text body)
 	}
 	faults->stacks = message.stacks;
 	faults->counts[message.kind] = message.count;
+	faults->time_percents[message.kind] = message.time_percent;
 	free(faults->files[message.kind]);
 	faults->files[message.kind] = message.file;
 	return true;
@@ -75,6 +78,8 @@ void stack_faults_describe(const struct stack_faults *faults, struct buffer *lin
 	for (int kind = 0; kind < STACK_FAULT_KINDS; kind++) {
 		if (faults->counts[kind] <= 0)
 			continue;
+		if (faults->time_percents[kind] > 0)
+			buffer_printf(lines, "for %d%% of the time, ", faults->time_percents[kind]);
 		buffer_printf(lines, "%" PRId64 " of %" PRId64 " stacks %s", faults->counts[kind],
 			      faults->stacks, words[kind].what);
 		if (text_of(faults->files[kind]).length) {

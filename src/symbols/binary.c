@@ -259,6 +259,13 @@ static bool is_outermost(Dwarf_Frame *frame)
 	       !count && steps == room;
 }
 
+/* The rules of the PLT and of a signal's return are expressions, which begin with a register. */
+static bool counts_from_register(const Dwarf_Op *step, uint64_t number)
+{
+	return step->atom == DW_OP_bregx ? step->number == number :
+					   step->atom == DW_OP_breg0 + number;
+}
+
 enum unwinding binary_unwinding(struct binary *binary, uint64_t address)
 {
 	enum unwinding unwinding = UNWINDING_POSSIBLE;
@@ -271,7 +278,7 @@ enum unwinding binary_unwinding(struct binary *binary, uint64_t address)
 	if (is_outermost(frame))
 		unwinding = UNWINDING_ENDS;
 	else if (binary->stack_pointer && dwarf_frame_cfa(frame, &steps, &count) == 0 && count)
-		unwinding = steps->atom == DW_OP_bregx && steps->number == binary->stack_pointer ?
+		unwinding = counts_from_register(steps, binary->stack_pointer) ?
 				    UNWINDING_BY_TABLE_ONLY :
 				    UNWINDING_BY_FRAME_POINTER;
 	free(frame);

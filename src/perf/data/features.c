@@ -41,6 +41,46 @@ struct text datafile_feature(const struct datafile *file, enum feature feature)
 	return datafile_section(file, place);
 }
 
+/* Takes as many bytes as are left, if those are fewer. */
+static struct text take(struct text *rest, uint64_t size)
+{
+	const struct text taken = { rest->bytes, size < rest->length ? (size_t)size : rest->length };
+
+	*rest = text_from(*rest, taken.length);
+	return taken;
+}
+
+static uint32_t take_number(struct text *rest)
+{
+	uint32_t number = 0;
+	const struct text bytes = take(rest, sizeof(number));
+
+	memcpy(&number, bytes.bytes, bytes.length);
+	return number;
+}
+
+/* Each event has its attributes, the number of its ids, its padded name, and its ids. */
+uint64_t datafile_sample_type_of(const struct datafile *file, struct text event)
+{
+	struct text rest = datafile_feature(file, FEATURE_EVENT_DESC);
+	const uint32_t count = take_number(&rest), attr_size = take_number(&rest);
+
+	for (uint32_t i = 0; i < count && rest.length; i++) {
+		const struct text attributes = take(&rest, attr_size);
+		const uint64_t ids = take_number(&rest);
+		struct text name = take(&rest, take_number(&rest));
+		struct perf_event_attr attr = { 0 };
+
+		take(&rest, ids * sizeof(uint64_t));
+		if (attributes.length >= PERF_ATTR_SIZE_VER0 &&
+		    text_equal(text_cut(&name, '\0'), event)) {
+			memcpy(&attr, attributes.bytes, PERF_ATTR_SIZE_VER0);
+			return attr.sample_type;
+		}
+	}
+	return 0;
+}
+
 /*
  * Those places count from the start of the file, and so move with the size of the records. What is
  * written is one file, so the place of a directory's feature goes to the end, where none is read.

@@ -12,6 +12,7 @@ enum feature {
 	FEATURE_BUILD_ID,
 	FEATURE_HOSTNAME,
 	FEATURE_OSRELEASE,
+	FEATURE_EVENT_DESC = 12,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_CLOCK_DATA = 29,
 };
@@ -24,6 +25,9 @@ struct text datafile_features(const struct datafile *file);
 
 /* One of them; empty if it is not there. */
 struct text datafile_feature(const struct datafile *file, enum feature feature);
+
+/* The sample_type of the event that perf prints under that name; 0 if the file does not say. */
+uint64_t datafile_sample_type_of(const struct datafile *file, struct text event);
 
 /* Writes a file with the events and features of model, and the records that put_data writes. */
 int datafile_write(const struct datafile *model, FILE *stream,

@@ -64,6 +64,7 @@ int names_open(struct names *names, const struct names_plan *plan, const char *d
 	const char *beside = plan->own ? data_path : NULL;
 
 	*names = (struct names){ *plan, .aliases = { facts, plan->symbols, .holder = plan->holder },
+				 .stacks.repair.callees.aliases = &names->aliases,
 				 .kernel = { facts, .symbols = plan->symbols },
 				 .jit_maps = { facts, &names->aliases,
 					       .may_ask = plan->asks_runtimes,
@@ -172,6 +173,7 @@ static int name_task(void *state, const struct task_event *printed, struct error
 	struct task_event event = *printed;
 
 	event.name = masks_show_thread(&names->masks, event.name);
+	stack_check_add_task(&names->stacks, &event);
 	return names->next.task(names->next.state, &event, error);
 }
 
