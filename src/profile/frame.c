@@ -153,8 +153,12 @@ struct text sample_own_function(const struct sample *sample)
 
 	while (first < sample->depth && sample->frames[first].kind != FRAME_USER)
 		first++;
-	for (size_t i = first; i < sample->depth && sample->frames[i].name.length; i++)
-		if (!frame_is_system_library(&sample->frames[i]))
-			return sample->frames[i].name;
+	for (size_t i = first; i < sample->depth && sample->frames[i].name.length; i++) {
+		if (frame_is_system_library(&sample->frames[i]))
+			continue;
+		if (text_is(sample->frames[i].name, GAP_NAME))
+			break;
+		return sample->frames[i].name;
+	}
 	return first < sample->depth ? sample->frames[first].name : TEXT("");
 }

@@ -8,7 +8,10 @@
 
 #define KERNEL_PATHNAME "<kernelmain>"
 
-/* The name of a frame that stands for any calls that led to the next one, whose path it has. */
+/*
+ * The name of a frame that stands for calls that are missing from a stack. It has the path of its
+ * callee if its caller was recovered, and otherwise none.
+ */
 #define GAP_NAME "[unknown calls]"
 
 /* The start of the name of the function in which Python runs its code. */
@@ -69,7 +72,7 @@ void code_label(struct text path, const struct build_id *id, uint64_t offset, st
 /* The frame's name; or else its label, in room; or nothing. */
 struct text frame_name_or_label(const struct frame *frame, struct buffer *room);
 
-/* The innermost function that is the program's own, rather than the C library's; or empty. */
+/* The program's innermost function; the C library's if that is not known; or empty. */
 struct text sample_own_function(const struct sample *sample);
 
 /* An address within the frame's instruction. A caller's own address is where it will go on. */

@@ -51,8 +51,8 @@ void stack_faults_write(const struct stack_faults *faults, const char *date, str
 		if (faults->counts[kind] > 0)
 			message_write(out, date, &form,
 				      &(struct fault_message){ kind + 1, faults->counts[kind],
-							       faults->stacks,
-							       faults->files[kind], faults->time_percents[kind] });
+							       faults->stacks, faults->files[kind],
+							       faults->time_percents[kind] });
 }
 
 bool stack_faults_read(struct stack_faults *faults, struct text body)

@@ -19,7 +19,7 @@ struct stack_faults {
 	int64_t stacks; /* with a part in user space */
 	int64_t counts[STACK_FAULT_KINDS];
 	int time_percents[STACK_FAULT_KINDS]; /* of the time that all stand for; 0 if unknown */
-	char *files[STACK_FAULT_KINDS]; /* in which most of them end */
+	char *files[STACK_FAULT_KINDS];	      /* in which most of them end */
 };
 
 /* Appends a message for each kind of fault that there is. */

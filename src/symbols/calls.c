@@ -3,11 +3,9 @@
 #include <elf.h>
 #include <stddef.h>
 
-#include "symbols/elf_symbols.h"
-
-#define X86_CALL "\xe8"		    /* call rel32 */
-#define X86_CALL_SLOT "\xff\x15"    /* call *rel32(%rip) */
-#define X86_JUMP_SLOT "\xff\x25"    /* jmp *rel32(%rip) */
+#define X86_CALL "\xe8"		 /* call rel32 */
+#define X86_CALL_SLOT "\xff\x15" /* call *rel32(%rip) */
+#define X86_JUMP_SLOT "\xff\x25" /* jmp *rel32(%rip) */
 #define X86_ENDBR "\xf3\x0f\x1e\xfa"
 #define X86_BND "\xf2"
 #define X86_SIGRETURN "\x48\xc7\xc0\x0f" /* mov $SYS_rt_sigreturn, %rax */
@@ -16,10 +14,10 @@
 #define ARM64_BYTES 4
 #define ARM64_BTI_C 0xd503245f
 #define ARM64_SIGRETURN 0xd2801168 /* mov x8, #SYS_rt_sigreturn */
-#define ARM64_IS_BL(word) (((word) & 0xfc000000) == 0x94000000)
-#define ARM64_IS_BLR(word) (((word) & 0xfefff000) == 0xd63f0000) /* also with a signed pointer */
-#define ARM64_IS_ADRP_X16(word) (((word) & 0x9f00001f) == 0x90000010)
-#define ARM64_IS_LDR_X17_X16(word) (((word) & 0xffc003ff) == 0xf9400211)
+#define ARM64_IS_BL(word) (((word)&0xfc000000) == 0x94000000)
+#define ARM64_IS_BLR(word) (((word)&0xfefff000) == 0xd63f0000) /* also with a signed pointer */
+#define ARM64_IS_ADRP_X16(word) (((word)&0x9f00001f) == 0x90000010)
+#define ARM64_IS_LDR_X17_X16(word) (((word)&0xffc003ff) == 0xf9400211)
 #define ARM64_PAGE_BITS 12
 
 /* Empty outside the file. */
@@ -40,13 +38,6 @@ static uint64_t sign_extend(uint64_t value, int bits)
 	return ((value & (2 * sign - 1)) ^ sign) - sign;
 }
 
-static struct call through_slot(const struct elf_image *image, uint64_t slot)
-{
-	const struct text symbol = elf_symbols_import(image, slot);
-
-	return (struct call){ symbol.length ? CALL_IMPORTED : CALL_INDIRECT, .symbol = symbol };
-}
-
 /* The address that an instruction names in its last four bytes, given the offset of its end. */
 static uint64_t x86_operand(const struct elf_image *image, uint64_t end)
 {
@@ -64,13 +55,14 @@ static bool x86_ends_with(const struct elf_image *image, uint64_t end, const cha
 static struct call x86_call_to(const struct elf_image *image, uint64_t target)
 {
 	struct text code = bytes_at(image, target);
+	uint64_t end;
 
 	text_skip(&code, X86_ENDBR);
 	text_skip(&code, X86_BND);
 	if (!text_skip(&code, X86_JUMP_SLOT))
-		return (struct call){ CALL_DIRECT, .target = target };
-	return through_slot(image, x86_operand(image, (uint64_t)(code.bytes - image->bytes.bytes) +
-							      sizeof(uint32_t)));
+		return (struct call){ CALL_DIRECT, target };
+	end = (uint64_t)(code.bytes - image->bytes.bytes) + sizeof(uint32_t);
+	return (struct call){ CALL_BY_SLOT, x86_operand(image, end) };
 }
 
 /* The length of the "call *OPERAND" that code begins with, without prefixes; 0 if it is none. */
@@ -98,7 +90,7 @@ static struct call x86_call_before(const struct elf_image *image, uint64_t offse
 	    elf_image_offset(image, x86_operand(image, offset), &target))
 		return x86_call_to(image, target);
 	if (x86_ends_with(image, offset, X86_CALL_SLOT))
-		return through_slot(image, x86_operand(image, offset));
+		return (struct call){ CALL_BY_SLOT, x86_operand(image, offset) };
 	for (size_t length = 2; length <= X86_LONGEST_CALL; length++)
 		if (x86_indirect_call_length(bytes_at(image, offset - length)) == length)
 			return (struct call){ .kind = CALL_INDIRECT };
@@ -116,10 +108,10 @@ static struct call arm64_call_to(const struct elf_image *image, uint64_t target)
 
 	if (!ARM64_IS_ADRP_X16(adrp) || !ARM64_IS_LDR_X17_X16(ldr) ||
 	    !elf_image_address(image, start, &address))
-		return (struct call){ CALL_DIRECT, .target = target };
+		return (struct call){ CALL_DIRECT, target };
 	page = (address >> ARM64_PAGE_BITS) + sign_extend((adrp >> 5) << 2 | (adrp >> 29 & 3), 21);
-	return through_slot(image,
-			    (page << ARM64_PAGE_BITS) + (ldr >> 10 & 0xfff) * sizeof(uint64_t));
+	return (struct call){ CALL_BY_SLOT,
+			      (page << ARM64_PAGE_BITS) + (ldr >> 10 & 0xfff) * sizeof(uint64_t) };
 }
 
 static struct call arm64_call_before(const struct elf_image *image, uint64_t offset)

@@ -10,13 +10,12 @@ enum call_kind {
 	CALL_NONE,     /* no call returns to that place */
 	CALL_INDIRECT, /* through a pointer, or by the kernel to a signal's handler */
 	CALL_DIRECT,
-	CALL_IMPORTED, /* through the PLT or the GOT */
+	CALL_BY_SLOT, /* through a pointer at a fixed address, as in the PLT and the GOT */
 };
 
 struct call {
 	enum call_kind kind;
-	uint64_t target;    /* of a direct call */
-	struct text symbol; /* of an imported function; it lies in the image */
+	uint64_t target; /* the offset of the function, or the address of the slot */
 };
 
 /* The call that returns to that offset. On x86-64, other bytes can look like one. */

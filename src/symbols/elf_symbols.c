@@ -46,20 +46,53 @@ static bool defines_function(const struct table *table, uint64_t index)
 	       SYMBOL_FIELD(table, index, st_shndx) != SHN_UNDEF;
 }
 
-struct text elf_symbols_import(const struct elf_image *image, uint64_t slot)
+/* Rust calls even its own functions through the GOT, whose slots are then relative. */
+static struct elf_slot read_slot(const struct table *table, uint64_t info, uint64_t addend)
+{
+	struct elf_slot slot = { 0 };
+	uint64_t offset;
+
+	switch (ELF64_R_TYPE(info)) {
+	case R_X86_64_JUMP_SLOT:
+	case R_X86_64_GLOB_DAT:
+	case R_AARCH64_JUMP_SLOT:
+	case R_AARCH64_GLOB_DAT:
+		slot.symbol = name_at(table, ELF64_R_SYM(info));
+		break;
+	case R_X86_64_RELATIVE:
+		if (elf_image_offset(table->image, addend, &offset))
+			slot.offset = offset;
+		break;
+	default:
+		break;
+	}
+	return slot;
+}
+
+static bool lies_in(const struct elf_image *image, const char *name, uint64_t address)
+{
+	const struct elf_section section = elf_image_section(image, name);
+
+	return address - section.address < section.bytes.length;
+}
+
+struct elf_slot elf_symbols_slot(const struct elf_image *image, uint64_t address)
 {
 	static const char *const sections[] = { ".rela.plt", ".rela.dyn" };
 	const struct table table = read_table(image, ".dynsym", ".dynstr");
 
+	if (!lies_in(image, ".got", address) && !lies_in(image, ".got.plt", address))
+		return (struct elf_slot){ 0 };
 	for (size_t i = 0; table.count && i < COUNT_OF(sections); i++) {
 		const struct text entries = elf_image_section(image, sections[i]).bytes;
 
 		for (size_t at = 0; at < entries.length / sizeof(Elf64_Rela); at++)
-			if (ENTRY_FIELD(image, entries, Elf64_Rela, at, r_offset) == slot)
-				return name_at(&table, ELF64_R_SYM(ENTRY_FIELD(image, entries,
-									       Elf64_Rela, at, r_info)));
+			if (ENTRY_FIELD(image, entries, Elf64_Rela, at, r_offset) == address)
+				return read_slot(
+					&table, ENTRY_FIELD(image, entries, Elf64_Rela, at, r_info),
+					ENTRY_FIELD(image, entries, Elf64_Rela, at, r_addend));
 	}
-	return TEXT("");
+	return (struct elf_slot){ 0 };
 }
 
 /* Of several versions of a function, a program that is linked today gets the default. */
@@ -80,7 +113,7 @@ uint64_t elf_symbols_export(const struct elf_image *image, struct text name)
 	return 0;
 }
 
-struct text elf_symbols_name(const struct elf_image *image, uint64_t offset)
+struct elf_function elf_symbols_function(const struct elf_image *image, uint64_t offset)
 {
 	struct table table = read_table(image, ".symtab", ".strtab");
 	uint64_t address;
@@ -88,9 +121,10 @@ struct text elf_symbols_name(const struct elf_image *image, uint64_t offset)
 	if (!table.count)
 		table = read_table(image, ".dynsym", ".dynstr");
 	if (!elf_image_address(image, offset, &address))
-		return TEXT("");
+		return (struct elf_function){ .name = TEXT("") };
 	for (size_t i = 0; i < table.count; i++)
 		if (SYMBOL_FIELD(&table, i, st_value) == address && defines_function(&table, i))
-			return name_at(&table, i);
-	return TEXT("");
+			return (struct elf_function){ name_at(&table, i),
+						      SYMBOL_FIELD(&table, i, st_size) };
+	return (struct elf_function){ .name = TEXT("") };
 }

@@ -42,7 +42,8 @@ static void must(int succeeded, const char *what)
 	}
 }
 
-/* The C library has no frame pointers, so its caller is lost to a stack: let that be this one. */
+/* Steps are called through a pointer, so a stack would lack one that called the C library itself.
+ */
 #define THROUGH_LIBC(name, parameter, call)                                                        \
 	STEP name(parameter)                                                                       \
 	{                                                                                          \

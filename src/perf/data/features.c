@@ -44,7 +44,8 @@ struct text datafile_feature(const struct datafile *file, enum feature feature)
 /* Takes as many bytes as are left, if those are fewer. */
 static struct text take(struct text *rest, uint64_t size)
 {
-	const struct text taken = { rest->bytes, size < rest->length ? (size_t)size : rest->length };
+	const struct text taken = { rest->bytes,
+				    size < rest->length ? (size_t)size : rest->length };
 
 	*rest = text_from(*rest, taken.length);
 	return taken;

@@ -19,16 +19,22 @@ struct sites {
 static struct callee function_at(struct build *build, uint64_t offset, enum call_kind kind)
 {
 	const struct code_range *code = function_ranges_find(build_functions(build), offset);
+	uint64_t bytes, unused;
 
-	if (!code || (uint64_t)code->offset != offset)
+	if (code)
+		bytes = (uint64_t)code->offset == offset ? (uint64_t)code->bytes : 0;
+	else /* Go's code is not in .eh_frame. */
+		bytes = elf_symbols_function(&build->program, offset).bytes;
+	if (!bytes || bytes > build->program.bytes.length ||
+	    !elf_image_address(&build->program, offset + bytes - 1, &unused))
 		return (struct callee){ .kind = kind };
-	return (struct callee){ kind, build, *code };
+	return (struct callee){ kind, build, { (int64_t)offset, (int64_t)bytes } };
 }
 
 /* If two files export the symbol, we do not know which of them the loader chose. */
 static struct callee find_export(const struct aliases *aliases, struct text symbol)
 {
-	const struct callee unknown = { .kind = CALL_IMPORTED };
+	const struct callee unknown = { .kind = CALL_BY_SLOT };
 	struct alias *found = NULL;
 	uint64_t found_offset = 0;
 
@@ -47,7 +53,7 @@ static struct callee find_export(const struct aliases *aliases, struct text symb
 		found = alias;
 		found_offset = offset;
 	}
-	return found ? function_at(aliases_build(aliases, found), found_offset, CALL_IMPORTED) :
+	return found ? function_at(aliases_build(aliases, found), found_offset, CALL_BY_SLOT) :
 		       unknown;
 }
 
@@ -63,20 +69,32 @@ static void *entry_of(struct hashmap *map, struct text key, size_t size, bool *i
 	return entry;
 }
 
-static struct callee follow(struct callees *callees, struct build *build, uint64_t return_address)
+static struct callee resolve(const struct aliases *aliases, struct build *build, struct call call)
 {
-	const struct call call = call_before(&build->program, return_address);
-	struct callee *export;
-	bool is_new;
+	struct elf_slot slot;
 
 	if (call.kind == CALL_DIRECT)
 		return function_at(build, call.target, call.kind);
-	if (call.kind != CALL_IMPORTED)
+	slot = elf_symbols_slot(&build->program, call.target);
+	if (slot.symbol.length)
+		return find_export(aliases, slot.symbol);
+	return slot.offset ? function_at(build, slot.offset, call.kind) :
+			     (struct callee){ .kind = call.kind };
+}
+
+static struct callee follow(struct callees *callees, struct build *build, uint64_t return_address)
+{
+	const struct call call = call_before(&build->program, return_address);
+	const uint64_t key[] = { (uintptr_t)build, call.kind, call.target };
+	struct callee *callee;
+	bool is_new;
+
+	if (call.kind != CALL_DIRECT && call.kind != CALL_BY_SLOT)
 		return (struct callee){ .kind = call.kind };
-	export = entry_of(&callees->by_symbol, call.symbol, sizeof(*export), &is_new);
+	callee = entry_of(&callees->by_target, HASHMAP_KEY(key), sizeof(*callee), &is_new);
 	if (is_new)
-		*export = find_export(callees->aliases, call.symbol);
-	return *export;
+		*callee = resolve(callees->aliases, build, call);
+	return *callee;
 }
 
 struct callee callees_of_frame(struct callees *callees, const struct frame *frame)
@@ -133,6 +151,6 @@ void callees_free(struct callees *callees)
 	for (size_t i = 0; i < callees->by_function.count; i++)
 		free(((struct sites *)hashmap_value(&callees->by_function, i))->sites);
 	hashmap_free(&callees->by_function);
-	hashmap_free(&callees->by_symbol);
+	hashmap_free(&callees->by_target);
 	hashmap_free(&callees->by_site);
 }

@@ -18,7 +18,7 @@ struct callees {
 	const struct aliases *aliases;
 
 	struct hashmap by_site;	    /* a callee for each return address */
-	struct hashmap by_symbol;   /* a callee for each imported symbol */
+	struct hashmap by_target;   /* a callee for each target of a call */
 	struct hashmap by_function; /* the calls in each function that was searched */
 };
 

@@ -140,7 +140,8 @@ static struct last_stack check_stack(struct stack_check *check, const struct dat
 	while (first < end && first->kind != FRAME_USER)
 		first++;
 
-	/* Beside frame pointers, dwarf stacks are those of a tracepoint, and are short on purpose. */
+	/* Beside frame pointers, dwarf stacks are those of a tracepoint, and are short on purpose.
+	 */
 	if (first == end || (unwound && file->has_fp_stacks))
 		return (struct last_stack){ 0 };
 	too_deep = is_too_deep(check, sample);

@@ -10,7 +10,7 @@
 /* What lies between a frame and the next one that the walk found. */
 struct link {
 	bool has_gap;
-	bool is_broken; /* the walk went on through data, so the further frames are false */
+	bool is_broken;	     /* the walk went on through data, so the further frames are false */
 	struct frame caller; /* that was missed; without a build if there is none */
 };
 
@@ -29,7 +29,7 @@ static struct text symbol_of(struct stack_repair *repair, const struct callee *f
 	repair->symbols.value_size = sizeof(*symbol);
 	symbol = hashmap_entry(&repair->symbols, HASHMAP_KEY(key));
 	if (!symbol->bytes)
-		*symbol = elf_symbols_name(&function->build->program, key[1]);
+		*symbol = elf_symbols_function(&function->build->program, key[1]).name;
 	return *symbol;
 }
 
@@ -40,9 +40,11 @@ static struct frame frame_in(struct stack_repair *repair, const struct callee *f
 	const struct code_name code = build_function(build, (uint64_t)function->code.offset);
 	const struct text name = code.name.length ? code.name : symbol_of(repair, function);
 
-	return (struct frame){ text_of(build->path), name, return_address, FRAME_USER,
-			       .build = build,
-			       .function_offset = name.length ? 0 : code.function_offset };
+	return (struct frame){
+		text_of(build->path), name,
+		return_address,	      FRAME_USER,
+		.build = build,	      .function_offset = name.length ? 0 : code.function_offset
+	};
 }
 
 /* The frame's function is known to keep no frame pointer, or else only may keep none. */
@@ -52,16 +54,20 @@ static struct link find_link(struct stack_repair *repair, const struct frame *fr
 	const struct callee called = callees_of_frame(&repair->callees, frame + 1);
 	uint64_t return_address = 0;
 	size_t calls;
+	bool is_same;
 
 	if (called.kind == CALL_NONE && is_known)
 		return (struct link){ .has_gap = true, .is_broken = true };
 	if (!called.build)
 		return (struct link){ .has_gap = is_known || frame_is_system_library(frame) };
+
+	/* If that call was of this very function, nothing was missed, unless it calls itself. */
+	is_same = callee_holds(&called, frame->build, instruction);
+	if (is_same && !is_known)
+		return (struct link){ 0 };
 	calls = callees_count_calls(&repair->callees, &called, frame->build, instruction,
 				    &return_address);
-
-	/* Nothing was missed, unless the function was called by itself. */
-	if (callee_holds(&called, frame->build, instruction) && !(is_known && calls))
+	if (is_same && !calls)
 		return (struct link){ 0 };
 
 	/* If it is not known which call it was, the frame stands at the function's start. */
@@ -69,6 +75,13 @@ static struct link find_link(struct stack_repair *repair, const struct frame *fr
 		return_address = (uint64_t)called.code.offset + 1;
 	return (struct link){ .has_gap = !calls,
 			      .caller = frame_in(repair, &called, return_address) };
+}
+
+/* The C library calls main() and each thread. In a static program only the names tell. */
+static bool is_of_library(const struct frame *frame)
+{
+	return frame_is_system_library(frame) || text_starts_with(frame->name, "__libc_start") ||
+	       text_is(frame->name, "start_thread");
 }
 
 static struct link link_after(struct stack_repair *repair, const struct frame *frame,
@@ -82,9 +95,9 @@ static struct link link_after(struct stack_repair *repair, const struct frame *f
 	if (!is_known && !(is_innermost && unwinding <= UNWINDING_POSSIBLE))
 		return (struct link){ 0 };
 
-	/* The C library calls main() and each thread, and nothing is missed beyond those. */
+	/* Nothing is missed beyond main() and the first function of a thread. */
 	if (is_root)
-		return (struct link){ .has_gap = is_innermost || !frame_is_system_library(frame) };
+		return (struct link){ .has_gap = is_innermost || !is_of_library(frame) };
 
 	/* An address outside every file is shown as unknown, and so is a gap already. */
 	if (!frame[1].path.length)
@@ -96,7 +109,7 @@ static struct link link_after(struct stack_repair *repair, const struct frame *f
 static bool lacks_function(const struct frame *frame, const struct link *link, bool is_innermost,
 			   bool is_root)
 {
-	const bool in_library = frame_is_system_library(frame);
+	const bool in_library = is_of_library(frame);
 
 	if (!is_root && !frame[1].path.length)
 		return is_innermost ||
@@ -123,11 +136,13 @@ const struct frame *stack_repair(struct stack_repair *repair, struct sample *sam
 			continue;
 		if (frame->build && frame->build->program.bytes.length) {
 			link = link_after(repair, frame, is_innermost, frame + 1 == end);
-			if (!lacking && lacks_function(frame, &link, is_innermost, frame + 1 == end))
+			if (!lacking &&
+			    lacks_function(frame, &link, is_innermost, frame + 1 == end))
 				lacking = out - 1;
 		}
 		if (link.has_gap)
-			*out++ = (struct frame){ .path = frame->path, .name = TEXT(GAP_NAME) };
+			*out++ = (struct frame){ .path = link.caller.build ? frame->path : TEXT(""),
+						 .name = TEXT(GAP_NAME) };
 		if (link.caller.build)
 			*out++ = link.caller;
 		if (link.is_broken)
