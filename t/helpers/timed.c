@@ -42,20 +42,18 @@ static void must(int succeeded, const char *what)
 	}
 }
 
-/* Steps are called through a pointer, so a stack would lack one that called the C library itself.
- */
-#define THROUGH_LIBC(name, parameter, call)                                                        \
-	STEP name(parameter)                                                                       \
-	{                                                                                          \
-		call;                                                                              \
-	}
+#define SLEEP_MS(ms) usleep((useconds_t)(ms)*1000)
+#define READ_BYTE(fd) must(read(fd, &(char){ 0 }, 1) == 1, "read")
 
-THROUGH_LIBC(call_usleep, long ms, usleep((useconds_t)ms * 1000))
-THROUGH_LIBC(call_lock, void, pthread_mutex_lock(&mutex))
-THROUGH_LIBC(call_read, int fd, char byte; must(read(fd, &byte, 1) == 1, "read"))
-THROUGH_LIBC(call_create, void **job,
-	     must(!pthread_create(job[0], NULL, (void *(*)(void *))job[1], job[2]), "thread"))
-THROUGH_LIBC(call_fork, pid_t *pid, must((*pid = fork()) >= 0, "fork"))
+STEP call_create(void **job)
+{
+	must(!pthread_create(job[0], NULL, (void *(*)(void *))job[1], job[2]), "thread");
+}
+
+STEP call_fork(pid_t *pid)
+{
+	must((*pid = fork()) >= 0, "fork");
+}
 
 #define start_thread(thread, function, argument)                                                   \
 	call_create((void *[]){ thread, (void *)(function), (void *)(argument) })
@@ -80,12 +78,12 @@ STEP work(long millions)
 
 STEP nap(long ms)
 {
-	call_usleep(ms);
+	SLEEP_MS(ms);
 }
 
 STEP wait_for_mutex(void)
 {
-	call_lock();
+	pthread_mutex_lock(&mutex);
 	pthread_mutex_unlock(&mutex);
 }
 
@@ -105,7 +103,7 @@ STEP contend(long ms)
 
 	pthread_mutex_lock(&mutex);
 	start_thread(&thread, locker, NULL);
-	call_usleep(ms);
+	SLEEP_MS(ms);
 	pthread_mutex_unlock(&mutex);
 	pthread_join(thread, NULL);
 }
@@ -118,10 +116,10 @@ STEP block_on_pipe(long ms)
 	must(pipe(ends) == 0, "pipe");
 	call_fork(&pid);
 	if (!pid) {
-		call_usleep(ms);
+		SLEEP_MS(ms);
 		_exit(write(ends[1], "", 1) != 1);
 	}
-	call_read(ends[0]);
+	READ_BYTE(ends[0]);
 	waitpid(pid, NULL, 0);
 }
 
@@ -179,7 +177,7 @@ STEP ping_pong(long rounds)
 	call_fork(&pid);
 	while (rounds--) {
 		must(write(pid ? there[1] : back[1], "", 1) == 1, "write");
-		call_read(pid ? back[0] : there[0]);
+		READ_BYTE(pid ? back[0] : there[0]);
 	}
 	if (!pid)
 		_exit(0);
@@ -194,23 +192,10 @@ STEP descend(long depth)
 		compute(50);
 }
 
-static const struct step {
-	const char *name;
-	void (*take)(long amount);
-	long usual_amount;
-} steps[] = {
-	{ "compute", compute, 300 },
-	{ "work", work, 500 },
-	{ "nap", nap, 500 },
-	{ "contend", contend, 200 },
-	{ "block_on_pipe", block_on_pipe, 100 },
-	{ "spawn", spawn, 1 },
-	{ "leave_sleepers", leave_sleepers, 1 },
-	{ "compete", compete, 100 },
-	{ "ping_pong", ping_pong, 1000 },
-	{ "descend", descend, 200 },
-	{ 0 },
-};
+/* A direct call, since a stack cannot recover a function that was called through a pointer. */
+#define TAKE_IF_NAMED(step, usual_amount)                                                          \
+	if (!strcmp(name, #step) && ++taken)                                                       \
+	step(argv[i] ? strtol(argv[i], NULL, 10) : (usual_amount))
 
 int main(int argc, char **argv)
 {
@@ -219,12 +204,19 @@ int main(int argc, char **argv)
 	for (int i = 1; i < argc; i++) {
 		const char *name = strsep(&argv[i], "=");
 		int64_t begin_ns = read_ns(CLOCK_MONOTONIC);
-		const struct step *step = steps;
+		int taken = 0;
 
-		while (step->name && strcmp(step->name, name) != 0)
-			step++;
-		must(step->name != NULL, name);
-		step->take(argv[i] ? strtol(argv[i], NULL, 10) : step->usual_amount);
+		TAKE_IF_NAMED(compute, 300);
+		TAKE_IF_NAMED(work, 500);
+		TAKE_IF_NAMED(nap, 500);
+		TAKE_IF_NAMED(contend, 200);
+		TAKE_IF_NAMED(block_on_pipe, 100);
+		TAKE_IF_NAMED(spawn, 1);
+		TAKE_IF_NAMED(leave_sleepers, 1);
+		TAKE_IF_NAMED(compete, 100);
+		TAKE_IF_NAMED(ping_pong, 1000);
+		TAKE_IF_NAMED(descend, 200);
+		must(taken, name);
 		tell(name, begin_ns);
 	}
 	tell("main", start_ns);

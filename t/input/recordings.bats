@@ -51,13 +51,23 @@ offsets_of() {
 	assert_equal "$(ls -A "$TMPDIR")" ''
 }
 
-@test "the text of every common choice of fields gives the same stacks as perf.data" {
-	record -g --sample-cpu -e cpu-clock -- "$HELPERS/maze" 0.05 'dd 1 [2]:'
-	poor-perf report folded --samples perf.data >expected
+# same_from_every_text INPUT: whatever fields are printed of perf.data, the stacks are those of INPUT.
+same_from_every_text() {
+	poor-perf report folded --samples "$1" >expected
 	for fields in +pid -cpu,-period -event,-symoff -time +misc comm,tid,ip,sym,dso; do
 		perf script --header --no-inline --show-task-events -F "$fields" >text
 		poor-perf report folded --strict --samples text | diff - expected
 	done
+}
+
+@test "the text of every common choice of fields gives the same stacks as perf.data" {
+	record --call-graph dwarf,1024 --sample-cpu -e cpu-clock -- "$HELPERS/maze" 0.05 'dd 1 [2]:'
+	same_from_every_text perf.data
+
+	# Of frame pointers, only a perf.data gets back the callers that they skip.
+	record -g --sample-cpu -e cpu-clock -- "$HELPERS/maze" 0.05 'dd 1 [2]:'
+	perf script --no-inline >usual
+	same_from_every_text usual
 }
 
 @test "a group of events and a tracepoint are told apart" {

@@ -108,7 +108,7 @@ threading.Event().wait()'
 	run cat "$KNOWN.summary"
 	assert_line --regexp '^wall [0-9.]+ s, on-CPU .*, blocked .*, preempted .* \(6 threads in 3 processes\)$'
 	assert_line --regexp '^ *[0-9.]+ m?s +[0-9.]+% +timed +timed +compute$'
-	assert_line --regexp '^ *[0-9.]+ m?s +[0-9.]+% +timed +blocked +do_nanosleep +call_usleep +- +[0-9.]+ m?s$'
+	assert_line --regexp '^ *[0-9.]+ m?s +[0-9.]+% +timed +blocked +do_nanosleep +nap +- +[0-9.]+ m?s$'
 	assert_line --partial "$KNOWN/index.html"
 	refute_output --partial broken
 }

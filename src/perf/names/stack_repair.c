@@ -10,7 +10,7 @@
 /* What lies between a frame and the next one that the walk found. */
 struct link {
 	bool has_gap;
-	bool is_broken;	     /* the walk went on through data, so the further frames are false */
+	bool is_last;	     /* the walk went on through data, so the further frames are false */
 	struct frame caller; /* that was missed; without a build if there is none */
 };
 
@@ -57,7 +57,7 @@ static struct link find_link(struct stack_repair *repair, const struct frame *fr
 	bool is_same;
 
 	if (called.kind == CALL_NONE && is_known)
-		return (struct link){ .has_gap = true, .is_broken = true };
+		return (struct link){ .has_gap = true, .is_last = true };
 	if (!called.build)
 		return (struct link){ .has_gap = is_known || frame_is_system_library(frame) };
 
@@ -77,10 +77,9 @@ static struct link find_link(struct stack_repair *repair, const struct frame *fr
 			      .caller = frame_in(repair, &called, return_address) };
 }
 
-/* The C library calls main() and each thread. In a static program only the names tell. */
-static bool is_of_library(const struct frame *frame)
+static bool starts_thread(const struct frame *frame)
 {
-	return frame_is_system_library(frame) || text_starts_with(frame->name, "__libc_start") ||
+	return text_starts_with(frame->name, "__libc_start") ||
 	       text_is(frame->name, "start_thread");
 }
 
@@ -95,9 +94,11 @@ static struct link link_after(struct stack_repair *repair, const struct frame *f
 	if (!is_known && !(is_innermost && unwinding <= UNWINDING_POSSIBLE))
 		return (struct link){ 0 };
 
-	/* Nothing is missed beyond main() and the first function of a thread. */
+	/* The C library calls main() and each thread, and nothing is missed beyond those. */
+	if (starts_thread(frame) && !is_innermost)
+		return (struct link){ .is_last = true };
 	if (is_root)
-		return (struct link){ .has_gap = is_innermost || !is_of_library(frame) };
+		return (struct link){ .has_gap = is_innermost || !frame_is_system_library(frame) };
 
 	/* An address outside every file is shown as unknown, and so is a gap already. */
 	if (!frame[1].path.length)
@@ -109,7 +110,7 @@ static struct link link_after(struct stack_repair *repair, const struct frame *f
 static bool lacks_function(const struct frame *frame, const struct link *link, bool is_innermost,
 			   bool is_root)
 {
-	const bool in_library = is_of_library(frame);
+	const bool in_library = frame_is_system_library(frame) || starts_thread(frame);
 
 	if (!is_root && !frame[1].path.length)
 		return is_innermost ||
@@ -145,7 +146,7 @@ const struct frame *stack_repair(struct stack_repair *repair, struct sample *sam
 						 .name = TEXT(GAP_NAME) };
 		if (link.caller.build)
 			*out++ = link.caller;
-		if (link.is_broken)
+		if (link.is_last)
 			break;
 		is_innermost = false;
 	}
