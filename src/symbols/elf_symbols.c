@@ -95,15 +95,47 @@ struct elf_slot elf_symbols_slot(const struct elf_image *image, uint64_t address
 	return (struct elf_slot){ 0 };
 }
 
+static uint64_t word_at(const struct table *table, struct text words, uint64_t index)
+{
+	return elf_image_number(table->image, words, index * sizeof(uint32_t), sizeof(uint32_t));
+}
+
+/*
+ * Narrows the symbols to those that can have the name. .gnu.hash has a header, a filter of 64-bit
+ * words, the first symbol of each bucket, and a word for each symbol that is odd at a bucket's end.
+ */
+static void narrow_by_hash(const struct table *table, struct text name, size_t *first, size_t *end)
+{
+	enum { BUCKET_COUNT, FIRST_HASHED, FILTER_WORDS, FILTER_SHIFT, HEADER_WORDS };
+	const struct text words = elf_image_section(table->image, ".gnu.hash").bytes;
+	const uint64_t bucket_count = word_at(table, words, BUCKET_COUNT);
+	const uint64_t buckets = HEADER_WORDS + 2 * word_at(table, words, FILTER_WORDS);
+	const uint64_t chains = buckets + bucket_count - word_at(table, words, FIRST_HASHED);
+	uint32_t hash = 5381;
+	size_t last;
+
+	if (!bucket_count)
+		return;
+	for (size_t i = 0; i < name.length; i++)
+		hash = hash * 33 + (unsigned char)name.bytes[i];
+	last = *first = (size_t)word_at(table, words, buckets + hash % bucket_count);
+	while (last && last < *end && !(word_at(table, words, chains + last) & 1))
+		last++;
+	if (last < *end)
+		*end = last + 1;
+}
+
 /* Of several versions of a function, a program that is linked today gets the default. */
 uint64_t elf_symbols_export(const struct elf_image *image, struct text name)
 {
 	const struct table table = read_table(image, ".dynsym", ".dynstr");
 	const struct text versions = elf_image_section(image, ".gnu.version").bytes;
 	const uint64_t not_default = 0x8000;
+	size_t first = 0, end = table.count;
 	uint64_t offset;
 
-	for (size_t i = 0; i < table.count; i++)
+	narrow_by_hash(&table, name, &first, &end);
+	for (size_t i = first; i < end; i++)
 		if (defines_function(&table, i) && text_equal(name_at(&table, i), name) &&
 		    !(elf_image_number(image, versions, i * sizeof(Elf64_Versym),
 				       sizeof(Elf64_Versym)) &

@@ -1,5 +1,5 @@
 /*
- * The functions that a 64-bit ELF file defines and imports. Each call searches a whole table, so
+ * The functions that a 64-bit ELF file defines and imports. A call may search a whole table, so
  * the caller should keep the answer.
  */
 #pragma once
