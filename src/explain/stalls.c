@@ -95,6 +95,7 @@ static void index_trace(struct traced_capture *traced, const struct capture *cap
 		.tasks = &traced->tasks,
 		.supervisor = settings->supervisor,
 		.threshold_ns = settings->threshold_ns,
+		.miss_threshold_ns = settings->miss_threshold_ns,
 		.beat_period_ns = settings->period_ns,
 		.silence_ns = silence_ns(manifest),
 		.expected = (const char *const *)manifest->expected.argv,

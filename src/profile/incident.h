@@ -280,10 +280,9 @@ struct share {
 	bool raised; /* they show that it was real-time, which no switch did */
 
 	/* None of these is stored. */
-	uint64_t handler;   /* of an interrupt */
-	int64_t queued_ns;  /* of a normal task's late time: it had piled up behind a real-time one
-			     */
-	int64_t longest_ns; /* of a late timer's pieces */
+	uint64_t handler;    /* of an interrupt */
+	int64_t realtime_ns; /* of its late time, what a real-time task brought about */
+	int64_t longest_ns;  /* of a late timer's pieces */
 	int idle_state;	  /* of the CPU in that piece; 0 for a shallow one, and -1 if it was busy */
 	bool may_be_lock; /* its wait is on a futex, and the stack does not show what for */
 	bool enables_interrupts; /* a stack shows it where the kernel turns them on again */

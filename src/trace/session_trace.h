@@ -22,8 +22,9 @@ struct session_trace {
 	struct trace_event *events; /* in order of time on each CPU */
 	size_t count;
 	const struct task_tree *tasks;
-	int supervisor; /* its pid; it and its descendants are poor-perf itself */
-	int64_t threshold_ns;
+	int supervisor;	      /* its pid; it and its descendants are poor-perf itself */
+	int64_t threshold_ns; /* of a normal heartbeat */
+	int64_t miss_threshold_ns;
 	int64_t beat_period_ns;
 	int64_t silence_ns; /* longer than this without an event is silent; NEVER_NS for never */
 

@@ -28,7 +28,7 @@ struct owner {
 struct owner_total {
 	struct totals time; /* weight is nanoseconds */
 	int64_t late_ns;
-	int64_t queued_ns;
+	int64_t realtime_ns;
 	double middle_ns; /* of its pieces, by their lengths */
 	int16_t prio;
 	int share; /* its index in the breakdown */
@@ -39,6 +39,7 @@ struct share_totals {
 	struct incident *incident;
 	int64_t steal_left_ns;
 	int64_t backlog_ns; /* for so long real-time tasks have kept normal ones off the CPU */
+	bool in_hogs_turn;
 	struct families families;
 	struct hashmap by_owner; /* struct owner_total */
 	struct hashmap parts;	 /* by the id in by_owner, and a thread or handler: nanoseconds */
@@ -247,7 +248,7 @@ static void make_shares(struct share_totals *totals)
 		}
 		share->ns += (int64_t)total->time.weight;
 		share->late_ns += total->late_ns;
-		share->queued_ns += total->queued_ns;
+		share->realtime_ns += total->realtime_ns;
 		total->share = (int)(share - incident->shares);
 	}
 	free(ids);
@@ -269,13 +270,39 @@ static void add_span(struct incident *incident, struct span span, enum share_kin
 /* The work of normal tasks piles up behind a real-time one, and then keeps the subject waiting too.
  */
 static void charge_late(struct share_totals *totals, enum holder_class class,
-			struct owner_total *total, int64_t ns)
+			struct owner_total *total, const struct slice *slice)
 {
+	int64_t ns = slice_ns(slice);
 	int64_t queued_ns = class == CLASS_NORMAL ? MIN(ns, totals->backlog_ns) : 0;
+	bool is_on_hog = class == CLASS_INTERRUPTS && totals->in_hogs_turn && !slice->raised;
 
 	total->late_ns += ns;
-	total->queued_ns += queued_ns;
+	total->realtime_ns += is_on_hog ? ns : queued_ns;
 	totals->backlog_ns += class == CLASS_REALTIME ? ns : -queued_ns;
+}
+
+/*
+ * Whether the turn on the CPU that begins with this piece is of a real-time task that would have
+ * made a stall by itself, while the interrupts that arrive on it would not have.
+ */
+static bool begins_hogs_turn(const struct walk *walk, const struct piece *first)
+{
+	const struct session_trace *trace = walk->index->trace;
+	int64_t threshold_ns = walk->stall.source ? trace->miss_threshold_ns : trace->threshold_ns;
+	int64_t own_ns = 0, interrupted_ns = 0;
+
+	for (const struct piece *piece = first;
+	     piece < walk->pieces + walk->count && piece->slice.tid == first->slice.tid; piece++) {
+		enum holder_class class = walk_class_of(walk, piece);
+
+		interrupted_ns =
+			class == CLASS_INTERRUPTS ? interrupted_ns + slice_ns(&piece->slice) : 0;
+		if (interrupted_ns > threshold_ns)
+			return false;
+		if (class == CLASS_REALTIME && piece->kind == SHARE_TASK && !piece->relation)
+			own_ns += slice_ns(&piece->slice);
+	}
+	return own_ns > threshold_ns;
 }
 
 static void charge(struct share_totals *totals, const struct piece *piece)
@@ -293,7 +320,7 @@ static void charge(struct share_totals *totals, const struct piece *piece)
 	total->middle_ns += ((double)slice->end_ns - (double)time.weight / 2 - total->middle_ns) *
 			    (double)time.weight / (double)total->time.weight;
 	if (piece->late)
-		charge_late(totals, owner.class, total, slice_ns(slice));
+		charge_late(totals, owner.class, total, slice);
 	if (part[1])
 		ranking_add(&totals->parts, HASHMAP_KEY(part), time);
 	totals->incident->exact &= slice->holder != HOLDER_HOLE;
@@ -336,8 +363,11 @@ void shares_add(const struct walk *walk, struct incident *incident)
 				     slice_ns(&piece->slice));
 	}
 	incident->exact = true;
-	for (const struct piece *piece = walk->pieces; piece < end; piece++)
+	for (const struct piece *piece = walk->pieces; piece < end; piece++) {
+		if (piece == walk->pieces || piece->slice.tid != piece[-1].slice.tid)
+			totals.in_hogs_turn = begins_hogs_turn(walk, piece);
 		charge(&totals, piece);
+	}
 	make_shares(&totals);
 	for (size_t i = incident->span_count - walk->count; i < incident->span_count; i++) {
 		const struct owner_total *total =

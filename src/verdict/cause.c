@@ -53,7 +53,8 @@ struct contest {
 	int64_t late_ns[CAUSE_COUNT];
 	const struct share *largest[CAUSE_COUNT];
 	int64_t traced_ns;
-	int64_t queued_ns; /* of the normal tasks' time */
+	int64_t realtime_ns[CAUSE_COUNT]; /* of each cause's time, what real-time tasks brought
+					     about */
 	int normal_tasks;
 };
 
@@ -94,7 +95,7 @@ static void enter(struct contest *contest, const struct share *share)
 		return;
 	contest->traced_ns += share->late_ns;
 	contest->late_ns[cause] += share->late_ns;
-	contest->queued_ns += cause == CAUSE_TASK ? share->queued_ns : 0;
+	contest->realtime_ns[cause] += share->realtime_ns;
 	if (cause == CAUSE_TASK && contest->normal_tasks < OVERLOAD_RUNNABLE)
 		contest->normal_tasks += MIN(share->others ?: 1, OVERLOAD_RUNNABLE);
 	if (!share->others && (!contest->largest[cause] || share->ns > contest->largest[cause]->ns))
@@ -198,8 +199,8 @@ bool cause_decide_by_breakdown(struct incident *incident)
 	if (winner == CAUSE_OWN && ran_for_its_io(&contest))
 		winner = CAUSE_BLOCKED;
 
-	if (winner == CAUSE_TASK &&
-	    contest.late_ns[CAUSE_REALTIME] + contest.queued_ns > contest.late_ns[CAUSE_TASK])
+	if ((winner == CAUSE_TASK || winner == CAUSE_INTERRUPTS) &&
+	    contest.late_ns[CAUSE_REALTIME] + contest.realtime_ns[winner] > contest.late_ns[winner])
 		winner = CAUSE_REALTIME;
 
 	blamed = contest.largest[winner];

@@ -19,6 +19,10 @@ static void describe_kind(const struct incident *incident, int64_t threshold_ns,
 	if (largest)
 		buffer_printf(kind, "%d %d %s%c%s%c", largest->kind, largest->relation,
 			      largest->holder.name, '\0', largest->holder.culprit.thread, '\0');
+	for (size_t i = 0; i < incident->actor_count; i++)
+		if (&incident->shares[incident->actors[i].of_share] == largest)
+			buffer_printf(kind, "%s%c", incident->actors[i].holder.culprit.thread,
+				      '\0');
 	if (incident->link_count)
 		buffer_printf(kind, "%d", incident->links[0].holder.wait);
 

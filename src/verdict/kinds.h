@@ -1,6 +1,7 @@
 /*
  * In a flood, the longest miss of each kind stands for the others. Misses are of one kind if
- * threads of one name lost most of their time in the same way to a holder of the same name.
+ * threads of one name lost most of their time in the same way to a holder, or an actor, of one
+ * name.
  */
 #pragma once
 

@@ -40,9 +40,9 @@ try() {
 # The hog's CPU takes the packets of a sender on another, in a network of their own.
 hog_beside_packets() {
 	unshare --net --mount sh -c 'mount -t sysfs none /sys && ip link set lo up &&
-		echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus && exec "$0" -c 0 -t 150 -p other -w softirq' \
+		echo 2 >/sys/class/net/lo/queues/rx-0/rps_cpus && exec "$0" -c 0 -t 350 -p other -w softirq' \
 		"$HELPERS/hog" >/dev/null &
-	hog 100 | awk '{ print "null", $2, $3, $1 }'
+	hog 300 | awk '{ print "null", $2, $3, $1 }'
 	wait $!
 }
 
@@ -68,7 +68,7 @@ try spinning blocked read_counters
 try rcu blocked quiesce
 try container blocked crunch
 if [[ packets =~ ${SCENES:-.} ]]; then
-	watch --history 1s --threshold 50ms --duration 0 --max-sessions 0
+	watch --history 1s --threshold 20ms --duration 0 --max-sessions 0
 	for ((trial = 0; trial < TRIALS; trial++)); do hog_beside_packets && sleep 0.15; done >truth
 	stop
 	score packets realtime hog_spin

@@ -188,6 +188,7 @@ static inline struct session_trace finish_trace(void)
 {
 	struct session_trace trace = { .tasks = &machine.tasks,
 				       .supervisor = SUPERVISOR,
+				       .miss_threshold_ns = 10 * MS,
 				       .silence_ns = NEVER_NS,
 				       .expected = machine.expected,
 				       .has_other_cpus = machine.has_other_cpus,

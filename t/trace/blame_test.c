@@ -140,7 +140,7 @@ static const struct incident *starve_with_packets(int tid, int64_t packets_ns, b
 static void a_hog_is_not_excused_by_a_bystanders_packets(void **state)
 {
 	(void)state;
-	assert_verdict(starve_with_packets(MAPPER, 400 * US, true), CAUSE_REALTIME, MAPPER);
+	assert_verdict(starve_with_packets(MAPPER, 700 * US, true), CAUSE_REALTIME, MAPPER);
 }
 
 static void packets_from_a_device_are_not_put_on_the_task_that_they_interrupt(void **state)

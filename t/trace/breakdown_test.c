@@ -170,6 +170,7 @@ static const struct incident *account_now(void)
 					&cpu.tasks,
 					SUPERVISOR,
 					20 * MS,
+					20 * MS,
 					PERIOD_NS,
 					4 * MS,
 					cpu.expected,
