@@ -50,11 +50,14 @@ static void explain_idle(const struct machine *machine, struct share *share)
  * A program's own code always runs with interrupts on. A hypervisor can take a CPU while they are
  * off for only a moment, so in a guest the task is named and not blamed.
  */
-static void explain_busy(const struct machine *machine, struct share *share, struct share *actor)
+static void explain_busy(const struct machine *machine, int64_t steal_ns, struct share *share,
+			 struct share *actor)
 {
 	bool is_guest = machine->platform == PLATFORM_GUEST;
 
 	rule_out(&share->holder, NOT_IDLE_EXIT);
+	if (steal_ns >= share->longest_ns && !(actor && actor->enables_interrupts))
+		share->holder.work = WORK_HYPERVISOR;
 	if (!actor || !actor->stacks)
 		return;
 	if (!actor->kernel_stacks) {
@@ -78,7 +81,7 @@ void late_timers_explain(const struct machine *machine, struct incident *inciden
 		if (share->idle_state >= 0)
 			explain_idle(machine, share);
 		else
-			explain_busy(machine, share, actor);
+			explain_busy(machine, incident->load.steal_ns, share, actor);
 		if (machine->traces_nmis)
 			rule_out(&share->holder, NOT_NMI);
 	}

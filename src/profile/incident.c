@@ -450,7 +450,7 @@ void incident_write(const struct incident *incident, const char *date, struct bu
 		message_write(out, date, &subject_form, &incident->subject);
 	if (incident->stall.source == SOURCE_CYCLE)
 		message_write(out, date, &cycle_form, &incident->cycle);
-	if (incident->load.runnable >= 0)
+	if (incident->load.runnable >= 0 || incident->load.window_ns >= 0)
 		message_write(out, date, &load_form, &incident->load);
 	for (size_t i = 0; i < incident->suspect_count; i++)
 		message_write(out, date, &suspect_form, &incident->suspects[i]);

@@ -159,6 +159,7 @@ static void take_miss(struct miss_intake *intake, const struct trigger *trigger,
 	if (!incident)
 		return;
 	incident->doubtful = !certain;
+	incident->load = cpustat_load_during(intake->cpustat, &miss);
 	job->window.flood |= admission_is_flooded(&intake->stages->admission, clock_now_ns());
 	job->window.from_ns =
 		MIN(job->window.from_ns, MAX(miss.start_ns - settings->history_ns, 0));

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "supervisor/detect/cpustat.h"
 #include "supervisor/detect/realtime_heartbeats.h"
 #include "supervisor/stages.h"
 
@@ -17,11 +18,12 @@ struct tally {
 
 #define MISSES_REMEMBERED 64
 
-/* The caller sets the first four. */
+/* The caller sets the first five. */
 struct miss_intake {
 	const struct settings *settings;
 	struct stages *stages;
 	struct metrics *metrics;
+	struct cpustat *cpustat;
 	const cpu_set_t *present; /* the traced CPUs that are online */
 
 	struct realtime_heartbeats heartbeats;

@@ -262,6 +262,7 @@ int supervisor_run(const struct settings *settings, struct error *error)
 				       .request = settings->oneshot ? WINDOW_STALLS : WINDOW_NONE };
 	supervisor.loop.misses =
 		(struct miss_intake){ settings, &supervisor.loop.stages, &supervisor.loop.metrics,
+				      &supervisor.loop.inspector.cpustat,
 				      .present = &supervisor.loop.present };
 	result = prepare(&supervisor, error);
 	if (result == 0)

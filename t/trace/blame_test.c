@@ -296,7 +296,8 @@ static void timers_in_an_interrupt_without_a_tracepoint_are_not_the_tasks_time(v
 }
 
 static struct machine platform;
-static const char *interrupted_in; /* a function of the kernel; or NULL for the program's */
+static const char *interrupted_in;
+static int64_t counted_steal_ns; /* a function of the kernel; or NULL for the program's */
 
 static void explain_timer(struct incident *incident)
 {
@@ -342,6 +343,7 @@ static const struct verdict *late_timer(enum platform kind, int tid, int idle_st
 	pass(late_ns);
 	interrupt(1, US, 1, SERVO);
 	switch_to(1, SERVO, PREEMPTED);
+	machine.steal_ns = counted_steal_ns;
 	return &explain(SERVO, SOURCE_THREAD)->verdict;
 }
 
@@ -372,6 +374,10 @@ static void the_reasons_for_a_late_timer_are_told_apart(void **state)
 	interrupted_in = "memcpy";
 	assert_timer(late_timer(PLATFORM_GUEST, BATCH, 0, MS), WORK_NONE, ACT_NONE,
 		     "idle_exit,nmi");
+	counted_steal_ns = 10 * MS;
+	assert_timer(late_timer(PLATFORM_GUEST, BATCH, 0, MS), WORK_HYPERVISOR, ACT_NONE,
+		     "idle_exit,nmi");
+	counted_steal_ns = 0;
 	interrupted_in = "_raw_spin_unlock_irqrestore";
 	assert_timer(late_timer(PLATFORM_GUEST, BATCH, 0, MS), WORK_INTERRUPTS_OFF, ACT_RAN,
 		     "idle_exit,nmi");

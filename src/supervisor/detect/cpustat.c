@@ -135,6 +135,8 @@ int64_t cpustat_poll(struct cpustat *cpustat)
 	return cpustat->readings[cpustat->latest].time_ns + READING_INTERVAL_NS;
 }
 
+static const struct cpu_load unknown_load = { -1, -1, -1, -1, -1, -1, -1 };
+
 static int64_t grown(int64_t before, int64_t after)
 {
 	return before < 0 || after < 0 ? -1 : MAX(after - before, 0);
@@ -144,7 +146,7 @@ struct growth cpustat_since(const struct cpustat *cpustat, int cpu, int64_t sinc
 {
 	const struct cpustat_reading *now = &cpustat->readings[next_slot(cpustat)];
 	const struct cpustat_reading *then = &cpustat->readings[cpustat->latest];
-	struct growth growth = { .load = { -1, -1, -1, -1, -1, -1, -1 } };
+	struct growth growth = { .load = unknown_load };
 
 	for (size_t back = 1; back < CPUSTAT_READINGS - 1 && then->time_ns > since_ns; back++) {
 		const struct cpustat_reading *older =
@@ -164,4 +166,13 @@ struct growth cpustat_since(const struct cpustat *cpustat, int cpu, int64_t sinc
 		growth.load.steal_ns = grown(then->cpus[cpu].steal_ns, now->cpus[cpu].steal_ns);
 	}
 	return growth;
+}
+
+struct cpu_load cpustat_load_during(struct cpustat *cpustat, const struct stall *stall)
+{
+	if (stall->cpu < 0 || stall->cpu >= cpustat->cpu_count)
+		return unknown_load;
+	if (cpustat->readings[next_slot(cpustat)].time_ns < stall->end_ns)
+		cpustat_read(cpustat);
+	return cpustat_since(cpustat, stall->cpu, stall->start_ns).load;
 }

@@ -41,3 +41,6 @@ void cpustat_read(struct cpustat *cpustat);
 
 /* From the last reading before since_ns, until that of cpustat_read(). */
 struct growth cpustat_since(const struct cpustat *cpustat, int cpu, int64_t since_ns);
+
+/* Of the stall's CPU. One reading serves all the stalls that had ended by then. */
+struct cpu_load cpustat_load_during(struct cpustat *cpustat, const struct stall *stall);

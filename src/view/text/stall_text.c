@@ -124,8 +124,9 @@ static void describe_load(const struct cpu_load *load, struct buffer *words)
 	if (load->runnable >= 0)
 		buffer_printf(words, "%s%d runnable", load->partial > 0 ? "at least " : "",
 			      load->runnable);
-	if (load->window_ns > 0)
-		buffer_printf(words, "; of the %s before the trigger, irq %s, softirq %s, steal %s",
+	if (load->window_ns > 0 && (load->runnable >= 0 || load->steal_ns > 0))
+		buffer_printf(words, "%sof the %s before the trigger, irq %s, softirq %s, steal %s",
+			      load->runnable >= 0 ? "; " : "",
 			      clock_duration(load->window_ns).string,
 			      clock_duration(load->irq_ns).string,
 			      clock_duration(load->softirq_ns).string,
