@@ -483,7 +483,7 @@ static bool read_alike(struct incident *incident, struct text body)
 bool incident_read(struct incident *incident, struct text body)
 {
 	struct share share = { 0 };
-	struct suspect suspect;
+	struct suspect suspect = { 0 };
 
 	if (message_read(body, &suspect_form, &suspect))
 		incident_add_suspect(incident, &suspect);
