@@ -217,7 +217,8 @@ root_is() {
 
 # acted SCENE CAUSE ACT FUNCTION
 acted() {
-	KERNELS=(host) root_is "party-$1" "$2" "$4"
+	local KERNELS=(host)
+	root_is "party-$1" "$2" "$4"
 	on_host "party-$1" "$3" .culprit.act
 }
 
@@ -288,6 +289,8 @@ acted() {
 	cp -r "$REPLAY/host/party-copy-on-write.capture" c && chmod -R u+w c
 	sed -i '/^waking: .* new=1/d' c/trace
 	sed -i -E 's/(do_wp_page|wp_page_copy|[a-z_]*flush_tlb[a-z_]*|smp_call_function[a-z_]*|on_each_cpu[a-z_]*)/other/g' c/stacks
+	tid=$(sed -n 's/.*subject: pid=[0-9]* tid=\([0-9]*\).*/\1/p' c/manifest)
+	sed -i "\$i thread: tid=$tid name=loop locked=1" c/machine
 	run -0 poor-perf report why c
 	assert_line --regexp '^  try +its memory is locked already'
 	run -1 grep -l -- '^try: .*--cpu all' "$REPLAY"/*/{party,cycle}-*.capture/verdicts
