@@ -19,7 +19,7 @@ static const char *for_mechanism(const struct verdict *verdict)
 	return mechanism_of(verdict->work)->advice;
 }
 
-/* Earlier releases did not say so, but --thread has always traced them all. */
+/* --thread traces them all. */
 static bool all_cpus_were_traced(const struct session *session, const struct incident *incident)
 {
 	return session->all_traced || incident->stall.source == SOURCE_THREAD;

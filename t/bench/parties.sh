@@ -66,7 +66,7 @@ is_cgroup_v2 || try freeze-v1 blocked write_file
 try retries blocked crunch
 try spinning blocked read_counters
 try rcu blocked quiesce
-try container blocked crunch
+try container blocked crunch 2000 # the thread must outlast the capture
 if [[ packets =~ ${SCENES:-.} ]]; then
 	watch --history 1s --threshold 20ms --duration 0 --max-sessions 0
 	for ((trial = 0; trial < TRIALS; trial++)); do hog_beside_packets && sleep 0.15; done >truth
