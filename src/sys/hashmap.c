@@ -25,7 +25,7 @@ struct hashmap_block {
 	char bytes[];
 };
 
-static uint32_t hash_of(struct text key)
+static uint32_t hash_of_bytes(struct text key)
 {
 #ifdef HAVE_XXHASH
 	return (uint32_t)XXH3_64bits(key.bytes, key.length);
@@ -38,14 +38,32 @@ static uint32_t hash_of(struct text key)
 #endif
 }
 
+/* Most keys are ids of threads. No two of those have the same hash. */
+static inline uint32_t hash_of(struct text key)
+{
+	uint32_t number;
+
+	if (key.length != sizeof(number))
+		return hash_of_bytes(key);
+	memcpy(&number, key.bytes, sizeof(number));
+	number = (number ^ number >> 16) * 0x9e3779b1U;
+	return number ^ number >> 15;
+}
+
+/* For keys that have the same hash. */
+static inline bool are_equal(struct text a, struct text b)
+{
+	return a.length == b.length && (a.length == sizeof(uint32_t) || text_equal(a, b));
+}
+
 /* The slot that holds key, or the empty one where it belongs. */
-static struct hashmap_slot *probe(const struct hashmap *map, struct text key, uint32_t hash)
+static inline struct hashmap_slot *probe(const struct hashmap *map, struct text key, uint32_t hash)
 {
 	for (size_t i = hash;; i++) {
 		struct hashmap_slot *slot = &map->slots[i & (map->slot_count - 1)];
 
 		if (!slot->id_plus_one ||
-		    (slot->hash == hash && text_equal(map->keys[slot->id_plus_one - 1], key)))
+		    (slot->hash == hash && are_equal(map->keys[slot->id_plus_one - 1], key)))
 			return slot;
 	}
 }

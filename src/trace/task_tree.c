@@ -119,7 +119,7 @@ int task_tree_thread_named(const struct task_tree *tree, int pid, const char *na
 
 bool task_tree_descends(const struct task_tree *tree, int tid, int ancestor)
 {
-	int pid = task_tree_pid(tree, tid);
+	int pid = ancestor > 0 ? task_tree_pid(tree, tid) : 0;
 
 	for (int generation = 0; pid > 0 && generation < MOST_GENERATIONS; generation++) {
 		if (pid == ancestor)
@@ -143,11 +143,10 @@ bool task_name_matches(const char *name, const char *pattern)
 
 bool task_tree_matches(const struct task_tree *tree, int tid, const char *const *patterns)
 {
-	const char *thread = task_tree_find(tree, tid)->name;
-	const char *process = task_tree_find(tree, task_tree_pid(tree, tid))->name;
-
 	for (; patterns && *patterns; patterns++)
-		if (task_name_matches(thread, *patterns) || task_name_matches(process, *patterns))
+		if (task_name_matches(task_tree_find(tree, tid)->name, *patterns) ||
+		    task_name_matches(task_tree_find(tree, task_tree_pid(tree, tid))->name,
+				      *patterns))
 			return true;
 	return false;
 }
