@@ -143,11 +143,6 @@ static int run_command(struct app *app, struct error *error)
 	return status;
 }
 
-static int gate_status(const struct app_summary *summary)
-{
-	return summary->has_stalls ? EXIT_STALLED : summary->was_blind ? EXIT_UNWATCHED : 0;
-}
-
 static int prepare(struct app *app, const char *const *command, struct error *error)
 {
 	if ((command ? hold_command(app, command, error) : find_processes(app, error)) < 0 ||
@@ -173,7 +168,7 @@ static int watch(struct app *app, bool fails, struct error *error)
 	}
 	if (app_summary_print(&app->summary, stderr, error) < 0)
 		return -1;
-	return (fails ? gate_status(&app->summary) : 0) ?: app->watchdog.status != 0;
+	return (fails ? app->summary.status : 0) ?: app->watchdog.status != 0;
 }
 
 int app_watch(const struct settings *settings, const char *const *command, bool fails,

@@ -7,8 +7,6 @@
 
 #include "supervisor/settings.h"
 
-enum { EXIT_STALLED = 3, EXIT_UNWATCHED };
-
 /*
  * Without a command it watches the processes of the settings' rules; or, without any, whatever the
  * settings say until the watchdog ends. Returns as a command does.

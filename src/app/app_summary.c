@@ -4,84 +4,23 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "tally/ranking.h"
 #include "ui/display.h"
 #include "view/blind_time.h"
+#include "view/causes/row_text.h"
 #include "view/diagnose.h"
-#include "words/advice.h"
+#include "view/gate.h"
 #include "words/cycles.h"
 #include "words/tasks.h"
-#include "words/verdict.h"
 
 #define CAUSES_A_THREAD 6
-#define MOST_CAUSES 100000
 
-/* The stalls of one thread, or of one CPU's heartbeat, that have the same words. */
-struct cause_group {
-	struct totals totals; /* weight is nanoseconds */
-	int64_t longest_ns;
-	uint32_t subject;
-	const char *advice;
+/* The rows that have not been printed, the worst first. */
+struct listing {
+	FILE *out;
+	const struct cause_rows *rows;
+	uint32_t *ids;
+	size_t count;
 };
-
-struct subject_stalls {
-	struct suspect thread; /* without a tid for a heartbeat */
-	int cpu;
-	bool is_printed;
-};
-
-struct groups {
-	struct hashmap subjects; /* by tid, or by the complement of a CPU */
-	struct hashmap causes;	 /* by the subject's id, and then the words */
-	uint32_t *order;	 /* of the causes, once all have been added */
-	int64_t unexplained;
-	bool has_stalls;
-	bool went_unwatched;
-};
-
-static void add_incident(struct groups *groups, const struct session *session,
-			 const struct incident *incident)
-{
-	const struct stall *stall = &incident->stall;
-	int key = stall_has_subject(stall) ? stall->tid : ~stall->cpu;
-	uint32_t id = hashmap_add(&groups->subjects, HASHMAP_KEY(key));
-	struct subject_stalls *subject = hashmap_value(&groups->subjects, id);
-	int64_t length_ns = MAX(stall_length_ns(stall), 0);
-	struct buffer words = { 0 };
-	struct cause_group *group;
-
-	subject->thread = incident->subject;
-	subject->thread.tid = MAX(key, 0);
-	subject->cpu = stall->cpu;
-	if (incident->verdict.cause == CAUSE_SELF && !stall->source)
-		groups->went_unwatched = true;
-	else
-		groups->has_stalls = true;
-	buffer_append(&words, BYTES_OF(id));
-	cycles_words_cause(incident, &words);
-	group = hashmap_entry(&groups->causes, buffer_text(&words));
-	totals_add(&group->totals, (struct totals){ (uint64_t)(1 + incident->alike),
-						    (uint64_t)(length_ns + incident->alike_ns) });
-	group->subject = id;
-	if (length_ns >= group->longest_ns) {
-		group->longest_ns = length_ns;
-		group->advice = advice_for(session, incident);
-	}
-	buffer_free(&words);
-}
-
-static int add_session(void *state, struct session *session, struct error *error)
-{
-	struct groups *groups = state;
-
-	(void)error;
-	groups->unexplained += verdict_unexplained_count(session);
-	for (size_t i = 0; i < session->incident_count; i++)
-		if (session->incidents[i].stall.source != SOURCE_LONGEST &&
-		    !session->incidents[i].stall.withdrawn && groups->causes.count < MOST_CAUSES)
-			add_incident(groups, session, &session->incidents[i]);
-	return 0;
-}
 
 /* Empties the buffer. */
 static void print_line(FILE *out, struct buffer *words)
@@ -94,71 +33,57 @@ static void print_line(FILE *out, struct buffer *words)
 	words->length = 0;
 }
 
-static void print_causes(FILE *out, struct groups *groups, uint32_t subject)
+/* A thread's id, or the complement of a heartbeat's CPU. */
+static int subject_of(const struct cause_row *row)
 {
-	struct totals others = { 0 };
-	struct buffer words = { 0 };
-	const char *advice = NULL;
-	int printed = 0;
-
-	((struct subject_stalls *)hashmap_value(&groups->subjects, subject))->is_printed = true;
-	fprintf(out, "  %6s  %7s  %7s  cause\n", "missed", "total", "longest");
-	for (size_t i = 0; i < groups->causes.count; i++) {
-		const struct cause_group *group = hashmap_value(&groups->causes, groups->order[i]);
-
-		if (group->subject != subject)
-			continue;
-		if (printed++ >= CAUSES_A_THREAD) {
-			totals_add(&others, group->totals);
-			continue;
-		}
-		buffer_printf(&words, "  %6" PRIu64 "  %7s  %7s  ", group->totals.samples,
-			      clock_duration((int64_t)group->totals.weight).string,
-			      clock_duration(group->longest_ns).string);
-		buffer_append(&words, text_from(hashmap_key(&groups->causes, groups->order[i]),
-						sizeof(subject)));
-		print_line(out, &words);
-		if (group->advice != advice)
-			fprintf(out, "%28stry: %s\n", "", group->advice);
-		advice = group->advice;
-	}
-	if (others.samples)
-		fprintf(out, "  %6" PRIu64 "  %7s  %7s  %d other causes\n", others.samples,
-			clock_duration((int64_t)others.weight).string, "",
-			printed - CAUSES_A_THREAD);
-	buffer_free(&words);
+	return row->has_subject ? row->subject.tid : ~cpus_last(&row->cpus);
 }
 
-static void print_threads(FILE *out, struct groups *groups, const struct cycle_list *threads)
+static void print_causes(struct listing *listing, int subject)
 {
+	uint32_t *its = memory_alloc(listing->count + 1, sizeof(*its));
+	size_t count = 0, left = 0;
+
+	for (size_t i = 0; i < listing->count; i++) {
+		uint32_t id = listing->ids[i];
+
+		if (subject_of(cause_row_at(listing->rows, id)) == subject)
+			its[count++] = id;
+		else
+			listing->ids[left++] = id;
+	}
+	listing->count = left;
+	if (count)
+		cause_table_print(&(struct cause_table){ listing->out, .of_one_thread = true },
+				  listing->rows, its, count, CAUSES_A_THREAD);
+	free(its);
+}
+
+static void print_threads(FILE *out, const struct cause_rows *rows,
+			  const struct cycle_list *threads)
+{
+	struct listing listing = { out, rows, cause_rows_sort(rows, CAUSES_BY_TOTAL),
+				   rows->rows.count };
 	struct buffer words = { 0 };
 
 	for (size_t i = 0; i < threads->threads.count; i++) {
-		const struct cycle_figures *figures = cycle_list_at(threads, i);
-		uint32_t id = hashmap_find(&groups->subjects, HASHMAP_KEY(figures->thread.tid));
-		const struct subject_stalls *subject =
-			id == HASHMAP_ABSENT ? NULL : hashmap_value(&groups->subjects, id);
-
-		cycles_words_figures(figures, &words);
+		cycles_words_figures(cycle_list_at(threads, i), &words);
 		print_line(out, &words);
-		groups->has_stalls |= figures->misses > 0;
-		if (subject && !subject->is_printed)
-			print_causes(out, groups, id);
+		print_causes(&listing, cycle_list_at(threads, i)->thread.tid);
 	}
-	for (uint32_t id = 0; id < groups->subjects.count; id++) {
-		const struct subject_stalls *subject = hashmap_value(&groups->subjects, id);
+	while (listing.count) {
+		const struct cause_row *row = cause_row_at(rows, listing.ids[0]);
 
-		if (subject->is_printed)
-			continue;
-		if (subject->thread.tid)
-			task_thread_open(&subject->thread, &words);
+		if (row->has_subject)
+			task_thread_open(&row->subject, &words);
 		else
-			buffer_printf(&words, "cpu %d (its heartbeat", subject->cpu);
+			buffer_printf(&words, "cpu %d (its heartbeat", cpus_last(&row->cpus));
 		buffer_append(&words, TEXT("):"));
 		print_line(out, &words);
-		print_causes(out, groups, id);
+		print_causes(&listing, subject_of(row));
 	}
 	buffer_free(&words);
+	free(listing.ids);
 }
 
 /* Why a watch that saw no miss may not have been able to; or NULL. */
@@ -175,12 +100,12 @@ static const char *why_unjudged(const struct settings *settings, const struct cy
 	return NULL;
 }
 
-static void print_coverage(struct app_summary *summary, FILE *out, struct blindness *blindness,
-			   const char *unjudged)
+static void print_coverage(const struct app_summary *summary, struct gate *gate, FILE *out,
+			   struct blindness *blindness, const char *unjudged)
 {
 	const struct time_range *watched = &summary->watched;
 
-	summary->was_blind |= blindness->total_ns || summary->unwatched_ns || unjudged;
+	gate->went_unwatched |= summary->unwatched_ns || unjudged;
 	if (unjudged)
 		fprintf(out, "%s\n", unjudged);
 	fprintf(out, "watched for %s",
@@ -192,7 +117,7 @@ static void print_coverage(struct app_summary *summary, FILE *out, struct blindn
 	if (blindness->total_ns)
 		blind_time_print(out, ", but ", blindness);
 	else
-		fputs(summary->was_blind ? "\n" : ", all of it seen\n", out);
+		fputs(gate->went_unwatched ? "\n" : ", all of it seen\n", out);
 }
 
 int app_summary_print(struct app_summary *summary, FILE *out, struct error *error)
@@ -202,30 +127,35 @@ int app_summary_print(struct app_summary *summary, FILE *out, struct error *erro
 	struct input_spec input = { paths + (access(older, F_OK) < 0), .allows_no_samples = true,
 				    .all_events = true, .leaves_only = true,
 				    .hides_progress = true };
-	struct groups groups = { HASHMAP_OF(struct subject_stalls),
-				 .causes = HASHMAP_OF(struct cause_group) };
+	struct cause_rows rows = { &input.filter, .by_thread = true };
+	struct watched_time watched = { .filter = &input.filter };
 	struct blindness blindness = { .filter = &input.filter };
 	struct cycle_list threads = { .filter = &input.filter };
+	struct gate gate = { .filter = &input.filter };
 	struct session_list sessions = { 0 };
 	int result;
 
 	input.blindness = &blindness;
 	input.cycles = &threads;
-	result = diagnose_input(&input, &(struct sink){ .state = &groups, .session = add_session },
+	input.watched = &watched;
+	input.gate = &gate;
+	result = diagnose_input(&input,
+				&(struct sink){ .state = &rows, .session = cause_rows_add_session },
 				&sessions, error);
 	if (result == 0) {
-		groups.order = ranking_sort(&groups.causes, ranking_by_weight, NULL);
-		print_threads(out, &groups, &threads);
-		if (groups.unexplained)
+		cause_rows_finish(&rows, &watched);
+		print_threads(out, &rows, &threads);
+		if (gate.unexplained)
 			fprintf(out, "%" PRId64 " more stalls were counted and not explained\n",
-				groups.unexplained);
-		summary->has_stalls = groups.has_stalls || groups.unexplained;
-		summary->was_blind = groups.went_unwatched;
-		print_coverage(summary, out, &blindness, why_unjudged(summary->settings, &threads));
+				gate.unexplained);
+		for (size_t i = 0; i < threads.threads.count; i++)
+			gate.has_stalls |= cycle_list_at(&threads, i)->misses > 0;
+		print_coverage(summary, &gate, out, &blindness,
+			       why_unjudged(summary->settings, &threads));
+		summary->status = gate_status(&gate, &blindness);
 	}
-	free(groups.order);
-	hashmap_free(&groups.subjects);
-	hashmap_free(&groups.causes);
+	cause_rows_free(&rows);
+	watched_time_free(&watched);
 	cycle_list_free(&threads);
 	blindness_free(&blindness);
 	session_list_free(&sessions);

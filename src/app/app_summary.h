@@ -14,8 +14,7 @@ struct app_summary {
 	struct time_range watched;
 	int64_t unwatched_ns; /* for which the command ran on after the watchdog had ended */
 
-	bool has_stalls;
-	bool was_blind; /* a stall could have gone unseen */
+	int status; /* for --fail */
 };
 
 /* From the settings' copy of the output. */

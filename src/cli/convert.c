@@ -86,5 +86,5 @@ int command_convert(int argc, const char **argv, struct error *error)
 	/* The seven plain columns do not name the event, so only one event is converted. */
 	input.leaves_only = call_graph == CALL_GRAPH_NONE;
 	input.all_events = !input.leaves_only;
-	return show_view(&rows, &input, operands, error);
+	return show_view(&rows, &input, operands, false, error);
 }

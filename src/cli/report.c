@@ -11,11 +11,12 @@
 #include "symbols/symbols.h"
 #include "sys/files.h"
 
-extern const struct view view_top, view_sessions, view_why, view_cycles, view_folded, view_flame,
-	view_html, view_diff, view_speedscope, view_pprof, view_callers, view_annotate, view_trace;
+extern const struct view view_top, view_sessions, view_why, view_causes, view_cycles, view_folded,
+	view_flame, view_html, view_diff, view_speedscope, view_pprof, view_callers, view_annotate,
+	view_trace;
 
 static const struct view *const views[] = {
-	&view_top,     &view_sessions, &view_why,   &view_cycles, &view_folded,
+	&view_top,     &view_sessions, &view_why,   &view_causes, &view_cycles, &view_folded,
 #ifndef MINIMAL_BUILD
 	&view_callers, &view_annotate, &view_flame, &view_html,	  &view_diff,	&view_speedscope,
 	&view_pprof,   &view_trace,
@@ -26,6 +27,8 @@ static const struct view *const views[] = {
 static struct {
 	char *session, *cpu, *pid, *tid, *comm, *state, *since, *until;
 	int stall_only;
+	char *stall, *longer_than;
+	int realtime, fail;
 	char *sysroot, *root;
 	const char **debug_dirs;
 	int debuginfod;
@@ -47,6 +50,17 @@ static const struct poptOption filter_table[] = {
 	{ "until", 0, POPT_ARG_STRING, &given.until, 0, "only up to then", "TIME" },
 	{ "stall-only", 0, POPT_ARG_NONE, &given.stall_only, 0, "only what is inside a stall",
 	  NULL },
+	POPT_TABLEEND,
+};
+
+static const struct poptOption stall_table[] = {
+	{ "stall", 0, POPT_ARG_STRING, &given.stall, 0, "only these stalls, counted from 1",
+	  "LIST" },
+	{ "longer-than", 0, POPT_ARG_STRING, &given.longer_than, 0, "only longer stalls", "TIME" },
+	{ "realtime", 0, POPT_ARG_NONE, &given.realtime, 0, "only the stalls of real-time threads",
+	  NULL },
+	{ "fail", 0, POPT_ARG_NONE, &given.fail, 0,
+	  "exit 3 if there is a stall, or else 4 if some time went unwatched", NULL },
 	POPT_TABLEEND,
 };
 
@@ -94,12 +108,17 @@ static int read_filter(struct filter *filter, struct error *error)
 
 	filter->comm = given.comm;
 	filter->stall_only = given.stall_only;
+	filter->has_length = given.longer_than;
+	filter->realtime = given.realtime;
 	if (given.state && states_parse(given.state, &filter->states, error) < 0)
 		return error_prefix(error, "--state");
 	if (read_list("--session", given.session, &filter->sessions, error) < 0 ||
 	    read_list("--cpu", cpus, &filter->cpus, error) < 0 ||
 	    read_list("--pid", given.pid, &filter->pids, error) < 0 ||
 	    read_list("--tid", given.tid, &filter->tids, error) < 0 ||
+	    read_list("--stall", given.stall, &filter->stalls, error) < 0 ||
+	    options_time("--longer-than", given.longer_than, 0, &filter->longer_than_ns, error) <
+		    0 ||
 	    read_moment("--since", given.since, &filter->since, error) < 0 ||
 	    read_moment("--until", given.until, &filter->until, error) < 0)
 		return -1;
@@ -196,6 +215,7 @@ int command_report(int argc, const char **argv, struct error *error)
 	const struct view *view = extract_view(&argc, argv);
 	const struct poptOption table[] = {
 		OPTIONS_INCLUDE(view && view->options ? view->options : none, NULL),
+		OPTIONS_INCLUDE(view && view->shows_stalls ? stall_table : none, NULL),
 		OPTIONS_INCLUDE(filter_table, "Filters:"),
 		OPTIONS_INCLUDE(input_table, "Input and output:"),
 		POPT_TABLEEND,
@@ -224,7 +244,7 @@ int command_report(int argc, const char **argv, struct error *error)
 	    read_places(&input.places, error) < 0)
 		return -1;
 	input.inlined = given.inlined;
-	result = show_view(view, &input, operands, error);
+	result = show_view(view, &input, operands, given.fail, error);
 	debuginfod_close(input.places.servers);
 	return result;
 }

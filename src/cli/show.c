@@ -6,6 +6,7 @@
 #include "capture/capture.h"
 #include "cli/options.h"
 #include "sys/files.h"
+#include "view/gate.h"
 
 static struct {
 	char *output;
@@ -100,11 +101,12 @@ static int show_in_output(const struct view *view, struct view_context *context,
 }
 
 int show_view(const struct view *view, const struct input_spec *input, const char *const *operands,
-	      struct error *error)
+	      bool fails, struct error *error)
 {
 	static const char *const standard_input[] = { "-", NULL };
 	struct view_context context = { .input = *input, .out = stdout };
 	struct blindness blindness = { .filter = &input->filter };
+	struct gate gate = { .filter = &input->filter };
 	int result;
 
 	context.input.paths = operands[0] ? operands : standard_input;
@@ -116,7 +118,11 @@ int show_view(const struct view *view, const struct input_spec *input, const cha
 	if (perf_options.dry_run)
 		return input_dry_run(&context.input, error);
 	context.input.blindness = &blindness;
+	context.input.gate = &gate;
+	context.input.imports = view->shows_stalls ? &input->filter : NULL;
 	result = show_in_output(view, &context, error);
+	if (!result && fails)
+		result = gate_status(&gate, &blindness);
 	blindness_free(&blindness);
 	return result;
 }

@@ -8,6 +8,7 @@
 /* --output, --event and --strict, and the options of everything that runs perf. */
 extern const struct poptOption show_option_table[];
 
-/* Completes input from those options and the operands, opens the output, and runs the view. */
+/* Completes input from those options and the operands, opens the output, and runs the view.
+ * With fails it returns the status of --fail. */
 int show_view(const struct view *view, const struct input_spec *input, const char *const *operands,
-	      struct error *error);
+	      bool fails, struct error *error);

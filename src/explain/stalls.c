@@ -80,12 +80,14 @@ static void add_longest(const struct traced_capture *traced, const struct window
 	machine_describe(traced->machine, subject);
 }
 
-static void index_trace(struct traced_capture *traced, const struct capture *capture)
+void traced_capture_init(struct traced_capture *traced, const struct capture *capture,
+			 const struct session *session)
 {
 	const struct manifest *manifest = &capture->manifest;
 	const struct capture_settings *settings = &manifest->settings;
 	bool screens = manifest->window.kind == WINDOW_SCREENING;
 
+	*traced = (struct traced_capture){ &capture->machine, .session = session };
 	task_tree_copy(&traced->tasks, &capture->trace.tasks);
 	for (size_t i = 0; i < capture->trace.count; i++)
 		task_tree_add_trace(&traced->tasks, &capture->trace.events[i]);
@@ -119,8 +121,7 @@ int stalls_break_down(struct traced_capture *traced, const struct capture *captu
 	const struct window *window = &capture->manifest.window;
 	int refused_lines;
 
-	*traced = (struct traced_capture){ &capture->machine, .session = session };
-	index_trace(traced, capture);
+	traced_capture_init(traced, capture, session);
 	refused_lines = late_lines_find_threads(&traced->index, &capture->machine, session);
 	if (window->kind == WINDOW_LONGEST)
 		add_longest(traced, window, session);

@@ -16,7 +16,11 @@ struct traced_capture {
 	struct trace_index index;
 };
 
-/* Leaves the index ready for the lanes. Returns how many late lines named no thread. */
+void traced_capture_init(struct traced_capture *traced, const struct capture *capture,
+			 const struct session *session);
+
+/* Does that itself, and leaves the index ready for the lanes. Returns how many late lines named no
+ * thread. */
 int stalls_break_down(struct traced_capture *traced, const struct capture *capture,
 		      struct session *session);
 

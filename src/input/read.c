@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "input/source.h"
+#include "input/stall_stacks.h"
 #include "input/warnings.h"
 #include "profile/event.h"
 #include "profile/late_names.h"
@@ -20,6 +21,7 @@ struct reading {
 	struct row_parser rows;
 	struct late_names late_names;
 	struct session_warnings warnings;
+	struct stall_stacks stall_stacks; /* until there is a sample */
 	bool filters;
 	bool picks;
 	struct event_picker picker;
@@ -37,7 +39,13 @@ static void name_sessions(struct reading *reading, size_t count)
 
 static void complete_sessions(struct reading *reading, size_t count)
 {
+	const bool needs_stacks =
+		!reading->seen && reading->sink->sample && !reading->spec->allows_no_samples;
+
 	name_sessions(reading, count);
+	for (size_t i = 0; needs_stacks && i < count; i++)
+		stall_stacks_add(&reading->stall_stacks, &reading->spec->filter,
+				 reading->sessions->sessions[i]);
 	for (size_t i = 0; i < count; i++)
 		session_warnings_add(&reading->warnings, reading->spec,
 				     reading->sessions->sessions[i]);
@@ -125,6 +133,8 @@ static int explain_no_samples(struct reading *reading, struct error *error)
 	const struct input_spec *spec = reading->spec;
 	struct buffer others = { 0 };
 
+	if (!reading->seen && reading->stall_stacks.has_breakdowns)
+		return error_set(error, "no samples, and no stack of a stall passes the filters");
 	if (!reading->seen)
 		return error_set(error, "no samples in %s",
 				 spec->paths[1] ? "any input" : source_name(spec->paths[0]));
@@ -159,7 +169,13 @@ static int finish(struct reading *reading, bool any_profile, struct error *error
 	session_warnings_log(&reading->warnings);
 	event_picker_warn(&reading->picker);
 	symbols_warn(&reading->symbols);
-	if (!reading->kept && !(reading->spec->allows_no_samples && any_profile)) {
+	if (!reading->seen && !reading->spec->event && reading->stall_stacks.stacks.count) {
+		log_info(
+			"there are no samples; these are the stacks of the stalls, by the time that each cost");
+		if (stall_stacks_deliver(&reading->stall_stacks, *reading->sessions->sessions,
+					 reading->sink, error) < 0)
+			return -1;
+	} else if (!reading->kept && !(reading->spec->allows_no_samples && any_profile)) {
 		explain_no_samples(reading, error);
 		return input_mention_blindness(blind_ns(reading->spec) - reading->earlier_blind_ns,
 					       error);
@@ -185,8 +201,9 @@ int input_read(const struct input_spec *spec, const struct sink *sink,
 		.earlier_blind_ns = blind_ns(spec),
 	};
 	const struct sink filtering = {
-		filter_sample,	   sink->task ? forward_task : NULL, forward_message,
-		.state = &reading, .blindness = spec->blindness,     .cycles = spec->cycles
+		filter_sample,		 sink->task ? forward_task : NULL, forward_message,
+		.state = &reading,	 .blindness = spec->blindness,	   .cycles = spec->cycles,
+		.watched = spec->watched
 	};
 	bool any_profile = false;
 	int result = 0;
@@ -201,6 +218,7 @@ int input_read(const struct input_spec *spec, const struct sink *sink,
 	}
 	if (result >= 0)
 		result = finish(&reading, any_profile, error);
+	hashmap_free(&reading.stall_stacks.stacks);
 	row_parser_free(&reading.rows);
 	late_names_free(&reading.late_names);
 	symbols_free(&reading.symbols);

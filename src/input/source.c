@@ -8,36 +8,24 @@
 
 #include "explain/replay.h"
 #include "input/decode.h"
-#include "input/folded_form.h"
+#include "input/kind.h"
+#include "input/trace/import.h"
+#include "input/trace/trace_data.h"
+#include "input/trace/trace_text.h"
 #include "perf/script/script.h"
 #include "perf/script/text.h"
 #include "profile/reader.h"
 #include "sys/files.h"
 #include "sys/workspace.h"
 
-/* More than the longest header that perf script prints. */
-#define LOOK_AHEAD_LINES 8192
-#define LOOK_AHEAD_BYTES (LINE_LIMIT_BYTES * 3 / 2)
-
-/* A shell command can have a ';' and end with a number too, so one such line is no proof. */
-#define CONVINCING_FOLDED_LINES 16
-
-enum kind {
-	KIND_UNDECIDED,
-	KIND_BINARY,
-	KIND_PERF_DATA,
-	KIND_SCRIPT,
-	KIND_CAPTURE,
-	KIND_PROFILE,
-	KIND_FOLDED
-};
+#define TRACE_LOOK_AHEAD_BYTES ((size_t)1 << 20)
 
 struct source {
 	const char *name;
 	char path[PATH_MAX]; /* for perf to open; empty if perf needs a copy */
 	int fd;
 	struct lines input;
-	enum kind kind;
+	enum input_kind kind;
 };
 
 const char *source_name(const char *path)
@@ -102,95 +90,6 @@ static int open_file(struct source *source, const char *path, struct error *erro
 	return 0;
 }
 
-static struct text skip_nuls(struct text text)
-{
-	while (text.length && !text.bytes[0])
-		text = (struct text){ text.bytes + 1, text.length - 1 };
-	return text;
-}
-
-/* How many of the lines so far look like folded stacks. */
-struct line_counts {
-	size_t lines;
-	size_t counted; /* one word, and then a number */
-	size_t stacked; /* a ';', and a number at the end */
-};
-
-static void count_line(struct line_counts *counts, struct text line)
-{
-	struct folded_line folded;
-
-	if (line.bytes[0] == '#')
-		return;
-	counts->lines++;
-	if (!folded_line_split(line, &folded) || !folded.stack.length ||
-	    folded.stack.bytes != line.bytes)
-		return;
-	counts->counted += !text_contains(folded.stack, " ");
-	counts->stacked += text_contains(folded.stack, ";");
-}
-
-/* Anything else is tried as perf script text, which may have too few fields to be recognised. */
-static enum kind kind_by_counts(const struct line_counts *counts)
-{
-	if (counts->stacked ?
-		    counts->stacked * 4 >= counts->lines || counts->counted * 2 > counts->lines :
-		    counts->lines && counts->counted == counts->lines)
-		return KIND_FOLDED;
-	return KIND_SCRIPT;
-}
-
-/* The first unambiguous line decides. Shell prompts and perf's warnings may come before it. */
-static enum kind kind_of_text(struct text start, bool whole)
-{
-	struct line_counts counts = { 0 };
-
-	text_skip(&start, BYTE_ORDER_MARK);
-	while (start.length && (whole || memchr(start.bytes, '\n', start.length))) {
-		struct text line = skip_nuls(text_cut(&start, '\n')), trimmed = text_trim(line);
-
-		if (!trimmed.length)
-			continue;
-		if (memchr(line.bytes, '\0', line.length))
-			return KIND_BINARY;
-		line = text_between(line.bytes, trimmed.bytes + trimmed.length);
-		if (reader_recognises(trimmed))
-			return KIND_PROFILE;
-		if (script_text_recognises(line))
-			return KIND_SCRIPT;
-		count_line(&counts, line);
-		if (counts.stacked == CONVINCING_FOLDED_LINES || counts.lines == LOOK_AHEAD_LINES)
-			return kind_by_counts(&counts);
-	}
-	return whole ? kind_by_counts(&counts) : KIND_UNDECIDED;
-}
-
-static int detect_kind(struct source *source, struct error *error)
-{
-	struct lines *input = &source->input;
-	struct text start = lines_unread(input);
-
-	if (text_starts_with(start, CAPTURE_MAGIC))
-		return error_set(error, "%s is one file of a capture; name its directory",
-				 source->name);
-	if (text_starts_with(start, "PERFILE2") || text_starts_with(start, "2ELIFREP"))
-		source->kind = KIND_PERF_DATA;
-	for (size_t wanted = 1; source->kind == KIND_UNDECIDED; wanted = start.length * 3 / 2 + 1) {
-		if (lines_want(input, wanted, error) < 0)
-			return -1;
-		start = skip_nuls(lines_unread(input));
-		input->taken = input->window.length - start.length;
-		source->kind =
-			kind_of_text(start, input->ended || start.length >= LOOK_AHEAD_BYTES);
-	}
-	if (source->kind == KIND_BINARY)
-		return error_set(
-			error, "no samples in %s: it is binary, and not perf.data%s", source->name,
-			text_starts_with(start, "\177ELF") ? "" :
-							     "; if it is an archive, unpack it");
-	return 0;
-}
-
 static void close_source(struct source *source)
 {
 	lines_free(&source->input);
@@ -211,7 +110,7 @@ static int open_source(struct source *source, const struct input_spec *spec, con
 	source->input.strict = spec->strict;
 	source->input.shows_progress = !spec->hides_progress;
 	layers = decode_input(&source->input, &gzip_codec, error);
-	if (layers < 0 || detect_kind(source, error) < 0) {
+	if (layers < 0 || input_kind_detect(&source->input, &source->kind, error) < 0) {
 		close_source(source);
 		return -1;
 	}
@@ -247,18 +146,59 @@ static struct script_plan plan_for(const struct input_spec *spec, const struct s
 }
 
 static int read_perf_data(const struct input_spec *spec, struct source *source,
-			  struct symbols *symbols, struct session *session, const struct sink *sink,
-			  struct error *error)
+			  struct row_parser *rows, struct session_list *sessions,
+			  const struct sink *sink, struct error *error)
 {
 	struct script_plan plan = plan_for(spec, source);
+	struct imported_trace trace = { .name = source->name };
 	struct unnamed_file copy = { 0 };
 	int result = source->path[0] ? 0 : copy_for_perf(&source->input, &copy, error);
 
 	plan.data_path = source->path[0] ? source->path : copy.path;
-	plan.names.symbols = symbols;
-	if (result == 0)
-		result = script_read(&plan, session, sink, error);
+	plan.names.symbols = rows->files.symbols;
+	if (result == 0 && spec->imports)
+		result = trace_data_read(&plan, spec->imports_only_wakeups, &trace, error);
+	if (result > 0)
+		result = import_deliver(&trace, spec, rows, sessions, sink, error);
+	else if (result == 0)
+		result = script_read(&plan, session_list_current(sessions), sink, error);
+	imported_trace_free(&trace);
 	unnamed_file_close(&copy);
+	return result;
+}
+
+/* Whether the text is to be read as a trace; or -1. */
+static int is_trace_text(const struct input_spec *spec, struct source *source, struct error *error)
+{
+	struct text start;
+
+	if (source->kind == KIND_FTRACE && !spec->imports)
+		return error_set(error, "%s is ftrace text, which has no samples; %s", source->name,
+				 "report why, causes, html and trace explain its delays");
+	if (!spec->imports || (source->kind != KIND_FTRACE && source->kind != KIND_SCRIPT))
+		return false;
+	if (lines_want(&source->input, TRACE_LOOK_AHEAD_BYTES, error) < 0)
+		return -1;
+	start = lines_unread(&source->input);
+	return source->kind == KIND_FTRACE ||
+	       (text_contains(start, "sched:sched_switch: ") &&
+		(!spec->imports_only_wakeups || text_contains(start, "sched:sched_wak")));
+}
+
+static int read_trace_text(const struct input_spec *spec, struct source *source,
+			   struct row_parser *rows, struct session_list *sessions,
+			   const struct sink *sink, struct error *error)
+{
+	struct imported_trace trace = { .name = source->name };
+	struct lines *input = &source->input;
+	int result = source->kind == KIND_FTRACE ? trace_text_read_ftrace(input, &trace, error) :
+						   trace_text_read_script(input, &trace, error);
+
+	if (result >= 0) {
+		lines_warn(input);
+		result = import_deliver(&trace, spec, rows, sessions, sink, error);
+	}
+	imported_trace_free(&trace);
 	return result;
 }
 
@@ -277,13 +217,16 @@ static int read_source(const struct input_spec *spec, struct source *source,
 			source->kind == KIND_PROFILE ? "a profile already" : "folded stacks");
 	if (!lines_unread(input).length)
 		return 0;
+	if (source->kind == KIND_PERF_DATA)
+		return read_perf_data(spec, source, rows, sessions, sink, error);
+	result = is_trace_text(spec, source, error);
+	if (result)
+		return result < 0 ? -1 : read_trace_text(spec, source, rows, sessions, sink, error);
 	if (source->kind != KIND_PROFILE)
 		session = session_list_current(sessions);
 
 	if (source->kind == KIND_PROFILE)
 		result = reader_read(input, rows, sessions, sink, error);
-	else if (source->kind == KIND_PERF_DATA)
-		result = read_perf_data(spec, source, rows->files.symbols, session, sink, error);
 	else if (source->kind == KIND_FOLDED)
 		result = folded_read(input, spec->folded_root, sessions, sink, error);
 	else
@@ -308,13 +251,15 @@ static int read_capture(const struct input_spec *spec, const char *directory,
 	struct replay replay;
 	const struct text *parts = replay.explanation.parts;
 	int result = replay_open(&replay, directory, spec->perf, &spec->places, error);
+	struct sink without_watch = *sink; /* it says nothing of how long was watched */
 	struct lines lines;
 
+	without_watch.watched = NULL;
 	if (result == 0 && spec->copy_session) {
 		result = spec->copy_session(spec->copy_context, parts, SESSION_PARTS, error);
 	} else if (result == 0) {
 		lines_init_texts(&lines, directory, parts, SESSION_PARTS);
-		result = reader_read(&lines, rows, sessions, sink, error);
+		result = reader_read(&lines, rows, sessions, &without_watch, error);
 		lines_free(&lines);
 	}
 	replay_close(&replay);

@@ -24,6 +24,14 @@ struct input_spec {
 	bool hides_progress;
 	struct blindness *blindness; /* if set, it gets the blind spans */
 	struct cycle_list *cycles;   /* likewise, the watched threads' figures */
+	struct watched_time *watched;
+	struct gate *gate; /* likewise, from whoever gives the sessions their verdicts */
+
+	/* If set, the sink wants stalls, and a trace of the scheduler gives those that pass this.
+	 */
+	const struct filter *imports;
+	bool imports_timelines;
+	bool imports_only_wakeups; /* a trace without those gives its samples instead */
 
 	/* If set, it gets the lines of a capture's session, and the sink gets nothing of those. */
 	int (*copy_session)(void *context, const struct text *parts, size_t count,

@@ -28,5 +28,11 @@ struct blind_span {
 	char host[65];
 };
 
+/* A piece of the time for which a watchdog ran. Its span has no reason. */
+struct watched_piece {
+	struct blind_span span;
+	bool is_last;
+};
+
 extern const char *const blind_reason_names[];
-extern const struct message_form blind_form;
+extern const struct message_form blind_form, watched_form;

@@ -38,13 +38,14 @@ struct label dated_span_date(const struct dated_span *dated)
 	struct label date = { "" };
 	struct tm calendar;
 
+	if (dated->has_no_date)
+		return clock_seconds(dated->span.start_ns);
 	if (gmtime_r(&seconds, &calendar))
 		strftime(date.string, sizeof(date.string), DATE_FORMAT, &calendar);
 	return date;
 }
 
-/* False if nothing is left of it. */
-static bool clip(struct dated_span *dated, const struct filter *filter)
+bool dated_span_clip(struct dated_span *dated, const struct filter *filter)
 {
 	struct blind_span *span = &dated->span;
 	int64_t from_ns = span->wall_ns, to_ns = from_ns + dated_span_ns(dated);
@@ -104,7 +105,7 @@ void blindness_add(struct blindness *blindness, const struct dated_span *piece)
 	struct dated_span part = *piece;
 	int64_t ns;
 
-	if (!clip(&part, blindness->filter))
+	if (!dated_span_clip(&part, blindness->filter))
 		return;
 	ns = MIN(dated_span_ns(&part), INT64_MAX - blindness->total_ns);
 	blindness->total_ns += ns;

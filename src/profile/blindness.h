@@ -12,6 +12,7 @@
 struct dated_span {
 	struct blind_span span;
 	int64_t zone_seconds; /* by which the time of its machine is ahead of UTC */
+	bool has_no_date;     /* it is of an imported trace, and its wall_ns is its start_ns */
 };
 
 struct blindness {
@@ -29,6 +30,9 @@ bool dated_span_init(struct dated_span *dated, const struct blind_span *span, st
 
 /* Of its start, in the time of its machine. */
 struct label dated_span_date(const struct dated_span *dated);
+
+/* To --since and --until. False if nothing is left of it. */
+bool dated_span_clip(struct dated_span *dated, const struct filter *filter);
 
 static inline int64_t dated_span_ns(const struct dated_span *dated)
 {

@@ -166,11 +166,16 @@ static bool is_set(const struct moment *moment)
 	return moment->date.string[0];
 }
 
+static bool chooses_stalls(const struct filter *filter)
+{
+	return filter->stalls.count || filter->has_length || filter->realtime;
+}
+
 bool filter_is_empty(const struct filter *filter)
 {
 	return !filter->sessions.count && !filter->cpus.count && !filter->pids.count &&
 	       !filter->tids.count && !filter->comm && !filter->states && !is_set(&filter->since) &&
-	       !is_set(&filter->until) && !filter->stall_only;
+	       !is_set(&filter->until) && !filter->stall_only && !chooses_stalls(filter);
 }
 
 /*
@@ -194,7 +199,7 @@ static int compare_time(const struct session *session, int64_t time_ns, const st
 	return (difference > 0) - (difference < 0);
 }
 
-static bool keeps_time(const struct filter *filter, const struct session *session, int64_t time_ns)
+bool filter_keeps_time(const struct filter *filter, const struct session *session, int64_t time_ns)
 {
 	const struct moment *since = &filter->since, *until = &filter->until;
 
@@ -238,6 +243,26 @@ static bool keeps_task(const struct filter *filter, int pid, int tid, struct tex
 		text_matches(thread, filter->comm));
 }
 
+bool filter_keeps_stall(const struct filter *filter, const struct incident *incident)
+{
+	const struct stall *stall = &incident->stall;
+
+	return ranges_contain(&filter->stalls, incident->number) &&
+	       (!filter->has_length || stall_length_ns(stall) > filter->longer_than_ns) &&
+	       (!filter->realtime || stall->source == SOURCE_REALTIME_HEARTBEAT ||
+		(stall_has_subject(stall) && suspect_is_realtime(&incident->subject)));
+}
+
+static bool keeps_any_stall(const struct filter *filter, const struct session *session)
+{
+	if (!chooses_stalls(filter))
+		return true;
+	for (size_t i = 0; i < session->incident_count; i++)
+		if (filter_keeps_stall(filter, &session->incidents[i]))
+			return true;
+	return false;
+}
+
 bool filter_keeps_sample(const struct filter *filter, const struct sample *sample)
 {
 	const struct session *session = sample->session;
@@ -245,8 +270,14 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 	return ranges_contain(&filter->sessions, session->number) &&
 	       ranges_contain(&filter->cpus, sample->cpu) && keeps_state(filter, sample->state) &&
 	       keeps_task(filter, sample->pid, sample->tid, sample->comm, sample->thread) &&
-	       keeps_time(filter, session, sample->time_ns) &&
+	       filter_keeps_time(filter, session, sample->time_ns) &&
+	       keeps_any_stall(filter, session) &&
 	       (!filter->stall_only || session_in_stall(session, sample->cpu, sample->time_ns));
+}
+
+bool filter_keeps_cpu(const struct filter *filter, int cpu)
+{
+	return ranges_contain(&filter->cpus, cpu);
 }
 
 static bool keeps_any_cpu(const struct filter *filter, const struct session *session)
@@ -267,7 +298,8 @@ static bool keeps_any_cpu(const struct filter *filter, const struct session *ses
 bool filter_keeps_session(const struct filter *filter, const struct session *session)
 {
 	return ranges_contain(&filter->sessions, session->number) &&
-	       keeps_any_cpu(filter, session) && keeps_time(filter, session, -1) &&
+	       keeps_any_cpu(filter, session) && filter_keeps_time(filter, session, -1) &&
+	       keeps_any_stall(filter, session) &&
 	       (!filter->stall_only || session->incident_count ||
 		session->kind == SESSION_WATCHDOG);
 }
@@ -291,7 +323,8 @@ bool filter_keeps_incident(const struct filter *filter, const struct session *se
 {
 	return !incident->stall.withdrawn && ranges_contain(&filter->sessions, session->number) &&
 	       ranges_contain(&filter->cpus, incident->stall.cpu) &&
-	       keeps_time(filter, session, incident->stall.start_ns) &&
+	       filter_keeps_time(filter, session, incident->stall.start_ns) &&
+	       filter_keeps_stall(filter, incident) &&
 	       (!session->incident_count ||
 		keeps_state(filter, state_of_late_thread(incident->verdict.cause))) &&
 	       (filter_keeps_suspect(filter, &incident->verdict.culprit) ||

@@ -31,6 +31,12 @@ struct filter {
 	unsigned states;  /* a bit for each enum sample_state; 0 for all */
 	struct moment since, until;
 	bool stall_only;
+
+	/* These choose stalls, and with them their sessions. */
+	struct ranges stalls;
+	int64_t longer_than_ns;
+	bool has_length; /* so that is set, if only to 0 */
+	bool realtime;
 };
 
 /* "3", "1,4-6" */
@@ -51,12 +57,20 @@ bool filter_is_empty(const struct filter *filter);
 void filter_clip_time(const struct filter *filter, int64_t zone_seconds, int64_t *from_ns,
 		      int64_t *to_ns);
 
+/* By --since and --until. With a negative time it goes by the session's date. */
+bool filter_keeps_time(const struct filter *filter, const struct session *session, int64_t time_ns);
+
 bool filter_keeps_sample(const struct filter *filter, const struct sample *sample);
+
+bool filter_keeps_cpu(const struct filter *filter, int cpu);
 
 /* By --pid, --tid and --comm. */
 bool filter_keeps_suspect(const struct filter *filter, const struct suspect *task);
 
-/* By --session, --cpu, --since, --until and --stall-only. */
+/* By --stall, --longer-than and --realtime. */
+bool filter_keeps_stall(const struct filter *filter, const struct incident *incident);
+
+/* By those three, --session, --cpu, --since, --until and --stall-only. */
 bool filter_keeps_session(const struct filter *filter, const struct session *session);
 
 /*

@@ -305,6 +305,7 @@ struct stack_use {
 /* It owns its arrays and their strings. */
 struct incident {
 	struct stall stall;
+	int number;		/* from 1, across all the input of a report; otherwise 0 */
 	struct suspect subject; /* of a miss */
 	bool doubtful;		/* a miss that the trace may show to be none; not stored */
 	struct cycle_facts cycle;

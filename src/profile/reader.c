@@ -3,6 +3,7 @@
 #include "profile/blindness.h"
 #include "profile/cycle_figures.h"
 #include "profile/event.h"
+#include "profile/watched_time.h"
 
 struct reader {
 	struct lines *lines;
@@ -40,11 +41,32 @@ static int add_blind_span(struct reader *reader, const struct blind_span *span, 
 	return 0;
 }
 
+/* Unlike a blind span, a piece has the date of its end. */
+static int add_watched_piece(struct reader *reader, const struct watched_piece *piece,
+			     struct text date, struct text line, struct error *error)
+{
+	struct blind_span end = { .wall_ns = -1 };
+	struct dated_span dated;
+
+	if (piece->span.start_ns < 0 || piece->span.end_ns < piece->span.start_ns ||
+	    piece->span.wall_ns < 0 ||
+	    __builtin_add_overflow(piece->span.wall_ns, piece->span.end_ns - piece->span.start_ns,
+				   &end.wall_ns) ||
+	    !dated_span_init(&dated, &end, date))
+		return lines_reject(reader->lines, line, "is watched time without usable times",
+				    error);
+	dated.span = piece->span;
+	if (reader->sink->watched)
+		watched_time_read_piece(reader->sink->watched, &dated, piece->is_last);
+	return 0;
+}
+
 static int read_message(struct reader *reader, struct text line, struct error *error)
 {
 	const struct session *was_open = reader->sessions->open, *session;
 	struct file_index *files = &reader->rows->files;
 	struct cycle_figures figures;
+	struct watched_piece piece = { 0 };
 	struct blind_span blind;
 	struct text date, body;
 
@@ -56,11 +78,15 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 		return 0;
 	if (message_read(body, &blind_form, &blind))
 		return add_blind_span(reader, &blind, date, line, error);
+	if (message_read(body, &watched_form, &piece))
+		return add_watched_piece(reader, &piece, date, line, error);
 	if (message_read(body, &cycle_figures_form, &figures))
 		return reader->sink->cycles ?
 			       cycle_list_add(reader->sink->cycles, &figures, date, error) :
 			       0;
 	session = session_list_message(reader->sessions, date, body);
+	if (reader->sink->watched)
+		watched_time_read_date(reader->sink->watched, date, body, session);
 	if (session_list_check(reader->sessions, error) < 0)
 		return -1;
 	if (reader->sessions->open != was_open)
@@ -126,5 +152,7 @@ int reader_read(struct lines *lines, struct row_parser *rows, struct session_lis
 		if (result < 0)
 			break;
 	}
+	if (sink->watched)
+		watched_time_end_input(sink->watched);
 	return result < 0 ? -1 : reader.has_content;
 }

@@ -22,6 +22,7 @@ struct blindness;
 struct build;
 struct cycle_list;
 struct session;
+struct watched_time;
 
 enum frame_kind { FRAME_USER, FRAME_KERNEL, FRAME_MODULE };
 
@@ -119,7 +120,11 @@ struct sink {
 	 */
 	int (*session)(void *state, struct session *session, struct error *error);
 
-	/* Where a profile's reader adds what belongs to no session; either may be NULL. */
+	/* perf script says that it lost events of that CPU. */
+	void (*lost)(void *state, int cpu);
+
+	/* Where a profile's reader adds what belongs to no session; each may be NULL. */
 	struct blindness *blindness;
 	struct cycle_list *cycles;
+	struct watched_time *watched;
 };

@@ -6,7 +6,6 @@
 #include "profile/escape.h"
 
 #define PROFILING_CPU "profiling cpu: "
-#define WATCHDOG_STARTED "watchdog mode started"
 #define FAILED "failed: "
 #define DONE "done"
 
@@ -29,6 +28,7 @@ static const struct {
 	[SESSION_RUN] = { "run", "run profiling" },
 	[SESSION_ASK] = { "ask", "ask profiling" },
 	[SESSION_UNPROFILED] = { "unprofiled", "stall not profiled" },
+	[SESSION_IMPORTED] = { "imported", "imported trace" },
 };
 
 static const struct field metadata_fields[] = {
@@ -36,6 +36,7 @@ static const struct field metadata_fields[] = {
 	{ FIELD("kernel", FIELD_STRING, struct session, kernel) },
 	{ FIELD("recorder", FIELD_STRING, struct session, recorder) },
 	{ FIELD("event", FIELD_STRING, struct session, event) },
+	{ FIELD("note", FIELD_STRING, struct session, note) },
 	{ FIELD("frequency_hz", FIELD_INT, struct session, frequency_hz) },
 	{ FIELD("wall_ns", FIELD_INT64, struct session, wall_ns) },
 	{ FIELD("clock_ns", FIELD_INT64, struct session, clock_ns) },
@@ -242,7 +243,8 @@ static struct session *open_session(struct session_list *list, enum session_kind
 	session->number = kind == SESSION_UNPROFILED ? 0 : ++list->numbered;
 	session->input = list->input;
 	session->cut_short = session->number && date.length;
-	text_copy(date, session->date.string, sizeof(session->date.string));
+	if (!text_is(date, NO_DATE))
+		text_copy(date, session->date.string, sizeof(session->date.string));
 	return list->open = session;
 }
 
@@ -303,6 +305,8 @@ static void add_metadata(struct session_list *list, struct session *session, str
 
 	if (!read_metadata(session, body))
 		return;
+	if (session->incident_count && !session->incidents[session->incident_count - 1].number)
+		session->incidents[session->incident_count - 1].number = ++list->numbered_stalls;
 	added = body.length + array_bytes(session, last) - before;
 	session->held_bytes += added;
 	list->held_bytes += added;
@@ -351,6 +355,8 @@ void session_read_messages(struct session *session, struct text lines)
 		*list.sessions[0] = (struct session){ 0 };
 	}
 	session->number = 0;
+	for (size_t i = 0; i < session->incident_count; i++)
+		session->incidents[i].number = 0;
 	session_list_free(&list);
 }
 

@@ -9,6 +9,11 @@
 #include "sys/clock.h"
 #include "sys/cpus.h"
 
+#define WATCHDOG_STARTED "watchdog mode started"
+
+/* Of the messages that are made of another tool's trace, which has none. */
+#define NO_DATE "0000-00-00 00:00:00"
+
 enum session_kind {
 	SESSION_NONE,
 	SESSION_WATCHDOG,
@@ -17,6 +22,7 @@ enum session_kind {
 	SESSION_RUN,
 	SESSION_ASK,
 	SESSION_UNPROFILED, /* no session, only an incident: it has no rows and the number 0 */
+	SESSION_IMPORTED,   /* some of the delays in another tool's trace */
 	SESSION_KIND_COUNT,
 };
 
@@ -37,6 +43,7 @@ struct session {
 	char *recorder;
 	char *event;
 	char *command;
+	char *note; /* on an imported trace: which delays were taken, and what it lacks */
 	int frequency_hz;
 	int has_stacks; /* the watchdog was asked for them */
 	int has_trace;
@@ -72,6 +79,7 @@ struct session_list {
 	size_t capacity;
 	size_t held_bytes;
 	int numbered;
+	int numbered_stalls;
 	const char *input;
 	struct session *open;
 };

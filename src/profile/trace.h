@@ -76,6 +76,7 @@ struct trace_event {
 	bool frozen;	      /* it was the freezer */
 	bool killed;	      /* a signal has ended it */
 	bool is_new;	      /* the woken thread has only just been made */
+	bool is_enqueued;     /* it is a sched_wakeup, which follows the waking; not in a capture */
 	bool ends_sleep;      /* the timer does nothing but wake the thread that sets it */
 	bool by_task;	      /* tid itself has raised this softirq, or the one that wakes */
 	bool soft;

@@ -262,6 +262,7 @@ static void take_signals(struct session_loop *loop)
 		} else if (number == SIGUSR2) {
 			async_io_print_lateness();
 			stages_write_cycles(&loop->stages, true);
+			stages_write_watched(&loop->stages, loop->stop_ns ?: clock_now_ns(), false);
 			async_io_write_metrics();
 		} else if (number == SIGCONT) {
 			loop->inspector.absence.continued_ns = clock_now_ns();
@@ -403,15 +404,18 @@ static bool has_more_to_do(const struct session_loop *loop)
 }
 
 /* Each hour, and as the last job. A summary that is made from a copy has them in its own words. */
-static void write_cycles(struct session_loop *loop, struct wakeups *wakeups)
+static void write_figures(struct session_loop *loop, struct wakeups *wakeups)
 {
 	bool is_last = !has_more_to_do(loop);
 	int64_t now_ns = clock_now_ns();
 
+	if (!loop->cycles_ns && !loop->settings->oneshot)
+		loop->stages.watched_ns = now_ns;
 	loop->cycles_ns = loop->cycles_ns ?: now_ns;
 	if (loop->cycles_ns == NEVER_NS || (!is_last && now_ns < loop->cycles_ns + HOUR_NS))
 		return;
 	stages_write_cycles(&loop->stages, is_last && !loop->settings->copy);
+	stages_write_watched(&loop->stages, loop->stop_ns ?: now_ns, is_last);
 	loop->cycles_ns = is_last ? NEVER_NS : now_ns;
 	wakeups_at(wakeups, 0);
 }
@@ -447,7 +451,7 @@ static bool take_turn(struct session_loop *loop, struct wakeups *wakeups)
 		sessions_show_progress(&loop->stages.sessions, clock_now_ns(), wakeups);
 	systemd_poll(&loop->systemd, wakeups);
 	refresh_metrics(loop, wakeups);
-	write_cycles(loop, wakeups);
+	write_figures(loop, wakeups);
 	return has_more_to_do(loop);
 }
 

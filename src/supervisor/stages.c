@@ -1,5 +1,7 @@
 #include "supervisor/stages.h"
 
+#include <unistd.h>
+
 struct backlog stages_backlog(const struct stages *stages)
 {
 	struct backlog backlog = { 0 };
@@ -46,11 +48,27 @@ void stages_write_cycles(struct stages *stages, bool logs)
 		job_queue_add(&stages->jobs, job, now_ns);
 }
 
+/* While one is queued no other need be, so that they do not pile up behind a blocked output. */
+static bool has_time_lines(const struct stages *stages)
+{
+	for (const struct job *job = stages->jobs.jobs; job; job = job->next)
+		if (job->time_lines)
+			return true;
+	return false;
+}
+
+static void queue_time_lines(struct stages *stages, struct buffer *lines, int64_t now_ns)
+{
+	struct job *job = job_new(&stages->sessions.workspace, SESSION_NONE, WINDOW_NONE, now_ns);
+
+	job->time_lines = (char *)buffer_string(lines);
+	job_queue_add(&stages->jobs, job, now_ns);
+}
+
 void stages_write_blind(struct stages *stages, struct wakeups *wakeups)
 {
 	int64_t due_ns = blind_spans_due_ns(&stages->blind), now_ns = clock_now_ns();
 	struct buffer lines = { 0 };
-	struct job *job;
 
 	if (due_ns == NEVER_NS)
 		return;
@@ -59,14 +77,26 @@ void stages_write_blind(struct stages *stages, struct wakeups *wakeups)
 			wakeups_at(wakeups, due_ns);
 			return;
 		}
-
-		/* So that they do not pile up behind a blocked output. */
-		for (job = stages->jobs.jobs; job; job = job->next)
-			if (job->blind_lines)
-				return;
+		if (has_time_lines(stages))
+			return;
 	}
 	blind_spans_write(&stages->blind, &lines, now_ns);
-	job = job_new(&stages->sessions.workspace, SESSION_NONE, WINDOW_NONE, now_ns);
-	job->blind_lines = (char *)buffer_string(&lines);
-	job_queue_add(&stages->jobs, job, now_ns);
+	queue_time_lines(stages, &lines, now_ns);
+}
+
+void stages_write_watched(struct stages *stages, int64_t until_ns, bool is_last)
+{
+	int64_t now_ns = clock_now_ns(), boot_ns = clock_wall_ns() - now_ns;
+	struct watched_piece piece = { { stages->watched_ns, MAX(until_ns, stages->watched_ns),
+					 .wall_ns = boot_ns + stages->watched_ns },
+				       is_last };
+	struct buffer lines = { 0 };
+
+	if (!stages->watched_ns || (!is_last && has_time_lines(stages)))
+		return;
+	gethostname(piece.span.host, sizeof(piece.span.host) - 1);
+	message_write(&lines, clock_date(boot_ns + piece.span.end_ns).string, &watched_form,
+		      &piece);
+	queue_time_lines(stages, &lines, now_ns);
+	stages->watched_ns = piece.span.end_ns;
 }

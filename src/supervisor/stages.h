@@ -12,6 +12,7 @@ struct stages {
 	struct sessions sessions;
 	struct job_queue jobs;
 	struct blind_spans blind;
+	int64_t watched_ns; /* the watched time that has not been written begins then; 0 for none */
 };
 
 struct backlog stages_backlog(const struct stages *stages);
@@ -29,3 +30,6 @@ void stages_write_blind(struct stages *stages, struct wakeups *wakeups);
 /* Has a worker write the watched threads' figures, as they are when it starts, and maybe log them.
  */
 void stages_write_cycles(struct stages *stages, bool logs);
+
+/* Queues the time that has been watched since the last call. */
+void stages_write_watched(struct stages *stages, int64_t until_ns, bool is_last);

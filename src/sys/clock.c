@@ -124,3 +124,12 @@ struct label clock_date(int64_t wall_ns)
 		strftime(label.string, sizeof(label.string), DATE_FORMAT, &local);
 	return label;
 }
+
+struct label clock_seconds(int64_t time_ns)
+{
+	struct label label;
+
+	snprintf(label.string, sizeof(label.string), "%lld.%06d", (long long)(time_ns / SECOND_NS),
+		 (int)(time_ns % SECOND_NS / MICROSECOND_NS));
+	return label;
+}

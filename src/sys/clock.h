@@ -55,3 +55,6 @@ struct label clock_duration(int64_t ns);
 
 /* "YYYY-MM-DD HH:MM:SS" in local time. */
 struct label clock_date(int64_t wall_ns);
+
+/* A time as a trace shows it: "512.131000". */
+struct label clock_seconds(int64_t time_ns);

@@ -63,6 +63,7 @@ static void extend(struct delay *delay, const struct thread_interval *interval)
 	if (!delay->tid)
 		*delay = (struct delay){ interval->tid, .start_ns = start_ns };
 	delay->cpu = interval->cpu;
+	delay->prio = interval->prio;
 	delay->end_ns = MAX(delay->end_ns, interval->end_ns);
 	delay->late_ns += interval->end_ns - start_ns;
 }
@@ -93,7 +94,8 @@ void delays_add(struct delays *delays, const struct thread_interval *interval, c
 	if (is_late(interval) ?
 		    interval->stopped && interval->due_ns > interval->start_ns &&
 			    !thread->delay.continued :
-		    interval->state != THREAD_RUNNING || interval_ns(interval) > HANDOVER_NS)
+		    interval->state != THREAD_RUNNING || interval_ns(interval) > HANDOVER_NS ||
+			    delays->lacks_interrupts)
 		end_delay(delays, thread, name);
 	if (interval->open) {
 		if (is_late(interval))

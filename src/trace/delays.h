@@ -27,6 +27,7 @@ struct delay {
 	 */
 	bool doubtful;
 	uint64_t place; /* of that sleep */
+	int16_t prio;
 };
 
 /* The caller sets the first three. */
@@ -34,6 +35,7 @@ struct delays {
 	int64_t threshold_ns;
 	void (*report)(void *context, const struct delay *delay, const char *name);
 	void *context;
+	bool lacks_interrupts; /* the trace does, so any time on a CPU ends a delay */
 
 	struct hashmap threads;
 };

@@ -70,6 +70,7 @@ static int by_time_and_place(const void *left, const void *right)
 static void order_events(struct trace_index *index)
 {
 	int64_t *next_ns = memory_alloc(CPUS_MAX, sizeof(*next_ns));
+	bool is_sorted = true;
 
 	index->events = memory_alloc(index->trace->count + 1, sizeof(const struct trace_event *));
 	for (size_t i = index->trace->count; i--;) {
@@ -77,11 +78,17 @@ static void order_events(struct trace_index *index)
 
 		event->name[TRACE_NAME_BYTES - 1] = '\0';
 		next_ns[event->cpu] = event->time_ns = event->time_ns ?: next_ns[event->cpu];
+	}
+	for (size_t i = 0; i < index->trace->count; i++) {
+		const struct trace_event *event = &index->trace->events[i];
+
+		is_sorted &= !i || event[-1].time_ns <= event->time_ns;
 		if (event->time_ns)
 			index->events[index->count++] = event;
 	}
-	qsort((void *)index->events, index->count, sizeof(const struct trace_event *),
-	      by_time_and_place);
+	if (!is_sorted)
+		qsort((void *)index->events, index->count, sizeof(const struct trace_event *),
+		      by_time_and_place);
 	free(next_ns);
 }
 

@@ -430,7 +430,7 @@ void thread_states_add(struct thread_states *states, const struct trace_event *e
 	cpu = &states->cpus[event->cpu];
 
 	/* If the event is of another thread than the one on the CPU, a switch has been lost. */
-	if (cpu->traced_ns && (event->kind == TRACE_HOLE || event->tid != cpu->tid))
+	if (event->kind == TRACE_HOLE || (cpu->traced_ns && event->tid != cpu->tid))
 		begin_hole(states, event->cpu, event->kind != TRACE_HOLE);
 	if (event->kind == TRACE_HOLE)
 		return;

@@ -132,3 +132,15 @@ struct text display_head(struct text safe, size_t columns)
 
 	return (struct text){ safe.bytes, measure(safe, columns, &used) };
 }
+
+struct text display_next_line(struct text *rest, size_t columns)
+{
+	struct text line = columns ? display_head(*rest, columns) : *rest;
+	const char *space =
+		line.length < rest->length ? memrchr(line.bytes, ' ', line.length) : NULL;
+
+	if (space && space > line.bytes)
+		line = text_between(line.bytes, space);
+	*rest = text_trim(text_between(line.bytes + line.length, rest->bytes + rest->length));
+	return line;
+}

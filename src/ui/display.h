@@ -16,3 +16,6 @@ size_t display_width(struct text safe);
 
 /* The longest prefix of safe text that fits in columns. */
 struct text display_head(struct text safe, size_t columns);
+
+/* Cuts the first line off safe text, at a space if it can. With 0 columns it is all one line. */
+struct text display_next_line(struct text *rest, size_t columns);

@@ -94,10 +94,10 @@ static json_t *span_json(const struct dated_span *dated)
 	const struct blind_span *span = &dated->span;
 
 	/* clang-format off */
-	return json_pack("{so so sI sI sI sI ss}",
+	return json_pack("{so so so sI sI sI ss}",
 		"host", json_text(text_of(span->host)),
 		"time", json_text(text_of(dated_span_date(dated).string)),
-		"epoch_ms", (json_int_t)(span->wall_ns / MILLISECOND_NS),
+		"epoch_ms", json_known(dated->has_no_date ? -1 : span->wall_ns / MILLISECOND_NS),
 		"start_ns", (json_int_t)span->start_ns,
 		"end_ns", (json_int_t)span->end_ns,
 		"length_ns", (json_int_t)dated_span_ns(dated),

@@ -2,12 +2,14 @@
 
 #include "input/read.h"
 #include "verdict/diagnosis.h"
+#include "view/gate.h"
 
 #define DIAGNOSIS_MOST_MIB 96
 #define SAMPLES_BETWEEN_CHECKS 256
 
 struct reading {
 	const struct filter *filter;
+	struct gate *gate;
 	struct sink sink;
 	struct session_list *sessions;
 	struct diagnosis diagnosis;
@@ -52,6 +54,8 @@ static int add_session(void *state, struct session *session, struct error *error
 		diagnosis_init(&without_samples, session);
 		diagnosis_finish(&without_samples);
 	}
+	if (reading->gate)
+		gate_add(reading->gate, session);
 	return reading->sink.session ? reading->sink.session(reading->sink.state, session, error) :
 				       0;
 }
@@ -67,7 +71,7 @@ static int forward_message(void *state, const struct session *session, struct te
 int diagnose_input(const struct input_spec *spec, const struct sink *sink,
 		   struct session_list *sessions, struct error *error)
 {
-	struct reading reading = { .filter = &spec->filter, .sink = *sink, .sessions = sessions };
+	struct reading reading = { &spec->filter, spec->gate, .sink = *sink, .sessions = sessions };
 	const struct sink ours = { .sample = add_sample,
 				   .message = forward_message,
 				   .state = &reading,

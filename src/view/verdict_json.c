@@ -18,7 +18,7 @@ static void set_number(json_t *object, const char *key, int64_t number)
 	json_object_set_new(object, key, json_known(number));
 }
 
-static json_t *task_json(const struct suspect *task)
+json_t *verdict_task_json(const struct suspect *task)
 {
 	json_t *object = json_object();
 
@@ -38,7 +38,7 @@ static json_t *task_json(const struct suspect *task)
 static json_t *holder_json(const struct verdict *verdict)
 {
 	bool sampled = verdict->samples > 0 && verdict->culprit_samples > 0;
-	json_t *object = task_json(&verdict->culprit);
+	json_t *object = verdict_task_json(&verdict->culprit);
 
 	set_text(object, "name", verdict->name);
 	set_number(object, "children", verdict->children);
@@ -65,7 +65,7 @@ static json_t *holder_json(const struct verdict *verdict)
 	return object;
 }
 
-static json_t *culprit_json(const struct verdict *verdict)
+json_t *verdict_culprit_json(const struct verdict *verdict)
 {
 	bool known = verdict->culprit.pid >= 0 || verdict->culprit.comm[0] || verdict->name[0] ||
 		     verdict->function;
@@ -150,10 +150,11 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 
 	for (size_t i = 0; i < incident->suspect_count; i++)
 		if (verdict_is_victim(incident, &incident->suspects[i]))
-			json_array_append_new(victims, task_json(&incident->suspects[i]));
+			json_array_append_new(victims, verdict_task_json(&incident->suspects[i]));
 	verdict_sentence(incident, &sentence);
 
 	set_number(object, "session", session->number ?: -1);
+	set_number(object, "stall", incident->number ?: -1);
 	set_text(object, "input", session->input);
 	set_text(object, "host", session->host);
 	set_text(object, "time", session_date(session, stall->start_ns).string);
@@ -173,10 +174,11 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 	set_text(object, "mechanism", kernel_work_names[incident->verdict.work]);
 	set_text(object, "ruled_out", incident->verdict.ruled_out);
 	set_number(object, "samples", incident->verdict.samples);
-	json_object_set_new(object, "culprit", culprit_json(&incident->verdict));
+	json_object_set_new(object, "culprit", verdict_culprit_json(&incident->verdict));
 	json_object_set_new(object, "exact", json_boolean(incident->exact));
 	json_object_set_new(object, "subject",
-			    stall_has_subject(stall) ? task_json(&incident->subject) : json_null());
+			    stall_has_subject(stall) ? verdict_task_json(&incident->subject) :
+						       json_null());
 	json_object_set_new(object, "cycle",
 			    stall->source == SOURCE_CYCLE ? cycle_json(&incident->cycle) :
 							    json_null());
@@ -187,6 +189,7 @@ json_t *verdict_json(const struct session *session, const struct incident *incid
 	set_text(object, "summary", buffer_string(&sentence));
 	set_text(object, "advice", advice_for(session, incident));
 	set_text(object, "failure", session->failure);
+	set_text(object, "note", session->note);
 	buffer_free(&sentence);
 	return object;
 }
@@ -221,14 +224,14 @@ json_t *verdict_session_json(const struct filter *filter, const struct session *
 		"omitted_stalls", (json_int_t)MAX(session->omitted_stalls, 0),
 		"cut_short", session->cut_short,
 		"failure", json_text(text_of(session->failure)),
-		"culprit", culprit_json(longest ? &longest->verdict : &session->busiest),
+		"culprit", verdict_culprit_json(longest ? &longest->verdict : &session->busiest),
 		"incidents", incidents);
 	/* clang-format on */
 }
 
 json_t *verdict_cycles_json(const struct cycle_figures *figures)
 {
-	json_t *object = task_json(&figures->thread);
+	json_t *object = verdict_task_json(&figures->thread);
 
 	set_text(object, "host", figures->host);
 	set_number(object, "epoch_ms",

@@ -11,6 +11,10 @@
 /* Everything about an incident, as report why --json gives it. */
 json_t *verdict_json(const struct session *session, const struct incident *incident);
 
+/* An incident's subject, and its culprit. */
+json_t *verdict_task_json(const struct suspect *task);
+json_t *verdict_culprit_json(const struct verdict *verdict);
+
 /* A session with its incidents, as --exec and report sessions --json give it. */
 json_t *verdict_session_json(const struct filter *filter, const struct session *session);
 

@@ -35,6 +35,7 @@ struct view {
 	const struct poptOption *options; /* its own, bound to settings in its file; or NULL */
 	bool binary;			  /* refused on a terminal */
 	bool shows_empty_sessions;	  /* input with sessions and no samples is no error */
+	bool shows_stalls;		  /* it has the options that choose them, and --fail */
 	bool leaves_only;		  /* needs no stacks */
 	int (*show)(struct view_context *context, struct error *error);
 };

@@ -43,12 +43,14 @@ static const char *for_realtime(const struct verdict *verdict)
 		       "or keep all other tasks off its CPU (isolcpus, cpuset)";
 }
 
-static const char *for_task(const struct suspect *task)
+static const char *for_task(const struct session *session, const struct suspect *task)
 {
 	if (task->nice < 0)
 		return "raise its nice value (renice), or move it to another CPU (taskset)";
 	if (cause_task_is_heavy(task))
 		return "lower its cgroup's cpu.weight, limit it (cpu.max), or move it to another CPU";
+	if (session->kind == SESSION_IMPORTED)
+		return "move it to another CPU (taskset), or give the late thread a higher priority";
 	return "move it to another CPU (taskset), or raise --threshold above a few time slices";
 }
 
@@ -177,6 +179,8 @@ static const char *for_unknown(const struct session *session, const struct incid
 {
 	bool stacks = session->has_stacks || incident->verdict.stack;
 
+	if (session->kind == SESSION_IMPORTED)
+		return "the trace lacks events of that time: record it again with a larger buffer";
 	if (incident->stall.source && !incident->exact && all_cpus_were_traced(session, incident))
 		return "the trace does not cover it: the log says if a CPU was too busy, or perf lost events";
 	if (incident->stall.source && !incident->exact)
@@ -209,7 +213,7 @@ const char *advice_for(const struct session *session, const struct incident *inc
 			       "the thread that it delays, or move it to another CPU" :
 			       for_realtime(verdict);
 	case CAUSE_TASK:
-		return for_task(&verdict->culprit);
+		return for_task(session, &verdict->culprit);
 	case CAUSE_INTERRUPTS:
 		return for_interrupts(verdict);
 	case CAUSE_KERNEL:

@@ -2,9 +2,7 @@
 
 #include <inttypes.h>
 
-#include "trace/mechanisms.h"
 #include "words/tasks.h"
-#include "words/verdict.h"
 
 /* What a thread does after its loop is not worth a word unless it takes longer. */
 #define USUAL_ENDING_NS (100 * MILLISECOND_NS)
@@ -68,67 +66,4 @@ void cycles_words_figures(const struct cycle_figures *figures, struct buffer *ou
 	if (figures->unfinished_ns > USUAL_ENDING_NS)
 		buffer_printf(out, "; after the last it did not come back to its wait for %s",
 			      clock_duration(figures->unfinished_ns).string);
-}
-
-static void append_code(const char *lead, const struct verdict *holder, struct buffer *out)
-{
-	if (!verdict_has_code(holder))
-		return;
-	buffer_append(out, text_of(lead));
-	verdict_code(holder, out);
-}
-
-static void append_wait(const struct verdict *holder, struct buffer *out)
-{
-	struct text words = text_of(task_wait_words(holder));
-
-	text_skip(&words, "blocked ");
-	buffer_append(out, words);
-	append_code(" in ", holder, out);
-}
-
-static void append_culprit(const struct verdict *verdict, struct buffer *out)
-{
-	if (verdict->culprit.tid > 0 && verdict->cause != CAUSE_THROTTLED)
-		buffer_append(out, text_of(task_short_name(&verdict->culprit)));
-	else
-		buffer_append(out,
-			      text_of(verdict->name[0] ? verdict->name : verdict_cause(verdict)));
-}
-
-void cycles_words_cause(const struct incident *incident, struct buffer *out)
-{
-	const struct verdict *verdict = &incident->verdict;
-	bool waited = incident->link_count &&
-		      (verdict->cause == CAUSE_BLOCKED || verdict->cause == CAUSE_INVERSION);
-
-	buffer_printf(out, "%s: ", cause_names[verdict->cause]);
-	if (verdict->cause == CAUSE_SELF) {
-		verdict_explanation(incident, out);
-	} else if (verdict->act) {
-		buffer_append(out, text_of(task_short_name(&verdict->culprit)));
-		append_code(" in ", verdict, out);
-		buffer_append(out, TEXT(", which "));
-		verdict_act(verdict, out);
-		return;
-	} else if (verdict->cause == CAUSE_OWN || (verdict->work && verdict->culprit.tid <= 0) ||
-		   verdict->work == WORK_USER_SPIN) {
-		buffer_append(out, text_of(mechanism_of(verdict->work)->words ?: "its own work"));
-		append_code(" in ", verdict, out);
-	} else if (!waited) {
-		append_culprit(verdict, out);
-		append_code(" in ", verdict, out);
-	} else {
-		append_wait(&incident->links[0].holder, out);
-	}
-	if (!waited || verdict->culprit.tid <= 0 || verdict->culprit.tid == incident->stall.tid)
-		return;
-	buffer_printf(out, ", while %s ", task_short_name(&verdict->culprit));
-	if (verdict->wait) {
-		buffer_printf(out, "was %s", task_wait_words(verdict));
-		append_code(" in ", verdict, out);
-	} else {
-		buffer_append(out, TEXT("ran"));
-		append_code(" ", verdict, out);
-	}
 }

@@ -11,6 +11,3 @@ void cycles_words_learnt(const struct cycle_figures *figures, int64_t threshold_
 
 /* "servo (tid 815, SCHED_FIFO 80): 60,012 cycles of 1.00 ms; median 112 us, ...; 14 missed" */
 void cycles_words_figures(const struct cycle_figures *figures, struct buffer *out);
-
-/* "blocked: on a pipe in log_line, while shipper ran compress_log" */
-void cycles_words_cause(const struct incident *incident, struct buffer *out);

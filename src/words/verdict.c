@@ -25,6 +25,11 @@ static const char *const causes[CAUSE_COUNT] = {
 	[CAUSE_OWN] = "its own work",
 };
 
+static bool has_unknown_rank(const struct suspect *task)
+{
+	return task->tid > 0 && task->priority < 0 && !task->policy;
+}
+
 const char *verdict_cause(const struct verdict *verdict)
 {
 	if (verdict->cause == CAUSE_REALTIME && verdict->culprit.policy == POLICY_DEADLINE)
@@ -33,6 +38,8 @@ const char *verdict_cause(const struct verdict *verdict)
 		return "the fair server's slot";
 	if (verdict->cause == CAUSE_THROTTLED && !strcmp(verdict->name, SHARE_DEADLINE_BUDGET))
 		return "a spent deadline budget";
+	if (verdict->cause == CAUSE_TASK && has_unknown_rank(&verdict->culprit))
+		return "another task";
 	if (verdict->act == ACT_FORKED)
 		return "copy-on-write faults";
 	if (verdict->cause == CAUSE_THROTTLED && verdict->name[0] &&
@@ -170,7 +177,7 @@ void verdict_reason(const struct verdict *verdict, struct buffer *out)
 	const struct suspect *task = &verdict->culprit;
 	double weight = 1;
 
-	if (verdict->cause != CAUSE_TASK)
+	if (verdict->cause != CAUSE_TASK || has_unknown_rank(task))
 		return;
 
 	/* Each step down in nice adds a quarter to the weight. */
@@ -338,13 +345,15 @@ void verdict_session(const struct session *session, const struct stall *stall, s
 		buffer_printf(out, ", %s", date.string);
 	if (date.string[0] && stall && stall->source && wall_ns >= 0)
 		buffer_printf(out, ".%06d", (int)(wall_ns % SECOND_NS / MICROSECOND_NS));
+	if (session->kind == SESSION_IMPORTED && stall)
+		buffer_printf(out, ", at %s", clock_seconds(time_ns).string);
 	if (session->host)
 		buffer_printf(out, " on %s", session->host);
 }
 
 void verdict_headline(const struct incident *incident, struct buffer *out)
 {
-	bool self = incident->verdict.cause == CAUSE_SELF && !incident->stall.source;
+	bool self = verdict_is_unwatched_time(incident);
 
 	if (stall_has_subject(&incident->stall)) {
 		headline_of_miss(incident, out);

@@ -62,6 +62,12 @@ int64_t verdict_beat_late_ns(const struct incident *incident);
 /* False where the culprit was merely the busiest task. */
 bool verdict_blames_culprit(const struct verdict *verdict);
 
+/* Nothing starved: poor-perf itself was kept from watching. */
+static inline bool verdict_is_unwatched_time(const struct incident *incident)
+{
+	return incident->verdict.cause == CAUSE_SELF && !incident->stall.source;
+}
+
 bool verdict_is_victim(const struct incident *incident, const struct suspect *task);
 
 /* The session's longest stall that passes the filter; or NULL. */

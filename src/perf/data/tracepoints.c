@@ -114,6 +114,12 @@ static bool decode_first_waking(const struct raw *raw, struct trace_event *event
 	return decode_waking(raw, event);
 }
 
+static bool decode_wakeup(const struct raw *raw, struct trace_event *event)
+{
+	event->is_enqueued = true;
+	return decode_waking(raw, event);
+}
+
 static bool decode_migration(const struct raw *raw, struct trace_event *event)
 {
 	event->other_tid = (int)number(raw, 0);
@@ -244,6 +250,7 @@ static const struct decoder decoders[] = {
 	  decode_switch,
 	  { "prev_comm", "prev_prio", "prev_state", "next_pid", "next_prio" } },
 	{ "sched_waking", TRACE_WAKING, decode_waking, { "pid", "prio", "target_cpu", "comm" } },
+	{ "sched_wakeup", TRACE_WAKING, decode_wakeup, { "pid", "prio", "target_cpu", "comm" } },
 	{ "sched_wakeup_new",
 	  TRACE_WAKING,
 	  decode_first_waking,
@@ -338,6 +345,8 @@ bool tracepoints_decode(const struct tracepoints *tracepoints, struct text paylo
 
 	if (payload.length < COMMON_BYTES)
 		return false;
+	memcpy(&event->tid, payload.bytes + COMMON_PID_OFFSET, sizeof(event->tid));
+	event->in_interrupt = payload.bytes[COMMON_FLAGS_OFFSET] & TRACEPOINT_IN_INTERRUPT;
 	memcpy(&short_id, payload.bytes, sizeof(short_id));
 	id = short_id;
 	index = hashmap_find(&tracepoints->by_id, HASHMAP_KEY(id));
@@ -345,8 +354,6 @@ bool tracepoints_decode(const struct tracepoints *tracepoints, struct text paylo
 		return false;
 	raw.format = hashmap_value(&tracepoints->by_id, index);
 	event->kind = raw.format->decoder->kind;
-	memcpy(&event->tid, payload.bytes + COMMON_PID_OFFSET, sizeof(event->tid));
-	event->in_interrupt = payload.bytes[COMMON_FLAGS_OFFSET] & TRACEPOINT_IN_INTERRUPT;
 	return raw.format->decoder->decode(&raw, event);
 }
 

@@ -111,6 +111,8 @@ enum record_outcome script_record_read(const struct script_head *head, struct ta
 	text_skip(&rest, PREFIX);
 	if (text_skip(&rest, "MMAP"))
 		return read_mapping(rest, tasks) ? RECORD_READ : RECORD_UNREADABLE;
+	if (text_starts_with(rest, "LOST") && head->time_ns > 0 && sink->lost)
+		sink->lost(sink->state, head->cpu);
 	if (text_skip(&rest, "LOST"))
 		return read_lost(rest, head->time_ns, losses) ? RECORD_READ : RECORD_UNREADABLE;
 

@@ -101,7 +101,7 @@ void delivery_write(struct delivery *delivery, const struct text *parts, size_t 
 
 void delivery_news(const struct job *job, struct buffer *lines)
 {
-	buffer_append(lines, text_of(job->blind_lines));
+	buffer_append(lines, text_of(job->time_lines));
 	if (job_ends_stall(job))
 		message_write(lines, clock_date(clock_wall_ns()).string, &stall_end_form,
 			      &job->ended_stall);

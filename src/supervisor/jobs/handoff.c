@@ -42,7 +42,7 @@ static const struct field assignment_fields[] = {
 	PASSED("tracker_files", FIELD_INT, job.file_counts[JOB_TRACKER]),
 	PASSED("tracer_files", FIELD_INT, job.file_counts[JOB_TRACER]),
 	PASSED("streamed", FIELD_BOOL, job.is_streamed),
-	PASSED("blind", FIELD_STRING, job.blind_lines),
+	PASSED("blind", FIELD_STRING, job.time_lines),
 	PASSED("cycles_fd", FIELD_INT, job.cycles_fd),
 	PASSED("logs_cycles", FIELD_BOOL, job.logs_cycles),
 	PASSED("trace_from_ns", FIELD_INT64, job.trace_from_ns),

@@ -35,7 +35,7 @@ void job_free(struct job *job)
 	held_files_release(&job->held, async_io_close);
 	session_free(&job->session);
 	free(job->failure);
-	free(job->blind_lines);
+	free(job->time_lines);
 	free(job);
 }
 

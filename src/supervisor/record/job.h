@@ -45,8 +45,8 @@ struct job {
 	struct job *next;
 	struct session session; /* with SESSION_NONE, only one of the next three counts */
 	struct stall ended_stall;
-	char *blind_lines; /* or NULL */
-	int cycles_fd;	   /* of the table, which is not the job's own; or 0 */
+	char *time_lines; /* of blind or watched time; or NULL */
+	int cycles_fd;	  /* of the table, which is not the job's own; or 0 */
 	bool logs_cycles;
 	struct window window;
 
@@ -117,7 +117,7 @@ bool job_has_doubts(const struct job *job);
 
 static inline bool job_ends_stall(const struct job *job)
 {
-	return job->session.kind == SESSION_NONE && !job->blind_lines && !job->cycles_fd;
+	return job->session.kind == SESSION_NONE && !job->time_lines && !job->cycles_fd;
 }
 
 static inline bool job_has_recording(const struct job *job)

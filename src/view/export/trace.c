@@ -129,7 +129,7 @@ static int show(struct view_context *context, struct error *error)
 	trace_tracks_init(&export.tracks, context->out);
 	unfiltered.filter = (struct filter){ 0 };
 	unfiltered.event = NULL;
-	unfiltered.all_events = true;
+	unfiltered.all_events = unfiltered.imports_timelines = true;
 	result = diagnose_input(&unfiltered, &sink, &sessions, error);
 	if (!result && !export.tracks.writer.count) {
 		error_set(error, "there is no stall and no run%s; %s",
@@ -162,6 +162,7 @@ const struct view view_trace = {
 	.name = "trace",
 	.summary = "the timelines of stalls and runs as Trace Event JSON, for Perfetto",
 	.shows_empty_sessions = true,
+	.shows_stalls = true,
 	.leaves_only = true,
 	.show = show,
 };

@@ -149,6 +149,7 @@ json_t *facts_of_session(const struct session *session)
 		{ "kernel", text_of(session->kernel) },
 		{ "command", text_of(session->command) },
 		{ "event", text_of(session->event) },
+		{ "note", text_of(session->note) },
 		{ "failure", text_of(session->failure) },
 	};
 	json_t *incidents = json_array();
@@ -204,6 +205,11 @@ json_t *facts_of_filter(const struct filter *filter, const char *event)
 	append_option("--since", filter->since.date.string, &words);
 	append_option("--until", filter->until.date.string, &words);
 	buffer_append(&words, text_of(filter->stall_only ? " --stall-only" : ""));
+	append_ranges("--stall", &filter->stalls, &words);
+	if (filter->has_length)
+		append_option("--longer-than", clock_duration(filter->longer_than_ns).string,
+			      &words);
+	buffer_append(&words, text_of(filter->realtime ? " --realtime" : ""));
 	append_option("--event", event, &words);
 	string = json_text(text_trim(buffer_text(&words)));
 	buffer_free(&words);

@@ -7,6 +7,7 @@
 
 #include "verdict/diagnosis.h"
 #include "view/blind_time.h"
+#include "view/causes/row_json.h"
 #include "view/diagnose.h"
 #include "view/meter.h"
 #include "view/picture/assets.h"
@@ -52,6 +53,7 @@ struct html {
 
 	/* Only of the view. */
 	const struct filter *filter;
+	struct cause_rows causes;
 	size_t sessions_read;
 	size_t counted_sessions;
 };
@@ -178,6 +180,7 @@ void html_free(struct html *html)
 	hashmap_free(&html->extents);
 	slices_free(&html->slices);
 	offenders_free(&html->offenders);
+	cause_rows_free(&html->causes);
 	json_decref(html->facts);
 	free(html->subject);
 	free(html);
@@ -212,6 +215,8 @@ static int add_offenders(struct html *html, const struct session *session, json_
 			 struct error *error)
 {
 	for (size_t i = 0; i < session->incident_count; i++) {
+		json_t *stall = json_array_get(json_object_get(facts, "incidents"), i);
+		uint32_t row = cause_rows_add(&html->causes, session, &session->incidents[i]);
 		int id;
 
 		if (!filter_keeps_incident(html->filter, session, &session->incidents[i]))
@@ -219,8 +224,9 @@ static int add_offenders(struct html *html, const struct session *session, json_
 		id = offenders_add(&html->offenders, session, &session->incidents[i], error);
 		if (id < 0)
 			return -1;
-		json_object_set_new(json_array_get(json_object_get(facts, "incidents"), i),
-				    "offender", json_integer(id));
+		json_object_set_new(stall, "offender", json_integer(id));
+		if (row != HASHMAP_ABSENT)
+			json_object_set_new(stall, "cause_row", json_integer(row));
 	}
 	return 0;
 }
@@ -231,6 +237,21 @@ static json_t *offenders_by_id(const struct offenders *offenders)
 
 	for (uint32_t id = 0; id < offenders->groups.count; id++)
 		json_array_append_new(list, verdict_offender_json(offenders, id));
+	return list;
+}
+
+static json_t *causes_by_id(struct cause_rows *rows, const struct watched_time *watched)
+{
+	json_t *list = json_array();
+
+	cause_rows_finish(rows, watched);
+	for (size_t id = 0; id < rows->rows.count; id++) {
+		json_t *row = cause_row_json(cause_row_at(rows, id));
+
+		json_object_del(row, "culprit");
+		json_object_del(row, "subject");
+		json_array_append_new(list, row);
+	}
 	return list;
 }
 
@@ -256,16 +277,22 @@ static int show_sessions(struct view_context *context, struct error *error)
 				   .session = add_session };
 	struct blindness *blindness = context->input.blindness;
 	struct session_list sessions = { 0 };
+	struct watched_time watched = { .filter = &context->input.filter };
 	int result;
 
-	html->filter = &context->input.filter;
+	html->causes.filter = html->filter = &context->input.filter;
+	context->input.watched = &watched;
 	context->input.all_events = true;
+	context->input.imports_timelines = context->input.imports_only_wakeups = true;
 	result = diagnose_input(&context->input, &sink, &sessions, error);
 	session_list_free(&sessions);
 	if (!result && html->sessions_read && !html->counted_sessions && !blindness->total_ns)
 		result = error_set(error, "no session to show, of %zu that were read; %s",
 				   html->sessions_read, "report sessions lists them");
 	json_object_set_new(html->facts, "offenders", offenders_by_id(&html->offenders));
+	json_object_set_new(html->facts, "causes", causes_by_id(&html->causes, &watched));
+	context->input.watched = NULL;
+	watched_time_free(&watched);
 	if (blindness->total_ns)
 		json_object_set_new(html->facts, "blindness", blind_time_json(blindness));
 	json_object_set_new(html->facts, "filters",
@@ -328,5 +355,6 @@ const struct view view_html = {
 	.summary = "one self-contained page: verdicts, timelines, flame graph and functions",
 	.options = options,
 	.shows_empty_sessions = true,
+	.shows_stalls = true,
 	.show = show,
 };

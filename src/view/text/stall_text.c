@@ -27,19 +27,6 @@ void stall_text_suit(FILE *destination)
 	terminal.plain = terminal_style(fd, STYLE_PLAIN);
 }
 
-/* Cuts the first line off safe text, at a space if it can. With 0 columns it is all one line. */
-static struct text next_line(struct text *rest, size_t columns)
-{
-	struct text line = columns ? display_head(*rest, columns) : *rest;
-	const char *space =
-		line.length < rest->length ? memrchr(line.bytes, ' ', line.length) : NULL;
-
-	if (space && space > line.bytes)
-		line = text_between(line.bytes, space);
-	*rest = text_trim(text_between(line.bytes + line.length, rest->bytes + rest->length));
-	return line;
-}
-
 /* Prints words after a label, or as a heading without one, and empties the buffer. */
 static void print_words(FILE *out, const char *label, struct buffer *words)
 {
@@ -50,7 +37,7 @@ static void print_words(FILE *out, const char *label, struct buffer *words)
 	display_append(&safe, buffer_text(words));
 	for (struct text rest = buffer_text(&safe); rest.length; label = label ? "" : NULL) {
 		struct text line =
-			next_line(&rest, columns > NARROWEST_TEXT ? columns - indent : 0);
+			display_next_line(&rest, columns > NARROWEST_TEXT ? columns - indent : 0);
 
 		if (label)
 			fprintf(out, "  %-*s%.*s\n", LABEL_COLUMNS - 2, label, TEXT_ARGS(line));

@@ -73,6 +73,7 @@ struct top {
 	struct spill spill;
 	struct totals all;
 	struct time_scale time;
+	bool has_folded_time;	/* the stacks of stalls, in place of samples */
 	struct symbols symbols; /* for the lines of input that gives no builds */
 	struct buffer key, label;
 
@@ -189,6 +190,7 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 	const size_t site = sample->pid && top->grouping->parts[0] != PART_PID ? sample->site : 0;
 
 	time_scale_add(&top->time, sample);
+	top->has_folded_time |= sample->folded && top->time.of_spans;
 	if (site < top->site_count && top->site_samples[site] &&
 	    top->site_samples[site] < UINT8_MAX) {
 		top->site_samples[site]++;
@@ -419,7 +421,7 @@ static void prefer_time(const struct top *top, const struct view_context *contex
 {
 	if (!top->time.of_spans || top->time.unknown)
 		return;
-	if (context->input.filter.states)
+	if (context->input.filter.states || top->has_folded_time)
 		settings.by_weight = true;
 	else if (!settings.by_weight && terminal_columns(fileno(context->out)))
 		log_info(

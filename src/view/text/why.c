@@ -11,6 +11,7 @@
 #include "verdict/diagnosis.h"
 #include "verdict/offenders.h"
 #include "view/blind_time.h"
+#include "view/gate.h"
 #include "view/spill.h"
 #include "view/text/stall_text.h"
 #include "view/verdict_json.h"
@@ -47,7 +48,6 @@ struct listing {
 	bool has_sessions;
 	bool has_stalls; /* whether they pass it or not */
 	bool has_alike;
-	int64_t unexplained; /* stalls that their sessions only counted */
 	struct offenders offenders;
 	struct json_writer json;
 
@@ -102,10 +102,11 @@ static void print_offenders(FILE *out, const struct offenders *offenders)
 static void end_text(struct listing *listing)
 {
 	struct blindness *blindness = listing->context->input.blindness;
+	const int64_t unexplained = listing->context->input.gate->unexplained;
 	FILE *out = listing->context->out;
 	const char *lead = "";
 
-	if (!listing->has_stalls && !listing->shown && !listing->unexplained &&
+	if (!listing->has_stalls && !listing->shown && !unexplained &&
 	    (summary_only || order_given || !listing->has_sessions)) {
 		fputs(NO_STALL, out);
 		fputs(blindness->total_ns ? ", but " : "\n", out);
@@ -116,10 +117,10 @@ static void end_text(struct listing *listing)
 	blind_time_print(out, lead, blindness);
 
 	/* Scripts take every line of --summary for a row of its table. */
-	if (listing->unexplained) {
+	if (unexplained) {
 		fflush(out);
 		log_warning("in all, %" PRId64 " more stalls were counted and not explained",
-			    listing->unexplained);
+			    unexplained);
 	}
 }
 
@@ -135,7 +136,8 @@ static void end_json(struct listing *listing)
 				verdict_offender_json(offenders, ids[i]));
 	free(ids);
 	json_end_list(&listing->json, "offenders");
-	json_write_member(&listing->json, "unexplained_stalls", json_integer(listing->unexplained));
+	json_write_member(&listing->json, "unexplained_stalls",
+			  json_integer(listing->context->input.gate->unexplained));
 	blind_time_write_json(&listing->json, listing->context->input.blindness);
 	json_end_object(&listing->json);
 }
@@ -247,10 +249,6 @@ static int add_session(void *state, struct session *session, struct error *error
 	for (size_t i = 0; i < session->incident_count; i++)
 		listing->has_stalls |= !session->incidents[i].stall.withdrawn;
 
-	/* Nothing is known of their culprits, so no filter on culprits leaves them out. */
-	if (filter_keeps_session(filter, session))
-		listing->unexplained +=
-			MIN(verdict_unexplained_count(session), INT64_MAX - listing->unexplained);
 	if (!as_json && !listing->by_length && listing->shown < listing->limit &&
 	    diagnosis_keeps_unstalled(filter, session)) {
 		stall_text_print_none(listing->context->out, session,
@@ -298,5 +296,6 @@ const struct view view_why = {
 	.summary = "the verdict on each stall, and the repeat offenders",
 	.options = options,
 	.shows_empty_sessions = true,
+	.shows_stalls = true,
 	.show = show,
 };
