@@ -53,7 +53,7 @@ function sessionOf({ sessions }, address) {
 	if (address.has("session"))
 		return sessions.find(({ number }) => number && String(number) === address.get("session"));
 	// A list of one is not worth a click.
-	return sessions.length === 1 ? sessions[0] : undefined;
+	return sessions.length === 1 && !sessions[0].note ? sessions[0] : undefined;
 }
 
 /**

@@ -1,8 +1,9 @@
-// What the page opens on: the blind time, the repeat offenders, the stalls against time and by rank,
-// and the sessions.
+// What the page opens on: the causes, the blind time, the repeat offenders, the stalls against time
+// and by rank, and the sessions.
 
 import { changed, writeAddress } from "./address.js";
 import { blindCard } from "./blind.js";
+import { CauseCard } from "./causes.js";
 import { button, card, element } from "./dom.js";
 import { counted, formatCount, formatDuration } from "./format.js";
 import { faultBadges } from "./gaps.js";
@@ -59,21 +60,25 @@ export class Overview {
 	address = new URLSearchParams();
 	/** By the id of their offender. @type {Map<string, HTMLElement>} */
 	offenderButtons = new Map();
-	everyStall = button({ class: "chip" }, () => this.set({ offender: null }));
+	everyStall = button({ class: "chip" }, () => this.set({ offender: null, cause: null }));
 
 	/**
 	 * @param {Profile} profile
 	 * @param {URLSearchParams} address
 	 */
-	constructor({ sessions, offenders, blindness }, address) {
+	constructor({ sessions, causes, offenders, blindness }, address) {
 		const profiled = sessions.filter(({ number }) => number);
 		this.offenders = offenders;
+		this.causes = causes;
 		this.stalls = sessions.flatMap((session) =>
 			session.incidents.flatMap((stall) =>
 				stall.offender === undefined ? [] : { session, stall },
 			),
 		);
 		this.ranking = stallTable(this.stalls, (sort) => this.set({ sort }));
+		this.causeCard = new CauseCard(causes, this.stalls, (cause) =>
+			this.set({ cause, offender: null }),
+		);
 		this.plot = new Plot(this.stalls, blindness?.blind ?? []);
 
 		const alike = this.stalls.reduce((sum, { stall }) => sum + stall.alike, 0);
@@ -86,6 +91,10 @@ export class Overview {
 				title,
 				more > 0 && `, and ${formatCount(more)} more that were only counted`,
 			),
+			...[...new Set(sessions.map(({ note }) => note))].map(
+				(note) => note && element("p", { class: "card notice" }, `poor-perf ${note}.`),
+			),
+			causes.length > 0 && this.causeCard.element,
 			blindness && blindCard(blindness),
 			this.stalls.length + alike > 1 &&
 				element("div", { class: "beside" }, this.offenderCard(), this.plot.element),
@@ -109,7 +118,7 @@ export class Overview {
 					title: "List only its stalls",
 					"aria-pressed": String(isChosen()),
 				},
-				() => this.set({ offender: isChosen() ? null : id }),
+				() => this.set({ offender: isChosen() ? null : id, cause: null }),
 				offender.thread ? `${offender.thread} (${offender.comm})` : (offender.comm ?? "-"),
 			);
 			this.offenderButtons.set(id, pick);
@@ -139,14 +148,21 @@ export class Overview {
 	/** @param {URLSearchParams} address */
 	show(address) {
 		const id = address.get("offender");
-		const its = this.stalls.filter(({ stall }) => String(stall.offender) === id);
+		const row = address.get("cause");
+		const its = this.stalls.filter(({ stall }) =>
+			row ? String(stall.cause_row) === row : String(stall.offender) === id,
+		);
 		const offender = this.offenders[its[0]?.stall.offender ?? -1];
+		const name = row
+			? this.causes[Number(row)]?.summary
+			: (offender?.thread ?? offender?.comm ?? offender?.cause);
 
 		this.address = address;
 		this.ranking.show(offender ? its : this.stalls, address.get("sort") ?? "");
 		this.plot.highlight(offender ? its : this.stalls);
+		this.causeCard.show(row);
 		this.everyStall.hidden = !offender;
-		this.everyStall.textContent = `only ${offender?.thread ?? offender?.comm ?? offender?.cause}`;
+		this.everyStall.textContent = `only ${name}`;
 		for (const [each, pick] of this.offenderButtons) pick.ariaPressed = String(each === id);
 	}
 

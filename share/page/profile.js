@@ -45,10 +45,17 @@
  * @property {string} cause
  * @property {string | null} function
  * @property {number} [offender] an index of the offenders, if it passed the report's filters
+ * @property {number} [cause_row] likewise, of the causes
  * @property {{kind: string, name: string, words: string, ns: number}[]} breakdown longest first
  * @property {string} culprit or the cause, where no task is to blame
  * @property {string} sentence
  * @property {[string, string][]} details each a label and its text
+ *
+ * @typedef {{
+ *   late: string, summary: string, advice: string, incidents: number, total_ns: number,
+ *   longest_ns: number | null, period_ns: number | null, hosts: number,
+ *   began: boolean, ended: boolean, first: {time: string | null}, last: {time: string | null},
+ * }} Cause
  *
  * @typedef {{
  *   host: string | null, cause: string, comm: string | null, thread: string | null,
@@ -78,6 +85,7 @@
  * @property {string | null} command
  * @property {string | null} event
  * @property {string | null} failure
+ * @property {string | null} note on an imported trace
  * @property {string | null} busiest its busiest task, if it has no stall
  * @property {number | null} frequency_hz
  * @property {number | null} lost_samples
@@ -93,6 +101,7 @@
  *
  * @typedef {object} Facts
  * @property {Session[]} sessions
+ * @property {Cause[]} [causes]
  * @property {Offender[]} [offenders]
  * @property {Blindness} [blindness] if there was any
  * @property {string | null} [filters] the options that left something out
@@ -239,6 +248,7 @@ export async function loadProfile() {
 	/** @type {Facts} */
 	const {
 		sessions,
+		causes = [],
 		offenders = [],
 		blindness,
 		filters,
@@ -274,6 +284,7 @@ export async function loadProfile() {
 	sessions.forEach((session, i) => (session.place = i + 1));
 	return {
 		sessions,
+		causes,
 		offenders,
 		blindness,
 		filters,

@@ -19,7 +19,7 @@ import { formatCount } from "./format.js";
  * @property {string} label
  * @property {Column<Item>[]} columns the first has the usual order
  * @property {number} pageRows
- * @property {(item: Item) => HTMLTableRowElement} row with at most one link or button
+ * @property {(item: Item) => HTMLTableRowElement} row a click on it goes to its first link or button
  * @property {(sort: string) => void} [onSort] without it, the order is fixed
  * @property {string[]} [widths] the class of each cell's <col>
  */
@@ -90,11 +90,11 @@ export class Table {
 		this.body.addEventListener("focusin", ({ target }) => {
 			for (const control of this.controls()) control.tabIndex = control === target ? 0 : -1;
 		});
-		// A click anywhere in a row is one on its control.
+		// A click anywhere in a row is one on its first control.
 		this.body.addEventListener("click", (event) => {
 			const target = /** @type {HTMLElement} */ (event.target);
 			const control = target.closest("tr")?.querySelector("a, button");
-			if (!control?.contains(target) && getSelection()?.isCollapsed)
+			if (!target.closest("a, button") && getSelection()?.isCollapsed)
 				/** @type {HTMLElement | null} */ (control)?.click();
 		});
 	}

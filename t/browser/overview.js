@@ -23,6 +23,17 @@ async function ranking(page, ...buttons) {
 export const scenarios = {
 	ranking,
 
+	async causes(page) {
+		const top = await region(page, "What to fix first").boundingBox();
+		const next = await region(page, "Repeat offenders").boundingBox();
+		assert(top && next && top.y < next.y);
+		for (const cells of await rowsOf(page, "Causes")) console.log(cells.slice(0, 5).join(" "));
+		await region(page, "What to fix first").getByRole("button").first().click();
+		console.log(`${(await rowsOf(page, "Stalls")).length} listed`);
+		await region(page, "What to fix first").getByRole("link").first().click();
+		console.log(await page.locator(".verdict header p").textContent());
+	},
+
 	async offenders(page) {
 		/** @type {({y: number} | null)[]} */
 		const boxes = [];

@@ -44,6 +44,14 @@ stall() {
 	assert_output $'200 ms realtime mixer\n3.00 s task backup\n30.0 ms realtime mixer\n20.0 ms realtime mixer'
 }
 
+@test "the causes come first; one narrows the list, and opens its worst stall" {
+	run -0 browse overview causes page.html
+	assert_line --index 0 '3.00 s 1 3.00 s - cpu 1'
+	assert_line --index 1 '250 ms 3 200 ms - cpu 0'
+	assert_line --index 2 '1 listed'
+	assert_line --index 3 --regexp '^cpu 1 starved for 3.00 s'
+}
+
 @test "the repeat offenders stand above them, and one of them narrows the list" {
 	run -0 browse overview offenders page.html
 	assert_output $'3 250 ms 200 ms edge1 realtime mixer work\n1 3.00 s 3.00 s edge1 task backup work'
