@@ -1,13 +1,13 @@
 #include "ask/ask.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 #include "ask/answer.h"
 #include "ask/meaning.h"
+#include "ask/probed.h"
 #include "offcpu/waits.h"
 #include "perf/data/detached.h"
 #include "perf/measure.h"
@@ -16,7 +16,6 @@
 #include "perf/session_writer.h"
 #include "profile/thread.h"
 #include "sys/files.h"
-#include "sys/signals.h"
 #include "sys/workspace.h"
 #include "ui/log.h"
 #include "ui/quote.h"
@@ -171,30 +170,6 @@ static int read_and_save(struct ask *ask, struct error *error)
 	return session_writer_end(&ask->writer, read_samples(ask, error), error);
 }
 
-/* Blocks every signal that could end us before the probe is removed. */
-static int record(struct ask *ask, struct error *error)
-{
-	struct probe *probe = &ask->plan.probe;
-	int fd = signals_open(error, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGUSR1, SIGUSR2,
-			      SIGALRM, SIGXFSZ);
-	int result = fd < 0 ? -1 : 0;
-
-	if (result == 0 && probe->locked && probe_add(probe, error) < 0)
-		result = error_prefix(error, "cannot probe %s", ask->request->operand);
-	if (result == 0)
-		result = measure_run(&ask->measure, error);
-	if (result == 0 && !ask->measure.elapsed_ns)
-		result = error_set(error, "interrupted before the recording began");
-	probe_remove(probe);
-
-	/* Discard the pending signals, which only end the recording. A new one ends us. */
-	while (fd >= 0 && signals_next(fd))
-		;
-	file_close(&fd);
-	signals_restore();
-	return result;
-}
-
 static void describe_unseen_waits(const struct ask *ask, struct buffer *lines)
 {
 	if (!ask->plan.scope.command || !scope_follows_threads(&ask->plan.scope))
@@ -265,7 +240,7 @@ static int record_and_read(struct ask *ask, struct error *error)
 		return -1;
 	describe_session(ask);
 	prepare_for_names(ask);
-	result = record(ask, error);
+	result = probes_measure(&ask->plan.probe, 1, &ask->measure, error);
 	cut_off_ns = own_recording_note_size_limit(
 		ask->script.data_path, ask->measure.perf.record.limit_bytes, &ask->session);
 	if (cut_off_ns)

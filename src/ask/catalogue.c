@@ -5,6 +5,7 @@
 #include "ask/answer.h"
 #include "ask/meaning.h"
 #include "ask/plan.h"
+#include "ask/realtime/realtime.h"
 #include "perf/tracefs.h"
 #include "perf/trial.h"
 #include "ui/nearest.h"
@@ -175,6 +176,11 @@ const struct question questions[] = {
 		.conclude = conclude_calls,
 	},
 	{
+		.name = "realtime",
+		.summary = "what a program's real-time threads do that can make them late",
+		.is_realtime = true,
+	},
+	{
 		.name = "off-cpu",
 		.summary = "why threads leave the CPU, and for how long",
 		.parts = { { .title = "Off the CPU",
@@ -237,6 +243,8 @@ static enum ability question_ability(const struct question *question, const char
 	enum ability ability = UNABLE;
 	struct plan plan;
 
+	if (question->is_realtime)
+		return realtime_check(why) < 0 ? UNABLE : ABLE;
 	if (question->operand)
 		return probe_ability(why);
 	if (plan_make(&plan, &request, why) == 0) {

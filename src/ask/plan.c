@@ -189,8 +189,10 @@ static int prepare_probe(struct plan *plan, const char *binary, const char *func
 	if (request->scope.mode == (binary ? SCOPE_KERNEL : SCOPE_USER))
 		return error_usage(error, "%s never runs in that mode; leave out %s",
 				   request->operand, binary ? "--kernel" : "--user");
-	if (probe_prepare(&plan->probe, request->perf, binary, function, error) == 0)
+	if (probe_prepare(&plan->probe, request->perf, binary, function, error) == 0) {
+		plan->probe.name = request->operand;
 		return 0;
+	}
 	error_prefix(error, "cannot probe %s", request->operand);
 	if (!binary && !error->usage)
 		error_advise(error, "ask about a tracepoint near it (`poor-perf list`), or "

@@ -51,4 +51,5 @@ struct question {
 	const char *needs;			   /* for the error when no part can be recorded */
 	const char *instead;			   /* the alternative that this error suggests */
 	void (*conclude)(const struct answer *answer, struct buffer *sentence); /* or NULL */
+	bool is_realtime; /* it has no parts: ask/realtime answers it */
 };

@@ -6,10 +6,12 @@
 
 #include "ask/ask.h"
 #include "ask/catalogue.h"
+#include "ask/realtime/realtime.h"
 #include "cli/command.h"
 #include "cli/scope.h"
 #include "profile/event.h"
 #include "sys/clock.h"
+#include "ui/json.h"
 
 #define DEFAULT_DURATION_NS (5 * SECOND_NS)
 #define DEFAULT_LIMIT 10
@@ -23,7 +25,22 @@ static struct {
 	char *depth;
 	char *frequency;
 	char *event;
+	const char **threads, **ignored;
+	int probes, json, fail;
 } given;
+
+static const struct poptOption realtime_options[] = {
+	{ "thread", 0, POPT_ARG_ARGV, &given.threads, 0,
+	  "these threads, by id, name or pattern (the real-time ones); repeatable", "THREAD" },
+	{ "probes", 0, POPT_ARG_NONE, &given.probes, 0,
+	  "also find malloc, free and mutexes, which slows each call", NULL },
+	{ "ignore", 0, POPT_ARG_ARGV, &given.ignored, 0,
+	  "accept the hazards under this function, or of this kind; repeatable", "FUNCTION" },
+	{ "fail", 0, POPT_ARG_NONE, &given.fail, 0,
+	  "exit 3 if there is a hazard, or else 4 if some could not be seen", NULL },
+	{ "json", 0, POPT_ARG_NONE, &given.json, 0, "write JSON", NULL },
+	POPT_TABLEEND,
+};
 
 static const struct poptOption options[] = {
 	{ "filter", 0, POPT_ARG_STRING, &given.filter, 0,
@@ -39,6 +56,7 @@ static const struct poptOption options[] = {
 	{ "event", 'e', POPT_ARG_STRING, &given.event, 0,
 	  "what the question cpu samples (cycles, or else cpu-clock)", "EVENT" },
 	OPTIONS_INCLUDE(stderr_option_table, NULL),
+	OPTIONS_INCLUDE(realtime_options, "The question realtime:"),
 	OPTIONS_INCLUDE(scope_option_table, "Scope (the whole machine, for 5 s):"),
 	OPTIONS_INCLUDE(record_option_table, "Stacks (always recorded):"),
 	OPTIONS_INCLUDE(perf_option_table, "Running perf:"),
@@ -74,7 +92,8 @@ static int read_options(struct request *request, struct error *error)
 	request->filter = given.filter;
 	request->output = given.output;
 	request->event = given.event;
-	if (given.event && request->question->parts->source != FROM_DEFAULT_EVENT)
+	if (given.event && (request->question->is_realtime ||
+			    request->question->parts->source != FROM_DEFAULT_EVENT))
 		return error_usage(error, "'%s' chooses its own events; --event is for 'cpu'",
 				   request->question->name);
 	if (event_is_several(text_of(given.event)))
@@ -91,6 +110,19 @@ static int read_options(struct request *request, struct error *error)
 	    options_frequency(given.frequency, &request->frequency_hz, error) < 0)
 		return -1;
 	return options_stacks(&request->call_graph, &request->inlined, &request->options, error);
+}
+
+static int ask_realtime(const struct request *common, struct error *error)
+{
+	const struct realtime_request request = { common,	given.threads, given.ignored,
+						  given.probes, given.json,    given.fail };
+
+	if (given.filter || given.depth || given.frequency || common->call_graph)
+		return error_usage(error, "'realtime' chooses its own events and stacks; %s",
+				   "leave out --filter, --depth, --frequency and --call-graph");
+	if (given.json && json_require("--json", error) < 0)
+		return -1;
+	return realtime_answer(&request, error);
 }
 
 int command_ask(int argc, const char **argv, struct error *error)
@@ -117,5 +149,11 @@ int command_ask(int argc, const char **argv, struct error *error)
 	}
 	if (read_question(operands, &request, error) < 0 || read_options(&request, error) < 0)
 		return -1;
+	if (request.question->is_realtime)
+		return ask_realtime(&request, error);
+	if (given.threads || given.ignored || given.probes || given.json || given.fail)
+		return error_usage(
+			error,
+			"--thread, --probes, --ignore, --fail and --json are for 'realtime'");
 	return ask_answer(&request, error);
 }

@@ -11,6 +11,8 @@
 #include "ui/quote.h"
 
 #define COMMAND_GRACE_NS (5 * SECOND_NS)
+#define LEAST_LOOK_INTERVAL_NS (20 * MILLISECOND_NS)
+#define MOST_LOOK_INTERVAL_NS (500 * MILLISECOND_NS)
 #define CHUNK_BYTES 16384
 
 struct loop {
@@ -19,6 +21,7 @@ struct loop {
 	int signal_fd;
 	int64_t end_ns; /* of the scope's duration */
 	int64_t listener_deadline_ns;
+	int64_t look_ns;
 };
 
 static void describe(const struct measure *measure, struct buffer *out)
@@ -139,6 +142,22 @@ static int serve_listener(struct loop *loop, bool has_output, struct error *erro
 	return listener->timed_out(listener->state, error);
 }
 
+static void look_if_due(struct loop *loop, struct wakeups *wakeups)
+{
+	const struct measure *measure = loop->measure;
+	int64_t now_ns = clock_now_ns();
+
+	if (!measure->look || !measure->start_ns || measure->elapsed_ns)
+		return;
+	if (now_ns >= loop->look_ns) {
+		measure->look(measure->look_state);
+		loop->look_ns = clock_now_ns() +
+				MIN(MAX((now_ns - measure->start_ns) / 2, LEAST_LOOK_INTERVAL_NS),
+				    MOST_LOOK_INTERVAL_NS);
+	}
+	wakeups_at(wakeups, loop->look_ns);
+}
+
 /* Runs until perf has ended and all its output has been read. */
 static int run_loop(struct loop *loop, struct error *error)
 {
@@ -158,6 +177,7 @@ static int run_loop(struct loop *loop, struct error *error)
 			return -1;
 		if (!running && *out_fd < 0)
 			return 0;
+		look_if_due(loop, &wakeups);
 		wakeups_on(&wakeups, *out_fd);
 		wakeups_on(&wakeups, loop->signal_fd);
 		wakeups_at(&wakeups, MIN(loop->listener_deadline_ns, loop->end_ns));

@@ -26,6 +26,10 @@ struct measure {
 	const char *const *environment;		 /* for the command, as in a child_plan */
 	bool ends_by_itself;			 /* perf's own options limit it to the duration */
 
+	/* Called while measuring, first often and then twice a second; or NULL. */
+	void (*look)(void *state);
+	void *look_state;
+
 	int64_t elapsed_ns; /* 0 if a signal came before perf was ready */
 	int64_t start_ns;
 	pid_t perf_pid;

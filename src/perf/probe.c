@@ -144,7 +144,7 @@ int probe_prepare(struct probe *probe, const char *perf, const char *binary, con
 {
 	struct buffer definition = { 0 };
 
-	*probe = (struct probe){ .kind = binary ? PROBE_USER : PROBE_KERNEL };
+	*probe = (struct probe){ .kind = binary ? PROBE_USER : PROBE_KERNEL, .name = function };
 	if (!*function || strpbrk(function, " \t\n*?[\\\"'"))
 		return error_usage(error, "'%s' is not the name of one function", function);
 	if (binary && strpbrk(binary, " \t\n"))

@@ -10,6 +10,7 @@ enum probe_kind { PROBE_KERNEL, PROBE_USER };
 
 struct probe {
 	enum probe_kind kind;
+	const char *name; /* for messages; borrowed */
 	char group[32];
 	struct args add_args; /* the perf probe command */
 	bool locked;

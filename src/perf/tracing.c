@@ -24,9 +24,6 @@
 /* Enough to unwind from the C library, which seldom has frame pointers, to the program's code. */
 #define WITH_STACK "/call-graph=dwarf,stack-size=1024/"
 
-/* An event that a thread raises, and not the idle task or an interrupt. */
-#define BY_THREAD "common_pid != 0 && !(common_flags & 24)"
-
 /* Each appends the filter of the events that get a stack; nothing if none do. */
 typedef void stack_filter(const struct tracing_plan *plan, struct buffer *filter);
 

@@ -15,6 +15,9 @@
 /* About the size of one in a file. */
 #define TRACING_EVENT_BYTES 96
 
+/* A filter for the events that a thread raises, and not the idle task or an interrupt. */
+#define BY_THREAD "common_pid != 0 && !(common_flags & 24)"
+
 enum tracing_depth {
 	TRACING_HEARTBEATS, /* who held the CPUs, and when the heartbeats were due */
 	TRACING_THREADS,    /* every thread's timers and wake-ups too */

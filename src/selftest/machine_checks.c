@@ -1,13 +1,10 @@
 #include "selftest/machine_checks.h"
 
-#include <glob.h>
-
 #include "supervisor/detect/detector.h"
 #include "sys/clock.h"
 #include "sys/files.h"
+#include "sys/interrupts.h"
 #include "sys/priority.h"
-
-#define INTERRUPTS_NAMED 4
 
 static bool is_same_share(struct normal_share a, struct normal_share b)
 {
@@ -108,59 +105,15 @@ enum grade check_isolation(struct checker *checker)
 	return GRADE_OK;
 }
 
-/* Where it is delivered now; or, if the kernel does not say, where it may be. */
-static cpu_set_t interrupt_cpus(int irq)
-{
-	char path[64];
-	cpu_set_t cpus;
-
-	snprintf(path, sizeof(path), "/proc/irq/%d/effective_affinity_list", irq);
-	cpus = cpus_listed_in(path);
-	snprintf(path, sizeof(path), "/proc/irq/%d/smp_affinity_list", irq);
-	return CPU_COUNT(&cpus) ? cpus : cpus_listed_in(path);
-}
-
-/* Returns how many interrupts that are in use go to the CPUs, and names the first few. */
-static int list_interrupts(const cpu_set_t *cpus, struct buffer *names)
-{
-	int count = 0, irq;
-	glob_t found;
-
-	if (glob("/proc/irq/[0-9]*", 0, NULL, &found) != 0)
-		return -1;
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char room[64];
-		struct text device;
-		cpu_set_t hit;
-
-		if (!text_to_int(text_basename(text_of(found.gl_pathv[i])), &irq))
-			continue;
-		device =
-			text_trim(file_peek(room, sizeof(room), "/sys/kernel/irq/%d/actions", irq));
-		hit = interrupt_cpus(irq);
-		CPU_AND(&hit, &hit, cpus);
-		if (!CPU_COUNT(&hit) || (device.bytes && !device.length))
-			continue;
-		if (++count <= INTERRUPTS_NAMED)
-			buffer_printf(names, "%sirq %d (%.*s) on cpu %s", count > 1 ? ", " : "",
-				      irq, TEXT_ARGS(device.bytes ? device : TEXT("?")),
-				      cpus_format(&hit).string);
-	}
-	globfree(&found);
-	return count;
-}
-
 enum grade check_interrupts(struct checker *checker)
 {
 	const cpu_set_t isolated = cpus_isolated();
-	int count = CPU_COUNT(&isolated) ? list_interrupts(&isolated, &checker->found) : 0;
+	int count = CPU_COUNT(&isolated) ? interrupts_list(&isolated, &checker->found) : 0;
 
 	if (count <= 0) {
 		say(checker, count ? "/proc/irq cannot be read" : "none goes to an isolated CPU");
 		return count ? GRADE_NOTE : GRADE_OK;
 	}
-	if (count > INTERRUPTS_NAMED)
-		buffer_printf(&checker->found, " and %d more", count - INTERRUPTS_NAMED);
 	say(checker, " can disturb isolated CPUs");
 	return problem(checker, GRADE_NOTE,
 		       "write other CPUs to /proc/irq/N/smp_affinity_list, or boot with "

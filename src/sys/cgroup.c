@@ -154,9 +154,6 @@ static int64_t cpu_number(struct text path, const char *root, const char *name, 
 
 static bool read_limit(struct text path, const char *root, bool realtime, struct cpu_limit *limit)
 {
-	char room[1024];
-	struct text counts;
-
 	limit->cgroup = path;
 	limit->quota_us =
 		cpu_number(path, root, realtime ? "cpu.rt_runtime_us" : "cpu.cfs_quota_us", false);
@@ -168,11 +165,24 @@ static bool read_limit(struct text path, const char *root, bool realtime, struct
 		limit->quota_us = cpu_number(path, root, "cpu.max", false);
 		limit->period_us = cpu_number(path, root, "cpu.max", true);
 	}
-	counts = peek_cpu_file(&room, path, root, "cpu.stat");
-	return limit->quota_us > 0 && !text_contains(counts, "nr_throttled 0\n");
+	return limit->quota_us > 0;
 }
 
 bool cgroup_cpu_limit(struct text path, const char *root, bool realtime, struct cpu_limit *limit)
+{
+	char room[1024];
+
+	for (; cgroup_nearest_limit(path, root, realtime, limit);
+	     path = cgroup_parent(limit->cgroup))
+		if (realtime ||
+		    !text_contains(peek_cpu_file(&room, limit->cgroup, root, "cpu.stat"),
+				   "nr_throttled 0\n"))
+			return true;
+	return false;
+}
+
+bool cgroup_nearest_limit(struct text path, const char *root, bool realtime,
+			  struct cpu_limit *limit)
 {
 	for (; path.length > 1; path = cgroup_parent(path))
 		if (read_limit(path, root, realtime, limit))

@@ -52,6 +52,10 @@ struct cpu_limit {
  */
 bool cgroup_cpu_limit(struct text path, const char *root, bool realtime, struct cpu_limit *limit);
 
+/* The same, whether it has been reached or not. */
+bool cgroup_nearest_limit(struct text path, const char *root, bool realtime,
+			  struct cpu_limit *limit);
+
 /* The mount point of the hierarchy that has the perf_event controller. */
 int cgroup_mount_point(char path[PATH_MAX], struct error *error);
 

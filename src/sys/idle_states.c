@@ -14,5 +14,6 @@ bool idle_state_read(int number, struct idle_state *state)
 
 	*state = (struct idle_state){ .number = number };
 	text_copy(peek(room, sizeof(room), number, "name"), state->name, sizeof(state->name));
+	state->is_disabled = text_is(peek(room, sizeof(room), number, "disable"), "1");
 	return text_to_int(peek(room, sizeof(room), number, "latency"), &state->exit_us);
 }

@@ -12,6 +12,7 @@ struct idle_state {
 	int number;
 	int exit_us;
 	char name[16];
+	bool is_disabled;
 };
 
 /* False if there is no such state. They are numbered from 0, the shallowest. */

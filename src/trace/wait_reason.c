@@ -87,6 +87,13 @@ enum wait_kind wait_reason_in_kernel(const struct sample *sample)
 	return WAIT_UNKNOWN;
 }
 
+enum wait_kind wait_reason_of_futex(const struct sample *sample)
+{
+	if (passes_through(sample, false, LOCKS_RWLOCK))
+		return WAIT_RWLOCK;
+	return passes_through(sample, false, LOCKS_MUTEX) ? WAIT_MUTEX : WAIT_FUTEX;
+}
+
 enum wait_kind wait_reason_of(const struct sample *sample)
 {
 	enum wait_kind wait = wait_reason_in_kernel(sample);
@@ -100,10 +107,8 @@ enum wait_kind wait_reason_of(const struct sample *sample)
 	if (!wait && passes_through(sample, true, "get_signal") &&
 	    passes_through(sample, true, "do_exit"))
 		return WAIT_UNINTERRUPTIBLE;
-	if (wait == WAIT_FUTEX && passes_through(sample, false, LOCKS_RWLOCK))
-		return WAIT_RWLOCK;
-	if (wait == WAIT_FUTEX && passes_through(sample, false, LOCKS_MUTEX))
-		return WAIT_MUTEX;
+	if (wait == WAIT_FUTEX && wait_reason_of_futex(sample) != WAIT_FUTEX)
+		return wait_reason_of_futex(sample);
 	if (wait != WAIT_KERNEL_LOCK && passes_through(sample, true, WAITS_FOR_DISK))
 		wait = WAIT_DISK;
 	return wait == WAIT_DISK && passes_through(sample, true, "handle_mm_fault") ?

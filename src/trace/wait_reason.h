@@ -14,6 +14,9 @@ enum wait_kind wait_reason_in_kernel(const struct sample *sample);
  */
 enum wait_kind wait_reason_of(const struct sample *sample);
 
+/* Of a call of futex, by the program's frames: a mutex, a read-write lock, or any futex. */
+enum wait_kind wait_reason_of_futex(const struct sample *sample);
+
 /* Whether it waits on a futex, in code that does not show if that is a lock or a condition. */
 bool wait_reason_may_be_lock(const struct sample *sample);
 

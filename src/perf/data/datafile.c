@@ -48,6 +48,11 @@ static void note_event(struct datafile *file, struct text attributes, struct tex
 	file->has_fp_stacks |=
 		(event.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER |
 				      PERF_SAMPLE_BRANCH_STACK)) == PERF_SAMPLE_CALLCHAIN;
+	file->software_events.value_size = sizeof(int);
+	for (struct text rest = ids; event.type == PERF_TYPE_SOFTWARE && rest.length >= WORD_BYTES;
+	     rest = text_from(rest, WORD_BYTES))
+		*(int *)hashmap_entry(&file->software_events,
+				      (struct text){ rest.bytes, WORD_BYTES }) = (int)event.config;
 	if (event.sample_type == file->sample_type || !(event.sample_type & PERF_SAMPLE_IDENTIFIER))
 		return;
 	file->sample_types.value_size = sizeof(uint64_t);
@@ -156,6 +161,7 @@ int64_t datafile_cut_off_ns(const char *path, int64_t limit_bytes)
 void datafile_close(struct datafile *file)
 {
 	hashmap_free(&file->sample_types);
+	hashmap_free(&file->software_events);
 	file_unmap(&file->bytes);
 	*file = (struct datafile){ 0 };
 }
@@ -198,6 +204,16 @@ static uint64_t sample_type_of(const struct datafile *file, const struct record 
 						    WORD_BYTES });
 	return index == HASHMAP_ABSENT ? file->sample_type :
 					 *(uint64_t *)hashmap_value(&file->sample_types, index);
+}
+
+int datafile_software_event(const struct datafile *file, const struct record *record)
+{
+	uint32_t index = HASHMAP_ABSENT;
+
+	if (record->sample_type & PERF_SAMPLE_IDENTIFIER && record->body.length >= WORD_BYTES)
+		index = hashmap_find(&file->software_events,
+				     (struct text){ record->body.bytes, WORD_BYTES });
+	return index == HASHMAP_ABSENT ? -1 : *(int *)hashmap_value(&file->software_events, index);
 }
 
 struct text datafile_records(const struct datafile *file)

@@ -62,6 +62,7 @@ struct datafile {
 
 	/* By id, of the events whose samples differ from the first's. */
 	struct hashmap sample_types;
+	struct hashmap software_events; /* by id, their PERF_COUNT_SW_ numbers */
 
 	/* If there are any, the records are these, and the file gives only their layout. */
 	const struct record_run *runs;
@@ -131,6 +132,9 @@ size_t datafile_bytes_before_stack(const struct record *record);
 
 /* The one at that index among a sample's user registers; 0 if it has none. */
 uint64_t datafile_user_register(const struct record *record, size_t index);
+
+/* Which software event a sample is of, in a file whose events differ in layout; or -1. */
+int datafile_software_event(const struct datafile *file, const struct record *record);
 
 /* The raw payload of a tracepoint's sample; empty if there is none. */
 struct text datafile_payload(const struct record *record);

@@ -45,3 +45,32 @@ bool format_next_field(struct text *lines, struct format_field *field)
 	}
 	return false;
 }
+
+bool format_find_field(struct text lines, const char *name, struct format_field *field)
+{
+	while (format_next_field(&lines, field))
+		if (text_is(field->name, name))
+			return true;
+	return false;
+}
+
+struct text format_field_bytes(struct text payload, int offset, int size)
+{
+	if ((size_t)offset > payload.length)
+		return TEXT("");
+	payload = text_from(payload, (size_t)offset);
+	payload.length = (size_t)size < payload.length ? (size_t)size : payload.length;
+	return payload;
+}
+
+int64_t format_number(struct text bytes)
+{
+	int64_t wide = 0;
+	int32_t narrow = 0;
+
+	if (bytes.length == sizeof(wide))
+		memcpy(&wide, bytes.bytes, sizeof(wide));
+	else if (bytes.length == sizeof(narrow))
+		memcpy(&narrow, bytes.bytes, sizeof(narrow));
+	return wide ?: narrow;
+}

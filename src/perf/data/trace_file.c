@@ -32,8 +32,7 @@ static uint64_t hash_of_register(const struct record *record, size_t index)
 	return datafile_user_register(record, index) * UINT64_C(0x9e3779b97f4a7c15) >> 32;
 }
 
-/* Never 0, even for a kernel thread, which has no such registers. */
-static uint64_t place_of(const struct record *record)
+uint64_t trace_file_place(const struct record *record)
 {
 	return hash_of_register(record, IP_REGISTER) << 32 | hash_of_register(record, SP_REGISTER) |
 	       1;
@@ -45,7 +44,7 @@ static void read_switch_stack(const struct tracepoints *tracepoints, const struc
 {
 	const struct kernel_function *signals = &tracepoints->functions[KERNEL_GET_SIGNAL];
 
-	event->place = place_of(record);
+	event->place = trace_file_place(record);
 	if (event->preempted || event->stopped ||
 	    !datafile_chain_has(record, signals->start, signals->end))
 		return;

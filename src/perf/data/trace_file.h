@@ -25,6 +25,9 @@ struct trace_events {
 /* Replaces the events with the file's, in order of time. A hole stands for those left out. */
 int trace_file_read(const char *path, struct trace_events *trace, struct error *error);
 
+/* Where a sample's program is, as in struct trace_event. Never 0, even for a kernel thread. */
+uint64_t trace_file_place(const struct record *record);
+
 /* False for a record that tells nothing of use. */
 bool trace_file_decode(const struct tracepoints *tracepoints, const struct record *record,
 		       struct trace_event *event);

@@ -47,32 +47,16 @@ struct decoder {
 	const char *fields[MOST_FIELDS];
 };
 
-static struct text part(struct text bytes, size_t offset, size_t size)
-{
-	return offset > bytes.length ?
-		       TEXT("") :
-		       (struct text){ bytes.bytes + offset, MIN(size, bytes.length - offset) };
-}
-
 static struct text field_bytes(const struct raw *raw, int field)
 {
 	const struct field_place *place = &raw->format->fields[field];
 
-	return part(raw->bytes, (size_t)place->offset, (size_t)place->size);
+	return format_field_bytes(raw->bytes, place->offset, place->size);
 }
 
-/* A long or a pointer has the kernel's size, which need not be ours. */
 static int64_t number(const struct raw *raw, int field)
 {
-	struct text bytes = field_bytes(raw, field);
-	int64_t wide = 0;
-	int32_t narrow = 0;
-
-	if (bytes.length == sizeof(wide))
-		memcpy(&wide, bytes.bytes, sizeof(wide));
-	else if (bytes.length == sizeof(narrow))
-		memcpy(&narrow, bytes.bytes, sizeof(narrow));
-	return wide ?: narrow;
+	return format_number(field_bytes(raw, field));
 }
 
 /* In place; or, if the field is one word, where that word says. */
@@ -82,7 +66,8 @@ static struct text string(const struct raw *raw, int field)
 	uint32_t place = (uint32_t)number(raw, field);
 
 	if (bytes.length == sizeof(place))
-		bytes = part(raw->bytes, place & UINT16_MAX, place >> 16);
+		bytes = format_field_bytes(raw->bytes, (int)(place & UINT16_MAX),
+					   (int)(place >> 16));
 	return text_cut(&bytes, '\0');
 }
 
@@ -221,7 +206,8 @@ static bool decode_call(const struct raw *raw, struct trace_event *event)
 static bool decode_irq(const struct raw *raw, struct trace_event *event)
 {
 	snprintf(event->name, sizeof(event->name), "%d (%.*s)", (int)number(raw, 0),
-		 TEXT_ARGS(part(string(raw, 1), 0, TRACE_NAME_BYTES - sizeof("99999 ()"))));
+		 TEXT_ARGS(format_field_bytes(string(raw, 1), 0,
+					      TRACE_NAME_BYTES - sizeof("99999 ()"))));
 	return true;
 }
 
@@ -282,12 +268,10 @@ static bool find_field(struct text lines, const char *wanted, struct field_place
 {
 	struct format_field field;
 
-	while (format_next_field(&lines, &field)) {
-		*place = (struct field_place){ field.offset, field.size };
-		if (text_is(field.name, wanted))
-			return true;
-	}
-	return false;
+	if (!format_find_field(lines, wanted, &field))
+		return false;
+	*place = (struct field_place){ field.offset, field.size };
+	return true;
 }
 
 static bool fits(const struct decoder *decoder, struct text name, struct text lines,

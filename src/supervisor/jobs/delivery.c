@@ -12,6 +12,10 @@
 
 #define BLOCKED_NS (2 * SECOND_NS)
 #define BLOCKED_AGAIN_NS (100 * MILLISECOND_NS)
+/* The lines between sessions may pass the output's limit by this, rather than rotate sessions away.
+ */
+#define NEWS_BYTES (64 << 10)
+
 #define RETRY_MS 250
 
 void delivery_become_worker(void)
@@ -70,8 +74,11 @@ static bool keep_waiting(void *context, int64_t waited_ns)
 void delivery_write(struct delivery *delivery, const struct text *parts, size_t count)
 {
 	const struct settings *settings = &delivery->assignment->settings;
-	const struct output output = { settings->output, settings->output_bytes, keep_waiting,
-				       delivery };
+	const bool has_room = settings->output_bytes &&
+			      settings->output_bytes < INT64_MAX - NEWS_BYTES &&
+			      delivery->assignment->job.session.kind == SESSION_NONE;
+	const int64_t limit_bytes = settings->output_bytes + (has_room ? NEWS_BYTES : 0);
+	const struct output output = { settings->output, limit_bytes, keep_waiting, delivery };
 	struct outcome *outcome = delivery->outcome;
 	bool reported = false;
 	struct error error;
@@ -91,8 +98,7 @@ void delivery_write(struct delivery *delivery, const struct text *parts, size_t 
 	}
 	outcome->written = true;
 	if (settings->copy &&
-	    output_append(&(struct output){ settings->copy, settings->output_bytes, keep_waiting,
-					    delivery },
+	    output_append(&(struct output){ settings->copy, limit_bytes, keep_waiting, delivery },
 			  parts, count, &error) < 0)
 		delivery_report_failure(delivery, &error);
 	if (reported)
