@@ -204,22 +204,44 @@ static void judge_waker(struct search *search, const struct step *wait)
 		add(search, wait, HAZARD_LOWER_WAKER, "is woken by a thread of lower rank");
 }
 
-/* An event loop's timeout that now and then runs out is no period. */
-static bool is_paced_by_timer(const struct loop *loop)
+/*
+ * An event loop's timeout that now and then runs out is no period. And a loop that sleeps less
+ * after a longer cycle works its sleeps out from a schedule, and so does not drift.
+ */
+static bool may_drift(const struct loop *loop)
 {
-	int64_t timed = 0;
+	double count = 0, sum_late = 0, sum_sleep = 0, sum_squares = 0, sum_products = 0;
+	const struct step *before = NULL;
 
-	for (const struct step *step = loop->steps; step < loop->steps + loop->count; step++)
-		timed += step->cycle && step->is_usual && step->timer;
-	return timed > loop->figures.cycles / 2;
+	for (const struct step *wait = loop->steps; wait < loop->steps + loop->count; wait++) {
+		if (!wait->is_usual)
+			continue;
+		if (wait->cycle && wait->timer && before && before->timer) {
+			double late = (double)(wait->timer->time_ns - before->due_ns);
+			double sleep = (double)(wait->due_ns - wait->timer->time_ns);
+
+			count++;
+			sum_late += late;
+			sum_sleep += sleep;
+			sum_squares += late * late;
+			sum_products += late * sleep;
+		}
+		before = wait;
+	}
+
+	/* The slope of the sleep against the cycle is 0 for a fixed sleep, and -1 for a schedule.
+	 */
+	return count > (double)loop->figures.cycles / 2 &&
+	       count * sum_products - sum_late * sum_sleep >=
+		       -(count * sum_squares - sum_late * sum_late) / 2;
 }
 
 /* The drift is by how much a cycle begins later than the one before, beyond the sleep. */
 static void judge_usual_wait(struct search *search, const struct step *wait,
-			     const struct step *before, bool is_paced)
+			     const struct step *before, bool drifts)
 {
 	search->was_polled = call_of(wait->event->number).role == CALL_POLL;
-	if (is_paced && is_relative(wait) && before && before->timer)
+	if (drifts && is_relative(wait) && before && before->timer)
 		add(search, wait, HAZARD_RELATIVE_SLEEP, "sleeps for a time, and not until one")
 			->ns = wait->timer->time_ns - before->due_ns;
 	if (wait->timer && loop_timer_is_wall(wait->timer))
@@ -283,12 +305,12 @@ void hazards_find(const struct loop *loop, const struct hazard_context *context,
 		  struct occurrences *found)
 {
 	struct search search = { loop, context, .found = found };
-	const bool is_paced = is_paced_by_timer(loop);
+	const bool drifts = may_drift(loop);
 	const struct step *wait = NULL;
 
 	for (const struct step *step = loop->steps; step < loop->steps + loop->count; step++) {
 		if (step->cycle && step->is_usual)
-			judge_usual_wait(&search, step, wait, is_paced);
+			judge_usual_wait(&search, step, wait, drifts);
 		else if (step->cycle)
 			judge_step(&search, step);
 		wait = step->is_usual ? step : wait;

@@ -72,6 +72,7 @@ static void find_due_time(struct reading *reading, struct step *step, int64_t wo
 		if (due_ns >= step->event->time_ns && due_ns <= step->due_ns) {
 			step->timer = timer;
 			step->due_ns = due_ns;
+			return;
 		}
 	}
 }
