@@ -16,7 +16,7 @@ static const struct call calls[] = {
 	CALL(getcpu, CALL_HARMLESS),
 	CALL(getrusage, CALL_HARMLESS),
 	CALL(rt_sigreturn, CALL_HARMLESS),
-	CALL(rt_sigprocmask, CALL_HARMLESS),
+	CALL(rt_sigprocmask, CALL_SIGNAL_MASK),
 	CALL(write, CALL_WRITE),
 	CALL(writev, CALL_WRITE),
 	CALL(pwrite64, CALL_WRITE),

@@ -20,6 +20,7 @@ enum call_role {
 	CALL_YIELD,
 	CALL_MAP,
 	CALL_HEAP,
+	CALL_SIGNAL_MASK,
 	CALL_CLONE,
 	CALL_CHILD,
 	CALL_MOVE, /* its sleep is the move to another CPU */

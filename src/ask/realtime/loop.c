@@ -1,5 +1,6 @@
 #include "ask/realtime/loop.h"
 
+#include <sched.h>
 #include <stdlib.h>
 
 #include "ask/realtime/calls.h"
@@ -16,6 +17,7 @@ struct reading {
 	int64_t wall_offset_ns;
 	size_t call, fault, preemption; /* the steps that have not ended */
 	const struct thread_event *stack;
+	const struct thread_event *last_call;
 	const struct thread_event
 		*timers[2]; /* the latest: a timerfd's and a poll's may both be set */
 	int cpu;
@@ -101,6 +103,24 @@ static void take_switch(struct reading *reading, const struct thread_event *even
 		step->sleep = event;
 }
 
+/*
+ * The C library's clone() and clone3() cannot be unwound at their system call. It blocks signals
+ * just before it calls them for a thread or a spawn, and that call has the same callers.
+ */
+static void take_call(struct reading *reading, const struct thread_event *event)
+{
+	const struct thread_event *before = reading->last_call;
+	const struct call call = call_of(event->number);
+
+	reading->fault = NO_STEP;
+	reading->call = add_step(reading, event, true);
+	reading->last_call = event;
+	if (call.role == CALL_CLONE &&
+	    (!strcmp(call.name, "clone3") || event->arguments[0] & CLONE_VM) && before &&
+	    call_of(before->number).role == CALL_SIGNAL_MASK)
+		reading->loop->steps[reading->call].stack = before;
+}
+
 static void take_event(struct reading *reading, const struct thread_event *event)
 {
 	struct step *step = innermost(reading);
@@ -112,8 +132,7 @@ static void take_event(struct reading *reading, const struct thread_event *event
 	reading->stack = event->place ? event : reading->stack;
 	switch (event->kind) {
 	case EVENT_CALL:
-		reading->fault = NO_STEP;
-		reading->call = add_step(reading, event, true);
+		take_call(reading, event);
 		break;
 	case EVENT_FAULT:
 		reading->fault = add_step(reading, event, true);
