@@ -42,7 +42,7 @@ struct search {
 #define FOR_EACH_EVENT(event, index, time)                                                         \
 	for (const struct trace_event *const *                                                     \
 		     at_ = (index)->events + trace_index_find_event(index, (time).from_ns),        \
-		    *event;                                                                        \
+		    *(event);                                                                      \
 	     at_ < (index)->events + (index)->count &&                                             \
 	     ((event) = *at_)->time_ns <= (time).until_ns;                                         \
 	     at_++)

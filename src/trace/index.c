@@ -49,7 +49,7 @@ static void keep_interval(void *context, const struct thread_interval *interval,
 		last->due_ns = next.due_ns;
 	} else if (next.state != THREAD_UNKNOWN &&
 		   (next.state < THREAD_ASLEEP || !next.cut_short)) {
-		if (next.state == THREAD_ASLEEP && next.place && next.waker > 0)
+		if (last && next.state == THREAD_ASLEEP && next.place && next.waker > 0)
 			pass_waker_to_retries(list, &next);
 		*MEMORY_PUSH(list->intervals, list->count, list->capacity) = next;
 	}

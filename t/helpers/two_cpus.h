@@ -162,6 +162,7 @@ static inline void begin(void)
 
 static inline const char *function_at(void *context, uint64_t address)
 {
+	(void)context;
 	return address == QUOTA_TIMER  ? "sched_cfs_period_timer" :
 	       address == SERVER_TIMER ? "dl_task_timer" :
 					 "another";
@@ -169,6 +170,7 @@ static inline const char *function_at(void *context, uint64_t address)
 
 static inline const char *cgroup_of(void *context, int tid)
 {
+	(void)context;
 	return machine.cgroups[tid > 0 && tid <= KWORKER ? tid : 0] ?: "";
 }
 
@@ -179,6 +181,7 @@ static inline const struct time_limit *quota_of(void *context, struct text cgrou
 						    { "" } };
 	const struct time_limit *limit = limits;
 
+	(void)context;
 	while (!cgroup_is_within(cgroup, text_of(limit->cgroup)))
 		limit++;
 	return cgroup.length ? limit : NULL;

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # Traces that the real perf and trace-cmd record of a real-time hog and of a normal one behind it.
+# shellcheck disable=SC2154 # run --separate-stderr sets $stderr
 
 load ../helpers/watch
 
@@ -9,6 +10,7 @@ teardown() {
 }
 
 # The real-time hog begins once the normal one has run on the CPU for two ticks.
+# shellcheck disable=SC2016 # for the inner shell
 STAGE='"$0" -c "$1" -t 300 -p other >victim & until [ "$(cut -d" " -f14,39 "/proc/$!/stat")" = "2 $1" ] || [ -s victim ]; do :; done
 	 "$0" -c "$1" -t 30 >truth; wait'
 

@@ -22,14 +22,14 @@ stalls() {
 }
 
 @test "as people save it, with ids of processes, without flags, or in an instance" {
-	sed 's/$/\r/' "$TRACES/ftrace.txt" | gzip >1
-	iconv -t UTF-16 "$TRACES/ftrace.txt" >2
-	grep -v '^#' "$TRACES/ftrace.txt" | sed 's/^ *//' >3
-	sed -E 's/ \[002\]/ (     60) [002]/' "$TRACES/ftrace.txt" >4
-	sed -E 's/\] d[^ ]+/]/; /^#/d' "$TRACES/ftrace.txt" >5
-	sed '2,$s/^/night: /' "$TRACES/trace-cmd.txt" >6
-	{ echo '$ cat trace' && cat "$TRACES/ftrace.txt"; } >7
-	for file in 1 2 3 4 5 6 7; do
+	sed 's/$/\r/' "$TRACES/ftrace.txt" | gzip >crlf
+	iconv -t UTF-16 "$TRACES/ftrace.txt" >utf16
+	grep -v '^#' "$TRACES/ftrace.txt" | sed 's/^ *//' >bare
+	sed -E 's/ \[002\]/ (     60) [002]/' "$TRACES/ftrace.txt" >tgids
+	sed -E 's/\] d[^ ]+/]/; /^#/d' "$TRACES/ftrace.txt" >flagless
+	sed '2,$s/^/night: /' "$TRACES/trace-cmd.txt" >instance
+	{ echo '$ cat trace' && cat "$TRACES/ftrace.txt"; } >pasted
+	for file in crlf utf16 bare tgids flagless instance pasted; do
 		assert_equal "$file $(stalls '"\(.length_ns) \(.culprit.thread)"' $file)" "$file 25000000 grid builder"
 	done
 }

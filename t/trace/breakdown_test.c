@@ -141,16 +141,22 @@ static struct incident *report(int64_t due_ns)
 
 static const char *no_function(void *context, uint64_t address)
 {
+	(void)context;
+	(void)address;
 	return "";
 }
 
 static const char *no_cgroup(void *context, int tid)
 {
+	(void)context;
+	(void)tid;
 	return "";
 }
 
 static const struct time_limit *no_quota(void *context, struct text cgroup)
 {
+	(void)context;
+	(void)cgroup;
 	return NULL;
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # report causes, and the options that choose stalls. t/bench/night says what its profile has.
+# shellcheck disable=SC2154 # run --separate-stderr sets $stderr
 
 load ../helpers/common
 load ../helpers/visual

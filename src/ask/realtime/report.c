@@ -17,9 +17,9 @@
 static bool is_rival(const struct seen_thread *other, const struct seen_thread *thread)
 {
 	const struct text name = text_of(other->task.thread);
-	cpu_set_t shared;
+	cpu_set_t shared = other->cpus;
 
-	CPU_AND(&shared, &other->cpus, &thread->cpus);
+	CPU_AND(&shared, &shared, &thread->cpus);
 	return other != thread && CPU_COUNT(&shared) && policy_is_realtime(other->task.policy) &&
 	       suspect_prio(&other->task) <= suspect_prio(&thread->task) &&
 	       !text_starts_with(name, "migration/") && !text_starts_with(name, "idle_inject/");

@@ -70,7 +70,7 @@ static void vote_for_words(struct cause_row *row, const struct session *session,
 
 static void add_burst(struct cause_row *row, int64_t time_ns, int64_t ns)
 {
-	if (!row->bursts || time_ns < row->burst_start_ns ||
+	if (row->bursts == 0 || time_ns < row->burst_start_ns ||
 	    time_ns - row->burst_start_ns > BURST_NS) {
 		row->bursts++;
 		row->burst_start_ns = time_ns;
