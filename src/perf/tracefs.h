@@ -1,5 +1,8 @@
 /*
  * The kernel's tracing file system, which lists the tracepoints and takes new probes.
+ *
+ * perf would mount it and leave it mounted. So where it is not mounted, every perf is given a
+ * detached mount.
  */
 #pragma once
 

@@ -134,5 +134,5 @@ enum grade check_cost(struct checker *checker)
 		return GRADE_OK;
 	say(checker, "; an unwatched isolated one is interrupted only when perf starts or stops");
 	return problem(checker, GRADE_NOTE,
-		       "--thread watches a thread without either; see poor-perf-machines(7)");
+		       "--thread watches a thread without either; see poor-perf-recording(7)");
 }

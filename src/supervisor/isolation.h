@@ -1,5 +1,5 @@
 /*
- * Fits the settings to a machine with isolated CPUs. poor-perf-machines(7) has the reasons.
+ * Fits the settings to a machine with isolated CPUs. poor-perf-recording(7) has the reasons.
  */
 #pragma once
 

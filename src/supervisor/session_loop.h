@@ -2,6 +2,9 @@
  * The supervisor's second thread. It takes each trigger through the stages: inspector, admission,
  * sessions and job queue. A stage returns its result to this loop, and knows of no later stage.
  * The loop may allocate, start processes and read /proc, but never waits for a child or the output.
+ *
+ * Each stage has a poll function, which does what is due, returns its result, and adds what it
+ * waits for to a struct wakeups.
  */
 #pragma once
 

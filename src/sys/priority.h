@@ -30,7 +30,10 @@ int priority_set_normal(pid_t pid, int nice);
 /* SCHED_IDLE. Coming back from it needs CAP_SYS_NICE. */
 int priority_set_idle(pid_t pid);
 
-/* Makes sched_setaffinity() succeed without effect, in this process and all that it runs. */
+/*
+ * Makes sched_setaffinity() succeed without effect, in this process and all that it runs, through a
+ * seccomp filter. `perf record -C` would otherwise move itself to the starved CPU, and starve.
+ */
 int priority_forbid_moving(bool may_drop_privileges);
 
 /* Makes setns() fail, in this thread and all that it runs. */

@@ -1,6 +1,9 @@
 /*
  * Groups a parent and its short-lived children into one culprit: a shell script, a build, a server
  * that forks. Zeroed, there are no families.
+ *
+ * The children's own children count too. There is no family if one child, with its descendants, has
+ * over half of the children's time.
  */
 #pragma once
 

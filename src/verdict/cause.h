@@ -1,6 +1,10 @@
 /*
  * The rules that decide an incident's cause: from its breakdown if enough was traced, and otherwise
  * from its samples, its snapshot and the CPU's load.
+ *
+ * In a breakdown, the heartbeat's own time, untraced time, an expected task's time and poor-perf's
+ * work after the trigger count for no cause. From samples, the first rule in classify() that fits
+ * wins.
  */
 #pragma once
 

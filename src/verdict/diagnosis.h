@@ -1,6 +1,10 @@
 /*
  * Counts the samples inside each stall of a session, and gives a verdict to every incident that
  * has none. A session without a stall gets its busiest task instead.
+ *
+ * Samples are set aside if they began late, and show only newcomers where the snapshot had a
+ * real-time task. If no cause is found, and the idle task fills the stall in a function outside the
+ * idle loop, the cause is the kernel, with that function.
  */
 #pragma once
 

@@ -1,5 +1,7 @@
 /*
  * Reads /proc and /sys into a capture. Nothing else on the way to a verdict does.
+ *
+ * A fact that a new rule needs is read here and added to the capture's format, never read later.
  */
 #pragma once
 

@@ -1,5 +1,8 @@
 /*
  * A worker's one pass over a job: makes its capture, and explains that.
+ *
+ * Between the steps of explaining, perf script names only the stacks and samples that the next step
+ * needs. The samples are walked three times: to plan their splice, to copy it, and by perf script.
  */
 #pragma once
 

@@ -1,5 +1,9 @@
 /*
  * Reads the files of the tracing perf, and the task records of any perf, without perf script.
+ *
+ * The trace needs no symbols, and in its binary fields a task's name cannot be taken for another
+ * field. Reading it directly also saves printing and parsing up to two million events, and a
+ * process for each window that is screened.
  */
 #pragma once
 

@@ -3,6 +3,9 @@
  * writes the first. While that worker waits for the output, a second judges the later jobs and
  * spools their sessions. Both yield to all other work, unless data would be lost. Nothing here
  * waits for a worker, and the caller gives the time.
+ *
+ * Spooling means that no job is judged twice. With --thread or --priority and no unwatched CPU, the
+ * worker yields until four sessions wait; with a poller on every CPU, it does not start until then.
  */
 #pragma once
 

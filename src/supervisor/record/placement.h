@@ -4,6 +4,10 @@
  * idle policy. A perf is real-time only for moments, or with every CPU taken. On a healthy
  * watched CPU it must not make the heartbeat late: its boost may use up half of the threshold, and
  * its nice value a quarter.
+ *
+ * A waiting perf leaves the idle policy while it starts, while an armed one samples, and when it
+ * falls behind. The perfs and the scanner do not join the worker's idle cgroup: they may have to
+ * become real-time, and they run for a fraction of a millisecond at a time.
  */
 #pragma once
 

@@ -2,6 +2,8 @@
  * What the supervisor and poor-perf-scan tell each other, on a socket that is the scanner's
  * standard input. The scanner does nothing but on an order, and answers each with one or more
  * reports.
+ *
+ * An order says which bytes to read and which to free, so a scanner can be replaced at any time.
  */
 #pragma once
 

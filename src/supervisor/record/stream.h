@@ -4,6 +4,14 @@
  *
  * A perf cannot change its filters or read /proc again. So it is replaced by another, which takes
  * over once it records too; each is one part of the stream. The caller gives the time.
+ *
+ * perf empties its rings whenever it wakes, so any word on its control channel flushes them, and
+ * the flush is done once perf has read a second word. While events keep coming perf reads no word,
+ * and its rounds show how far the file is complete.
+ *
+ * A write to a file in memory holds locks that a reader or a punched hole waits for, and an
+ * idle-class perf can hold them for long. So the session loop only asks for the file's size, and
+ * knows only offsets.
  */
 #pragma once
 
