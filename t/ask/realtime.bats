@@ -32,7 +32,7 @@ hazard() { jq -r --arg function "$1" "first(.threads[].hazards[] | select(.funct
 
 @test "the same program, written well, has none" {
 	run -0 poor-perf ask realtime --fail -- "$HELPERS/hazards" -c "$CPU" -w
-	assert_equal "$(grep -c '^  no hazard was found$' <<<"$output")" 7
+	assert_equal "$(grep -c '^  no hazard was found$' <<<"$output")" 8
 	assert_line --regexp '^control .*: 49 cycles of 20.0 ms; .*; margin '
 	assert_line --regexp '^  may be kept waiting by .*control '
 	assert_line --regexp '^  looking cost it about [0-9.]+ us in each cycle$'

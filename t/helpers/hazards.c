@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -220,6 +221,22 @@ NAMED void *drift(void *unused)
 	return unused;
 }
 
+NAMED void *rearm_timer(void *unused)
+{
+	const int timer = timerfd_create(CLOCK_MONOTONIC, 0);
+
+	become("rearmer", cpu, 70);
+	for (int64_t due_ns = now_ns(); !is_done;) {
+		const int64_t ns = is_well_written ? due_ns += PERIOD_NS : PERIOD_NS;
+		const struct itimerspec once = { .it_value = { ns / (1000 * MS),
+							       ns % (1000 * MS) } };
+
+		check(timerfd_settime(timer, is_well_written ? TFD_TIMER_ABSTIME : 0, &once, NULL));
+		check(read(timer, &(uint64_t){ 0 }, sizeof(uint64_t)));
+	}
+	return unused;
+}
+
 NAMED void *keep_wall_time(void *unused)
 {
 	const clockid_t clock = is_well_written ? CLOCK_MONOTONIC : CLOCK_REALTIME;
@@ -356,6 +373,7 @@ int main(int argc, char **argv)
 	start_ns = now_ns() + PERIOD_NS / 2;
 	start(help, NULL);
 	start(drift, NULL);
+	start(rearm_timer, NULL);
 	start(keep_wall_time, NULL);
 	start(follow, NULL);
 	start(lead, NULL);

@@ -73,10 +73,10 @@ static const struct call calls[] = {
 	CALL(gettimeofday, CALL_HARMLESS),
 #endif
 #ifdef SYS_timerfd_settime
-	CALL(timerfd_settime, CALL_HARMLESS),
+	CALL(timerfd_settime, CALL_SET_TIMER),
 #endif
 #ifdef SYS_timerfd_settime64
-	CALL(timerfd_settime64, CALL_HARMLESS),
+	CALL(timerfd_settime64, CALL_SET_TIMER),
 #endif
 #ifdef SYS_recvmmsg
 	CALL(recvmmsg, CALL_RECEIVE),

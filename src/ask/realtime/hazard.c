@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <sys/socket.h>
+#include <sys/timerfd.h>
 
 #include "ask/realtime/calls.h"
 #include "trace/kernel_names.h"
@@ -11,8 +12,7 @@
 
 #define NEAR_BUDGET 0.8
 
-/* A preemption counts from this part of the period, and an idle state from this part of the margin.
- */
+/* A preemption counts from this part of the period; an idle state, of the margin. */
 #define PERIOD_PART 10
 #define MARGIN_PART 4
 
@@ -46,7 +46,7 @@ const struct hazard_words hazard_words[HAZARD_KINDS] = {
 	[HAZARD_SIGNAL] = { "signal", "block that signal in this thread (pthread_sigmask)" },
 	[HAZARD_MIGRATION] = { "migration", "keep the thread on one CPU (taskset)" },
 	[HAZARD_RELATIVE_SLEEP] = { "relative_sleep",
-				    "sleep until a time: clock_nanosleep with TIMER_ABSTIME" },
+				    "sleep until a time: use TIMER_ABSTIME, or TFD_TIMER_ABSTIME for a timerfd" },
 	[HAZARD_SETTABLE_CLOCK] = { "settable_clock", "wait on CLOCK_MONOTONIC" },
 	[HAZARD_UNLOCKED] = { "unlocked", "call mlockall(MCL_CURRENT | MCL_FUTURE)" },
 	[HAZARD_IDLE_STATE] = { "idle_state",
@@ -57,8 +57,11 @@ struct search {
 	const struct loop *loop;
 	const struct hazard_context *context;
 	struct occurrences *found;
-	bool was_polled; /* the usual wait is a poll, which has said that there is something to read
-			  */
+	const struct step
+		*relative_timer; /* the latest call that set a timerfd to run for a time */
+
+	/* The usual wait is a poll, which has said that there is something to read. */
+	bool was_polled;
 };
 
 static struct occurrence *add(struct search *search, const struct step *step, enum hazard_kind kind,
@@ -162,14 +165,20 @@ static void judge_call(struct search *search, const struct step *step)
 	else if (role == CALL_FILE)
 		add(search, step, HAZARD_BLOCKING_CALL, "can block on a file");
 	search->was_polled |= role == CALL_POLL;
+	if (role == CALL_SET_TIMER && !(step->event->arguments[1] & TFD_TIMER_ABSTIME))
+		search->relative_timer = step;
 }
 
-static bool is_relative(const struct step *wait)
+static bool is_relative(const struct search *search, const struct step *wait)
 {
 	const enum call_role role = call_of(wait->event->number).role;
+	const struct step *setting = search->relative_timer;
 
-	if (!wait->timer || wait->timer->time_ns < wait->event->time_ns)
+	if (!wait->timer)
 		return false;
+	if (wait->timer->time_ns < wait->event->time_ns)
+		return setting && wait->timer->time_ns >= setting->event->time_ns &&
+		       wait->timer->time_ns <= setting->end_ns;
 	return role == CALL_SLEEP || role == CALL_POLL ||
 	       (role == CALL_CLOCK_SLEEP && !(wait->event->arguments[1] & TIMER_ABSTIME)) ||
 	       (role == CALL_FUTEX && futex_command(wait) == FUTEX_WAIT);
@@ -229,8 +238,7 @@ static bool may_drift(const struct loop *loop)
 		before = wait;
 	}
 
-	/* The slope of the sleep against the cycle is 0 for a fixed sleep, and -1 for a schedule.
-	 */
+	/* The slope of sleep against cycle is 0 for a fixed sleep, and -1 for a schedule. */
 	return count > (double)loop->figures.cycles / 2 &&
 	       count * sum_products - sum_late * sum_sleep >=
 		       -(count * sum_squares - sum_late * sum_late) / 2;
@@ -241,7 +249,7 @@ static void judge_usual_wait(struct search *search, const struct step *wait,
 			     const struct step *before, bool drifts)
 {
 	search->was_polled = call_of(wait->event->number).role == CALL_POLL;
-	if (drifts && is_relative(wait) && before && before->timer)
+	if (drifts && is_relative(search, wait) && before && before->timer)
 		add(search, wait, HAZARD_RELATIVE_SLEEP, "sleeps for a time, and not until one")
 			->ns = wait->timer->time_ns - before->due_ns;
 	if (wait->timer && loop_timer_is_wall(wait->timer))
