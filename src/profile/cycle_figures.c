@@ -27,7 +27,16 @@ static const struct field figures_fields[] = {
 	{ 0 },
 };
 
+static const struct field times_fields[] = {
+	{ FIELD("tid", FIELD_INT, struct cycle_times, tid) },
+	{ FIELD("slot_ns", FIELD_INT64, struct cycle_times, slot_ns) },
+	{ FIELD("slots", FIELD_STRING, struct cycle_times, slots) },
+	{ FIELD("histogram", FIELD_STRING, struct cycle_times, histogram) },
+	{ 0 },
+};
+
 const struct message_form cycle_figures_form = { "cycles", figures_fields };
+const struct message_form cycle_times_form = { "cycle times", times_fields };
 
 /* The figures cannot be divided by time, so a thread is kept whole if any of its time passes. */
 static bool keeps_time(const struct filter *filter, const struct cycle_figures *figures,
@@ -50,9 +59,10 @@ int cycle_list_add(struct cycle_list *list, const struct cycle_figures *figures,
 		   struct error *error)
 {
 	const int64_t thread[] = { figures->thread.tid, figures->start_ns };
-	struct cycle_figures *latest;
+	struct listed_cycles *listed;
 	struct buffer key = { 0 };
 
+	list->latest = NULL;
 	if (!filter_keeps_suspect(list->filter, &figures->thread) ||
 	    !keeps_time(list->filter, figures, date))
 		return 0;
@@ -61,15 +71,39 @@ int cycle_list_add(struct cycle_list *list, const struct cycle_figures *figures,
 				 CYCLE_LIST_MOST_THREADS, "choose fewer with --comm or --since");
 	buffer_append(&key, BYTES_OF(thread));
 	buffer_append(&key, text_of(figures->host));
-	list->threads.value_size = sizeof(*latest);
-	latest = hashmap_entry(&list->threads, buffer_text(&key));
-	if (figures->end_ns >= latest->end_ns || !latest->thread.tid)
-		*latest = *figures;
+	list->threads.value_size = sizeof(*listed);
+	listed = hashmap_entry(&list->threads, buffer_text(&key));
+	if (figures->end_ns >= listed->figures.end_ns || !listed->figures.thread.tid) {
+		listed->figures = *figures;
+		message_clear(&cycle_times_form, &listed->times);
+		list->latest = listed;
+	}
 	buffer_free(&key);
 	return 0;
 }
 
+bool cycle_list_read_times(struct cycle_list *list, struct text body)
+{
+	struct listed_cycles *listed = list && list->wants_times ? list->latest : NULL;
+	struct cycle_times times = { 0 };
+
+	if (!message_read(body, &cycle_times_form, &times))
+		return false;
+	if (listed && listed->figures.thread.tid == times.tid) {
+		listed->times = times;
+		list->latest = NULL;
+	} else {
+		message_clear(&cycle_times_form, &times);
+	}
+	return true;
+}
+
 void cycle_list_free(struct cycle_list *list)
 {
+	for (size_t i = 0; i < list->threads.count; i++) {
+		struct listed_cycles *listed = hashmap_value(&list->threads, i);
+
+		message_clear(&cycle_times_form, &listed->times);
+	}
 	hashmap_free(&list->threads);
 }

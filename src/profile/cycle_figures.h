@@ -28,23 +28,47 @@ struct cycle_figures {
 	int64_t unfinished_ns; /* of a last cycle that was past its deadline, and never ended */
 };
 
-extern const struct message_form cycle_figures_form;
+/* The message that follows a thread's figures. Each list has commas between its items. */
+struct cycle_times {
+	int tid;
+	int64_t slot_ns;
+	char *slots; /* CYCLES:MEAN_NS:LONGEST_NS for each slot of time, from the figures' start */
+	char *histogram; /* CYCLES:FROM_NS:BELOW_NS */
+};
+
+extern const struct message_form cycle_figures_form, cycle_times_form;
+
+struct listed_cycles {
+	struct cycle_figures figures;
+	struct cycle_times times; /* without lists if they were not stored, or not wanted */
+};
 
 /* The latest figures of each thread that a report has read. Zeroed but for its filter, it is empty.
  */
 struct cycle_list {
 	const struct filter *filter; /* its --pid, --tid, --comm, --since and --until apply */
+	bool wants_times;
 	struct hashmap threads;
+	struct listed_cycles *latest; /* if the last figures that were read are in the list */
 };
 
 /* date is that of the message. */
 int cycle_list_add(struct cycle_list *list, const struct cycle_figures *figures, struct text date,
 		   struct error *error);
 
+/* False if body is not a "cycle times:" message. list may be NULL. */
+bool cycle_list_read_times(struct cycle_list *list, struct text body);
+
 /* In the order in which the threads first came. */
 static inline const struct cycle_figures *cycle_list_at(const struct cycle_list *list, size_t index)
 {
-	return hashmap_value(&list->threads, index);
+	return &((const struct listed_cycles *)hashmap_value(&list->threads, index))->figures;
+}
+
+static inline const struct cycle_times *cycle_list_times(const struct cycle_list *list,
+							 size_t index)
+{
+	return &((const struct listed_cycles *)hashmap_value(&list->threads, index))->times;
 }
 
 void cycle_list_free(struct cycle_list *list);

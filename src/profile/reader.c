@@ -84,6 +84,8 @@ static int read_message(struct reader *reader, struct text line, struct error *e
 		return reader->sink->cycles ?
 			       cycle_list_add(reader->sink->cycles, &figures, date, error) :
 			       0;
+	if (cycle_list_read_times(reader->sink->cycles, body))
+		return 0;
 	session = session_list_message(reader->sessions, date, body);
 	if (reader->sink->watched)
 		watched_time_read_date(reader->sink->watched, date, body, session);

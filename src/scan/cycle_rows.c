@@ -42,8 +42,11 @@ static void begin_row(struct cycle_row *row, const struct suspect *thread, int64
 {
 	struct cycle_figures *figures = &row->counts.figures;
 
-	if (figures->thread.tid)
+	if (figures->thread.tid) {
+		memset(row->slots, 0, sizeof(row->slots));
 		memset(row->buckets, 0, sizeof(row->buckets));
+	}
+	row->slot_ns = MILLISECOND_NS;
 	row->counts = (struct cycle_counts){
 		.figures = { *thread, .start_ns = start_ns, .end_ns = start_ns,
 			     .wall_ns = clock_wall_ns() - (clock_now_ns() - start_ns),
@@ -90,6 +93,27 @@ void cycle_rows_leave(struct cycle_rows *rows, struct cycle_row *row, bool is_ke
 	row->counts.figures.end_ns = row->counts.shown_until_ns = 0;
 }
 
+static void add_to_slot(struct cycle_slot *slot, struct cycle_slot more)
+{
+	slot->cycles += more.cycles;
+	slot->total_ns += more.total_ns;
+	slot->longest_ns = MAX(slot->longest_ns, more.longest_ns);
+}
+
+static struct cycle_slot *slot_at(struct cycle_row *row, int64_t time_ns)
+{
+	const int64_t age_ns = MAX(time_ns - row->counts.figures.start_ns, 0);
+
+	for (; age_ns / row->slot_ns >= CYCLE_SLOTS; row->slot_ns *= 2) {
+		struct cycle_slot paired[CYCLE_SLOTS] = { 0 };
+
+		for (size_t i = 0; i < CYCLE_SLOTS; i++)
+			add_to_slot(&paired[i / 2], row->slots[i]);
+		memcpy(row->slots, paired, sizeof(paired));
+	}
+	return &row->slots[age_ns / row->slot_ns];
+}
+
 /* Without a period or a deadline its calls are not traced, and a busy loop's cycles run together.
  */
 void cycle_row_add(struct cycle_row *row, const struct cycle *cycle)
@@ -118,6 +142,7 @@ void cycle_row_add(struct cycle_row *row, const struct cycle *cycle)
 		deadline_ns >= 0 && length_ns > deadline_ns / 100 * NEAR_DEADLINE_PERCENT;
 	histogram_add(&row->counts.lengths, length_ns);
 	row->buckets[cycle_bucket_of(length_ns)]++;
+	add_to_slot(slot_at(row, cycle->start_ns), (struct cycle_slot){ 1, length_ns, length_ns });
 }
 
 void cycle_row_update(struct cycle_row *row, const struct cycles *cycles,

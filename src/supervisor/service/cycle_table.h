@@ -15,6 +15,15 @@
 #define CYCLE_BUCKET_BITS 6
 #define CYCLE_BUCKETS ((47 - CYCLE_BUCKET_BITS) << CYCLE_BUCKET_BITS)
 
+/* The time since a thread was first seen, in equal slots. When they run out, they are paired. */
+#define CYCLE_SLOTS 128
+
+struct cycle_slot {
+	int64_t cycles; /* that began in it */
+	int64_t total_ns;
+	int64_t longest_ns;
+};
+
 struct cycle_row {
 	struct cycle_counts {
 		struct cycle_figures figures; /* without the percentiles; unused if it has no tid */
@@ -23,6 +32,8 @@ struct cycle_row {
 		struct histogram lengths;
 		char labels[5 * KERNEL_COMM_BYTES + 32];
 	} counts;
+	int64_t slot_ns;
+	struct cycle_slot slots[CYCLE_SLOTS];
 	int64_t buckets[CYCLE_BUCKETS];
 };
 
@@ -33,13 +44,17 @@ static inline size_t cycle_bucket_of(int64_t ns)
 	return MIN(((size_t)shift << CYCLE_BUCKET_BITS) + (size_t)(ns >> shift), CYCLE_BUCKETS - 1);
 }
 
+static inline int64_t cycle_bucket_start_ns(size_t bucket)
+{
+	int shift = MAX((int)(bucket >> CYCLE_BUCKET_BITS) - 1, 0);
+
+	return (int64_t)(bucket - ((size_t)shift << CYCLE_BUCKET_BITS)) << shift;
+}
+
 /* Its middle. */
 static inline int64_t cycle_bucket_ns(size_t bucket)
 {
-	int shift = MAX((int)(bucket >> CYCLE_BUCKET_BITS) - 1, 0);
-	int64_t first_ns = (int64_t)(bucket - ((size_t)shift << CYCLE_BUCKET_BITS)) << shift;
-
-	return first_ns + (INT64_C(1) << shift) / 2;
+	return (cycle_bucket_start_ns(bucket) + cycle_bucket_start_ns(bucket + 1)) / 2;
 }
 
 /* Reads the start of a row: its counts, or all. Rows are used in order; false past the last. */
