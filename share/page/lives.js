@@ -12,6 +12,7 @@ import { SampleList } from "./profile.js";
  * @typedef {StateTimes & {
  *   pid: number, tid: number, parent_tid: number | null, name: string | null,
  *   start_ns: number, end_ns: number, exited: number, created_by: number | null,
+ *   arguments?: string,
  * }} Thread created_by is an index of the run's stacks
  *
  * @typedef {object} Life One thread. An id can have several, one after another.

@@ -16,8 +16,11 @@ import { View } from "./view.js";
  * @param {Profile} profile
  */
 function indexLink({ index }) {
-	const isInPlace =
-		index && location.pathname.split("/").at(-2)?.replaceAll("%2B", "+") === index.directory;
+	const bytes = location.pathname.replace(/\/[^/]*$/, "").match(/%[\da-f]{2}|./gi) ?? [];
+	const checksum = [...bytes]
+		.map((byte) => (byte.length > 1 ? parseInt(byte.slice(1), 16) : byte.charCodeAt(0)))
+		.reduce((sum, byte) => (sum * 31 + byte) >>> 0, 0);
+	const isInPlace = index && index.checksum === checksum;
 	return isInPlace && element("a", { href: `../${index.file}` }, "All runs");
 }
 
@@ -31,7 +34,11 @@ function navigation(profile, session) {
 	/** @type {(label: string, other?: Session) => HTMLElement} */
 	const step = (label, other) => element("a", { href: other && linkTo(other) }, label);
 	const place = session?.place ?? 0;
-	const hasOverview = sessions.length > 1 || sessions[0]?.incidents.length > 0 || blindness;
+	const hasOverview =
+		sessions.length > 1 ||
+		sessions[0]?.incidents.length > 0 ||
+		blindness ||
+		profile.cycles.length > 0;
 	return [
 		element("strong", {}, "poor-perf"),
 		indexLink(profile),
@@ -47,13 +54,13 @@ function navigation(profile, session) {
  * @param {Profile} profile
  * @param {URLSearchParams} address
  */
-function sessionOf({ sessions }, address) {
+function sessionOf({ sessions, cycles }, address) {
 	if (address.has("sessions")) return undefined;
 	if (address.has("unprofiled")) return sessions[Number(address.get("unprofiled")) - 1];
 	if (address.has("session"))
 		return sessions.find(({ number }) => number && String(number) === address.get("session"));
 	// A list of one is not worth a click.
-	return sessions.length === 1 && !sessions[0].note ? sessions[0] : undefined;
+	return sessions.length === 1 && !sessions[0].note && !cycles.length ? sessions[0] : undefined;
 }
 
 /**
@@ -68,7 +75,7 @@ function notices({ filters }, isLost) {
 			notice(
 				"This page was made with ",
 				element("code", {}, filters),
-				". It has only the samples, and ranks only the stalls, that pass.",
+				". It holds only the samples and the stalls that pass.",
 			),
 		isLost && notice("The address names a session that is not in this page."),
 	];

@@ -1,9 +1,10 @@
-// What the page opens on: the causes, the blind time, the repeat offenders, the stalls against time
-// and by rank, and the sessions.
+// What the page opens on: the causes, the blind time, the watched threads' cycles, the repeat
+// offenders, the stalls against time and by rank, and the sessions.
 
 import { changed, writeAddress } from "./address.js";
 import { blindCard } from "./blind.js";
 import { CauseCard } from "./causes.js";
+import { CycleCards } from "./cycles.js";
 import { button, card, element } from "./dom.js";
 import { counted, formatCount, formatDuration } from "./format.js";
 import { faultBadges } from "./gaps.js";
@@ -17,10 +18,13 @@ import { Table } from "./table.js";
 const OFFENDER_ROWS = 5;
 const SESSION_ROWS = 25;
 
-/** @param {Session} session */
-function sessionRow(session) {
+/**
+ * @param {Session} session
+ * @param {boolean} isFiltered
+ */
+function sessionRow(session, isFiltered) {
 	const { incidents, busiest } = session;
-	const calm = busiest ? `none; busiest: ${busiest}` : "none";
+	const calm = busiest ? `none; busiest: ${busiest}` : isFiltered ? "none that pass" : "none";
 	return element(
 		"tr",
 		{},
@@ -42,15 +46,18 @@ function sessionRow(session) {
 	);
 }
 
-/** @param {Session[]} sessions */
-function sessionCard(sessions) {
+/**
+ * @param {Session[]} sessions
+ * @param {boolean} isFiltered
+ */
+function sessionCard(sessions, isFiltered) {
 	const headings = ["Session", "Date", "Host", "Trigger", "CPUs", "Samples", "Stalls"];
 	const columns = headings.map((heading) => ({ heading, number: heading === "Samples" }));
 	const table = new Table({
 		label: "Sessions",
 		columns,
 		pageRows: SESSION_ROWS,
-		row: sessionRow,
+		row: (/** @type {Session} */ session) => sessionRow(session, isFiltered),
 	});
 	table.show(sessions);
 	return card("Sessions", [], table.element);
@@ -66,7 +73,7 @@ export class Overview {
 	 * @param {Profile} profile
 	 * @param {URLSearchParams} address
 	 */
-	constructor({ sessions, causes, offenders, blindness }, address) {
+	constructor({ sessions, causes, offenders, cycles, blindness, filters }, address) {
 		const profiled = sessions.filter(({ number }) => number);
 		this.offenders = offenders;
 		this.causes = causes;
@@ -80,6 +87,7 @@ export class Overview {
 			this.set({ cause, offender: null }),
 		);
 		this.plot = new Plot(this.stalls, blindness?.blind ?? []);
+		this.cycleCards = new CycleCards(cycles, this.stalls, blindness?.blind ?? []);
 
 		const alike = this.stalls.reduce((sum, { stall }) => sum + stall.alike, 0);
 		const more = sessions.reduce((sum, { unexplained }) => sum + unexplained, alike);
@@ -96,10 +104,11 @@ export class Overview {
 			),
 			causes.length > 0 && this.causeCard.element,
 			blindness && blindCard(blindness),
+			this.cycleCards.element,
 			this.stalls.length + alike > 1 &&
 				element("div", { class: "beside" }, this.offenderCard(), this.plot.element),
 			this.stalls.length > 0 && card("Stalls", [this.everyStall], this.ranking.element),
-			profiled.length > 0 && sessionCard(profiled),
+			profiled.length > 0 && sessionCard(profiled, Boolean(filters)),
 		];
 		this.show(address);
 	}
@@ -174,6 +183,8 @@ export class Overview {
 
 	/** @param {"theme"} topic */
 	tell(topic) {
-		if (topic === "theme") this.plot.paint();
+		if (topic !== "theme") return;
+		this.plot.paint();
+		this.cycleCards.paint();
 	}
 }

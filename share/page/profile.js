@@ -49,6 +49,9 @@
  * @property {{kind: string, name: string, words: string, ns: number}[]} breakdown longest first
  * @property {string} culprit or the cause, where no task is to blame
  * @property {string} sentence
+ * @property {string} explanation its cause, in the plain words of report why
+ * @property {number} index among all the stalls of its session, also those that filters left out
+ * @property {Record<"epoch_ms" | "deadline_ns" | "usual_ns" | "usual_asleep_ns", number | null>} [cycle]
  * @property {[string, string][]} details each a label and its text
  *
  * @typedef {{
@@ -66,6 +69,12 @@
  * @typedef {{
  *   host: string | null, time: string | null, epoch_ms: number, length_ns: number, reason: string,
  * }} BlindSpan
+ *
+ * @typedef {{
+ *   tid: number, name: string, host: string | null, summary: string, epoch_ms: number | null,
+ *   start_ns: number | null, end_ns: number | null, deadline_ns: number | null,
+ *   misses: number | null, slot_ns: number | null, slots: string | null, histogram: string | null,
+ * }} CycleFigures slots and histogram are the lists of a "cycle times:" message
  *
  * @typedef {object} Blindness
  * @property {number} blind_ns
@@ -103,9 +112,10 @@
  * @property {Session[]} sessions
  * @property {Cause[]} [causes]
  * @property {Offender[]} [offenders]
+ * @property {CycleFigures[]} [cycles]
  * @property {Blindness} [blindness] if there was any
  * @property {string | null} [filters] the options that left something out
- * @property {{file: string, directory: string}} [index] of runs, beside this run's directory
+ * @property {{file: string, checksum: number}} [index] of runs; the checksum is of this run's path
  * @property {boolean} deflated
  *
  * @typedef {Awaited<ReturnType<typeof loadProfile>>} Profile
@@ -250,6 +260,7 @@ export async function loadProfile() {
 		sessions,
 		causes = [],
 		offenders = [],
+		cycles = [],
 		blindness,
 		filters,
 		index,
@@ -286,6 +297,7 @@ export async function loadProfile() {
 		sessions,
 		causes,
 		offenders,
+		cycles,
 		blindness,
 		filters,
 		index,

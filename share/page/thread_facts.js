@@ -85,6 +85,7 @@ function lifeFacts(run, { thread, parent }, originNs) {
 
 	return [
 		...factEntry("Thread", element("strong", {}, threadLabel(thread))),
+		...factEntry("Arguments", thread.arguments && element("code", {}, thread.arguments)),
 		...factEntry("Time", stateTimes(`${formatDuration(end_ns - start_ns)} in all`, thread)),
 		...factEntry("Life", [`from ${at(start_ns)}`, ...execs, end].join(", ")),
 		...factEntry("Created by", creator, stack && element("div", { class: "creator" }, stack)),

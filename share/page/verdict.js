@@ -3,6 +3,7 @@
 import { button, element, swatch } from "./dom.js";
 import { counted, formatDuration } from "./format.js";
 import { stallTable } from "./stalls.js";
+import { besideUsualCycle } from "./usual_cycle.js";
 
 /** @import { Incident } from "./profile.js" */
 /** @import { View } from "./view.js" */
@@ -76,6 +77,19 @@ function otherStalls({ session, stall }) {
 	);
 }
 
+/**
+ * Without a chain, the explanation is only the cause, which the verdict's sentence has.
+ * @param {Incident} stall
+ */
+function explanationLine({ explanation, sentence }) {
+	if (!explanation || sentence.includes(explanation)) return null;
+	return element(
+		"div",
+		{ class: "explanation" },
+		`${explanation[0].toUpperCase()}${explanation.slice(1)}.`,
+	);
+}
+
 /** @param {View} view */
 export function verdictPanel(view) {
 	const { stall, session } = view;
@@ -84,11 +98,14 @@ export function verdictPanel(view) {
 		element("dt", {}, label),
 		element("dd", {}, text),
 	]);
+	const [bar, shares] = breakdownBar(view, stall);
 	return element(
 		"article",
 		{ class: "card verdict" },
 		element("header", {}, element("p", {}, stall.sentence), widenButton(view)),
-		...breakdownBar(view, stall),
+		explanationLine(stall),
+		besideUsualCycle(stall, bar) ?? bar,
+		shares,
 		entries.length > 0 && element("dl", {}, ...entries),
 		session.incidents.length > 1 && otherStalls(view),
 	);

@@ -86,7 +86,7 @@ export class View {
 		this.lives = loadLives(profile, this.samples, session.panels.threads?.threads ?? []);
 		this.samples = this.lives.samples;
 		this.trace = unpackTimeline(profile, session);
-		const stallIndex = stall ? session.incidents.indexOf(stall) : -1;
+		const stallIndex = stall?.index ?? -1;
 		/** What held up the stall, or the end of the run. */
 		this.path = this.trace.find((lane) => lane.kind === "path" && lane.stall === stallIndex);
 		/** The whole session; null if it has no times. */

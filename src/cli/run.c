@@ -19,7 +19,7 @@
 static struct {
 	char *output, *log_size, *duration, *frequency, *min_wait, *jobs;
 	char **events;
-	int no_log;
+	int no_log, arguments;
 } given;
 
 static const struct poptOption options[] = {
@@ -34,6 +34,8 @@ static const struct poptOption options[] = {
 	  "one more event, with a flame graph of its own; may be repeated", "EVENT" },
 	{ "min-wait", 0, POPT_ARG_STRING, &given.min_wait, 0,
 	  "count shorter waits together, without their stacks (0)", "TIME" },
+	{ "arguments", 0, POPT_ARG_NONE, &given.arguments, 0,
+	  "record each process's arguments, which may hold secrets", NULL },
 	{ "jobs", 'j', POPT_ARG_STRING, &given.jobs, 0,
 	  "flame graphs to draw at once (one a CPU, up to 8)", "N" },
 	{ "no-log", 0, POPT_ARG_NONE, &given.no_log, 0,
@@ -106,6 +108,7 @@ int command_run(int argc, const char **argv, struct error *error)
 	plan.call_graph = plan.call_graph ?: interpreter_call_graph(plan.command, &plan.options);
 	plan.output = given.output;
 	plan.logs_output = !given.no_log;
+	plan.keeps_arguments = given.arguments;
 	plan.perf = perf_options.perf;
 	plan.events = given.events ? (const char *const *)given.events : no_events;
 	return perf_options.dry_run ? run_print_commands(&plan, error) : run_profile(&plan, error);

@@ -235,7 +235,7 @@ void filter_clip_time(const struct filter *filter, int64_t zone_seconds, int64_t
 		*to_ns = MIN(*to_ns, moment_in_zone_ns(until, zone_seconds, true));
 }
 
-static bool keeps_task(const struct filter *filter, int pid, int tid, struct text comm,
+bool filter_keeps_task(const struct filter *filter, int pid, int tid, struct text comm,
 		       struct text thread)
 {
 	return ranges_contain(&filter->pids, pid) && ranges_contain(&filter->tids, tid) &&
@@ -269,7 +269,7 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 
 	return ranges_contain(&filter->sessions, session->number) &&
 	       ranges_contain(&filter->cpus, sample->cpu) && keeps_state(filter, sample->state) &&
-	       keeps_task(filter, sample->pid, sample->tid, sample->comm, sample->thread) &&
+	       filter_keeps_task(filter, sample->pid, sample->tid, sample->comm, sample->thread) &&
 	       filter_keeps_time(filter, session, sample->time_ns) &&
 	       keeps_any_stall(filter, session) &&
 	       (!filter->stall_only || session_in_stall(session, sample->cpu, sample->time_ns));
@@ -306,7 +306,8 @@ bool filter_keeps_session(const struct filter *filter, const struct session *ses
 
 bool filter_keeps_suspect(const struct filter *filter, const struct suspect *task)
 {
-	return keeps_task(filter, task->pid, task->tid, text_of(task->comm), text_of(task->thread));
+	return filter_keeps_task(filter, task->pid, task->tid, text_of(task->comm),
+				 text_of(task->thread));
 }
 
 static enum sample_state state_of_late_thread(enum cause cause)

@@ -65,6 +65,8 @@ bool filter_keeps_sample(const struct filter *filter, const struct sample *sampl
 bool filter_keeps_cpu(const struct filter *filter, int cpu);
 
 /* By --pid, --tid and --comm. */
+bool filter_keeps_task(const struct filter *filter, int pid, int tid, struct text comm,
+		       struct text thread);
 bool filter_keeps_suspect(const struct filter *filter, const struct suspect *task);
 
 /* By --stall, --longer-than and --realtime. */

@@ -13,6 +13,7 @@ static const struct field thread_fields[] = {
 	{ FIELD("preempted_ns", FIELD_INT64, struct thread, preempted_ns) },
 	{ FIELD("blocked_ns", FIELD_INT64, struct thread, blocked_ns) },
 	{ FIELD("created_by", FIELD_STRING, struct thread, created_by) },
+	{ FIELD("arguments", FIELD_STRING, struct thread, arguments) },
 	{ 0 },
 };
 

@@ -29,6 +29,7 @@ struct thread {
 	int64_t preempted_ns;
 	int64_t blocked_ns;
 	char *created_by; /* the parent's stack: root first, joined by ';' */
+	char *arguments;  /* of a main thread's last program, with run --arguments */
 };
 
 struct thread_exec {

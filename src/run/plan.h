@@ -14,6 +14,7 @@ struct run_plan {
 	const char *output; /* NULL for a new directory under results/ */
 	bool logs_output;
 	int64_t log_bytes; /* of each log; 0 for no limit */
+	bool keeps_arguments;
 	int jobs;
 
 	const char *perf;

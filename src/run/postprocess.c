@@ -28,6 +28,7 @@ struct postprocess {
 	struct summary summary;
 	struct sink page; /* zeroed if there will be none */
 	struct buffer warnings;
+	bool has_index;
 };
 
 static const char *const coverage_warnings[] = {
@@ -86,9 +87,16 @@ static int on_message(void *state, const struct message_form *form, const void *
 		      struct error *error)
 {
 	struct postprocess *postprocess = state;
+	struct arguments *arguments = &postprocess->recording->arguments;
 	struct buffer line = { 0 };
+	struct thread thread;
 
+	if (form == &thread_exec_form)
+		arguments_add_exec(arguments, object);
 	if (form == &thread_form) {
+		thread = *(const struct thread *)object;
+		thread.arguments = arguments_of(arguments, &thread);
+		object = &thread;
 		summary_add_thread(&postprocess->summary, object);
 		graphs_end_thread(&postprocess->graphs, object);
 	}
@@ -249,13 +257,15 @@ static int write_profile(struct postprocess *postprocess, struct error *error)
 }
 
 /* Only the directory that we choose ourselves gets an index. */
-static void update_index(const struct results *results, struct html *html)
+static void update_index(struct postprocess *postprocess, struct html *html)
 {
+	const struct results *results = &postprocess->recording->results;
 	struct error error;
 
 	if (results->named_by_user)
 		return;
-	if (runs_update_index(RESULTS_PARENT, &error) == 0)
+	postprocess->has_index = runs_update_index(RESULTS_PARENT, &error) == 0;
+	if (postprocess->has_index)
 		html_link_to_index(html, results->directory);
 	else
 		log_warning("the index of runs is not up to date: %s", error.message);
@@ -271,7 +281,7 @@ static int write_page(struct postprocess *postprocess, struct html *html, struct
 
 	if (!out)
 		return -1;
-	update_index(&postprocess->recording->results, html);
+	update_index(postprocess, html);
 	result = html_write(html, &session, 1, out, error);
 	return file_finish(out, path.string, result ? &later : error) < 0 ? -1 : result;
 }
@@ -282,6 +292,8 @@ static void print_summary(const struct postprocess *postprocess)
 
 	summary_print(&postprocess->summary, stderr);
 	log_warnings(buffer_text(&postprocess->warnings));
+	if (postprocess->has_index)
+		log_info("all runs are listed in " RESULTS_PARENT "/" RUNS_INDEX);
 	log_info("open %s", results_path(&postprocess->recording->results, "%s", start).string);
 }
 

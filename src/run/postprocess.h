@@ -6,6 +6,7 @@
 
 #include "perf/names/own_recording.h"
 #include "perf/script/script.h"
+#include "run/arguments.h"
 #include "run/capture.h"
 #include "run/proc_threads.h"
 #include "run/relay.h"
@@ -17,6 +18,7 @@ struct run_recording {
 	bool has_wakings;
 	struct relay_report relay;
 	struct proc_threads proc_threads;
+	struct arguments arguments;
 	struct own_recording own;
 	pid_t command_pid;
 	int64_t begin_ns; /* NEVER_NS: at the command's exec */

@@ -50,6 +50,15 @@ static int start_capture(struct run *run, struct error *error)
 			     results_path(&run->recording.results, RESULTS_DATA).string, error);
 }
 
+static void start_reading_arguments(struct run *run)
+{
+	struct error error;
+
+	if (run->plan->keeps_arguments &&
+	    arguments_start(&run->recording.arguments, buffer_text(&run->pids), &error) < 0)
+		log_warning("%s", error.message);
+}
+
 /* Returns 0 once the command has run; otherwise -1, or the status for one that cannot be run. */
 static int record_command(struct run *run, struct error *error)
 {
@@ -71,11 +80,13 @@ static int record_command(struct run *run, struct error *error)
 
 	run->recording.begin_ns = NEVER_NS;
 	status = workload_release(&run->workload, error);
+	if (status)
+		return status;
+	start_reading_arguments(run);
 
 	/* The command runs to its end, even if perf fails meanwhile. */
-	if (!status)
-		workload_wait(&run->workload, &run->capture.perf, NEVER_NS);
-	return status;
+	workload_wait(&run->workload, &run->capture.perf, NEVER_NS);
+	return 0;
 }
 
 /* Until the deadline, a signal, or the end of perf, which exits when the last thread does. */
@@ -118,6 +129,7 @@ static int record_processes(struct run *run, struct error *error)
 	log_info("profiling %s for %s", run->recording.session.command,
 		 clock_duration(plan->duration_ns).string);
 
+	start_reading_arguments(run);
 	wait_while_attached(&run->capture.perf, signal_fd, deadline_ns);
 	file_close(&signal_fd);
 	return 0;
@@ -150,6 +162,7 @@ static int record(struct run *run, struct error *error)
 	data = results_path(&recording->results, RESULTS_DATA);
 	status = run->plan->command ? record_command(run, error) : record_processes(run, error);
 	recording->end_ns = clock_now_ns();
+	arguments_stop(&recording->arguments);
 	recording->coverage = run->capture.coverage;
 	recording->has_wakings = capture_has_wakings(&run->capture, run->plan);
 	workload_close(&run->workload);
@@ -175,6 +188,7 @@ static void run_free(struct run *run)
 	perf_session_release(&run->capture.perf);
 	session_free(&run->recording.session);
 	proc_threads_free(&run->recording.proc_threads);
+	arguments_free(&run->recording.arguments);
 	own_recording_free(&run->recording.own);
 	buffer_free(&run->pids);
 }

@@ -40,11 +40,15 @@ enum lane_line lane_reader_take(struct lane_reader *reader, const struct session
 {
 	if (message_read(body, &lane_form, &reader->lane)) {
 		begin_lane(reader, session);
-		return LANE_LINE_HEADING;
+		if (disclosure_begin_lane(reader->disclosure, session, &reader->lane,
+					  reader->stall))
+			return LANE_LINE_HEADING;
+		reader->session = NULL;
 	}
 	if (session != reader->session)
 		reader->session = NULL;
-	return reader->session && message_read(body, &span_form, span) && fit_span(reader, span) ?
+	return reader->session && message_read(body, &span_form, span) && fit_span(reader, span) &&
+			       disclosure_edit_span(reader->disclosure, &reader->lane, span) ?
 		       LANE_LINE_SPAN :
 		       LANE_LINE_OTHER;
 }

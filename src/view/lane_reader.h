@@ -1,15 +1,17 @@
 /*
- * Reads the timeline back from a profile's messages. Zeroed, it is ready.
+ * Reads the timeline back from a profile's messages, without what the filters leave out. The caller
+ * sets disclosure, and zeroes the rest.
  */
 #pragma once
 
-#include "profile/session.h"
+#include "view/disclosure.h"
 
 struct lane_reader {
-	const struct session *session;
-	struct lane lane; /* the one being read, without its spans */
-	int stall;	  /* the index of the incident whose path it is; or -1 */
-	int64_t from_ns;  /* its next span lies between these */
+	struct disclosure *disclosure;
+	const struct session *session; /* NULL while no lane is being read */
+	struct lane lane;	       /* the one being read, without its spans */
+	int stall;		       /* the index of the incident whose path it is; or -1 */
+	int64_t from_ns;	       /* its next span lies between these */
 	int64_t until_ns;
 };
 

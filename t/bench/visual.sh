@@ -104,3 +104,45 @@ heading "a page of one stall with 200,000 slices"
 stalls 1 200000 | poor-perf report html >page.html
 figure "size (MB)" "$(calc "$(stat -c %s page.html) / 1e6")"
 time_page zoom "slowest of 40 steps of zoom (ms)" "< 50"
+
+# cycles COUNT LATE: a thread with a period of 1 ms. Its times are summed up as the watchdog does it.
+cycles() {
+	awk -v count="$1" -v late="$2" '
+	function say(words) { print "# 2026-03-02 08:15:40: " words }
+	function miss(start, ns) {
+		say("woke up by watchdog")
+		say("session: host=edge1 wall_ns=1772439340000000000 clock_ns=1000000000000")
+		say(sprintf("stall: cpu=1 start_ns=%.0f end_ns=%.0f source=cycle tid=9", start, start + ns))
+		say("subject: " thread)
+		say("cycle: period_ns=1000000 deadline_ns=1000000 usual_ns=150000")
+		say("verdict: cause=realtime pid=100 tid=100 comm=task" ns % 9 " function=spin")
+		say("done")
+	}
+	BEGIN {
+		thread = "pid=9 tid=9 comm=servo thread=servo"
+		for (slot_ms = 1; slot_ms * 128 < count;) slot_ms *= 2
+		for (i = 0; i < count; i++) {
+			ns = int((i + 1) % (count / late) ? 1e5 + rand() * 1e5 : 1.1e6 + rand() * 8e6)
+			if (ns > 1e6) miss(1e12 + i * 1e6, ns)
+			slot = int(i / slot_ms)
+			counts[slot]++
+			total[slot] += ns
+			if (ns > longest[slot]) longest[slot] = ns
+			bars[int(8 * log(ns) / log(2))]++
+		}
+		for (i = 0; i <= slot; i++)
+			slots = slots sprintf(",%d:%d:%d", counts[i], total[i] / counts[i], longest[i])
+		for (i in bars)
+			histogram = histogram sprintf(",%d:%d:%d", bars[i], 2 ^ (i / 8), 2 ^ ((i + 1) / 8))
+		say(sprintf("cycles: %s host=edge1 start_ns=%.0f end_ns=%.0f deadline_ns=1000000 cycles=%d misses=%d %s",
+			thread, 1e12, 1e12 + count * 1e6, count, late,
+			"median_ns=150000 p99_ns=199000 longest_ns=9100000"))
+		say(sprintf("cycle times: tid=9 slot_ns=%.0f slots=%s histogram=%s", slot_ms * 1e6,
+			substr(slots, 2), substr(histogram, 2)))
+	}'
+}
+
+heading "a page of 1,000,000 cycles, of which 5,000 were late"
+cycles 1000000 5000 | poor-perf report html >page.html
+figure "size (MB)" "$(calc "$(stat -c %s page.html) / 1e6")" "<= 10"
+time_page cycles "slowest redraw of its plots (ms)" "<= 200"

@@ -51,6 +51,11 @@ const scenarios = {
 			}
 		}),
 
+	cycles: (page) =>
+		measure(page, ".cycles canvas[width]", "click", async () => {
+			for (let times = 0; times < 3; times++) await press(page, "Light / dark");
+		}),
+
 	sort: (page) =>
 		measure(page, ".plot[width]", "click", async () => {
 			for (const heading of ["Date", "Culprit", "Length"]) await press(page, heading);

@@ -124,6 +124,14 @@ made_up_run() {
 	assert_output 'nothing recorded'
 }
 
+@test "a process has its arguments if they were recorded" {
+	joined_run | sed '/thread: pid=11/s/$/ arguments=cc1\\x20main.c/' | poor-perf report html >page.html
+	run -0 browse threads facts page.html worker
+	assert_output --partial 'cc1 main.c'
+	run -0 browse threads facts page.html pool
+	refute_output --partial 'Arguments'
+}
+
 many_processes() {
 	say 'run profiling'
 	echo "$STACK_HEADING;state"
@@ -160,12 +168,16 @@ many_processes() {
 	need_perf
 	poor-perf run -- "$HELPERS/timed" nap=5
 	first=$(echo results/*)
-	poor-perf run -- "$HELPERS/timed" nap=5
+	run -0 poor-perf run -- "$HELPERS/timed" nap=5
+	assert_output --partial 'all runs are listed in results/.index.html'
 	run -0 browse threads back "$first/index.html"
 	assert_output '2 runs'
 	assert_equal "$(compgen -G 'results/*' | wc -l) $(find results -maxdepth 1 -type f)" '2 results/.index.html'
 
 	cp "$first/index.html" sent.html
-	run -0 browse threads back sent.html
-	assert_output 'no link'
+	cp -r "$first" .
+	for copy in sent.html "${first#*/}/index.html"; do
+		run -0 browse threads back "$copy"
+		assert_output 'no link'
+	done
 }

@@ -11,6 +11,7 @@
 
 struct trace_export {
 	const struct filter *filter;
+	struct disclosure disclosure;
 	struct trace_tracks tracks;
 	struct trace_threads threads;
 	struct lane_reader reader;
@@ -61,6 +62,8 @@ static int add_row(void *state, const struct sample *row, struct error *error)
 {
 	struct trace_export *export = state;
 
+	if (disclosure_hides_tasks(&export->disclosure) && filter_keeps_sample(export->filter, row))
+		disclosure_add_sample(&export->disclosure, row);
 	if (!trace_threads_takes(row))
 		return 0;
 	if (enter_session(export, row->session, error) < 0)
@@ -90,6 +93,7 @@ static int add_message(void *state, const struct session *session, struct text b
 		    span.start_ns >= trace_tracks_end_ns(&export->tracks, key))
 			trace_tracks_add(&export->tracks, key, &span);
 	} else if (message_read(body, &thread_form, &thread)) {
+		disclosure_edit_thread(&export->disclosure, session, &thread);
 		trace_threads_end(&export->threads, &thread);
 		message_clear(&thread_form, &thread);
 	}
@@ -104,11 +108,12 @@ static int add_session(void *state, struct session *session, struct error *error
 	if (export->tracks.session == session)
 		switch_session(export, NULL);
 	for (size_t i = 0; i < session->incident_count; i++) {
-		const struct incident *incident = &session->incidents[i];
+		struct incident *incident = &session->incidents[i];
 
 		if (incident->stall.start_ns < 0 ||
 		    !filter_keeps_incident(export->filter, session, incident))
 			continue;
+		disclosure_edit_incident(&export->disclosure, incident);
 		trace_tracks_mark_stall(&export->tracks, session, incident);
 		export->untraced_stalls += !incident->share_count;
 	}
@@ -119,7 +124,9 @@ static int add_session(void *state, struct session *session, struct error *error
 static int show(struct view_context *context, struct error *error)
 {
 	const struct filter *filter = &context->input.filter;
-	struct trace_export export = { filter, .threads = { &export.tracks, filter } };
+	struct trace_export export = { filter, .disclosure.filter = filter,
+				       .threads = { &export.tracks, filter },
+				       .reader.disclosure = &export.disclosure };
 	const struct sink sink = { add_row, .message = add_message, .state = &export,
 				   .session = add_session };
 	struct input_spec unfiltered = context->input;
@@ -127,6 +134,7 @@ static int show(struct view_context *context, struct error *error)
 	int result;
 
 	trace_tracks_init(&export.tracks, context->out);
+	export.tracks.omits_commands = disclosure_hides_tasks(&export.disclosure);
 	unfiltered.filter = (struct filter){ 0 };
 	unfiltered.event = NULL;
 	unfiltered.all_events = unfiltered.imports_timelines = true;
@@ -144,6 +152,7 @@ static int show(struct view_context *context, struct error *error)
 			 export.untraced_stalls, "record with --history");
 	session_list_free(&sessions);
 	hashmap_free(&export.threads.by_tid);
+	disclosure_free(&export.disclosure);
 	trace_tracks_free(&export.tracks);
 	return result;
 }

@@ -51,7 +51,7 @@ static int group_of(struct trace_tracks *tracks, const struct session *session)
 	if (*group)
 		return *group;
 	verdict_session(session, NULL, &name);
-	if (session->command)
+	if (session->command && !tracks->omits_commands)
 		buffer_printf(&name, ": %s", session->command);
 	*group = trace_writer_add_group(&tracks->writer, json_text(buffer_text(&name)));
 	buffer_free(&name);

@@ -16,6 +16,7 @@ struct lane_key {
 
 struct trace_tracks {
 	struct trace_writer writer;
+	bool omits_commands;
 	struct hashmap groups; /* by session, until it is forgotten */
 
 	/* Of the session that is being read. */

@@ -7,6 +7,7 @@
 #include "words/advice.h"
 #include "words/breakdown.h"
 #include "words/chain.h"
+#include "words/cycles.h"
 #include "words/tasks.h"
 #include "words/verdict.h"
 
@@ -94,6 +95,17 @@ static json_t *ranking_facts(const struct session *session, const struct inciden
 	/* clang-format on */
 }
 
+static json_t *facts_of_late_cycle(const struct session *session, const struct incident *incident)
+{
+	const struct cycle_facts *cycle = &incident->cycle;
+	const int64_t wall_ns = session_wall_ns(session, incident->stall.start_ns);
+
+	return json_pack("{so so so so}", "epoch_ms",
+			 json_known(wall_ns < 0 ? -1 : wall_ns / MILLISECOND_NS), "deadline_ns",
+			 json_known(cycle->deadline_ns), "usual_ns", json_known(cycle->usual_ns),
+			 "usual_asleep_ns", json_known(cycle->usual_asleep_ns));
+}
+
 static json_t *facts_of_incident(const struct session *session, const struct incident *incident)
 {
 	const struct stall *stall = &incident->stall;
@@ -116,6 +128,11 @@ static json_t *facts_of_incident(const struct session *session, const struct inc
 	json_object_set_new(facts, "culprit", move_to_json(&words));
 	verdict_sentence(incident, &words);
 	json_object_set_new(facts, "sentence", move_to_json(&words));
+	verdict_explanation(incident, &words);
+	json_object_set_new(facts, "explanation", move_to_json(&words));
+	json_object_set_new(facts, "index", json_integer(incident - session->incidents));
+	if (stall->source == SOURCE_CYCLE && !stall->withdrawn)
+		json_object_set_new(facts, "cycle", facts_of_late_cycle(session, incident));
 	json_object_set_new(facts, "alike", json_integer(incident->alike));
 	json_object_set_new(facts, "details", details_of(session, incident, &words));
 	json_object_set_new(facts, "breakdown", breakdown_of(incident, &words));
@@ -167,6 +184,32 @@ json_t *facts_of_session(const struct session *session)
 	for (size_t i = 0; i < session->incident_count; i++)
 		json_array_append_new(incidents,
 				      facts_of_incident(session, &session->incidents[i]));
+	return facts;
+}
+
+json_t *facts_of_cycles(const struct cycle_figures *figures, const struct cycle_times *times)
+{
+	const int64_t epoch_ms = figures->wall_ns < 0 ? -1 : figures->wall_ns / MILLISECOND_NS;
+	struct buffer words = { 0 };
+	json_t *facts;
+
+	cycles_words_figures(figures, &words);
+	/* clang-format off */
+	facts = json_pack("{si so so so so so so so so so so so}",
+		"tid", figures->thread.tid,
+		"name", json_text(text_of(task_short_name(&figures->thread))),
+		"host", json_text(text_of(figures->host)),
+		"summary", move_to_json(&words),
+		"epoch_ms", json_known(epoch_ms),
+		"start_ns", json_known(figures->start_ns),
+		"end_ns", json_known(figures->end_ns),
+		"deadline_ns", json_known(figures->deadline_ns),
+		"misses", json_known(figures->misses),
+		"slot_ns", json_known(times->slot_ns),
+		"slots", json_text(text_of(times->slots)),
+		"histogram", json_text(text_of(times->histogram)));
+	/* clang-format on */
+	buffer_free(&words);
 	return facts;
 }
 

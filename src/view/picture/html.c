@@ -5,6 +5,7 @@
 
 #include <stdlib.h>
 
+#include "ui/log.h"
 #include "verdict/diagnosis.h"
 #include "view/blind_time.h"
 #include "view/causes/row_json.h"
@@ -44,6 +45,7 @@ struct html {
 	struct meter meter;
 	struct columns columns;
 	struct hashmap extents; /* by session number */
+	struct disclosure disclosure;
 	struct threads threads;
 	struct slices slices;
 	struct offenders offenders;
@@ -54,6 +56,7 @@ struct html {
 	/* Only of the view. */
 	const struct filter *filter;
 	struct cause_rows causes;
+	struct hashmap late_tids; /* of the stalls that pass it */
 	size_t sessions_read;
 	size_t counted_sessions;
 };
@@ -71,6 +74,7 @@ struct html *html_begin(struct error *error)
 	(void)error;
 	html->meter = (struct meter){ .by_weight = by_weight, .may_mix = true };
 	html->extents = HASHMAP_OF(struct extent);
+	html->threads.disclosure = html->slices.reader.disclosure = &html->disclosure;
 	html->described = json_array();
 	html->facts = json_pack("{so}", "sessions", html->described);
 	return html;
@@ -92,6 +96,7 @@ static int add_sample(void *state, const struct sample *sample, struct error *er
 		extent->first_row = html->columns.row_count;
 	extent->samples += sample_count(sample);
 	extent->has_stacks |= sample->has_stack;
+	disclosure_add_sample(&html->disclosure, sample);
 	columns_add(&html->columns, sample, amount, &html->meter);
 	return 0;
 }
@@ -115,6 +120,7 @@ static json_t *describe(struct html *html, const struct session *session)
 {
 	const struct extent *extent = hashmap_entry(&html->extents, HASHMAP_KEY(session->number));
 	json_t *panels = json_pack("{sO*}", "threads", threads_of_session(&html->threads, session));
+	const char *command = disclosure_hides_tasks(&html->disclosure) ? NULL : session->command;
 	const size_t timeline_at = html->columns.timelines.length;
 	json_t *facts = facts_of_session(session);
 	json_t *rows = json_pack("{sI sI sI sb so}", "first_row", (json_int_t)extent->first_row,
@@ -126,17 +132,28 @@ static json_t *describe(struct html *html, const struct session *session)
 	json_decref(rows);
 	if (slices_take(&html->slices, session, &html->columns.timelines))
 		json_object_set_new(facts, "timeline_at", json_integer((json_int_t)timeline_at));
+	if (!command)
+		json_object_set_new(facts, "command", json_null());
 	if (!json_array_size(html->described))
-		html->subject = text_duplicate(text_of(session->command ?: session->host));
+		html->subject = text_duplicate(text_of(command ?: session->host));
 	json_array_append_new(html->described, facts);
 	return facts;
 }
 
+/* By a checksum, the page can tell whether it has been moved without holding its path. */
 void html_link_to_index(struct html *html, const char *directory)
 {
-	json_object_set_new(html->facts, "index",
-			    json_pack("{ss so}", "file", RUNS_INDEX, "directory",
-				      json_text(text_basename(text_of(directory)))));
+	char *path = realpath(directory, NULL);
+	uint32_t checksum = 0;
+
+	if (!path)
+		return;
+	for (const char *byte = path; *byte; byte++)
+		checksum = checksum * 31 + (unsigned char)*byte;
+	json_object_set_new(
+		html->facts, "index",
+		json_pack("{ss sI}", "file", RUNS_INDEX, "checksum", (json_int_t)checksum));
+	free(path);
 }
 
 static void begin_page(const char *subject, FILE *out)
@@ -179,6 +196,8 @@ void html_free(struct html *html)
 	columns_free(&html->columns);
 	hashmap_free(&html->extents);
 	slices_free(&html->slices);
+	disclosure_free(&html->disclosure);
+	hashmap_free(&html->late_tids);
 	offenders_free(&html->offenders);
 	cause_rows_free(&html->causes);
 	json_decref(html->facts);
@@ -224,6 +243,7 @@ static int add_offenders(struct html *html, const struct session *session, json_
 		id = offenders_add(&html->offenders, session, &session->incidents[i], error);
 		if (id < 0)
 			return -1;
+		hashmap_add(&html->late_tids, HASHMAP_KEY(session->incidents[i].stall.tid));
 		json_object_set_new(stall, "offender", json_integer(id));
 		if (row != HASHMAP_ABSENT)
 			json_object_set_new(stall, "cause_row", json_integer(row));
@@ -255,9 +275,43 @@ static json_t *causes_by_id(struct cause_rows *rows, const struct watched_time *
 	return list;
 }
 
+/* The threads that pass the filter. If that chooses among stalls, they must have one of those. */
+static json_t *watched_threads(const struct html *html, const struct cycle_list *cycles)
+{
+	struct filter of_stalls = *html->filter;
+	json_t *list = json_array();
+
+	of_stalls.pids.count = of_stalls.tids.count = 0;
+	of_stalls.comm = NULL;
+	of_stalls.since = of_stalls.until = (struct moment){ 0 };
+	for (size_t i = 0; i < cycles->threads.count; i++) {
+		const struct cycle_figures *figures = cycle_list_at(cycles, i);
+
+		if (filter_is_empty(&of_stalls) ||
+		    hashmap_find(&html->late_tids, HASHMAP_KEY(figures->thread.tid)) !=
+			    HASHMAP_ABSENT)
+			json_array_append_new(
+				list, facts_of_cycles(figures, cycle_list_times(cycles, i)));
+	}
+	return list;
+}
+
+static void remove_filtered(const struct filter *filter, const struct session *session,
+			    json_t *facts)
+{
+	json_t *stalls = json_object_get(facts, "incidents");
+
+	for (size_t i = session->incident_count; i--;)
+		if (!filter_keeps_incident(filter, session, &session->incidents[i]))
+			json_array_remove(stalls, i);
+	if (!filter_keeps_suspect(filter, &session->busiest.culprit))
+		json_object_set_new(facts, "busiest", json_null());
+}
+
 static int add_session(void *state, struct session *session, struct error *error)
 {
 	struct html *html = state;
+	json_t *facts;
 
 	html->sessions_read++;
 	if (!is_shown(html, html->filter, session)) {
@@ -267,7 +321,14 @@ static int add_session(void *state, struct session *session, struct error *error
 	html->counted_sessions += session->incident_count ?: 1;
 	if (html->counted_sessions > SESSION_LIMIT)
 		return refuse(SESSION_LIMIT, "sessions or stalls", error);
-	return add_offenders(html, session, describe(html, session), error);
+	for (size_t i = 0; i < session->incident_count; i++)
+		disclosure_edit_incident(&html->disclosure, &session->incidents[i]);
+	facts = describe(html, session);
+	if (add_offenders(html, session, facts, error) < 0)
+		return -1;
+	if (!filter_is_empty(html->filter))
+		remove_filtered(html->filter, session, facts);
+	return 0;
 }
 
 static int show_sessions(struct view_context *context, struct error *error)
@@ -278,15 +339,23 @@ static int show_sessions(struct view_context *context, struct error *error)
 	struct blindness *blindness = context->input.blindness;
 	struct session_list sessions = { 0 };
 	struct watched_time watched = { .filter = &context->input.filter };
+	struct cycle_list cycles = { &context->input.filter, .wants_times = true };
+	json_t *threads;
 	int result;
 
-	html->causes.filter = html->filter = &context->input.filter;
+	context->input.cycles = &cycles;
+	html->causes.filter = html->disclosure.filter = html->filter = &context->input.filter;
 	context->input.watched = &watched;
 	context->input.all_events = true;
 	context->input.imports_timelines = context->input.imports_only_wakeups = true;
 	result = diagnose_input(&context->input, &sink, &sessions, error);
 	session_list_free(&sessions);
-	if (!result && html->sessions_read && !html->counted_sessions && !blindness->total_ns)
+	threads = watched_threads(html, &cycles);
+	json_object_set_new(html->facts, "cycles", threads);
+	context->input.cycles = NULL;
+	cycle_list_free(&cycles);
+	if (!result && html->sessions_read && !html->counted_sessions && !blindness->total_ns &&
+	    !json_array_size(threads))
 		result = error_set(error, "no session to show, of %zu that were read; %s",
 				   html->sessions_read, "report sessions lists them");
 	json_object_set_new(html->facts, "offenders", offenders_by_id(&html->offenders));
@@ -345,9 +414,12 @@ static int show(struct view_context *context, struct error *error)
 {
 	const char *const *paths = context->input.paths;
 
-	if (paths[0] && !paths[1] && runs_are_in(paths[0]))
-		return runs_write_index(paths[0], context->out, error);
-	return show_sessions(context, error);
+	if (!paths[0] || paths[1] || !runs_are_in(paths[0]))
+		return show_sessions(context, error);
+	if (!filter_is_empty(&context->input.filter) || context->input.event || by_weight)
+		log_warning("the index lists every run in %s: filters, --event and --weight %s",
+			    paths[0], "apply only to a run, so name that run's directory");
+	return runs_write_index(paths[0], context->out, error);
 }
 
 const struct view view_html = {

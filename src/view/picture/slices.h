@@ -1,6 +1,6 @@
 /*
- * The timelines of sessions, packed for the page, which share/page/slices.js unpacks. Zeroed, it is
- * empty.
+ * The timelines of sessions, packed for the page, which share/page/slices.js unpacks. The caller
+ * sets the reader's disclosure, and zeroes the rest.
  */
 #pragma once
 

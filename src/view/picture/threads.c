@@ -59,6 +59,31 @@ static json_t *stack_number(struct threads *threads, json_t *run, const char *st
 	return number;
 }
 
+static void add_thread(struct threads *threads, json_t *run, const struct thread *thread)
+{
+	json_t *described = describe_fields(&thread_form, thread);
+
+	json_object_set(described, "created_by", stack_number(threads, run, thread->created_by));
+	if (thread->arguments)
+		json_object_set_new(described, "arguments", json_text(text_of(thread->arguments)));
+	append(run, "threads", described);
+}
+
+static void add_warning(const struct threads *threads, json_t *run, struct text escaped)
+{
+	struct buffer words = { 0 };
+
+	if (!disclosure_hides_tasks(threads->disclosure))
+		escape_undo(&words, escaped);
+	else if (!json_array_size(json_object_get(run, "warnings")))
+		buffer_append(
+			&words,
+			TEXT("the run's warnings are left out, since they may name other tasks"));
+	if (words.length)
+		append(run, "warnings", json_text(buffer_text(&words)));
+	buffer_free(&words);
+}
+
 void threads_add_message(struct threads *threads, const struct session *session, struct text body)
 {
 	struct thread thread = { 0 };
@@ -66,25 +91,18 @@ void threads_add_message(struct threads *threads, const struct session *session,
 	struct run_totals totals;
 
 	if (message_read(body, &thread_form, &thread)) {
-		json_t *run = run_of(threads, session);
-		json_t *described = describe_fields(&thread_form, &thread);
-
-		json_object_set(described, "created_by",
-				stack_number(threads, run, thread.created_by));
-		append(run, "threads", described);
+		if (disclosure_edit_thread(threads->disclosure, session, &thread))
+			add_thread(threads, run_of(threads, session), &thread);
 		message_clear(&thread_form, &thread);
 	} else if (message_read(body, &thread_exec_form, &exec)) {
-		append(run_of(threads, session), "execs",
-		       describe_fields(&thread_exec_form, &exec));
+		if (disclosure_keeps_exec(threads->disclosure, &exec))
+			append(run_of(threads, session), "execs",
+			       describe_fields(&thread_exec_form, &exec));
 	} else if (message_read(body, &run_totals_form, &totals)) {
 		json_object_set_new(run_of(threads, session), "totals",
 				    describe_fields(&run_totals_form, &totals));
 	} else if (session->kind == SESSION_RUN && text_skip(&body, RUN_WARNING)) {
-		struct buffer words = { 0 };
-
-		escape_undo(&words, body);
-		append(run_of(threads, session), "warnings", json_text(buffer_text(&words)));
-		buffer_free(&words);
+		add_warning(threads, run_of(threads, session), body);
 	}
 }
 

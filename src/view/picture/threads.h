@@ -1,14 +1,16 @@
 /*
  * What the HTML page shows of a run besides its samples: threads, execs, totals and warnings, taken
- * from the profile's messages. share/page/threads.js draws them. Zeroed, it is empty.
+ * from the profile's messages. share/page/threads.js draws them. The caller sets disclosure, and
+ * zeroes the rest.
  */
 #pragma once
 
-#include "profile/session.h"
 #include "ui/json.h"
+#include "view/disclosure.h"
 
 #ifdef HAVE_JANSSON
 struct threads {
+	struct disclosure *disclosure;
 	json_t *runs;	     /* by session number */
 	json_t *stack_index; /* a build makes thousands of processes from a handful of stacks */
 	int session;
