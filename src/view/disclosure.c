@@ -115,6 +115,12 @@ static bool is_party(const struct disclosure *disclosure, int tid)
 	return tid > 0 && hashmap_find(&disclosure->parties, HASHMAP_KEY(tid)) != HASHMAP_ABSENT;
 }
 
+/* A heartbeat is the late thread of its CPU's stalls, which do not have its tid. */
+static bool is_heartbeat(const char *name)
+{
+	return text_starts_with(text_of(name), HEARTBEAT_NAME);
+}
+
 bool disclosure_begin_lane(struct disclosure *disclosure, const struct session *session,
 			   const struct lane *lane, int stall)
 {
@@ -136,7 +142,7 @@ bool disclosure_begin_lane(struct disclosure *disclosure, const struct session *
 		return false;
 	if (lane->kind == LANE_CPU)
 		return filter_keeps_cpu(disclosure->filter, lane->cpu);
-	if (lane->kind == LANE_PATH || is_party(disclosure, lane->tid))
+	if (lane->kind == LANE_PATH || is_party(disclosure, lane->tid) || is_heartbeat(lane->name))
 		return true;
 	return disclosure_hides_tasks(disclosure) ?
 		       passes(disclosure, lane->pid, lane->tid, lane->name) :
@@ -167,7 +173,7 @@ bool disclosure_edit_span(const struct disclosure *disclosure, const struct lane
 	if (disclosure->has_hidden_stalls && !is_near_a_stall(disclosure, span))
 		return false;
 	if (!disclosure_hides_tasks(disclosure) || !has_task_name(lane, span) ||
-	    is_party(disclosure, span->tid))
+	    is_party(disclosure, span->tid) || is_heartbeat(span->name))
 		return true;
 	sampled = find_sampled(disclosure, span->tid);
 

@@ -75,6 +75,14 @@ two_stalls() {
 	holds 'zzbystander zzhog zzlate zzlock zzvictim' --cpu 1 profile
 }
 
+@test "a starved CPU keeps the lane of its heartbeat" {
+	say 'woke up by watchdog' 'stall: cpu=1 start_ns=1000010000000 end_ns=1000020000000' \
+		'verdict: cause=realtime pid=83 tid=83 comm=zzhog' 'timeline: lane=thread tid=5 name=heartbeat/1' >profile
+	span 0 10000 waiting cpu=1 >>profile
+	contents trace --pid 83 profile | grep -q 'heartbeat/1 (tid 5)'
+	contents html --pid 83 profile | grep -aq heartbeat/1
+}
+
 @test "a filtered run has no other thread, exec, creator, command or warning" {
 	{
 		say 'run profiling' 'session: command=zzcommand' 'exec: pid=12 tid=12 time_ns=1100000000 name=zzpool'
