@@ -208,8 +208,8 @@ export class CyclePlot {
 	paint() {
 		if (!this.canvas.clientWidth) return;
 		const { startNs, deadlineNs, slots, late, figures } = this.thread;
-		const origin = figures ? "it was first seen" : "its first late cycle";
-		const axes = new CycleAxes(this.canvas, `Length, against the time since ${origin}`);
+		const origin = figures ? "first seen" : "the first";
+		const axes = new CycleAxes(this.canvas, `Length, by time since ${origin}`);
 		const { pen, left, right, top, bottom } = axes;
 		const lengths = [
 			...slots.flatMap(({ meanNs, longestNs }) => [meanNs, longestNs]),
