@@ -47,7 +47,7 @@ static void say_ongoing(const struct subject *subject, const struct delay *cycle
 static void report_cycle(struct subject *subject, const struct cycle *cycle)
 {
 	const struct delay miss = { subject->thread.tid,
-				    subject->cpu,
+				    cycle->cpu,
 				    cycle->start_ns,
 				    cycle->end_ns,
 				    cycle->end_ns - cycle->start_ns,
@@ -174,7 +174,6 @@ static void note_priority(struct subject *subject, int prio)
 void subject_add_interval(struct subject *subject, const struct thread_interval *interval,
 			  const char *name)
 {
-	subject->cpu = interval->state == THREAD_RUNNING ? interval->cpu : subject->cpu;
 	memcpy(subject->name, name, sizeof(subject->name));
 	note_priority(subject, interval->prio);
 	if (interval->prio < PRIO_FIRST_NORMAL)

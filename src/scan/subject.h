@@ -31,8 +31,7 @@ struct subject {
 	struct suspect thread;
 	char name[KERNEL_COMM_BYTES + 1]; /* by the trace; or empty */
 	bool has_process;
-	bool has_exited; /* by itself, and was not killed */
-	int cpu;
+	bool has_exited;	    /* by itself, and was not killed */
 	int64_t seen_ns;	    /* first */
 	int64_t judged_ns;	    /* from the end of its warm-up */
 	int64_t ended_ns;	    /* when it exited, or was no longer to be watched; or 0 */

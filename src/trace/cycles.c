@@ -82,6 +82,8 @@ static struct cycle describe(const struct cycles *cycles, int64_t end_ns,
 		MAX(end_ns, now->reported_ns),
 		now->reported_ns && outcome != CYCLE_UNFINISHED ? CYCLE_MISSED : outcome,
 		{ cycles->usual.period.ns ?: -1, cycles_deadline_ns(cycles) ?: -1, -1, -1 },
+		.cpu = cycles->next < cycles->marks.count ? cycles->marks.all[cycles->next].cpu :
+							    cycles->marks.cpu,
 		.continued = now->reported_ns,
 		.pushed_back = now->is_behind
 	};

@@ -21,6 +21,7 @@ struct cycle {
 	int64_t end_ns;
 	enum cycle_outcome outcome;
 	struct cycle_facts facts; /* the usual times are given only for a miss */
+	int cpu;		  /* where the thread last ran in it */
 	bool ongoing;		  /* it will be visited again at its end */
 	bool continued;		  /* this is that visit */
 	bool pushed_back;	  /* it began late, because one before it was a miss */

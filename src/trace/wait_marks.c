@@ -60,10 +60,14 @@ static struct wait_mark *add_mark(struct wait_marks *marks, enum mark_kind kind,
 	end_mark(marks, start_ns, false);
 	wait_marks_follow_producers(marks, start_ns);
 	mark = MEMORY_PUSH(marks->all, marks->count, marks->capacity);
-	*mark = (struct wait_mark){
-		start_ns,	lasts ? NEVER_NS : start_ns, { key }, kind, marks->fed,
-		marks->held_ns, .realtime = marks->realtime
-	};
+	*mark = (struct wait_mark){ .start_ns = start_ns,
+				    .end_ns = lasts ? NEVER_NS : start_ns,
+				    .key = key,
+				    .kind = kind,
+				    .fed = marks->fed,
+				    .held_ns = marks->held_ns,
+				    .cpu = marks->cpu,
+				    .realtime = marks->realtime };
 	marks->fed = (struct thread_activity){ 0 };
 	marks->held_ns = 0;
 	marks->is_pending &= !lasts;
@@ -86,6 +90,7 @@ static void take_timer(struct wait_marks *marks, const struct trace_event *event
 
 void wait_marks_add_event(struct wait_marks *marks, const struct trace_event *event)
 {
+	marks->cpu = event->cpu;
 	if (event->kind == TRACE_CALL) {
 		add_mark(marks, MARK_CALL, event->time_ns, event->call)->polls = event->polls;
 	} else if (event->kind == TRACE_SLEEP && !event->in_interrupt) {
@@ -107,6 +112,8 @@ void wait_marks_add_interval(struct wait_marks *marks, const struct thread_inter
 
 	if (interval->prio != PRIO_UNKNOWN)
 		marks->realtime = interval->prio < PRIO_FIRST_NORMAL;
+	if (interval->state == THREAD_RUNNING)
+		marks->cpu = interval->cpu;
 	if (interval->state == THREAD_UNKNOWN) {
 		if (!mark)
 			add_mark(marks, MARK_HOLE, interval->start_ns, 0);

@@ -31,6 +31,7 @@ struct wait_mark {
 	enum mark_kind kind;
 	struct thread_activity fed; /* of the producers, since the mark before ended */
 	int64_t held_ns;	    /* the longest wait for a CPU in that time */
+	int cpu;		    /* where the thread last ran before it */
 	bool by_timer;
 	bool polls;
 	bool realtime; /* the thread was so then */
@@ -51,6 +52,7 @@ struct wait_marks {
 	size_t capacity;
 
 	bool realtime;
+	int cpu;	  /* where it last ran */
 	uint64_t place;	  /* of its latest switch */
 	uint64_t timer;	  /* the latest that it set */
 	int64_t due_ns;	  /* of that, on the timer's own clock */

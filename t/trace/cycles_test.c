@@ -28,7 +28,7 @@ static struct {
 	struct thread_states states;
 	struct cycles cycles;
 	struct delays delays;
-	int tid, prio, on_cpu;
+	int tid, prio, cpu, on_cpu;
 	int64_t now_ns, advanced_ns, due_ns, last_end_ns;
 	int met, pushed_back, unseen, merged, delay_count;
 	struct cycle misses[64];
@@ -82,6 +82,7 @@ static void emit(struct trace_event event)
 {
 	event.time_ns = loop.now_ns;
 	event.tid = loop.on_cpu;
+	event.cpu = event.other_cpu = (int16_t)loop.cpu;
 	take_event(&event);
 }
 
@@ -231,6 +232,25 @@ static void the_cycles_that_a_miss_pushes_back_belong_to_it(void **state)
 	assert_int_equal(loop.misses[0].facts.usual_ns, 100 * US + WAKING_NS);
 	assert_int_equal(loop.pushed_back, 8);
 	assert_int_equal(loop.met, 398);
+}
+
+static void a_miss_has_its_own_cpu_and_not_a_later_one(void **state)
+{
+	(void)state;
+	CPU_SET(1, &loop.states.traced);
+	loop.cpu = 1;
+	absolute(200, MS, 100 * US);
+	work(8 * MS);
+	absolute(10, MS, 100 * US);
+	set_timer(loop.due_ns += MS);
+	leave_cpu((struct trace_event){ .place = USUAL });
+	loop.cpu = 0;
+	expire(loop.due_ns);
+	wake(true);
+	absolute(200, MS, 100 * US);
+	finish();
+	assert_int_equal(loop.miss_count, 1);
+	assert_int_equal(loop.misses[0].cpu, 1);
 }
 
 static void a_long_catching_up_is_no_long_cycle(void **state)
@@ -626,6 +646,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(the_cycles_that_a_miss_pushes_back_belong_to_it),
+		TEST(a_miss_has_its_own_cpu_and_not_a_later_one),
 		TEST(a_long_catching_up_is_no_long_cycle),
 		TEST(a_miss_before_the_wait_was_learnt_is_found_and_the_start_up_is_not_judged),
 		TEST(any_other_sleep_is_inside_the_cycle),
