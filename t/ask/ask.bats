@@ -39,7 +39,7 @@ has_no_probe() {
 	ask
 	assert_line --regexp '^cpu +yes '
 	assert_line --regexp '^off-cpu +yes '
-	assert_equal "$(grep -cE '^[a-z].* (yes|no|partly) ' <<<"$output")" 7
+	assert_equal "$(grep -cE '^[a-z].* (yes|no|partly) ' <<<"$output")" 8
 	ask --perf ./absent
 	assert_line --regexp '^cpu +no '
 	assert_output --partial 'install perf'

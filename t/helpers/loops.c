@@ -224,7 +224,7 @@ static void *feed_queue(void *unused)
 				    1000));
 		signalled_ns[i % SIGNALS_KEPT] = now_ns();
 		sem_post(&work);
-		for (; is_rush && i + 1 < cycles && !sem_getvalue(&work, &queued) && queued < 4;
+		for (; is_rush && i + 1 < cycles && !sem_getvalue(&work, &queued) && queued < 32;
 		     i++)
 			sem_post(&work);
 	}

@@ -28,7 +28,7 @@ build_callers() {
 # heaviest INPUT [OPTION...]: the stack with the most time, as far as it is in user space.
 heaviest() {
 	poor-perf report folded "$@" 2>/dev/null | awk '{ print $NF, $0 }' | sort -rn |
-		sed -E '1!d; s/^[0-9]+ //; s/(;entry_SYSCALL.*)? [0-9]+$//'
+		sed -E '1!d; s/^[0-9]+ //; s/(;(entry_SYSCALL|asm_).*)? [0-9]+$//'
 }
 
 need_libc_without_frame_pointers() {

@@ -67,10 +67,10 @@ assert_accounted_for() {
 	assert_accounted_for budget
 }
 
-@test "a heartbeat that saw no stall writes nothing, also when its perfs were restarted" {
+@test "a heartbeat that saw no stall writes only when it watched, also when its perfs were restarted" {
 	watch --history 1s
 	kill -KILL "$(tracer)"
 	logged 'the waiting perf is ready again'
 	stop
-	assert_equal "$(grep -vc 'watchdog mode started' profile.txt)" 0
+	assert_equal "$(grep -Evc 'watchdog mode started|: watched: ' profile.txt)" 0
 }
