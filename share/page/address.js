@@ -1,5 +1,7 @@
 // The part of the address after "#", which holds all that decides what is on the screen.
 
+import { newStep } from "./place.js";
+
 /** @typedef {Record<string, string | string[] | null>} Changes null or "" removes a key */
 
 /** Browsers limit how often an address may change, so a gesture's is written when it pauses. */
@@ -41,7 +43,7 @@ function hashOf(address) {
 
 function flushAddress() {
 	clearTimeout(lastWrite.timer);
-	if (lastWrite.hash) history.replaceState(null, "", lastWrite.hash);
+	if (lastWrite.hash) history.replaceState(history.state, "", lastWrite.hash);
 	lastWrite.hash = "";
 }
 
@@ -58,9 +60,19 @@ export function writeAddress(address, gesture = "") {
 		lastWrite.timer = window.setTimeout(flushAddress, WRITE_AFTER_MS);
 	} else {
 		flushAddress();
-		history.pushState(null, "", hashOf(address));
+		history.pushState(newStep(), "", hashOf(address));
 	}
 	Object.assign(lastWrite, { gesture, timeMs });
+}
+
+/**
+ * Follows a link at once, so that the next key press finds the new screen.
+ * @param {string} link
+ */
+export function goTo(link) {
+	flushAddress();
+	history.pushState(null, "", link);
+	dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 /** @param {string | null} theme null keeps the present choice */
@@ -69,7 +81,7 @@ export function chooseTheme(theme) {
 	if (theme === "light" || theme === "dark") dataset.theme = dataset.chosenTheme = theme;
 	if (!dataset.chosenTheme) return;
 	flushAddress();
-	history.replaceState(null, "", hashOf(readAddress()));
+	history.replaceState(history.state, "", hashOf(readAddress()));
 }
 
 // The address is up to date by the time that a link is followed or the pointer is let go.

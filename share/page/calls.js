@@ -46,18 +46,18 @@ export function callCard(view) {
 		const { tally, chosen, unit, profile } = view;
 		const hottest = () =>
 			tally.frameSelf.reduce((best, self, id, all) => (self > all[best] ? id : best), 0);
-		const frame = tally.frameTotal[chosen] ? chosen : hottest();
+		const frame = chosen && profile.frames[chosen] ? chosen : hottest();
 		const total = tally.frameTotal[frame];
 		const { callers, callees } = tally.neighbours(frame);
 		const figures = `${formatAmount(total, unit)} in all, ${formatAmount(tally.frameSelf[frame], unit)} in itself`;
 
-		if (!total)
+		if (!frame)
 			return fill(contents, [element("p", { class: "muted" }, "Nothing is selected.")]);
 		return fill(contents, [
 			element("p", { class: "subject" }, profile.frames[frame].name),
-			element("p", { class: "muted" }, figures),
-			callTable(view, "Callers", callers, total, follow),
-			callTable(view, "Callees", callees, total, follow),
+			element("p", { class: "muted" }, total ? figures : "It is not in this selection."),
+			total > 0 && callTable(view, "Callers", callers, total, follow),
+			total > 0 && callTable(view, "Callees", callees, total, follow),
 		]);
 	};
 	view.on(["selection", "function"], show);

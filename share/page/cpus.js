@@ -1,23 +1,24 @@
 // The timeline of a session's CPUs. With a trace it has the stall as it happened: what held it up,
 // who ran on each CPU, and the threads of the chain. Samples stand in where there is no trace.
 
+import { goTo } from "./address.js";
 import { card, element } from "./dom.js";
 import { timelineCard } from "./timeline.js";
 import { lengthText, linkTo, stallSpan, subjectOf } from "./stalls.js";
 
+/** @import { Bar } from "./bars.js" */
 /** @import { Lane } from "./lanes.js" */
 /** @import { Slice, StoredLane } from "./slices.js" */
 /** @import { Plan, WakeUp } from "./timeline.js" */
 /** @import { View } from "./view.js" */
 
 /**
- * The samples of a slice are those of its CPU. For a thread that waits, they show who had that CPU.
+ * The samples of a bar are those of its CPU. For a thread that waits, they show who had that CPU.
  * @param {View} view
- * @param {Slice} slice
+ * @param {Bar} bar
  */
-function selectSlice(view, slice) {
-	const cpu = slice.cpu < 0 ? null : String(slice.cpu);
-	view.set({ span: view.spanText(slice), cpu, pid: null, thread: null, path: null });
+function onItsCpu(view, bar) {
+	return view.barChanges(bar, { cpu: bar.cpu < 0 ? null : String(bar.cpu) });
 }
 
 /**
@@ -36,16 +37,16 @@ function stallLanes(view) {
 	const apart = bars.filter(
 		(bar) => bar === own || !own || bar.toNs <= own.fromNs || bar.fromNs >= own.toNs,
 	);
-	/** @param {Slice} slice */
-	const select = (slice) => {
-		if (slice === own) view.set({ ...view.stallChanges(), zoom: view.get("zoom") });
-		else location.hash = linkTo(session, bars.find((bar) => bar === slice)?.stall);
+	/** @param {Bar} bar */
+	const pick = (bar) => {
+		if (bar === own) return { ...view.stallChanges(), zoom: view.get("zoom") };
+		goTo(linkTo(session, bars.find((each) => each === bar)?.stall));
+		return null;
 	};
 	const title = "The triangle marks when poor-perf noticed the stall.";
 	apart.sort((a, b) => a.toNs - b.toNs);
-	return bars.length
-		? [{ label: bars.length > 1 ? "stalls" : "stall", title, slices: () => apart, select }]
-		: [];
+	const label = bars.length > 1 ? "stalls" : "stall";
+	return bars.length ? [{ label, title, ofStalls: true, slices: () => apart, pick }] : [];
 }
 
 /**
@@ -77,7 +78,7 @@ function cpuLanes(view) {
 				traced
 					.find((lane) => lane.cpu === cpu)
 					?.slices.filter(({ name }) => name !== "not traced") ?? [],
-			select: (slice) => selectSlice(view, slice),
+			pick: (bar) => onItsCpu(view, { ...bar, cpu }),
 		}));
 }
 
@@ -94,7 +95,7 @@ function chainLane(view, { name, pid, tid, slices }) {
 		filter: samplesHaveThreads ? ["thread", String(tid)] : ["pid", String(pid)],
 		ofThread: true,
 		slices: () => slices,
-		select: (slice) => selectSlice(view, slice),
+		pick: (bar) => onItsCpu(view, bar),
 	};
 }
 
@@ -126,7 +127,8 @@ function cpuPlan(view) {
 			title: "Whose time it was, at each moment of the stall",
 			filter: ["path", "1"],
 			slices: () => path.slices,
-			select: (slice) => selectSlice(view, slice),
+			pick: (bar) =>
+				bar.sliceCount ? view.barChanges(bar, { path: "1" }) : onItsCpu(view, bar),
 		});
 	}
 	const pinned = lanes.length;

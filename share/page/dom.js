@@ -95,7 +95,7 @@ export function onWidth(target, action) {
 /**
  * Runs the action that a key press names, such as "w", "Enter" or "Shift+ArrowLeft".
  * @param {HTMLElement} target
- * @param {Record<string, () => void>} actions
+ * @param {Record<string, (event: KeyboardEvent) => void>} actions
  */
 export function onKeys(target, actions) {
 	target.addEventListener("keydown", (event) => {
@@ -104,7 +104,7 @@ export function onKeys(target, actions) {
 			actions[key.length > 1 ? (shiftKey ? "Shift+" : "") + key : key.toLowerCase()];
 		if (!action || event.ctrlKey || event.altKey || event.metaKey) return;
 		event.preventDefault();
-		action();
+		action(event);
 	});
 }
 

@@ -1,8 +1,9 @@
 // What the pointer, the wheel and the keys do to a timeline.
 
+import { writeAddress } from "./address.js";
+import { Bars } from "./bars.js";
 import { onKeys, tooltip } from "./dom.js";
 import { LANE_PX } from "./lanes.js";
-import { firstEndingAfter } from "./slices.js";
 import { NARROWEST_WINDOW_NS } from "./view.js";
 
 /** @import { Span } from "./tally.js" */
@@ -73,28 +74,58 @@ function spanBetween(timeline, ...events) {
 /**
  * @param {Timeline} timeline
  * @param {PointerEvent} press
+ * @param {(moved: boolean) => void} release
  */
-function pressLane(timeline, press) {
+function dragInLanes(timeline, press, release) {
 	const { view, canvas } = timeline;
 	const { window } = view;
-	const lane = timeline.laneAt(press.offsetY);
-	const slice = lane && timeline.partsOf(lane).picture.sliceAt(timeline.timeAt(press.clientX));
 	const pans = press.shiftKey || press.button === 1;
+	/** @param {PointerEvent} event */
+	const follow = (event) => {
+		const range = spanBetween(timeline, press, event);
+		if (pans) pan(view, window, (press.clientX - event.clientX) / canvas.clientWidth);
+		else if (range.fromNs < range.toNs) view.select(range, `drag ${press.timeStamp}`);
+	};
+	if (press.button <= 1) followPress(press, follow, release);
+}
 
-	if (press.button > 1) return;
-	followPress(
-		press,
-		(event) => {
-			const range = spanBetween(timeline, press, event);
-			if (pans) pan(view, window, (press.clientX - event.clientX) / canvas.clientWidth);
-			else if (range.fromNs < range.toNs) view.select(range, `drag ${press.timeStamp}`);
-		},
-		(moved) => {
-			if (moved || press.button) return;
-			if (slice) lane.select?.(slice);
-			else if (lane?.filter) view.toggle(lane.filter, press.shiftKey || press.ctrlKey);
-		},
-	);
+/**
+ * The selected range, if it has that time and is not what the window already shows.
+ * @param {View} view
+ * @param {number} timeNs
+ */
+function rangeToZoomTo(view, timeNs) {
+	const { range } = view;
+	const [span, zoom, stall] = [view.get("span"), view.get("zoom"), view.stallChanges()];
+	const isShown = zoom === span || (span === stall?.span && zoom === stall.zoom);
+	return range && !isShown && timeNs >= range.fromNs && timeNs <= range.toNs ? range : null;
+}
+
+/**
+ * Selects what is under the pointer. Returns what a second click is to do: zoom to the range that
+ * was under the pointer before this click, or else to the bar.
+ * @param {Timeline} timeline
+ * @param {MouseEvent} click
+ */
+function clickLane(timeline, click) {
+	const { view, canvas } = timeline;
+	const { address } = view;
+	const [lane, timeNs] = [timeline.laneAt(click.offsetY), timeline.timeAt(click.clientX)];
+	const bar = lane && timeline.partsOf(lane).picture.barAt(timeNs, canvas.clientWidth);
+	const range = rangeToZoomTo(view, timeNs);
+	const gesture = `click ${click.timeStamp}`;
+
+	if (lane) timeline.cursor = timeline.plan.lanes.indexOf(lane);
+	const changes = bar && lane.pick?.(bar);
+	if (changes) view.set(changes, gesture);
+	else if (!bar && lane?.filter)
+		view.toggle(lane.filter, click.shiftKey || click.ctrlKey, gesture);
+
+	return () => {
+		if ((range || !bar) && view.show(address)) writeAddress(address, gesture);
+		const target = range ?? bar;
+		if (target) view.zoom(target, gesture);
+	};
 }
 
 /**
@@ -108,8 +139,8 @@ function turnWheel(timeline, event) {
 	);
 	const pans = event.shiftKey || Math.abs(across) > Math.abs(down);
 
-	// With nothing left to zoom out to, the wheel scrolls.
-	if (!pans && down > 0 && view.window === view.span) return;
+	// The wheel alone scrolls, as on the rest of the page. A pinch comes as Ctrl with the wheel.
+	if (!pans && !event.ctrlKey && !event.metaKey) return;
 	event.preventDefault();
 	tooltip(event);
 	if (pans) pan(view, view.window, (across || down) / timeline.canvas.clientWidth);
@@ -119,8 +150,17 @@ function turnWheel(timeline, event) {
 /** @param {Timeline} timeline */
 export function listenToPointer(timeline) {
 	const { view, canvas, axis } = timeline;
-	canvas.addEventListener("pointerdown", (press) => pressLane(timeline, press));
-	canvas.addEventListener("dblclick", () => view.range && view.zoom(view.range));
+	let wasDragged = false;
+	/** @type {(() => void) | undefined} */
+	let secondClick;
+	canvas.addEventListener("pointerdown", (press) =>
+		dragInLanes(timeline, press, (moved) => (wasDragged = moved)),
+	);
+	canvas.addEventListener("click", (click) => {
+		if (wasDragged) secondClick = undefined;
+		else if (click.detail === 2) secondClick?.();
+		else secondClick = clickLane(timeline, click);
+	});
 	canvas.addEventListener("mouseleave", (event) => tooltip(event));
 	canvas.addEventListener("mousemove", (event) => {
 		const lane = !event.buttons && timeline.laneAt(event.offsetY);
@@ -169,25 +209,29 @@ function moveCursor(timeline, step) {
 }
 
 /**
- * Selects the slice after the selected one, or before it, and brings it into sight.
+ * Selects the bar after the selected one, or before it, and brings it into sight.
  * @param {Timeline} timeline
  * @param {1 | -1} step
+ * @param {boolean} bySlice also to those that are too short to draw
  */
-function stepThroughSlices(timeline, step) {
-	const { view } = timeline;
-	const lane = timeline.plan.lanes[timeline.cursor];
-	const slices = lane ? timeline.partsOf(lane).picture.slices : [];
-	const { fromNs, toNs } = view.range ?? view.window;
-	const at = firstEndingAfter(slices, fromNs);
-	const isSelected = slices[at]?.fromNs === fromNs && slices[at].toNs === toNs;
-	const slice = slices[at + (isSelected || step < 0 ? step : 0)];
-	if (!slice) return;
-
+function stepThroughBars(timeline, step, bySlice) {
+	const { view, canvas } = timeline;
 	const { window } = view;
-	lane.select?.(slice);
-	timeline.say(timeline.describe(lane, slice).filter(Boolean).join(" \u00b7 "));
-	if (slice.toNs <= window.fromNs || slice.fromNs >= window.toNs)
-		pan(view, window, (slice.fromNs - window.fromNs) / (window.toNs - window.fromNs) - 0.5);
+	const lane = timeline.plan.lanes[timeline.cursor];
+	if (!lane) return;
+	const { picture } = timeline.partsOf(lane);
+	const bars = bySlice ? new Bars(picture.slices, 0) : picture.bars(canvas.clientWidth);
+	const at = bars.firstEndingAfter((view.range ?? window).fromNs);
+	const here = bars.at(at);
+	const isSelected = here && view.spanText(here) === view.get("span");
+	const bar = bars.at(at + (isSelected || step < 0 ? step : 0));
+	const changes = bar && lane.pick?.(bar);
+	if (!changes) return;
+
+	view.set(changes);
+	timeline.say(timeline.describe(lane, bar).filter(Boolean).join(" \u00b7 "));
+	if (bar.toNs <= window.fromNs || bar.fromNs >= window.toNs)
+		pan(view, window, (bar.fromNs - window.fromNs) / (window.toNs - window.fromNs) - 0.5);
 }
 
 /** @param {Timeline} timeline */
@@ -224,8 +268,8 @@ export function listenToKeys(timeline) {
 		End: () => moveCursor(timeline, Infinity),
 		Enter: pick(false),
 		"Shift+Enter": pick(true),
-		n: () => stepThroughSlices(timeline, 1),
-		p: () => stepThroughSlices(timeline, -1),
+		n: ({ shiftKey }) => stepThroughBars(timeline, 1, shiftKey),
+		p: ({ shiftKey }) => stepThroughBars(timeline, -1, shiftKey),
 		ArrowLeft: nudge(-1, -1),
 		ArrowRight: nudge(1, 1),
 		"Shift+ArrowLeft": nudge(0, -1),

@@ -1,8 +1,11 @@
 // The picture in one lane of a timeline. Each column of pixels is divided among what filled its
 // time, so that a thousand short interrupts look as small as they were.
 
+import { Bars } from "./bars.js";
 import { firstEndingAfter, sliceLabel } from "./slices.js";
 
+/** @import { Changes } from "./address.js" */
+/** @import { Bar } from "./bars.js" */
 /** @import { Series } from "./palette.js" */
 /** @import { Slice } from "./slices.js" */
 /** @import { Span } from "./tally.js" */
@@ -15,11 +18,12 @@ import { firstEndingAfter, sliceLabel } from "./slices.js";
  * @property {number} [indent]
  * @property {Filter} [filter] what a click on the label selects
  * @property {boolean} [ofThread]
+ * @property {boolean} [ofStalls] its slices are never joined, and are drawn wide enough to click
  * @property {Span} [life] if it is not the session's
  * @property {Span[]} [underlined] in order
  * @property {() => Slice[]} [slices] in order of their ends
  * @property {() => number[]} [rows] samples, which show where there is no slice
- * @property {(slice: Slice) => void} [select] what a click on a slice does
+ * @property {(bar: Bar) => Changes | null} [pick] what selects a bar; null if it opened another screen
  *
  * @typedef {{fromNs: Float64Array, toNs: Float64Array, series: Uint8Array}} Layer
  * @typedef {{fills: string[], inks: string[], well: string, life: string, card: string, mark: string}} Colours
@@ -29,9 +33,13 @@ export const LANE_PX = 26;
 const BAR_PX = LANE_PX - 4;
 const SAMPLE_COLUMN_PX = 2;
 
-/** A slice of this width is set off from its neighbour, and one of the next has its name. */
-export const DISTINCT_PX = 3;
+/** A bar of this width is set off from its neighbour, and one of the next has its name. */
+const DISTINCT_PX = 3;
 const NAMED_PX = 24;
+const NARROWEST_STALL_PX = 8;
+
+/** A name keeps this far from an arrow. */
+const ARROW_CLEARANCE_PX = 3;
 
 /**
  * How long one sample stands for: by the frequency, or failing that by the usual gap.
@@ -155,10 +163,32 @@ function paintColumns(pen, covered, width, fills) {
 	pen.drawImage(strip, 0, 0, width, BAR_PX);
 }
 
-/** @type {(a: Slice, b: Slice) => boolean} */
-const isSame = (a, b) => a.tid === b.tid && a.cpu === b.cpu && a.name === b.name;
+/**
+ * The first stretch between arrows that has room for a name, or else the widest.
+ * @param {number} left
+ * @param {number} right
+ * @param {number[]} arrowXs in order
+ * @param {number} namePx
+ */
+function roomForName(left, right, arrowXs, namePx) {
+	const stretches = [];
+	let from = left;
+	for (const x of arrowXs) {
+		if (x < left - ARROW_CLEARANCE_PX || x > right + ARROW_CLEARANCE_PX) continue;
+		stretches.push({ x: from, width: x - ARROW_CLEARANCE_PX - from });
+		from = x + ARROW_CLEARANCE_PX;
+	}
+	stretches.push({ x: from, width: right - from });
+	return (
+		stretches.find(({ width }) => width >= namePx) ??
+		stretches.reduce((widest, each) => (each.width > widest.width ? each : widest))
+	);
+}
 
 export class LanePicture {
+	/** At the latest zoom. @type {Bars | undefined} */
+	latestBars;
+
 	/**
 	 * @param {View} view
 	 * @param {Lane} lane
@@ -175,8 +205,9 @@ export class LanePicture {
 	 * @param {CanvasRenderingContext2D} pen with its origin at the lane's corner
 	 * @param {number} width
 	 * @param {Colours} colours
+	 * @param {number[]} arrowXs where arrows will cross the lane, in order
 	 */
-	paint(pen, width, colours) {
+	paint(pen, width, colours, arrowXs) {
 		const { window } = this.view;
 		const { life = window, underlined = [] } = this.lane;
 		const { fills } = colours;
@@ -193,8 +224,9 @@ export class LanePicture {
 		pen.globalAlpha = this.slices.length ? 0.45 : 1;
 		paintColumns(pen, coverage(this.sampled, window, columns, fills.length), width, fills);
 		pen.globalAlpha = 1;
-		paintColumns(pen, coverage(this.traced, window, width, fills.length), width, fills);
-		this.paintNames(pen, width, colours);
+		if (this.lane.ofStalls) this.paintStalls(pen, width, colours);
+		else paintColumns(pen, coverage(this.traced, window, width, fills.length), width, fills);
+		this.paintNames(pen, width, colours, arrowXs);
 		pen.fillStyle = colours.mark;
 		for (
 			let i = firstEndingAfter(underlined, window.fromNs);
@@ -217,56 +249,96 @@ export class LanePicture {
 	}
 
 	/**
+	 * The stalls in sight as they are drawn, the shortest last since it is on top.
+	 * @param {number} width
+	 */
+	placedStalls(width) {
+		const { window } = this.view;
+		return this.slices
+			.filter(({ fromNs, toNs }) => toNs >= window.fromNs && fromNs <= window.toNs)
+			.sort((a, b) => b.toNs - b.fromNs - (a.toNs - a.fromNs))
+			.map((stall) => {
+				const [left, right] = this.edgesOf(stall, width);
+				const px = Math.max(NARROWEST_STALL_PX, right - left);
+				return { stall, x: Math.max(0, Math.min(width - px, (left + right - px) / 2)), px };
+			});
+	}
+
+	/**
 	 * @param {CanvasRenderingContext2D} pen
 	 * @param {number} width
 	 * @param {Colours} colours
 	 */
-	paintNames(pen, width, { inks, card }) {
-		const { series } = this.traced;
-		const letterPx = pen.measureText("m").width;
-
-		for (const [first, last] of this.distinctSlices(width)) {
-			const span = { fromNs: this.slices[first].fromNs, toNs: this.slices[last].toNs };
-			const [left, right] = this.edgesOf(span, width);
-			pen.fillStyle = card;
-			if (series[last + 1] === series[first])
-				pen.fillRect(Math.round(right) - 1, 0, 1, BAR_PX);
-			if (right - left < NAMED_PX) continue;
-
-			const name = sliceLabel(this.slices[first], Boolean(this.lane.ofThread));
-			const letters = Math.floor((right - left - 6) / letterPx);
-			const label = name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name;
-			pen.fillStyle = inks[series[first]];
-			pen.fillText(label, left + 4, BAR_PX / 2 + 1, right - left - 5);
+	paintStalls(pen, width, { mark, card }) {
+		Object.assign(pen, { fillStyle: mark, strokeStyle: card });
+		for (const { x, px } of this.placedStalls(width)) {
+			pen.strokeRect(x, 0, px, BAR_PX);
+			pen.fillRect(x, 0, px, BAR_PX);
 		}
 	}
 
 	/**
-	 * The first and last index of each slice in sight that is wide enough to tell apart. One that
-	 * goes on after an interruption too short to see counts as one.
+	 * @param {CanvasRenderingContext2D} pen
 	 * @param {number} width
+	 * @param {Colours} colours
+	 * @param {number[]} arrowXs
 	 */
-	distinctSlices(width) {
+	paintNames(pen, width, { inks, card }, arrowXs) {
+		const { series } = this.traced;
+		const letterPx = pen.measureText("m").width;
+		const bars = this.bars(width);
 		const { window } = this.view;
-		const { fromNs, toNs, series } = this.traced;
-		const leastNs = (DISTINCT_PX * (window.toNs - window.fromNs)) / width;
-		const end = Math.min(series.length, firstEndingAfter(this.slices, window.toNs) + 1);
-		const found = [];
 
-		for (
-			let first = firstEndingAfter(this.slices, window.fromNs), last;
-			first < end;
-			first = last + 1
-		) {
-			for (last = first; last + 2 < end; last += 2) {
-				const resumes =
-					series[last + 2] === series[first] && fromNs[last + 2] - toNs[last] < leastNs;
-				if (!resumes || !isSame(this.slices[first], this.slices[last + 2])) break;
-			}
-			if (toNs[last] - fromNs[first] >= leastNs && fromNs[first] < window.toNs)
-				found.push([first, last]);
+		for (let i = bars.firstEndingAfter(window.fromNs); i + 1 < bars.starts.length; i++) {
+			const [first, next] = [bars.starts[i], bars.starts[i + 1]];
+			const span = { fromNs: this.slices[first].fromNs, toNs: this.slices[next - 1].toNs };
+			if (span.fromNs >= window.toNs) break;
+			const [left, right] = this.edgesOf(span, width);
+			if (bars.mixed.has(i) || right - left < DISTINCT_PX) continue;
+			pen.fillStyle = card;
+			if (series[next] === series[first] && !this.lane.ofStalls)
+				pen.fillRect(Math.round(right) - 1, 0, 1, BAR_PX);
+			if (right - left < NAMED_PX) continue;
+
+			const name = sliceLabel(this.slices[first], Boolean(this.lane.ofThread));
+			const room = roomForName(left, right, arrowXs, name.length * letterPx + 6);
+			if (room.width < NAMED_PX) continue;
+			const letters = Math.floor((room.width - 6) / letterPx);
+			const label = name.length > letters ? `${name.slice(0, letters - 1)}\u2026` : name;
+			pen.fillStyle = inks[series[first]];
+			pen.fillText(label, room.x + 4, BAR_PX / 2 + 1, room.width - 5);
 		}
-		return found;
+	}
+
+	/** @param {number} width */
+	bars(width) {
+		const { fromNs, toNs } = this.view.window;
+		const leastNs = this.lane.ofStalls ? 0 : (DISTINCT_PX * (toNs - fromNs)) / width;
+		if (this.latestBars?.leastNs !== leastNs) this.latestBars = new Bars(this.slices, leastNs);
+		return this.latestBars;
+	}
+
+	/**
+	 * The bar that is drawn at that time; or else a narrow one that the pointer just missed.
+	 * @param {number} timeNs
+	 * @param {number} width
+	 * @returns {Bar | undefined}
+	 */
+	barAt(timeNs, width) {
+		if (this.lane.ofStalls) {
+			const [at] = this.edgesOf({ fromNs: timeNs, toNs: timeNs }, width);
+			return this.placedStalls(width).findLast(({ x, px }) => at >= x && at <= x + px)?.stall;
+		}
+		const bars = this.bars(width);
+		const index = bars.firstEndingAfter(timeNs);
+		const next = bars.at(index);
+		if (next && next.fromNs <= timeNs) return next;
+		return [next, bars.at(index - 1)].find(
+			(bar) =>
+				bar &&
+				bar.toNs - bar.fromNs < bars.leastNs &&
+				Math.max(bar.fromNs - timeNs, timeNs - bar.toNs) < bars.leastNs,
+		);
 	}
 
 	/** @param {number} timeNs */

@@ -4,6 +4,7 @@ import { changed, chooseTheme, readAddress } from "./address.js";
 import { blindNotice } from "./blind.js";
 import { button, element, fill } from "./dom.js";
 import { Overview } from "./overview.js";
+import { notePlace, returnToPlace, startKeepingPlaces } from "./place.js";
 import { loadProfile } from "./profile.js";
 import { sessionPage } from "./session.js";
 import { linkTo, worstOf } from "./stalls.js";
@@ -102,9 +103,16 @@ function start(profile) {
 			...changed(given, { sessions: null, session: null, unprofiled: null, stall: null }),
 		]);
 
-		chooseTheme(given.get("theme"));
+		// Back and Forward come to a step that has a state. They leave the theme as it is.
+		chooseTheme(screen && history.state ? null : given.get("theme"));
 		tip.hidden = true;
-		if (screen && shown === link && !isLost) return screen.show(address);
+		if (screen) notePlace();
+		if (screen && shown === link && !isLost) {
+			screen.show(address);
+			returnToPlace();
+			return;
+		}
+		const wasInLanes = document.activeElement?.matches(".lanes");
 		screen = session
 			? new View(profile, session, stall, address)
 			: new Overview(profile, address);
@@ -114,8 +122,12 @@ function start(profile) {
 			session && profile.blindness && blindNotice(profile.blindness),
 			...(screen instanceof View ? sessionPage(screen) : screen.elements),
 		]);
-		scrollTo(0, 0);
 		if (shown) main.focus({ preventScroll: true });
+		if (!returnToPlace()) {
+			scrollTo(0, 0);
+			if (wasInLanes)
+				/** @type {HTMLElement | null} */ (main.querySelector(".lanes"))?.focus();
+		}
 		shown = isLost ? "lost" : link;
 	};
 	addEventListener("hashchange", route);
@@ -129,6 +141,7 @@ function start(profile) {
 		attributeFilter: ["data-theme"],
 	});
 	document.body.prepend(nav, main, tip);
+	startKeepingPlaces();
 	route();
 }
 

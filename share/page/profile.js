@@ -174,22 +174,26 @@ async function decodeBytes(base64, deflated) {
 }
 
 /**
+ * Adds one node to those stored: the last, which is under the root and has the last frame.
  * @param {Unpacker} packed
  * @param {number} frameCount
  * @returns {Tree}
  */
 function unpackTree(packed, frameCount) {
-	const count = packed.number();
-	const returns = packed.column(new Int32Array(count));
-	const frame = packed.column(new Int32Array(count));
+	const stored = packed.number();
+	const count = stored + 1;
+	const [returns, frame] = [new Int32Array(count), new Int32Array(count)];
+	for (const column of [returns, frame]) packed.column(column.subarray(0, stored));
 	const parent = new Int32Array(count);
 	const end = new Int32Array(count).fill(count);
 	const recursive = new Uint8Array(count);
 	const onPath = new Int32Array(frameCount);
 
+	frame[stored] = frameCount - 1;
+	returns[stored] = stored;
 	for (let node = 1; node < count; node++) {
 		let caller = node - 1;
-		for (let left = returns[node]; left; left--) {
+		for (let left = returns[node]; left && caller; left--) {
 			end[caller] = node;
 			onPath[frame[caller]]--;
 			caller = parent[caller];
@@ -276,6 +280,8 @@ export async function loadProfile() {
 		kind: FRAME_KINDS[packed.number()],
 		resolved: packed.number() === 1,
 	}));
+	// A run's critical path goes on while a thread exits, and no sample has that time.
+	frames.push({ name: "[exit]", file: "", kind: "kernel", resolved: true });
 	const tree = unpackTree(packed, frames.length);
 
 	/** @type {Context[]} */

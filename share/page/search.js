@@ -2,10 +2,12 @@
 
 /**
  * Plain words match anywhere in a name, in any case. Between slashes is a regular expression.
- * @param {string} query
+ * Blanks around either are ignored.
+ * @param {string} typed
  * @returns {((name: string) => boolean) | null} null for an empty query
  */
-export function searchFor(query) {
+export function searchFor(typed) {
+	const query = typed.trim();
 	if (!query) return null;
 	if (/^\/.+\/$/.test(query)) {
 		try {

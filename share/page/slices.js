@@ -1,9 +1,11 @@
 // A session's stored timeline, as src/view/picture/slices.c packed it, and what follows from it.
 
-import { formatDuration } from "./format.js";
+import { counted, formatDuration } from "./format.js";
 import { SampleList, Unpacker } from "./profile.js";
 
-/** @import { Profile, Samples, Session } from "./profile.js" */
+/** @import { Bar } from "./bars.js" */
+/** @import { loadLives } from "./lives.js" */
+/** @import { Profile, Session } from "./profile.js" */
 
 /**
  * @typedef {object} Slice -1 and "" are unknown.
@@ -107,11 +109,12 @@ export function firstEndingAfter(slices, timeNs) {
 
 /**
  * What a slice is called: "mapper", "irq local_timer", "logger blocked".
- * @param {Slice} slice
+ * @param {Bar} bar
  * @param {boolean} ofThread it is in its thread's own lane
  */
-export function sliceLabel({ kind, name, tid, cpu }, ofThread) {
+export function sliceLabel({ kind, name, tid, cpu, sliceCount = 1 }, ofThread) {
 	const place = cpu < 0 ? "" : ` cpu ${cpu}`;
+	if (kind === "mixed") return counted(sliceCount, "short slice");
 	if (kind === "task" && ofThread) return `running${place && ` on${place}`}`;
 	if (kind === "irq" || kind === "softirq") return `${kind} ${name}`;
 	if (kind === "timer") return name === "slack" ? "timer slack" : "timer late";
@@ -123,14 +126,16 @@ export function sliceLabel({ kind, name, tid, cpu }, ofThread) {
 
 /**
  * The lines that tell the rest of it.
- * @param {Slice} slice
+ * @param {Bar} bar
  * @param {(tid: number) => string} threadName
  */
-export function sliceDetails({ fromNs, toNs, kind, tid, cpu, waker }, threadName) {
+export function sliceDetails({ fromNs, toNs, kind, tid, cpu, waker, interruptedNs }, threadName) {
 	const thread = tid > 0 && `${kind.endsWith("irq") ? "interrupting " : ""}${threadName(tid)}`;
 	const place = (/** @type {number} */ number) => (number < 0 ? "" : ` on cpu ${number}`);
 	return [
 		[formatDuration(toNs - fromNs), thread].filter(Boolean).join(", ") + place(cpu),
+		interruptedNs !== undefined &&
+			`with ${formatDuration(interruptedNs)} of interruptions too short to draw`,
 		waker &&
 			`woken by ${waker.tid ? threadName(waker.tid) : "an interrupt"}${place(waker.cpu)}`,
 	];
@@ -140,10 +145,12 @@ export function sliceDetails({ fromNs, toNs, kind, tid, cpu, waker }, threadName
  * The samples that were taken on a path, with those that last cut to fit it. A run's path goes from
  * thread to thread. A stall's goes from CPU to CPU, and its samples may not name their threads.
  * @param {Profile} profile
- * @param {Samples} samples
+ * @param {ReturnType<typeof loadLives>} lives
  * @param {StoredLane} path
  */
-export function samplesOnPath({ contexts }, { timeNs, amount, context, node }, path) {
+export function samplesOnPath(profile, lives, path) {
+	const { contexts } = profile;
+	const { timeNs, amount, context, node } = lives.samples;
 	const key = path.stall < 0 ? "tid" : "cpu";
 	const ran = ["task", "irq", "softirq"];
 	/** @type {Map<number, Slice[]>} */
@@ -164,5 +171,24 @@ export function samplesOnPath({ contexts }, { timeNs, amount, context, node }, p
 			kept.add(fromNs, part, context[row], node[row]);
 		}
 	}
+	addExits(profile, lives, path, kept);
 	return kept.samples();
+}
+
+/**
+ * A thread's rows end when it begins to exit, but a run's path stays with it until the next wakes.
+ * @param {Profile} profile
+ * @param {ReturnType<typeof loadLives>} lives
+ * @param {StoredLane} path
+ * @param {SampleList} kept
+ */
+function addExits({ contexts, tree }, lives, path, kept) {
+	const { context } = lives.samples;
+	for (const { kind, tid, fromNs, toNs } of path.slices) {
+		const life = lives.at(tid, fromNs);
+		if (kind !== "task" || !life || toNs <= life.thread.end_ns) continue;
+		const exitNs = Math.max(fromNs, life.thread.end_ns);
+		const row = life.rows.findLast((each) => contexts[context[each]].state === "running");
+		if (row !== undefined) kept.add(exitNs, toNs - exitNs, context[row], tree.frame.length - 1);
+	}
 }

@@ -3,6 +3,7 @@
 
 import { button, element, fill, onKeys } from "./dom.js";
 import { formatCount } from "./format.js";
+import { keepInPlace } from "./place.js";
 
 /**
  * @template Item
@@ -67,6 +68,10 @@ export class Table {
 			table,
 			this.more,
 		);
+		keepInPlace(this.element, {
+			get: () => this.body.rows.length,
+			set: (count) => this.addRows(Math.max(0, count - this.body.rows.length)),
+		});
 		this.listen();
 	}
 

@@ -24,6 +24,17 @@ const BRIEF_LANES_TO_OFFER = 10;
 const lifeNs = ({ thread }) => thread.end_ns - thread.start_ns;
 
 /**
+ * What a search is tried on, so that /^cc$/ and /^4711$/ find a thread.
+ * @param {Life} life
+ */
+const namesOf = ({ thread }) => [
+	threadLabel(thread),
+	thread.name ?? "",
+	`${thread.pid}`,
+	`${thread.tid}`,
+];
+
+/**
  * By their names in the address. Each gives the time by which it ranks, the longest first.
  * @type {Record<string, {label: string, ns?: (life: Life, parts: PathParts) => number}>}
  */
@@ -87,18 +98,6 @@ function slicesOfLife({ profile, samples }, { rows, thread }) {
 
 /**
  * @param {View} view
- * @param {Slice} slice
- */
-function selectThreadSlice(view, slice) {
-	view.set({
-		span: view.spanText(slice),
-		thread: slice.tid < 0 ? null : String(slice.tid),
-		path: null,
-	});
-}
-
-/**
- * @param {View} view
  * @param {Life} life
  * @param {PathParts} parts
  * @returns {Lane}
@@ -118,7 +117,7 @@ function lifeLane(view, life, parts) {
 		underlined: parts.get(life),
 		slices: () => (exact ? slicesOfLife(view, life) : []),
 		rows: () => (exact ? [] : rows),
-		select: (slice) => selectThreadSlice(view, slice),
+		pick: (bar) => view.barChanges(bar, { thread: String(thread.tid) }),
 	};
 }
 
@@ -135,7 +134,7 @@ function livesShown(view, parts, brief) {
 		slices[firstEndingAfter(slices, view.window.fromNs)]?.fromNs < view.window.toNs;
 	const lives = view.lives.inOrder.filter(
 		(life) =>
-			(!matches || matches(threadLabel(life.thread))) &&
+			(!matches || namesOf(life).some(matches)) &&
 			(only !== "path" || isInSight(parts.get(life) ?? [])) &&
 			(only !== "lasting" || !brief.has(life)),
 	);
@@ -162,7 +161,13 @@ function threadPlan(view, shown, parts) {
 			title: "What the end of the run waited for. It is underlined in the lanes of its threads.",
 			filter: ["path", "1"],
 			slices: () => path.slices,
-			select: (slice) => selectThreadSlice(view, slice),
+			pick: (bar) => {
+				const isOfOne = bar.tid >= 0 && !bar.sliceCount;
+				return view.barChanges(bar, {
+					path: "1",
+					thread: isOfOne ? String(bar.tid) : null,
+				});
+			},
 		});
 	}
 	/** @type {Map<Life | undefined, number>} */

@@ -5,13 +5,14 @@ import { fillAxis, formatTime } from "./axis.js";
 import { button, card, element, fill, freshPen, onWidth, swatch, themed } from "./dom.js";
 import { counted, formatDuration } from "./format.js";
 import { listenToKeys, listenToPointer } from "./gestures.js";
-import { DISTINCT_PX, LANE_PX, LanePicture } from "./lanes.js";
+import { LANE_PX, LanePicture } from "./lanes.js";
+import { keepInPlace } from "./place.js";
 import { sliceDetails, sliceLabel } from "./slices.js";
-import { paintWakeUps } from "./wake_ups.js";
+import { crossings, paintWakeUps, placeWakeUps } from "./wake_ups.js";
 
+/** @import { Bar } from "./bars.js" */
 /** @import { Child } from "./dom.js" */
 /** @import { Lane } from "./lanes.js" */
-/** @import { Slice } from "./slices.js" */
 /** @import { Span } from "./tally.js" */
 /** @import { Topic, View } from "./view.js" */
 
@@ -28,9 +29,9 @@ import { paintWakeUps } from "./wake_ups.js";
  */
 
 const POINTER_HINT =
-	"Wheel zooms, drag selects, Shift+drag pans, a drag on the axis zooms to it. A click selects a slice.";
+	"Click a bar or drag to select, and double-click to zoom to it. Ctrl+wheel zooms, Shift+drag pans.";
 const KEY_HINT =
-	"Up and Down choose a lane, Enter selects it, N and P its slices. W and S zoom, A and D pan, " +
+	"Up and Down choose a lane, Enter selects it, N and P its bars. W and S zoom, A and D pan, " +
 	"Z zooms to the range. Left and Right move the range, with Shift resize it. Escape widens.";
 
 export class Timeline {
@@ -80,6 +81,10 @@ export class Timeline {
 				this.paint();
 			});
 		}
+		keepInPlace(this.scroller, {
+			get: () => this.cursor,
+			set: (cursor) => (this.cursor = cursor),
+		});
 		listenToPointer(this);
 		listenToKeys(this);
 		this.layOut();
@@ -138,6 +143,7 @@ export class Timeline {
 					lane.label,
 				)
 			: element("span", { title }, lane.label);
+		label.addEventListener("click", () => (this.cursor = this.plan.lanes.indexOf(lane)));
 		const parts = { picture: new LanePicture(this.view, lane), label };
 		label.style.paddingLeft = `${6 + 10 * Math.min(indent, 8)}px`;
 		this.made.set(lane, parts);
@@ -170,17 +176,18 @@ export class Timeline {
 
 	/**
 	 * @param {Lane} lane
-	 * @param {Slice} slice
+	 * @param {Bar} bar
 	 */
-	describe(lane, slice) {
+	describe(lane, bar) {
 		return [
-			sliceLabel(slice, Boolean(lane.ofThread)),
-			...sliceDetails(slice, this.plan.threadName),
+			sliceLabel(bar, Boolean(lane.ofThread)),
+			...sliceDetails(bar, this.plan.threadName),
 		];
 	}
 
 	/**
-	 * The lines of a tooltip: of one slice if it can be told apart, or else of a pixel's time.
+	 * The lines of a tooltip: of the bar that a click would pick. Where that is mixed, or there is
+	 * none, they begin with what has the pixel's time.
 	 * @param {Lane} lane
 	 * @param {number} timeNs
 	 * @returns {Child[]}
@@ -190,15 +197,15 @@ export class Timeline {
 		const { fromNs, toNs } = this.view.window;
 		const pixelNs = (toNs - fromNs) / this.canvas.clientWidth;
 		const heading = `${lane.label} at ${formatTime(this.view, timeNs, pixelNs)}`;
-		const slice = picture.sliceAt(timeNs);
-		if (slice && slice.toNs - slice.fromNs >= DISTINCT_PX * pixelNs)
-			return [heading, ...this.describe(lane, slice)];
+		const bar = picture.barAt(timeNs, this.canvas.clientWidth);
+		const ofBar = bar ? this.describe(lane, bar) : [];
+		if (bar && bar.kind !== "mixed") return [heading, ...ofBar];
 		const lines = picture
 			.partsOf({ fromNs: timeNs, toNs: timeNs + pixelNs })
 			.map(({ label, colour, part }) =>
 				element("span", {}, swatch(colour), `${label} ${Math.round(100 * part)}%`),
 			);
-		return [heading, ...(lines.length ? lines : ["nothing recorded"])];
+		return [heading, ...(lines.length || bar ? [...lines, ...ofBar] : ["nothing recorded"])];
 	}
 
 	/** The indexes of the lanes in sight; the pinned ones last, since they cover the others. */
@@ -249,16 +256,19 @@ export class Timeline {
 		const pen = freshPen(this.canvas);
 		pen.font = `11px ${themed("--monospace")}`;
 		pen.textBaseline = "middle";
+		const { arrows, leftOut } = placeWakeUps(this);
 		for (const index of indexes) {
+			const arrowXs = index < this.plan.pinned ? [] : crossings(arrows, this.topOf(index));
 			pen.save();
 			pen.translate(0, this.topOf(index));
 			pen.clearRect(0, 0, width, LANE_PX);
-			this.partsOf(this.plan.lanes[index]).picture.paint(pen, width, colours);
+			this.partsOf(this.plan.lanes[index]).picture.paint(pen, width, colours, arrowXs);
 			pen.restore();
 		}
 		this.paintRange(pen, this.dragged ?? this.view.range);
 		this.paintTrigger(pen);
-		this.hiddenArrows = paintWakeUps(pen, this);
+		paintWakeUps(pen, this, arrows);
+		this.hiddenArrows = leftOut;
 		if (!this.words) this.say("");
 		this.placeLabels(indexes);
 		fillAxis(this.axis, this.view, width);

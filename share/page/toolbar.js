@@ -46,6 +46,7 @@ function chipsOf(view) {
 /** @param {View} view */
 function selectionSummary(view) {
 	const amount = element("strong", { id: "selected", role: "status" });
+	const meaning = element("span", { class: "muted" }, "summed over threads");
 	const rest = element("span", { class: "chips", tabindex: "-1" });
 	const show = () => {
 		const chips = chipsOf(view);
@@ -53,6 +54,7 @@ function selectionSummary(view) {
 		const share = `${formatShare(view.tally.amount, view.whole)} of the session`;
 
 		amount.textContent = formatAmount(view.tally.amount, view.unit);
+		meaning.hidden = view.unit !== "ns";
 		fill(rest, [
 			view.whole > 0 && chips.length > 0 && element("span", { class: "muted" }, share),
 			...chips,
@@ -61,7 +63,7 @@ function selectionSummary(view) {
 	};
 	view.on(["selection", "window"], show);
 	show();
-	return [amount, rest];
+	return { figure: [element("span", {}, "Selected:"), amount, meaning], chips: rest };
 }
 
 /** @param {View} view */
@@ -96,9 +98,13 @@ function searchBox(view) {
 
 /** @param {View} view */
 export function toolbar(view) {
-	const [amount, chips] = selectionSummary(view);
+	const { figure, chips } = selectionSummary(view);
 	const parts = view.session.row_count
-		? [amount, chips, eventMenu(view), ...searchBox(view)]
+		? [...figure, chips, eventMenu(view), ...searchBox(view)]
 		: [chips];
-	return element("div", { class: "toolbar" }, ...parts);
+	const made = element("div", { class: "toolbar" }, ...parts);
+	new ResizeObserver(() =>
+		document.documentElement.style.setProperty("--toolbar-height", `${made.offsetHeight}px`),
+	).observe(made);
+	return made;
 }

@@ -16,11 +16,11 @@ import { Tally } from "./tally.js";
 /** @typedef {keyof typeof TOPICS} Topic */
 
 /**
- * A sample must match one value of each key that the address has.
+ * A sample must match one value of each key that the address has. A thread that waits is on no CPU.
  * @satisfies {Record<string, (context: Context, value: string) => boolean>}
  */
 export const FILTERS = {
-	cpu: ({ cpu }, value) => String(cpu) === value,
+	cpu: ({ cpu, state }, value) => state === "running" && String(cpu) === value,
 	pid: ({ pid }, value) => String(pid) === value,
 	thread: ({ tid }, value) => String(tid) === value,
 	name: ({ comm, thread }, value) => comm === value || thread === value,
@@ -213,7 +213,7 @@ export class View {
 		);
 		const samples =
 			path && address.has("path")
-				? (this.pathSamples ??= samplesOnPath(profile, this.samples, path))
+				? (this.pathSamples ??= samplesOnPath(profile, this.lives, path))
 				: this.samples;
 		return new Tally(profile, samples, keeps, this.range);
 	}
@@ -264,13 +264,17 @@ export class View {
 	 * Adds it to the filters of other keys, or takes it away.
 	 * @param {Filter} filter
 	 * @param {boolean} keepsOthers of the same key
+	 * @param {string} [gesture]
 	 */
-	toggle([key, value], keepsOthers) {
+	toggle([key, value], keepsOthers, gesture) {
 		const values = this.address.getAll(key);
 		const others = values.filter((each) => each !== value);
 		if (keepsOthers)
-			this.set({ [key]: others.length < values.length ? others : [...values, value] });
-		else this.set({ [key]: String(values) === value ? null : [value] });
+			this.set(
+				{ [key]: others.length < values.length ? others : [...values, value] },
+				gesture,
+			);
+		else this.set({ [key]: String(values) === value ? null : [value] }, gesture);
 	}
 
 	/**
@@ -281,6 +285,18 @@ export class View {
 		const stall = this.stall && stallSpan(this.stall);
 		const leavesPath = stall && (range.fromNs < stall.fromNs || range.toNs > stall.toNs);
 		this.set({ span: this.spanText(range), ...(leavesPath && { path: null }) }, gesture);
+	}
+
+	/**
+	 * What selects a bar of a timeline: its time, under these filters in place of any others. The
+	 * choice of a state stays.
+	 * @param {Span} bar
+	 * @param {Changes} filters
+	 * @returns {Changes}
+	 */
+	barChanges(bar, filters) {
+		const state = this.address.getAll("state");
+		return { ...withoutFilters(), state, span: this.spanText(bar), ...filters };
 	}
 
 	/**

@@ -9,12 +9,13 @@ import { LANE_PX } from "./lanes.js";
 const ARROW_ROOM_PX = 20;
 const ARROW_HEAD_PX = 7;
 
+/** @typedef {{x: number, tail: number, head: number}} Arrow in pixels */
+
 /**
- * Returns how many of the wake-ups in sight were left out for want of room.
- * @param {CanvasRenderingContext2D} pen
+ * The arrows to draw, and how many of those in sight are left out for want of room.
  * @param {Timeline} timeline
  */
-export function paintWakeUps(pen, { canvas, scroller, plan, view }) {
+export function placeWakeUps({ canvas, scroller, plan, view }) {
 	const { clientWidth: width, clientHeight: height } = canvas;
 	const { scrollTop } = scroller;
 	const { fromNs, toNs } = view.window;
@@ -31,10 +32,33 @@ export function paintWakeUps(pen, { canvas, scroller, plan, view }) {
 	);
 	const whole = all.filter(({ from, to }) => isInSight(from) && isInSight(to));
 	const drawn = [all, whole].find(({ length }) => length <= width / ARROW_ROOM_PX) ?? [];
+	const arrows = drawn.map(({ timeNs, from, to }) => ({
+		x: Math.round((width * (timeNs - fromNs)) / (toNs - fromNs)) + 0.5,
+		tail: yOf(from),
+		head: yOf(to),
+	}));
+	return { arrows: arrows.sort((a, b) => a.x - b.x), leftOut: all.length - drawn.length };
+}
+
+/**
+ * Where the arrows cross the lane whose top is at y.
+ * @param {Arrow[]} arrows
+ * @param {number} y
+ */
+export function crossings(arrows, y) {
+	return arrows
+		.filter(({ tail, head }) => Math.min(tail, head) < y + LANE_PX && Math.max(tail, head) > y)
+		.map(({ x }) => x);
+}
+
+/**
+ * @param {CanvasRenderingContext2D} pen
+ * @param {Timeline} timeline
+ * @param {Arrow[]} placed
+ */
+export function paintWakeUps(pen, { canvas, plan }, placed) {
 	const arrows = new Path2D();
-	for (const { timeNs, from, to } of drawn) {
-		const x = Math.round((width * (timeNs - fromNs)) / (toNs - fromNs)) + 0.5;
-		const [tail, head] = [yOf(from), yOf(to)];
+	for (const { x, tail, head } of placed) {
 		const neck = head - Math.sign(head - tail) * ARROW_HEAD_PX;
 		arrows.moveTo(x + 2, tail);
 		arrows.arc(x, tail, 2, 0, 2 * Math.PI);
@@ -44,7 +68,7 @@ export function paintWakeUps(pen, { canvas, scroller, plan, view }) {
 	}
 
 	pen.beginPath();
-	pen.rect(0, top, width, height);
+	pen.rect(0, plan.pinned * LANE_PX, canvas.clientWidth, canvas.clientHeight);
 	pen.clip();
 	pen.lineJoin = "round";
 	// An outline sets them off from any colour.
@@ -53,5 +77,4 @@ export function paintWakeUps(pen, { canvas, scroller, plan, view }) {
 		pen.stroke(arrows);
 		pen.fill(arrows);
 	}
-	return all.length - drawn.length;
 }

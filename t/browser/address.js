@@ -4,7 +4,7 @@
 import assert from "node:assert/strict";
 
 import { LAPTOP, painted } from "./browser.js";
-import { clickIn, dragIn, pointIn, press, region, selected } from "./parts.js";
+import { clickIn, dragIn, pointIn, press, region, selected, type, zoomByWheel } from "./parts.js";
 
 /** @import { Page, Scenarios } from "./browser.js" */
 
@@ -68,8 +68,7 @@ async function tour(page, steps) {
 async function turnWheel(page, lane) {
 	const { x, y } = await pointIn(page, lane, 0.4);
 	await page.mouse.move(x, y);
-	await page.mouse.wheel(0, -100);
-	await page.mouse.wheel(0, -100);
+	await zoomByWheel(page, -100, -100);
 	await painted(page);
 	await page.evaluate(() => dispatchEvent(new Event("focusout")));
 }
@@ -82,6 +81,21 @@ async function open(page, hash) {
 	await page.goto(page.url() + hash);
 	await page.reload();
 	await screenOf(page);
+}
+
+/**
+ * What the address does not hold.
+ * @param {Page} page
+ */
+async function placeOf(page) {
+	await page.locator("h1").waitFor();
+	await painted(page);
+	await painted(page);
+	return page.evaluate(() => ({
+		scrolls: [...document.querySelectorAll("html, .lanes, .scroll")].map((it) => it.scrollTop),
+		rows: document.querySelectorAll("tbody tr").length,
+		focus: document.activeElement?.closest("tr")?.textContent,
+	}));
 }
 
 /** @type {Scenarios} */
@@ -115,6 +129,46 @@ export const scenarios = {
 		await page.locator(".verdict").waitFor();
 		await page.reload();
 		console.log((await screenOf(page)).theme);
+	},
+
+	async themeAfterBack(page) {
+		await region(page, "Sessions").getByRole("link", { name: "Session 1" }).click();
+		await page.locator(".verdict").waitFor();
+		await press(page, "Light / dark");
+		await press(page, "Whole session");
+		await press(page, "Light / dark");
+		for (const step of [() => page.goBack(), () => page.reload(), () => page.goBack()]) {
+			await step();
+			console.log((await screenOf(page)).theme);
+		}
+	},
+
+	async placeInList(page) {
+		await region(page, "Stalls").getByRole("button", { name: "Show more" }).click();
+		const link = region(page, "Stalls").getByRole("link").last();
+		await link.focus();
+		const place = await placeOf(page);
+		assert(place.scrolls[0] > 0);
+		await type(page, "Enter");
+		await page.locator(".verdict").waitFor();
+		assert.equal((await placeOf(page)).scrolls[0], 0);
+		await page.goBack();
+		await link.waitFor();
+		assert.deepEqual(await placeOf(page), place, "Back");
+		await page.reload();
+		assert.deepEqual(await placeOf(page), place, "a reload");
+	},
+
+	async placeInRun(page) {
+		await region(page, "Threads").locator(".lanes").focus();
+		await type(page, "End", "ArrowUp", "Enter");
+		await page.evaluate(() => scrollTo(0, 1e6));
+		const place = await placeOf(page);
+		assert(place.scrolls[0] > 0 && place.scrolls[1] > 0);
+		await page.reload();
+		assert.deepEqual(await placeOf(page), place, "a reload");
+		await type(page, "ArrowUp", "Enter");
+		console.log(await page.locator(".facts strong").innerText());
 	},
 
 	async lanes(page, hash) {

@@ -1,4 +1,5 @@
-// Runs a scenario against one file in Chromium, in a browser context of its own.
+// Runs a scenario against one file in a browser context of its own: in Chromium, or with
+// TEST_BROWSER=firefox in Firefox.
 // Any console error, dialog or request for anything but the files under test fails it.
 
 import assert from "node:assert/strict";
@@ -13,11 +14,16 @@ import { NODE_MODULES } from "./modules.js";
 /** @typedef {{scenarios: Scenarios, alsoLoads?: RegExp}} Script with the addresses that files may load */
 
 /** @type {typeof import("playwright-core")} */
-const { chromium } = createRequire(import.meta.url)(path.join(NODE_MODULES, "playwright-core"));
+const { chromium, firefox } = createRequire(import.meta.url)(
+	path.join(NODE_MODULES, "playwright-core"),
+);
 
 export const LAPTOP = { width: 1366, height: 768 };
 
 export function launch() {
+	// This channel drives a stock Firefox, by WebDriver BiDi.
+	if (process.env.TEST_BROWSER === "firefox")
+		return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
 	return chromium.launch({
 		executablePath: process.env.CHROMIUM,
 		chromiumSandbox: process.getuid?.() !== 0,

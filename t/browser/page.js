@@ -229,6 +229,41 @@ export const scenarios = {
 		}
 	},
 
+	async focusedRow(page) {
+		await page.setViewportSize({ width: 1366, height: 400 });
+		await region(page, "Functions").locator("tbody button").last().focus();
+		await page.evaluate(() => scrollTo(0, 1e6));
+		for (let i = 0; i < 30; i++) {
+			await type(page, "ArrowUp");
+			const isOnTop = await page.locator(":focus").evaluate((row) => {
+				const { x, y } = row.getBoundingClientRect();
+				return document.elementFromPoint(x + 9, y + 2) === row;
+			});
+			assert(isOnTop, `hidden after ${i + 1} steps`);
+		}
+	},
+
+	async narrow(page, width) {
+		await page.setViewportSize({ width: Number(width), height: 768 });
+		await page.locator("h1").waitFor();
+		await painted(page);
+		const faults = await page.evaluate(() => {
+			const { scrollWidth, clientWidth } = document.documentElement;
+			const cramped = [
+				...document.querySelectorAll(".toolbar > *, .scroll td:has(.name)"),
+			].filter(
+				(part) =>
+					part.scrollWidth > part.clientWidth + 1 ||
+					(part.matches("td") && part.clientWidth < 100),
+			);
+			return [
+				...(scrollWidth > clientWidth ? ["the page"] : []),
+				...cramped.map((part) => part.textContent),
+			];
+		});
+		assert.deepEqual(faults, []);
+	},
+
 	async waits(page) {
 		await page.locator(".lanes").waitFor();
 		console.log(await flameStatus(page));

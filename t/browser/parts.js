@@ -138,6 +138,17 @@ export async function dragIn(page, label, from, to) {
 }
 
 /**
+ * Turns the wheel with Ctrl held, once for each distance.
+ * @param {Page} page
+ * @param {number[]} distances
+ */
+export async function zoomByWheel(page, ...distances) {
+	await page.keyboard.down("Control");
+	for (const distance of distances) await page.mouse.wheel(0, distance);
+	await page.keyboard.up("Control");
+}
+
+/**
  * Presses Tab until it reaches the selector, and returns how often.
  * @param {Page} page
  * @param {string} selector

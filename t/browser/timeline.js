@@ -19,6 +19,7 @@ import {
 	tabTo,
 	ticks,
 	type,
+	zoomByWheel,
 } from "./parts.js";
 
 /** @import { Page, Scenarios } from "./browser.js" */
@@ -96,14 +97,25 @@ export const scenarios = {
 		const { x, y } = await pointIn(page, "cpu 1", at(4.001));
 		await page.mouse.move(x, y);
 		assert.match((await hoverIn(page, "cpu 1", at(4.001)))[0], /^(mapper|irq)/);
-		for (let i = 0; i < 40; i++) await page.mouse.wheel(0, -100);
+		await zoomByWheel(page, ...Array(40).fill(-100));
 		await painted(page);
 		const zoom = await spanIn(page, "zoom");
 		assertNear(zoom.length, 1e-6, 2e-9);
 		assertNear(zoom.from, 0.014, 2e-5);
 		assert.match((await ticks(page))[0], /^(3\.9|4\.0)\d{3} ms$/);
-		for (let i = 0; i < 40; i++) await page.mouse.wheel(0, 100);
+		await zoomByWheel(page, ...Array(40).fill(100));
 		await page.waitForFunction(() => location.hash.includes("zoom=all"));
+	},
+
+	async scrolls(page) {
+		const { x, y } = await pointIn(page, "cpu 1", 0.5);
+		const before = await ticks(page);
+		await page.mouse.move(x, y);
+		await page.mouse.wheel(0, 20);
+		await page.waitForFunction(() => scrollY > 0);
+		await page.mouse.wheel(0, -100);
+		await page.waitForFunction(() => scrollY === 0);
+		assert.deepEqual(await ticks(page), before);
 	},
 
 	async drags(page) {
@@ -126,7 +138,7 @@ export const scenarios = {
 		assertNear((await spanIn(page, "zoom")).length, 0.0125 / 1.5 ** 2, 1e-8);
 		await type(page, "s", "-", "d");
 		assertNear((await spanIn(page, "zoom")).from, 0.01125, 1e-8);
-		await type(page, "a", "ArrowDown", "ArrowDown", "ArrowDown", "n", "n", "z");
+		await type(page, "a", "ArrowDown", "ArrowDown", "ArrowDown", "Shift+N", "Shift+N", "z");
 		console.log(await region(page, "Timeline").getByRole("status").innerText());
 		assertNear((await spanIn(page, "zoom")).length, 2e-6, 1e-12);
 		assert.equal((await hoverIn(page, "cpu 1", 0.5))[0], "irq 34 (eth0)");

@@ -45,6 +45,7 @@ const scenarios = {
 	zoom: (page) =>
 		measure(page, ".axis span", "wheel", async () => {
 			await page.locator(".lanes canvas").first().hover();
+			await page.keyboard.down("Control");
 			for (let step = 0; step < 40; step++) {
 				await page.mouse.wheel(0, step < 20 ? -100 : 100);
 				await painted(page);

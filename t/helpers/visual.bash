@@ -10,15 +10,19 @@ need_view() {
 
 # The headless shell opens a page in a fraction of the time, since it has no window to draw.
 has_browser() {
-	CHROMIUM=${CHROMIUM:-$(command -v chromium-headless-shell || command -v chromium ||
-		command -v chromium-browser)} || return
-	export CHROMIUM
+	if [[ ${TEST_BROWSER:-} == firefox ]]; then
+		FIREFOX=${FIREFOX:-$(command -v firefox-esr || command -v firefox)} || return
+	else
+		CHROMIUM=${CHROMIUM:-$(command -v chromium-headless-shell || command -v chromium ||
+			command -v chromium-browser)} || return
+	fi
+	export CHROMIUM FIREFOX
 	command -v node >/dev/null && [[ -d $NODE_MODULES/playwright-core ]]
 }
 
 need_browser() {
 	need_live_tier "a browser"
-	has_browser || missing "needs chromium, node, and npm ci --prefix t/browser"
+	has_browser || missing "needs ${TEST_BROWSER:-chromium}, node, and npm ci --prefix t/browser"
 }
 
 need_trace_engine() {

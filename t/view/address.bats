@@ -34,6 +34,27 @@ setup() {
 	assert_output dark
 }
 
+@test "Back leaves the theme as it is" {
+	run -0 browse address themeAfterBack page.html
+	assert_output $'light\nlight\nlight'
+}
+
+@test "Back and a reload return to the same row of a long list" {
+	for i in {1..40}; do
+		say 'stall not profiled' "stall: cpu=1 start_ns=${i}000000000 end_ns=${i}$((300 + i))000000"
+	done | poor-perf report html >list.html
+	browse address placeInList list.html
+}
+
+@test "a reload returns to the same lane" {
+	{
+		joined_run | sed '$d'
+		for tid in {20..79}; do life "$tid" 10 cc 900 1000; done
+	} | poor-perf report html >run.html
+	run -0 browse address placeInRun run.html
+	assert_output 'cc 77'
+}
+
 @test "an address that was typed by hand, or damaged, still opens" {
 	run -0 browse address opens page.html '#session=2'
 	assert_output '400 samples'

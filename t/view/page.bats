@@ -148,6 +148,17 @@ report_top() {
 	browse page themes page.html
 }
 
+@test "a row that gets the focus is under neither its heading nor the toolbar" {
+	seq -f 'app;main;f%g 1' 40 | poor-perf report html >rows.html
+	browse page focusedRow rows.html
+}
+
+@test "a narrow window has room for the toolbar and the names, and does not scroll sideways" {
+	inversion_session | poor-perf report html >stall.html
+	joined_run | poor-perf report html >run.html
+	for page in page stall run; do browse page narrow $page.html 380; done
+}
+
 @test "a selected range counts only its part of a wait, and each event has a graph of its own" {
 	waiting_session | poor-perf report html >waits.html
 	run -0 browse page waits waits.html

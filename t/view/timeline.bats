@@ -41,7 +41,11 @@ setup() {
 	assert_output 'waiting for cpu 1; 500 µs, servo 81 on cpu 1; woken by logger 82 on cpu 1'
 }
 
-@test "the wheel zooms around the pointer, to a microsecond and back" {
+@test "the wheel alone scrolls, in both directions" {
+	browse timeline scrolls page.html
+}
+
+@test "the wheel with Ctrl zooms around the pointer, to a microsecond and back" {
 	browse timeline wheel page.html
 }
 
