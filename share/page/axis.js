@@ -28,7 +28,8 @@ export function formatTime({ originNs, window }, timeNs, stepNs) {
  */
 export function fillAxis(axis, view, width) {
 	const { fromNs, toNs } = view.window;
-	const roughNs = ((toNs - fromNs) * TICK_PX) / Math.max(width, TICK_PX);
+	const tickPx = Math.max(TICK_PX / 2, Math.min(TICK_PX, width / 5));
+	const roughNs = ((toNs - fromNs) * tickPx) / Math.max(width, tickPx);
 	const power = 10 ** Math.floor(Math.log10(roughNs));
 	const stepNs = power * ([1, 2, 5].find((times) => times * power >= roughNs) ?? 10);
 	const first = Math.ceil((fromNs - view.originNs) / stepNs);

@@ -94,6 +94,8 @@ export class Table {
 		});
 		this.body.addEventListener("focusin", ({ target }) => {
 			for (const control of this.controls()) control.tabIndex = control === target ? 0 : -1;
+			// Firefox takes a row under a sticky heading for one that is in sight.
+			this.body.querySelector(":focus-visible")?.scrollIntoView({ block: "nearest" });
 		});
 		// A click anywhere in a row is one on its first control.
 		this.body.addEventListener("click", (event) => {
@@ -140,7 +142,13 @@ export class Table {
 	/** @param {number} count */
 	addRows(count) {
 		const shown = this.body.rows.length;
-		this.body.append(...this.items.slice(shown, shown + count).map(this.plan.row));
+		const rows = this.items.slice(shown, shown + count).map(this.plan.row);
+		// In a narrow window, each cell of a listing has its heading beside it.
+		for (const { cells } of this.plan.widths ? [] : rows) {
+			for (const cell of cells)
+				cell.dataset.heading = this.plan.columns[cell.cellIndex]?.heading;
+		}
+		this.body.append(...rows);
 		this.controls().forEach((control, i) => (control.tabIndex = i ? -1 : 0));
 
 		const left = this.items.length - this.body.rows.length;

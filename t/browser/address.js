@@ -4,7 +4,17 @@
 import assert from "node:assert/strict";
 
 import { LAPTOP, painted } from "./browser.js";
-import { clickIn, dragIn, pointIn, press, region, selected, type, zoomByWheel } from "./parts.js";
+import {
+	clickIn,
+	dragIn,
+	pointIn,
+	press,
+	region,
+	selected,
+	travel,
+	type,
+	zoomByWheel,
+} from "./parts.js";
 
 /** @import { Page, Scenarios } from "./browser.js" */
 
@@ -51,11 +61,11 @@ async function tour(page, steps) {
 	await page.reload();
 	assert.deepEqual(await screenOf(page), screens.at(-1), "a reload");
 	for (const screen of screens.slice(0, -1).reverse()) {
-		await page.goBack();
+		await travel(page, -1);
 		assert.deepEqual(await screenOf(page), screen, "Back");
 	}
 	for (const screen of screens.slice(1)) {
-		await page.goForward();
+		await travel(page, 1);
 		assert.deepEqual(await screenOf(page), screen, "Forward");
 	}
 	console.log(new URL(page.url()).hash);
@@ -78,7 +88,7 @@ async function turnWheel(page, lane) {
  * @param {string} hash
  */
 async function open(page, hash) {
-	await page.goto(page.url() + hash);
+	await page.evaluate((given) => history.replaceState(null, "", given), hash);
 	await page.reload();
 	await screenOf(page);
 }
@@ -137,7 +147,7 @@ export const scenarios = {
 		await press(page, "Light / dark");
 		await press(page, "Whole session");
 		await press(page, "Light / dark");
-		for (const step of [() => page.goBack(), () => page.reload(), () => page.goBack()]) {
+		for (const step of [() => travel(page, -1), () => page.reload(), () => travel(page, -1)]) {
 			await step();
 			console.log((await screenOf(page)).theme);
 		}
@@ -152,7 +162,7 @@ export const scenarios = {
 		await type(page, "Enter");
 		await page.locator(".verdict").waitFor();
 		assert.equal((await placeOf(page)).scrolls[0], 0);
-		await page.goBack();
+		await travel(page, -1);
 		await link.waitFor();
 		assert.deepEqual(await placeOf(page), place, "Back");
 		await page.reload();

@@ -21,7 +21,8 @@ const { chromium, firefox } = createRequire(import.meta.url)(
 export const LAPTOP = { width: 1366, height: 768 };
 
 export function launch() {
-	// This channel drives a stock Firefox, by WebDriver BiDi.
+	// This channel drives a stock Firefox, by WebDriver BiDi. package.json holds Playwright at 1.63,
+	// since 1.65 needs a command that Firefox 157 lacks (emulation.setMediaFeaturesOverride).
 	if (process.env.TEST_BROWSER === "firefox")
 		return firefox.launch({ channel: "moz-firefox", executablePath: process.env.FIREFOX });
 	return chromium.launch({

@@ -250,7 +250,7 @@ export const scenarios = {
 		const faults = await page.evaluate(() => {
 			const { scrollWidth, clientWidth } = document.documentElement;
 			const cramped = [
-				...document.querySelectorAll(".toolbar > *, .scroll td:has(.name)"),
+				...document.querySelectorAll(".toolbar > *, .wide-table, .scroll td:has(.name)"),
 			].filter(
 				(part) =>
 					part.scrollWidth > part.clientWidth + 1 ||

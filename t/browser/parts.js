@@ -149,6 +149,22 @@ export async function zoomByWheel(page, ...distances) {
 }
 
 /**
+ * Back is -1 and Forward 1. In Firefox, page.goBack() waits for a load that never comes.
+ * @param {Page} page
+ * @param {number} steps
+ */
+export function travel(page, steps) {
+	return page.evaluate(
+		(delta) =>
+			new Promise((done) => {
+				addEventListener("hashchange", () => done(null), { once: true });
+				history.go(delta);
+			}),
+		steps,
+	);
+}
+
+/**
  * Presses Tab until it reaches the selector, and returns how often.
  * @param {Page} page
  * @param {string} selector

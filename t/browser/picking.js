@@ -16,6 +16,7 @@ import {
 	selfCounts,
 	tabTo,
 	ticks,
+	travel,
 	type,
 } from "./parts.js";
 
@@ -107,7 +108,7 @@ export const scenarios = {
 		const dragged = await chips(page);
 		await doubleClick(0.8);
 		assert.deepEqual(await chips(page), dragged);
-		await page.goBack();
+		await travel(page, -1);
 		await printAxis(page);
 		assert.deepEqual(await chips(page), dragged);
 		await doubleClick(0.2);

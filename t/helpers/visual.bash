@@ -25,6 +25,11 @@ need_browser() {
 	has_browser || missing "needs ${TEST_BROWSER:-chromium}, node, and npm ci --prefix t/browser"
 }
 
+# only_in_chromium REASON
+only_in_chromium() {
+	[[ ${TEST_BROWSER:-} != firefox ]] || skip "$1"
+}
+
 need_trace_engine() {
 	need_program node
 	[[ -d $NODE_MODULES/@paulirish/trace_engine ]] || missing "needs npm ci --prefix t/browser"

@@ -63,7 +63,7 @@ wall() { sed -nE 's/.*: totals: wall_ns=([0-9]+).*/\1/p' "$1/profile.txt"; }
 	assert_line --index 0 --regexp '^all · [0-9]+ ms'
 	read -r _ _ path_ms _ <<<"${lines[0]}"
 
-	# What a thread does after its exit is on the path, and has no row.
+	# Time that no thread accounts for is on the path, and has no row.
 	assert [ "$path_ms" -le $((wall_ms + 1)) -a "$path_ms" -ge $((wall_ms * 9 / 10)) ]
 }
 

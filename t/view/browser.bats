@@ -52,6 +52,7 @@ setup() {
 
 @test "speedscope opens an export, and counts what report top counts" {
 	need_view speedscope
+	only_in_chromium "it is a test of the export, and speedscope is not ours"
 	stall_session | poor-perf report speedscope --cpu 1 >profile.json
 	run -0 browse speedscope open "$NODE_MODULES/speedscope/dist/release/index.html" profile.json
 	assert_output --partial 'web1, session 1, cpu 1'

@@ -145,6 +145,7 @@ report_top() {
 }
 
 @test "the page follows light and dark, and fits a laptop" {
+	only_in_chromium "Playwright cannot change the theme of Firefox"
 	browse page themes page.html
 }
 
