@@ -105,6 +105,7 @@ three_stalls_page() {
 }
 
 @test "a double click zooms to the dragged range that it is in, and elsewhere to the bar" {
+	only_in_chromium "Playwright gives Firefox two single clicks for a double one"
 	inversion_session | poor-perf report html >page.html
 	run -0 browse picking twice page.html
 	assert_line --index 0 --regexp '^(4\.5|5|5\.0) ms to (9|9\.0) ms$'
