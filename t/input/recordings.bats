@@ -60,7 +60,21 @@ same_from_every_text() {
 	done
 }
 
+# From 6.10, perf alone may fail to unwind a library that has a debug file, unless its cache has
+# the library. perf buildid-cache would make hard links, and so change the libraries' ctime.
+cache_libraries_of() {
+	local library id
+	for library in $(ldd "$1" | grep -o '/[^ ]*'); do
+		id=$(readelf -n "$library" | sed -n 's/.*Build ID: //p')
+		mkdir -p "$HOME/.debug/.build-id/${id:0:2}/${id:2}"
+		ln -s "$library" "$HOME/.debug/.build-id/${id:0:2}/${id:2}/elf"
+	done
+}
+
 @test "the text of every common choice of fields gives the same stacks as perf.data" {
+	need_program readelf
+	HOME=$PWD
+	cache_libraries_of "$HELPERS/maze"
 	record --call-graph dwarf,1024 --sample-cpu -e cpu-clock -- "$HELPERS/maze" 0.05 'dd 1 [2]:'
 	same_from_every_text perf.data
 
