@@ -25,7 +25,8 @@ int session_writer_add(struct session_writer *writer, const struct sample *row, 
 
 void session_writer_add_messages(struct session_writer *writer, struct text lines)
 {
-	buffer_append(&writer->rows.pending, lines);
+	if (writer->rows.out)
+		buffer_append(&writer->rows.pending, lines);
 }
 
 int session_writer_read(struct session_writer *writer, const struct script_plan *script,
