@@ -31,6 +31,12 @@ static struct callee function_at(struct build *build, uint64_t offset, enum call
 	return (struct callee){ kind, build, { (int64_t)offset, (int64_t)bytes } };
 }
 
+/* A command's process is ours until its exec, and so its recording maps our own program. */
+static bool is_own_program(const struct alias *alias)
+{
+	return text_is(text_basename(text_of(alias->path)), PACKAGE_NAME "-converter");
+}
+
 /* If two files export the symbol, we do not know which of them the loader chose. */
 static struct callee find_export(const struct aliases *aliases, struct text symbol)
 {
@@ -42,7 +48,7 @@ static struct callee find_export(const struct aliases *aliases, struct text symb
 		struct alias *alias = hashmap_value(&aliases->by_name, i);
 		uint64_t offset;
 
-		if (alias->kind != ALIAS_PROGRAM)
+		if (alias->kind != ALIAS_PROGRAM || is_own_program(alias))
 			continue;
 		offset = elf_symbols_export(alias->build ? &alias->build->program : &alias->image,
 					    symbol);
