@@ -43,8 +43,9 @@ page_faults() {
 }
 
 @test "the session loop outranks a hog on its only CPU for as long as it must" {
+	# The window must outlast the start of our second perf, which takes that CPU for 100 ms or more.
 	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
-		--cold --threshold 100ms --duration 100ms
+		--cold --threshold 100ms --duration 500ms
 	assert_equal "$(session_loop rtprio)" 3
 	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 8000 -P 3 >truth
 	has_recorded() { pgrep -P "$WATCHDOG" -x poor-perf-work || sessions_done 1; }
