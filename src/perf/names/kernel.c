@@ -179,16 +179,24 @@ static bool holds(const struct kernel_part *part, uint64_t address)
 	return part->mapping && address - part->mapping->head.start < part->mapping->head.length;
 }
 
-/* By its address: where perf reads /proc/kcore, it gives modules the path of the image. */
+/*
+ * By its address: where perf reads /proc/kcore, it gives modules the path of the image.
+ * Since Linux 6.4 a module's size includes data that lies elsewhere, so its mapping can cover the
+ * start of the next module.
+ */
 static struct kernel_part *part_of(const struct kernel_check *check, uint64_t address)
 {
+	struct kernel_part *nearest = NULL;
+
 	if (holds(check->parts, address) &&
 	    check->parts[0].mapping->head.length < LARGEST_IMAGE_BYTES)
 		return check->parts;
-	for (size_t i = 1; i < check->part_count; i++)
-		if (holds(&check->parts[i], address))
-			return &check->parts[i];
-	return check->parts;
+	for (struct kernel_part *part = check->parts + 1; part < check->parts + check->part_count;
+	     part++)
+		if (holds(part, address) &&
+		    (!nearest || part->mapping->head.start > nearest->mapping->head.start))
+			nearest = part;
+	return nearest ?: check->parts;
 }
 
 void kernel_check_frame(struct kernel_check *check, struct frame *frame)
