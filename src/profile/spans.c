@@ -131,6 +131,8 @@ static size_t merge(struct lane *lane, int64_t resolution_ns, bool apply)
 
 void lane_merge(struct lane *lane, size_t most)
 {
+	if (!lane->count)
+		return;
 	while (merge(lane, lane->resolution_ns, false) > most && lane->resolution_ns < NEVER_NS / 4)
 		lane->resolution_ns = MAX(2 * lane->resolution_ns, FINEST_MERGE_NS);
 	lane->count = merge(lane, lane->resolution_ns, true);
