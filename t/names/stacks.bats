@@ -86,7 +86,7 @@ need_libc_without_frame_pointers() {
 		func main() { computes() }
 	END
 	GOCACHE=$PWD/cache go build spin.go
-	record -g ./spin
+	record -N -g ./spin
 	assert_regex "$(heaviest perf.data)" ';main.main;main.computes;main.leaf$'
 }
 
@@ -134,7 +134,7 @@ need_libc_without_frame_pointers() {
 
 @test "a perf.data of perf's own gets its callers too" {
 	build_callers
-	record -g ./callers computes 100
+	record -N -g ./callers computes 100
 	assert_regex "$(heaviest perf.data)" ';main;computes;leaf$'
 }
 
