@@ -74,6 +74,11 @@ need_perf() {
 	need_program perf
 }
 
+# perf_records_with OPTION: whether this perf's record takes it.
+perf_records_with() {
+	perf record "$1" --dry-run 2>/dev/null
+}
+
 # Held until the test ends, so that no two tests on this machine starve a CPU at once.
 take_starvation_lock() {
 	[[ ! ${TEST_TIER:-} ]] || fail "this case needs the machine to itself; see t/module.am" || return

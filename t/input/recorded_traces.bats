@@ -25,7 +25,9 @@ explained() {
 }
 
 @test "perf sched record, its text in both spellings, and a compressed one agree" {
-	perf sched record -N -z -o sched.data -- taskset -c 0 sh -c "$STAGE" "$HELPERS/hog" "$CPU" 2>/dev/null
+	local packing=()
+	! perf_records_with -z || packing=(-z)
+	perf sched record -N "${packing[@]}" -o sched.data -- taskset -c 0 sh -c "$STAGE" "$HELPERS/hog" "$CPU" 2>/dev/null
 	perf script --ns -i sched.data >script.txt 2>/dev/null
 	sed -E 's/prev_comm=(.*) prev_pid=(.*) prev_prio=(.*) prev_state=(.*) ==> next_comm=(.*) next_pid=(.*) next_prio=(.*)/\1:\2 [\3] \4 ==> \5:\6 [\7]/' script.txt >short.txt
 	for file in sched.data script.txt short.txt; do
@@ -51,6 +53,9 @@ explained() {
 	mkdir "$INSTANCE"
 	echo 8192 >"$INSTANCE/buffer_size_kb"
 	echo 'sched:* irq:* timer:hrtimer_start timer:hrtimer_expire_entry' >"$INSTANCE/set_event"
+
+	# No device need interrupt meanwhile, and x86 has other events for its timer.
+	[[ ! -d $INSTANCE/events/irq_vectors ]] || echo 'irq_vectors:*' >>"$INSTANCE/set_event"
 	taskset -c 0 sh -c "$STAGE" "$HELPERS/hog" "$CPU"
 	echo 0 >"$INSTANCE/tracing_on"
 	cat "$INSTANCE/trace" >tracefs.txt

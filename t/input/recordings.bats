@@ -118,7 +118,7 @@ lost_in() { poor-perf convert 2>/dev/null | sed -n '$s/.*: lost: samples=//p'; }
 # Options for a plain recording, and for a compressed one if this perf can make it.
 packings() {
 	echo --no-buildid
-	if perf record -h 2>&1 | grep -q -- --compression-level; then echo -z; fi
+	if perf_records_with -z; then echo -z; fi
 }
 
 @test "samples that the hardware lost are told, and perf's summary is not counted twice" {

@@ -73,6 +73,7 @@ attach_and_spin() {
 }
 
 @test "a program that a command replaces is unknown, has its build id, and is named from that build" {
+	perf_records_with --buildid-mmap || skip "needs perf 5.12"
 	build program old
 	cp program kept
 	build next new
@@ -103,7 +104,10 @@ attach_and_spin() {
 }
 
 @test "perf's own recordings are named, and not after the file is overwritten, in every layout" {
-	for layout in '-o perf.data' '-z -o perf.data' '--threads -o perf.data' '--threads -z -o perf.data' '-o -'; do
+	local layouts=('-o perf.data' '-o -')
+	! perf_records_with -z || layouts+=('-z -o perf.data')
+	! perf_records_with --threads || layouts+=('--threads -o perf.data' '--threads -z -o perf.data')
+	for layout in "${layouts[@]}"; do
 		rm -rf perf.data
 		build program old
 		# shellcheck disable=SC2086
@@ -162,7 +166,7 @@ kernel_names() {
 	END
 	build program old
 	poor-perf run --perf ./perf --output r --call-graph dwarf -- env ./program 100 2>/dev/null
-	assert grep -q -- --buildid-mmap recorded
+	! perf_records_with --buildid-mmap || assert grep -q -- --buildid-mmap recorded
 	perf script -i r/perf.data --show-mmap-events -F comm -G | grep -F '[stack]' >stacks
 	refute grep -q ': \[0(' stacks
 	assert_equal "$(spun r/perf.data --event on_cpu)" "$BOTH"

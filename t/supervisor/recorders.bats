@@ -170,7 +170,7 @@ stream_kib() { echo $(($(stat -L -c %b "/proc/$1/fd/1") / 2)); }
 }
 
 @test "among many mappings only the tracker reads them, and it lasts in proportion" {
-	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
+	perf_records_with --synth=no || skip "needs perf 5.16"
 	hold_many_mappings
 	watch --history 1m --frequency 100 --no-trace --duration 0 --threshold 900ms
 	assert [ "$(stream_kib "$(child_named ' -F ')")" -lt 1024 ]

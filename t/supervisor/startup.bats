@@ -118,7 +118,7 @@ assert_said_by_both() {
 
 @test "no perf that watches or attaches records build ids, whatever its default" {
 	need_perf
-	perf record --synth=no --dry-run 2>/dev/null || skip "needs perf 5.16"
+	perf_records_with --synth=no || skip "needs perf 5.16"
 	# shellcheck disable=SC2016 # for the fake perf
 	fake_perf <<<'[[ $1 != record || $* == *--dry-run* ]] || echo "$@" >>recorded'
 	for recorder in --cold --history=1s; do
@@ -150,7 +150,7 @@ on_machine() {
 @test "beside a nohz_full CPU the sampler waits, and has a period unless its event forbids that" {
 	need_perf
 	run -0 on_machine nohz_full=1 -- poor-perf --dry-run --frequency 500
-	assert_line --index 0 --regexp ' -e cpu-clock -c 2000000 .* -D -1 '
+	assert_line --index 0 --regexp ' -e cpu-clock -c 2000000( .*)? -D -1 '
 	refute_line --regexp ' record .* -F '
 	run -0 on_machine nohz_full=1 -- poor-perf --dry-run --event cycles/period=9/k
 	refute_line --regexp ' record .* -F '
