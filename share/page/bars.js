@@ -22,43 +22,51 @@ const isSame = (a, b) =>
 const sliceNs = ({ fromNs, toNs }) => toNs - fromNs;
 
 /**
- * The index at which a slice resumes, or 0. The interruption must be too short to see, and at most
- * half of one of its neighbours, so that a bar is named for what has most of its time.
- * @param {Slice[]} slices
+ * The index at which a slice resumes, or 0. The interruption must be at most half of one of its
+ * neighbours, so that a bar is named for what has most of its time.
+ * @param {Slice} slice
  * @param {number} index
- * @param {number} leastNs
+ * @param {Slice[]} slices
  */
-function resumption(slices, index, leastNs) {
-	const slice = slices[index];
+function resumption(slice, index, slices) {
 	const end = Math.min(slices.length, index + 2 + MOST_INTERRUPTIONS);
 	for (let next = index + 2; next < end; next++) {
+		if (!isSame(slice, slices[next])) continue;
 		const gapNs = slices[next].fromNs - slice.toNs;
-		if (gapNs >= leastNs) break;
-		if (isSame(slice, slices[next]))
-			return 2 * gapNs <= Math.max(sliceNs(slice), sliceNs(slices[next])) ? next : 0;
+		return 2 * gapNs <= Math.max(sliceNs(slice), sliceNs(slices[next])) ? next : 0;
 	}
 	return 0;
+}
+
+/**
+ * What is the same at every zoom, in arrays that are quick to go through.
+ * @param {Slice[]} slices
+ * @param {{fromNs: Float64Array, toNs: Float64Array}} times theirs
+ */
+export function indexSlices(slices, { fromNs, toNs }) {
+	return { slices, fromNs, toNs, resumesAt: Uint32Array.from(slices.map(resumption)) };
 }
 
 export class Bars {
 	/** For each bar, the index of its first slice; and then the number of slices. @type {number[]} */
 	starts = [];
-	/** The indexes of the mixed bars. @type {Set<number>} */
-	mixed = new Set();
+	/** By the index of a bar. @type {boolean[]} */
+	mixed = [];
 
 	/**
-	 * @param {Slice[]} slices
+	 * @param {ReturnType<typeof indexSlices>} index
 	 * @param {number} leastNs that can be told apart; 0 makes a bar of each slice
 	 */
-	constructor(slices, leastNs) {
+	constructor({ slices, fromNs, toNs, resumesAt }, leastNs) {
 		this.slices = slices;
 		this.leastNs = leastNs;
 		for (let first = 0, last, wasNarrow = false; first < slices.length; first = last + 1) {
 			last = first;
-			for (let next; leastNs && (next = resumption(slices, last, leastNs));) last = next;
-			const isNarrow = slices[last].toNs - slices[first].fromNs < leastNs;
-			if (isNarrow && wasNarrow && slices[first].fromNs - slices[first - 1].toNs < leastNs)
-				this.mixed.add(this.starts.length - 1);
+			while (leastNs && resumesAt[last] && fromNs[resumesAt[last]] - toNs[last] < leastNs)
+				last = resumesAt[last];
+			const isNarrow = toNs[last] - fromNs[first] < leastNs;
+			if (isNarrow && wasNarrow && fromNs[first] - toNs[first - 1] < leastNs)
+				this.mixed[this.starts.length - 1] = true;
 			else this.starts.push(first);
 			wasNarrow = isNarrow;
 		}
@@ -92,7 +100,7 @@ export class Bars {
 		if (end - start === 1) return first;
 
 		const bar = { ...first, toNs: slices[end - 1].toNs, sliceCount: end - start };
-		if (this.mixed.has(index)) {
+		if (this.mixed[index]) {
 			for (let i = start; i < end; i++) {
 				if (slices[i].cpu !== first.cpu) bar.cpu = -1;
 				if (slices[i].tid !== first.tid) bar.tid = -1;

@@ -220,7 +220,7 @@ function stepThroughBars(timeline, step, bySlice) {
 	const lane = timeline.plan.lanes[timeline.cursor];
 	if (!lane) return;
 	const { picture } = timeline.partsOf(lane);
-	const bars = bySlice ? new Bars(picture.slices, 0) : picture.bars(canvas.clientWidth);
+	const bars = bySlice ? new Bars(picture.index, 0) : picture.bars(canvas.clientWidth);
 	const at = bars.firstEndingAfter((view.range ?? window).fromNs);
 	const here = bars.at(at);
 	const isSelected = here && view.spanText(here) === view.get("span");

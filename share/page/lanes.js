@@ -1,7 +1,7 @@
 // The picture in one lane of a timeline. Each column of pixels is divided among what filled its
 // time, so that a thousand short interrupts look as small as they were.
 
-import { Bars } from "./bars.js";
+import { Bars, indexSlices } from "./bars.js";
 import { firstEndingAfter, sliceLabel } from "./slices.js";
 
 /** @import { Changes } from "./address.js" */
@@ -198,6 +198,7 @@ export class LanePicture {
 		this.lane = lane;
 		this.slices = lane.slices?.() ?? [];
 		this.traced = layerOfSlices(view, this.slices);
+		this.index = indexSlices(this.slices, this.traced);
 		this.sampled = layerOfRows(view, lane.rows?.() ?? []);
 	}
 
@@ -294,7 +295,7 @@ export class LanePicture {
 			const span = { fromNs: this.slices[first].fromNs, toNs: this.slices[next - 1].toNs };
 			if (span.fromNs >= window.toNs) break;
 			const [left, right] = this.edgesOf(span, width);
-			if (bars.mixed.has(i) || right - left < DISTINCT_PX) continue;
+			if (bars.mixed[i] || right - left < DISTINCT_PX) continue;
 			pen.fillStyle = card;
 			if (series[next] === series[first] && !this.lane.ofStalls)
 				pen.fillRect(Math.round(right) - 1, 0, 1, BAR_PX);
@@ -314,7 +315,7 @@ export class LanePicture {
 	bars(width) {
 		const { fromNs, toNs } = this.view.window;
 		const leastNs = this.lane.ofStalls ? 0 : (DISTINCT_PX * (toNs - fromNs)) / width;
-		if (this.latestBars?.leastNs !== leastNs) this.latestBars = new Bars(this.slices, leastNs);
+		if (this.latestBars?.leastNs !== leastNs) this.latestBars = new Bars(this.index, leastNs);
 		return this.latestBars;
 	}
 
