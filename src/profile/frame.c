@@ -116,6 +116,11 @@ bool frame_is_system_library(const struct frame *frame)
 	return false;
 }
 
+bool frame_is_own_code(const struct frame *frame)
+{
+	return !frame_is_system_library(frame) && !text_ends_with(frame->name, "@plt");
+}
+
 void frame_name_by_build(struct frame *frame)
 {
 	struct code_name code;
@@ -154,7 +159,7 @@ struct text sample_own_function(const struct sample *sample)
 	while (first < sample->depth && sample->frames[first].kind != FRAME_USER)
 		first++;
 	for (size_t i = first; i < sample->depth && sample->frames[i].name.length; i++) {
-		if (frame_is_system_library(&sample->frames[i]))
+		if (!frame_is_own_code(&sample->frames[i]))
 			continue;
 		if (text_is(sample->frames[i].name, GAP_NAME))
 			break;

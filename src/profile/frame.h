@@ -56,6 +56,9 @@ bool frame_is_jit(const struct frame *frame);
 /* The C library, the loader or the vDSO. */
 bool frame_is_system_library(const struct frame *frame);
 
+/* Not such a library, nor a stub that only jumps to another file. */
+bool frame_is_own_code(const struct frame *frame);
+
 /* Gives a frame without a name that of its build; or else the start of its function. */
 void frame_name_by_build(struct frame *frame);
 

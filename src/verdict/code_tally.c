@@ -73,7 +73,7 @@ size_t code_tally_telling_frame(const struct sample *sample)
 	while (first_user < sample->depth && sample->frames[first_user].kind != FRAME_USER)
 		first_user++;
 	for (size_t i = first_user; i < sample->depth && sample->frames[i].path.length; i++)
-		if (!frame_is_system_library(&sample->frames[i]))
+		if (frame_is_own_code(&sample->frames[i]))
 			return i;
 	if (first_user < sample->depth)
 		return first_user;

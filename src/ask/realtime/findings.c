@@ -154,7 +154,7 @@ static bool is_runtime(const struct frame *frame)
 {
 	const struct text file = text_basename(frame->path);
 
-	return frame_is_system_library(frame) || text_starts_with(file, "libstdc++") ||
+	return !frame_is_own_code(frame) || text_starts_with(file, "libstdc++") ||
 	       text_starts_with(file, "libc++") || text_starts_with(file, "libm.so");
 }
 
