@@ -7,11 +7,13 @@
 
 #define MODULES 0xffffffffc0000000
 
-static struct recorded_mapping module(const char *name, uint64_t offset, uint64_t length)
+static void add_module(struct recording_facts *facts, const char *name, uint64_t offset,
+		       uint64_t length)
 {
-	return (struct recorded_mapping){ .head = { .start = MODULES + offset, .length = length },
-					  .path = text_of(name),
-					  .of_kernel = true };
+	*MEMORY_PUSH(facts->mappings, facts->mapping_count, facts->mapping_capacity) =
+		(struct recorded_mapping){ .head = { .start = MODULES + offset, .length = length },
+					   .path = text_of(name),
+					   .of_kernel = true };
 }
 
 static void assert_module_at(struct kernel_check *check, uint64_t offset, const char *name)
@@ -24,23 +26,21 @@ static void assert_module_at(struct kernel_check *check, uint64_t offset, const 
 
 static void a_module_ends_where_the_next_begins(void **state)
 {
-	struct recorded_mapping mappings[] = {
-		module("[journal]", 0x1000, 0x9000),
-		module("[checksum]", 0x8000, 0x1000),
-		module("[filesystem]", 0x4000, 0x9000),
-	};
-	const struct recording_facts facts = { .mappings = mappings,
-					       .mapping_count = COUNT_OF(mappings) };
+	struct recording_facts facts = { 0 };
 	struct symbols symbols = { 0 };
 	struct kernel_check check = { &facts, .symbols = &symbols };
 
 	(void)state;
+	add_module(&facts, "[journal]", 0x1000, 0x9000);
+	add_module(&facts, "[checksum]", 0x8000, 0x1000);
+	add_module(&facts, "[filesystem]", 0x4000, 0x9000);
 	kernel_check_begin(&check);
 	assert_module_at(&check, 0x3fff, "[journal]");
 	assert_module_at(&check, 0x4000, "[filesystem]");
 	assert_module_at(&check, 0x8010, "[checksum]");
 	kernel_check_free(&check);
 	symbols_free(&symbols);
+	free(facts.mappings);
 }
 
 int main(void)
