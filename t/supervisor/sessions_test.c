@@ -188,6 +188,29 @@ static void a_history_waits_ten_seconds_for_the_end_of_its_stall(void **state)
 	assert_int_equal(completed_ns[1], incident.stall.trigger_ns + 10 * SECOND_NS);
 }
 
+static void a_session_waits_for_a_look_at_its_stall_after_its_last_sample(void **state)
+{
+	struct incident incident = stall_on(1);
+
+	(void)state;
+	incident.stall.ongoing = true;
+	take(incident);
+	pass(120 * MS);
+	assert_int_equal(complete_count, 0);
+	incident.stall.end_ns = now_ns;
+	assert_true(sessions_follow_stall(&sessions, &incident.stall));
+	pass(SECOND_NS);
+	assert_int_equal(completed_ns[0], START_NS + 120 * MS);
+	assert_int_equal(complete[0]->window.until_ns, START_NS + 100 * MS);
+
+	/* A stall that is settling gets no longer. */
+	incident = stall_on(1);
+	incident.stall.ongoing = true;
+	take(incident);
+	pass(SECOND_NS);
+	assert_int_equal(completed_ns[1], incident.stall.trigger_ns + 200 * MS);
+}
+
 static void a_stall_without_a_profile_waits_two_seconds_for_its_end(void **state)
 {
 	struct incident incident = stall_on(1);
@@ -265,6 +288,7 @@ int main(void)
 		TEST(a_full_session_takes_no_more_stalls),
 		TEST(another_cpu_joins_only_where_the_recorder_sees_it),
 		TEST(a_history_waits_ten_seconds_for_the_end_of_its_stall),
+		TEST(a_session_waits_for_a_look_at_its_stall_after_its_last_sample),
 		TEST(a_stall_without_a_profile_waits_two_seconds_for_its_end),
 		TEST(misses_are_gathered_until_a_second_has_none_and_for_at_most_four),
 		TEST(a_screened_window_is_recorded_for_as_long_again),

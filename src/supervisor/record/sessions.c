@@ -24,7 +24,10 @@
 /* For a cold recording that stands in for --history with --duration 0. */
 #define STAND_IN_DURATION_NS SECOND_NS
 
-/* Without samples a verdict rests on later looks at the hog, which need this long. */
+/*
+ * A stall that goes on is known to last only until the latest look at it. Its samples count up to
+ * there, and without samples the verdict rests on those looks, which need this long.
+ */
 #define WAIT_FOR_LOOKS_NS (100 * MILLISECOND_NS)
 
 /* A screened window is as long as --duration, within these. The recording goes on for as long
@@ -46,6 +49,7 @@ struct open_session {
 	struct recording recording;
 	struct perf_session counters; /* the perf stat of --stat */
 	struct size_limit size;
+	int64_t recorded_ns; /* when the recording was over; 0 until then */
 	int64_t last_trigger_ns;
 	int64_t linger_ns; /* it records, and takes in stalls, for at least this long */
 };
@@ -439,27 +443,47 @@ static void plan_session(struct sessions *sessions, struct open_session *session
 	}
 }
 
-static bool is_complete(const struct sessions *sessions, struct open_session *session,
-			int64_t now_ns, struct wakeups *wakeups)
+static bool has_recorded(struct open_session *session, struct wakeups *wakeups)
 {
 	const struct recording *recording = &session->recording;
-	const struct job *job = recording->job;
-	int64_t wait_ns = job_has_recording(job) ? WAIT_FOR_LOOKS_NS : WAIT_FOR_NOTE_NS;
-	int64_t due_ns = MIN(session->last_trigger_ns + wait_ns, sessions->stopped_ns);
 
-	if ((job->failure || !job_has_recording(job)) && job->session.incident_count &&
-	    job->session.incidents[0].stall.ongoing && now_ns < due_ns) {
-		wakeups_at(wakeups, due_ns);
-		return false;
-	}
-	if (!job_has_recording(job))
-		return true;
 	if (recording->state != RECORDING_ON)
 		perf_session_stop(&session->counters);
-	else if (recording->sampling_ns && job->window.until_ns == NEVER_NS)
+	else if (recording->sampling_ns && recording->job->window.until_ns == NEVER_NS)
 		wakeups_at(wakeups, 0); /* sampling has just begun, so its end can be planned */
 	return !perf_session_poll(&session->counters, wakeups) &&
 	       recording->state == RECORDING_OVER;
+}
+
+static bool needs_another_look(const struct recording *recording)
+{
+	const struct job *job = recording->job;
+
+	if (!job->session.incident_count || !job->session.incidents[0].stall.ongoing)
+		return false;
+	if (job->failure || !job_has_recording(job))
+		return true;
+	return !recording->recorder->kind->sees_the_past &&
+	       job->session.incidents[0].stall.end_ns < job->window.until_ns;
+}
+
+static bool is_complete(const struct sessions *sessions, struct open_session *session,
+			int64_t now_ns, struct wakeups *wakeups)
+{
+	const struct job *job = session->recording.job;
+	int64_t due_ns = session->last_trigger_ns + WAIT_FOR_NOTE_NS;
+
+	if (job_has_recording(job)) {
+		if (!has_recorded(session, wakeups))
+			return false;
+		session->recorded_ns = session->recorded_ns ?: now_ns;
+		due_ns = session->recorded_ns + WAIT_FOR_LOOKS_NS;
+	}
+	due_ns = MIN(due_ns, sessions->stopped_ns);
+	if (now_ns >= due_ns || !needs_another_look(&session->recording))
+		return true;
+	wakeups_at(wakeups, due_ns);
+	return false;
 }
 
 struct job *sessions_poll(struct sessions *sessions, int64_t now_ns, struct wakeups *wakeups)
