@@ -43,9 +43,9 @@ page_faults() {
 }
 
 @test "the session loop outranks a hog on its only CPU for as long as it must" {
-	# The window must outlast the start of our second perf, which takes that CPU for 100 ms or more.
+	# The window is shorter than the start of our other perfs, which then have that CPU.
 	watch_with taskset -c "$CPU" poor-perf --cpu "$CPU" --output profile.txt --control control \
-		--cold --threshold 100ms --duration 500ms
+		--cold --threshold 100ms --duration 20ms
 	assert_equal "$(session_loop rtprio)" 3
 	start taskset -c 0 "$HELPERS/hog" -c "$CPU" -t 8000 -P 3 >truth
 	has_recorded() { pgrep -P "$WATCHDOG" -x poor-perf-work || sessions_done 1; }

@@ -76,15 +76,25 @@ static void conclude(struct recording *recording)
 		log_warning("some processes may lack names: %s", error.message);
 }
 
-/* Unless a stall is waiting, a recording begins only when every process in it can be named. */
-static void note_beginning(struct recorder *recorder, struct recording *recording, bool tracking)
+/*
+ * Unless a stall is waiting, a recording begins only when every process in it can be named. With
+ * every CPU taken our perfs are real-time, so the hog cannot be sampled until they have all
+ * started.
+ */
+static void note_beginning(struct recorder *recorder, struct recording *recording, bool tracking,
+			   bool tracing)
 {
 	const struct perf_session *sampler = &recording->perfs[JOB_SAMPLER];
 	const struct perf_session *tracker = &recording->perfs[JOB_TRACKER];
+	const struct perf_session *tracer = &recording->perfs[JOB_TRACER];
 
 	if (recording->sampling_ns || !sampler->ready_ns)
 		return;
-	if (has_stall(recording) || !tracking) {
+	if (has_stall(recording) &&
+	    placement_realtime_priority(recorder->placement, ROLE_TRACKER)) {
+		if ((!tracking || tracker->ready_ns) && (!tracing || tracer->ready_ns))
+			recording->sampling_ns = clock_now_ns();
+	} else if (has_stall(recording) || !tracking) {
 		recording->sampling_ns = sampler->ready_ns;
 	} else if (tracker->ready_ns) {
 		recorder_place_perf(recorder, tracker, ROLE_TRACKER);
@@ -112,6 +122,7 @@ static void poll_recording(struct recorder *recorder, struct recording *recordin
 	struct error ignored;
 	bool sampling;
 	bool tracking;
+	bool tracing;
 
 	if (clock_now_ns() >= recording->job->window.until_ns)
 		perf_session_stop(sampler);
@@ -127,9 +138,10 @@ static void poll_recording(struct recorder *recorder, struct recording *recordin
 		child_abandon(&tracer->child);
 	}
 	tracking = perf_session_poll(tracker, wakeups);
+	tracing = perf_session_poll(tracer, wakeups);
 	if (recording->state == RECORDING_ON)
-		note_beginning(recorder, recording, tracking);
-	if (!perf_session_poll(tracer, wakeups) && !sampling && !tracking)
+		note_beginning(recorder, recording, tracking, tracing);
+	if (!sampling && !tracking && !tracing)
 		conclude(recording);
 }
 
