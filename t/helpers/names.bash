@@ -78,6 +78,6 @@ prepare_java() {
 # Without ids in its mappings, which perf 7 would put there unasked.
 record() {
 	local plain=()
-	[[ $(perf record -h 2>&1) != *--buildid-mmap* ]] || plain=(--no-buildid-mmap)
+	! perf_records_with --no-buildid-mmap || plain=(--no-buildid-mmap)
 	perf record -q --no-bpf-event "${plain[@]}" -e cpu-clock -o perf.data "$@"
 }

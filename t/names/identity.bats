@@ -135,7 +135,7 @@ kernel_names() {
 }
 
 @test "another machine's recording gets none of this one's names, unless its ids say so" {
-	export -f record
+	export -f record perf_records_with
 	elsewhere() { unshare --uts bash -c 'hostname elsewhere && record "$@"' - "$@"; }
 	elsewhere -B -N -- dd if=/dev/urandom of=/dev/null bs=1M count=30 status=none
 	run -0 --separate-stderr poor-perf report top --by function --json perf.data
