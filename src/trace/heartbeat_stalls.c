@@ -197,15 +197,25 @@ static struct extent merge(const struct walk *walk, struct session *session, siz
 	}
 }
 
+/* The piece at that time; or the last before it that shows who had the CPU. */
+static size_t find_traced(const struct walk *walk, int64_t time_ns)
+{
+	size_t i = walk_find(walk, time_ns);
+
+	while (i && (i == walk->count || walk->pieces[i].slice.tid < 0))
+		i--;
+	return i;
+}
+
 /*
  * Only a switch shows a priority. A thread may be real-time just between two switches, or be on the
- * CPU for the whole trace; the snapshot may then have seen its priority.
+ * CPU until the trace ends or has a hole; the snapshot may then have seen its priority.
  */
 static void fill_in_prios(const struct incident *incident, struct walk *walk)
 {
 	struct piece *pieces = walk->pieces;
 
-	for (size_t i = walk_find(walk, incident->stall.trigger_ns), next;
+	for (size_t i = find_traced(walk, incident->stall.trigger_ns), next;
 	     i < walk->count && pieces[i].slice.start_ns < incident->stall.end_ns; i = next) {
 		int tid = pieces[i].slice.tid;
 		const struct suspect *suspect = incident_suspect(incident, tid);

@@ -516,6 +516,22 @@ static void a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted(vo
 			 101 * MS - 10 * US - PERIOD_NS / 2);
 }
 
+static void a_priority_that_was_raised_before_a_hole_is_taken_from_the_snapshot(void **state)
+{
+	struct incident *incident;
+
+	(void)state;
+	run(A, NORMAL, 20 * MS);
+	emit(TRACE_HOLE);
+	cpu.now_ns += 30 * MS;
+	incident = report(BEGIN_NS + PERIOD_NS);
+	incident_add_suspect(incident,
+			     &(struct suspect){ A, A, .policy = POLICY_FIFO, .priority = 50 });
+	account();
+	assert_verdict(incident, "realtime", A);
+	assert_int_equal(incident->verdict.culprit.priority, 50);
+}
+
 static void a_trace_may_begin_and_end_inside_the_stall(void **state)
 {
 	struct incident *incident;
@@ -722,6 +738,7 @@ int main(void)
 		TEST(our_own_perf_is_self),
 		TEST(what_we_do_about_a_stall_is_in_its_breakdown_and_not_its_cause),
 		TEST(a_ring_that_wrapped_inside_the_stall_leaves_that_time_unaccounted),
+		TEST(a_priority_that_was_raised_before_a_hole_is_taken_from_the_snapshot),
 		TEST(a_trace_may_begin_and_end_inside_the_stall),
 		TEST(a_heartbeat_that_is_never_woken_is_late_from_when_its_timer_was_due),
 		TEST(too_little_of_a_trace_gives_no_verdict),
