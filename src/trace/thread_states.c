@@ -8,7 +8,7 @@
 /* A wake-up that comes this soon before a thread goes to sleep may be the one that ends it. */
 #define WAKING_RACE_NS (100 * MICROSECOND_NS)
 
-/* A deadline task that yields leaves its CPU this soon after it has set its timer. */
+/* A deadline task that yields leaves its CPU, as a rule, this soon after it has set its timer. */
 #define YIELDING_NS (100 * MICROSECOND_NS)
 
 /* A timer is on the trace's clock if the two differ by less than this. */
@@ -122,12 +122,17 @@ static void end_hole(struct thread_states *states, const struct trace_event *eve
 
 /*
  * A deadline task that yields stays runnable, and is throttled until its next period. It then sets
- * that timer itself. When it has used up its budget, the tick does.
+ * that timer itself. When it has used up its budget, the tick does. A hypervisor may hold the CPU
+ * back in the middle of a yield: then nothing at all happens between the timer and the switch.
  */
-static bool yields_period(const struct thread *thread, const struct trace_event *event)
+static bool yields_period(const struct cpu_state *cpu, const struct thread *thread,
+			  const struct trace_event *event)
 {
-	return event->preempted && event->prio < 0 && thread->timer &&
-	       event->time_ns - thread->timer_ns < YIELDING_NS;
+	if (!event->preempted || event->prio >= 0 || !thread->timer)
+		return false;
+	return event->time_ns - thread->timer_ns < YIELDING_NS ||
+	       (cpu->last_ns == thread->timer_ns && event->other_prio >= 0 &&
+		event->time_ns < thread->sleep_due_ns);
 }
 
 static void switch_out(struct thread_states *states, const struct trace_event *event)
@@ -135,7 +140,7 @@ static void switch_out(struct thread_states *states, const struct trace_event *e
 	struct thread *thread = thread_of(states, event->tid);
 	bool preempted;
 
-	thread->yields = yields_period(thread, event);
+	thread->yields = yields_period(&states->cpus[event->cpu], thread, event);
 	preempted = event->preempted && !thread->yields;
 	text_copy(text_of(event->name), thread->name, sizeof(thread->name));
 	set_prio(thread, event->prio);

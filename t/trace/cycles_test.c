@@ -503,6 +503,10 @@ static void a_deadline_task_that_yields_is_asleep(void **state)
 			work(MS);
 		}
 		set_timer(loop.due_ns += 10 * MS);
+
+		/* A hypervisor takes the CPU in the middle of the yield. */
+		if (cycle == 70)
+			loop.now_ns += 300 * US;
 		leave_cpu((struct trace_event){ .preempted = true, .place = USUAL });
 		expire(loop.due_ns);
 		get_cpu();
