@@ -4,6 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #define HEAP_BYTES (4 << 20)
 
@@ -18,7 +19,10 @@ void resident_reserve_heap(void)
 	mallopt(M_ARENA_MAX, 1);
 	mallopt(M_MMAP_THRESHOLD, 2 * HEAP_BYTES);
 	mallopt(M_TRIM_THRESHOLD, 2 * HEAP_BYTES);
-	block = malloc(HEAP_BYTES);
+	block = aligned_alloc((size_t)getpagesize(), HEAP_BYTES);
+
+	/* With transparent huge pages, one small allocation would make 2 MiB resident. */
+	madvise(block, HEAP_BYTES, MADV_NOHUGEPAGE);
 	free(block);
 #endif
 }

@@ -4,16 +4,17 @@
 load vm/common
 
 # needs CPUS OPTION...: prints "KIB DESCRIPTORS MILLISECONDS" of the watchdog and its perfs, for
-# watching the last so many CPUs.
+# watching the last so many CPUs. Before Linux 6.2, VmRSS can lag by a MiB.
 needs() {
 	local began=${EPOCHREALTIME/./} took pid kib=0 descriptors=0
 	PATIENCE=600 watch_with poor-perf --cpu "$((CPU + 1 - $1))-$CPU" --threshold 20s \
 		--output profile.txt --control control "${@:2}"
 	took=$(((${EPOCHREALTIME/./} - began) / 1000))
 	for pid in "$WATCHDOG" $(pgrep -P "$WATCHDOG"); do
-		kib=$((kib + $(awk '$1 == "VmRSS:" { print $2 }' "/proc/$pid/status")))
+		kib=$((kib + $(awk '$1 == "Rss:" { print $2 }' "/proc/$pid/smaps_rollup")))
 		descriptors=$((descriptors + $(find "/proc/$pid/fd" -mindepth 1 | wc -l)))
 	done
+	assert_regex "$(grep AnonHugePages "/proc/$WATCHDOG/smaps_rollup")" ' 0 kB$'
 	refute grep -E 'falling back|without a trace' log
 	PATIENCE=600 stop
 	echo "$kib $descriptors $took" >figures
