@@ -37,7 +37,8 @@ certain_names() {
 }
 
 @test "a run is written with every released file, column, message and key" {
-	poor-perf run -o run -- "$HELPERS/timed" compute=20 contend=20
+	# Only the pipe is sure to take the critical path from one thread to another.
+	poor-perf run -o run -- "$HELPERS/timed" compute=20 contend=20 block_on_pipe=20
 	assert_kept profiles/run/profile.txt certain_names <run/profile.txt
 	files_in() { find "$1" -type f -printf '%P\n' | sed -E 's/[0-9]+/N/g' | sort -u; }
 	for release in $(releases); do
