@@ -143,10 +143,12 @@ void subject_add_event(struct subject *subject, const struct trace_event *event)
 				  sizeof(subject->thread.comm));
 	}
 	if (event->kind == TRACE_SWITCH && event->exits) {
-		subject->ended_ns = event->time_ns;
-		subject->has_exited = event->has_stack && !event->killed;
+		/* A thread that has given up its real-time policy exits without a stack. */
+		subject->has_exited = event->has_stack ? !event->killed : subject->ended_ns != 0;
+		subject->is_dead = true;
+		subject->ended_ns = subject->ended_ns ?: event->time_ns;
 	}
-	if (!has_cycles_on(subject))
+	if (!has_cycles_on(subject) || (subject->ended_ns && event->time_ns > subject->ended_ns))
 		return;
 	wait_marks_add_event(&subject->cycles.marks, event);
 	if (event->kind == TRACE_SWITCH && cpus_has(subject->shared->minimal, event->cpu))
@@ -186,6 +188,12 @@ void subject_add_interval(struct subject *subject, const struct thread_interval 
 bool subject_was_realtime(const struct subject *subject)
 {
 	return subject->realtime.until_ns - subject->realtime.from_ns >= SHORTEST_REALTIME_NS;
+}
+
+bool subject_awaits_exit(const struct subject *subject, int64_t now_ns)
+{
+	return !subject->is_dead && subject->last_miss.until_ns == NEVER_NS &&
+	       now_ns < subject->ended_ns + ONGOING_NS;
 }
 
 void subject_add_delay(struct subject *subject, const struct delay *delay)

@@ -31,6 +31,7 @@ struct subject {
 	struct suspect thread;
 	char name[KERNEL_COMM_BYTES + 1]; /* by the trace; or empty */
 	bool has_process;
+	bool is_dead;
 	bool has_exited;	    /* by itself, and was not killed */
 	int64_t seen_ns;	    /* first */
 	int64_t judged_ns;	    /* from the end of its warm-up */
@@ -60,6 +61,9 @@ void subject_add_delay(struct subject *subject, const struct delay *delay);
 
 /* For longer than a program is that only tests its permission. */
 bool subject_was_realtime(const struct subject *subject);
+
+/* It is no longer watched, but an exit that follows soon would withdraw its ongoing miss. */
+bool subject_awaits_exit(const struct subject *subject, int64_t now_ns);
 
 /* It has been given all until then. Reports the misses that are certain. */
 void subject_advance(struct subject *subject, int64_t now_ns);

@@ -80,6 +80,9 @@ void subjects_add_interval(struct subjects *subjects, const struct thread_interv
 	bool is_awake = interval->state > THREAD_UNKNOWN && interval->state != THREAD_ASLEEP;
 
 	if (subject && subject->ended_ns) {
+		if (subject_awaits_exit(subject, interval->end_ns) &&
+		    (interval->state != THREAD_RUNNING || !is_watched(subjects, interval, name)))
+			return;
 		set_subject(subjects, interval->tid, NULL);
 		subject = NULL;
 	}
@@ -116,8 +119,10 @@ static void advance(struct subjects *subjects, int64_t now_ns, bool is_last)
 		struct subject *subject = subjects->all[i];
 		int tid = subject->thread.tid;
 
-		if (!is_last && !subject->ended_ns && !is_replaced(subjects, subject)) {
-			subject_advance(subject, now_ns);
+		if (!is_last && !is_replaced(subjects, subject) &&
+		    (!subject->ended_ns || subject_awaits_exit(subject, now_ns))) {
+			if (!subject->ended_ns)
+				subject_advance(subject, now_ns);
 			subjects->all[kept++] = subject;
 			continue;
 		}

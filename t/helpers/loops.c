@@ -393,6 +393,13 @@ NAMED void await_signal(void)
 	pause();
 }
 
+NAMED void step_down(void)
+{
+	settle();
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	usleep(20000);
+}
+
 NAMED void deadlock(void)
 {
 	alarm((unsigned)(trouble_ns / 1000000000));
@@ -410,6 +417,7 @@ static const struct trouble {
 	{ "mutex", update, start_service },
 	{ "pipe", log_line, start_shipper },
 	{ "pause", await_signal },
+	{ "step-down", step_down },
 	{ "deadlock", deadlock },
 };
 

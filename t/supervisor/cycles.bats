@@ -107,6 +107,8 @@ of_loop() {
 	assert grep -q 'stall ended: .* withdrawn=1' sleep.txt
 	run -0 poor-perf report why sleep.txt
 	assert_output 'no stall was recorded'
+	after 0 step-down 1500000
+	assert_line --regexp ' 0 missed.*; after the last it did not come back to its wait for 1.5'
 	after 142 pause 2000000
 	refute_line --partial 'blocked'
 	after 142 deadlock 2000000
