@@ -148,7 +148,7 @@ void subject_add_event(struct subject *subject, const struct trace_event *event)
 		subject->is_dead = true;
 		subject->ended_ns = subject->ended_ns ?: event->time_ns;
 	}
-	if (!has_cycles_on(subject) || (subject->ended_ns && event->time_ns > subject->ended_ns))
+	if (!has_cycles_on(subject) || subject->ended_ns)
 		return;
 	wait_marks_add_event(&subject->cycles.marks, event);
 	if (event->kind == TRACE_SWITCH && cpus_has(subject->shared->minimal, event->cpu))

@@ -4,10 +4,11 @@
  * or took over half its period, and then "cycles TID COUNT PERIOD_NS".
  *
  *   loops -c CPU -w WAIT [-n CYCLES] [-p PERIOD_US] [-k WORK_US] [-P PRIORITY] [-N NAME]
- *         [-t TROUBLE] [-e EVERY] [-u TROUBLE_US] [-o OTHER_CPU] [-a AFTERWARDS]
+ *         [-t TROUBLE] [-e EVERY] [-u TROUBLE_US] [-o OTHER_CPU] [-a AFTERWARDS] [-T]
  *
  * WAIT is one of waits[] below, and TROUBLE one of troubles[]. -o is the CPU of whoever causes
- * that. AFTERWARDS is a trouble too, which comes once, when the loop has ended.
+ * that. AFTERWARDS is a trouble too, which comes once, when the loop has ended. With -T, the loop
+ * is not in the main thread.
  */
 #include <err.h>
 #include <fcntl.h>
@@ -397,7 +398,7 @@ NAMED void step_down(void)
 {
 	settle();
 	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
-	usleep(20000);
+	poll(NULL, 0, 20);
 }
 
 NAMED void deadlock(void)
@@ -438,8 +439,12 @@ static const void *find(const char *name, const void *table, size_t count, size_
 
 #define FIND(name, table) find(name, table, sizeof(table) / sizeof((table)[0]), sizeof((table)[0]))
 
-static void run(const struct wait *wait, const struct trouble *trouble, long every,
-		const struct trouble *afterwards)
+static const struct trouble *trouble, *afterwards;
+static const struct wait *wait;
+static const char *loop_name = "loop";
+static long every = 200;
+
+static void run(void)
 {
 	static struct {
 		int64_t from_ns, to_ns;
@@ -473,14 +478,22 @@ static void run(const struct wait *wait, const struct trouble *trouble, long eve
 	       (long long)((from_ns - first_ns) / (cycles - 1)));
 }
 
+static void *be_loop(void *unused)
+{
+	become(loop_name, cpu, wait->is_busy ? 0 : priority);
+	due_ns = now_ns();
+	if (wait->set_up)
+		wait->set_up();
+	run();
+	return unused;
+}
+
 int main(int argc, char **argv)
 {
-	const struct trouble *trouble = NULL, *afterwards = NULL;
-	const struct wait *wait = NULL;
-	const char *name = "loop";
-	long every = 200;
+	bool in_main = true;
+	pthread_t thread;
 
-	for (int option; (option = getopt(argc, argv, "c:w:n:p:k:P:N:t:e:u:o:a:")) != -1;) {
+	for (int option; (option = getopt(argc, argv, "c:w:n:p:k:P:N:t:e:u:o:a:T")) != -1;) {
 		if (option == 'c')
 			cpu = atoi(optarg);
 		else if (option == 'w')
@@ -494,7 +507,7 @@ int main(int argc, char **argv)
 		else if (option == 'P')
 			priority = atoi(optarg);
 		else if (option == 'N')
-			name = optarg;
+			loop_name = optarg;
 		else if (option == 't')
 			trouble = FIND(optarg, troubles);
 		else if (option == 'e')
@@ -505,6 +518,8 @@ int main(int argc, char **argv)
 			other_cpu = atoi(optarg);
 		else if (option == 'a')
 			afterwards = FIND(optarg, troubles);
+		else if (option == 'T')
+			in_main = false;
 	}
 	if (cpu < 0 || !wait || cycles < 2 || every < 1 ||
 	    trouble_ns > LONGEST_TROUBLE_US * 1000LL ||
@@ -515,10 +530,9 @@ int main(int argc, char **argv)
 	sem_init(&held, 0, 0);
 	if (trouble && trouble->set_up)
 		trouble->set_up();
-	become(name, cpu, wait->is_busy ? 0 : priority);
-	due_ns = now_ns();
-	if (wait->set_up)
-		wait->set_up();
-	run(wait, trouble, every, afterwards);
+	if (in_main)
+		be_loop(NULL);
+	else if (pthread_create(&thread, NULL, be_loop, NULL) || pthread_join(thread, NULL))
+		errx(1, "cannot run the loop's thread");
 	return 0;
 }

@@ -100,14 +100,14 @@ of_loop() {
 @test "what a thread does after its loop is no miss, however long, and a deadlock there is one" {
 	after() {
 		run "-$1" poor-perf --control control --output "$2.txt" --threshold 200ms --fail -- \
-			"$HELPERS/loops" -c "$CPU" -w absolute -p 20000 -n 15 -a "$2" -u "$3"
+			"$HELPERS/loops" -c "$CPU" -w absolute -p 20000 -n 15 -a "$2" -u "${@:3}"
 	}
 	after 0 sleep 3900000
 	assert_line --regexp ' 0 missed.*; after the last it did not come back to its wait for 3.9'
 	assert grep -q 'stall ended: .* withdrawn=1' sleep.txt
 	run -0 poor-perf report why sleep.txt
 	assert_output 'no stall was recorded'
-	after 0 step-down 1500000
+	after 0 step-down 1500000 -T
 	assert_line --regexp ' 0 missed.*; after the last it did not come back to its wait for 1.5'
 	after 142 pause 2000000
 	refute_line --partial 'blocked'
