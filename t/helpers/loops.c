@@ -394,10 +394,15 @@ NAMED void await_signal(void)
 	pause();
 }
 
+static void give_up_real_time(void)
+{
+	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+}
+
 NAMED void step_down(void)
 {
 	settle();
-	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	give_up_real_time();
 	poll(NULL, 0, 20);
 }
 
@@ -470,7 +475,7 @@ static void run(void)
 	}
 	if (afterwards)
 		afterwards->run();
-	sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 });
+	give_up_real_time();
 	for (int i = 0; i < count; i++)
 		printf("%d %lld %lld %d\n", gettid(), (long long)noted[i].from_ns,
 		       (long long)noted[i].to_ns, noted[i].staged);
