@@ -123,8 +123,6 @@ void cycle_row_add(struct cycle_row *row, const struct cycle *cycle)
 
 	if (cycle->outcome == CYCLE_UNFINISHED && deadline_ns >= 0 && length_ns > deadline_ns)
 		figures->unfinished_ns = length_ns;
-	if (cycle->outcome == CYCLE_UNFINISHED && cycle->continued && figures->misses > 0)
-		figures->misses--;
 	if (cycle->outcome > CYCLE_MISSED || (deadline_ns < 0 && cycle->facts.period_ns < 0))
 		return;
 	if (deadline_ns >= 0)
@@ -143,6 +141,12 @@ void cycle_row_add(struct cycle_row *row, const struct cycle *cycle)
 	histogram_add(&row->counts.lengths, length_ns);
 	row->buckets[cycle_bucket_of(length_ns)]++;
 	add_to_slot(slot_at(row, cycle->start_ns), (struct cycle_slot){ 1, length_ns, length_ns });
+}
+
+void cycle_row_withdraw_miss(struct cycle_row *row)
+{
+	if (row->counts.figures.misses > 0)
+		row->counts.figures.misses--;
 }
 
 void cycle_row_update(struct cycle_row *row, const struct cycles *cycles,

@@ -26,6 +26,9 @@ void cycle_rows_leave(struct cycle_rows *rows, struct cycle_row *row, bool is_ke
 
 void cycle_row_add(struct cycle_row *row, const struct cycle *cycle);
 
+/* An ongoing cycle was counted as a miss, and has turned out to be none. */
+void cycle_row_withdraw_miss(struct cycle_row *row);
+
 /* All cycles until then have been added. */
 void cycle_row_update(struct cycle_row *row, const struct cycles *cycles,
 		      const struct suspect *thread, int64_t now_ns);

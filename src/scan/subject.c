@@ -44,6 +44,11 @@ static void say_ongoing(const struct subject *subject, const struct delay *cycle
 	buffer_free(&words);
 }
 
+static bool is_withdrawn(const struct subject *subject, const struct cycle *cycle)
+{
+	return cycle->continued && cycle->outcome == CYCLE_UNFINISHED && subject->has_exited;
+}
+
 static void report_cycle(struct subject *subject, const struct cycle *cycle)
 {
 	const struct delay miss = { subject->thread.tid,
@@ -53,8 +58,7 @@ static void report_cycle(struct subject *subject, const struct cycle *cycle)
 				    cycle->end_ns - cycle->start_ns,
 				    .ongoing = cycle->ongoing,
 				    .continued = cycle->continued,
-				    .withdrawn = cycle->outcome == CYCLE_UNFINISHED &&
-						 subject->has_exited };
+				    .withdrawn = is_withdrawn(subject, cycle) };
 	size_t kept = 0;
 
 	subject->last_miss =
@@ -77,8 +81,11 @@ static void take_cycle(void *context, const struct cycle *cycle)
 
 	if (cycle->start_ns < subject->judged_ns)
 		return;
-	if (cycle->end_ns > shared->counted_ns && row_of(subject))
+	if (cycle->end_ns > shared->counted_ns && row_of(subject)) {
 		cycle_row_add(subject->row, cycle);
+		if (is_withdrawn(subject, cycle))
+			cycle_row_withdraw_miss(subject->row);
+	}
 	if (cycle->outcome == CYCLE_MISSED || cycle->continued)
 		report_cycle(subject, cycle);
 	else if (cycle->outcome == CYCLE_UNSEEN || cycle->outcome == CYCLE_MERGED)

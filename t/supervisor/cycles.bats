@@ -112,5 +112,6 @@ of_loop() {
 	after 142 pause 2000000
 	refute_line --partial 'blocked'
 	after 142 deadlock 2000000
+	assert_line --regexp ' 1 missed.*; after the last it did not come back to its wait for '
 	assert_line --regexp '^ +1 .* blocked: on a mutex in deadlock$'
 }
