@@ -95,6 +95,25 @@ static bool is_better(struct candidate *one, struct candidate *other)
 	return time_asleep(one) > time_asleep(other);
 }
 
+static bool is_too_new_to_rank(const struct candidate *candidate)
+{
+	return !is_loop(candidate) ||
+	       (!candidate->wait.period.ns && candidate->count <= PERIOD_INTERVALS);
+}
+
+/*
+ * A wait inside a cycle may have been counted often enough before the usual one has. So a sleep
+ * between the best one's waits, which may yet beat it, is given time.
+ */
+static bool may_yet_win(struct candidate *other, struct candidate *best)
+{
+	if (other == best || !best->wait.place || best->wait.period.is_exact ||
+	    other->last_ns < best->first_ns || other->first_ns > best->last_ns)
+		return false;
+	return is_too_new_to_rank(other) && (time_asleep(other) > time_asleep(best) ||
+					     (other->wait.period.ns && is_better(other, best)));
+}
+
 static int64_t mean_sleep_ns(const struct candidate *candidate)
 {
 	int64_t sum_ns = 0;
@@ -118,6 +137,9 @@ bool usual_wait_find(const struct wait_mark *marks, size_t count, struct usual_w
 			best = each;
 	if (!best)
 		return false;
+	for (size_t i = 0; i < candidates.count; i++)
+		if (may_yet_win(&candidates.all[i], best))
+			return false;
 	*usual = best->wait;
 	usual->by_timer = 2 * best->timed > best->count;
 	if (usual->period.ns && usual->period.is_halved)

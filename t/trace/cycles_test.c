@@ -309,6 +309,34 @@ static void the_usual_wait_need_not_be_the_most_frequent_or_the_longest(void **s
 	assert_int_equal(loop.misses[0].facts.usual_asleep_ns, 600 * US);
 }
 
+static void assert_usual_wait_is_found(int64_t period_ns, int lock_waits, bool by_timer)
+{
+	tear_down(NULL);
+	begin(0, 49);
+	for (int cycle = 0; cycle < 60; cycle++) {
+		for (int i = 0; i < lock_waits; i++)
+			block_until(LOCK, loop.now_ns + 200 * US);
+		if (by_timer)
+			relative(1, USUAL, period_ns, 0);
+		else
+			woken(1, period_ns, 0);
+	}
+	finish();
+	assert_int_equal(loop.cycles.usual.place, USUAL);
+	assert_int_equal(loop.miss_count, 0);
+	assert_true(loop.met > 0);
+}
+
+static void a_wait_in_each_cycle_is_not_the_usual_one_for_being_seen_first(void **state)
+{
+	(void)state;
+	for (int64_t period_ns = 3 * MS; period_ns < SECOND_NS; period_ns += period_ns / 30)
+		for (int lock_waits = 1; lock_waits <= 5; lock_waits += 2) {
+			assert_usual_wait_is_found(period_ns, lock_waits, true);
+			assert_usual_wait_is_found(period_ns, lock_waits, false);
+		}
+}
+
 static void two_waits_at_one_place_make_one_cycle(void **state)
 {
 	(void)state;
@@ -655,6 +683,7 @@ int main(void)
 		TEST(a_miss_before_the_wait_was_learnt_is_found_and_the_start_up_is_not_judged),
 		TEST(any_other_sleep_is_inside_the_cycle),
 		TEST(the_usual_wait_need_not_be_the_most_frequent_or_the_longest),
+		TEST(a_wait_in_each_cycle_is_not_the_usual_one_for_being_seen_first),
 		TEST(two_waits_at_one_place_make_one_cycle),
 		TEST(a_change_of_period_is_followed_without_a_miss),
 		TEST(a_loop_that_keeps_skipping_periods_keeps_missing),
