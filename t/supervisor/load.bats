@@ -62,7 +62,9 @@ causes_of_staged() {
 	miss overrun -u 2000 -g 3 -n 400 -f control
 	miss sleeps -u 1000 -g 0 -f control
 	stop
-	assert_miss 'blocked sleep' '"\(.cause) \(.culprit.wait)"'
+	assert_miss 'blocked sleep' '.chain[0] | "\(.kind) \(.wait)"'
+	# If the wake-up was later than the sleep is long, that is rightly the cause.
+	((TO - FROM >= 2000000)) || assert_miss 'blocked sleep' '"\(.cause) \(.culprit.wait)"'
 	assert_equal "$(metric 'misses_total{source="late"}') $(why 'map(1 + .alike) | add')" '401 401'
 	assert [ "$(why length)" -lt 140 ]
 	refute grep -E 'free|space|restarting' log
