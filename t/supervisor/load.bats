@@ -64,7 +64,9 @@ causes_of_staged() {
 	stop
 	assert_miss 'blocked sleep' '.chain[0] | "\(.kind) \(.wait)"'
 	# If the wake-up was later than the sleep is long, that is rightly the cause.
-	((TO - FROM >= 2000000)) || assert_miss 'blocked sleep' '"\(.cause) \(.culprit.wait)"'
+	if (($(awk '{ print $3 - $2 }' truth) < 2000000)); then
+		assert_miss 'blocked sleep' '"\(.cause) \(.culprit.wait)"'
+	fi
 	assert_equal "$(metric 'misses_total{source="late"}') $(why 'map(1 + .alike) | add')" '401 401'
 	assert [ "$(why length)" -lt 140 ]
 	refute grep -E 'free|space|restarting' log
