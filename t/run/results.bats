@@ -35,7 +35,7 @@ wrap_perf() {
 	assert grep -Eq '^timed;.*main;compute [0-9]+$' r/processed/*.folded
 	assert_equal "$(cat r/processed/*.folded)" "$(poor-perf report folded r/profile.txt)"
 	xmllint --noout r/processed/*.svg
-	assert grep -q 'blocked' <(grep -A2 '<title>nap$' r/processed/*.svg)
+	assert grep -q 'blocked' <(sed -n '/<title>nap$/,/<\/title>/p' r/processed/*.svg)
 }
 
 @test "every view reads the profile" {
